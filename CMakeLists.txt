@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.18)
+project(lo2s VERSION 0.1.0 LANGUAGES C)
+
+option(LO2S_WERROR "Treat warnings as errors" OFF)
+option(LO2S_TESTS "Build the unit tests, where cmocka is installed" ON)
+set(LO2S_SANITIZE "" CACHE STRING "Sanitizers for all but the preloaded library: address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The programs find each other by relative path, in the build tree as in an installation.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE LO2S_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${LO2S_WERROR}>:-Werror>)
+include(cmake/Dependencies.cmake)
+
+# Comes before the sanitizer flags: the library is loaded into programs built without them.
+add_subdirectory(preload)
+
+if(LO2S_SANITIZE)
+  add_compile_options(-fsanitize=${LO2S_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${LO2S_SANITIZE})
+endif()
+
+add_subdirectory(common)
+add_subdirectory(writer)
+add_subdirectory(launcher)
+if(LO2S_TESTS AND CMOCKA_FOUND)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

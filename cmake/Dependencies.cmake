@@ -1,0 +1,33 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+pkg_check_modules(OTF2 REQUIRED IMPORTED_TARGET otf2>=3.0)
+pkg_check_modules(UNWIND REQUIRED IMPORTED_TARGET libunwind-generic)
+pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+
+# Defines HAVE_<NAME> as 1 or 0, and lists the feature for --version.
+set(LO2S_FEATURES "")
+macro(lo2s_feature name found without)
+  string(TOUPPER ${name} upper)
+  if(${found})
+    add_compile_definitions(HAVE_${upper}=1)
+    string(APPEND LO2S_FEATURES " +${name}")
+  else()
+    add_compile_definitions(HAVE_${upper}=0)
+    string(APPEND LO2S_FEATURES " -${name}")
+    message(STATUS "Building without ${name}: ${without}")
+  endif()
+endmacro()
+
+pkg_check_modules(HWLOC IMPORTED_TARGET hwloc>=2.0)
+lo2s_feature(hwloc HWLOC_FOUND "the system tree shows each CPU as a core of one package")
+
+find_path(IBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty)
+find_library(IBERTY_LIBRARY iberty)
+if(IBERTY_INCLUDE_DIR AND IBERTY_LIBRARY)
+  set(IBERTY_FOUND TRUE)
+endif()
+lo2s_feature(libiberty IBERTY_FOUND "C++ and Rust names stay mangled")

@@ -1,0 +1,1 @@
+add_library(lo2s_common STATIC log.c memory.c string_set.c table.c)

@@ -1,0 +1,20 @@
+/* A set of byte strings, numbered from 0 in order of arrival. All zeros is the empty set. */
+#pragma once
+
+#include "common/memory.h"
+#include "common/table.h"
+
+struct string {
+	char *text; /**< Followed by a zero; stays in place until the set is freed. */
+	size_t size;
+};
+
+struct string_set {
+	ARRAY(struct string) strings;
+	struct table by_hash;
+};
+
+/** @return The string's number, which is the old count for a new string. */
+uint32_t string_set_add(struct string_set *set, const char *text, size_t size);
+/** Leaves an empty set that can be used again. */
+void string_set_free(struct string_set *set);

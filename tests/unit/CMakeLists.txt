@@ -1,0 +1,12 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# lo2s_unit_test(NAME LIBRARY...) builds and registers test_NAME.c of the calling folder.
+function(lo2s_unit_test name)
+  add_executable(test_${name} test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE ${ARGN} PkgConfig::CMOCKA)
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+foreach(part common options unwind symbols spool convert drain)
+  add_subdirectory(${part})
+endforeach()

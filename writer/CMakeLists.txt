@@ -1,0 +1,7 @@
+add_subdirectory(options)
+add_subdirectory(unwind)
+add_subdirectory(symbols)
+add_subdirectory(spool)
+add_subdirectory(convert)
+add_subdirectory(drain)
+add_subdirectory(session)

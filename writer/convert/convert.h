@@ -1,0 +1,24 @@
+/* From a spool, and the binaries on disk, to an OTF2 archive. */
+#pragma once
+
+#include "common/util.h"
+
+struct convert_job {
+	int folder_fd;
+	const char *folder_name; /**< For messages. The folder may have moved since. */
+	int spool_fd;
+	/** Events lost because the spool could not take them, which it therefore does not tell. */
+	uint64_t unspooled_events;
+	/** If not NULL, counts up while work goes on, for those who wait for the end. */
+	_Atomic uint32_t *heartbeat;
+};
+
+/**
+ * Writes the archive, removes the spool and prints the summary.
+ *
+ * @return false after printing an error. The spool is then kept.
+ */
+bool convert(const struct convert_job *job);
+
+/** Converts the spool in a folder, after waiting for any writer that still holds it. */
+bool recover(const char *folder_name);

@@ -1,0 +1,83 @@
+/* The settings of a run, from the command line and the LO2S_ variables. */
+#pragma once
+
+#include <sys/types.h>
+#include <time.h>
+
+#include "common/util.h"
+
+enum options_action {
+	ACTION_RECORD,
+	ACTION_RECOVER,
+	ACTION_CHECK,
+	ACTION_DONE, /**< --help or --version has been answered. */
+};
+
+/** For a feature that is on where possible, but an error to lack when asked for by name. */
+enum choice {
+	CHOICE_DEFAULT,
+	CHOICE_ON,
+	CHOICE_OFF,
+};
+
+/** Numbers are 0 and strings NULL where the user left the choice to the writer. */
+struct options {
+	enum options_action action;
+	char **arguments; /**< The program's, or the folders to recover. Ends with NULL. */
+	int log_level;
+
+	const char *output_trace; /**< With its {FIELDS} still in it. */
+	const char *output_link;
+	bool convert;
+
+	pid_t pid;
+	bool drop_root;
+	const char *as_user;
+	bool wait_children;
+	uint64_t delay_ns, duration_ns;
+
+	uint64_t mmap_pages;
+	uint64_t ringbuf_pages; /**< Never 0. */
+	uint64_t perf_readout_interval_ns, ringbuf_read_interval_ns;
+	clockid_t clock;
+
+	enum choice sampling, kernel, scheduling;
+	const char *event;
+	uint64_t count, frequency;
+	bool call_graph;
+	uint64_t stack_bytes; /**< Never 0; a multiple of 8, at most 65528. */
+	bool source_lines;
+
+	bool openmp, posix_io;
+};
+
+/**
+ * Reads the variables, then the flags, and sets the log level.
+ *
+ * @param arguments Without the command's own name; ends with NULL. The result points into them.
+ * @return false after printing one line with the cause and the remedy.
+ */
+bool options_parse(char **arguments, struct options *ret);
+
+/** Prints the notes on options that were accepted but have no effect. */
+void options_print_notes(const struct options *options);
+
+/**
+ * The trace folder's name, with its {FIELDS} filled in. The caller frees it.
+ *
+ * @return NULL after printing an error.
+ */
+char *options_trace_name(const struct options *options, pid_t program);
+
+struct identity {
+	bool change; /**< false without -u and -U. */
+	const char *name;
+	uid_t uid;
+	gid_t gid;
+};
+
+/** Whom the program is to run as. @return false after printing an error. */
+bool options_identity(const struct options *options, struct identity *ret);
+
+/** The candidate that @p word is most likely a slip for, or NULL if none is near. */
+const char *nearest_name(const char *word, const char *const *candidates, size_t count);

@@ -1,0 +1,39 @@
+/* Appends records to a spool. Use it from one thread. */
+#pragma once
+
+#include "common/util.h"
+#include "writer/spool/format.h"
+
+struct spool_writer;
+struct spool_stream;
+
+/**
+ * Creates the spool in a folder and locks it, so that --recover can tell a live run.
+ *
+ * @return NULL, with errno set.
+ */
+struct spool_writer *spool_writer_create(int folder_fd);
+/** Writes what is buffered and waits for it. The descriptor stays open, and the lock held. */
+void spool_writer_finish(struct spool_writer *writer);
+void spool_writer_destroy(struct spool_writer *writer);
+/** Open for reading too. */
+int spool_writer_fd(const struct spool_writer *writer);
+
+/** Sends everything buffered on its way to the file, without waiting for a slow disk. */
+void spool_flush(struct spool_writer *writer);
+
+/** The errno of the first failed write, or 0. After one, records are counted and dropped. */
+int spool_error(const struct spool_writer *writer);
+uint64_t spool_dropped_events(const struct spool_writer *writer);
+
+/** @param fields As many as the kind has. */
+void spool_define(struct spool_writer *writer, enum spool_kind kind, const uint64_t *fields,
+		  const void *text, size_t text_size);
+
+struct spool_stream *spool_stream_open(struct spool_writer *writer, uint32_t id);
+void spool_stream_close(struct spool_stream *stream);
+/** A time before the stream's last is raised to it. */
+void spool_event(struct spool_stream *stream, enum spool_kind kind, uint64_t time,
+		 const uint64_t *fields);
+
+#define FIELDS(...) ((const uint64_t[]){ __VA_ARGS__ })

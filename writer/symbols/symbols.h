@@ -1,0 +1,46 @@
+/* From an offset in a binary to functions and source lines. */
+#pragma once
+
+#include "common/util.h"
+
+/** A binary as the spool describes it. */
+struct binary_description {
+	const char *path; /**< Or "[vdso]", "[kernel]", "[anon]". */
+	const char *build_id; /**< Hexadecimal, or empty. For the kernel, its boot id. */
+	const void *image; /**< Its bytes, where it has no file; otherwise NULL. */
+	size_t image_size;
+};
+
+/** Strings live as long as the binary. */
+struct source_frame {
+	const char *function; /**< Never NULL. Demangled, or "<binary>+0x<start of function>". */
+	const char *linkage_name; /**< Never NULL. */
+	const char *function_file; /**< Where the function is defined; NULL if unknown. */
+	uint32_t function_line;
+	const char *file; /**< Where execution is within it; NULL if unknown. */
+	uint32_t line;
+};
+
+enum binary_state {
+	BINARY_USABLE,
+	BINARY_MISSING,
+	BINARY_CHANGED, /**< Its build id is another now, so it is not used. */
+};
+
+/** Different binaries may be used from different threads at once. */
+struct binary;
+
+/** Always succeeds: an unusable binary names its addresses by offset. */
+struct binary *binary_open(const struct binary_description *description, bool source_lines);
+void binary_close(struct binary *binary);
+enum binary_state binary_state(const struct binary *binary);
+
+/**
+ * The function at @p offset, then the functions inlined into it there, outermost first. Quickest
+ * with rising offsets.
+ *
+ * @param offset A file offset; an address for "[kernel]" and "[anon]".
+ * @return How many frames were written, at least one.
+ */
+size_t binary_resolve(struct binary *binary, uint64_t offset, struct source_frame *frames,
+		      size_t capacity);

@@ -1,0 +1,78 @@
+/* From registers and a copied stack to a list of frames. Never reads the program's memory. */
+#pragma once
+
+#include "common/util.h"
+
+/** A mapped file, or code without one. One object serves every process that maps it. */
+struct module {
+	char *path; /**< Or "[vdso]", "[anon]". */
+	char *build_id; /**< Hexadecimal; empty without one. */
+	const void *image; /**< The bytes of the vDSO, which has no file; otherwise NULL. */
+	size_t image_size;
+	bool is_file; /**< Offsets in it are file offsets; otherwise they are addresses. */
+
+	/* The caller's own; 0 at first. */
+	uint32_t spool_id;
+	uint32_t traits;
+};
+
+/** As perf's MMAP2 record and /proc/PID/maps give it. */
+struct mapping {
+	uint64_t start, size, file_offset;
+	uint64_t device, inode;
+	const char *path;
+};
+
+struct frame {
+	struct module *module; /**< NULL if the address is in no mapping. */
+	/** In the module. For a caller it lies within the call, one byte before the return address. */
+	uint64_t offset;
+	/** Where on the stack this frame's return address was found; 0 for the innermost frame. */
+	uint64_t return_slot;
+	uint64_t return_address; /**< The word at return_slot. */
+};
+
+/** A thread's state at one moment. */
+struct stack_copy {
+	/** One for each bit of unwind_register_mask(), lowest bit first, as perf gives them. */
+	const uint64_t *registers;
+	const void *bytes; /**< From the stack pointer upward. */
+	size_t size;
+};
+
+enum unwind_end {
+	UNWIND_WHOLE, /**< Reached the thread's entry point. */
+	UNWIND_STACK_CUT, /**< A larger copy would have gone further. */
+	UNWIND_FAILED, /**< No usable unwind rule, or too many frames. */
+};
+
+struct unwinder;
+/** The executable mappings of one process. */
+struct address_space;
+
+/** Holds the modules and the cache of unwind rules. Use it from one thread at a time. */
+struct unwinder *unwinder_create(void);
+void unwinder_destroy(struct unwinder *unwinder);
+
+struct address_space *address_space_create(struct unwinder *unwinder);
+/** For the child of a fork. */
+struct address_space *address_space_clone(const struct address_space *space);
+void address_space_destroy(struct address_space *space);
+
+/** Replaces whatever the mapping overlaps. @p pid helps to find a file in another mount namespace. */
+void address_space_map(struct address_space *space, int pid, const struct mapping *mapping);
+/** Adds the executable mappings in /proc/PID/maps. @return false if that cannot be read. */
+bool address_space_load(struct address_space *space, int pid);
+/** Fills in module and offset. */
+struct frame address_space_locate(struct address_space *space, uint64_t address);
+
+/** For perf's sample_regs_user. */
+uint64_t unwind_register_mask(void);
+uint64_t unwind_stack_pointer(const uint64_t *registers);
+/** Builds a register set from the three values that suffice right after a call returns. */
+void unwind_set_registers(uint64_t *registers, uint64_t pc, uint64_t sp, uint64_t fp);
+#define UNWIND_MAX_REGISTERS 33
+
+/** Writes the frames innermost first, at least one. @return How many. */
+size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
+		    struct frame *frames, size_t capacity, enum unwind_end *end_ret);
