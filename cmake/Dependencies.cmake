@@ -31,3 +31,6 @@ if(IBERTY_INCLUDE_DIR AND IBERTY_LIBRARY)
   set(IBERTY_FOUND TRUE)
 endif()
 lo2s_feature(libiberty IBERTY_FOUND "C++ and Rust names stay mangled")
+
+pkg_check_modules(LZMA IMPORTED_TARGET liblzma)
+lo2s_feature(lzma LZMA_FOUND "the compressed symbols in Fedora's and RHEL's binaries are not read")

@@ -5,16 +5,17 @@
 
 /** A binary as the spool describes it. */
 struct binary_description {
-	const char *path; /**< Or "[vdso]", "[kernel]", "[anon]". */
+	const char *path;     /**< Or "[vdso]", "[kernel]", "[anon]". */
 	const char *build_id; /**< Hexadecimal, or empty. For the kernel, its boot id. */
-	const void *image; /**< Its bytes, where it has no file; otherwise NULL. */
+	const void *image;    /**< Its bytes, where it has no file; otherwise NULL. */
 	size_t image_size;
+	const char *debug_folder; /**< Holds separate debug files; NULL for /usr/lib/debug. */
 };
 
 /** Strings live as long as the binary. */
 struct source_frame {
 	const char *function; /**< Never NULL. Demangled, or "<binary>+0x<start of function>". */
-	const char *linkage_name; /**< Never NULL. */
+	const char *linkage_name;  /**< Never NULL. */
 	const char *function_file; /**< Where the function is defined; NULL if unknown. */
 	uint32_t function_line;
 	const char *file; /**< Where execution is within it; NULL if unknown. */

@@ -5,8 +5,8 @@
 
 /** A mapped file, or code without one. One object serves every process that maps it. */
 struct module {
-	char *path; /**< Or "[vdso]", "[anon]". */
-	char *build_id; /**< Hexadecimal; empty without one. */
+	char *path;	   /**< Or "[vdso]", "[anon]". */
+	char *build_id;	   /**< Hexadecimal; empty without one. */
 	const void *image; /**< The bytes of the vDSO, which has no file; otherwise NULL. */
 	size_t image_size;
 	bool is_file; /**< Offsets in it are file offsets; otherwise they are addresses. */
@@ -25,7 +25,8 @@ struct mapping {
 
 struct frame {
 	struct module *module; /**< NULL if the address is in no mapping. */
-	/** In the module. For a caller it lies within the call, one byte before the return address. */
+	/** In the module. For a caller it lies within the call, one byte before the return address.
+	 */
 	uint64_t offset;
 	/** Where on the stack this frame's return address was found; 0 for the innermost frame. */
 	uint64_t return_slot;
@@ -41,9 +42,9 @@ struct stack_copy {
 };
 
 enum unwind_end {
-	UNWIND_WHOLE, /**< Reached the thread's entry point. */
+	UNWIND_WHOLE,	  /**< Reached the thread's entry point. */
 	UNWIND_STACK_CUT, /**< A larger copy would have gone further. */
-	UNWIND_FAILED, /**< No usable unwind rule, or too many frames. */
+	UNWIND_FAILED,	  /**< No usable unwind rule, or too many frames. */
 };
 
 struct unwinder;
@@ -59,7 +60,8 @@ struct address_space *address_space_create(struct unwinder *unwinder);
 struct address_space *address_space_clone(const struct address_space *space);
 void address_space_destroy(struct address_space *space);
 
-/** Replaces whatever the mapping overlaps. @p pid helps to find a file in another mount namespace. */
+/** Replaces whatever the mapping overlaps. @p pid helps to find a file in another mount namespace.
+ */
 void address_space_map(struct address_space *space, int pid, const struct mapping *mapping);
 /** Adds the executable mappings in /proc/PID/maps. @return false if that cannot be read. */
 bool address_space_load(struct address_space *space, int pid);

@@ -1,0 +1,125 @@
+#include "writer/symbols/debug_info.h"
+
+#include "writer/symbols/debug_file.h"
+#include "writer/symbols/ranges.h"
+
+struct debug_info {
+	Dwarf *dwarf, *shared;
+	struct elf_file shared_file;
+	struct string_set *names;
+	/* Both lead to a unit's offset. The second is built when the first one fails. */
+	struct ranges listed, searched;
+	bool has_searched;
+	struct table units;
+};
+
+/*
+ * libdw reads and inflates each section that it knows, needed or not. It would also follow the link
+ * to a dwz file without checking what it finds. It skips sections that claim to have no contents.
+ */
+static Dwarf *begin_dwarf(const struct elf_file *file)
+{
+	static const char *const unwanted[] = { ".debug_loc",	    ".debug_loclists",
+						".debug_macro",	    ".debug_macinfo",
+						".debug_frame",	    ".debug_pubnames",
+						".gnu_debugaltlink" };
+	for (size_t i = 0; i < COUNT_OF(unwanted); i++) {
+		GElf_Shdr header;
+		Elf_Scn *section = elf_file_section(file, unwanted[i], &header);
+		if (section) {
+			header.sh_type = SHT_NOBITS;
+			gelf_update_shdr(section, &header);
+		}
+	}
+	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+}
+
+static void read_listed_ranges(struct debug_info *info)
+{
+	Dwarf_Aranges *list;
+	size_t count;
+	if (dwarf_getaranges(info->dwarf, &list, &count))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Addr start;
+		Dwarf_Word size;
+		Dwarf_Off offset;
+		if (!dwarf_getarangeinfo(dwarf_onearange(list, i), &start, &size, &offset) && start)
+			ranges_add(&info->listed, start, start + size, ~offset);
+	}
+	ranges_sort(&info->listed);
+}
+
+/* clang writes no .debug_aranges, and a program may mix its units with gcc's. */
+static void search_units(struct debug_info *info)
+{
+	Dwarf_Die root;
+	info->has_searched = true;
+	for (Dwarf_CU *unit = NULL;
+	     !dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &root, NULL);) {
+		Dwarf_Addr base, start, end;
+		for (ptrdiff_t next = 0;
+		     root.addr && (next = dwarf_ranges(&root, next, &base, &start, &end)) > 0;)
+			if (start)
+				ranges_add(&info->searched, start, end, ~dwarf_dieoffset(&root));
+	}
+	ranges_sort(&info->searched);
+}
+
+struct debug_info *debug_info_open(const struct elf_file *file, const char *path,
+				   const char *debug_folder, struct string_set *names)
+{
+	if (!debug_file_has_dwarf(file))
+		return NULL;
+	struct debug_info *info = xcalloc(1, sizeof(*info));
+	info->names = names;
+	if (debug_file_find_shared(&info->shared_file, file, path, debug_folder)) {
+		info->shared = begin_dwarf(&info->shared_file);
+		elf_file_detach(&info->shared_file);
+	}
+	info->dwarf = begin_dwarf(file);
+	if (!info->dwarf) {
+		debug_info_close(info);
+		return NULL;
+	}
+	if (info->shared)
+		dwarf_setalt(info->dwarf, info->shared);
+	read_listed_ranges(info);
+	return info;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+	if (!info)
+		return;
+	table_for_each (entry, &info->units)
+		unit_destroy((struct unit *)(uintptr_t)entry->value);
+	table_free(&info->units);
+	ranges_free(&info->listed);
+	ranges_free(&info->searched);
+	dwarf_end(info->dwarf);
+	dwarf_end(info->shared);
+	elf_file_close(&info->shared_file);
+	free(info);
+}
+
+struct unit *debug_info_find_unit(struct debug_info *info, uint64_t address)
+{
+	const struct range *range = ranges_find(&info->listed, address);
+	if (!range && !info->has_searched)
+		search_units(info);
+	if (!range)
+		range = ranges_find(&info->searched, address);
+	if (!range)
+		return NULL;
+	/* Offsets are inverted so that the first unit wins: the linker kept its copy of a template.
+	 */
+	Dwarf_Off offset = ~range->value;
+	struct unit *unit = table_get_pointer(&info->units, offset, 0);
+	Dwarf_Die root;
+	if (!unit && dwarf_offdie(info->dwarf, offset, &root)) {
+		unit = unit_create(&root, info->names);
+		table_put(&info->units, offset, 0, (uintptr_t)unit);
+	}
+	return unit;
+}

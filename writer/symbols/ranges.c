@@ -1,0 +1,52 @@
+#include "writer/symbols/ranges.h"
+
+void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value)
+{
+	if (start < end)
+		array_append(&ranges->all, (struct range){ start, end, value, 0 });
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+void ranges_sort(struct ranges *ranges)
+{
+	struct range *all = ranges->all.items;
+	for (size_t i = 1; i < ranges->all.count; i++) {
+		if (all[i].start < all[i - 1].start) {
+			qsort(all, ranges->all.count, sizeof(*all), compare_starts);
+			break;
+		}
+	}
+	for (size_t i = 0; i < ranges->all.count; i++) {
+		size_t open = i;
+		while (open && all[open - 1].end <= all[i].start)
+			open = all[open - 1].enclosing;
+		all[i].enclosing = open;
+	}
+}
+
+const struct range *ranges_find(const struct ranges *ranges, uint64_t point)
+{
+	const struct range *all = ranges->all.items, *best = NULL;
+	size_t low = 0, high = ranges->all.count;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		if (all[middle].start <= point)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t open = low; open; open = all[open - 1].enclosing)
+		if (point < all[open - 1].end && (!best || all[open - 1].value > best->value))
+			best = &all[open - 1];
+	return best;
+}
+
+void ranges_free(struct ranges *ranges)
+{
+	array_free(&ranges->all);
+}

@@ -1,0 +1,22 @@
+/* Ranges of numbers that may nest or overlap: add them all, sort once, then search. */
+#pragma once
+
+#include "common/memory.h"
+
+struct range {
+	uint64_t start, end;
+	uint64_t value;
+	size_t enclosing; /**< 1 + the index of the last range that is open at start, or 0. */
+};
+
+/** All zeros is the empty index. */
+struct ranges {
+	ARRAY(struct range) all;
+};
+
+/** Ignores an empty range. */
+void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value);
+void ranges_sort(struct ranges *ranges);
+/** @return Of the ranges that hold @p point, the one with the greatest value; or NULL. */
+const struct range *ranges_find(const struct ranges *ranges, uint64_t point);
+void ranges_free(struct ranges *ranges);

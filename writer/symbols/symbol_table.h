@@ -1,0 +1,31 @@
+/* Function symbols by address, from any number of sources. */
+#pragma once
+
+#include "common/string_set.h"
+#include "writer/symbols/elf_file.h"
+#include "writer/symbols/ranges.h"
+
+struct symbol {
+	uint64_t start, end;
+	const char *name; /**< Belongs to its source. */
+	bool is_local;
+	bool is_sized; /**< Otherwise it ends at the next symbol at the latest. */
+	/* For the caller to fill in; NULL at first. */
+	const char *linkage_name, *function;
+};
+
+/** All zeros is the empty table. */
+struct symbol_table {
+	ARRAY(struct symbol) symbols;
+	struct ranges ranges;
+};
+
+/** Adds .symtab and .dynsym. @return Whether there was a .symtab. */
+bool symbol_table_add_elf(struct symbol_table *table, const struct elf_file *file);
+/** Adds the code in a file like /proc/kallsyms, unless its addresses are hidden. */
+void symbol_table_add_kallsyms(struct symbol_table *table, const char *path,
+			       struct string_set *names);
+/** Follows the last addition. Of several names for one address, the most public one stays. */
+void symbol_table_sort(struct symbol_table *table);
+struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+void symbol_table_free(struct symbol_table *table);

@@ -1,0 +1,15 @@
+/* Finding the very file that a process has mapped, whatever became of its name. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "writer/unwind/unwind.h"
+
+bool is_mapped_inode(const struct stat *status, const struct mapping *mapping);
+
+/**
+ * @param by_path_ret Whether the path led to it, so that it can be found when the process is gone.
+ * @return A descriptor, or -1.
+ */
+int mapped_file_open(int pid, const struct mapping *mapping, struct stat *status_ret,
+		     bool *by_path_ret);
