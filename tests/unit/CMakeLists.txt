@@ -1,4 +1,6 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# cmocka passes every test a state that few need.
+add_compile_options(-Wno-unused-parameter)
 
 # lo2s_unit_test(NAME LIBRARY...) builds and registers test_NAME.c of the calling folder.
 function(lo2s_unit_test name)
