@@ -4,13 +4,13 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "common/util.h"
+#include "common/memory.h"
 
 enum options_action {
 	ACTION_RECORD,
 	ACTION_RECOVER,
 	ACTION_CHECK,
-	ACTION_DONE, /**< --help or --version has been answered. */
+	ACTION_DONE, /**< A question such as --help has been answered. */
 };
 
 /** For a feature that is on where possible, but an error to lack when asked for by name. */
@@ -20,11 +20,19 @@ enum choice {
 	CHOICE_OFF,
 };
 
+/** The values of a repeatable option. */
+struct option_list {
+	char **items;
+	size_t count, capacity;
+};
+
 /** Numbers are 0 and strings NULL where the user left the choice to the writer. */
 struct options {
 	enum options_action action;
 	char **arguments; /**< The program's, or the folders to recover. Ends with NULL. */
-	int log_level;
+	int log_level;	  /**< From the next two. */
+	bool quiet;
+	uint64_t verbosity;
 
 	const char *output_trace; /**< With its {FIELDS} still in it. */
 	const char *output_link;
@@ -36,8 +44,8 @@ struct options {
 	bool wait_children;
 	uint64_t delay_ns, duration_ns;
 
-	uint64_t mmap_pages;
-	uint64_t ringbuf_pages; /**< Never 0. */
+	uint64_t mmap_pages;	/**< A power of two, or 0. */
+	uint64_t ringbuf_pages; /**< A power of two. */
 	uint64_t perf_readout_interval_ns, ringbuf_read_interval_ns;
 	clockid_t clock;
 
@@ -49,17 +57,24 @@ struct options {
 	bool source_lines;
 
 	bool openmp, posix_io;
+
+	/* Accepted for the sake of existing command lines. */
+	const char *socket, *ld_library_path;
+	bool no_ip;
 };
 
 /**
- * Reads the variables, then the flags, and sets the log level.
+ * Reads the flags, then the variables that they leave open, and sets the log level.
  *
  * @param arguments Without the command's own name; ends with NULL. The result points into them.
  * @return false after printing one line with the cause and the remedy.
  */
 bool options_parse(char **arguments, struct options *ret);
 
-/** Prints the notes on options that were accepted but have no effect. */
+/** Releases the lists of repeatable options, also after options_parse() has failed. */
+void options_free(struct options *options);
+
+/** Tells of options that have no effect and of mistyped variables. Call it once in a run. */
 void options_print_notes(const struct options *options);
 
 /**
@@ -70,7 +85,7 @@ void options_print_notes(const struct options *options);
 char *options_trace_name(const struct options *options, pid_t program);
 
 struct identity {
-	bool change; /**< false without -u and -U. */
+	bool change; /**< false without -u and -U, or if they name the current user. */
 	const char *name;
 	uid_t uid;
 	gid_t gid;

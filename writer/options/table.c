@@ -1,0 +1,151 @@
+#include "writer/options/table.h"
+
+#define FIELD(kind, member)                                                                        \
+	.type = OPTION_##kind, .offset = offsetof(struct options, member),                         \
+	.size = sizeof(__typeof__(((struct options *)NULL)->member))
+
+/* A perf record's size has 16 bits. */
+#define MAX_STACK_BYTES 65528
+#define MAX_PAGES (1 << 18)
+
+/* The clocks that perf can stamp its records with. */
+static const struct keyword clocks[] = {
+	{ "monotonic-raw", CLOCK_MONOTONIC_RAW },
+	{ "monotonic", CLOCK_MONOTONIC },
+	{ "boottime", CLOCK_BOOTTIME },
+	{ "realtime", CLOCK_REALTIME },
+	{ "tai", CLOCK_TAI },
+	{ 0 },
+};
+
+static const struct keyword dwarf_levels[] = { { "none", false }, { "local", true }, { 0 } };
+
+static void print_clocks(void)
+{
+	for (const struct keyword *clock = clocks; clock->name; clock++)
+		puts(clock->name);
+}
+
+static uint64_t to_power_of_two(uint64_t number)
+{
+	uint64_t power = 1;
+	while (power < number)
+		power *= 2;
+	return power;
+}
+
+static uint64_t to_whole_words(uint64_t bytes)
+{
+	return align_up(bytes, sizeof(uint64_t));
+}
+
+/* clang-format off */
+static const struct option_row rows[] = {
+	{ .section = "General",
+	  .name = "help", .letter = 'h', .type = OPTION_QUESTION, .answer = print_help,
+	  .help = "Print this text." },
+	{ .name = "version", .letter = 'V', .type = OPTION_QUESTION, .answer = print_version,
+	  .help = "Print the version and the features built in." },
+	{ .name = "check", FIELD(ACTION, action), .action = ACTION_CHECK,
+	  .help = "Say what this machine and user can record, and what unlocks the rest." },
+	{ .name = "quiet", .letter = 'q', FIELD(SWITCH, quiet), .rival = "verbose",
+	  .help = "Print only errors and warnings." },
+	{ .name = "verbose", .letter = 'v', FIELD(COUNTER, verbosity), .max = 9, .rival = "quiet",
+	  .help = "Print more. Repeats, and wins over -q." },
+
+	{ .section = "Output",
+	  .name = "output-trace", .letter = 'o', FIELD(STRING, output_trace), .value_name = "DIR",
+	  .help = "The trace's folder. Expands {DATE}, {HOSTNAME}, {ENV=VAR}, {PID} and {RANK}. "
+		  "A taken name gets a numeric suffix. Default: lo2s_trace_{DATE}, plus _r{RANK} "
+		  "under an MPI launcher." },
+	{ .name = "output-link", FIELD(STRING, output_link), .value_name = "PATH",
+	  .help = "Point this symbolic link at the newest trace." },
+	{ .name = "convert", FIELD(SWITCH, convert), .initial = "on", .shows_no = true,
+	  .help = "Write OTF2 at the end. Without it, only the spool is left, for --recover." },
+	{ .name = "recover", FIELD(ACTION, action), .action = ACTION_RECOVER,
+	  .help = "Finish the unconverted or interrupted traces in the folders that follow." },
+
+	{ .section = "What to record",
+	  .name = "pid", .letter = 'p', FIELD(NUMBER, pid), .value_name = "PID",
+	  .min = 1, .max = INT32_MAX,
+	  .help = "Attach to a running process, until it ends or SIGINT arrives." },
+	{ .name = "drop-root", .letter = 'u', FIELD(SWITCH, drop_root), .rival = "as-user",
+	  .help = "Run the program as the user who called sudo." },
+	{ .name = "as-user", .letter = 'U', FIELD(STRING, as_user), .value_name = "NAME",
+	  .rival = "drop-root",
+	  .help = "Run the program as this user. Wins over -u." },
+	{ .name = "wait-children", FIELD(SWITCH, wait_children),
+	  .help = "Record until the last descendant ends, not just the first process." },
+	{ .name = "delay", FIELD(DURATION, delay_ns), .value_name = "S", .unit_ns = NS_PER_S,
+	  .help = "Start to record after this many seconds." },
+	{ .name = "duration", FIELD(DURATION, duration_ns), .value_name = "S", .unit_ns = NS_PER_S,
+	  .min = 1,
+	  .help = "Record for this many seconds. The program runs on." },
+	{ .name = "process-recording", FIELD(CHOICE, scheduling), .shows_no = true,
+	  .help = "Scheduling: each thread's CPU, and its time off it. Default: on." },
+	{ .name = "openmp", FIELD(SWITCH, openmp), .initial = "on", .shows_no = true,
+	  .help = "OpenMP constructs." },
+	{ .name = "posix-io", FIELD(SWITCH, posix_io), .initial = "on", .shows_no = true,
+	  .help = "File I/O." },
+
+	{ .section = "Sampling",
+	  .name = "instruction-sampling", FIELD(CHOICE, sampling), .shows_no = true,
+	  .help = "Take samples. Default: on." },
+	{ .name = "event", .letter = 'e', FIELD(STRING, event), .value_name = "EVENT",
+	  .help = "What triggers a sample. Default: instructions, or cpu-clock without a PMU." },
+	{ .name = "count", .letter = 'c', FIELD(NUMBER, count), .value_name = "N",
+	  .min = 1, .max = INT64_MAX, .rival = "frequency", .excludes_rival = true,
+	  .help = "Take a sample every N events. Default: 11010113 instructions, or about 1 kHz "
+		  "without a PMU." },
+	{ .name = "frequency", .letter = 'F', FIELD(NUMBER, frequency), .value_name = "HZ",
+	  .min = 1, .max = 1000000, .rival = "count", .excludes_rival = true,
+	  .help = "Take this many samples in a second of CPU time." },
+	{ .name = "call-graph", .letter = 'g', FIELD(SWITCH, call_graph), .initial = "on",
+	  .shows_no = true,
+	  .help = "Record each sample's call stack. Needs no frame pointers." },
+	{ .name = "stack-bytes", FIELD(NUMBER, stack_bytes), .value_name = "N", .initial = "65528",
+	  .min = 1, .max = MAX_STACK_BYTES, .round = to_whole_words,
+	  .help = "How much of the stack a sample copies." },
+	{ .name = "kernel", FIELD(CHOICE, kernel), .shows_no = true,
+	  .help = "Samples in the kernel. Default: on where permitted." },
+	{ .name = "dwarf", FIELD(KEYWORD, source_lines), .value_name = "none|local",
+	  .keywords = dwarf_levels, .initial = "local",
+	  .help = "Where source lines and inlined frames come from: nowhere, or the binaries and "
+		  "local debug files." },
+
+	{ .section = "Buffers and clock",
+	  .name = "mmap-pages", .letter = 'm', FIELD(NUMBER, mmap_pages), .value_name = "N",
+	  .min = 1, .max = MAX_PAGES, .round = to_power_of_two,
+	  .help = "Pages in each perf buffer, rounded up to a power of two. Default: chosen to fit "
+		  "the locked-memory limit." },
+	{ .name = "ringbuf-size", FIELD(NUMBER, ringbuf_pages), .value_name = "PAGES",
+	  .initial = "128", .min = 1, .max = MAX_PAGES, .round = to_power_of_two,
+	  .help = "Pages in each thread's ring of OpenMP and I/O events, rounded up to a power of "
+		  "two." },
+	{ .name = "perf-readout-interval", .letter = 'I', FIELD(DURATION, perf_readout_interval_ns),
+	  .value_name = "MS", .unit_ns = NS_PER_MS,
+	  .help = "Read the perf buffers at least this often. Default: as they fill, and once a "
+		  "second." },
+	{ .name = "ringbuf-read-interval", FIELD(DURATION, ringbuf_read_interval_ns),
+	  .value_name = "MS", .unit_ns = NS_PER_MS,
+	  .help = "The same for the event rings." },
+	{ .name = "posix-io-read-interval", FIELD(DURATION, ringbuf_read_interval_ns),
+	  .value_name = "MS", .unit_ns = NS_PER_MS,
+	  .help = "Another name for --ringbuf-read-interval." },
+	{ .name = "clockid", .letter = 'k', FIELD(KEYWORD, clock), .value_name = "NAME",
+	  .keywords = clocks, .initial = "monotonic-raw",
+	  .help = "The clock of all timestamps." },
+	{ .name = "list-clockids", .type = OPTION_QUESTION, .answer = print_clocks,
+	  .help = "Print the names that -k takes." },
+
+	{ .section = "Accepted, but not needed",
+	  .name = "socket", FIELD(STRING, socket), .value_name = "PATH",
+	  .unneeded = "each run makes its own socket" },
+	{ .name = "ld-library-path", FIELD(STRING, ld_library_path), .value_name = "PATH",
+	  .unneeded = "the library is found beside the command" },
+	{ .name = "no-ip", FIELD(SWITCH, no_ip),
+	  .unneeded = "addresses are resolved after the run" },
+};
+/* clang-format on */
+
+struct option_table option_table = { rows, COUNT_OF(rows) };

@@ -1,0 +1,98 @@
+/* The {FIELDS} in the name of a trace's folder. */
+#include <sys/utsname.h>
+
+#include "common/log.h"
+#include "writer/options/options.h"
+
+#define DEFAULT_NAME "lo2s_trace_{DATE}"
+#define ENV_FIELD "ENV="
+
+/* Slurm comes last: under mpirun, its number is that of the node's daemon. */
+static const char *mpi_rank(void)
+{
+	static const char *const variables[] = { "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+						 "SLURM_PROCID" };
+	for (size_t i = 0; i < COUNT_OF(variables); i++) {
+		const char *rank = getenv(variables[i]);
+		if (rank && *rank && !rank[strspn(rank, "0123456789")])
+			return rank;
+	}
+	return NULL;
+}
+
+static char *date(void)
+{
+	char text[64] = "";
+	time_t now = time(NULL);
+	struct tm local;
+	if (localtime_r(&now, &local))
+		strftime(text, sizeof(text), "%Y-%m-%d_%H-%M-%S", &local);
+	return xstrdup(text);
+}
+
+static char *variable(const char *name)
+{
+	const char *value = getenv(name);
+	if (!value)
+		log_error("the trace's name holds {ENV=%s}, which is not set; set it, or change "
+			  "--output-trace",
+			  name);
+	return value ? xstrdup(value) : NULL;
+}
+
+/* Braces around anything that does not look like a field are ordinary text. */
+static char *expand(const char *field, pid_t program)
+{
+	if (!strcasecmp(field, "DATE"))
+		return date();
+	if (!strcasecmp(field, "PID"))
+		return xasprintf("%d", program);
+	if (!strcasecmp(field, "RANK")) {
+		const char *rank = mpi_rank();
+		return xstrdup(rank ? rank : "0");
+	}
+	if (!strcasecmp(field, "HOSTNAME")) {
+		struct utsname system = { 0 };
+		uname(&system);
+		return xstrdup(system.nodename);
+	}
+	if (!strncasecmp(field, ENV_FIELD, strlen(ENV_FIELD)))
+		return variable(field + strlen(ENV_FIELD));
+
+	static const char *const fields[] = { "DATE", "PID", "RANK", "HOSTNAME" };
+	const char *nearest = nearest_name(field, fields, COUNT_OF(fields));
+	if (!nearest)
+		return xasprintf("{%s}", field);
+	log_error("the trace's name holds the unknown field {%s}; did you mean {%s}?", field,
+		  nearest);
+	return NULL;
+}
+
+char *options_trace_name(const struct options *options, pid_t program)
+{
+	const char *rest = options->output_trace;
+	if (!rest)
+		rest = mpi_rank() ? DEFAULT_NAME "_r{RANK}" : DEFAULT_NAME;
+	char *name = xstrdup("");
+	while (*rest) {
+		AUTO_FREE char *before = name;
+		size_t length = 1 + strcspn(rest + 1, *rest == '{' ? "{}" : "{");
+		if (*rest == '{' && rest[length] == '}') {
+			AUTO_FREE char *field = xmemdup(rest + 1, length - 1);
+			AUTO_FREE char *value = expand(field, program);
+			if (!value)
+				return NULL;
+			name = xasprintf("%s%s", before, value);
+			length++;
+		} else {
+			name = xasprintf("%s%.*s", before, (int)length, rest);
+		}
+		rest += length;
+	}
+	if (*name)
+		return name;
+	log_error("the trace's name '%s' expands to nothing; change --output-trace",
+		  options->output_trace);
+	free(name);
+	return NULL;
+}

@@ -1,0 +1,224 @@
+#include "writer/options/value.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+
+#include "common/log.h"
+
+#define BLANKS " \t\r\n"
+#define DIGITS "0123456789"
+#define MAX_DURATION_DAYS 3650
+
+bool value_is_blank(const char *text)
+{
+	return !text[strspn(text, BLANKS)];
+}
+
+static char *trimmed(const char *text, size_t size)
+{
+	for (; size && strchr(BLANKS, *text); size--)
+		text++;
+	while (size && strchr(BLANKS, text[size - 1]))
+		size--;
+	return xmemdup(text, size);
+}
+
+/* Trimmed, in lower case and with hyphens for underscores. */
+static char *normalized(const char *text)
+{
+	char *word = trimmed(text, strlen(text));
+	for (char *letter = word; *letter; letter++)
+		*letter = *letter == '_' ? '-' : (char)tolower((unsigned char)*letter);
+	return word;
+}
+
+static void store_integer(const struct option_row *row, void *field, uint64_t value)
+{
+	if (row->size == sizeof(bool))
+		*(bool *)field = value;
+	else if (row->size == sizeof(uint32_t))
+		*(uint32_t *)field = (uint32_t)value;
+	else
+		*(uint64_t *)field = value;
+}
+
+static bool is_switch_word(const char *word, bool *ret)
+{
+	static const char *const words[] = { "0", "1", "no", "yes", "false", "true", "off", "on" };
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		if (!strcmp(word, words[i])) {
+			*ret = i % 2;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool value_parse_switch(const char *source, const char *text, bool *ret)
+{
+	AUTO_FREE char *word = normalized(text);
+	if (is_switch_word(word, ret))
+		return true;
+	log_error("%s cannot be '%s'; give 1 or 0, yes or no, true or false, on or off", source,
+		  text);
+	return false;
+}
+
+static bool parse_number(const struct option_row *row, const char *source, const char *text,
+			 uint64_t *ret)
+{
+	AUTO_FREE char *word = normalized(text);
+	bool on;
+	if (row->type == OPTION_COUNTER && is_switch_word(word, &on)) {
+		*ret = on;
+		return true;
+	}
+	char *end;
+	errno = 0;
+	uint64_t number = strtoull(word, &end, 10);
+	if (*word == '-' || end == word || *end || errno || number < row->min ||
+	    number > row->max) {
+		log_error("%s cannot be '%s'; give a whole number from %" PRIu64 " to %" PRIu64,
+			  source, text, row->min, row->max);
+		return false;
+	}
+	*ret = row->round ? row->round(number) : number;
+	return true;
+}
+
+/* 0 for an unknown unit. */
+static uint64_t unit_in_ns(const struct option_row *row, const char *name)
+{
+	static const struct {
+		const char *name;
+		uint64_t ns;
+	} units[] = { { "ns", 1 },
+		      { "us", NS_PER_US },
+		      { "ms", NS_PER_MS },
+		      { "s", NS_PER_S },
+		      { "m", 60 * NS_PER_S },
+		      { "min", 60 * NS_PER_S },
+		      { "h", 3600 * NS_PER_S } };
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (!strcmp(name, units[i].name))
+			return units[i].ns;
+	return *name ? 0 : row->unit_ns;
+}
+
+static bool parse_duration(const struct option_row *row, const char *source, const char *text,
+			   uint64_t *ret)
+{
+	AUTO_FREE char *word = normalized(text);
+	char *end;
+	double number = strtod(word, &end);
+	uint64_t unit = unit_in_ns(row, end + strspn(end, BLANKS));
+	double ns = number * (double)unit + 0.5;
+	if (!strspn(word, DIGITS ".") || end == word || !unit || !(ns >= (double)row->min) ||
+	    ns > MAX_DURATION_DAYS * 86400e9) {
+		log_error("%s cannot be '%s'; give a time %s %d days, like 2.5, 100ms or 3min",
+			  source, text, row->min ? "above 0 and up to" : "from 0 to",
+			  MAX_DURATION_DAYS);
+		return false;
+	}
+	*ret = (uint64_t)ns;
+	return true;
+}
+
+static bool parse_keyword(const struct option_row *row, const char *source, const char *text,
+			  uint64_t *ret)
+{
+	AUTO_FREE char *word = normalized(text);
+	AUTO_FREE char *all = NULL;
+	ARRAY(const char *) names = { 0 };
+	for (const struct keyword *keyword = row->keywords; keyword->name; keyword++) {
+		if (!strcmp(word, keyword->name)) {
+			*ret = (uint64_t)keyword->value;
+			array_free(&names);
+			return true;
+		}
+		array_append(&names, keyword->name);
+		AUTO_FREE char *before = all;
+		all = before ? xasprintf("%s, %s", before, keyword->name) : xstrdup(keyword->name);
+	}
+	const char *nearest = nearest_name(word, names.items, names.count);
+	if (nearest)
+		log_error("%s cannot be '%s'; did you mean %s?", source, text, nearest);
+	else
+		log_error("%s cannot be '%s'; give one of %s", source, text, all);
+	array_free(&names);
+	return false;
+}
+
+/* The terms of pmu/a=1,b=2/ belong together, but a lone slash, as in group/name, opens nothing. */
+static size_t item_length(const char *text)
+{
+	size_t length = strcspn(text, ",");
+	const char *opening = memchr(text, '/', length);
+	const char *closing = opening ? strchr(opening + 1, '/') : NULL;
+	if (!closing)
+		return length;
+	size_t modifiers = strcspn(closing + 1, ",");
+	bool has_terms = memchr(opening, '=', (size_t)(closing - opening));
+	return has_terms || !modifiers ? (size_t)(closing + 1 - text) + modifiers : length;
+}
+
+static void add_items(struct option_list *list, const char *text)
+{
+	while (*text) {
+		size_t length = item_length(text);
+		char *item = trimmed(text, length);
+		if (*item)
+			array_append(list, item);
+		else
+			free(item);
+		text += length + (text[length] == ',');
+	}
+}
+
+void option_list_free(struct option_list *list)
+{
+	array_for_each (item, list)
+		free(*item);
+	array_free(list);
+}
+
+bool value_store(const struct option_row *row, const char *source, const char *text, void *field)
+{
+	uint64_t value = 0;
+	bool valid = true, on = false;
+	switch (row->type) {
+	case OPTION_QUESTION:
+		return true;
+	case OPTION_STRING:
+		*(const char **)field = *text ? text : NULL;
+		return true;
+	case OPTION_LIST:
+		add_items(field, text);
+		return true;
+	case OPTION_ACTION:
+		value = row->action;
+		break;
+	case OPTION_SWITCH:
+		valid = value_parse_switch(source, text, &on);
+		value = on;
+		break;
+	case OPTION_CHOICE:
+		valid = value_parse_switch(source, text, &on);
+		value = on ? CHOICE_ON : CHOICE_OFF;
+		break;
+	case OPTION_COUNTER:
+	case OPTION_NUMBER:
+		valid = parse_number(row, source, text, &value);
+		break;
+	case OPTION_DURATION:
+		valid = parse_duration(row, source, text, &value);
+		break;
+	case OPTION_KEYWORD:
+		valid = parse_keyword(row, source, text, &value);
+		break;
+	}
+	if (valid)
+		store_integer(row, field, value);
+	return valid;
+}
