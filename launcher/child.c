@@ -1,0 +1,39 @@
+#include "launcher/child.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "common/launch.h"
+#include "common/log.h"
+#include "common/memory.h"
+
+struct child child_fork(void)
+{
+	/* Children that are already waiting end when they see their socket close. */
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) {
+		log_error("cannot create a socket: %m; check the limit on open files (ulimit -n)");
+		exit(EXIT_TRACER_ERROR);
+	}
+	pid_t pid = fork();
+	if (pid < 0) {
+		log_error("cannot create a process: %m; check the limit on processes (ulimit -u)");
+		exit(EXIT_TRACER_ERROR);
+	}
+	close(ends[pid ? 1 : 0]);
+	return (struct child){ .pid = pid, .socket = ends[pid ? 0 : 1] };
+}
+
+void child_signal(const struct child *child, int number)
+{
+	if (!child->ended)
+		kill(child->pid, number);
+}
+
+void child_wait(struct child *child)
+{
+	while (!child->ended)
+		child->ended = waitpid(child->pid, &child->wait_status, 0) >= 0 || errno != EINTR;
+}

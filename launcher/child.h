@@ -1,0 +1,21 @@
+/* A process that lo2s-run has forked, and the socket to it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/util.h"
+
+struct child {
+	pid_t pid; /**< 0 in the child itself. */
+	int socket;
+	bool stopped, ended;
+	int wait_status; /**< Once it has ended. */
+};
+
+/** Like fork(), leaving each side with its end of a socket. Exits if that fails. */
+struct child child_fork(void);
+
+/** Does nothing once the child has been reaped, as its number may belong to another by then. */
+void child_signal(const struct child *child, int number);
+
+void child_wait(struct child *child);

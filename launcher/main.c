@@ -1,0 +1,104 @@
+/* lo2s-run: starts the writer and the program, and ends as the program did. */
+#include "common/log.h"
+#include "launcher/descriptors.h"
+#include "launcher/program.h"
+#include "launcher/supervise.h"
+#include "launcher/witness.h"
+#include "launcher/writer.h"
+
+/* The path of a file of this installation, which may have been moved. Exits if it is missing. */
+static char *installed_file(const char *relative_path, int needed_access)
+{
+	AUTO_FREE char *prefix = realpath("/proc/self/exe", NULL);
+	if (!prefix) {
+		log_error("cannot find lo2s-run through /proc/self/exe: %m; mount /proc");
+		exit(EXIT_TRACER_ERROR);
+	}
+	for (int level = 0; level < 2; level++) {
+		char *slash = strrchr(prefix, '/');
+		if (slash)
+			*slash = '\0';
+	}
+	char *path = xasprintf("%s/%s", prefix, relative_path);
+	if (access(path, needed_access)) {
+		log_error(
+			"cannot use %s: %m; build lo2s again, and keep bin/ and lib/ side by side",
+			path);
+		exit(EXIT_TRACER_ERROR);
+	}
+	return path;
+}
+
+/* From here on, signals wait for supervise(), which needs SIGCHLD even where it was ignored. */
+static void hold_signals(struct program_setup *setup)
+{
+	sigset_t all;
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &setup->signal_mask);
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &setup->child_action);
+}
+
+/** @return Only after an error. */
+static void record(const struct options *options, const char *writer_path, char **argv)
+{
+	AUTO_FREE char *library = installed_file(PRELOAD_PATH, R_OK);
+	if (strpbrk(library, " :")) {
+		log_error("LD_PRELOAD cannot carry '%s'; move lo2s to a path without spaces and "
+			  "colons",
+			  library);
+		return;
+	}
+	descriptors_fill_standard();
+	struct program_setup setup = { .arguments = options->arguments, .library = library };
+	if (!options_identity(options, &setup.identity))
+		return;
+	hold_signals(&setup);
+
+	struct job job = { .wait_children = options->wait_children };
+	job.program = program_fork(&setup);
+	descriptors_keep_only(job.program.socket, FIRST_FREE_FD);
+	job.program.socket = FIRST_FREE_FD;
+	job.writer = writer_fork(writer_path, job.program.pid, argv + 1);
+	/* After the program, so that the witness gets no signal that the program has missed. */
+	job.witness = witness_fork(job.program.pid, argv, options->arguments);
+
+	struct writer_ready ready;
+	if (writer_await_ready(&job.writer, &ready)) {
+		program_release(&job.program, &ready);
+		supervise(&job);
+		exit_like(job.program.wait_status);
+	}
+	child_signal(&job.witness, SIGKILL);
+	child_signal(&job.program, SIGKILL);
+	child_wait(&job.witness);
+	child_wait(&job.program);
+}
+
+static int run(const struct options *options, char **argv)
+{
+	if (options->action == ACTION_DONE) {
+		if (!fflush(stdout) && !ferror(stdout))
+			return EXIT_SUCCESS;
+		log_error("cannot write to standard output: %m");
+		return EXIT_TRACER_ERROR;
+	}
+	bool starts_program = options->action == ACTION_RECORD && !options->pid;
+	if (starts_program && !options->arguments[0]) {
+		log_error("no program to record; use lo2s-run PROGRAM [arguments], or see --help");
+		return EXIT_TRACER_ERROR;
+	}
+	AUTO_FREE char *writer_path = installed_file(WRITER_PATH, X_OK);
+	if (!starts_program)
+		writer_exec(writer_path, argv + 1);
+	record(options, writer_path, argv);
+	return EXIT_TRACER_ERROR;
+}
+
+int main(int argc, char **argv)
+{
+	struct options options;
+	int status = options_parse(argv + (argc > 0), &options) ? run(&options, argv)
+								: EXIT_TRACER_ERROR;
+	options_free(&options);
+	return status;
+}

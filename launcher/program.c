@@ -1,0 +1,104 @@
+#include "launcher/program.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "common/log.h"
+
+#define PRELOAD_SEPARATORS ": "
+
+/* Ours comes first and once: a second copy of the library would record every call again. */
+static char *preload_list(const char *library)
+{
+	char *list = xstrdup(library);
+	const char *inherited = getenv("LD_PRELOAD");
+	AUTO_FREE char *entries = xstrdup(inherited ? inherited : "");
+	char *rest = entries;
+	for (const char *entry; (entry = strsep(&rest, PRELOAD_SEPARATORS));) {
+		if (!*entry || !strcmp(basename(entry), basename(library)))
+			continue;
+		AUTO_FREE char *before = list;
+		list = xasprintf("%s:%s", before, entry);
+	}
+	return list;
+}
+
+static bool change_identity(const struct program_setup *setup)
+{
+	const struct identity *user = &setup->identity;
+	if (initgroups(user->name, user->gid) || setgid(user->gid) || setuid(user->uid)) {
+		log_error("cannot become the user %s: %m; that needs CAP_SETUID and CAP_SETGID",
+			  user->name);
+		return false;
+	}
+	if (access(setup->library, R_OK)) {
+		log_error("the user %s cannot read %s: %m; install lo2s where all users can",
+			  user->name, setup->library);
+		return false;
+	}
+	return true;
+}
+
+static int explain_exec_error(const char *name)
+{
+	int error = errno;
+	struct stat file;
+	bool exists = !stat(name, &file), is_path = strchr(name, '/');
+	errno = error;
+	if (error != ENOENT)
+		log_error("cannot run '%s': %m; give an executable file that you may run", name);
+	else if (exists && is_path)
+		log_error(
+			"cannot run '%s': its interpreter is missing; check its #! line or loader",
+			name);
+	else if (exists && S_ISREG(file.st_mode))
+		log_error("cannot find '%s' in PATH; did you mean ./%s?", name, name);
+	else
+		log_error("cannot find '%s'%s; check the program's name", name,
+			  is_path ? "" : " in PATH");
+	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
+}
+
+/** @return Only on failure, with the exit status. */
+static int become_program(const struct program_setup *setup, int socket)
+{
+	struct writer_ready ready;
+	if (recv(socket, &ready, sizeof(ready), 0) != sizeof(ready))
+		return EXIT_TRACER_ERROR;
+	ready.session[sizeof(ready.session) - 1] = '\0';
+	AUTO_FREE char *preload = preload_list(setup->library);
+	if (setenv("LD_PRELOAD", preload, true) || setenv(SESSION_VARIABLE, ready.session, true)) {
+		log_error("cannot set the program's environment: %m");
+		return EXIT_TRACER_ERROR;
+	}
+	if (setup->identity.change && !change_identity(setup))
+		return EXIT_TRACER_ERROR;
+	sigaction(SIGCHLD, &setup->child_action, NULL);
+	sigprocmask(SIG_SETMASK, &setup->signal_mask, NULL);
+	execvp(setup->arguments[0], setup->arguments);
+	return explain_exec_error(setup->arguments[0]);
+}
+
+struct child program_fork(const struct program_setup *setup)
+{
+	struct child program = child_fork();
+	if (program.pid)
+		return program;
+	int status = become_program(setup, program.socket);
+	/* The status alone could also be the program's own. */
+	send(program.socket, "", 1, MSG_NOSIGNAL);
+	_exit(status);
+}
+
+void program_release(const struct child *program, const struct writer_ready *ready)
+{
+	send(program->socket, ready, sizeof(*ready), MSG_NOSIGNAL);
+}
+
+bool program_started(const struct child *program)
+{
+	char failure;
+	return recv(program->socket, &failure, 1, MSG_DONTWAIT) != 1;
+}

@@ -1,0 +1,24 @@
+/* The program's first process, from fork to exec. */
+#pragma once
+
+#include <signal.h>
+
+#include "common/launch.h"
+#include "launcher/child.h"
+#include "writer/options/options.h"
+
+struct program_setup {
+	char **arguments;
+	const char *library;
+	struct identity identity;
+	/* As lo2s-run got them. */
+	sigset_t signal_mask;
+	struct sigaction child_action;
+};
+
+/** The process waits for program_release(), and ends if its socket closes first. */
+struct child program_fork(const struct program_setup *setup);
+void program_release(const struct child *program, const struct writer_ready *ready);
+
+/** For a process that has ended: false if it failed before or in exec, and has said why. */
+bool program_started(const struct child *program);

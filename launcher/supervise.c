@@ -1,0 +1,137 @@
+#include "launcher/supervise.h"
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "common/log.h"
+#include "launcher/program.h"
+#include "launcher/witness.h"
+
+/* Other children are reaped too: a container's first process inherits every orphan. */
+static void collect_states(struct job *job)
+{
+	struct child *children[] = { &job->program, &job->writer, &job->witness };
+	int status;
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
+		for (size_t i = 0; i < COUNT_OF(children); i++) {
+			struct child *child = children[i];
+			if (child->pid != pid || child->ended)
+				continue;
+			child->stopped = WIFSTOPPED(status);
+			child->ended = WIFEXITED(status) || WIFSIGNALED(status);
+			child->wait_status = status;
+		}
+	}
+}
+
+static bool is_stop_signal(int number)
+{
+	return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+static bool continue_is_pending(void)
+{
+	sigset_t pending;
+	return !sigpending(&pending) && sigismember(&pending, SIGCONT);
+}
+
+static void pass_on(const struct job *job, const siginfo_t *signal)
+{
+	pid_t program = job->program.pid;
+	if (witness_saw(&job->witness, signal)) {
+		/* In our place as the leader, a program that makes its own group would stay in. */
+		if (getpgrp() == getpid() && getpgid(program) == program)
+			killpg(program, signal->si_signo);
+	} else if (is_stop_signal(signal->si_signo) && continue_is_pending()) {
+		/* The SIGCONT has cancelled this stop, and may have erased the witness's copy. */
+	} else if (signal->si_code == SI_QUEUE) {
+		sigqueue(program, signal->si_signo, signal->si_value);
+	} else {
+		kill(program, signal->si_signo);
+	}
+}
+
+static void take_default_action(int number)
+{
+	sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	signal(number, SIG_DFL);
+	kill(getpid(), number);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+static void handle(struct job *job, const siginfo_t *signal)
+{
+	int number = signal->si_signo;
+	if (is_stop_signal(number))
+		job->stop_request = number;
+	else if (number == SIGCONT)
+		job->stop_request = 0;
+
+	if (!job->program.ended)
+		pass_on(job, signal);
+	else if (job->wait_children && (number == SIGINT || number == SIGTERM))
+		child_signal(&job->writer, number);
+	else if (is_stop_signal(number))
+		take_default_action(number);
+}
+
+/*
+ * The shell must get the terminal back only when the program has stopped, which it may do late or
+ * never. A stop aimed at the program alone is not followed, as its SIGCONT would miss us.
+ */
+static void follow_stop(struct job *job)
+{
+	if (!job->stop_request || !job->program.stopped)
+		return;
+	if (!continue_is_pending())
+		take_default_action(job->stop_request);
+	job->stop_request = 0;
+}
+
+static void await_event(struct job *job)
+{
+	sigset_t all;
+	sigfillset(&all);
+	siginfo_t signal;
+	if (sigwaitinfo(&all, &signal) > 0 && signal.si_signo != SIGCHLD)
+		handle(job, &signal);
+	collect_states(job);
+	follow_stop(job);
+}
+
+void supervise(struct job *job)
+{
+	while (!job->program.ended)
+		await_event(job);
+	child_signal(&job->witness, SIGKILL);
+
+	struct program_end end = { job->program.wait_status, program_started(&job->program) };
+	send(job->writer.socket, &end, sizeof(end), MSG_NOSIGNAL);
+	while (!job->writer.ended) {
+		if (job->writer.stopped)
+			child_signal(&job->writer, SIGCONT);
+		await_event(job);
+	}
+	child_wait(&job->witness);
+
+	int status = job->writer.wait_status;
+	if (end.started && WIFSIGNALED(status))
+		log_error("lo2s-writer ended by signal %d (%s); finish what it recorded with "
+			  "lo2s-run --recover DIR, where DIR is the trace's folder",
+			  WTERMSIG(status), strsignal(WTERMSIG(status)));
+}
+
+void exit_like(int wait_status)
+{
+	if (!WIFSIGNALED(wait_status))
+		exit(WEXITSTATUS(wait_status));
+	/* A core of ours could overwrite the program's. */
+	prctl(PR_SET_DUMPABLE, 0);
+	take_default_action(WTERMSIG(wait_status));
+	/* A container's first process cannot signal itself. */
+	exit(128 + WTERMSIG(wait_status));
+}

@@ -1,0 +1,51 @@
+#include "launcher/writer.h"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "common/log.h"
+#include "common/memory.h"
+#include "launcher/descriptors.h"
+
+static char **with_first(const char *first, char **words)
+{
+	size_t count = 0;
+	while (words[count])
+		count++;
+	char **all = xcalloc(count + 2, sizeof(*all));
+	all[0] = (char *)first;
+	memcpy(all + 1, words, count * sizeof(*all));
+	return all;
+}
+
+void writer_exec(const char *path, char **words)
+{
+	/* What the user preloads is meant for the program. */
+	unsetenv("LD_PRELOAD");
+	execv(path, with_first(path, words));
+	log_error("cannot run %s: %m; build or install lo2s again", path);
+	_exit(EXIT_TRACER_ERROR);
+}
+
+struct child writer_fork(const char *path, pid_t program, char **arguments)
+{
+	struct child writer = child_fork();
+	if (writer.pid)
+		return writer;
+	descriptors_keep_only(writer.socket, WRITER_CONTROL_FD);
+	char **words = with_first(xasprintf("%d", program), arguments);
+	writer_exec(path, with_first(WRITER_LAUNCHED, words));
+}
+
+bool writer_await_ready(struct child *writer, struct writer_ready *ret)
+{
+	if (recv(writer->socket, ret, sizeof(*ret), 0) == sizeof(*ret))
+		return true;
+	close(writer->socket);
+	child_wait(writer);
+	if (WIFSIGNALED(writer->wait_status))
+		log_error("lo2s-writer ended by signal %d (%s) before the program was started; run "
+			  "again with -v to see how far it gets",
+			  WTERMSIG(writer->wait_status), strsignal(WTERMSIG(writer->wait_status)));
+	return false;
+}
