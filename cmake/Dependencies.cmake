@@ -34,3 +34,11 @@ lo2s_feature(libiberty IBERTY_FOUND "C++ and Rust names stay mangled")
 
 pkg_check_modules(LZMA IMPORTED_TARGET liblzma)
 lo2s_feature(lzma LZMA_FOUND "the compressed symbols in Fedora's and RHEL's binaries are not read")
+
+file(GLOB llvm_include_dirs /usr/lib/llvm-*/lib/clang/*/include /usr/lib*/clang/*/include)
+list(SORT llvm_include_dirs COMPARE NATURAL ORDER DESCENDING)
+find_file(OMPT_HEADER omp-tools.h PATHS ${llvm_include_dirs})
+lo2s_feature(ompt OMPT_HEADER "OpenMP is not recorded on LLVM's and Intel's runtimes")
+
+pkg_check_modules(DEFLATE IMPORTED_TARGET libdeflate)
+lo2s_feature(libdeflate DEFLATE_FOUND "compressed debug files take longer to open")

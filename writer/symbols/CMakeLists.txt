@@ -2,7 +2,8 @@ add_library(lo2s_elf_file STATIC elf_file.c)
 target_link_libraries(lo2s_elf_file PUBLIC lo2s_common PkgConfig::DW PkgConfig::ELF)
 
 add_library(lo2s_symbols STATIC
-  debug_file.c debug_info.c eh_frame.c names.c plt.c ranges.c symbol_table.c symbols.c unit.c)
+  debug_file.c debug_info.c eh_frame.c inflate.c names.c plt.c ranges.c
+  symbol_table.c symbols.c unit.c)
 target_link_libraries(lo2s_symbols PUBLIC lo2s_common lo2s_elf_file PkgConfig::ZLIB)
 if(IBERTY_FOUND)
   target_include_directories(lo2s_symbols SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR})
@@ -10,4 +11,7 @@ if(IBERTY_FOUND)
 endif()
 if(LZMA_FOUND)
   target_link_libraries(lo2s_symbols PUBLIC PkgConfig::LZMA)
+endif()
+if(DEFLATE_FOUND)
+  target_link_libraries(lo2s_symbols PUBLIC PkgConfig::DEFLATE)
 endif()

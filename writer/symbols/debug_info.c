@@ -1,11 +1,13 @@
 #include "writer/symbols/debug_info.h"
 
 #include "writer/symbols/debug_file.h"
+#include "writer/symbols/inflate.h"
 #include "writer/symbols/ranges.h"
 
 struct debug_info {
 	Dwarf *dwarf, *shared;
 	struct elf_file shared_file;
+	struct inflated inflated;
 	struct string_set *names;
 	/* Both lead to a unit's offset. The second is built when the first one fails. */
 	struct ranges listed, searched;
@@ -17,7 +19,7 @@ struct debug_info {
  * libdw reads and inflates each section that it knows, needed or not. It would also follow the link
  * to a dwz file without checking what it finds. It skips sections that claim to have no contents.
  */
-static Dwarf *begin_dwarf(const struct elf_file *file)
+static Dwarf *begin_dwarf(struct debug_info *info, const struct elf_file *file)
 {
 	static const char *const unwanted[] = { ".debug_loc",	    ".debug_loclists",
 						".debug_macro",	    ".debug_macinfo",
@@ -31,6 +33,7 @@ static Dwarf *begin_dwarf(const struct elf_file *file)
 			gelf_update_shdr(section, &header);
 		}
 	}
+	inflate_debug_sections(&info->inflated, file);
 	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
@@ -74,10 +77,10 @@ struct debug_info *debug_info_open(const struct elf_file *file, const char *path
 	struct debug_info *info = xcalloc(1, sizeof(*info));
 	info->names = names;
 	if (debug_file_find_shared(&info->shared_file, file, path, debug_folder)) {
-		info->shared = begin_dwarf(&info->shared_file);
+		info->shared = begin_dwarf(info, &info->shared_file);
 		elf_file_detach(&info->shared_file);
 	}
-	info->dwarf = begin_dwarf(file);
+	info->dwarf = begin_dwarf(info, file);
 	if (!info->dwarf) {
 		debug_info_close(info);
 		return NULL;
@@ -100,6 +103,7 @@ void debug_info_close(struct debug_info *info)
 	dwarf_end(info->dwarf);
 	dwarf_end(info->shared);
 	elf_file_close(&info->shared_file);
+	inflated_free(&info->inflated);
 	free(info);
 }
 
