@@ -1,0 +1,199 @@
+/* Expands the spool's nodes into one calling-context tree without duplicates. */
+#include <inttypes.h>
+
+#include "writer/convert/trace.h"
+
+static const uint8_t roles[] = {
+	[ROLE_ARTIFICIAL] = OTF2_REGION_ROLE_ARTIFICIAL,
+	[ROLE_FILE_IO] = OTF2_REGION_ROLE_FILE_IO,
+	[ROLE_PARALLEL] = OTF2_REGION_ROLE_PARALLEL,
+	[ROLE_LOOP] = OTF2_REGION_ROLE_LOOP,
+	[ROLE_SECTIONS] = OTF2_REGION_ROLE_SECTIONS,
+	[ROLE_SINGLE] = OTF2_REGION_ROLE_SINGLE,
+	[ROLE_MASTER] = OTF2_REGION_ROLE_MASTER,
+	[ROLE_BARRIER] = OTF2_REGION_ROLE_BARRIER,
+	[ROLE_IMPLICIT_BARRIER] = OTF2_REGION_ROLE_IMPLICIT_BARRIER,
+	[ROLE_CRITICAL] = OTF2_REGION_ROLE_CRITICAL,
+	[ROLE_CRITICAL_BLOCK] = OTF2_REGION_ROLE_CRITICAL_SBLOCK,
+	[ROLE_ATOMIC] = OTF2_REGION_ROLE_ATOMIC,
+	[ROLE_ORDERED] = OTF2_REGION_ROLE_ORDERED,
+	[ROLE_ORDERED_BLOCK] = OTF2_REGION_ROLE_ORDERED_SBLOCK,
+	[ROLE_TASK] = OTF2_REGION_ROLE_TASK,
+	[ROLE_TASK_WAIT] = OTF2_REGION_ROLE_TASK_WAIT,
+	[ROLE_OPENMP_CALL] = OTF2_REGION_ROLE_WRAPPER,
+	[ROLE_OPENMP_CODE] = OTF2_REGION_ROLE_CODE,
+};
+
+struct builder {
+	struct trace *trace;
+	struct table contexts, source_lines;
+	/** By template and site, as many nodes share them: the region, then the source line. */
+	struct table placed_regions;
+};
+
+uint32_t trace_region(struct trace *trace, const struct region *region)
+{
+	return string_set_add(&trace->regions, (const char *)region, sizeof(*region));
+}
+
+static struct region plain_region(uint32_t name, uint16_t role, uint16_t paradigm)
+{
+	return (struct region){ name, name, EMPTY_STRING, NONE, 0, role, paradigm };
+}
+
+static uint32_t source_line(struct builder *builder, uint32_t file, uint32_t line)
+{
+	if (file == NONE || !line)
+		return NONE;
+	uint64_t number = table_get(&builder->source_lines, file, line);
+	if (!number) {
+		array_append(&builder->trace->source_lines, (struct source_line){ file, line });
+		number = builder->trace->source_lines.count;
+		table_put(&builder->source_lines, file, line, number);
+	}
+	return (uint32_t)number - 1;
+}
+
+static uint32_t child_context(struct builder *builder, uint32_t parent, uint32_t region,
+			      uint32_t line)
+{
+	struct trace *trace = builder->trace;
+	uint64_t key = (uint64_t)region << 32 | line;
+	uint64_t number = table_get(&builder->contexts, parent, key);
+	if (!number) {
+		struct context context = {
+			.parent = parent,
+			.region = region,
+			.source_line = line,
+			.depth = parent == NONE ? 0 : trace->contexts.items[parent].depth + 1,
+			.is_io_call =
+				trace_region_at(trace, region)->role == OTF2_REGION_ROLE_FILE_IO,
+		};
+		array_append(&trace->contexts, context);
+		number = trace->contexts.count;
+		table_put(&builder->contexts, parent, key, number);
+	}
+	return (uint32_t)number - 1;
+}
+
+static uint32_t named_context(struct builder *builder, uint32_t parent, const char *name,
+			      uint16_t role, uint16_t paradigm)
+{
+	struct region region = plain_region(trace_string(builder->trace, name), role, paradigm);
+	return child_context(builder, parent, trace_region(builder->trace, &region), NONE);
+}
+
+static uint32_t frame_context(struct builder *builder, uint32_t context, const struct node *node)
+{
+	if (node->site == NONE)
+		return named_context(builder, context, UNKNOWN_NAME, OTF2_REGION_ROLE_FUNCTION,
+				     OTF2_PARADIGM_SAMPLING);
+	const struct site *site = &builder->trace->sites.items[node->site];
+	for (uint32_t i = 0; i < site->frame_count; i++) {
+		const struct frame *frame = &builder->trace->frames.items[site->first_frame + i];
+		context = child_context(builder, context, frame->function,
+					source_line(builder, frame->file, frame->line));
+	}
+	return context;
+}
+
+/** Where the user wrote the construct or the call. */
+static struct frame place_of(const struct trace *trace, const struct region_template *template,
+			     const struct site *site)
+{
+	const struct frame *outermost = &trace->frames.items[site->first_frame];
+	if (template->naming == NAMING_BY_FUNCTION) {
+		const struct region *function = trace_region_at(trace, outermost->function);
+		if (function->file == NONE || !function->line)
+			return *outermost;
+		return (struct frame){ outermost->function, function->file, function->line };
+	}
+	/* With _FORTIFY_SOURCE, calls go through functions inlined from glibc's headers. */
+	const struct frame *frame = outermost + site->frame_count - 1;
+	while (template->role == ROLE_FILE_IO && frame > outermost && frame->file != NONE &&
+	       strstr(trace_text(trace, frame->file), "/include/") &&
+	       strstr(trace_text(trace, frame->file), "/bits/"))
+		frame--;
+	return *frame;
+}
+
+static void name_by_place(struct trace *trace, struct region *region, const struct frame *place)
+{
+	const char *construct = trace_text(trace, region->name);
+	AUTO_FREE char *name = NULL;
+	if (place->file != NONE && place->line) {
+		name = xasprintf("%s @%s:%" PRIu32, construct,
+				 basename(trace_text(trace, place->file)), place->line);
+		region->file = place->file;
+		region->line = place->line;
+	} else {
+		name = xasprintf("%s @%s", construct,
+				 trace_text(trace, trace_region_at(trace, place->function)->name));
+	}
+	region->name = region->canonical_name = trace_string(trace, name);
+}
+
+static uint64_t place_region(struct builder *builder, const struct node *node)
+{
+	struct trace *trace = builder->trace;
+	const struct region_template *template = &trace->region_templates.items[node->region];
+	struct region region =
+		plain_region(template->name, OTF2_REGION_ROLE_UNKNOWN, OTF2_PARADIGM_NONE);
+	if (template->role < COUNT_OF(roles)) {
+		region.role = roles[template->role];
+		if (template->role >= ROLE_PARALLEL)
+			region.paradigm = OTF2_PARADIGM_OPENMP;
+	}
+	uint32_t line = NONE;
+	if (node->site != NONE) {
+		struct frame place = place_of(trace, template, &trace->sites.items[node->site]);
+		line = source_line(builder, place.file, place.line);
+		if (template->naming != NAMING_PLAIN)
+			name_by_place(trace, &region, &place);
+	}
+	return ((uint64_t)trace_region(trace, &region) + 1) << 32 | line;
+}
+
+static uint32_t region_context(struct builder *builder, uint32_t parent, const struct node *node)
+{
+	uint64_t placed = table_get(&builder->placed_regions, node->region, node->site);
+	if (!placed) {
+		placed = place_region(builder, node);
+		table_put(&builder->placed_regions, node->region, node->site, placed);
+	}
+	return child_context(builder, parent, (uint32_t)(placed >> 32) - 1, (uint32_t)placed);
+}
+
+/* Parents come before their children, so two loops do for a walk of any depth. */
+static void order_depth_first(struct context *contexts, size_t count)
+{
+	for (size_t i = count; i-- > 0;) {
+		contexts[i].subtree_size++;
+		if (i == ROOT_CONTEXT)
+			break;
+		struct context *parent = &contexts[contexts[i].parent];
+		contexts[i].order = 1 + parent->subtree_size;
+		parent->subtree_size += contexts[i].subtree_size;
+	}
+	for (size_t i = ROOT_CONTEXT + 1; i < count; i++)
+		contexts[i].order += contexts[contexts[i].parent].order;
+}
+
+void trace_build_contexts(struct trace *trace)
+{
+	progress_phase(&trace->progress, "building call paths", trace->nodes.count);
+	struct builder builder = { .trace = trace };
+	named_context(&builder, NONE, "thread", OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_NONE);
+	for (size_t i = 0; i < trace->nodes.count; i++) {
+		struct node *node = &trace->nodes.items[i];
+		uint32_t parent = node->parent == NONE ? ROOT_CONTEXT
+						       : trace->nodes.items[node->parent].context;
+		node->context = node->region == NONE ? frame_context(&builder, parent, node)
+						     : region_context(&builder, parent, node);
+		progress_step(&trace->progress, i);
+	}
+	order_depth_first(trace->contexts.items, trace->contexts.count);
+	table_free(&builder.contexts);
+	table_free(&builder.source_lines);
+	table_free(&builder.placed_regions);
+}

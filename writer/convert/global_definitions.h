@@ -1,0 +1,34 @@
+/* Writes the archive's definitions, each after all that it refers to. */
+#pragma once
+
+#include "writer/convert/archive.h"
+#include "writer/convert/trace.h"
+
+enum {
+	MACHINE_NODE
+};
+
+struct definition_writer {
+	struct trace *trace;
+	struct archive *archive;
+	OTF2_GlobalDefWriter *otf2;
+	uint32_t written_strings;
+};
+
+/** Call it after the locations are written, as it states their numbers of events. */
+void write_global_definitions(struct trace *trace, struct archive *archive);
+
+/** Writes a string unless the archive has it. @return Its reference. */
+uint32_t define_string(struct definition_writer *writer, const char *text);
+/** The same for an allocated one, which it frees. */
+uint32_t define_new_string(struct definition_writer *writer, char *text);
+
+/** Shows progress. @return false once there is no point in writing more. */
+static inline bool keep_defining(struct definition_writer *writer, size_t index)
+{
+	progress_step(&writer->trace->progress, index);
+	return !archive_failed(writer->archive);
+}
+
+/** The machine, its processes and their threads. */
+void write_system_tree(struct definition_writer *writer);

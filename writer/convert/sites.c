@@ -1,0 +1,134 @@
+/* Finds the functions and lines at each site, a binary to a thread. */
+#include "writer/convert/trace.h"
+#include "writer/symbols/symbols.h"
+
+#define MAX_INLINED_FRAMES 128
+/** Each holds a binary's debug information in memory. */
+#define MAX_THREADS 8
+
+struct found_frame {
+	uint32_t function, linkage_name, function_file, function_line, file, line;
+};
+
+struct module_work {
+	const struct module *module;
+	ARRAY(uint32_t) sites;
+	enum binary_state state;
+	/* What was found, in a form that outlives the binary. */
+	struct string_set strings;
+	ARRAY(struct found_frame) frames;
+};
+
+struct resolution {
+	struct trace *trace;
+	struct module_work *modules;
+};
+
+static int compare_offsets(const void *left, const void *right, void *context)
+{
+	const struct site *sites = context;
+	uint64_t a = sites[*(const uint32_t *)left].offset;
+	uint64_t b = sites[*(const uint32_t *)right].offset;
+	return a < b ? -1 : a > b;
+}
+
+static uint32_t keep(struct module_work *work, const char *text)
+{
+	return text ? string_set_add(&work->strings, text, strlen(text)) : NONE;
+}
+
+static void resolve_module(void *context, size_t index)
+{
+	struct resolution *resolution = context;
+	struct trace *trace = resolution->trace;
+	struct module_work *work = &resolution->modules[index];
+	if (!work->sites.count)
+		return;
+	qsort_r(work->sites.items, work->sites.count, sizeof(*work->sites.items), compare_offsets,
+		trace->sites.items);
+	const struct module *module = work->module;
+	struct binary_description description = { .path = module->path,
+						  .build_id = module->build_id,
+						  .image = module->image,
+						  .image_size = module->image_size };
+	struct binary *binary = binary_open(&description, trace->sampling.source_lines);
+	array_for_each (number, &work->sites) {
+		struct site *site = &trace->sites.items[*number];
+		struct source_frame frames[MAX_INLINED_FRAMES];
+		size_t count = binary_resolve(binary, site->offset, frames, COUNT_OF(frames));
+		site->first_frame = (uint32_t)work->frames.count;
+		site->frame_count = (uint32_t)count;
+		for (const struct source_frame *frame = frames; frame < frames + count; frame++) {
+			struct found_frame found = { .function_line = frame->function_line,
+						     .line = frame->line };
+			found.function = keep(work, frame->function);
+			found.linkage_name = keep(work, frame->linkage_name);
+			found.function_file = keep(work, frame->function_file);
+			found.file = keep(work, frame->file);
+			array_append(&work->frames, found);
+		}
+		progress_advance(&trace->progress, 1);
+	}
+	work->state = binary_state(binary);
+	binary_close(binary);
+}
+
+static uint32_t translate(const uint32_t *strings, uint32_t string)
+{
+	return string == NONE ? NONE : strings[string];
+}
+
+/* Done by one thread, in the spool's order, so that references do not depend on timing. */
+static void adopt_frames(struct trace *trace, struct module_work *work)
+{
+	AUTO_FREE uint32_t *strings = xcalloc(work->strings.strings.count, sizeof(*strings));
+	for (size_t i = 0; i < work->strings.strings.count; i++)
+		strings[i] = trace_string(trace, work->strings.strings.items[i].text);
+	array_for_each (number, &work->sites)
+		trace->sites.items[*number].first_frame += (uint32_t)trace->frames.count;
+	uint32_t path = trace_string(trace, work->module->path);
+	array_for_each (found, &work->frames) {
+		/* Without a source file, the binary tells functions of the same name apart. */
+		struct region function = {
+			.name = strings[found->function],
+			.canonical_name = strings[found->linkage_name],
+			.description = found->function_file == NONE ? path : EMPTY_STRING,
+			.file = translate(strings, found->function_file),
+			.line = found->function_line,
+			.role = OTF2_REGION_ROLE_FUNCTION,
+			.paradigm = OTF2_PARADIGM_SAMPLING,
+		};
+		struct frame frame = { trace_region(trace, &function),
+				       translate(strings, found->file), found->line };
+		array_append(&trace->frames, frame);
+		progress_step(&trace->progress, trace->frames.count);
+	}
+}
+
+void trace_resolve_sites(struct trace *trace)
+{
+	if (!trace->sites.count)
+		return;
+	progress_phase(&trace->progress, "finding functions and lines", trace->sites.count);
+	size_t count = trace->modules.count;
+	AUTO_FREE struct module_work *modules = xcalloc(count, sizeof(*modules));
+	for (size_t i = 0; i < count; i++)
+		modules[i].module = &trace->modules.items[i];
+	for (uint32_t i = 0; i < trace->sites.count; i++)
+		array_append(&modules[trace->sites.items[i].module].sites, i);
+	work_in_parallel(&trace->progress, MAX_THREADS, count, resolve_module,
+			 &(struct resolution){ trace, modules });
+
+	for (struct module_work *work = modules; work < modules + count; work++) {
+		if (work->sites.count)
+			adopt_frames(trace, work);
+		if (work->state != BINARY_USABLE)
+			remarks_printf(&trace->unusable_binaries, 0,
+				       "%s %s, so its code is named by offset", work->module->path,
+				       work->state == BINARY_MISSING ? "is missing or unreadable"
+								     : "has changed since it ran");
+		array_free(&work->sites);
+		array_free(&work->frames);
+		string_set_free(&work->strings);
+	}
+}

@@ -1,0 +1,82 @@
+/* Where events happen: the machine's parts, and its processes with their threads. */
+#include <inttypes.h>
+
+#include "writer/convert/global_definitions.h"
+
+struct tree {
+	struct definition_writer *writer;
+	uint32_t node_count;
+	struct table parts; /**< By parent and number. */
+};
+
+static uint32_t add_node(struct tree *tree, uint32_t parent, const char *class, uint32_t name)
+{
+	OTF2_GlobalDefWriter_WriteSystemTreeNode(tree->writer->otf2, tree->node_count, name,
+						 define_string(tree->writer, class), parent);
+	return tree->node_count++;
+}
+
+static void add_domain(struct tree *tree, uint32_t node, OTF2_SystemTreeDomain domain)
+{
+	OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain(tree->writer->otf2, node, domain);
+}
+
+static uint32_t hardware_node(struct tree *tree, uint32_t parent, const char *class,
+			      uint64_t number, OTF2_SystemTreeDomain domain)
+{
+	uint32_t node = (uint32_t)table_get(&tree->parts, parent, number);
+	if (!node) {
+		char *name = xasprintf("%s %" PRIu64, class, number);
+		node = add_node(tree, parent, class, define_new_string(tree->writer, name));
+		add_domain(tree, node, domain);
+		table_put(&tree->parts, parent, number, node);
+	}
+	return node;
+}
+
+static void write_hardware(struct tree *tree)
+{
+	struct trace *trace = tree->writer->trace;
+	const char *host = trace_property(trace, "UNAME::NODENAME");
+	add_node(tree, OTF2_UNDEFINED_SYSTEM_TREE_NODE, "machine",
+		 define_string(tree->writer, host ? host : UNKNOWN_NAME));
+	add_domain(tree, MACHINE_NODE, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
+	add_domain(tree, MACHINE_NODE, OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
+	array_for_each (cpu, &trace->cpus) {
+		uint32_t node = hardware_node(tree, MACHINE_NODE, "package", cpu->package,
+					      OTF2_SYSTEM_TREE_DOMAIN_SOCKET);
+		node = hardware_node(tree, node, "core", cpu->core, OTF2_SYSTEM_TREE_DOMAIN_CORE);
+		hardware_node(tree, node, "cpu", cpu->number, OTF2_SYSTEM_TREE_DOMAIN_PU);
+	}
+	table_free(&tree->parts);
+}
+
+static uint32_t numbered_name(struct definition_writer *writer, uint32_t name, uint64_t number)
+{
+	return define_new_string(
+		writer, xasprintf("%s (%" PRIu64 ")", trace_text(writer->trace, name), number));
+}
+
+void write_system_tree(struct definition_writer *writer)
+{
+	const struct trace *trace = writer->trace;
+	struct tree tree = { .writer = writer };
+	write_hardware(&tree);
+	uint32_t first_process_node = tree.node_count;
+	for (uint32_t i = 0; i < trace->processes.count && keep_defining(writer, i); i++) {
+		const struct process *process = &trace->processes.items[i];
+		uint32_t parent = process->parent == NONE ? MACHINE_NODE
+							  : first_process_node + process->parent;
+		uint32_t node = add_node(&tree, parent, "process",
+					 numbered_name(writer, process->name, process->pid));
+		OTF2_GlobalDefWriter_WriteLocationGroup(writer->otf2, i, process->name,
+							OTF2_LOCATION_GROUP_TYPE_PROCESS, node,
+							process->parent);
+	}
+	for (uint32_t i = 0; i < trace->threads.count && keep_defining(writer, i); i++) {
+		const struct thread *thread = &trace->threads.items[i];
+		OTF2_GlobalDefWriter_WriteLocation(
+			writer->otf2, i, numbered_name(writer, thread->name, thread->tid),
+			OTF2_LOCATION_TYPE_CPU_THREAD, thread->written_events, thread->process);
+	}
+}

@@ -1,0 +1,222 @@
+/*
+ * All of a trace but its events. An item's index in its array is its reference in the archive,
+ * and a name is a reference to a string.
+ */
+#pragma once
+
+#include <otf2/otf2.h>
+
+#include "writer/convert/id_map.h"
+#include "writer/convert/remarks.h"
+#include "writer/convert/work.h"
+#include "writer/spool/reader.h"
+
+#define UNKNOWN_NAME "<unknown>"
+#define MAX_STRING_SIZE MIB
+#define MAX_CLOCK_PAIRS 256
+/** Later times would be taken for OTF2's undefined one, or for negative. */
+#define MAX_TIME ((uint64_t)INT64_MAX)
+
+/* References that are the same in every trace. */
+enum {
+	EMPTY_STRING
+};
+enum {
+	ROOT_CONTEXT
+};
+enum {
+	SAMPLE_GENERATOR
+};
+enum {
+	POSIX_PARADIGM
+};
+enum {
+	CPU_METRIC
+};
+enum {
+	ATTRIBUTE_PATH,
+	ATTRIBUTE_ERRNO,
+	ATTRIBUTE_OFFSET
+};
+
+struct clock_pair {
+	uint64_t trace_time, wall_time;
+};
+
+struct cpu {
+	uint64_t number, core, package;
+};
+
+/** Its index also names its location group and its thread contingent. */
+struct process {
+	uint64_t pid;
+	uint32_t name, parent;
+};
+
+struct thread {
+	uint64_t tid;
+	uint32_t name, process;
+	const struct spool_stream_index *stream; /**< NULL if no event reached the spool. */
+	uint64_t written_events;
+};
+
+struct module {
+	char *build_id, *path, *image;
+	size_t image_size;
+};
+
+/** A region of the spool. Its code sites may make several of the archive's out of it. */
+struct region_template {
+	uint32_t name;
+	enum spool_role role;
+	enum spool_naming naming;
+};
+
+struct node {
+	uint32_t parent, region, site; /**< Each may be NONE. */
+	uint32_t context;
+};
+
+/** A place in a binary. */
+struct site {
+	uint64_t offset;
+	uint32_t module;
+	uint32_t first_frame, frame_count;
+};
+
+struct frame {
+	uint32_t function;   /**< A region. */
+	uint32_t file, line; /**< The file may be NONE. */
+};
+
+/** Compared as bytes, so it has no padding. */
+struct region {
+	uint32_t name, canonical_name, description, file, line;
+	uint16_t role, paradigm;
+};
+
+struct source_line {
+	uint32_t file, line;
+};
+
+struct context {
+	uint32_t parent, region, source_line, depth;
+	/** The places that it and its descendants take in a depth-first order. */
+	uint32_t order, subtree_size;
+	bool is_io_call;
+};
+
+struct handle {
+	uint64_t descriptor;
+	uint32_t file, process; /**< Each may be NONE. */
+	uint32_t flags;
+	bool inherited;
+};
+
+/** From this instance on, a series has these members. */
+struct team_change {
+	uint64_t series, instance;
+	uint32_t team, arrival;
+};
+
+struct totals {
+	uint64_t first_time, last_time;
+	uint64_t samples, parallel_regions, io_calls, bytes_read, bytes_written;
+	uint64_t undefined, unreadable, skipped, supplied;
+};
+
+struct trace {
+	struct progress progress;
+	struct spool_reader spool;
+	struct string_set strings;
+	size_t longest_string;
+
+	char *command;
+	struct string_set property_names;
+	ARRAY(char *) property_values;
+	struct remarks losses, notes, unusable_binaries;
+	struct {
+		ARRAY(struct clock_pair) kept;
+		struct clock_pair last;
+		uint64_t seen;
+		unsigned halvings;
+	} clock;
+	bool finished;
+	/** The latest time at which the recording is known to have gone on. */
+	uint64_t end_time;
+	struct {
+		uint32_t event;
+		uint64_t period;
+		bool in_nanoseconds, source_lines;
+	} sampling;
+
+	ARRAY(struct cpu) cpus;
+	ARRAY(struct process) processes;
+	ARRAY(struct thread) threads;
+	struct id_map process_ids, thread_ids;
+
+	ARRAY(struct module) modules;
+	struct string_set module_keys;
+	ARRAY(struct region_template) region_templates;
+	ARRAY(struct node) nodes;
+	ARRAY(struct site) sites;
+	struct table site_by_address;
+	struct id_map module_ids, region_ids, node_ids;
+	ARRAY(struct frame) frames;
+	struct string_set regions; /**< Of struct region. */
+	ARRAY(struct source_line) source_lines;
+	ARRAY(struct context) contexts;
+
+	ARRAY(uint32_t) file_names;
+	ARRAY(struct handle) handles;
+	struct id_map file_ids, file_by_name, handle_ids;
+
+	struct string_set teams; /**< Of threads by rank, as uint64_t. */
+	ARRAY(struct team_change) team_changes;
+
+	struct totals totals;
+};
+
+/* definitions.c */
+/** Reads the definitions. trace_deinit() must follow whatever the result. */
+enum spool_status trace_init(struct trace *trace, int spool_fd, _Atomic uint32_t *heartbeat);
+void trace_deinit(struct trace *trace);
+uint32_t trace_string(struct trace *trace, const char *text);
+/** @return The value that the spool gives LO2S::<name>, or NULL. */
+const char *trace_property(const struct trace *trace, const char *name);
+
+static inline const char *trace_text(const struct trace *trace, uint32_t string)
+{
+	return trace->strings.strings.items[string].text;
+}
+
+/** The teams' communicators follow the processes' thread contingents. */
+static inline uint32_t team_communicator(const struct trace *trace, size_t team)
+{
+	return (uint32_t)(trace->processes.count + team);
+}
+
+static inline uint32_t team_size(const struct trace *trace, size_t team)
+{
+	return (uint32_t)(trace->teams.strings.items[team].size / sizeof(uint64_t));
+}
+
+/* sites.c */
+/** Gives every site its frames. */
+void trace_resolve_sites(struct trace *trace);
+
+/* contexts.c */
+uint32_t trace_region(struct trace *trace, const struct region *region);
+/** Gives every node its calling context. */
+void trace_build_contexts(struct trace *trace);
+
+static inline const struct region *trace_region_at(const struct trace *trace, size_t region)
+{
+	return (const void *)trace->regions.strings.items[region].text;
+}
+
+/* properties.c */
+void write_properties(const struct trace *trace, OTF2_Archive *archive);
+
+/* summary.c */
+void print_summary(const struct trace *trace, const char *folder_name, uint64_t size);

@@ -1,0 +1,108 @@
+#include "writer/convert/work.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#include "common/log.h"
+#include "common/memory.h"
+
+#define DISPLAY_INTERVAL (200 * NS_PER_MS)
+#define HEARTBEAT_INTERVAL (50 * NS_PER_MS)
+#define CLEAR_LINE "\r\033[K"
+
+static uint64_t now(clockid_t clock)
+{
+	struct timespec time;
+	clock_gettime(clock, &time);
+	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+void progress_init(struct progress *progress, _Atomic uint32_t *heartbeat)
+{
+	*progress = (struct progress){
+		.heartbeat = heartbeat,
+		.on_terminal = log_enabled(LOG_NORMAL) && isatty(STDERR_FILENO),
+		.next_display = now(CLOCK_MONOTONIC) + NS_PER_S,
+	};
+}
+
+void progress_deinit(struct progress *progress)
+{
+	if (atomic_exchange(&progress->displayed, false))
+		dprintf(STDERR_FILENO, CLEAR_LINE);
+}
+
+void progress_phase(struct progress *progress, const char *phase, uint64_t total)
+{
+	progress->phase = phase;
+	progress->total = total;
+	progress->done = 0;
+	progress_advance(progress, 0);
+}
+
+void progress_advance(struct progress *progress, uint64_t amount)
+{
+	if (progress->heartbeat)
+		++*progress->heartbeat;
+	if (!progress->on_terminal)
+		return;
+	uint64_t done = progress->done += amount;
+	uint64_t time = now(CLOCK_MONOTONIC), due = progress->next_display;
+	if (time < due ||
+	    !atomic_compare_exchange_strong(&progress->next_display, &due, time + DISPLAY_INTERVAL))
+		return;
+	progress->displayed = true;
+	if (progress->total)
+		dprintf(STDERR_FILENO, CLEAR_LINE "lo2s: %s: %d%%", progress->phase,
+			(int)min_u64(100, 100 * done / progress->total));
+	else
+		dprintf(STDERR_FILENO, CLEAR_LINE "lo2s: %s", progress->phase);
+}
+
+struct work {
+	void (*task)(void *context, size_t index);
+	void *context;
+	size_t count;
+	_Atomic size_t next;
+};
+
+static void *take_tasks(void *argument)
+{
+	struct work *work = argument;
+	for (size_t index; (index = work->next++) < work->count;)
+		work->task(work->context, index);
+	return NULL;
+}
+
+static size_t allowed_cpus(void)
+{
+	cpu_set_t cpus;
+	/* It fails on a machine with more CPUs than the set has room for. */
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? CPU_SETSIZE : (size_t)CPU_COUNT(&cpus);
+}
+
+static void wait_for(pthread_t thread, struct progress *progress)
+{
+	struct timespec deadline;
+	do {
+		progress_advance(progress, 0);
+		uint64_t time = now(CLOCK_REALTIME) + HEARTBEAT_INTERVAL;
+		deadline = (struct timespec){ (time_t)(time / NS_PER_S), (long)(time % NS_PER_S) };
+	} while (pthread_timedjoin_np(thread, NULL, &deadline));
+}
+
+void work_in_parallel(struct progress *progress, size_t max_threads, size_t count,
+		      void (*task)(void *context, size_t index), void *context)
+{
+	struct work work = { .task = task, .context = context, .count = count };
+	size_t wanted = min_u64(min_u64(max_threads, count), allowed_cpus()), started = 0;
+	AUTO_FREE pthread_t *threads = xcalloc(wanted, sizeof(*threads));
+	while (started < wanted && !pthread_create(&threads[started], NULL, take_tasks, &work))
+		started++;
+	if (!started)
+		take_tasks(&work);
+	for (size_t i = 0; i < started; i++)
+		wait_for(threads[i], progress);
+}
