@@ -1,0 +1,92 @@
+# Packages and build trees, shared by the scripts in this folder. Writes only to standard error.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Debian 12 names. libomp-dev has omp-tools.h. libunwind-dev is libunwind proper: LLVM's
+# libunwind-14-dev is another library and conflicts with it.
+build_packages=(
+	build-essential cmake ninja-build pkg-config
+	libopen-trace-format2-dev otf2-tools libunwind-dev libelf-dev libdw-dev zlib1g-dev
+	libhwloc-dev libiberty-dev libomp-dev clang
+)
+test_packages=(
+	clang-format clang-tidy shellcheck flake8 git
+	libclang-rt-dev libcmocka-dev gfortran
+	python3-pytest python3-pytest-xdist python3-otf2 xz-utils
+)
+
+say() {
+	printf '%s: %s\n' "$0" "$*" >&2
+}
+
+# Prints those of the named packages that are not installed.
+missing_packages() {
+	local installed package
+	installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+	for package; do
+		grep -qxF "installed $package" <<<"$installed" || echo "$package"
+	done
+}
+
+# sudo may ask for a password only where somebody can answer.
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	elif ! command -v sudo >/dev/null; then
+		return 1
+	elif [[ -t 0 ]]; then
+		sudo "$@"
+	else
+		sudo -n "$@"
+	fi
+}
+
+install_packages() {
+	if ! command -v dpkg-query >/dev/null; then
+		say "this is not Debian; if a step fails, install the equivalents of: $*"
+		return
+	fi
+	local missing
+	mapfile -t missing < <(missing_packages "$@")
+	((${#missing[@]})) || return 0
+	say "installing ${missing[*]}"
+	local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+	if as_root true; then
+		# One unreachable source fails the update, though the others may have all we need.
+		as_root "${apt[@]}" update </dev/null >&2 || true
+		as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" </dev/null >&2 &&
+			return
+	fi
+	say "cannot install the missing packages. Have an administrator run:"
+	echo "    apt-get install --no-install-recommends ${missing[*]}" >&2
+	return 1
+}
+
+install_for_building() {
+	install_packages "${build_packages[@]}"
+}
+
+install_for_testing() {
+	install_packages "${build_packages[@]}" "${test_packages[@]}"
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1 </dev/null) && return
+	printf '%s\n' "$output" >&2
+	return 1
+}
+
+# configure TREE [CMAKE-OPTION...]. An existing tree keeps its generator.
+configure() {
+	local tree=$root/$1 generator=()
+	shift
+	[[ -e $tree/CMakeCache.txt ]] || generator=(-G Ninja)
+	quietly cmake -S "$root" -B "$tree" "${generator[@]}" "$@"
+}
+
+build() {
+	quietly cmake --build "$root/$1" --parallel "$(nproc)"
+}
