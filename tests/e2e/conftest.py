@@ -1,0 +1,76 @@
+"""Fixtures: `box` runs any command, `record` records one both ways, `launch` with lo2s-run only."""
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+from harness import ROOT, Installation, Recorder, Sandbox  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build-dir", default=os.environ.get("E2E_BUILD_DIR", ROOT / "build"),
+                     help="the build tree to test (default: $E2E_BUILD_DIR, or build)")
+    parser.addoption("--stay-root", action="store_true",
+                     help="when root, do not run commands as nobody")
+    parser.addoption("--keep", action="store_true", help="keep the programs and traces")
+
+
+@pytest.fixture(scope="session")
+def public_folder(pytestconfig):
+    """Other users may be locked out of the source tree, and are out of pytest's own folders."""
+    os.umask(0o022)
+    folder = Path(tempfile.mkdtemp(prefix="lo2s-e2e-")).resolve()
+    folder.chmod(0o755)
+    yield folder
+    if not pytestconfig.getoption("keep"):
+        shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+def checker(public_folder):
+    otf2_flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "otf2"], text=True)
+    program = public_folder / "check_trace"
+    subprocess.run(["gcc", "-O2", "-D_GNU_SOURCE", "-Wall", "-Wconversion", "-Werror", "-I.",
+                    "-o", program, "tests/e2e/check_trace.c", "common/memory.c", "common/table.c",
+                    *otf2_flags.split()], cwd=ROOT, check=True)
+    return program
+
+
+@pytest.fixture(scope="session")
+def installation(pytestconfig, public_folder):
+    build = Path(pytestconfig.getoption("build_dir"))
+    if not (build / "bin/lo2s-run").exists():
+        pytest.exit(f"{build} holds no build; name one with --build-dir=DIR")
+    installation = Installation(build, public_folder)
+    subprocess.run(["chmod", "-R", "a+rX", public_folder], check=True)
+    return installation
+
+
+@pytest.fixture
+def box(request, installation, checker, public_folder):
+    is_root = os.geteuid() == 0
+    needs_root = request.node.get_closest_marker("as_root")
+    if needs_root and not is_root:
+        pytest.skip("needs root")
+    drops_root = is_root and not needs_root and not request.config.getoption("stay_root")
+    folder = Path(tempfile.mkdtemp(prefix=request.node.originalname, dir=public_folder))
+    folder.chmod(0o755)
+    print(f"working in {folder}")
+    sandbox = Sandbox(installation, checker, folder, pwd.getpwnam("nobody") if drops_root else None)
+    yield sandbox
+    sandbox.close()
+
+
+@pytest.fixture(params=["preload", "launcher"])
+def record(request, box):
+    return Recorder(box, request.param)
+
+
+@pytest.fixture
+def launch(box):
+    return Recorder(box, "launcher")

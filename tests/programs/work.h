@@ -1,0 +1,40 @@
+/* Work measured in CPU time, so that a loaded machine changes no share. Include it first. */
+#pragma once
+
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#define INLINED static inline __attribute__((always_inline))
+/* Keeps its name and, as the tests forbid sibling calls, its frame. */
+#ifdef __clang__
+#define OWN_FRAME __attribute__((noinline))
+#else
+#define OWN_FRAME __attribute__((noipa))
+#endif
+
+#define REQUIRE(condition)                                                                         \
+	do {                                                                                       \
+		if (!(condition)) {                                                                \
+			fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition);    \
+			_exit(99);                                                                 \
+		}                                                                                  \
+	} while (0)
+
+INLINED long cpu_time_us(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* A macro, so that the time belongs to the calling function and line. */
+#define BURN_MS(ms)                                                                                \
+	for (long end = cpu_time_us() + 1000L * (ms); cpu_time_us() < end;)                        \
+		for (int spin = 0; spin < 200000; spin++)                                          \
+	__asm__ volatile("" : "+r"(spin))
