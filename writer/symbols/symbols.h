@@ -13,7 +13,7 @@ struct binary_description {
 };
 
 /** Strings live as long as the binary. */
-struct source_frame {
+struct source_frame { // NOLINT(clang-analyzer-optin.performance.Padding): pairs stay together.
 	const char *function; /**< Never NULL. Demangled, or "<binary>+0x<start of function>". */
 	const char *linkage_name;  /**< Never NULL. */
 	const char *function_file; /**< Where the function is defined; NULL if unknown. */

@@ -86,7 +86,10 @@ static void read_tables(struct loaded_module *loaded, const struct elf_file *fil
 	    header.e_ident[EI_CLASS] == ELFCLASS64) {
 		segments_read(&loaded->segments, file);
 		segments_offset(&loaded->segments, header.e_entry, &loaded->entry);
-		loaded->eh_frame = dwarf_getcfi_elf(file->elf);
+		/* Without the section, libdw reads the whole file and leaks what was read before.
+		 */
+		if (!header.e_shoff || elf_file_section(file, ".eh_frame", &section))
+			loaded->eh_frame = dwarf_getcfi_elf(file->elf);
 		read_go_table(loaded);
 		if (!loaded->go.bytes && (elf_file_section(file, ".debug_frame", &section) ||
 					  elf_file_section(file, ".zdebug_frame", &section)))
