@@ -48,7 +48,7 @@ void progress_advance(struct progress *progress, uint64_t amount)
 		++*progress->heartbeat;
 	if (!progress->on_terminal)
 		return;
-	uint64_t done = progress->done += amount;
+	uint64_t done = atomic_fetch_add(&progress->done, amount) + amount;
 	uint64_t time = now(CLOCK_MONOTONIC), due = progress->next_display;
 	if (time < due ||
 	    !atomic_compare_exchange_strong(&progress->next_display, &due, time + DISPLAY_INTERVAL))

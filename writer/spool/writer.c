@@ -103,12 +103,13 @@ void spool_writer_destroy(struct spool_writer *writer)
 {
 	if (!writer)
 		return;
+	spool_writer_finish(writer);
 	for (struct spool_stream *stream = LIST_FIRST(&writer->streams), *next; stream;
 	     stream = next) {
 		next = LIST_NEXT(stream, link);
-		spool_stream_close(stream);
+		array_free(&stream->records);
+		free(stream);
 	}
-	spool_writer_finish(writer);
 	close(writer->output.fd);
 	array_free(&writer->definitions.records);
 	free(writer);

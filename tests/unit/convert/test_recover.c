@@ -4,6 +4,12 @@
 #include "tests/unit/convert/fixture.h"
 #include "writer/spool/block.h"
 
+/* OTF2 3.0 forgets to free a writer whose file fails to close. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
+{
+	return "leak:otf2_evt_writer_new\nleak:otf2_global_def_writer_new\n";
+}
+
 static void close_spool(struct scratch *scratch)
 {
 	spool_writer_destroy(scratch->writer);
@@ -62,6 +68,7 @@ static void test_leftovers_are_replaced_and_other_files_kept(void **state)
 		create_file(scratch, files[i]);
 	close_spool(scratch);
 	AUTO_READBACK struct readback trace = converted(scratch);
+	assert_contains(trace.definitions, "app (700)");
 	assert_false(exists(scratch, "converting") || exists(scratch, "traces/5.evt"));
 	assert_true(exists(scratch, "notes.txt"));
 }
