@@ -2,7 +2,6 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 pkg_check_modules(OTF2 REQUIRED IMPORTED_TARGET otf2>=3.0)
-pkg_check_modules(UNWIND REQUIRED IMPORTED_TARGET libunwind-generic)
 pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)

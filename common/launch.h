@@ -7,7 +7,8 @@
  *
  * In the first two forms, PID is the first process of the program, which waits, and
  * WRITER_CONTROL_FD is a SOCK_SEQPACKET socket. The writer either sends struct writer_ready, or
- * prints why it cannot and exits. lo2s-run later sends struct program_end and waits for the writer.
+ * prints why it cannot and exits. It starts with all signals blocked and without LD_PRELOAD.
+ * lo2s-run later sends struct program_end and waits for the writer.
  */
 #pragma once
 
@@ -33,6 +34,7 @@ enum exit_status {
 
 struct writer_ready {
 	char session[SESSION_NAME_SIZE]; /**< The value for SESSION_VARIABLE. */
+	char folder[256];		 /**< The start of the trace folder's name, for messages. */
 };
 
 struct program_end {

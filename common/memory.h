@@ -12,12 +12,15 @@
 
 #include "common/util.h"
 
-void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+/* libiberty exports functions of these names, some with other arguments. */
+#define OWN_SYMBOL(name) __asm__("lo2s_" #name) __attribute__((returns_nonnull))
+
+void *xcalloc(size_t count, size_t size) OWN_SYMBOL(xcalloc) __attribute__((malloc));
 void *xreallocarray(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
-char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) OWN_SYMBOL(xstrdup);
 /** Copies exactly @p size bytes, zeros included, and appends a zero. */
-char *xmemdup(const void *bytes, size_t size) __attribute__((returns_nonnull));
-char *xasprintf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+char *xmemdup(const void *bytes, size_t size) OWN_SYMBOL(xmemdup);
+char *xasprintf(const char *format, ...) OWN_SYMBOL(xasprintf) PRINTF_LIKE(1);
 
 /** A growing array. All zeros is the empty one. */
 #define ARRAY(type)                                                                                \
@@ -32,17 +35,19 @@ void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 
 #define array_reserve(array, needed)                                                               \
 	((needed) > (array)->capacity                                                              \
-		 ? (void)((array)->items = array_grow((array)->items, &(array)->capacity,          \
-						      (needed), sizeof(__typeof__(*(array)->items)))) \
+		 ? (void)((array)->items =                                                         \
+				  array_grow((array)->items, &(array)->capacity, (needed),         \
+					     sizeof(__typeof__(*(array)->items))))                 \
 		 : (void)0)
 #define array_append(array, ...)                                                                   \
-	(array_reserve(array, (array)->count + 1), (void)((array)->items[(array)->count++] = (__VA_ARGS__)))
+	(array_reserve(array, (array)->count + 1),                                                 \
+	 (void)((array)->items[(array)->count++] = (__VA_ARGS__)))
 /** Makes @p index valid. Items that were never used are zero. */
 #define array_cover(array, index)                                                                  \
 	(array_reserve(array, (size_t)(index) + 1),                                                \
 	 (void)((array)->count = max_u64((array)->count, (size_t)(index) + 1)))
 #define array_for_each(item, array)                                                                \
-	for (__typeof__((array)->items)(item) = (array)->items;                                    \
+	for (__typeof__((array)->items + 0)(item) = (array)->items;                                \
 	     (item) && (item) < (array)->items + (array)->count; (item)++)
 #define array_free(array) (free((array)->items), (void)memset((array), 0, sizeof(*(array))))
 

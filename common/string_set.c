@@ -27,7 +27,7 @@ uint32_t string_set_add(struct string_set *set, const char *text, size_t size)
 
 void string_set_free(struct string_set *set)
 {
-	array_for_each(string, &set->strings)
+	array_for_each (string, &set->strings)
 		free(string->text);
 	array_free(&set->strings);
 	table_free(&set->by_hash);

@@ -7,7 +7,7 @@ static void grow(struct table *table)
 	struct table old = *table;
 	table->capacity = old.capacity ? 2 * old.capacity : 16;
 	table->entries = xcalloc(table->capacity, sizeof(*table->entries));
-	table_for_each(entry, &old)
+	table_for_each (entry, &old)
 		*table_probe(table, entry->key[0], entry->key[1]) = *entry;
 	free(old.entries);
 }

@@ -62,9 +62,8 @@ static void record(const struct options *options, const char *writer_path, char 
 	/* After the program, so that the witness gets no signal that the program has missed. */
 	job.witness = witness_fork(job.program.pid, argv, options->arguments);
 
-	struct writer_ready ready;
-	if (writer_await_ready(&job.writer, &ready)) {
-		program_release(&job.program, &ready);
+	if (writer_await_ready(&job.writer, &job.ready)) {
+		program_release(&job.program, &job.ready);
 		supervise(&job);
 		exit_like(job.program.wait_status);
 	}

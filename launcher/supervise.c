@@ -121,8 +121,8 @@ void supervise(struct job *job)
 	int status = job->writer.wait_status;
 	if (end.started && WIFSIGNALED(status))
 		log_error("lo2s-writer ended by signal %d (%s); finish what it recorded with "
-			  "lo2s-run --recover DIR, where DIR is the trace's folder",
-			  WTERMSIG(status), strsignal(WTERMSIG(status)));
+			  "lo2s-run --recover '%s'",
+			  WTERMSIG(status), strsignal(WTERMSIG(status)), job->ready.folder);
 }
 
 void exit_like(int wait_status)

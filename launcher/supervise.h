@@ -1,10 +1,12 @@
 /* Stands in for the program towards whoever started lo2s-run: signals, stops and the end. */
 #pragma once
 
+#include "common/launch.h"
 #include "launcher/child.h"
 
 struct job {
 	struct child program, writer, witness;
+	struct writer_ready ready;
 	bool wait_children;
 	int stop_request; /**< The job-control signal that no SIGCONT has yet followed, or 0. */
 };

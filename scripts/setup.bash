@@ -3,17 +3,16 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-# Debian 12 names. libomp-dev has omp-tools.h. libunwind-dev is libunwind proper: LLVM's
-# libunwind-14-dev is another library and conflicts with it.
+# Debian 12 names. libomp-dev has omp-tools.h.
 build_packages=(
 	build-essential cmake ninja-build pkg-config
-	libopen-trace-format2-dev otf2-tools libunwind-dev libelf-dev libdw-dev zlib1g-dev
-	libhwloc-dev libiberty-dev libomp-dev clang
+	libopen-trace-format2-dev otf2-tools libelf-dev libdw-dev zlib1g-dev
+	libdeflate-dev liblzma-dev libhwloc-dev libiberty-dev libomp-dev clang
 )
 test_packages=(
 	clang-format clang-tidy shellcheck flake8 git
 	libclang-rt-dev libcmocka-dev gfortran
-	python3-pytest python3-pytest-xdist python3-otf2 xz-utils
+	python3-pytest python3-pytest-xdist python3-otf2 xz-utils dwz
 )
 
 say() {

@@ -41,7 +41,8 @@
 	X(FILE, 1, true)                                                                           \
 	/* Id, file, process, descriptor, enum spool_open_flags, whether it was inherited. */      \
 	X(HANDLE, 6, false)                                                                        \
-	/* Series, the first instance of it with these members; thread ids by rank, 4 bytes each. */ \
+	/* Series, the first instance of it with these members; thread ids by rank, 4 bytes each.  \
+	 */                                                                                        \
 	X(TEAM, 2, true)                                                                           \
 	/* How many more events were lost; a sentence with the cause and the remedy. */            \
 	X(LOSS, 1, true)                                                                           \

@@ -1,0 +1,42 @@
+/* What /proc and /sys tell about tasks and the machine. Not for the preloaded library. */
+#pragma once
+
+#include <time.h>
+
+#include "common/memory.h"
+
+#define TASK_NAME_SIZE 16
+
+typedef ARRAY(int) id_list;
+
+/** A whole file with a zero after it, or NULL with errno set. The caller frees it. */
+char *read_text(const char *path_format, ...) PRINTF_LIKE(1);
+/** The number that a file starts with. */
+long long read_number(const char *path, long long fallback);
+
+struct task_status {
+	char name[TASK_NAME_SIZE];
+	char state; /**< As ps shows it: R, S, Z. */
+	int parent_pid;
+	int thread_count;
+	int cpu;	 /**< Where it ran last. */
+	int wait_status; /**< Of a zombie. */
+};
+
+bool task_status_read(int pid, int tid, struct task_status *ret);
+/** Whether a thread of that process has this id; true of a zombie too. */
+bool task_exists(int pid, int tid);
+/** False once only a zombie is left. */
+bool process_runs(int pid);
+bool process_descends_from(int pid, int ancestor);
+
+/** These append to the list. */
+void process_list_threads(int pid, id_list *list);
+void task_list_children(int pid, int tid, id_list *list);
+/** Reads a list like "0-3,8". */
+void list_online_cpus(id_list *list);
+
+/** Our number for the thread that its own PID namespace calls @p inner_tid; 0 if there is none. */
+int task_outer_id(int pid, int inner_tid);
+/** What the process's time namespace adds to a clock, in nanoseconds. */
+int64_t process_clock_offset(int pid, clockid_t clock);

@@ -1,0 +1,81 @@
+/* What a thread of the program writes into its event ring. */
+#pragma once
+
+#include <limits.h>
+
+#include "common/io_calls.h"
+#include "common/util.h"
+
+enum record_kind {
+	RECORD_PADDING,	   /**< The rest of the ring's memory is unused. Has no time. */
+	RECORD_OWNER,	   /**< struct owner_record: whose the following records are. */
+	RECORD_WAIT_BEGIN, /**< The ring is full, and its thread waits for the writer. */
+	RECORD_WAIT_END,
+
+	RECORD_IO_BEGIN, /**< struct io_record, as the next two. */
+	RECORD_IO_END,
+	RECORD_IO_DESCRIPTOR, /**< What a descriptor is that the writer has not heard of. */
+
+	RECORD_OMP_FORK, /**< struct omp_record, as all below. */
+	RECORD_OMP_JOIN,
+	RECORD_OMP_TEAM_BEGIN,
+	RECORD_OMP_TEAM_END,
+	RECORD_OMP_ENTER,
+	RECORD_OMP_LEAVE,
+	RECORD_KIND_COUNT,
+};
+
+/** Starts every record. Sizes are multiples of RECORD_ALIGNMENT. */
+struct record {
+	uint16_t kind;
+	uint16_t size;
+	uint32_t detail;
+	uint64_t time;
+};
+
+#define RECORD_ALIGNMENT 8
+
+struct owner_record {
+	struct record header;
+	int32_t pid, tid;     /**< As the writer's PID namespace numbers them. */
+	int64_t clock_offset; /**< What the thread's time namespace adds to its clock. */
+};
+
+/** header.detail is the enum io_call. An end repeats its begin, so it is whole without it. */
+struct io_record {
+	struct record header;
+	int32_t fd; /**< With a relative path: its folder. */
+	int32_t flags;
+	uint64_t caller;
+	/** The wrapper's place on the stack, which shows the calls that a longjmp has left. */
+	uint64_t frame;
+	int64_t value;	/**< At the begin, the bytes asked for; at the end, the result or -errno. */
+	int64_t offset; /**< NO_OFFSET where the call has none. */
+	char path[];	/**< Where the record has room for one, it ends with a zero. */
+};
+
+#define NO_OFFSET (-1)
+/** A working folder and a path below it. */
+#define RECORD_MAX_PATH (2 * (size_t)PATH_MAX)
+#define RECORD_MAX_SIZE (sizeof(struct io_record) + RECORD_MAX_PATH)
+
+enum omp_construct {
+	OMP_BARRIER,
+	OMP_IMPLICIT_BARRIER,
+	OMP_CONSTRUCT_COUNT,
+};
+
+/**
+ * Kind        header.detail       id            code
+ * FORK        threads requested   the instance  return address of the call
+ * JOIN                            the instance
+ * TEAM_BEGIN  rank                the instance  team size
+ * TEAM_END                        the instance
+ * ENTER       enum omp_construct                return address of the call, or 0
+ * LEAVE       enum omp_construct
+ */
+struct omp_record {
+	struct record header;
+	uint64_t id;
+	uint64_t code;
+};

@@ -1,0 +1,144 @@
+#include "preload/identity.h"
+
+#include "preload/writer_link.h"
+
+THREAD_LOCAL struct thread_state self = { .gate = GATE_CLOSED };
+
+/** Call with signals blocked. */
+static void notice_fork(void)
+{
+	struct process_state *process = library.process;
+	if (!process->generation) {
+		process->native_pid = (int32_t)sys(getpid);
+		/* A parent in another PID namespace has no number here. */
+		if (library.generations && sys(getppid) == 0)
+			library.foreign_ids = true;
+		process->generation = ++library.generations;
+		process->gate = GATE_CLOSED + process->generation;
+	}
+	if (self.generation != process->generation) {
+		bool inherited = self.coverage == COVERAGE_INHERITED;
+		self = (struct thread_state){
+			.gate = GATE_CLOSED,
+			.generation = process->generation,
+			.coverage = inherited ? COVERAGE_INHERITED : COVERAGE_UNKNOWN,
+		};
+	}
+}
+
+void identity_accept(const struct welcome *welcome)
+{
+	notice_fork();
+	self.own = (struct task_ids){ (int32_t)sys(gettid), welcome->pid, welcome->tid };
+	self.coverage = (uint8_t)welcome->coverage;
+	library.foreign_ids = welcome->pid != library.process->native_pid;
+}
+
+static void greet(enum hello_kind kind, const int *events)
+{
+	struct welcome welcome;
+	if (writer_greet(library.session, kind, events, &welcome, NULL) == 0)
+		identity_accept(&welcome);
+	else if (self.coverage == COVERAGE_UNKNOWN)
+		self.coverage = COVERAGE_NONE;
+}
+
+/** Leaves the tid 0 if it cannot be learnt. */
+static struct task_ids learn_ids(int32_t native_pid, int32_t native_tid)
+{
+	struct welcome welcome = { .pid = native_pid, .tid = native_tid };
+	if (library.foreign_ids &&
+	    writer_greet(library.session, HELLO_THREAD, NULL, &welcome, NULL))
+		return (struct task_ids){ native_tid, 0, 0 };
+	return (struct task_ids){ native_tid, welcome.pid, welcome.tid };
+}
+
+/** Without us, exit would have ended this thread by now: keep it from doing more. */
+static void park_during_exit(void)
+{
+	_Atomic uint32_t *exiting = &library.process->exiting_tid;
+	for (uint32_t tid; (tid = *exiting) && tid != sys(gettid);)
+		futex_wait(exiting, tid, NS_PER_S);
+}
+
+static const struct task_ids *guest_ids(int32_t native_tid)
+{
+	if (self.guests == GUESTS_CONCURRENT)
+		return NULL;
+	if (self.guest.native_tid != native_tid) {
+		uint64_t mask = signals_block();
+		self.guest = learn_ids((int32_t)sys(getpid), native_tid);
+		signals_restore(mask);
+	}
+	return self.guest.tid ? &self.guest : NULL;
+}
+
+const struct task_ids *identity_current(void)
+{
+	struct process_state *process = library.process;
+	if (!self.own.native_tid || self.generation != process->generation) {
+		uint64_t mask = signals_block();
+		notice_fork();
+		self.own = learn_ids(process->native_pid, (int32_t)sys(gettid));
+		signals_restore(mask);
+	}
+	park_during_exit();
+	if (self.guests != GUESTS_NONE) {
+		int32_t native_tid = (int32_t)sys(gettid);
+		if (native_tid != self.own.native_tid)
+			return guest_ids(native_tid);
+		if (self.guests == GUESTS_VFORK)
+			self.guests = GUESTS_NONE;
+	}
+	return self.own.tid ? &self.own : NULL;
+}
+
+void identity_introduce(void)
+{
+	uint64_t mask = signals_block();
+	notice_fork();
+	int events[THREAD_EVENT_COUNT];
+	size_t opened = 0;
+	for (; library.settings.has_perf && opened < THREAD_EVENT_COUNT; opened++) {
+		events[opened] = (int)sys(perf_event_open, &library.area->events[opened].attr, 0,
+					  -1, -1, PERF_FLAG_FD_CLOEXEC);
+		if (events[opened] < 0)
+			break;
+	}
+	/* Where this fails, as with a full descriptor table, the writer opens them from outside. */
+	greet(HELLO_THREAD, opened == THREAD_EVENT_COUNT ? events : NULL);
+	while (opened)
+		sys(close, events[--opened]);
+	signals_restore(mask);
+}
+
+bool identity_before_child(void)
+{
+	if (!recording(SOURCE_THREADS) || identity_current() != &self.own || !writer_records())
+		return false;
+	if (self.coverage == COVERAGE_INHERITED)
+		return false;
+	/* Asked here, as the thread must not be creating a child while its events are replaced. */
+	bool prolific = self.children++ == library.settings.inherit_after;
+	if (prolific || self.coverage == COVERAGE_UNKNOWN) {
+		uint64_t mask = signals_block();
+		greet(prolific ? HELLO_INHERIT : HELLO_THREAD, NULL);
+		signals_restore(mask);
+	}
+	return self.coverage != COVERAGE_INHERITED;
+}
+
+void identity_announce_child(void)
+{
+	library.area->announced_at = clock_now() - (uint64_t)library.clock_offset;
+}
+
+void identity_expect_guests(enum guests guests)
+{
+	if (!recording(SOURCE_THREADS))
+		return;
+	identity_current();
+	if (guests > self.guests)
+		self.guests = (uint8_t)guests;
+	self.gate = GATE_CLOSED;
+}

@@ -1,0 +1,4 @@
+/* The ways to create a process. */
+#pragma once
+
+void processes_follow_forks(void);

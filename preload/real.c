@@ -1,0 +1,30 @@
+#include "preload/real.h"
+
+#include "preload/lookup.h"
+
+/* The linker gathers what DECLARE_REAL defines between these two. */
+extern struct real_function first_function[] __asm__("__start_real_functions");
+extern struct real_function functions_end[] __asm__("__stop_real_functions");
+
+static bool resolve_from(const struct object *object, void *context)
+{
+	bool *past_ours = context;
+	if (!*past_ours) {
+		*past_ours = object_is_ours(object);
+		return false;
+	}
+	bool complete = true;
+	for (struct real_function *function = first_function; function < functions_end;
+	     function++) {
+		void *found = function->address ? NULL : object_symbol(object, function->name);
+		if (found)
+			function->address = found;
+		complete = complete && function->address;
+	}
+	return complete;
+}
+
+void real_functions_resolve(void)
+{
+	objects_visit(resolve_from, &(bool){ false });
+}

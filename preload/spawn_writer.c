@@ -1,0 +1,109 @@
+#include "preload/spawn_writer.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "preload/lookup.h"
+#include "preload/text.h"
+#include "preload/writer_link.h"
+
+/** A fork without handlers. With @p exit_signal 0, only a wait with __WALL sees the child. */
+static long plain_fork(int exit_signal)
+{
+	return sys(clone, exit_signal);
+}
+
+static long find_writer_path(char path[static PATH_MAX])
+{
+	struct object ours;
+	object_find((const void *)spawn_writer, &ours);
+	/* The library may have been reached through a symbolic link from another folder. */
+	long fd = sys(openat, AT_FDCWD, ours.path, O_PATH | O_CLOEXEC);
+	char link[32];
+	append_number(stpcpy(link, "/proc/self/fd/"), (uint64_t)fd);
+	long length = fd < 0 ? fd : sys(readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
+	if (length < 0)
+		length = text_append(path, path + PATH_MAX, ours.path) - path;
+	while (length > 0 && path[length - 1] != '/')
+		length--;
+	return text_append(path + length, path + PATH_MAX, "../" WRITER_PATH) - path;
+}
+
+static _Noreturn void become_writer(int control, long program)
+{
+	static char path[PATH_MAX];
+	find_writer_path(path);
+	if (control == WRITER_CONTROL_FD)
+		sys(fcntl, control, F_SETFD, 0);
+	else
+		sys(dup3, control, WRITER_CONTROL_FD, 0);
+
+	char **kept = environ;
+	for (char **entry = environ; entry && *entry; entry++) {
+		if (!text_after(*entry, "LD_PRELOAD="))
+			*kept++ = *entry;
+	}
+	if (kept)
+		*kept = NULL;
+	char pid[24];
+	append_number(pid, (uint64_t)program);
+	char *arguments[] = { path, WRITER_PRELOADED, pid, NULL };
+	long error = -sys(execve, path, arguments, environ);
+	complain("the program runs unrecorded: cannot start " WRITER_PATH
+		 "; keep bin/ beside the library's folder",
+		 (int)error);
+	for (;;)
+		sys(exit_group, EXIT_TRACER_ERROR);
+}
+
+/**
+ * Leaves the writer an orphan, so that the program never waits for it. The first process of a
+ * PID namespace would adopt it, so there this one stays as its parent.
+ */
+static _Noreturn void run_go_between(int control, long program)
+{
+	sys(setsid);
+	long writer = plain_fork(SIGCHLD);
+	if (writer == 0)
+		become_writer(control, program);
+	if (writer < 0)
+		complain("the program runs unrecorded: cannot start the writer", (int)-writer);
+	if (writer > 0 && program == 1) {
+		closefrom(0);
+		sys(wait4, writer, NULL, 0, NULL);
+	}
+	for (;;)
+		sys(exit_group, 0);
+}
+
+bool spawn_writer(struct writer_ready *ret)
+{
+	int control[2] = { -1, -1 };
+	long result = sys(socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control);
+	if (result < 0) {
+		complain("the program runs unrecorded: cannot create a socket", (int)-result);
+		return false;
+	}
+	int subreaper = 0;
+	sys(prctl, PR_GET_CHILD_SUBREAPER, &subreaper);
+	if (subreaper)
+		sys(prctl, PR_SET_CHILD_SUBREAPER, 0);
+	long program = sys(getpid), go_between = plain_fork(0);
+	if (go_between == 0)
+		run_go_between(control[1], program);
+	sys(close, control[1]);
+	if (go_between > 0 && program != 1)
+		sys(wait4, go_between, NULL, __WCLONE, NULL);
+	if (subreaper)
+		sys(prctl, PR_SET_CHILD_SUBREAPER, 1);
+
+	do
+		result = sys(read, control[0], ret, sizeof(*ret));
+	while (result == -EINTR);
+	sys(close, control[0]);
+	if (go_between < 0)
+		complain("the program runs unrecorded: cannot start the writer", (int)-go_between);
+	ret->session[sizeof(ret->session) - 1] = '\0';
+	return result == sizeof(*ret);
+}

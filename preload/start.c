@@ -1,0 +1,191 @@
+/* Joins a run, or starts one, when the library is loaded. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "preload/exit.h"
+#include "preload/identity.h"
+#include "preload/lookup.h"
+#include "preload/processes.h"
+#include "preload/real.h"
+#include "preload/slots.h"
+#include "preload/spawn_writer.h"
+#include "preload/text.h"
+#include "preload/writer_link.h"
+
+#define MAX_ANCESTORS 64
+
+struct library_state library = { .sources = SOURCES_UNDECIDED };
+static bool started_the_writer;
+
+/* bash has a getenv and a setenv of its own, which do not work yet. */
+DECLARE_REAL(setenv);
+
+static const char *session_variable(void)
+{
+	for (char **entry = environ; entry && *entry; entry++) {
+		const char *value = text_after(*entry, SESSION_VARIABLE "=");
+		if (value)
+			return *value ? value : NULL;
+	}
+	return NULL;
+}
+
+static int clock_gettime_by_syscall(clockid_t clock, struct timespec *ret)
+{
+	return (int)sys(clock_gettime, clock, ret);
+}
+
+/** Straight from the vDSO: libc's may be interposed by a library that fakes the time. */
+static void find_clock(void)
+{
+	struct object vdso;
+	if (object_find((const void *)getauxval(AT_SYSINFO_EHDR), &vdso))
+		library.clock_gettime = object_symbol(&vdso, "__vdso_clock_gettime");
+	if (!library.clock_gettime)
+		library.clock_gettime = clock_gettime_by_syscall;
+}
+
+static int parent_of(int pid)
+{
+	char path[32], status[128] = "";
+	text_append(append_number(stpcpy(path, "/proc/"), (uint64_t)pid), path + sizeof(path),
+		    "/stat");
+	long fd = sys(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return 0;
+	long size = sys(read, fd, status, sizeof(status) - 1);
+	sys(close, fd);
+	/* "PID (NAME) S PARENT", where the name may hold anything. */
+	while (size > 0 && status[size - 1] != ')')
+		size--;
+	int parent = 0;
+	for (long i = size + 3; size > 0 && i < (long)sizeof(status) && status[i] >= '0'; i++)
+		parent = parent * 10 + status[i] - '0';
+	return parent;
+}
+
+static int greet_session(const char *name, struct welcome *welcome_ret, int *area_fd_ret)
+{
+	text_append(library.session, library.session + sizeof(library.session), name);
+	return writer_greet(library.session, HELLO_PROCESS, NULL, welcome_ret, area_fd_ret);
+}
+
+/** @return 0 or -errno; -ECONNREFUSED where there is nothing more to say. */
+static int find_writer(struct welcome *welcome_ret, int *area_fd_ret)
+{
+	const char *inherited = session_variable();
+	if (inherited)
+		return greet_session(inherited, welcome_ret, area_fd_ret);
+
+	/* A program of a run may have dropped the variable and kept LD_PRELOAD. */
+	int pid = (int)sys(getpid);
+	for (int depth = 0; pid > 0 && depth < MAX_ANCESTORS; depth++, pid = parent_of(pid)) {
+		char alias[SESSION_NAME_SIZE];
+		session_alias(pid, alias);
+		int result = greet_session(alias, welcome_ret, area_fd_ret);
+		if (result != -ECONNREFUSED)
+			return result;
+	}
+
+	struct writer_ready ready;
+	started_the_writer = true;
+	if (spawn_writer(&ready))
+		return greet_session(ready.session, welcome_ret, area_fd_ret);
+	/* A name that nobody answers to keeps each descendant from repeating the error. */
+	text_append(library.session, library.session + sizeof(library.session), "failed");
+	return -ECONNREFUSED;
+}
+
+static int map_memory(int area_fd)
+{
+	if (area_fd < 0)
+		return -EMFILE;
+	sys(pread64, area_fd, &library.settings, sizeof(library.settings), 0);
+	if (library.settings.slot_count > AREA_MAX_SLOTS)
+		return -EPROTO;
+	uint64_t size = area_ring_offset(&library.settings, 0);
+	long area = sys(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, area_fd, 0);
+	if (area < 0)
+		return (int)area;
+	long process = sys(mmap, NULL, sizeof(struct process_state), PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (process < 0) {
+		sys(munmap, area, size);
+		return (int)process;
+	}
+	sys(madvise, area, size, MADV_DONTDUMP);
+	/* Before Linux 4.14, only the fork handler clears it. */
+	sys(madvise, process, sizeof(struct process_state), MADV_WIPEONFORK);
+	library.area = (struct area *)area;
+	library.process = (struct process_state *)process;
+	return 0;
+}
+
+static void join_run(void)
+{
+	real_functions_resolve();
+	find_clock();
+	if (!slots_init()) {
+		complain("nothing is recorded: the library needs glibc 2.34 or later", 0);
+		return;
+	}
+	struct welcome welcome;
+	int area_fd = -1;
+	int result = find_writer(&welcome, &area_fd);
+	if (!result)
+		result = map_memory(area_fd);
+	if (area_fd >= 0)
+		sys(close, area_fd);
+	if (result) {
+		/* A descendant's standard error is its own business; the summary tells of it. */
+		if (result != -ECONNREFUSED && !session_variable())
+			complain("this process runs unrecorded: it cannot join the writer",
+				 -result);
+		return;
+	}
+	identity_accept(&welcome);
+	library.clock_offset = welcome.clock_offset;
+	library.process->waits_at_exit = welcome.waits_at_exit;
+	if (welcome.coverage == COVERAGE_DENIED)
+		identity_introduce();
+	library.sources = library.settings.sources;
+}
+
+uint32_t library_start(void)
+{
+	/* Until libc has initialised itself, the settings in the environment cannot be read. */
+	if (!environ && !*program_invocation_name)
+		return 0;
+	uint64_t mask = signals_block();
+	uint32_t undecided = SOURCES_UNDECIDED;
+	if (atomic_compare_exchange_strong(&library.sources, &undecided, 0)) {
+		int saved_errno = errno;
+		join_run();
+		errno = saved_errno;
+	}
+	signals_restore(mask);
+	return library.sources;
+}
+
+/** Has the steps that allocate or lock, which a wrapper called even earlier must not take. */
+__attribute__((constructor)) static void on_load(void)
+{
+	int saved_errno = errno;
+	recording(SOURCE_THREADS);
+	if (started_the_writer)
+		REAL(setenv)(SESSION_VARIABLE, library.session, 1);
+	if (library.area) {
+		processes_follow_forks();
+		exit_wait_for_trace();
+	}
+	errno = saved_errno;
+}
+
+/** AddressSanitizer refuses to start behind another preloaded library, unless told otherwise. */
+EXPORT const char *asan_default_options(void) __asm__("__asan_default_options");
+const char *asan_default_options(void)
+{
+	return "verify_asan_link_order=0";
+}

@@ -1,0 +1,114 @@
+/* All that the library remembers: for the program image, for the process, and for the thread. */
+#pragma once
+
+#include <signal.h>
+
+#include "common/handshake.h"
+
+/** Until the first wrapper or the constructor has looked for the writer. */
+#define SOURCES_UNDECIDED (1U << 31)
+#define KNOWN_FD_LIMIT (1 << 20)
+
+/** In memory that the kernel zeroes in the child of a fork, however that was made. */
+struct process_state {
+	/** A thread whose own gate equals this one may take the quick way to its ring. */
+	_Atomic uint32_t gate;
+	uint32_t generation; /**< 0 until the library has noticed the fork. */
+	int32_t native_pid;
+	bool waits_at_exit;
+	_Atomic uint32_t exiting_tid; /**< A futex on which the other threads park. */
+	_Atomic bool fds_doubtful;    /**< known_fds must be cleared before it is used again. */
+	_Atomic uint32_t known_words; /**< How much of known_fds has been used. */
+	/** The descriptors that the writer has been told about. */
+	_Atomic uint64_t known_fds[KNOWN_FD_LIMIT / 64];
+};
+
+/** Kept across fork. */
+struct library_state {
+	_Atomic uint32_t sources; /**< enum source: what is being recorded. */
+	struct process_state *process;
+	int (*clock_gettime)(clockid_t clock, struct timespec *ret);
+	struct settings settings;
+	struct area *area;
+	int64_t clock_offset;
+	uint32_t generations;
+	bool foreign_ids; /**< The writer is in another PID namespace. */
+	char session[SESSION_NAME_SIZE];
+};
+
+struct task_ids {
+	int32_t native_tid; /**< 0 while unknown. */
+	int32_t pid, tid;   /**< As the writer knows them. */
+};
+
+/** A ring in a thread's hands. A signal handler that finds one busy takes the next. */
+struct lane {
+	struct ring ring;
+	volatile uint32_t busy; /**< 0, or a ticket that tells which has been busy longest. */
+	int32_t tid;		/**< Whom the ring's last owner record names. */
+};
+
+#define LANE_COUNT 4
+#define GATE_CLOSED 1
+
+/** Who else runs on this thread's thread-local storage. */
+enum guests {
+	GUESTS_NONE,
+	GUESTS_VFORK,	   /**< A child may, while the thread itself waits. */
+	GUESTS_CONCURRENT, /**< The child of a raw clone may, at any time. */
+};
+
+struct thread_state {
+	uint32_t gate;
+	uint32_t tickets;
+	struct lane lanes[LANE_COUNT];
+	uint32_t generation;
+	struct task_ids own, guest;
+	uint8_t guests;	  /**< enum guests */
+	uint8_t coverage; /**< enum coverage */
+	uint32_t children;
+};
+
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+#pragma GCC visibility push(hidden)
+extern struct library_state library;
+extern THREAD_LOCAL struct thread_state self;
+#pragma GCC visibility pop
+
+/** Finds or starts the writer, once. @return The sources to record. */
+uint32_t library_start(void);
+
+static inline bool recording(enum source source)
+{
+	uint32_t sources = atomic_load_explicit(&library.sources, memory_order_acquire);
+	return likely(sources & source) ||
+	       (sources & SOURCES_UNDECIDED && library_start() & source);
+}
+
+static inline uint64_t clock_now(void)
+{
+	struct timespec time;
+	library.clock_gettime(library.settings.clock, &time);
+	return timespec_to_ns(time);
+}
+
+/** @return The mask to restore. Includes glibc's own signals, so cancellation waits too. */
+static inline uint64_t signals_block(void)
+{
+	uint64_t all = UINT64_MAX, old = 0;
+	sys(rt_sigprocmask, SIG_SETMASK, &all, &old, sizeof(old));
+	return old;
+}
+
+static inline void signals_restore(uint64_t mask)
+{
+	sys(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
+}
+
+static inline void atomic_raise(_Atomic uint32_t *maximum, uint32_t value)
+{
+	uint32_t seen = *maximum;
+	while (seen < value && !atomic_compare_exchange_weak(maximum, &seen, value))
+		;
+}

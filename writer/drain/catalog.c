@@ -1,0 +1,88 @@
+#include "writer/drain/catalog.h"
+
+/* The writer's memory must not grow with run time. */
+#define MAX_NODES (3 << 17)
+#define MAX_FILE_BYTES (4 * MIB)
+#define FILE_OVERHEAD 80
+
+void catalog_deinit(struct catalog *catalog)
+{
+	table_free(&catalog->nodes);
+	string_set_free(&catalog->regions);
+	string_set_free(&catalog->files);
+}
+
+uint32_t catalog_region(struct catalog *catalog, enum spool_role role, enum spool_naming naming,
+			const char *name)
+{
+	AUTO_FREE char *key = xasprintf("%d %d %s", role, naming, name);
+	size_t known = catalog->regions.strings.count;
+	uint32_t id = 1 + string_set_add(&catalog->regions, key, strlen(key));
+	if (id > known)
+		spool_define(catalog->spool, SPOOL_REGION, FIELDS(id, role, naming), name,
+			     strlen(name));
+	return id;
+}
+
+static uint32_t module_id(struct catalog *catalog, struct module *module)
+{
+	if (!module)
+		return 0;
+	if (likely(module->spool_id))
+		return module->spool_id;
+	module->spool_id = ++catalog->module_count;
+	AUTO_FREE char *text = xasprintf("%s %s", module->build_id, module->path);
+	spool_define(catalog->spool, SPOOL_MODULE, FIELDS(module->spool_id), text, strlen(text));
+	if (module->image)
+		spool_define(catalog->spool, SPOOL_MODULE_IMAGE, FIELDS(module->spool_id),
+			     module->image, module->image_size);
+	return module->spool_id;
+}
+
+uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t region, struct site site)
+{
+	uint32_t module = module_id(catalog, site.module);
+	uint64_t offset = module ? site.offset : 0;
+	/* A frame's offset may be a kernel address and take a whole word; a region's never does. */
+	uint64_t kind = region ? UINT64_C(1) << 31 | region : module;
+	uint64_t first = (uint64_t)parent << 32 | kind;
+	uint64_t second = region ? (uint64_t)module << 47 ^ offset : offset;
+	uint32_t id = (uint32_t)table_get(&catalog->nodes, first, second);
+	if (likely(id))
+		return id;
+	if (catalog->nodes.count >= MAX_NODES)
+		table_free(&catalog->nodes);
+	id = ++catalog->node_count;
+	table_put(&catalog->nodes, first, second, id);
+	spool_define(catalog->spool, SPOOL_NODE, FIELDS(id, parent, region, module, offset), NULL,
+		     0);
+	return id;
+}
+
+uint32_t catalog_file(struct catalog *catalog, const char *path)
+{
+	if (catalog->file_bytes > MAX_FILE_BYTES) {
+		catalog->forgotten_files += (uint32_t)catalog->files.strings.count;
+		catalog->file_bytes = 0;
+		string_set_free(&catalog->files);
+	}
+	size_t known = catalog->files.strings.count, size = strlen(path);
+	uint32_t index = string_set_add(&catalog->files, path, size);
+	uint32_t id = catalog->forgotten_files + index + 1;
+	if (index == known) {
+		catalog->file_bytes += size + FILE_OVERHEAD;
+		spool_define(catalog->spool, SPOOL_FILE, FIELDS(id), path, size);
+	}
+	return id;
+}
+
+void catalog_note(struct catalog *catalog, const char *sentence)
+{
+	spool_define(catalog->spool, SPOOL_NOTE, NULL, sentence, strlen(sentence));
+}
+
+void catalog_loss(struct catalog *catalog, uint64_t count, const char *sentence)
+{
+	if (count)
+		spool_define(catalog->spool, SPOOL_LOSS, FIELDS(count), sentence, strlen(sentence));
+}

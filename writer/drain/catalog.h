@@ -1,0 +1,37 @@
+/* Gives ids to modules, regions, call-path nodes and files, and defines each in the spool. */
+#pragma once
+
+#include "common/string_set.h"
+#include "writer/spool/writer.h"
+#include "writer/unwind/unwind.h"
+
+#define ROOT_NODE 0
+
+/** A place in the code. All zeros is none. */
+struct site {
+	struct module *module;
+	uint64_t offset;
+};
+
+/** Nodes and files are forgotten when there are too many, and then defined again. */
+struct catalog {
+	struct spool_writer *spool;
+	uint32_t module_count, node_count;
+	struct table nodes;
+	struct string_set regions;
+	struct string_set files;
+	uint32_t forgotten_files;
+	size_t file_bytes;
+};
+
+void catalog_deinit(struct catalog *catalog);
+
+uint32_t catalog_region(struct catalog *catalog, enum spool_role role, enum spool_naming naming,
+			const char *name);
+/** @param region 0 for a stack frame. */
+uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t region, struct site site);
+uint32_t catalog_file(struct catalog *catalog, const char *path);
+
+void catalog_note(struct catalog *catalog, const char *sentence);
+/** Does nothing for a count of 0. */
+void catalog_loss(struct catalog *catalog, uint64_t count, const char *sentence);

@@ -1,0 +1,311 @@
+#include "writer/drain/drain.h"
+
+#include "writer/drain/io.h"
+#include "writer/drain/openmp.h"
+#include "writer/drain/samples.h"
+#include "writer/drain/tasks.h"
+#include "writer/drain/timeline.h"
+
+#define STEPS_PER_PROGRESS 256
+#define LATE_EVENT_NS (100 * NS_PER_MS)
+
+struct reader {
+	struct ring ring;
+	uint64_t position, head, released;
+	struct record next; /**< Its time is on the run's clock. */
+	int32_t pid, tid;
+	int64_t clock_offset;
+};
+
+struct drain {
+	struct drain_setup setup;
+	struct model model;
+	struct observations inbox;
+	ARRAY(struct reader) readers; /**< By slot. */
+	ARRAY(struct reader *) heap;  /**< Those with a record that is due, earliest first. */
+	uint64_t horizon, now;
+	uint64_t damaged, dropped_while_stuck, dropped_without_ring;
+	union {
+		struct record header;
+		struct owner_record owner;
+		struct io_record io;
+		struct omp_record omp;
+		char bytes[RECORD_MAX_SIZE + 1];
+	} record; /**< A copy of the one being read, which its writer can no longer change. */
+};
+
+struct drain *drain_create(const struct drain_setup *setup)
+{
+	struct drain *drain = xcalloc(1, sizeof(*drain));
+	drain->setup = *setup;
+	struct model *model = &drain->model;
+	struct catalog *catalog = &model->catalog;
+	catalog->spool = setup->spool;
+	model->unwinder = unwinder_create();
+	model->muted = setup->window_start;
+	model->scheduling = setup->scheduling;
+	model->blocked_region = catalog_region(catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<blocked>");
+	model->preempted_region =
+		catalog_region(catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<preempted>");
+	model->ring_wait_region =
+		catalog_region(catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<waiting for writer>");
+	samples_init(model);
+	return drain;
+}
+
+struct observations *drain_inbox(struct drain *drain)
+{
+	return &drain->inbox;
+}
+
+static void release(struct reader *reader)
+{
+	struct ring_control *control = reader->ring.control;
+	reader->released = reader->position;
+	control->tail = reader->position;
+	if (control->producer_waits && atomic_exchange(&control->producer_waits, 0))
+		futex_wake(&control->producer_waits);
+}
+
+static void copy_record(struct drain *drain, struct reader *reader)
+{
+	size_t size = reader->next.size;
+	memcpy(drain->record.bytes, ring_at(&reader->ring, reader->position), size);
+	drain->record.header = reader->next;
+	drain->record.bytes[size] = '\0';
+	reader->position += size;
+}
+
+/** @return Whether the ring has a record that is due. */
+static bool peek(struct drain *drain, struct reader *reader)
+{
+	struct record *next = &reader->next;
+	enum ring_status status;
+	while ((status = ring_peek(&reader->ring, &reader->position, reader->head, next)) ==
+		       RING_RECORD &&
+	       next->kind == RECORD_OWNER && next->size == sizeof(struct owner_record)) {
+		copy_record(drain, reader);
+		reader->pid = drain->record.owner.pid;
+		reader->tid = drain->record.owner.tid;
+		reader->clock_offset = drain->record.owner.clock_offset;
+	}
+	if (status == RING_DAMAGED) {
+		drain->damaged++;
+		reader->position = reader->head;
+	}
+	if (status != RING_RECORD)
+		return false;
+	next->time -= (uint64_t)reader->clock_offset;
+	/* A time from the future would block the ring for good. */
+	if (unlikely(next->time > drain->now))
+		next->time = drain->horizon;
+	return next->time <= drain->horizon;
+}
+
+/** @return false if it makes no sense. */
+static bool dispatch(struct drain *drain, struct thread *thread)
+{
+	const struct record *header = &drain->record.header;
+	if (header->kind >= RECORD_IO_BEGIN && header->kind <= RECORD_IO_DESCRIPTOR) {
+		if (header->size < sizeof(struct io_record) || header->detail >= IO_CALL_COUNT)
+			return false;
+		io_take_record(thread, &drain->record.io);
+	} else if (header->kind >= RECORD_OMP_FORK && header->kind < RECORD_KIND_COUNT) {
+		if (header->size < sizeof(struct omp_record))
+			return false;
+		openmp_take_record(thread, &drain->record.omp);
+	} else if (header->kind == RECORD_WAIT_BEGIN) {
+		timeline_enter(thread, header->time, SCOPE_RING_WAIT, 0,
+			       drain->model.ring_wait_region, (struct site){ 0 });
+	} else if (header->kind == RECORD_WAIT_END) {
+		timeline_close(thread, timeline_find(thread, SCOPE_RING_WAIT, 0), header->time);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/** Takes a ring's records up to @p limit, at least one. @return Whether more are due. */
+static bool take_records(struct drain *drain, struct reader *reader, uint64_t limit)
+{
+	struct thread *thread = NULL;
+	bool more = true;
+	for (int step = 0; more && step < STEPS_PER_PROGRESS; step++) {
+		if (step && reader->next.time > limit)
+			break;
+		if ((!thread || thread->tid != reader->tid) && reader->pid > 0 && reader->tid > 0)
+			thread = thread_get(&drain->model, reader->pid, reader->tid,
+					    reader->next.time);
+		copy_record(drain, reader);
+		if (unlikely(!thread || !dispatch(drain, thread)))
+			drain->damaged++;
+		more = peek(drain, reader);
+	}
+	if (!more || reader->position - reader->released >= reader->ring.size / 8)
+		release(reader);
+	return more;
+}
+
+static void sift_down(struct drain *drain, size_t index)
+{
+	struct reader **heap = drain->heap.items;
+	for (size_t child; (child = 2 * index + 1) < drain->heap.count; index = child) {
+		child += child + 1 < drain->heap.count &&
+			 heap[child + 1]->next.time < heap[child]->next.time;
+		if (heap[index]->next.time <= heap[child]->next.time)
+			break;
+		struct reader *parent = heap[index];
+		heap[index] = heap[child];
+		heap[child] = parent;
+	}
+}
+
+static void gather_rings(struct drain *drain)
+{
+	struct area *area = drain->setup.area;
+	const struct settings *settings = drain->setup.settings;
+	size_t used = min_u64(area->slots_used, settings->slot_count);
+	for (uint32_t slot = (uint32_t)drain->readers.count; slot < used; slot++) {
+		struct ring ring = { &area->slots[slot].ring,
+				     (char *)area + area_ring_offset(settings, slot),
+				     settings->ring_size };
+		array_append(&drain->readers, (struct reader){ .ring = ring });
+	}
+	array_for_each (reader, &drain->readers)
+		reader->head =
+			atomic_load_explicit(&reader->ring.control->head, memory_order_acquire);
+	/* With room for the clocks of two CPUs to differ. */
+	drain->now = trace_time(drain->setup.clock) + NS_PER_MS;
+	array_for_each (reader, &drain->readers) {
+		if (peek(drain, reader))
+			array_append(&drain->heap, reader);
+		else if (reader->position != reader->released)
+			release(reader);
+	}
+	for (size_t i = drain->heap.count / 2; i-- > 0;)
+		sift_down(drain, i);
+}
+
+static void take_from_rings(struct drain *drain, uint64_t limit)
+{
+	struct reader **heap = drain->heap.items;
+	for (unsigned turn = 1; drain->heap.count && heap[0]->next.time <= limit; turn++) {
+		uint64_t others = limit;
+		for (size_t child = 1; child <= 2 && child < drain->heap.count; child++)
+			others = min_u64(others, heap[child]->next.time);
+		if (!take_records(drain, heap[0], others))
+			heap[0] = heap[--drain->heap.count];
+		sift_down(drain, 0);
+		if (turn % STEPS_PER_PROGRESS == 0)
+			drain->setup.area->progress++;
+	}
+}
+
+static void observe(struct drain *drain, const struct observation *seen)
+{
+	struct model *model = &drain->model;
+	if (seen->kind == OBSERVED_SAMPLE)
+		samples_observe(model, seen);
+	else if (seen->kind == OBSERVED_LOSS)
+		catalog_loss(&model->catalog, seen->lost_count, (const char *)seen->data);
+	else if (seen->kind == OBSERVED_NOTE)
+		catalog_note(&model->catalog, (const char *)seen->data);
+	else if (seen->tid > 0)
+		tasks_observe(model, seen);
+}
+
+static int compare_observations(const void *left, const void *right)
+{
+	const struct observation *a = *(struct observation *const *)left;
+	const struct observation *b = *(struct observation *const *)right;
+	if (a->time != b->time)
+		return a->time < b->time ? -1 : 1;
+	return a->sequence < b->sequence ? -1 : 1;
+}
+
+static void merge_until(struct drain *drain, uint64_t horizon)
+{
+	drain->horizon = horizon;
+	gather_rings(drain);
+	struct observation **items = drain->inbox.list.items;
+	size_t count = drain->inbox.list.count, done = 0;
+	if (count)
+		qsort(items, count, sizeof(struct observation *), compare_observations);
+	for (; done < count && items[done]->time <= horizon; done++) {
+		take_from_rings(drain, items[done]->time);
+		observe(drain, items[done]);
+		free(items[done]);
+		if (done % STEPS_PER_PROGRESS == 0)
+			drain->setup.area->progress++;
+	}
+	take_from_rings(drain, horizon);
+	if (done)
+		memmove(items, items + done, (count - done) * sizeof(struct observation *));
+	drain->inbox.list.count -= done;
+	drain->setup.area->progress++;
+}
+
+void drain_advance(struct drain *drain, uint64_t horizon)
+{
+	struct model *model = &drain->model;
+	uint64_t start = drain->setup.window_start;
+	if (model->muted && horizon >= start) {
+		merge_until(drain, start);
+		model->muted = false;
+		model_for_each_thread(thread, model) timeline_reveal(thread, start);
+	}
+	merge_until(drain, horizon);
+}
+
+static void report_drops(struct drain *drain, uint64_t *reported, uint64_t total,
+			 const char *sentence)
+{
+	if (total > *reported)
+		catalog_loss(&drain->model.catalog, total - *reported, sentence);
+	*reported = max_u64(*reported, total);
+}
+
+static void report_losses(struct drain *drain)
+{
+	const struct area *area = drain->setup.area;
+	report_drops(drain, &drain->dropped_while_stuck, area->dropped_while_stuck,
+		     "OpenMP and I/O events were dropped while the writer made no progress; keep "
+		     "it running, write to a quicker disk, or raise --ringbuf-size");
+	report_drops(drain, &drain->dropped_without_ring, area->dropped_without_ring,
+		     "OpenMP and I/O events came from threads without an event ring; there are at "
+		     "most 8192, fewer under ulimit -v or -f, and none for a raw clone that shares "
+		     "its parent's thread-local storage");
+	catalog_loss(&drain->model.catalog, drain->damaged,
+		     "records in event rings were overwritten; the program writes through a stray "
+		     "pointer");
+	drain->damaged = 0;
+}
+
+void drain_checkpoint(struct drain *drain, uint64_t time)
+{
+	model_for_each_thread(thread, &drain->model)
+		timeline_show_absence(thread, time - LATE_EVENT_NS);
+	report_losses(drain);
+}
+
+void drain_finish(struct drain *drain, uint64_t time)
+{
+	struct model *model = &drain->model;
+	/* Later observations lie past the end of the trace, but losses belong to it. */
+	array_for_each (seen, &drain->inbox.list) {
+		if ((*seen)->kind == OBSERVED_LOSS || (*seen)->kind == OBSERVED_NOTE)
+			observe(drain, *seen);
+	}
+	if (model->muted)
+		catalog_note(&model->catalog, "the program ended before --delay was over");
+	tasks_end_all(model, time);
+	report_losses(drain);
+	openmp_deinit(model);
+	samples_deinit(model);
+	catalog_deinit(&model->catalog);
+	unwinder_destroy(model->unwinder);
+	observations_free(&drain->inbox);
+	array_free(&drain->readers);
+	array_free(&drain->heap);
+	free(drain);
+}

@@ -1,0 +1,35 @@
+/*
+ * Merges the observations and all event rings by time, and writes what they mean to the spool.
+ * Only in that one order can a record be read against the right mappings, descriptors and teams.
+ * Use it from one thread.
+ */
+#pragma once
+
+#include "common/area.h"
+#include "common/clock.h"
+#include "writer/drain/observation.h"
+#include "writer/spool/writer.h"
+
+struct drain_setup {
+	struct spool_writer *spool;
+	struct area *area;		 /**< Mapped with all its rings. */
+	const struct settings *settings; /**< A copy that the program cannot change. */
+	const struct trace_clock *clock;
+	uint64_t window_start; /**< Nothing earlier is written; 0 for all. */
+	bool scheduling;
+};
+
+struct drain;
+
+struct drain *drain_create(const struct drain_setup *setup);
+/** Ends every thread that is still running at @p time. */
+void drain_finish(struct drain *drain, uint64_t time);
+
+/** Where the caller appends observations, in any order. */
+struct observations *drain_inbox(struct drain *drain);
+/**
+ * Takes all that happened up to @p horizon, which must lie in the past. Later things stay queued.
+ */
+void drain_advance(struct drain *drain, uint64_t horizon);
+/** Brings the spool up to date for a recovery, short of writing it. Call it about once a second. */
+void drain_checkpoint(struct drain *drain, uint64_t time);

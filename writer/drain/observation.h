@@ -1,0 +1,85 @@
+/* What the writer learns about tasks from outside them: from perf's records and from /proc. */
+#pragma once
+
+#include "common/memory.h"
+
+enum observation_kind {
+	OBSERVED_SAMPLE, /**< data: kernel frames innermost first, registers, the stack. */
+	OBSERVED_SWITCH_IN,
+	OBSERVED_BLOCK,
+	OBSERVED_PREEMPTION,
+	OBSERVED_FORK,	/**< Of a thread or a process. */
+	OBSERVED_FOUND, /**< A task that may have been running for a while. data: its name. */
+	OBSERVED_EXIT,
+	OBSERVED_GONE, /**< It ended at some earlier time. For a first thread: its process did. */
+	OBSERVED_NAME, /**< data: the new name. */
+	OBSERVED_EXEC, /**< data: the new name. */
+	OBSERVED_MAPPING, /**< data: the path. */
+	OBSERVED_LOSS,	  /**< data: a sentence with the cause and the remedy. */
+	OBSERVED_NOTE,	  /**< data: a sentence. */
+};
+
+#define NO_CPU (-1)
+
+struct observation {
+	uint64_t time;
+	uint64_t sequence; /**< Orders those of equal time. */
+	enum observation_kind kind;
+	int32_t pid, tid;
+	int32_t cpu; /**< Where the task was running, or NO_CPU. */
+	union {
+		struct {
+			uint64_t address;
+			uint32_t kernel_depth;
+			uint32_t register_count; /**< 0 without a user stack. */
+			uint32_t stack_size;
+			bool stack_filled; /**< The stack goes on beyond --stack-bytes. */
+			bool in_kernel;
+		} sample;
+		struct {
+			int32_t pid, tid;
+			bool blocked; /**< The found task is. */
+		} parent;
+		struct {
+			uint64_t start, size, file_offset, device, inode;
+		} mapping;
+		uint64_t lost_count;
+	};
+	uint64_t data[];
+};
+
+/** Owns its items. */
+struct observations {
+	ARRAY(struct observation *) list;
+	size_t bytes;
+	uint64_t next_sequence;
+};
+
+/** @return The new item, with room for @p data_size bytes of data. */
+static inline struct observation *observations_add(struct observations *queue,
+						   const struct observation *head, size_t data_size)
+{
+	struct observation *added = xreallocarray(NULL, 1, sizeof(*added) + data_size);
+	*added = *head;
+	added->sequence = queue->next_sequence++;
+	array_append(&queue->list, added);
+	queue->bytes += sizeof(*added) + data_size;
+	return added;
+}
+
+/** @param text Need not end with a zero before @p max_length. */
+static inline void observations_add_text(struct observations *queue, const struct observation *head,
+					 const char *text, size_t max_length)
+{
+	size_t length = strnlen(text, max_length);
+	char *copy = (char *)observations_add(queue, head, length + 1)->data;
+	memcpy(copy, text, length);
+	copy[length] = '\0';
+}
+
+static inline void observations_free(struct observations *queue)
+{
+	array_for_each (item, &queue->list)
+		free(*item);
+	array_free(&queue->list);
+}

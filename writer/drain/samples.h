@@ -1,0 +1,10 @@
+/* Turns a sample's copied stack into a node of the call-path tree. */
+#pragma once
+
+#include "writer/drain/model.h"
+#include "writer/drain/observation.h"
+
+void samples_init(struct model *model);
+/** Also says in the spool if stacks were cut. */
+void samples_deinit(struct model *model);
+void samples_observe(struct model *model, const struct observation *sample);

@@ -1,0 +1,246 @@
+#include "writer/drain/tasks.h"
+
+#include "writer/drain/descriptors.h"
+#include "writer/drain/openmp.h"
+#include "writer/drain/timeline.h"
+
+#define REREAD_MAPPINGS_NS (100 * NS_PER_MS)
+
+static struct process *process_find(const struct model *model, int pid)
+{
+	return table_get_pointer(&model->processes, (uint64_t)pid, 0);
+}
+
+static void process_define(struct model *model, struct process *process)
+{
+	if (!process->id)
+		process->id = ++model->process_count;
+	spool_define(model->catalog.spool, SPOOL_PROCESS,
+		     FIELDS(process->id, (uint64_t)process->pid, process->parent_id), process->name,
+		     strlen(process->name));
+}
+
+void thread_define(struct thread *thread)
+{
+	struct model *model = thread->model;
+	if (!thread->process->id)
+		process_define(model, thread->process);
+	if (!thread->id)
+		thread->id = ++model->thread_count;
+	spool_define(model->catalog.spool, SPOOL_THREAD,
+		     FIELDS(thread->id, (uint64_t)thread->tid, thread->process->id), thread->name,
+		     strlen(thread->name));
+}
+
+static void set_name(char name[static TASK_NAME_SIZE], const char *text)
+{
+	snprintf(name, TASK_NAME_SIZE, "%s", text);
+}
+
+static void thread_rename(struct thread *thread, const char *name)
+{
+	struct process *process = thread->process;
+	if (strcmp(thread->name, name) == 0)
+		return;
+	set_name(thread->name, name);
+	if (thread->id)
+		thread_define(thread);
+	if (thread->tid != process->pid)
+		return;
+	set_name(process->name, name);
+	if (process->id)
+		process_define(thread->model, process);
+}
+
+static struct process *process_create(struct model *model, int pid, struct process *parent)
+{
+	struct process *process = xcalloc(1, sizeof(*process));
+	process->pid = pid;
+	process->space =
+		parent ? address_space_clone(parent->space) : address_space_create(model->unwinder);
+	process->parent_id = parent ? parent->id : 0;
+	set_name(process->name, parent ? parent->name : "unknown");
+	table_put(&model->processes, (uint64_t)pid, 0, (uintptr_t)process);
+	return process;
+}
+
+static void process_destroy(struct model *model, struct process *process)
+{
+	table_remove(&model->processes, (uint64_t)process->pid, 0);
+	descriptors_forget_all(process);
+	openmp_forget_teams(process);
+	address_space_destroy(process->space);
+	array_free(&process->threads);
+	free(process);
+}
+
+static void thread_end(struct thread *thread, uint64_t time)
+{
+	struct process *process = thread->process;
+	timeline_end(thread, time);
+	table_remove(&thread->model->threads, (uint64_t)thread->tid, 0);
+	struct thread *moved = process->threads.items[--process->threads.count];
+	process->threads.items[thread->index] = moved;
+	moved->index = thread->index;
+	free(thread);
+}
+
+/** @param time 0 where nobody saw it: each thread then ends with its last event. */
+static void process_end(struct model *model, struct process *process, uint64_t time)
+{
+	while (process->threads.count)
+		thread_end(process->threads.items[0], time);
+	process_destroy(model, process);
+}
+
+/** The process stays until it is known to be gone: a thread in exec may come back as its first. */
+static struct thread *thread_begin(struct model *model, struct process *process, int tid,
+				   const char *name, uint64_t time)
+{
+	struct thread *thread = thread_find(model, tid);
+	if (thread)
+		thread_end(thread, 0);
+	thread = xcalloc(1, sizeof(*thread));
+	*thread = (struct thread){ model, process, process->threads.count, .tid = tid };
+	set_name(thread->name, name);
+	array_append(&process->threads, thread);
+	table_put(&model->threads, (uint64_t)tid, 0, (uintptr_t)thread);
+	timeline_begin(thread, time);
+	return thread;
+}
+
+static struct thread *find_or_begin(struct model *model, const struct observation *seen,
+				    const char *name)
+{
+	struct thread *thread = thread_find(model, seen->tid);
+	if (thread && thread->process->pid == seen->pid)
+		return thread;
+	struct process *process = process_find(model, seen->pid);
+	if (!process) {
+		int parent_pid = seen->kind == OBSERVED_FOUND ? seen->parent.pid : 0;
+		process = process_create(model, seen->pid, process_find(model, parent_pid));
+		if (name)
+			set_name(process->name, name);
+	}
+	return thread_begin(model, process, seen->tid, name ? name : process->name, seen->time);
+}
+
+struct thread *thread_get(struct model *model, int pid, int tid, uint64_t time)
+{
+	return find_or_begin(model, &(struct observation){ time, .pid = pid, .tid = tid }, NULL);
+}
+
+static void observe_fork(struct model *model, const struct observation *seen)
+{
+	struct process *process = process_find(model, seen->pid);
+	if (seen->pid != seen->parent.pid) {
+		if (process)
+			process_end(model, process, 0);
+		process = process_create(model, seen->pid, process_find(model, seen->parent.pid));
+	} else if (!process) {
+		process = process_create(model, seen->pid, NULL);
+	}
+	const struct thread *creator = thread_find(model, seen->parent.tid);
+	char name[TASK_NAME_SIZE];
+	set_name(name, creator ? creator->name : process->name);
+	if (seen->tid == seen->pid)
+		set_name(process->name, name);
+	thread_begin(model, process, seen->tid, name, seen->time);
+}
+
+static void observe_exec(struct thread *thread, uint64_t time)
+{
+	struct process *process = thread->process;
+	while (process->threads.count > 1)
+		thread_end(process->threads.items[thread->index == 0], time);
+	timeline_close_from(thread, 0, time);
+	descriptors_forget_all(process);
+	openmp_forget_teams(process);
+	address_space_destroy(process->space);
+	process->space = address_space_create(thread->model->unwinder);
+}
+
+static void observe_mapping(struct process *process, const struct observation *seen)
+{
+	struct mapping mapping = {
+		seen->mapping.start,  seen->mapping.size,  seen->mapping.file_offset,
+		seen->mapping.device, seen->mapping.inode, (const char *)seen->data,
+	};
+	address_space_map(process->space, process->pid, &mapping);
+}
+
+static void observe_gone(struct model *model, const struct observation *seen)
+{
+	struct process *process = process_find(model, seen->pid);
+	struct thread *thread = thread_find(model, seen->tid);
+	if (process && seen->tid == seen->pid)
+		process_end(model, process, 0);
+	else if (thread && thread->process == process)
+		thread_end(thread, 0);
+}
+
+void tasks_observe(struct model *model, const struct observation *seen)
+{
+	const char *text = (const char *)seen->data;
+	/* An ended thread still switches out, and must not be begun again by that. */
+	struct thread *thread = thread_find(model, seen->tid);
+	switch (seen->kind) {
+	case OBSERVED_FORK:
+		observe_fork(model, seen);
+		return;
+	case OBSERVED_GONE:
+		observe_gone(model, seen);
+		return;
+	case OBSERVED_FOUND:
+	case OBSERVED_EXEC:
+	case OBSERVED_NAME:
+		thread = find_or_begin(model, seen, text);
+		thread_rename(thread, text);
+		break;
+	case OBSERVED_MAPPING:
+		thread = find_or_begin(model, seen, NULL);
+		observe_mapping(thread->process, seen);
+		break;
+	default:
+		break;
+	}
+	if (!thread)
+		return;
+	if (seen->kind == OBSERVED_BLOCK || seen->kind == OBSERVED_PREEMPTION)
+		timeline_off_cpu(thread, seen->time,
+				 seen->kind == OBSERVED_BLOCK ? CPU_BLOCKED : CPU_PREEMPTED);
+	else if (seen->kind == OBSERVED_FOUND && seen->parent.blocked)
+		timeline_off_cpu(thread, seen->time, CPU_BLOCKED);
+	else if (seen->cpu != NO_CPU)
+		timeline_on_cpu(thread, seen->time, seen->cpu);
+	if (seen->kind == OBSERVED_EXEC)
+		observe_exec(thread, seen->time);
+	else if (seen->kind == OBSERVED_EXIT)
+		thread_end(thread, seen->time);
+}
+
+void tasks_end_all(struct model *model, uint64_t time)
+{
+	ARRAY(struct process *) all = { 0 };
+	table_for_each (entry, &model->processes)
+		array_append(&all, (struct process *)(uintptr_t)entry->value);
+	array_for_each (process, &all)
+		process_end(model, *process, time);
+	array_free(&all);
+	table_free(&model->processes);
+	table_free(&model->threads);
+}
+
+struct site process_call_site(struct process *process, uint64_t address, uint64_t time)
+{
+	if (!address)
+		return (struct site){ 0 };
+	struct frame frame = address_space_locate(process->space, address - 1);
+	/* Without perf, or after a loss, no record tells of a library that is opened later. */
+	if (unlikely(!frame.module) && time > process->mappings_read_at + REREAD_MAPPINGS_NS) {
+		process->mappings_read_at = time;
+		address_space_load(process->space, process->pid);
+		frame = address_space_locate(process->space, address - 1);
+	}
+	return (struct site){ frame.module, frame.offset };
+}

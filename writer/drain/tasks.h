@@ -1,0 +1,27 @@
+/* The life cycle of processes and threads. */
+#pragma once
+
+#include "writer/drain/model.h"
+#include "writer/drain/observation.h"
+
+/** Finds a thread, or begins it if nothing has told of it yet. */
+struct thread *thread_get(struct model *model, int pid, int tid, uint64_t time);
+
+static inline struct thread *thread_find(const struct model *model, int tid)
+{
+	return table_get_pointer(&model->threads, (uint64_t)tid, 0);
+}
+
+#define model_for_each_thread(thread, model)                                                       \
+	table_for_each (entry, &(model)->threads)                                                  \
+		for (struct thread * (thread) = (void *)(uintptr_t)entry->value; (thread);         \
+		     (thread) = NULL)
+
+/** Gives the thread and its process their ids, and tells the spool of them. */
+void thread_define(struct thread *thread);
+/** Where the call that returns to @p address is. */
+struct site process_call_site(struct process *process, uint64_t address, uint64_t time);
+
+/** For every kind but samples, losses and notes. */
+void tasks_observe(struct model *model, const struct observation *seen);
+void tasks_end_all(struct model *model, uint64_t time);

@@ -1,0 +1,151 @@
+#include "writer/drain/timeline.h"
+
+#include "writer/drain/tasks.h"
+
+/** Deeper scopes replace the innermost: such nesting means that ends were lost. */
+#define MAX_SCOPES 65536
+#define NOT_SHOWN (-2)
+
+static void write_event(struct thread *thread, enum spool_kind kind, uint64_t time,
+			const uint64_t *fields)
+{
+	if (thread->stream)
+		spool_event(thread->stream, kind, time, fields);
+}
+
+static void show_cpu(struct thread *thread, uint64_t time, int cpu)
+{
+	if (thread->shown_cpu != cpu)
+		write_event(thread, SPOOL_ON_CPU, time, FIELDS((uint64_t)cpu + 1));
+	thread->shown_cpu = cpu;
+}
+
+void timeline_reveal(struct thread *thread, uint64_t time)
+{
+	thread_define(thread);
+	thread->stream = spool_stream_open(thread->model->catalog.spool, thread->id);
+	write_event(thread, SPOOL_THREAD_BEGIN, time, NULL);
+	array_for_each (scope, &thread->scopes)
+		write_event(thread, scope->opening, time, scope->fields);
+	thread->last_time = thread->off_since = time;
+	thread->off_node = 0;
+	thread->shown_cpu = NOT_SHOWN;
+	if (thread->cpu_state == CPU_RUNNING)
+		show_cpu(thread, time, thread->cpu);
+}
+
+void timeline_begin(struct thread *thread, uint64_t time)
+{
+	if (!thread->model->muted)
+		timeline_reveal(thread, time);
+}
+
+/*
+ * Time off the CPU is written only once something follows it. A thread may take an event's time,
+ * lose the CPU, and commit the event afterwards; this way that event still comes first.
+ */
+void timeline_show_absence(struct thread *thread, uint64_t time)
+{
+	if (thread->cpu_state < CPU_BLOCKED || thread->off_node || thread->off_since >= time)
+		return;
+	struct model *model = thread->model;
+	uint32_t region =
+		thread->cpu_state == CPU_BLOCKED ? model->blocked_region : model->preempted_region;
+	thread->off_node =
+		catalog_node(&model->catalog, timeline_node(thread), region, (struct site){ 0 });
+	show_cpu(thread, thread->off_since, NO_CPU);
+	write_event(thread, SPOOL_ENTER, thread->off_since, FIELDS(thread->off_node));
+}
+
+void timeline_interrupt_absence(struct thread *thread, uint64_t time)
+{
+	timeline_show_absence(thread, time);
+	if (thread->off_node)
+		write_event(thread, SPOOL_LEAVE, time, FIELDS(thread->off_node));
+	thread->off_node = 0;
+	thread->off_since = max_u64(thread->off_since, time);
+}
+
+void timeline_on_cpu(struct thread *thread, uint64_t time, int cpu)
+{
+	if (!thread->model->scheduling)
+		return;
+	timeline_interrupt_absence(thread, time);
+	thread->cpu_state = CPU_RUNNING;
+	thread->cpu = cpu;
+	thread->last_time = max_u64(thread->last_time, time);
+	show_cpu(thread, time, cpu);
+}
+
+void timeline_off_cpu(struct thread *thread, uint64_t time, enum cpu_state state)
+{
+	if (!thread->model->scheduling || thread->cpu_state == state)
+		return;
+	timeline_interrupt_absence(thread, time);
+	thread->cpu_state = state;
+	thread->last_time = thread->off_since = max_u64(thread->last_time, time);
+}
+
+struct scope *timeline_open(struct thread *thread, uint64_t time, const struct scope *scope)
+{
+	if (unlikely(thread->scopes.count == MAX_SCOPES))
+		timeline_leave(thread, time, 0);
+	timeline_event(thread, scope->opening, time, scope->fields);
+	array_append(&thread->scopes, *scope);
+	return &thread->scopes.items[thread->scopes.count - 1];
+}
+
+struct scope *timeline_enter(struct thread *thread, uint64_t time, enum scope_type type,
+			     uint64_t key, uint32_t region, struct site site)
+{
+	uint32_t node = catalog_node(&thread->model->catalog, timeline_node(thread), region, site);
+	return timeline_open(thread, time,
+			     &(struct scope){ type, SPOOL_ENTER, { node }, key, .node = node });
+}
+
+struct scope *timeline_find(struct thread *thread, enum scope_type type, uint64_t key)
+{
+	for (size_t i = thread->scopes.count; i-- > 0;) {
+		struct scope *scope = &thread->scopes.items[i];
+		if (scope->type == type && scope->key == key)
+			return scope;
+	}
+	return NULL;
+}
+
+void timeline_leave(struct thread *thread, uint64_t time, int error)
+{
+	const struct scope *scope = &thread->scopes.items[thread->scopes.count - 1];
+	if (scope->operation_handle)
+		timeline_event(thread, SPOOL_IO_CANCEL, time,
+			       FIELDS(scope->operation_handle, scope->operation_id));
+	enum spool_kind closing = error ? SPOOL_LEAVE_FAILED : SPOOL_LEAVE;
+	if (scope->opening == SPOOL_FORK)
+		closing = SPOOL_JOIN;
+	else if (scope->opening == SPOOL_TEAM_BEGIN)
+		closing = SPOOL_TEAM_END;
+	timeline_event(thread, closing, time, FIELDS(scope->node, (uint64_t)error));
+	thread->scopes.count--;
+}
+
+void timeline_close_from(struct thread *thread, size_t depth, uint64_t time)
+{
+	while (thread->scopes.count > depth)
+		timeline_leave(thread, time, 0);
+}
+
+void timeline_close(struct thread *thread, const struct scope *scope, uint64_t time)
+{
+	if (scope)
+		timeline_close_from(thread, (size_t)(scope - thread->scopes.items), time);
+}
+
+void timeline_end(struct thread *thread, uint64_t time)
+{
+	time = max_u64(time, thread->last_time);
+	timeline_close_from(thread, 0, time);
+	timeline_event(thread, SPOOL_THREAD_END, time, NULL);
+	if (thread->stream)
+		spool_stream_close(thread->stream);
+	array_free(&thread->scopes);
+}

@@ -1,0 +1,26 @@
+/* A perf event's mapped buffer, read into observations. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "writer/drain/observation.h"
+
+struct perf_buffer {
+	struct perf_event_mmap_page *header;
+	size_t pages; /**< Of data. */
+};
+
+/** An unwritable buffer is never full and cannot be read. @return false, with errno set. */
+bool perf_buffer_map(struct perf_buffer *buffer, int fd, size_t pages, bool writable);
+/** Accepts one that is not mapped. */
+void perf_buffer_unmap(struct perf_buffer *buffer);
+
+struct perf_reader {
+	const struct perf_event_attr *attr;
+	struct observations *queue;
+	size_t queue_limit;	    /**< In bytes. Past it, samples and switches are dropped. */
+	uint64_t first_sample_time; /**< Earlier samples are not wanted. */
+	uint64_t lost_by_kernel, lost_by_backlog, throttles;
+};
+
+void perf_buffer_read(struct perf_buffer *buffer, struct perf_reader *reader);

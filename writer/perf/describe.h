@@ -1,0 +1,8 @@
+/* Makes up, from /proc, for the records that a task made before it had perf events. */
+#pragma once
+
+#include "writer/drain/observation.h"
+
+/** @param after_exec Whether this is known to be a new program, which no record will tell. */
+void describe_task(struct observations *queue, uint64_t time, int pid, int tid, bool after_exec);
+void describe_mappings(struct observations *queue, uint64_t time, int pid, int tid);

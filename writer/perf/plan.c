@@ -1,0 +1,245 @@
+#include "writer/perf/plan.h"
+
+#include <sys/resource.h>
+
+#include "common/log.h"
+#include "common/procfs.h"
+#include "writer/perf/event_names.h"
+#include "writer/unwind/unwind.h"
+
+#define DEFAULT_EVENT "instructions"
+#define DEFAULT_COUNT UINT64_C(11010113)
+#define FALLBACK_EVENT "cpu-clock"
+/* Just off 1 kHz, so that sampling does not fall into step with the kernel's tick. */
+#define FALLBACK_PERIOD_NS UINT64_C(1003001)
+#define SHORTEST_PERIOD_NS (10 * NS_PER_US)
+/* Linux 6.0, which is newer than some of the headers that this is built with. */
+#define FORMAT_LOST (1U << 4)
+#define BYTES_PER_WAKEUP (320 * KIB)
+
+int perf_open(const struct perf_event_attr *attr, int tid, int cpu)
+{
+	struct perf_event_attr copy = *attr;
+	return (int)sys(perf_event_open, &copy, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+char *perf_explain(int error, bool needs_kernel)
+{
+	long long paranoid = read_number("/proc/sys/kernel/perf_event_paranoid", 0);
+	int allowed = needs_kernel ? 1 : 2;
+	bool denied = error == EACCES || error == EPERM;
+	if (denied && paranoid > allowed)
+		return xasprintf(
+			"kernel.perf_event_paranoid is %lld; an administrator can allow it "
+			"with: sysctl kernel.perf_event_paranoid=%d",
+			paranoid, allowed);
+	if (denied || error == ENOSYS)
+		return xasprintf("perf_event_open is forbidden (%s), as by a container's seccomp "
+				 "profile; allow that call, in Docker with --cap-add PERFMON",
+				 strerror(error));
+	if (error == ENOENT || error == EOPNOTSUPP || error == ENODEV)
+		return xstrdup("this machine cannot count it, as is usual in a virtual machine; "
+			       "cpu-clock works everywhere");
+	return xasprintf("perf_event_open failed: %s", strerror(error));
+}
+
+/** @return 0 or an errno. */
+static int probe(const struct perf_event_attr *attr)
+{
+	struct perf_event_attr trial = *attr;
+	trial.disabled = 1;
+	AUTO_CLOSE int fd = perf_open(&trial, 0, -1);
+	return fd < 0 ? -fd : 0;
+}
+
+static struct perf_event_attr silent_event(const struct options *options)
+{
+	return (struct perf_event_attr){
+		.size = PERF_ATTR_SIZE_VER5,
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.use_clockid = 1,
+		.clockid = options->clock,
+		.task = 1,
+	};
+}
+
+static bool choose_period(struct perf_plan *plan, const struct options *options,
+			  struct perf_event_attr *attr)
+{
+	plan->period_is_time = event_counts_time(attr) || options->frequency;
+	if (options->frequency)
+		plan->period = NS_PER_S / options->frequency;
+	else if (options->count && (options->event || !event_counts_time(attr)))
+		plan->period = options->count;
+	else if (options->count)
+		plan->period = (uint64_t)((double)options->count / (double)DEFAULT_COUNT *
+					  (double)FALLBACK_PERIOD_NS);
+	else
+		plan->period = event_counts_time(attr) ? FALLBACK_PERIOD_NS : DEFAULT_COUNT;
+	if (event_counts_time(attr) && plan->period < SHORTEST_PERIOD_NS) {
+		plan->period = SHORTEST_PERIOD_NS;
+		array_append(&plan->notes, xstrdup("the sampling period was raised to the kernel's "
+						   "shortest, 10 microseconds"));
+	}
+	attr->freq = options->frequency && !event_counts_time(attr);
+	attr->sample_period = attr->freq ? options->frequency : plan->period;
+	long long top_rate = read_number("/proc/sys/kernel/perf_event_max_sample_rate", LLONG_MAX);
+	if (options->frequency <= (uint64_t)top_rate)
+		return true;
+	log_error("--frequency is above kernel.perf_event_max_sample_rate; choose %lld or less",
+		  top_rate);
+	return false;
+}
+
+static void ask_for_stacks(const struct options *options, struct perf_event_attr *attr)
+{
+	if (!options->call_graph)
+		return;
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->exclude_callchain_user = 1;
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	attr->sample_regs_user = unwind_register_mask();
+	attr->sample_stack_user = (uint32_t)options->stack_bytes;
+}
+
+enum {
+	ALREADY_REPORTED = -1
+};
+
+/** @return 0, an errno, or ALREADY_REPORTED. */
+static int try_sampling(struct perf_plan *plan, const struct options *options, const char *name,
+			bool *needs_kernel_ret)
+{
+	struct perf_event_attr attr = plan->events[EVENT_SAMPLER];
+	attr.exclude_kernel = options->kernel == CHOICE_OFF;
+	if (!event_resolve(name, &attr) || !choose_period(plan, options, &attr))
+		return ALREADY_REPORTED;
+	*needs_kernel_ret = options->kernel == CHOICE_ON || attr.exclude_user;
+	attr.sample_type |= PERF_SAMPLE_IP;
+	ask_for_stacks(options, &attr);
+	int error = probe(&attr);
+	if ((error == EACCES || error == EPERM) && !*needs_kernel_ret) {
+		attr.exclude_kernel = attr.exclude_callchain_kernel = 1;
+		error = probe(&attr);
+		if (!error)
+			log_verbose("time in the kernel is not sampled; see lo2s-run --check");
+	}
+	if (!error) {
+		plan->events[EVENT_SAMPLER] = attr;
+		plan->event_name = name;
+		plan->sampling = true;
+	}
+	return error;
+}
+
+static bool plan_sampling(struct perf_plan *plan, const struct options *options)
+{
+	const char *name = options->event ? options->event : DEFAULT_EVENT;
+	bool needs_kernel = false;
+	int error = try_sampling(plan, options, name, &needs_kernel);
+	if (error > 0 && !options->event) {
+		name = FALLBACK_EVENT;
+		error = try_sampling(plan, options, name, &needs_kernel);
+		if (!error)
+			array_append(&plan->notes,
+				     xstrdup("this machine cannot count " DEFAULT_EVENT
+					     ", so " FALLBACK_EVENT " was sampled"));
+	}
+	if (error > 0) {
+		AUTO_FREE char *cause = perf_explain(error, needs_kernel);
+		log_error("cannot sample '%s'%s: %s", name, needs_kernel ? " in the kernel" : "",
+			  cause);
+	}
+	return !error;
+}
+
+static void plan_buffers(struct perf_plan *plan, const struct options *options)
+{
+	struct perf_event_attr *sampler = &plan->events[EVENT_SAMPLER];
+	size_t page = (size_t)getpagesize();
+	/* A sample takes the whole --stack-bytes in the buffer, however short the stack is. */
+	size_t sample_size = align_up(sampler->sample_stack_user + 1, 256);
+	size_t least = 32 * KIB, most = 256 * KIB;
+	while (least < 4 * sample_size)
+		least *= 2;
+	while (most < 32 * sample_size)
+		most *= 2;
+	plan->least_pages = max_u64(least / page, 1);
+	plan->most_pages = most / page;
+	if (options->mmap_pages) {
+		plan->most_pages = plan->least_pages;
+		while (plan->most_pages < options->mmap_pages)
+			plan->most_pages *= 2;
+		if (options->mmap_pages < plan->least_pages)
+			array_append(
+				&plan->notes,
+				xasprintf("--mmap-pages was raised to %zu, to hold stack copies",
+					  plan->most_pages));
+	}
+	/* The kernel also wakes the writer when a buffer is half full. */
+	sampler->wakeup_events = (uint32_t)max_u64(BYTES_PER_WAKEUP / sample_size, 1);
+}
+
+static bool asked_for_perf(const struct options *options)
+{
+	return options->sampling == CHOICE_ON || options->scheduling == CHOICE_ON ||
+	       options->kernel == CHOICE_ON || options->event || options->count ||
+	       options->frequency || options->pid;
+}
+
+bool perf_plan_init(struct perf_plan *plan, const struct options *options)
+{
+	*plan = (struct perf_plan){ 0 };
+	struct perf_event_attr *doorbell = &plan->events[EVENT_DOORBELL];
+	*doorbell = silent_event(options);
+	doorbell->watermark = 1;
+	doorbell->wakeup_watermark = 1;
+
+	struct perf_event_attr *sampler = &plan->events[EVENT_SAMPLER];
+	*sampler = silent_event(options);
+	sampler->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	sampler->sample_id_all = sampler->mmap = sampler->mmap2 = 1;
+	sampler->comm = sampler->comm_exec = 1;
+	sampler->context_switch = options->scheduling != CHOICE_OFF;
+	sampler->read_format = FORMAT_LOST;
+	int error = probe(sampler);
+	if (error == EINVAL) {
+		sampler->read_format = 0;
+		error = probe(sampler);
+	}
+	if (error) {
+		AUTO_FREE char *cause = perf_explain(error, false);
+		if (asked_for_perf(options)) {
+			log_error("cannot record samples or scheduling: %s", cause);
+			return false;
+		}
+		array_append(&plan->notes, xasprintf("no samples and no scheduling: %s", cause));
+		return true;
+	}
+	plan->available = true;
+	if (options->sampling != CHOICE_OFF && !plan_sampling(plan, options))
+		return false;
+	plan_buffers(plan, options);
+	return true;
+}
+
+size_t perf_lockable_pages(const struct perf_plan *plan, size_t cpu_count)
+{
+	size_t page = (size_t)getpagesize();
+	size_t useful = (cpu_count + 8) * (plan->most_pages + 1);
+	struct rlimit limit = { 0 };
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	size_t per_cpu = (size_t)read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * KIB;
+	size_t allowed = cpu_count * per_cpu / page + limit.rlim_cur / page;
+	return geteuid() == 0 ? useful : min_u64(allowed, useful);
+}
+
+void perf_plan_deinit(struct perf_plan *plan)
+{
+	array_for_each (note, &plan->notes)
+		free(*note);
+	array_free(&plan->notes);
+}

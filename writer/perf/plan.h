@@ -1,0 +1,30 @@
+/* Decides which perf events each thread gets, from the options and from what this kernel allows. */
+#pragma once
+
+#include "common/area.h"
+#include "common/memory.h"
+#include "writer/options/options.h"
+
+struct perf_plan {
+	bool available; /**< Without perf, the rest is unset. */
+	struct perf_event_attr events[THREAD_EVENT_COUNT];
+	bool sampling;
+	const char *event_name;
+	uint64_t period;
+	bool period_is_time;
+	/** Data pages of a buffer: the fewest that are of use, and the most that are wanted. */
+	size_t least_pages, most_pages;
+	ARRAY(char *) notes; /**< Sentences for the summary. */
+};
+
+/** @return false after printing an error, if something asked for by name is unavailable. */
+bool perf_plan_init(struct perf_plan *plan, const struct options *options);
+void perf_plan_deinit(struct perf_plan *plan);
+
+/** How much the kernel lets this user lock for buffers, up to what is of any use. */
+size_t perf_lockable_pages(const struct perf_plan *plan, size_t cpu_count);
+
+/** @return A descriptor, or -errno. */
+int perf_open(const struct perf_event_attr *attr, int tid, int cpu);
+/** The cause and the remedy for a failure of perf_open(). The caller frees it. */
+char *perf_explain(int error, bool needs_kernel);

@@ -1,0 +1,148 @@
+#include "writer/session/door.h"
+
+#include <inttypes.h>
+#include <sys/epoll.h>
+#include <sys/random.h>
+
+#include "common/log.h"
+
+static int listen_at(struct door *door, const char *name)
+{
+	struct sockaddr_un address;
+	socklen_t size = session_address(name, &address);
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	/* Edge-triggered, or a connection that cannot be accepted would keep the writer spinning.
+	 */
+	struct epoll_event event = { EPOLLIN | EPOLLET, { .fd = fd } };
+	if (fd >= 0 && bind(fd, (struct sockaddr *)&address, size) == 0 &&
+	    listen(fd, SOMAXCONN) == 0 && epoll_ctl(door->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0)
+		return fd;
+	int error = errno;
+	cleanup_close(&fd);
+	errno = error;
+	return -1;
+}
+
+bool door_open(struct door *door)
+{
+	door->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	uint64_t unique;
+	if (getrandom(&unique, sizeof(unique), GRND_NONBLOCK) != sizeof(unique))
+		unique = clock_read(CLOCK_REALTIME);
+	snprintf(door->name, sizeof(door->name), "lo2s/%016" PRIx64, unique);
+	door->listeners[0] = listen_at(door, door->name);
+	if (door->listeners[0] < 0) {
+		log_error("cannot create the writer's socket: %m; allow Unix sockets, and raise "
+			  "ulimit -n");
+		return false;
+	}
+	char alias[SESSION_NAME_SIZE];
+	session_alias(door->first_pid, alias);
+	door->listeners[1] = listen_at(door, alias);
+	return true;
+}
+
+void door_close(struct door *door)
+{
+	for (size_t i = 0; i < COUNT_OF(door->listeners); i++)
+		cleanup_close(&door->listeners[i]);
+	array_for_each (connection, &door->connections)
+		close(*connection);
+	array_free(&door->connections);
+	close(door->epoll_fd);
+}
+
+static struct ucred peer_of(int connection)
+{
+	struct ucred peer = { 0 };
+	getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+	return peer;
+}
+
+/** A process of another user belongs to the run only by descent, as after -U or setuid. */
+static bool may_enter(const struct door *door, struct ucred peer)
+{
+	return peer.pid > 0 && (peer.uid == geteuid() || watcher_knows(door->watcher, peer.pid) ||
+				process_descends_from(peer.pid, door->first_pid));
+}
+
+/** @return The sender's thread, or 0 if the hello makes no sense. */
+static int check_hello(const struct hello *hello, long size, int pid)
+{
+	if (size >= (long)sizeof(hello->version) && hello->version != HANDSHAKE_VERSION)
+		log_warning(
+			"process %d has the library of another lo2s release and is only sampled; "
+			"put this release's in LD_PRELOAD",
+			pid);
+	if (size != sizeof(*hello) || hello->version != HANDSHAKE_VERSION ||
+	    hello->kind > HELLO_INHERIT)
+		return 0;
+	int tid = hello->tid;
+	if (hello->pid != pid)
+		tid = hello->tid == hello->pid ? pid : task_outer_id(pid, hello->tid);
+	return tid > 0 && task_exists(pid, tid) ? tid : 0;
+}
+
+/** @return false if the hello is still to come. */
+static bool answer(struct door *door, int connection)
+{
+	struct hello hello;
+	int events[THREAD_EVENT_COUNT];
+	long size = receive_with_fds(connection, &hello, sizeof(hello), events);
+	if (size == -EAGAIN)
+		return false;
+	int pid = peer_of(connection).pid, tid = check_hello(&hello, size, pid);
+	/* Another user's descriptors could be anything, and root can open the events itself. */
+	bool has_events =
+		tid && events[THREAD_EVENT_COUNT - 1] >= 0 && peer_of(connection).uid == geteuid();
+	for (size_t i = 0; !has_events && i < THREAD_EVENT_COUNT; i++)
+		cleanup_close(&events[i]);
+	if (!tid)
+		return true;
+	struct welcome welcome = {
+		pid,
+		tid,
+		watcher_greet(door->watcher, hello.kind, pid, tid, has_events ? events : NULL),
+		door->first_waits && pid == door->first_pid,
+		hello.kind == HELLO_PROCESS ? process_clock_offset(pid, door->clock) : 0,
+	};
+	send_with_fds(connection, &welcome, sizeof(welcome), &door->area_fd,
+		      hello.kind == HELLO_PROCESS);
+	return true;
+}
+
+static void accept_all(struct door *door, int listener)
+{
+	for (int connection; (connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+		struct epoll_event event = { EPOLLIN, { .fd = connection } };
+		if (!may_enter(door, peer_of(connection)) || answer(door, connection) ||
+		    epoll_ctl(door->epoll_fd, EPOLL_CTL_ADD, connection, &event) != 0)
+			close(connection);
+		else
+			array_append(&door->connections, connection);
+	}
+}
+
+static void answer_late(struct door *door, int connection)
+{
+	if (!answer(door, connection))
+		return;
+	close(connection);
+	array_for_each (waiting, &door->connections) {
+		if (*waiting == connection)
+			*waiting = door->connections.items[--door->connections.count];
+	}
+}
+
+void door_serve(struct door *door)
+{
+	struct epoll_event events[32];
+	int count = epoll_wait(door->epoll_fd, events, COUNT_OF(events), 0);
+	for (int i = 0; i < count; i++) {
+		int fd = events[i].data.fd;
+		if (fd == door->listeners[0] || fd == door->listeners[1])
+			accept_all(door, fd);
+		else
+			answer_late(door, fd);
+	}
+}

@@ -1,0 +1,24 @@
+/* The sockets at which the program's threads introduce themselves. */
+#pragma once
+
+#include "common/procfs.h"
+#include "writer/perf/watcher.h"
+
+struct door {
+	struct watcher *watcher;
+	int area_fd;
+	clockid_t clock;
+	int first_pid;
+	bool first_waits; /**< No launcher does. */
+
+	int epoll_fd; /**< Readable when door_serve() is due. */
+	int listeners[2];
+	id_list connections; /**< Those whose hello has not come yet. */
+	char name[SESSION_NAME_SIZE];
+};
+
+/** Set the first group of fields before. @return false after printing an error. */
+bool door_open(struct door *door);
+/** From now on, programs that come run unrecorded. */
+void door_close(struct door *door);
+void door_serve(struct door *door);

@@ -1,0 +1,21 @@
+/* The folder that a run writes its trace into. */
+#pragma once
+
+#include "writer/options/options.h"
+
+struct folder {
+	int fd;
+	char *name; /**< As the user would type it. */
+	char *absolute_name;
+	char *taken_name; /**< The name that was asked for, if another had to be used. */
+};
+
+/** Never takes one that exists. @return false after printing an error. */
+bool folder_create(struct folder *folder, const char *wanted_name);
+void folder_close(struct folder *folder);
+/** Removes it with its spool, for a run that never began. */
+void folder_discard(struct folder *folder);
+/** Makes it again if it has been removed, with the spool. @return false after printing an error. */
+bool folder_restore(struct folder *folder, int spool_fd);
+/** Creates or repoints a symbolic link. Only warns if it cannot. */
+void folder_link(const struct folder *folder, const char *link);

@@ -1,0 +1,94 @@
+#include "writer/session/pump.h"
+
+#include <sys/eventfd.h>
+
+#include "common/log.h"
+#include "writer/session/machine.h"
+
+#define CHECKPOINT_NS NS_PER_S
+
+static void sleep_until(struct pump *pump, uint64_t deadline)
+{
+	struct area *area = pump->setup.area;
+	uint64_t now = trace_time(pump->setup.clock);
+	if (deadline > now && !pump->stop_wanted)
+		futex_wait(&area->doorbell, 0, min_u64(deadline - now, CHECKPOINT_NS));
+	area->doorbell = 0;
+	if (area->exit_code && !area->may_exit)
+		eventfd_write(pump->event_fd, 1);
+}
+
+static uint64_t drain_round(struct pump *pump, struct drain *drain)
+{
+	uint64_t horizon = watcher_collect(pump->watcher, drain_inbox(drain));
+	horizon = min_u64(horizon, pump->window_end);
+	drain_advance(drain, horizon);
+	return horizon;
+}
+
+static void record(struct pump *pump)
+{
+	struct spool_writer *spool = pump->setup.spool;
+	const struct trace_clock *clock = pump->setup.clock;
+	define_topology(spool);
+	struct drain *drain = drain_create(&pump->setup);
+	uint64_t now = trace_time(clock), checkpoint = now + CHECKPOINT_NS;
+	while (!pump->stop_wanted && now < pump->window_end) {
+		sleep_until(pump,
+			    min_u64(min_u64(now + pump->interval, checkpoint), pump->window_end));
+		bool due = trace_time(clock) >= checkpoint;
+		if (due || pump->stop_wanted)
+			watcher_sweep(pump->watcher);
+		now = drain_round(pump, drain);
+		if (!due)
+			continue;
+		checkpoint = now + CHECKPOINT_NS;
+		drain_checkpoint(drain, now);
+		define_clock_pair(spool, clock);
+		spool_flush(spool);
+	}
+	watcher_stop(pump->watcher);
+	pump->end_time = drain_round(pump, drain);
+	drain_finish(drain, pump->end_time);
+	pump->setup.area->state = RUN_STOPPED;
+	define_clock_pair(spool, clock);
+}
+
+static void *run(void *argument)
+{
+	struct pump *pump = argument;
+	record(pump);
+	pump->window_over = true;
+	eventfd_write(pump->event_fd, 1);
+	if (!pump->stop_wanted)
+		spool_flush(pump->setup.spool);
+	struct observations unwanted = { 0 };
+	while (!pump->stop_wanted) {
+		sleep_until(pump, UINT64_MAX);
+		pump->setup.area->progress++;
+		watcher_sweep(pump->watcher);
+		watcher_collect(pump->watcher, &unwanted);
+		observations_free(&unwanted);
+	}
+	return NULL;
+}
+
+bool pump_start(struct pump *pump)
+{
+	topology_prepare();
+	pump->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	int error = pump->event_fd < 0 ? errno : pthread_create(&pump->thread, NULL, run, pump);
+	if (error)
+		log_error("cannot start the writer's second thread: %s; raise ulimit -u, -v and -n",
+			  strerror(error));
+	return !error;
+}
+
+void pump_stop(struct pump *pump)
+{
+	pump->stop_wanted = true;
+	pump->setup.area->doorbell = 1;
+	futex_wake(&pump->setup.area->doorbell);
+	pthread_join(pump->thread, NULL);
+	close(pump->event_fd);
+}

@@ -1,0 +1,27 @@
+/*
+ * The thread that drains, unwinds and spools. It is not the main thread because perf's buffers
+ * hold only milliseconds of stack copies, and must be emptied however long this work takes.
+ */
+#pragma once
+
+#include "writer/drain/drain.h"
+#include "writer/perf/watcher.h"
+
+struct pump {
+	struct drain_setup setup;
+	struct watcher *watcher;
+	uint64_t interval; /**< The longest time between two rounds. */
+	uint64_t window_end;
+
+	int event_fd; /**< Readable once the window is over, and once the first process is in exit.
+		       */
+	_Atomic bool window_over;
+	_Atomic bool stop_wanted;
+	uint64_t end_time; /**< Of the recording. */
+	pthread_t thread;
+};
+
+/** Set the first group of fields before. @return false after printing an error. */
+bool pump_start(struct pump *pump);
+/** Ends the recording. The spool is the caller's again. */
+void pump_stop(struct pump *pump);

@@ -1,0 +1,32 @@
+/* One run, from its first perf event to its summary. */
+#pragma once
+
+#include "writer/options/options.h"
+#include "writer/session/door.h"
+#include "writer/session/folder.h"
+#include "writer/session/pump.h"
+#include "writer/session/shared_area.h"
+
+enum session_mode {
+	MODE_LAUNCHED,
+	MODE_PRELOADED,
+	MODE_ATTACHED,
+};
+
+struct session {
+	const struct options *options;
+	enum session_mode mode;
+	int first_pid;
+
+	struct trace_clock clock;
+	struct perf_plan plan;
+	struct folder folder;
+	struct spool_writer *spool;
+	struct shared_area shared;
+	struct watcher *watcher;
+	struct door door;
+	struct pump pump;
+};
+
+/** @return The writer's exit status. */
+int session_run(const struct options *options, enum session_mode mode, int first_pid);

@@ -1,0 +1,85 @@
+#include "writer/session/shared_area.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "common/log.h"
+
+#define FEWEST_SLOTS 4
+
+static struct settings choose_settings(const struct options *options, const struct perf_plan *plan)
+{
+	struct stat error_output = { 0 };
+	fstat(STDERR_FILENO, &error_output);
+	return (struct settings){
+		.sources = SOURCE_THREADS | (options->posix_io ? SOURCE_IO : 0) |
+			   (options->openmp ? SOURCE_OPENMP : 0),
+		.clock = options->clock,
+		.slot_count = AREA_MAX_SLOTS,
+		.ring_size = (uint32_t)max_u64(options->ringbuf_pages * (size_t)getpagesize(),
+					       AREA_ALIGNMENT),
+		/* More than the team that any program starts once. */
+		.inherit_after = 2 * (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) + 4,
+		.has_perf = plan->available,
+		.stderr_device = error_output.st_dev,
+		.stderr_inode = error_output.st_ino,
+	};
+}
+
+static bool try_to_map(struct shared_area *shared)
+{
+	shared->size = area_ring_offset(&shared->settings, shared->settings.slot_count);
+	/* Most of a limited address space must be left for unwinding and converting. */
+	struct rlimit space = { RLIM_INFINITY, RLIM_INFINITY };
+	getrlimit(RLIMIT_AS, &space);
+	errno = ENOMEM;
+	if (shared->size > space.rlim_cur / 4 || ftruncate(shared->fd, (off_t)shared->size) != 0)
+		return false;
+	void *memory = mmap(NULL, shared->size, PROT_READ | PROT_WRITE, MAP_SHARED, shared->fd, 0);
+	shared->area = memory == MAP_FAILED ? NULL : memory;
+	return shared->area;
+}
+
+static void init_mutexes(struct area *area, uint32_t slot_count)
+{
+	pthread_mutexattr_t attributes;
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	pthread_mutex_init(&area->writer_alive, &attributes);
+	pthread_mutex_lock(&area->writer_alive);
+	for (uint32_t slot = 0; slot < slot_count; slot++)
+		pthread_mutex_init(&area->slots[slot].owner, &attributes);
+	pthread_mutexattr_destroy(&attributes);
+}
+
+bool shared_area_create(struct shared_area *shared, const struct options *options,
+			const struct perf_plan *plan)
+{
+	*shared = (struct shared_area){ memfd_create("lo2s", MFD_CLOEXEC | MFD_ALLOW_SEALING),
+					.settings = choose_settings(options, plan) };
+	struct settings *settings = &shared->settings;
+	/* Limits on file size and address space are met with smaller rings, then with fewer. */
+	while (shared->fd >= 0 && !try_to_map(shared) && settings->slot_count > FEWEST_SLOTS) {
+		if (settings->ring_size > AREA_ALIGNMENT && settings->slot_count <= 1024)
+			settings->ring_size /= 2;
+		else
+			settings->slot_count /= 2;
+	}
+	/* Sealed, as a program that shrank it would crash the writer. */
+	if (!shared->area || fcntl(shared->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0) {
+		log_error("cannot create the shared memory for event rings: %m; raise ulimit -v "
+			  "and -f");
+		return false;
+	}
+	struct area *area = shared->area;
+	madvise(area, shared->size, MADV_DONTDUMP);
+	area->settings = *settings;
+	for (size_t i = 0; i < THREAD_EVENT_COUNT; i++)
+		area->events[i].attr = plan->events[i];
+	area->progress = 1;
+	init_mutexes(area, settings->slot_count);
+	return true;
+}
