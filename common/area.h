@@ -35,6 +35,7 @@ struct settings {
 	/** A thread that has created this many asks for events that its children inherit. */
 	uint32_t inherit_after;
 	uint32_t has_perf;
+	uint32_t stack_bytes; /**< That a sample copies. */
 	/** The run's standard error. The library speaks only where descriptor 2 still is that. */
 	uint64_t stderr_device, stderr_inode;
 };

@@ -7,6 +7,7 @@
 #include "preload/exit.h"
 #include "preload/identity.h"
 #include "preload/lookup.h"
+#include "preload/pages.h"
 #include "preload/processes.h"
 #include "preload/real.h"
 #include "preload/slots.h"
@@ -177,6 +178,7 @@ __attribute__((constructor)) static void on_load(void)
 	if (started_the_writer)
 		REAL(setenv)(SESSION_VARIABLE, library.session, 1);
 	if (library.area) {
+		prepare_stack_for_copies();
 		processes_follow_forks();
 		exit_wait_for_trace();
 	}

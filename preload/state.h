@@ -9,6 +9,15 @@
 #define SOURCES_UNDECIDED (1U << 31)
 #define KNOWN_FD_LIMIT (1 << 20)
 
+/** What a new thread is to run. */
+struct thread_start {
+	void *routine, *argument;
+	bool needs_events, awaited;
+	_Atomic uint32_t pending; /**< A futex; 0 once the thread has read this. */
+};
+
+#define THREAD_STARTS 64
+
 /** In memory that the kernel zeroes in the child of a fork, however that was made. */
 struct process_state {
 	/** A thread whose own gate equals this one may take the quick way to its ring. */
@@ -17,6 +26,7 @@ struct process_state {
 	int32_t native_pid;
 	bool waits_at_exit;
 	_Atomic uint32_t exiting_tid; /**< A futex on which the other threads park. */
+	struct thread_start thread_starts[THREAD_STARTS];
 	_Atomic bool fds_doubtful;    /**< known_fds must be cleared before it is used again. */
 	_Atomic uint32_t known_words; /**< How much of known_fds has been used. */
 	/** The descriptors that the writer has been told about. */

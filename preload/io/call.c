@@ -1,8 +1,7 @@
 #include "preload/io/call.h"
 
 #include "preload/identity.h"
-
-#define SMALLEST_PAGE 4096
+#include "preload/pages.h"
 
 static bool known_fds_are_ours(void)
 {
@@ -69,20 +68,13 @@ void descriptor_describe(int fd)
 	record_with_name(&call, RECORD_IO_DESCRIPTOR, fd);
 }
 
-/** The kernel reads a signal mask before it refuses an unknown way to apply it. */
-static bool page_is_readable(const char *address)
-{
-	uintptr_t aligned = (uintptr_t)address & ~(uintptr_t)7;
-	return aligned && sys(rt_sigprocmask, -1, aligned, NULL, 8) == -EINVAL;
-}
-
 /** Copies what is readable of a path. @return Its size with the zero. */
 static size_t copy_path(char *to, const char *path)
 {
 	size_t length = 0;
 	for (; length < PATH_MAX - 1; length++) {
 		bool new_page = !length || (uintptr_t)(path + length) % SMALLEST_PAGE == 0;
-		if ((new_page && !page_is_readable(path + length)) || !path[length])
+		if ((new_page && !page_is_readable((uintptr_t)path + length)) || !path[length])
 			break;
 		to[length] = path[length];
 	}

@@ -72,6 +72,11 @@ def test_distribution_programs(box, record, command, threads):
     assert share(whole, result.trace.samples) >= 0.98
 
 
+def test_untouched_stack_pages_do_not_cut_stacks(box, record):
+    samples = record(box.compile("sparse_frame")).trace.samples_in("with_array")
+    assert share([stack for stack in samples if reaches_entry(stack)], samples) == 1
+
+
 def assert_inlined_frames_and_lines(trace):
     stacks = trace.samples_in("main", "outer", "middle", "inner")
     assert share(stacks, trace.samples) > 0.9

@@ -23,6 +23,7 @@ static struct settings choose_settings(const struct options *options, const stru
 		/* More than the team that any program starts once. */
 		.inherit_after = 2 * (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) + 4,
 		.has_perf = plan->available,
+		.stack_bytes = plan->events[EVENT_SAMPLER].sample_stack_user,
 		.stderr_device = error_output.st_dev,
 		.stderr_inode = error_output.st_ino,
 	};

@@ -1,0 +1,25 @@
+/* Looks at the program's memory without the risk of a fault. */
+#pragma once
+
+#include "preload/state.h"
+
+#define SMALLEST_PAGE 4096
+
+/** The kernel reads a signal mask before it refuses an unknown way to apply it. */
+static inline bool page_is_readable(uintptr_t address)
+{
+	address &= ~(uintptr_t)7;
+	return address && sys(rt_sigprocmask, -1, address, NULL, 8) == -EINVAL;
+}
+
+/**
+ * perf's copy of a stack ends at the first page that has never been touched, as in a large array
+ * on the stack. Reading maps the kernel's shared page of zeros there, which costs no memory.
+ */
+static inline void prepare_stack_for_copies(void)
+{
+	uintptr_t top = (uintptr_t)__builtin_frame_address(0);
+	for (uint32_t depth = SMALLEST_PAGE;
+	     depth < library.settings.stack_bytes + SMALLEST_PAGE && page_is_readable(top - depth);)
+		depth += SMALLEST_PAGE;
+}

@@ -1,0 +1,27 @@
+/* A drain with a few rings in private memory, and a spool in a scratch folder. */
+#pragma once
+
+#include "writer/drain/drain.h"
+#include "writer/spool/reader.h"
+
+#define RIG_RINGS 4
+
+struct rig {
+	char folder[32];
+	int folder_fd;
+	struct settings settings;
+	struct trace_clock clock;
+	struct area *area;
+	struct ring rings[RIG_RINGS];
+	struct spool_writer *spool;
+	struct drain *drain;
+};
+
+void rig_start(struct rig *rig, uint64_t window_start);
+/** Drains up to @p time and completes the spool. */
+void rig_finish(struct rig *rig, uint64_t time);
+void rig_destroy(struct rig *rig);
+
+/** @param record Starts with a struct record that has its size. @return false if the ring is full.
+ */
+bool rig_record(struct rig *rig, int ring, const void *record);

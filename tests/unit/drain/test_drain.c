@@ -1,0 +1,211 @@
+#include <fcntl.h>
+
+#include "tests/unit/drain/rig.h"
+#include "tests/unit/unit.h"
+
+/* No such process exists, so nothing is read from /proc. */
+#define PID (1 << 30)
+
+static struct rig rig;
+
+/** What the spool holds. */
+static struct {
+	ARRAY(uint32_t) file_of_handle;
+	ARRAY(int) number_of_file;
+	ARRAY(struct spool_record) events[RIG_RINGS + 1]; /**< By thread id. */
+	uint64_t lost;
+} spooled;
+
+static void take_definition(void *context, const struct spool_record *record)
+{
+	uint64_t id = record->fields[0];
+	if (record->kind == SPOOL_HANDLE) {
+		array_cover(&spooled.file_of_handle, id);
+		spooled.file_of_handle.items[id] = (uint32_t)record->fields[1];
+	} else if (record->kind == SPOOL_FILE) {
+		AUTO_FREE char *path = xmemdup(record->text, record->text_size);
+		array_cover(&spooled.number_of_file, id);
+		spooled.number_of_file.items[id] = (int)strtol(path + 1, NULL, 10);
+	} else if (record->kind == SPOOL_LOSS) {
+		spooled.lost += record->fields[0];
+	}
+}
+
+static void finish_and_read(uint64_t time)
+{
+	rig_finish(&rig, time);
+	struct spool_reader reader;
+	assert_int_equal(
+		spool_reader_init(&reader, spool_writer_fd(rig.spool),
+				  &(struct spool_visitor){ .definition = take_definition }),
+		SPOOL_READABLE);
+	array_for_each (stream, &reader.streams) {
+		assert_in_range(stream->id, 1, RIG_RINGS);
+		struct spool_cursor cursor;
+		spool_cursor_init(&cursor, &reader, stream);
+		for (struct spool_record event; spool_cursor_next(&cursor, &event);)
+			array_append(&spooled.events[stream->id], event);
+		spool_cursor_deinit(&cursor);
+	}
+	spool_reader_deinit(&reader);
+}
+
+static int clean_up(void **state)
+{
+	rig_destroy(&rig);
+	array_free(&spooled.file_of_handle);
+	array_free(&spooled.number_of_file);
+	for (size_t i = 0; i < COUNT_OF(spooled.events); i++)
+		array_free(&spooled.events[i]);
+	spooled.lost = 0;
+	return 0;
+}
+
+static void own(int ring, uint64_t time)
+{
+	struct owner_record owner = {
+		{ RECORD_OWNER, sizeof(owner), 0, time }, PID, PID + ring, 0
+	};
+	assert_true(rig_record(&rig, ring, &owner));
+}
+
+/** The path is "/NUMBER". */
+static void io(int ring, enum record_kind kind, enum io_call call, uint64_t time, int64_t value,
+	       int file_number)
+{
+	union {
+		struct io_record io;
+		char room[sizeof(struct io_record) + 16];
+	} record = { .room = { 0 } };
+	record.io = (struct io_record){ { kind, sizeof(record), call, time },
+					3,
+					.frame = 0x1000,
+					.value = value,
+					.offset = NO_OFFSET };
+	snprintf(record.room + sizeof(record.io), 16, "/%d", file_number);
+	assert_true(rig_record(&rig, ring, &record));
+}
+
+static void observe(enum observation_kind kind, uint64_t time)
+{
+	observations_add(drain_inbox(rig.drain),
+			 &(struct observation){ time, 0, kind, PID, PID, .cpu = 0 }, 0);
+}
+
+/** @param expected Pairs of kind and time. */
+static void assert_events(const uint64_t (*expected)[2], size_t count)
+{
+	assert_int_equal(spooled.events[1].count, count);
+	for (size_t i = 0; i < count; i++) {
+		assert_int_equal(spooled.events[1].items[i].kind, expected[i][0]);
+		assert_int_equal(spooled.events[1].items[i].time, expected[i][1]);
+	}
+}
+
+#define ASSERT_EVENTS(...)                                                                         \
+	assert_events((const uint64_t[][2]){ __VA_ARGS__ },                                        \
+		      COUNT_OF(((const uint64_t[][2]){ __VA_ARGS__ })))
+
+/* Threads take turns to reopen one descriptor, and each writes the file's number of bytes. */
+static void rings_merge_by_time_wherever_rounds_end(void **state)
+{
+	uint64_t seed = 7, time = 100, horizon = 0, writes = 0;
+	rig_start(&rig, 0);
+	for (int ring = 0; ring < RIG_RINGS; ring++)
+		own(ring, time);
+	for (int step = 0, file = 0; step < 20000; step++) {
+		int ring = (int)random_below(&seed, RIG_RINGS);
+		bool reopen = !file || !random_below(&seed, 3);
+		file += reopen;
+		writes += !reopen;
+		io(ring, RECORD_IO_BEGIN, reopen ? CALL_open : CALL_write, ++time, file, file);
+		io(ring, RECORD_IO_END, reopen ? CALL_open : CALL_write, ++time, reopen ? 3 : file,
+		   file);
+		if (time - horizon > random_below(&seed, 400)) {
+			horizon += random_below(&seed, (uint32_t)(time - horizon));
+			drain_advance(rig.drain, horizon);
+		}
+	}
+	finish_and_read(time);
+	for (size_t id = 1; id <= RIG_RINGS; id++) {
+		array_for_each (event, &spooled.events[id]) {
+			if (event->kind != SPOOL_IO_COMPLETE)
+				continue;
+			uint32_t file = spooled.file_of_handle.items[event->fields[0]];
+			assert_int_equal(spooled.number_of_file.items[file], event->fields[1]);
+			writes--;
+		}
+	}
+	assert_int_equal(writes, 0);
+	assert_int_equal(spooled.lost, 0);
+}
+
+static void an_event_committed_after_a_preemption_keeps_its_time(void **state)
+{
+	rig_start(&rig, 0);
+	own(0, 10);
+	io(0, RECORD_IO_BEGIN, CALL_close, 10, 0, 0);
+	observe(OBSERVED_PREEMPTION, 30);
+	drain_advance(rig.drain, 40);
+	io(0, RECORD_IO_END, CALL_close, 20, 0, 0);
+	observe(OBSERVED_SWITCH_IN, 50);
+	finish_and_read(60);
+	ASSERT_EVENTS({ SPOOL_THREAD_BEGIN, 10 }, { SPOOL_ENTER, 10 }, { SPOOL_LEAVE, 20 },
+		      { SPOOL_ON_CPU, 30 }, { SPOOL_ENTER, 30 }, { SPOOL_LEAVE, 50 },
+		      { SPOOL_ON_CPU, 50 }, { SPOOL_THREAD_END, 60 });
+}
+
+static void a_window_starts_inside_the_regions_open_then(void **state)
+{
+	rig_start(&rig, 25);
+	own(0, 10);
+	io(0, RECORD_IO_BEGIN, CALL_close, 10, 0, 0);
+	io(0, RECORD_IO_END, CALL_close, 15, 0, 0);
+	io(0, RECORD_IO_BEGIN, CALL_close, 20, 0, 0);
+	io(0, RECORD_IO_END, CALL_close, 30, 0, 0);
+	finish_and_read(60);
+	ASSERT_EVENTS({ SPOOL_THREAD_BEGIN, 25 }, { SPOOL_ENTER, 25 }, { SPOOL_LEAVE, 30 },
+		      { SPOOL_THREAD_END, 60 });
+}
+
+static void a_call_that_never_returned_ends_at_the_next(void **state)
+{
+	rig_start(&rig, 0);
+	own(0, 10);
+	io(0, RECORD_IO_DESCRIPTOR, CALL_open, 10, 0, 1);
+	io(0, RECORD_IO_BEGIN, CALL_read, 11, 1, 0);
+	io(0, RECORD_IO_BEGIN, CALL_read, 20, 1, 0);
+	io(0, RECORD_IO_END, CALL_read, 30, 1, 0);
+	finish_and_read(60);
+	ASSERT_EVENTS({ SPOOL_THREAD_BEGIN, 10 }, { SPOOL_ENTER, 11 }, { SPOOL_IO_BEGIN, 11 },
+		      { SPOOL_IO_CANCEL, 20 }, { SPOOL_LEAVE, 20 }, { SPOOL_ENTER, 20 },
+		      { SPOOL_IO_BEGIN, 20 }, { SPOOL_IO_COMPLETE, 30 }, { SPOOL_LEAVE, 30 },
+		      { SPOOL_THREAD_END, 60 });
+}
+
+static void an_overwritten_ring_is_counted_and_goes_on(void **state)
+{
+	rig_start(&rig, 0);
+	own(0, 10);
+	io(0, RECORD_IO_BEGIN, CALL_close, 10, 0, 0);
+	memset(ring_at(&rig.rings[0], sizeof(struct owner_record)), 0xff, sizeof(struct record));
+	drain_advance(rig.drain, 15);
+	io(0, RECORD_IO_END, CALL_close, 20, 0, 0);
+	finish_and_read(60);
+	assert_int_equal(spooled.lost, 1);
+	ASSERT_EVENTS({ SPOOL_THREAD_BEGIN, 20 }, { SPOOL_ENTER, 20 }, { SPOOL_LEAVE, 20 },
+		      { SPOOL_THREAD_END, 60 });
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_teardown(rings_merge_by_time_wherever_rounds_end, clean_up),
+		cmocka_unit_test_teardown(an_event_committed_after_a_preemption_keeps_its_time,
+					  clean_up),
+		cmocka_unit_test_teardown(a_window_starts_inside_the_regions_open_then, clean_up),
+		cmocka_unit_test_teardown(a_call_that_never_returned_ends_at_the_next, clean_up),
+		cmocka_unit_test_teardown(an_overwritten_ring_is_counted_and_goes_on, clean_up),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
