@@ -51,7 +51,8 @@ static inline void record_publish(struct pen pen, enum record_kind kind, uint32_
 				  size_t size)
 {
 	size = align_up(size, RECORD_ALIGNMENT);
-	*(struct record *)pen.record = (struct record){ kind, (uint16_t)size, detail, clock_now() };
+	*(struct record *)pen.record =
+		(struct record){ (uint16_t)kind, (uint16_t)size, detail, clock_now() };
 	ring_commit(&pen.lane->ring, size);
 }
 

@@ -4,6 +4,7 @@
 #define MAX_NODES (3 << 17)
 #define MAX_FILE_BYTES (4 * MIB)
 #define FILE_OVERHEAD 80
+#define USER_ADDRESS_LIMIT (UINT64_C(1) << 47)
 
 void catalog_deinit(struct catalog *catalog)
 {
@@ -46,7 +47,7 @@ uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t region,
 	/* A frame's offset may be a kernel address and take a whole word; a region's never does. */
 	uint64_t kind = region ? UINT64_C(1) << 31 | region : module;
 	uint64_t first = (uint64_t)parent << 32 | kind;
-	uint64_t second = region ? (uint64_t)module << 47 ^ offset : offset;
+	uint64_t second = region ? module * USER_ADDRESS_LIMIT + offset : offset;
 	uint32_t id = (uint32_t)table_get(&catalog->nodes, first, second);
 	if (likely(id))
 		return id;

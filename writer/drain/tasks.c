@@ -74,22 +74,39 @@ static void process_destroy(struct model *model, struct process *process)
 	free(process);
 }
 
+static void thread_destroy(struct thread *thread, uint64_t time)
+{
+	timeline_end(thread, time);
+	table_remove(&thread->model->threads, (uint64_t)thread->tid, 0);
+	free(thread);
+}
+
 static void thread_end(struct thread *thread, uint64_t time)
 {
 	struct process *process = thread->process;
-	timeline_end(thread, time);
-	table_remove(&thread->model->threads, (uint64_t)thread->tid, 0);
 	struct thread *moved = process->threads.items[--process->threads.count];
 	process->threads.items[thread->index] = moved;
 	moved->index = thread->index;
-	free(thread);
+	thread_destroy(thread, time);
+}
+
+static void end_threads_but(struct process *process, struct thread *survivor, uint64_t time)
+{
+	array_for_each (thread, &process->threads) {
+		if (*thread != survivor)
+			thread_destroy(*thread, time);
+	}
+	process->threads.count = 0;
+	if (survivor) {
+		survivor->index = 0;
+		array_append(&process->threads, survivor);
+	}
 }
 
 /** @param time 0 where nobody saw it: each thread then ends with its last event. */
 static void process_end(struct model *model, struct process *process, uint64_t time)
 {
-	while (process->threads.count)
-		thread_end(process->threads.items[0], time);
+	end_threads_but(process, NULL, time);
 	process_destroy(model, process);
 }
 
@@ -151,8 +168,7 @@ static void observe_fork(struct model *model, const struct observation *seen)
 static void observe_exec(struct thread *thread, uint64_t time)
 {
 	struct process *process = thread->process;
-	while (process->threads.count > 1)
-		thread_end(process->threads.items[thread->index == 0], time);
+	end_threads_but(process, thread, time);
 	timeline_close_from(thread, 0, time);
 	descriptors_forget_all(process);
 	openmp_forget_teams(process);
@@ -173,7 +189,9 @@ static void observe_gone(struct model *model, const struct observation *seen)
 {
 	struct process *process = process_find(model, seen->pid);
 	struct thread *thread = thread_find(model, seen->tid);
-	if (process && seen->tid == seen->pid)
+	if (!process)
+		return;
+	if (seen->tid == seen->pid)
 		process_end(model, process, 0);
 	else if (thread && thread->process == process)
 		thread_end(thread, 0);

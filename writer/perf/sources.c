@@ -16,7 +16,7 @@ void sources_init(struct sources *sources, const struct perf_plan *plan, struct 
 	*sources = (struct sources){
 		.plan = plan,
 		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
-		.reader = { &plan->events[EVENT_SAMPLER], queue, QUEUE_LIMIT },
+		.reader = { &plan->events[EVENT_SAMPLER], queue, .queue_limit = QUEUE_LIMIT },
 	};
 	if (!plan->available)
 		return;

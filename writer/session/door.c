@@ -86,7 +86,7 @@ static int check_hello(const struct hello *hello, long size, int pid)
 /** @return false if the hello is still to come. */
 static bool answer(struct door *door, int connection)
 {
-	struct hello hello;
+	struct hello hello = { 0 };
 	int events[THREAD_EVENT_COUNT];
 	long size = receive_with_fds(connection, &hello, sizeof(hello), events);
 	if (size == -EAGAIN)

@@ -101,12 +101,11 @@ static void copy_spool(const struct folder *folder, int spool_fd)
 bool folder_restore(struct folder *folder, int spool_fd)
 {
 	if (is_unlinked(folder->fd)) {
-		struct folder again;
 		log_warning("'%s' was removed during the run; creating it again", folder->name);
-		if (!folder_create(&again, folder->absolute_name))
-			return false;
+		AUTO_FREE char *name = xstrdup(folder->absolute_name);
 		folder_close(folder);
-		*folder = again;
+		if (!folder_create(folder, name))
+			return false;
 	}
 	/* The open descriptor would do for converting, but not for a later --recover. */
 	if (is_unlinked(spool_fd))

@@ -11,7 +11,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are stored as
 #define BLOCK_MAX_SIZE (64 * MIB)
 #define VARINT_MAX_SIZE 10
 /** A kind, a time or the size of a text, and the fields. */
-#define RECORD_MAX_SIZE (1 + VARINT_MAX_SIZE * (1 + SPOOL_MAX_FIELDS))
+#define SPOOL_RECORD_MAX_SIZE (1 + VARINT_MAX_SIZE * (1 + SPOOL_MAX_FIELDS))
 
 struct spool_header {
 	char magic[8];

@@ -10,7 +10,7 @@
 #define FIRST_BUFFER_SIZE 256
 #define BLOCK_SIZE (16 * KIB)
 #define BATCH_SIZE MIB
-#define MAX_TEXT_SIZE (BLOCK_MAX_SIZE - BLOCK_SIZE - RECORD_MAX_SIZE)
+#define MAX_TEXT_SIZE (BLOCK_MAX_SIZE - BLOCK_SIZE - SPOOL_RECORD_MAX_SIZE)
 
 struct spool_stream {
 	struct bytes records;
@@ -148,7 +148,7 @@ void spool_define(struct spool_writer *writer, enum spool_kind kind, const uint6
 {
 	struct spool_stream *stream = &writer->definitions;
 	text_size = record_shapes[kind].has_text ? min_u64(text_size, MAX_TEXT_SIZE) : 0;
-	array_reserve(&stream->records, stream->records.count + RECORD_MAX_SIZE);
+	array_reserve(&stream->records, stream->records.count + SPOOL_RECORD_MAX_SIZE);
 	put_record(stream, kind, text_size, fields);
 	bytes_append(&stream->records, text, text_size);
 	if (stream->records.count >= BLOCK_SIZE)
@@ -188,7 +188,7 @@ __attribute__((noinline)) static void make_room(struct spool_stream *stream)
 void spool_event(struct spool_stream *stream, enum spool_kind kind, uint64_t time,
 		 const uint64_t *fields)
 {
-	if (unlikely(stream->records.capacity - stream->records.count < RECORD_MAX_SIZE))
+	if (unlikely(stream->records.capacity - stream->records.count < SPOOL_RECORD_MAX_SIZE))
 		make_room(stream);
 	uint64_t difference = time > stream->last_time ? time - stream->last_time : 0;
 	stream->last_time += difference;

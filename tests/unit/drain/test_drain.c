@@ -77,7 +77,7 @@ static void io(int ring, enum record_kind kind, enum io_call call, uint64_t time
 		struct io_record io;
 		char room[sizeof(struct io_record) + 16];
 	} record = { .room = { 0 } };
-	record.io = (struct io_record){ { kind, sizeof(record), call, time },
+	record.io = (struct io_record){ { (uint16_t)kind, sizeof(record), call, time },
 					3,
 					.frame = 0x1000,
 					.value = value,
