@@ -39,7 +39,8 @@ bool folder_create(struct folder *folder, const char *wanted_name)
 	while (length > 1 && wanted_name[length - 1] == '/')
 		length--;
 	AUTO_FREE char *base = xmemdup(wanted_name, length);
-	*folder = (struct folder){ -1, .name = xstrdup(base) };
+	*folder = (struct folder){ .fd = -1 };
+	folder->name = xstrdup(base);
 	int error = make(folder->name), suffix = 0;
 	while (error == EEXIST && suffix < MAX_SUFFIX) {
 		free(folder->name);
