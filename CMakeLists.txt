@@ -3,6 +3,7 @@ project(lo2s VERSION 0.1.0 LANGUAGES C)
 
 option(LO2S_WERROR "Treat warnings as errors" OFF)
 option(LO2S_TESTS "Build the unit tests, where cmocka is installed" ON)
+option(LO2S_FUZZ "Build the fuzzers; needs clang" OFF)
 set(LO2S_SANITIZE "" CACHE STRING "Sanitizers for all but the preloaded library: address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -26,6 +27,11 @@ add_subdirectory(preload)
 if(LO2S_SANITIZE)
   add_compile_options(-fsanitize=${LO2S_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${LO2S_SANITIZE})
+endif()
+
+if(LO2S_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
 add_subdirectory(common)

@@ -1,1 +1,4 @@
 add_subdirectory(unit)
+if(LO2S_FUZZ)
+  add_subdirectory(fuzz)
+endif()
