@@ -34,7 +34,7 @@ enum exit_status {
 
 struct writer_ready {
 	char session[SESSION_NAME_SIZE]; /**< The value for SESSION_VARIABLE. */
-	char folder[256];		 /**< The start of the trace folder's name, for messages. */
+	char folder[512];		 /**< The trace's folder as a word of the shell. */
 };
 
 struct program_end {

@@ -6,8 +6,12 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <sys/stat.h>
+
+#include "common/clock.h"
 
 #define MAX_PROCESS_DEPTH 4096
+#define TASK_FLAG_EXITING 4
 #define MAX_CPU (1 << 16)
 
 char *read_text(const char *path_format, ...)
@@ -45,7 +49,8 @@ long long read_number(const char *path, long long fallback)
 bool task_status_read(int pid, int tid, struct task_status *ret)
 {
 	*ret = (struct task_status){ 0 };
-	AUTO_FREE char *text = read_text("/proc/%d/task/%d/stat", pid, tid);
+	AUTO_FREE char *text = tid == WHOLE_PROCESS ? read_text("/proc/%d/stat", pid)
+						    : read_text("/proc/%d/task/%d/stat", pid, tid);
 	char *name = text ? strchr(text, '(') : NULL;
 	char *rest = name ? strrchr(name, ')') : NULL;
 	if (!rest || !rest[1])
@@ -53,15 +58,15 @@ bool task_status_read(int pid, int tid, struct task_status *ret)
 	snprintf(ret->name, sizeof(ret->name), "%.*s", (int)(rest - name - 1), name + 1);
 	ret->state = rest[2];
 	/* Fields are numbered as in proc(5). */
-	int *const fields[] = { [4] = &ret->parent_pid,
-				[20] = &ret->thread_count,
-				[39] = &ret->cpu,
-				[52] = &ret->wait_status };
-	for (size_t field = 3; field < COUNT_OF(fields) && (rest = strchr(rest + 1, ' '));
-	     field++) {
-		if (fields[field])
-			*fields[field] = (int)strtol(rest, NULL, 10);
-	}
+	long long fields[53] = { 0 };
+	for (size_t field = 3; field < COUNT_OF(fields) && (rest = strchr(rest + 1, ' ')); field++)
+		fields[field] = strtoll(rest, NULL, 10);
+	ret->parent_pid = (int)fields[4];
+	ret->exiting = fields[9] & TASK_FLAG_EXITING;
+	ret->thread_count = (int)fields[20];
+	ret->start_time = (uint64_t)fields[22] * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	ret->cpu = (int)fields[39];
+	ret->wait_status = (int)fields[52];
 	return true;
 }
 
@@ -90,6 +95,21 @@ bool process_descends_from(int pid, int ancestor)
 	return false;
 }
 
+bool process_is_older(int pid, uint64_t age)
+{
+	struct task_status status;
+	/* The caller's clock may run a little faster than this one. */
+	return task_status_read(pid, pid, &status) &&
+	       status.start_time + age - age / 1000 <= clock_read(CLOCK_BOOTTIME);
+}
+
+uint64_t namespace_id(const char *kind)
+{
+	AUTO_FREE char *path = xasprintf("/proc/self/ns/%s", kind);
+	struct stat status;
+	return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
 void process_list_threads(int pid, id_list *list)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
@@ -111,17 +131,22 @@ void task_list_children(int pid, int tid, id_list *list)
 		array_append(list, (int)child);
 }
 
-void list_online_cpus(id_list *list)
+void list_cpus(const char *text, id_list *list)
 {
-	AUTO_FREE char *text = read_text("/sys/devices/system/cpu/online");
-	if (!text)
-		text = xasprintf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
-	for (char *rest = text; *rest >= '0' && *rest <= '9'; rest += *rest == ',') {
+	for (char *rest = (char *)text; *rest >= '0' && *rest <= '9'; rest += *rest == ',') {
 		long first = strtol(rest, &rest, 10);
 		long last = *rest == '-' ? strtol(rest + 1, &rest, 10) : first;
 		for (long cpu = first; cpu <= last && cpu < MAX_CPU; cpu++)
 			array_append(list, (int)cpu);
 	}
+}
+
+void list_online_cpus(id_list *list)
+{
+	AUTO_FREE char *text = read_text("/sys/devices/system/cpu/online");
+	if (!text)
+		text = xasprintf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
+	list_cpus(text, list);
 }
 
 static int innermost_id(int pid, int tid)

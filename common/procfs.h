@@ -19,9 +19,14 @@ struct task_status {
 	char state; /**< As ps shows it: R, S, Z. */
 	int parent_pid;
 	int thread_count;
-	int cpu;	 /**< Where it ran last. */
-	int wait_status; /**< Of a zombie. */
+	int cpu;	     /**< Where it ran last. */
+	int wait_status;     /**< Of a zombie. */
+	bool exiting;	     /**< True of a zombie too. */
+	uint64_t start_time; /**< On CLOCK_BOOTTIME, rounded down to a tick. */
 };
+
+/** As a thread's id: the status of the process, whose first thread may have ended otherwise. */
+#define WHOLE_PROCESS 0
 
 bool task_status_read(int pid, int tid, struct task_status *ret);
 /** Whether a thread of that process has this id; true of a zombie too. */
@@ -29,11 +34,16 @@ bool task_exists(int pid, int tid);
 /** False once only a zombie is left. */
 bool process_runs(int pid);
 bool process_descends_from(int pid, int ancestor);
+/** Whether the id has been this process's for at least @p age nanoseconds, to within a tick. */
+bool process_is_older(int pid, uint64_t age);
+/** The inode of one of the caller's namespaces, such as "user"; 0 if there is no such kind. */
+uint64_t namespace_id(const char *kind);
 
 /** These append to the list. */
 void process_list_threads(int pid, id_list *list);
 void task_list_children(int pid, int tid, id_list *list);
 /** Reads a list like "0-3,8". */
+void list_cpus(const char *text, id_list *list);
 void list_online_cpus(id_list *list);
 
 /** Our number for the thread that its own PID namespace calls @p inner_tid; 0 if there is none. */

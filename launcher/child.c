@@ -1,6 +1,7 @@
 #include "launcher/child.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -8,6 +9,8 @@
 #include "common/launch.h"
 #include "common/log.h"
 #include "common/memory.h"
+
+#define ANSWER_TIMEOUT_MS 1000
 
 struct child child_fork(void)
 {
@@ -30,6 +33,15 @@ void child_signal(const struct child *child, int number)
 {
 	if (!child->ended)
 		kill(child->pid, number);
+}
+
+bool child_receive(const struct child *child, void *ret, size_t size)
+{
+	/* SIGSTOP may have gone to the whole job, and SIGCONT only to lo2s-run. */
+	struct pollfd answer = { .fd = child->socket, .events = POLLIN };
+	while (!poll(&answer, 1, ANSWER_TIMEOUT_MS))
+		child_signal(child, SIGCONT);
+	return recv(child->socket, ret, size, 0) == (ssize_t)size;
 }
 
 void child_wait(struct child *child)

@@ -18,4 +18,7 @@ struct child child_fork(void);
 /** Does nothing once the child has been reaped, as its number may belong to another by then. */
 void child_signal(const struct child *child, int number);
 
+/** Waits for a message, and continues a child that is stopped. @return false if it has ended. */
+bool child_receive(const struct child *child, void *ret, size_t size);
+
 void child_wait(struct child *child);

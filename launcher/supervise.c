@@ -92,6 +92,16 @@ static void follow_stop(struct job *job)
 	job->stop_request = 0;
 }
 
+/* At once: the user may not want a long job to go on unrecorded. */
+static void report_dead_writer(const struct job *job)
+{
+	int status = job->writer.wait_status;
+	if (WIFSIGNALED(status))
+		log_error("lo2s-writer ended by signal %d (%s); save what it has recorded with: "
+			  "lo2s-run --recover %s",
+			  WTERMSIG(status), strsignal(WTERMSIG(status)), job->ready.folder);
+}
+
 static void await_event(struct job *job)
 {
 	sigset_t all;
@@ -99,7 +109,10 @@ static void await_event(struct job *job)
 	siginfo_t signal;
 	if (sigwaitinfo(&all, &signal) > 0 && signal.si_signo != SIGCHLD)
 		handle(job, &signal);
+	bool had_writer = !job->writer.ended;
 	collect_states(job);
+	if (had_writer && job->writer.ended)
+		report_dead_writer(job);
 	follow_stop(job);
 }
 
@@ -117,12 +130,6 @@ void supervise(struct job *job)
 		await_event(job);
 	}
 	child_wait(&job->witness);
-
-	int status = job->writer.wait_status;
-	if (end.started && WIFSIGNALED(status))
-		log_error("lo2s-writer ended by signal %d (%s); finish what it recorded with "
-			  "lo2s-run --recover '%s'",
-			  WTERMSIG(status), strsignal(WTERMSIG(status)), job->ready.folder);
 }
 
 void exit_like(int wait_status)

@@ -1,7 +1,6 @@
 #include "launcher/witness.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
@@ -10,7 +9,6 @@
 
 /* Batch systems signal a job's processes one after the other, so ours may come a little later. */
 #define GRACE_MS 50
-#define ANSWER_TIMEOUT_MS 1000
 
 static bool receives(const siginfo_t *wanted)
 {
@@ -57,10 +55,6 @@ bool witness_saw(const struct child *witness, const siginfo_t *signal)
 {
 	if (send(witness->socket, signal, sizeof(*signal), MSG_NOSIGNAL) < 0)
 		return false;
-	/* SIGSTOP may have gone to the whole job, and SIGCONT only to lo2s-run. */
-	struct pollfd answer = { .fd = witness->socket, .events = POLLIN };
-	while (!poll(&answer, 1, ANSWER_TIMEOUT_MS))
-		child_signal(witness, SIGCONT);
 	bool seen = false;
-	return recv(witness->socket, &seen, sizeof(seen), 0) > 0 && seen;
+	return child_receive(witness, &seen, sizeof(seen)) && seen;
 }

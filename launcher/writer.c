@@ -1,6 +1,5 @@
 #include "launcher/writer.h"
 
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "common/log.h"
@@ -39,7 +38,7 @@ struct child writer_fork(const char *path, pid_t program, char **arguments)
 
 bool writer_await_ready(struct child *writer, struct writer_ready *ret)
 {
-	if (recv(writer->socket, ret, sizeof(*ret), 0) == sizeof(*ret))
+	if (child_receive(writer, ret, sizeof(*ret)))
 		return true;
 	close(writer->socket);
 	child_wait(writer);

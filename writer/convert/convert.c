@@ -2,14 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include "common/log.h"
+#include "common/shell_word.h"
 #include "writer/convert/folder.h"
 #include "writer/convert/global_definitions.h"
 #include "writer/convert/location.h"
-#include "writer/convert/text.h"
 
 /** The most that OTF2 takes to store a member of a group. */
 #define MEMBER_SIZE 9
@@ -39,9 +40,7 @@ static void complete_losses(struct trace *trace, uint64_t unspooled_events)
 	const struct spool_damage *damage = &trace->spool.damage;
 	uint64_t unreadable = damage->events + trace->totals.unreadable;
 	if (unspooled_events)
-		remarks_printf(losses, unspooled_events,
-			       "the spool could not be written; choose an output folder with more "
-			       "room");
+		remarks_printf(losses, unspooled_events, SPOOL_FAILURE_SENTENCE);
 	if (unreadable || damage->bytes || damage->blocks)
 		remarks_printf(losses, unreadable,
 			       "the spool was damaged or cut short; its whole blocks were kept");
@@ -87,22 +86,25 @@ static const char *write_archive(struct trace *trace, const struct convert_job *
 	return folder_publish_archive(job->folder_fd) ? NULL : strerror(errno);
 }
 
+static void report_failure(const struct convert_job *job, const char *failure)
+{
+	if (faccessat(job->folder_fd, SPOOL_FILE_NAME, F_OK, 0) == 0 || errno != ENOENT) {
+		AUTO_FREE char *word = shell_word(job->folder_name);
+		log_error("cannot write the trace in %s: %s; the spool is kept, so remedy that or "
+			  "move the folder, and run: lo2s-run --recover %s",
+			  job->folder_name, failure, word);
+	} else if (!job->retried_if_removed) {
+		log_error("cannot write the trace: %s was removed; record again", job->folder_name);
+	}
+}
+
 static bool convert_trace(struct trace *trace, const struct convert_job *job)
 {
 	const char *failure = write_archive(trace, job);
 	if (failure) {
 		folder_remove_archive(job->folder_fd, &trace->progress);
 		progress_deinit(&trace->progress);
-		AUTO_FREE char *word = text_shell_word(job->folder_name);
-		struct stat spool;
-		if (!fstat(job->spool_fd, &spool) && !spool.st_nlink)
-			log_error("cannot write the trace: %s was removed during the run; record "
-				  "again",
-				  job->folder_name);
-		else
-			log_error("cannot write the trace in %s: %s; the spool is kept, so remedy "
-				  "that and run: lo2s-run --recover %s",
-				  job->folder_name, failure, word);
+		report_failure(job, failure);
 		return false;
 	}
 	unlinkat(job->folder_fd, SPOOL_FILE_NAME, 0);

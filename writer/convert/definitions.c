@@ -277,7 +277,8 @@ static void (*const definers[SPOOL_DEFINITION_KINDS_END])(struct trace *,
 
 static void visit_definition(void *trace, const struct spool_record *record)
 {
-	definers[record->kind](trace, record);
+	if (record->kind != SPOOL_PADDING)
+		definers[record->kind](trace, record);
 }
 
 static void visit_progress(void *context, uint64_t done, uint64_t total)

@@ -79,6 +79,8 @@ void write_properties(const struct trace *trace, OTF2_Archive *archive)
 	for (size_t i = 0; i < trace->property_values.count; i++)
 		set_property(archive, trace->property_names.strings.items[i].text,
 			     trace->property_values.items[i]);
+	if (!trace_property(trace, "EXIT_STATUS"))
+		set_property(archive, "EXIT_STATUS", "unknown");
 	AUTO_FREE char *lost = xasprintf("%" PRIu64, trace->losses.total);
 	set_property(archive, "LOST_EVENTS", lost);
 	set_clock_pairs(trace, archive);

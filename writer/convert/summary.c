@@ -1,5 +1,6 @@
 /* The closing lines: where the trace is, what it holds and lacks, and how to look at it. */
 #include "common/log.h"
+#include "common/shell_word.h"
 #include "writer/convert/folder.h"
 #include "writer/convert/text.h"
 #include "writer/convert/trace.h"
@@ -71,6 +72,6 @@ void print_summary(const struct trace *trace, const char *folder_name, uint64_t 
 	size_t length = strlen(folder_name);
 	bool has_slash = length && folder_name[length - 1] == '/';
 	AUTO_FREE char *anchor = xasprintf("%s%s" ANCHOR_NAME, folder_name, has_slash ? "" : "/");
-	AUTO_FREE char *word = text_shell_word(anchor);
+	AUTO_FREE char *word = shell_word(anchor);
 	log_info("view it in Vampir, or with: otf2-print %s", word);
 }

@@ -40,30 +40,6 @@ char *text_escape(const char *text, size_t size, size_t limit)
 	return result;
 }
 
-char *text_shell_word(const char *path)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789_-+.,:/@%=";
-	const char *prefix = path[0] == '-' ? "./" : "";
-	if (!path[strspn(path, plain)])
-		return xasprintf("%s%s", prefix, path);
-
-	/* Messages show control characters as \xNN, which only $'...' turns back. */
-	bool has_controls = false;
-	for (const unsigned char *byte = (const unsigned char *)path; *byte; byte++)
-		has_controls |= *byte < ' ' || *byte == 0x7f;
-	AUTO_FREE char *inner = xcalloc(strlen(path) + 1, ESCAPE_SIZE);
-	for (char *end = inner; *path; path++) {
-		if (*path == '\'')
-			end = stpcpy(end, has_controls ? "\\'" : "'\\''");
-		else if (*path == '\\' && has_controls)
-			end = stpcpy(end, "\\\\");
-		else
-			*end++ = *path;
-	}
-	return xasprintf("%s'%s%s'", has_controls ? "$" : "", prefix, inner);
-}
-
 char *text_size(uint64_t bytes)
 {
 	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };

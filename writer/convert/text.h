@@ -7,8 +7,6 @@
 
 /** Valid UTF-8, other bytes and zeros as \xNN. Past @p limit bytes, "..." stands for the rest. */
 char *text_escape(const char *text, size_t size, size_t limit);
-/** A path as one word of a shell command. */
-char *text_shell_word(const char *path);
 /** Such as "1.5 MiB". */
 char *text_size(uint64_t bytes);
 /** Such as "1 thread" or "2 threads". */

@@ -6,6 +6,8 @@
 #include "writer/session/machine.h"
 
 #define CHECKPOINT_NS NS_PER_S
+/** The first ones come sooner, so that a job killed in its first second leaves something too. */
+#define FIRST_CHECKPOINT_NS (CHECKPOINT_NS / 8)
 
 static void sleep_until(struct pump *pump, uint64_t deadline)
 {
@@ -26,13 +28,43 @@ static uint64_t drain_round(struct pump *pump, struct drain *drain)
 	return horizon;
 }
 
+void pump_check_spool(struct pump *pump, const char *property)
+{
+	int error = spool_error(pump->setup.spool);
+	if (!error)
+		return;
+	spool_state_failure(pump->setup.spool, property);
+	if (!pump->failure_told)
+		log_warning("cannot write to %s any more: %s; the trace ends there, and the "
+			    "program is not affected",
+			    pump->folder_name, strerror(error));
+	pump->failure_told = true;
+}
+
+static void save_checkpoint(struct pump *pump, struct drain *drain, uint64_t now)
+{
+	drain_checkpoint(drain, now);
+	/* The first pair starts the trace. */
+	if (now >= pump->setup.window_start)
+		define_clock_pair(pump->setup.spool, pump->setup.clock);
+	spool_flush(pump->setup.spool);
+	pump_check_spool(pump, NULL);
+}
+
+static uint64_t next_checkpoint(const struct pump *pump, uint64_t now, uint64_t period)
+{
+	uint64_t start = pump->setup.window_start;
+	return now < start ? min_u64(now + period, start) : now + period;
+}
+
 static void record(struct pump *pump)
 {
 	struct spool_writer *spool = pump->setup.spool;
 	const struct trace_clock *clock = pump->setup.clock;
 	define_topology(spool);
 	struct drain *drain = drain_create(&pump->setup);
-	uint64_t now = trace_time(clock), checkpoint = now + CHECKPOINT_NS;
+	uint64_t now = trace_time(clock), period = FIRST_CHECKPOINT_NS;
+	uint64_t checkpoint = next_checkpoint(pump, now, period);
 	while (!pump->stop_wanted && now < pump->window_end) {
 		sleep_until(pump,
 			    min_u64(min_u64(now + pump->interval, checkpoint), pump->window_end));
@@ -42,16 +74,16 @@ static void record(struct pump *pump)
 		now = drain_round(pump, drain);
 		if (!due)
 			continue;
-		checkpoint = now + CHECKPOINT_NS;
-		drain_checkpoint(drain, now);
-		define_clock_pair(spool, clock);
-		spool_flush(spool);
+		save_checkpoint(pump, drain, now);
+		period = min_u64(2 * period, CHECKPOINT_NS);
+		checkpoint = next_checkpoint(pump, now, period);
 	}
 	watcher_stop(pump->watcher);
-	pump->end_time = drain_round(pump, drain);
-	drain_finish(drain, pump->end_time);
+	uint64_t end = drain_round(pump, drain);
+	drain_finish(drain, end);
 	pump->setup.area->state = RUN_STOPPED;
 	define_clock_pair(spool, clock);
+	spool_define(spool, SPOOL_FINISH, FIELDS(end), NULL, 0);
 }
 
 static void *run(void *argument)
@@ -60,8 +92,10 @@ static void *run(void *argument)
 	record(pump);
 	pump->window_over = true;
 	eventfd_write(pump->event_fd, 1);
-	if (!pump->stop_wanted)
-		spool_flush(pump->setup.spool);
+	if (!pump->stop_wanted) {
+		spool_writer_finish(pump->setup.spool);
+		pump_check_spool(pump, NULL);
+	}
 	struct observations unwanted = { 0 };
 	while (!pump->stop_wanted) {
 		sleep_until(pump, UINT64_MAX);

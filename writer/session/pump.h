@@ -12,12 +12,13 @@ struct pump {
 	struct watcher *watcher;
 	uint64_t interval; /**< The longest time between two rounds. */
 	uint64_t window_end;
+	const char *folder_name; /**< For messages. */
 
-	int event_fd; /**< Readable once the window is over, and once the first process is in exit.
-		       */
+	/** Readable once the window is over, and once the first process is in exit. */
+	int event_fd;
 	_Atomic bool window_over;
 	_Atomic bool stop_wanted;
-	uint64_t end_time; /**< Of the recording. */
+	bool failure_told;
 	pthread_t thread;
 };
 
@@ -25,3 +26,5 @@ struct pump {
 bool pump_start(struct pump *pump);
 /** Ends the recording. The spool is the caller's again. */
 void pump_stop(struct pump *pump);
+/** If the spool has failed, tells the user once and calls spool_state_failure(). */
+void pump_check_spool(struct pump *pump, const char *property);

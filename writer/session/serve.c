@@ -47,9 +47,10 @@ static void ask_for_low_latency(void)
 static int wait_status_of(int pid, int pidfd)
 {
 	struct task_status status;
-	if (task_status_read(pid, pid, &status) && status.state == 'Z' && status.wait_status)
+	bool zombie = task_status_read(pid, WHOLE_PROCESS, &status) &&
+		      (status.state == 'Z' || status.state == 'X');
+	if (zombie && status.wait_status)
 		return status.wait_status;
-	bool zombie = status.state == 'Z';
 	enum {
 		INFO_EXIT = 1 << 3
 	};
@@ -67,17 +68,14 @@ static int wait_status_of(int pid, int pidfd)
 static void watch_by_pidfd(struct server *server)
 {
 	server->from_launcher = false;
-	server->inputs[INPUT_FIRST_PROCESS].fd = (int)sys(pidfd_open, server->session->first_pid);
+	server->inputs[INPUT_FIRST_PROCESS].fd = server->session->first_pidfd;
 }
 
 static void end_first(struct server *server, int wait_status)
 {
 	server->first_ended = true;
 	server->ending.wait_status = wait_status;
-	int *fd = &server->inputs[INPUT_FIRST_PROCESS].fd;
-	if (!server->from_launcher)
-		cleanup_close(fd);
-	*fd = -1;
+	server->inputs[INPUT_FIRST_PROCESS].fd = -1;
 }
 
 static void hear_launcher(struct server *server)

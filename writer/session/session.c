@@ -3,30 +3,25 @@
 #include <sys/wait.h>
 
 #include "common/log.h"
+#include "common/shell_word.h"
 #include "writer/convert/convert.h"
 #include "writer/session/machine.h"
 #include "writer/session/serve.h"
+
+/** How often to convert into a folder that is removed meanwhile. */
+#define MAX_CONVERSIONS 3
 
 static void note(struct session *session, const char *sentence)
 {
 	spool_define(session->spool, SPOOL_NOTE, NULL, sentence, strlen(sentence));
 }
 
-static bool open_spool(struct session *session)
+static void describe_run(struct session *session)
 {
 	const struct options *options = session->options;
-	AUTO_FREE char *name = options_trace_name(options, session->first_pid);
-	if (!name || !folder_create(&session->folder, name))
-		return false;
-	session->spool = spool_writer_create(session->folder.fd);
-	if (!session->spool) {
-		log_error("cannot write into '%s': %m; choose another folder with -o or "
-			  "LO2S_OUTPUT_TRACE",
-			  session->folder.name);
-		return false;
-	}
 	const struct perf_plan *plan = &session->plan;
-	define_clock_pair(session->spool, &session->clock);
+	if (!options->delay_ns)
+		define_clock_pair(session->spool, &session->clock);
 	define_run(session->spool, options->arguments, session->first_pid);
 	const char *event = plan->sampling ? plan->event_name : "";
 	spool_define(session->spool, SPOOL_SAMPLING,
@@ -34,7 +29,22 @@ static bool open_spool(struct session *session)
 		     strlen(event));
 	array_for_each (sentence, &plan->notes)
 		note(session, *sentence);
-	return true;
+}
+
+static bool open_spool(struct session *session)
+{
+	AUTO_FREE char *name = options_trace_name(session->options, session->first_pid);
+	if (!name || !folder_create(&session->folder, name))
+		return false;
+	session->spool = spool_writer_create(session->folder.fd);
+	if (session->spool) {
+		describe_run(session);
+		if (spool_begin(session->spool))
+			return true;
+	}
+	log_error("cannot write into '%s': %m; choose another folder with -o or LO2S_OUTPUT_TRACE",
+		  session->folder.name);
+	return false;
 }
 
 static bool watch_first_process(struct session *session)
@@ -66,6 +76,16 @@ static uint64_t shortest_interval(const struct options *options)
 	return interval;
 }
 
+/** For others to say if we die. A name that does not fit is left out, not cut. */
+static void write_farewell(const struct session *session, char *ret, size_t size)
+{
+	AUTO_FREE char *word = shell_word(session->folder.absolute_name);
+	const char *advice = "lo2s: error: lo2s-writer has died, so the rest of the run is not "
+			     "recorded; save the trace so far with: lo2s-run --recover";
+	if ((size_t)snprintf(ret, size, "%s %s\n", advice, word) >= size)
+		snprintf(ret, size, "%s DIR\n", advice);
+}
+
 static bool begin(struct session *session)
 {
 	const struct options *options = session->options;
@@ -74,11 +94,7 @@ static bool begin(struct session *session)
 	    !shared_area_create(shared, options, &session->plan) || !open_spool(session))
 		return false;
 	if (session->mode == MODE_PRELOADED)
-		snprintf(shared->area->farewell, sizeof(shared->area->farewell),
-			 "lo2s: error: lo2s-writer has died, so the rest of the run is not "
-			 "recorded; "
-			 "save the trace so far with: lo2s-run --recover '%.800s'\n",
-			 session->folder.absolute_name);
+		write_farewell(session, shared->area->farewell, sizeof(shared->area->farewell));
 
 	uint64_t start = trace_time(&session->clock) + options->delay_ns;
 	uint64_t window_start = options->delay_ns ? start : 0;
@@ -93,6 +109,7 @@ static bool begin(struct session *session)
 		session->watcher,
 		shortest_interval(options),
 		.window_end = options->duration_ns ? start + options->duration_ns : UINT64_MAX,
+		.folder_name = session->folder.name,
 	};
 	return door_open(&session->door) && watch_first_process(session) &&
 	       pump_start(&session->pump);
@@ -102,7 +119,9 @@ static void announce_ready(const struct session *session)
 {
 	struct writer_ready ready = { 0 };
 	memcpy(ready.session, session->door.name, sizeof(ready.session));
-	snprintf(ready.folder, sizeof(ready.folder), "%s", session->folder.name);
+	AUTO_FREE char *word = shell_word(session->folder.name);
+	snprintf(ready.folder, sizeof(ready.folder), "%s",
+		 strlen(word) < sizeof(ready.folder) ? word : "DIR");
 	send(WRITER_CONTROL_FD, &ready, sizeof(ready), MSG_NOSIGNAL);
 }
 
@@ -121,32 +140,36 @@ static void record_ending(struct session *session, const struct ending *ending)
 			session->options->wait_children ? "" : "; --wait-children follows them");
 		note(session, sentence);
 	}
-	spool_define(session->spool, SPOOL_FINISH, FIELDS(session->pump.end_time), NULL, 0);
+	spool_writer_finish(session->spool);
+	AUTO_FREE char *property = xasprintf("EXIT_STATUS=%s", status);
+	pump_check_spool(&session->pump, property);
 }
 
 static bool deliver(struct session *session)
 {
 	struct folder *folder = &session->folder;
-	struct spool_writer *spool = session->spool;
-	spool_writer_finish(spool);
-	if (spool_error(spool))
-		log_warning("writing to '%s' failed during the run: %s; the trace ends there",
-			    folder->name, strerror(spool_error(spool)));
-	if (!folder_restore(folder, spool_writer_fd(spool)))
-		return false;
-	if (folder->taken_name)
-		log_info("'%s' exists already, so the trace is named '%s'", folder->taken_name,
-			 folder->name);
-	if (session->options->output_link)
-		folder_link(folder, session->options->output_link);
-	if (!session->options->convert) {
-		log_info("the run is spooled; make it a trace with: lo2s-run --recover '%s'",
-			 folder->name);
-		return true;
+	struct convert_job job = { .spool_fd = spool_writer_fd(session->spool),
+				   .unspooled_events = spool_dropped_events(session->spool),
+				   .heartbeat = &session->shared.area->progress };
+	for (int attempt = 1;; attempt++) {
+		if (!folder_restore(folder, job.spool_fd, job.heartbeat))
+			return false;
+		if (folder->taken_name && attempt == 1)
+			log_info("'%s' exists already, so the trace is named '%s'",
+				 folder->taken_name, folder->name);
+		if (!session->options->convert)
+			break;
+		job.folder_fd = folder->fd;
+		job.folder_name = folder->name;
+		job.retried_if_removed = attempt < MAX_CONVERSIONS;
+		if (convert(&job))
+			return true;
+		if (!job.retried_if_removed || !folder_lacks_spool(folder))
+			return false;
 	}
-	return convert(&(struct convert_job){ folder->fd, folder->name, spool_writer_fd(spool),
-					      spool_dropped_events(spool),
-					      &session->shared.area->progress });
+	AUTO_FREE char *word = shell_word(folder->name);
+	log_info("the run is spooled; make it a trace with: lo2s-run --recover %s", word);
+	return true;
 }
 
 static bool record_and_deliver(struct session *session)
@@ -165,20 +188,24 @@ static bool record_and_deliver(struct session *session)
 	if (ending.started) {
 		record_ending(session, &ending);
 		delivered = deliver(session);
+		if (delivered && session->options->output_link)
+			folder_link(&session->folder, session->options->output_link);
 	} else {
 		folder_discard(&session->folder);
 	}
-	session->shared.area->state = RUN_FINISHED;
-	area_release_first_process(session->shared.area);
 	return delivered;
 }
 
 int session_run(const struct options *options, enum session_mode mode, int first_pid)
 {
 	struct session session = {
-		options,	 mode,
-		first_pid,	 { options->clock, process_clock_offset(getpid(), options->clock) },
-		.folder.fd = -1,
+		.options = options,
+		.mode = mode,
+		.first_pid = first_pid,
+		/* At once, as only a descriptor from before its end can tell how it ended. */
+		.first_pidfd = (int)sys(pidfd_open, first_pid),
+		.clock = { options->clock, process_clock_offset(getpid(), options->clock) },
+		.folder = { .fd = -1, .spool_copy = -1 },
 	};
 	bool done = begin(&session);
 	if (done) {
@@ -191,5 +218,11 @@ int session_run(const struct options *options, enum session_mode mode, int first
 	spool_writer_destroy(session.spool);
 	folder_close(&session.folder);
 	perf_plan_deinit(&session.plan);
+	cleanup_close(&session.first_pidfd);
+	/* Last, so that the user's next command finds the spool unlocked. */
+	if (session.shared.area) {
+		session.shared.area->state = RUN_FINISHED;
+		area_release_first_process(session.shared.area);
+	}
 	return done ? EXIT_SUCCESS : EXIT_TRACER_ERROR;
 }

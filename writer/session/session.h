@@ -17,6 +17,7 @@ struct session {
 	const struct options *options;
 	enum session_mode mode;
 	int first_pid;
+	int first_pidfd; /**< Negative before Linux 5.3. */
 
 	struct trace_clock clock;
 	struct perf_plan plan;

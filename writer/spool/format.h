@@ -12,6 +12,8 @@
 #define SPOOL_FILE_NAME "spool"
 #define SPOOL_DEFINITIONS 0
 #define SPOOL_MAX_FIELDS 6
+#define SPOOL_FAILURE_SENTENCE                                                                     \
+	"the spool could not be written; choose an output folder with more room"
 
 /* X(name, number of fields, has text) */
 #define SPOOL_DEFINITION_KINDS(X)                                                                  \
@@ -49,7 +51,9 @@
 	/* A sentence for the summary, on what was unavailable. */                                 \
 	X(NOTE, 0, true)                                                                           \
 	/* The trace time at which recording ended in good order. */                               \
-	X(FINISH, 1, false)
+	X(FINISH, 1, false)                                                                        \
+	/* Room that is rewritten in place once the spool cannot grow. The text means nothing. */  \
+	X(PADDING, 0, true)
 
 #define SPOOL_EVENT_KINDS(X)                                                                       \
 	X(THREAD_BEGIN, 0, false)                                                                  \

@@ -131,6 +131,12 @@ void spool_output_submit(struct spool_output *output, struct bytes *batch)
 	pthread_mutex_unlock(&output->lock);
 }
 
+bool spool_output_rewrite(const struct spool_output *output, struct bytes *block, uint64_t offset)
+{
+	fill_in_checksums(block);
+	return write_at(output->fd, block->items, block->count, offset) == block->count;
+}
+
 void spool_output_finish(struct spool_output *output, struct bytes *batch)
 {
 	if (output->running) {

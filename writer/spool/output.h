@@ -29,5 +29,7 @@ bool spool_output_init(struct spool_output *output, int fd);
  * is full.
  */
 void spool_output_submit(struct spool_output *output, struct bytes *batch);
+/** Replaces a block that is in the file by one of the same size. */
+bool spool_output_rewrite(const struct spool_output *output, struct bytes *block, uint64_t offset);
 /** Writes the queue, then a last batch, and leaves no thread and no memory behind. */
 void spool_output_finish(struct spool_output *output, struct bytes *batch);

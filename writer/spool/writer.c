@@ -10,6 +10,8 @@
 #define FIRST_BUFFER_SIZE 256
 #define BLOCK_SIZE (16 * KIB)
 #define BATCH_SIZE MIB
+#define RESERVE_SIZE 512
+#define MAX_RESERVED_PROPERTY 128
 #define MAX_TEXT_SIZE (BLOCK_MAX_SIZE - BLOCK_SIZE - SPOOL_RECORD_MAX_SIZE)
 
 struct spool_stream {
@@ -26,6 +28,7 @@ struct spool_writer {
 	struct bytes batch;
 	uint64_t block_count, event_count;
 	struct spool_output output;
+	uint64_t reserve_offset, reserve_sequence, stated_events;
 };
 
 struct spool_writer *spool_writer_create(int folder_fd)
@@ -47,20 +50,27 @@ struct spool_writer *spool_writer_create(int folder_fd)
 	return NULL;
 }
 
-static void add_to_batch(struct spool_writer *writer, struct spool_stream *stream)
+static void append_block(struct bytes *to, const struct spool_stream *stream, uint64_t sequence,
+			 uint64_t events_before)
 {
-	if (!stream->record_count)
-		return;
 	struct block_header header = { .stream = stream->id,
 				       .size = (uint32_t)stream->records.count,
 				       .count = stream->record_count,
 				       .base_time = stream->base_time,
-				       .sequence = writer->block_count++,
-				       .events_before = writer->event_count };
+				       .sequence = sequence,
+				       .events_before = events_before };
 	memcpy(header.magic, BLOCK_MAGIC, sizeof(header.magic));
-	writer->event_count += block_event_count(&header);
-	bytes_append(&writer->batch, &header, sizeof(header));
-	bytes_append(&writer->batch, stream->records.items, stream->records.count);
+	bytes_append(to, &header, sizeof(header));
+	bytes_append(to, stream->records.items, stream->records.count);
+}
+
+static void add_to_batch(struct spool_writer *writer, struct spool_stream *stream)
+{
+	if (!stream->record_count)
+		return;
+	append_block(&writer->batch, stream, writer->block_count++, writer->event_count);
+	if (stream->id != SPOOL_DEFINITIONS)
+		writer->event_count += stream->record_count;
 	stream->records.count = stream->record_count = 0;
 	stream->base_time = stream->last_time;
 	if (writer->batch.count >= BATCH_SIZE)
@@ -127,7 +137,7 @@ int spool_error(const struct spool_writer *writer)
 
 uint64_t spool_dropped_events(const struct spool_writer *writer)
 {
-	return writer->output.dropped_events;
+	return writer->output.dropped_events - writer->stated_events;
 }
 
 /** @param prefix An event's time difference, or the size of a definition's text. */
@@ -143,16 +153,66 @@ static inline void put_record(struct spool_stream *stream, enum spool_kind kind,
 	stream->record_count++;
 }
 
-void spool_define(struct spool_writer *writer, enum spool_kind kind, const uint64_t *fields,
-		  const void *text, size_t text_size)
+static void put_definition(struct spool_stream *stream, enum spool_kind kind,
+			   const uint64_t *fields, const void *text, size_t text_size)
 {
-	struct spool_stream *stream = &writer->definitions;
-	text_size = record_shapes[kind].has_text ? min_u64(text_size, MAX_TEXT_SIZE) : 0;
 	array_reserve(&stream->records, stream->records.count + SPOOL_RECORD_MAX_SIZE);
 	put_record(stream, kind, text_size, fields);
 	bytes_append(&stream->records, text, text_size);
+}
+
+void spool_define(struct spool_writer *writer, enum spool_kind kind, const uint64_t *fields,
+		  const void *text, size_t text_size)
+{
+	if (kind == SPOOL_LOSS && writer->output.error) {
+		writer->output.dropped_events += fields[0];
+		return;
+	}
+	struct spool_stream *stream = &writer->definitions;
+	put_definition(stream, kind, fields, text,
+		       record_shapes[kind].has_text ? min_u64(text_size, MAX_TEXT_SIZE) : 0);
 	if (stream->records.count >= BLOCK_SIZE)
 		add_to_batch(writer, stream);
+}
+
+static void pad_to_reserve_size(struct spool_stream *stream)
+{
+	static const char zeros[RESERVE_SIZE];
+	/* More than 127 bytes are always left, so the size takes two bytes, after one of kind. */
+	put_definition(stream, SPOOL_PADDING, NULL, zeros,
+		       RESERVE_SIZE - stream->records.count - 3);
+}
+
+bool spool_begin(struct spool_writer *writer)
+{
+	spool_writer_finish(writer);
+	uint64_t offset = writer->output.size;
+	writer->reserve_sequence = writer->block_count;
+	pad_to_reserve_size(&writer->definitions);
+	spool_writer_finish(writer);
+	errno = writer->output.error;
+	writer->reserve_offset = errno ? 0 : offset;
+	return writer->reserve_offset;
+}
+
+void spool_state_failure(struct spool_writer *writer, const char *property)
+{
+	if (!writer->reserve_offset)
+		return;
+	uint64_t dropped = writer->output.dropped_events;
+	struct spool_stream stream = { .id = SPOOL_DEFINITIONS };
+	put_definition(&stream, SPOOL_LOSS, &dropped, SPOOL_FAILURE_SENTENCE,
+		       strlen(SPOOL_FAILURE_SENTENCE));
+	if (property)
+		put_definition(&stream, SPOOL_PROPERTY, NULL, property,
+			       strnlen(property, MAX_RESERVED_PROPERTY));
+	pad_to_reserve_size(&stream);
+	struct bytes block = { 0 };
+	append_block(&block, &stream, writer->reserve_sequence, 0);
+	if (spool_output_rewrite(&writer->output, &block, writer->reserve_offset))
+		writer->stated_events = dropped;
+	array_free(&block);
+	array_free(&stream.records);
 }
 
 struct spool_stream *spool_stream_open(struct spool_writer *writer, uint32_t id)

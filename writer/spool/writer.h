@@ -13,6 +13,13 @@ struct spool_stream;
  * @return NULL, with errno set.
  */
 struct spool_writer *spool_writer_create(int folder_fd);
+/**
+ * Writes the definitions so far and waits for them, so that a run that is killed at once can be
+ * told from others. Sets room aside for spool_state_failure(). Call it before the first event.
+ *
+ * @return false, with errno set.
+ */
+bool spool_begin(struct spool_writer *writer);
 /** Writes what is buffered and waits for it. The descriptor stays open, and the lock held. */
 void spool_writer_finish(struct spool_writer *writer);
 void spool_writer_destroy(struct spool_writer *writer);
@@ -24,7 +31,14 @@ void spool_flush(struct spool_writer *writer);
 
 /** The errno of the first failed write, or 0. After one, records are counted and dropped. */
 int spool_error(const struct spool_writer *writer);
+/** Those that were dropped, and that the spool does not state. */
 uint64_t spool_dropped_events(const struct spool_writer *writer);
+/**
+ * States the events dropped so far in the room that spool_begin() has set aside, for a recovery.
+ *
+ * @param property NULL, or a short "NAME=value" to store with them.
+ */
+void spool_state_failure(struct spool_writer *writer, const char *property);
 
 /** @param fields As many as the kind has. */
 void spool_define(struct spool_writer *writer, enum spool_kind kind, const uint64_t *fields,

@@ -28,15 +28,6 @@ static void test_long_text_is_cut_between_characters(void **state)
 	assert_text(ESCAPE("a\xff", 4), "a...");
 }
 
-static void test_shell_words(void **state)
-{
-	(void)state;
-	assert_text(text_shell_word("run-1/traces.otf2"), "run-1/traces.otf2");
-	assert_text(text_shell_word("-x"), "./-x");
-	assert_text(text_shell_word("it's $HOME"), "'it'\\''s $HOME'");
-	assert_text(text_shell_word("a\n'\\"), "$'a\n\\'\\\\'");
-}
-
 static void test_sizes(void **state)
 {
 	(void)state;
@@ -51,7 +42,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_only_invalid_bytes_are_escaped),
 		cmocka_unit_test(test_long_text_is_cut_between_characters),
-		cmocka_unit_test(test_shell_words),
 		cmocka_unit_test(test_sizes),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

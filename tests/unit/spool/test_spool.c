@@ -252,6 +252,39 @@ static void test_full_disk_counts_every_event_once(void **state)
 	recording_free(&recording);
 }
 
+static void add_loss(void *total, const struct spool_record *record)
+{
+	if (record->kind == SPOOL_LOSS)
+		*(uint64_t *)total += record->fields[0];
+}
+
+static void test_full_spool_states_what_it_lacks(void **state)
+{
+	struct spool_writer *writer = ((struct scratch *)*state)->writer;
+	assert_true(spool_begin(writer));
+	struct spool_stream *stream = spool_stream_open(writer, 1);
+	rlim_t previous = limit_file_size(50000);
+	for (uint64_t time = 1; time <= 100000; time++) {
+		spool_event(stream, SPOOL_JOIN, time, NULL);
+		if (time % 50000)
+			continue;
+		spool_writer_finish(writer);
+		spool_define(writer, SPOOL_LOSS, FIELDS(7), "other", 5);
+		spool_state_failure(writer, "EXIT_STATUS=0");
+	}
+	limit_file_size(previous);
+	assert_int_equal(spool_dropped_events(writer), 0);
+
+	uint64_t lost = 0;
+	struct spool_reader reader;
+	struct spool_visitor visitor = { .definition = add_loss, .context = &lost };
+	assert_int_equal(spool_reader_init(&reader, spool_writer_fd(writer), &visitor),
+			 SPOOL_READABLE);
+	assert_int_equal(reader.damage.bytes, 0);
+	assert_int_equal(reader.streams.items[0].event_count + lost, 100000 + 2 * 7);
+	spool_reader_deinit(&reader);
+}
+
 static void test_falling_time_is_raised(void **state)
 {
 	struct scratch *scratch = *state;
@@ -296,6 +329,7 @@ int main(void)
 		SCRATCH_TEST(test_noise_with_right_checksums_yields_only_events_in_order),
 		cmocka_unit_test(test_newer_and_foreign_files_are_refused),
 		SCRATCH_TEST(test_full_disk_counts_every_event_once),
+		SCRATCH_TEST(test_full_spool_states_what_it_lacks),
 		SCRATCH_TEST(test_falling_time_is_raised),
 		SCRATCH_TEST(test_a_spool_is_exclusive_until_destroyed),
 	};
