@@ -109,6 +109,10 @@ static void define_process(struct trace *trace, const struct spool_record *recor
 	uint32_t index = id_map_get(&trace->process_ids, record->fields[0]);
 	if (index == NONE)
 		index = add_process(trace, record->fields[0], record->fields[2]);
+	/* It may become known late. Only an earlier process will do, so no cycle can form. */
+	uint32_t parent = id_map_get(&trace->process_ids, record->fields[2]);
+	if (parent < index)
+		trace->processes.items[index].parent = parent;
 	trace->processes.items[index].pid = record->fields[1];
 	trace->processes.items[index].name = name_of(trace, record);
 }

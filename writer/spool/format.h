@@ -27,7 +27,7 @@
 	X(SAMPLING, 3, true)                                                                       \
 	/* Operating system numbers of a CPU, its core and its package. */                         \
 	X(CPU, 3, false)                                                                           \
-	/* Id, pid, parent's id; its name. Repeated when the name changes. */                      \
+	/* Id, pid, parent's id; its name. Repeated when name or parent changes. */                \
 	X(PROCESS, 3, true)                                                                        \
 	/* Id, tid, its process's id; its name. Repeated when the name changes. */                 \
 	X(THREAD, 3, true)                                                                         \
