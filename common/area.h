@@ -70,6 +70,8 @@ struct area {
 	/** When the library last created a thread that is to hand over its own events. */
 	_Atomic uint64_t announced_at;
 	_Atomic uint64_t dropped_while_stuck, dropped_without_ring;
+	/** In which the library stopped recording, for a seccomp filter or Valgrind. */
+	_Atomic uint64_t passive_processes;
 
 	_Alignas(CACHE_LINE) _Atomic uint32_t doorbell; /**< A futex that wakes the drain. */
 	_Atomic uint32_t progress;			/**< Counts up while the writer works. */

@@ -36,8 +36,23 @@ static inline long sys_call(long number, long a, long b, long c, long d, long e,
 
 #define SYS_PADDED(number, a, b, c, d, e, f, ...)                                                  \
 	sys_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+/* The library has the linker list the calls that it makes, to hold them against seccomp filters. */
+#ifdef LIST_SYSTEM_CALLS
+#define SYS_LISTED(number)                                                                         \
+	({                                                                                         \
+		__asm__ volatile(                                                                  \
+			".pushsection system_calls, \"a\"; .balign 4; .long %c0; .popsection"      \
+			:                                                                          \
+			: "i"(number));                                                            \
+	})
+#else
+#define SYS_LISTED(number) (void)0
+#endif
+
 /** sys(getpid), sys(close, fd) */
-#define sys(name, ...) SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define sys(name, ...)                                                                             \
+	(SYS_LISTED(SYS_##name), SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0))
 
 static inline struct timespec timespec_from_ns(uint64_t ns)
 {

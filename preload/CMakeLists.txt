@@ -1,6 +1,6 @@
 add_library(lo2s_preload SHARED
-  exit.c identity.c lookup.c processes.c real.c record.c slots.c spawn_writer.c start.c threads.c
-  writer_link.c
+  environment.c exit.c identity.c lookup.c processes.c real.c record.c sandbox.c seccomp.c slots.c
+  spawn_writer.c start.c text.c threads.c writer_link.c
   io/call.c io/open.c io/transfer.c)
 add_subdirectory(${PROJECT_SOURCE_DIR}/ompt ${PROJECT_BINARY_DIR}/ompt)
 
@@ -8,6 +8,11 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/ompt ${PROJECT_BINARY_DIR}/ompt)
 # Fortified headers would define the functions that are wrapped here.
 target_compile_options(lo2s_preload PRIVATE -O2 -U_FORTIFY_SOURCE -fno-stack-protector -fno-plt
   -fno-delete-null-pointer-checks -fasynchronous-unwind-tables)
+target_compile_definitions(lo2s_preload PRIVATE LIST_SYSTEM_CALLS)
+# Valgrind 3.19 gives up on a process that has the DWARF 5 of clang in it.
+target_compile_options(lo2s_preload PRIVATE $<$<C_COMPILER_ID:Clang>:-fdebug-default-version=4>)
+# Or the compiler would turn the loop in memcpy into a call of memcpy.
+set_property(SOURCE text.c PROPERTY COMPILE_OPTIONS -ffreestanding)
 # Bound at load time, as the lazy binder takes kilobytes of a thread's stack.
 target_link_options(lo2s_preload PRIVATE
   "LINKER:-z,now,-z,defs,-z,nodelete,--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map")

@@ -3,32 +3,67 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "preload/lookup.h"
 #include "preload/real.h"
 #include "preload/writer_link.h"
+
+/** glibc keeps this one for setuid and the like, and so lets no thread block it. */
+#define FREEZING_SIGNAL (__SIGRTMIN + 1)
+#define HAS_RESTORER 0x04000000
+
+void __cxa_finalize(void *object);
+EXPORT int __cxa_at_quick_exit(void (*handler)(void *), void *object);
 
 DECLARE_REAL(_exit);
 DECLARE_REAL(_Exit);
 DECLARE_REAL(quick_exit);
+DECLARE_REAL(on_exit);
+DECLARE_REAL(__cxa_at_quick_exit);
+
+static struct object libc;
+static int quick_status;
+static bool quick_status_known;
 
 static bool is_first_process(void)
 {
 	/* The child of a vfork shares the flag. */
-	return library.process && library.process->waits_at_exit &&
+	return !library.passive && library.process && library.process->waits_at_exit &&
 	       library.process->native_pid == sys(getpid);
 }
 
-static void finish_run(int status)
+static _Noreturn void sleep_for_good(void)
 {
-	struct process_state *process = library.process;
-	struct area *area = library.area;
-	/* The program has chosen its status: a signal that comes now must not change it. */
-	signals_block();
-	uint32_t nobody = 0;
-	atomic_compare_exchange_strong(&process->exiting_tid, &nobody, (uint32_t)sys(gettid));
-	process->gate = UINT32_MAX;
+	for (;;)
+		sys(ppoll, NULL, 0, NULL, NULL);
+}
 
-	nobody = 0;
-	atomic_compare_exchange_strong(&area->exit_code, &nobody, 1 + ((uint32_t)status & 0xff));
+/** The kernel gives each signal to a thread that is not yet here. Those left over catch new ones.
+ */
+static void freeze(int signal)
+{
+	sys(kill, library.process->native_pid, signal);
+	sys(kill, library.process->native_pid, signal);
+	sleep_for_good();
+}
+
+/** Without us they would be gone: they must not print, time out, or use what has been destroyed. */
+static void freeze_other_threads(void)
+{
+	struct {
+		void (*handler)(int signal);
+		unsigned long flags;
+		void (*restorer)(int signal);
+		uint64_t mask;
+	} action = { freeze, SA_ONSTACK | HAS_RESTORER, freeze, UINT64_MAX };
+	if (sys(rt_sigaction, FREEZING_SIGNAL, &action, NULL, sizeof(action.mask)) == 0)
+		sys(kill, library.process->native_pid, FREEZING_SIGNAL);
+}
+
+static void await_trace(int status)
+{
+	struct area *area = library.area;
+	atomic_compare_exchange_strong(&area->exit_code, &(uint32_t){ 0 },
+				       1 + ((uint32_t)status & 0xff));
 	area_ring_doorbell(area);
 	struct patience patience = { 0 };
 	bool timed_out = false;
@@ -39,49 +74,96 @@ static void finish_run(int status)
 			 0);
 }
 
-/** Registered before the program's own handlers and destructors, so it runs after them. */
+/** No code but ours may run from here on, as a frozen thread can hold any lock. */
+static _Noreturn void end_process(int status)
+{
+	/* The program has chosen its status: neither a signal nor another thread may change it. */
+	signals_block();
+	static _Atomic bool ending;
+	if (atomic_exchange(&ending, true))
+		sleep_for_good();
+	freeze_other_threads();
+	await_trace(status);
+	for (;;)
+		sys(exit_group, status);
+}
+
+void exit_through(const void *next, int status)
+{
+	if (!is_first_process())
+		return;
+	if (object_contains(&libc, next))
+		end_process(status);
+	/* Another library has work left, for which it may need the other threads. */
+	signals_block();
+	await_trace(status);
+}
+
 static void on_normal_exit(int status, void *unused)
 {
 	(void)unused;
 	if (!is_first_process())
 		return;
-	/* exit's own last step, done early. fflush(NULL) would wait for a thread in fgets. */
+	/* The rest of exit, done early: older handlers, such as a sanitizer's, then its flush. */
+	__cxa_finalize(NULL);
+	/* fflush(NULL) would wait for a thread in fgets. */
 	fcloseall();
-	finish_run(status);
-	/* A handler that was registered even earlier may need the other threads. */
-	library.sources = 0;
-	library.process->exiting_tid = 0;
-	futex_wake(&library.process->exiting_tid);
+	end_process(status);
 }
 
-static int quick_status;
-
-static void on_quick_exit(void)
+static void on_quick_exit(void *unused)
 {
-	if (is_first_process())
-		finish_run(quick_status);
+	(void)unused;
+	if (quick_status_known && is_first_process())
+		end_process(quick_status);
+}
+
+/** Handlers run in reverse order, so ours must come before any that they cannot run themselves. */
+static void register_handlers(void)
+{
+	static _Atomic bool registered;
+	if (atomic_exchange(&registered, true))
+		return;
+	object_find_libc(&libc);
+	REAL(on_exit)(on_normal_exit, NULL);
+	REAL(__cxa_at_quick_exit)(on_quick_exit, NULL);
 }
 
 void exit_wait_for_trace(void)
 {
-	if (!is_first_process())
-		return;
-	on_exit(on_normal_exit, NULL);
-	at_quick_exit(on_quick_exit);
+	if (is_first_process())
+		register_handlers();
+}
+
+/** Before the constructor, it is not yet known whether this is the first process. */
+static void register_handlers_ahead(void)
+{
+	if (library.sources & SOURCES_UNDECIDED || is_first_process())
+		register_handlers();
+}
+
+EXPORT int on_exit(void (*handler)(int status, void *argument), void *argument)
+{
+	register_handlers_ahead();
+	return REAL(on_exit)(handler, argument);
+}
+
+int __cxa_at_quick_exit(void (*handler)(void *), void *object)
+{
+	register_handlers_ahead();
+	return REAL(__cxa_at_quick_exit)(handler, object);
 }
 
 EXPORT void _exit(int status)
 {
-	if (is_first_process())
-		finish_run(status);
+	exit_through(REAL(_exit), status);
 	REAL(_exit)(status);
 	__builtin_unreachable();
 }
 
 EXPORT void _Exit(int status)
 {
-	if (is_first_process())
-		finish_run(status);
+	exit_through(REAL(_Exit), status);
 	REAL(_Exit)(status);
 	__builtin_unreachable();
 }
@@ -90,6 +172,7 @@ EXPORT void _Exit(int status)
 EXPORT void quick_exit(int status)
 {
 	quick_status = status;
+	quick_status_known = true;
 	REAL(quick_exit)(status);
 	__builtin_unreachable();
 }

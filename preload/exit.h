@@ -2,3 +2,6 @@
 #pragma once
 
 void exit_wait_for_trace(void);
+
+/** Call before ending the process through the function @p next. Need not return. */
+void exit_through(const void *next, int status);

@@ -1,8 +1,34 @@
 #include "preload/identity.h"
 
+#include <fcntl.h>
+
 #include "preload/writer_link.h"
 
 THREAD_LOCAL struct thread_state self = { .gate = GATE_CLOSED };
+
+/** @return 0 where /proc does not tell. */
+static uint64_t time_namespace(void)
+{
+	struct stat status = { 0 };
+	sys(newfstatat, AT_FDCWD, "/proc/self/ns/time", &status);
+	return status.st_ino;
+}
+
+void identity_accept_clock(const struct welcome *welcome)
+{
+	library.clock_offset = welcome->clock_offset;
+	library.time_namespace = time_namespace();
+}
+
+/** A fork after unshare shifts the child's clocks. */
+static void follow_time_namespace(void)
+{
+	uint64_t current = library.time_namespace ? time_namespace() : 0;
+	struct welcome welcome;
+	if (current && current != library.time_namespace &&
+	    writer_greet(library.session, HELLO_PROCESS, NULL, &welcome, NULL) == 0)
+		identity_accept_clock(&welcome);
+}
 
 /** Call with signals blocked. */
 static void notice_fork(void)
@@ -13,6 +39,7 @@ static void notice_fork(void)
 		/* A parent in another PID namespace has no number here. */
 		if (library.generations && sys(getppid) == 0)
 			library.foreign_ids = true;
+		follow_time_namespace();
 		process->generation = ++library.generations;
 		process->gate = GATE_CLOSED + process->generation;
 	}
@@ -53,14 +80,6 @@ static struct task_ids learn_ids(int32_t native_pid, int32_t native_tid)
 	return (struct task_ids){ native_tid, welcome.pid, welcome.tid };
 }
 
-/** Without us, exit would have ended this thread by now: keep it from doing more. */
-static void park_during_exit(void)
-{
-	_Atomic uint32_t *exiting = &library.process->exiting_tid;
-	for (uint32_t tid; (tid = *exiting) && tid != sys(gettid);)
-		futex_wait(exiting, tid, NS_PER_S);
-}
-
 static const struct task_ids *guest_ids(int32_t native_tid)
 {
 	if (self.guests == GUESTS_CONCURRENT)
@@ -76,13 +95,14 @@ static const struct task_ids *guest_ids(int32_t native_tid)
 const struct task_ids *identity_current(void)
 {
 	struct process_state *process = library.process;
+	if (library.passive)
+		return NULL;
 	if (!self.own.native_tid || self.generation != process->generation) {
 		uint64_t mask = signals_block();
 		notice_fork();
 		self.own = learn_ids(process->native_pid, (int32_t)sys(gettid));
 		signals_restore(mask);
 	}
-	park_during_exit();
 	if (self.guests != GUESTS_NONE) {
 		int32_t native_tid = (int32_t)sys(gettid);
 		if (native_tid != self.own.native_tid)

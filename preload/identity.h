@@ -5,6 +5,8 @@
 
 /** Takes in the writer's answer to the calling thread. */
 void identity_accept(const struct welcome *welcome);
+/** The same for the part that only the answer to HELLO_PROCESS has. */
+void identity_accept_clock(const struct welcome *welcome);
 
 /**
  * Notices a fork, a new thread or a vfork.

@@ -72,6 +72,17 @@ bool object_find(const void *address, struct object *ret)
 	return objects_visit(keep_if_containing, ret);
 }
 
+static bool keep_if_libc(const struct object *object, void *context)
+{
+	*(struct object *)context = *object;
+	return object_symbol(object, "gnu_get_libc_version");
+}
+
+bool object_find_libc(struct object *ret)
+{
+	return objects_visit(keep_if_libc, ret);
+}
+
 static void *symbol_if_named(const struct object *object, size_t index, const char *name)
 {
 	const ElfW(Sym) *symbol = &object->symbols[index];

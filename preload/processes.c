@@ -24,7 +24,7 @@ static void in_forked_child(void)
 {
 	struct process_state *process = library.process;
 	/* Kernels before 4.14 have not wiped it. */
-	if (process->generation && process->native_pid != sys(getpid))
+	if (!library.passive && process->generation && process->native_pid != sys(getpid))
 		memset(process, 0, sizeof(*process));
 	if (child_introduces_itself)
 		identity_introduce();
@@ -79,11 +79,6 @@ __attribute__((used)) static void *before_vfork(void)
 /* It must jump, not call: the child would overwrite any frame that the parent returns through. */
 EXPORT __attribute__((naked)) pid_t vfork(void)
 {
-	__asm__("sub $8, %rsp\n"
-		".cfi_adjust_cfa_offset 8\n"
-		"call before_vfork\n"
-		"add $8, %rsp\n"
-		".cfi_adjust_cfa_offset -8\n"
-		"jmp *%rax");
+	JUMP_TO_RESULT_OF(before_vfork);
 }
 #endif

@@ -27,4 +27,8 @@ static bool resolve_from(const struct object *object, void *context)
 void real_functions_resolve(void)
 {
 	objects_visit(resolve_from, &(bool){ false });
+	/* libc comes before this library if it is preloaded too, or if this one is opened later. */
+	struct object libc;
+	if (object_find_libc(&libc))
+		resolve_from(&libc, &(bool){ true });
 }

@@ -95,7 +95,8 @@ struct pen record_begin_slowly(size_t size)
 	uint32_t gate = library.process->gate;
 	const struct task_ids *ids = identity_current();
 	if (!ids)
-		return drop(&library.area->dropped_without_ring);
+		return library.passive ? (struct pen){ 0 }
+				       : drop(&library.area->dropped_without_ring);
 	struct lane *lane = choose_lane();
 	lane_take(lane);
 	if (!lane->ring.control && !equip(lane)) {

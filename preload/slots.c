@@ -12,20 +12,15 @@ static int (*try_mutex)(pthread_mutex_t *mutex);
 static int (*repair_mutex)(pthread_mutex_t *mutex);
 static int (*unlock_mutex)(pthread_mutex_t *mutex);
 
-static bool find_mutex_functions(const struct object *object, void *context)
-{
-	(void)context;
-	if (!object_symbol(object, "gnu_get_libc_version"))
-		return false;
-	try_mutex = object_symbol(object, "pthread_mutex_trylock");
-	repair_mutex = object_symbol(object, "pthread_mutex_consistent");
-	unlock_mutex = object_symbol(object, "pthread_mutex_unlock");
-	return try_mutex && repair_mutex && unlock_mutex;
-}
-
 bool slots_init(void)
 {
-	return objects_visit(find_mutex_functions, NULL);
+	struct object libc;
+	if (!object_find_libc(&libc))
+		return false;
+	try_mutex = object_symbol(&libc, "pthread_mutex_trylock");
+	repair_mutex = object_symbol(&libc, "pthread_mutex_consistent");
+	unlock_mutex = object_symbol(&libc, "pthread_mutex_unlock");
+	return try_mutex && repair_mutex && unlock_mutex;
 }
 
 /**
@@ -61,20 +56,66 @@ static char *map_area_part(uint64_t offset, uint64_t size)
 	return NULL;
 }
 
-static bool take(struct slot *slot)
+/**
+ * In the child of a raw fork, glibc would lock in the parent's name and link the mutex to the
+ * parent's list, so that the slot would never be freed.
+ *
+ * @return The list that stands in for glibc's there; elsewhere NULL.
+ */
+static struct robust_list_head *own_robust_list(void)
 {
-	if (mutex_has_owner(&slot->owner))
+	struct robust_list_head *own = &library.process->robust_list, *current = NULL;
+	/* The child of a vfork has no list either, but claims for its parent. */
+	if (sys(gettid) != library.process->native_pid ||
+	    sys(get_robust_list, 0, &current, &(size_t){ 0 }) < 0 || (current && current != own))
+		return NULL;
+	if (!current) {
+		own->list.next = &own->list;
+		own->futex_offset = (long)offsetof(pthread_mutex_t, __data.__lock) -
+				    (long)offsetof(pthread_mutex_t, __data.__list.__next);
+		sys(set_robust_list, own, sizeof(*own));
+	}
+	return own;
+}
+
+static struct robust_list *list_entry(struct slot *slot)
+{
+	return (struct robust_list *)&slot->owner.__data.__list.__next;
+}
+
+static bool take(struct slot *slot, struct robust_list_head *own_list)
+{
+	int *lock = &slot->owner.__data.__lock, seen = __atomic_load_n(lock, __ATOMIC_RELAXED);
+	if (seen & FUTEX_TID_MASK)
 		return false;
-	int result = try_mutex(&slot->owner);
-	return result == 0 || (result == EOWNERDEAD && repair_mutex(&slot->owner) == 0);
+	if (!own_list) {
+		int result = try_mutex(&slot->owner);
+		return result == 0 || (result == EOWNERDEAD && repair_mutex(&slot->owner) == 0);
+	}
+	if (!__sync_bool_compare_and_swap(lock, seen, library.process->native_pid))
+		return false;
+	list_entry(slot)->next = own_list->list.next;
+	own_list->list.next = list_entry(slot);
+	return true;
+}
+
+static void give_back(struct slot *slot, struct robust_list_head *own_list)
+{
+	if (own_list) {
+		own_list->list.next = list_entry(slot)->next;
+		__sync_lock_release(&slot->owner.__data.__lock);
+	} else {
+		unlock_mutex(&slot->owner);
+	}
 }
 
 bool slot_claim(struct ring *ret)
 {
 	struct area *area = library.area;
 	const struct settings *settings = &library.settings;
+	struct robust_list_head *own_list = own_robust_list();
 	uint32_t index = 0;
-	while (index < settings->slot_count && !take(&area->slots[index]))
+	while (index < settings->slot_count && !take(&area->slots[index], own_list))
 		index++;
 	if (index == settings->slot_count)
 		return false;
@@ -82,7 +123,7 @@ bool slot_claim(struct ring *ret)
 		mapped_rings[index] =
 			map_area_part(area_ring_offset(settings, index), settings->ring_size);
 	if (!mapped_rings[index]) {
-		unlock_mutex(&area->slots[index].owner);
+		give_back(&area->slots[index], own_list);
 		return false;
 	}
 	atomic_raise(&area->slots_used, index + 1);

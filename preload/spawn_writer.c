@@ -1,7 +1,12 @@
+/* These calls come before any seccomp filter of the program's, which need not allow them. */
+#undef LIST_SYSTEM_CALLS
+
 #include "preload/spawn_writer.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "preload/lookup.h"
@@ -57,20 +62,48 @@ static _Noreturn void become_writer(int control, long program)
 		sys(exit_group, EXIT_TRACER_ERROR);
 }
 
+static void close_all_descriptors(void)
+{
+	if (sys(close_range, 0, UINT_MAX) == 0)
+		return;
+	struct rlimit limit = { 0 };
+	sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+	for (rlim_t fd = 0; fd < limit.rlim_cur; fd++)
+		sys(close, fd);
+}
+
+/** A writer that exits has said why. One that is stopped would keep the program from starting. */
+static void see_writer_ready(long writer, int control)
+{
+	struct pollfd answer = { control, POLLIN, 0 };
+	for (;; sys(kill, writer, SIGCONT)) {
+		struct timespec slice = timespec_from_ns(WAIT_SLICE_NS);
+		if (sys(ppoll, &answer, 1, &slice) != 0)
+			break;
+	}
+	int status = 0;
+	if (sys(recvfrom, control, &(char){ 0 }, 1, MSG_PEEK) == 0 &&
+	    sys(wait4, writer, &status, __WALL) == writer && WIFSIGNALED(status))
+		complain("the program runs unrecorded: lo2s-writer was killed as it started", 0);
+}
+
 /**
  * Leaves the writer an orphan, so that the program never waits for it. The first process of a
  * PID namespace would adopt it, so there this one stays as its parent.
  */
-static _Noreturn void run_go_between(int control, long program)
+static _Noreturn void run_go_between(const int control[static 2], long program)
 {
 	sys(setsid);
 	long writer = plain_fork(SIGCHLD);
 	if (writer == 0)
-		become_writer(control, program);
+		become_writer(control[1], program);
+	sys(close, control[1]);
+	if (writer > 0)
+		see_writer_ready(writer, control[0]);
 	if (writer < 0)
 		complain("the program runs unrecorded: cannot start the writer", (int)-writer);
 	if (writer > 0 && program == 1) {
-		closefrom(0);
+		close_all_descriptors();
 		sys(wait4, writer, NULL, 0, NULL);
 	}
 	for (;;)
@@ -91,7 +124,7 @@ bool spawn_writer(struct writer_ready *ret)
 		sys(prctl, PR_SET_CHILD_SUBREAPER, 0);
 	long program = sys(getpid), go_between = plain_fork(0);
 	if (go_between == 0)
-		run_go_between(control[1], program);
+		run_go_between(control, program);
 	sys(close, control[1]);
 	if (go_between > 0 && program != 1)
 		sys(wait4, go_between, NULL, __WCLONE, NULL);

@@ -1,15 +1,16 @@
 /* Joins a run, or starts one, when the library is loaded. */
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "preload/environment.h"
 #include "preload/exit.h"
 #include "preload/identity.h"
 #include "preload/lookup.h"
 #include "preload/pages.h"
 #include "preload/processes.h"
 #include "preload/real.h"
+#include "preload/sandbox.h"
 #include "preload/slots.h"
 #include "preload/spawn_writer.h"
 #include "preload/text.h"
@@ -19,24 +20,6 @@
 
 struct library_state library = { .sources = SOURCES_UNDECIDED };
 static bool started_the_writer;
-
-/* bash has a getenv and a setenv of its own, which do not work yet. */
-DECLARE_REAL(setenv);
-
-static const char *session_variable(void)
-{
-	for (char **entry = environ; entry && *entry; entry++) {
-		const char *value = text_after(*entry, SESSION_VARIABLE "=");
-		if (value)
-			return *value ? value : NULL;
-	}
-	return NULL;
-}
-
-static int clock_gettime_by_syscall(clockid_t clock, struct timespec *ret)
-{
-	return (int)sys(clock_gettime, clock, ret);
-}
 
 /** Straight from the vDSO: libc's may be interposed by a library that fakes the time. */
 static void find_clock(void)
@@ -76,7 +59,7 @@ static int greet_session(const char *name, struct welcome *welcome_ret, int *are
 /** @return 0 or -errno; -ECONNREFUSED where there is nothing more to say. */
 static int find_writer(struct welcome *welcome_ret, int *area_fd_ret)
 {
-	const char *inherited = session_variable();
+	const char *inherited = environment_session();
 	if (inherited)
 		return greet_session(inherited, welcome_ret, area_fd_ret);
 
@@ -124,9 +107,18 @@ static int map_memory(int area_fd)
 	return 0;
 }
 
+static bool belongs_to_valgrind(const struct object *object, void *context)
+{
+	(void)context;
+	for (const char *rest = object->path; *rest; rest++) {
+		if (text_after(rest, "/vgpreload_core-"))
+			return true;
+	}
+	return false;
+}
+
 static void join_run(void)
 {
-	real_functions_resolve();
 	find_clock();
 	if (!slots_init()) {
 		complain("nothing is recorded: the library needs glibc 2.34 or later", 0);
@@ -141,14 +133,20 @@ static void join_run(void)
 		sys(close, area_fd);
 	if (result) {
 		/* A descendant's standard error is its own business; the summary tells of it. */
-		if (result != -ECONNREFUSED && !session_variable())
+		if (result != -ECONNREFUSED && !environment_session())
 			complain("this process runs unrecorded: it cannot join the writer",
 				 -result);
 		return;
 	}
 	identity_accept(&welcome);
-	library.clock_offset = welcome.clock_offset;
+	identity_accept_clock(&welcome);
 	library.process->waits_at_exit = welcome.waits_at_exit;
+	/* It cannot map the rings, and would report the library's probing as the program's errors.
+	 */
+	if (objects_visit(belongs_to_valgrind, NULL)) {
+		library_turn_passive();
+		return;
+	}
 	if (welcome.coverage == COVERAGE_DENIED)
 		identity_introduce();
 	library.sources = library.settings.sources;
@@ -159,6 +157,11 @@ uint32_t library_start(void)
 	/* Until libc has initialised itself, the settings in the environment cannot be read. */
 	if (!environ && !*program_invocation_name)
 		return 0;
+	real_functions_resolve();
+	if (sandbox_is_inherited()) {
+		library_turn_passive();
+		return 0;
+	}
 	uint64_t mask = signals_block();
 	uint32_t undecided = SOURCES_UNDECIDED;
 	if (atomic_compare_exchange_strong(&library.sources, &undecided, 0)) {
@@ -170,14 +173,23 @@ uint32_t library_start(void)
 	return library.sources;
 }
 
-/** Has the steps that allocate or lock, which a wrapper called even earlier must not take. */
-__attribute__((constructor)) static void on_load(void)
+void library_turn_passive(void)
+{
+	library.sources = 0;
+	if (atomic_exchange(&library.passive, true) || !library.area)
+		return;
+	library.area->passive_processes++;
+	library.process->gate = UINT32_MAX;
+}
+
+/** Has the steps that take libc's locks, which a wrapper called even earlier must not take. */
+__attribute__((constructor)) static void on_load(int count, char **arguments)
 {
 	int saved_errno = errno;
 	recording(SOURCE_THREADS);
-	if (started_the_writer)
-		REAL(setenv)(SESSION_VARIABLE, library.session, 1);
-	if (library.area) {
+	if (started_the_writer && !library.passive)
+		environment_add_session(arguments + count + 1);
+	if (library.area && !library.passive) {
 		prepare_stack_for_copies();
 		processes_follow_forks();
 		exit_wait_for_trace();
@@ -186,8 +198,15 @@ __attribute__((constructor)) static void on_load(void)
 }
 
 /** AddressSanitizer refuses to start behind another preloaded library, unless told otherwise. */
-EXPORT const char *asan_default_options(void) __asm__("__asan_default_options");
-const char *asan_default_options(void)
+DECLARE_REAL(__asan_default_options);
+EXPORT const char *__asan_default_options(void);
+const char *__asan_default_options(void)
 {
-	return "verify_asan_link_order=0";
+	static char options[4 * KIB];
+	const char *limit = options + sizeof(options);
+	char *end = text_append(options, limit, "verify_asan_link_order=0:");
+	const char *(*next)(void) = REAL(__asan_default_options);
+	if (next)
+		text_append(end, limit, next());
+	return options;
 }

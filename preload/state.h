@@ -25,7 +25,8 @@ struct process_state {
 	uint32_t generation; /**< 0 until the library has noticed the fork. */
 	int32_t native_pid;
 	bool waits_at_exit;
-	_Atomic uint32_t exiting_tid; /**< A futex on which the other threads park. */
+	/** For the child of a raw fork, which the kernel has left without glibc's list. */
+	struct robust_list_head robust_list;
 	struct thread_start thread_starts[THREAD_STARTS];
 	_Atomic bool fds_doubtful;    /**< known_fds must be cleared before it is used again. */
 	_Atomic uint32_t known_words; /**< How much of known_fds has been used. */
@@ -41,8 +42,10 @@ struct library_state {
 	struct settings settings;
 	struct area *area;
 	int64_t clock_offset;
+	uint64_t time_namespace; /**< In which clock_offset holds. */
 	uint32_t generations;
-	bool foreign_ids; /**< The writer is in another PID namespace. */
+	_Atomic bool passive; /**< The library makes no more system calls of its own. */
+	bool foreign_ids;     /**< The writer is in another PID namespace. */
 	char session[SESSION_NAME_SIZE];
 };
 
@@ -89,11 +92,19 @@ extern THREAD_LOCAL struct thread_state self;
 /** Finds or starts the writer, once. @return The sources to record. */
 uint32_t library_start(void);
 
+/** Ends recording for good in this process and its forks, and counts that for the summary. */
+void library_turn_passive(void);
+
 static inline bool recording(enum source source)
 {
 	uint32_t sources = atomic_load_explicit(&library.sources, memory_order_acquire);
 	return likely(sources & source) ||
 	       (sources & SOURCES_UNDECIDED && library_start() & source);
+}
+
+static inline int clock_gettime_by_syscall(clockid_t clock, struct timespec *ret)
+{
+	return (int)sys(clock_gettime, clock, ret);
 }
 
 static inline uint64_t clock_now(void)

@@ -36,13 +36,15 @@ static void conclude_start(struct thread_start *start, struct thread_start *on_s
 
 static void arrive(struct thread_start *start)
 {
-	if (start->needs_events)
+	if (start->needs_events && !library.passive)
 		identity_introduce();
+	/* Before the creator goes on, as it may then put all threads under a seccomp filter. */
+	if (!library.passive)
+		prepare_stack_for_copies();
 	bool awaited = start->awaited;
 	start->pending = 0;
 	if (awaited)
 		futex_wake(&start->pending);
-	prepare_stack_for_copies();
 }
 
 /* The last call in these two is a jump, so they leave no frame on the thread's stack. */

@@ -111,6 +111,8 @@ static long receive_welcome(int connection, struct welcome *ret, int *area_fd_re
 		long size = receive_with_fds(connection, ret, sizeof(*ret), fds);
 		if (area_fd_ret)
 			*area_fd_ret = fds[0];
+		else if (fds[0] >= 0)
+			sys(close, fds[0]);
 		return size == sizeof(*ret) ? 0 : -ECONNREFUSED;
 	}
 	return -ETIMEDOUT;

@@ -43,31 +43,6 @@ static size_t read_descriptor_name(int fd, char name[static PATH_MAX])
 	return (size_t)length + 1;
 }
 
-static void record_with_name(const struct call *call, enum record_kind kind, int fd)
-{
-	struct pen pen = record_begin(sizeof(struct io_record) + PATH_MAX);
-	struct io_record *record = pen.record;
-	if (!record)
-		return;
-	call_fill(record, call, fd);
-	size_t size = read_descriptor_name(fd, record->path);
-	record_commit(pen, kind, call->name, sizeof(*record) + size);
-	descriptor_set_known(fd, true);
-}
-
-void descriptor_describe(int fd)
-{
-	forget_doubtful_descriptors();
-	long flags = fd < 0 ? -EBADF : sys(fcntl, fd, F_GETFL);
-	if (flags < 0)
-		return;
-	long offset = sys(lseek, fd, 0, SEEK_CUR);
-	struct call call = { .fd = fd,
-			     .flags = (int)flags,
-			     .offset = offset < 0 ? NO_OFFSET : offset };
-	record_with_name(&call, RECORD_IO_DESCRIPTOR, fd);
-}
-
 /** Copies what is readable of a path. @return Its size with the zero. */
 static size_t copy_path(char *to, const char *path)
 {
@@ -90,10 +65,51 @@ static size_t put_working_folder_before(char *path, size_t size)
 	long folder_size = sys(getcwd, path, PATH_MAX);
 	if (folder_size <= 0 || path[0] != '/')
 		folder_size = 0;
+	else if (!path[1])
+		folder_size = 1;
 	else
 		path[folder_size - 1] = '/';
 	memmove(path + folder_size, spare, size);
 	return (size_t)folder_size + size;
+}
+
+/** @param to Has room for two paths. @return The size with the zero. */
+static size_t name_from_path(char *to, const struct call *call, const char *path)
+{
+	size_t size = copy_path(to, path);
+	bool relative = call->fd == AT_FDCWD && size > 1 && to[0] != '/';
+	return relative ? put_working_folder_before(to, size) : size;
+}
+
+/** @param path What was opened, for where there is no /proc; or NULL. */
+static void record_with_name(const struct call *call, enum record_kind kind, int fd,
+			     const char *path)
+{
+	struct pen pen = record_begin(RECORD_MAX_SIZE);
+	struct io_record *record = pen.record;
+	if (!record)
+		return;
+	call_fill(record, call, fd);
+	size_t size = read_descriptor_name(fd, record->path);
+	if (size == 1 && path)
+		size = name_from_path(record->path, call, path);
+	record_commit(pen, kind, call->name, sizeof(*record) + size);
+	descriptor_set_known(fd, true);
+}
+
+void descriptor_describe(int fd)
+{
+	if (library.passive)
+		return;
+	forget_doubtful_descriptors();
+	long flags = fd < 0 ? -EBADF : sys(fcntl, fd, F_GETFL);
+	if (flags < 0)
+		return;
+	long offset = sys(lseek, fd, 0, SEEK_CUR);
+	struct call call = { .fd = fd,
+			     .flags = (int)flags,
+			     .offset = offset < 0 ? NO_OFFSET : offset };
+	record_with_name(&call, RECORD_IO_DESCRIPTOR, fd, NULL);
 }
 
 void call_begin_on_path(const struct call *call, const char *path)
@@ -105,16 +121,14 @@ void call_begin_on_path(const struct call *call, const char *path)
 	if (!record)
 		return;
 	call_fill(record, call, call->size);
-	size_t size = copy_path(record->path, path);
-	if (call->fd == AT_FDCWD && size > 1 && record->path[0] != '/')
-		size = put_working_folder_before(record->path, size);
+	size_t size = name_from_path(record->path, call, path);
 	record_commit(pen, RECORD_IO_BEGIN, call->name, sizeof(*record) + size);
 }
 
-void call_end_with_descriptor(const struct call *call, int fd)
+void call_end_with_descriptor(const struct call *call, int fd, const char *path)
 {
 	if (fd < 0)
 		call_end(call, fd);
 	else
-		record_with_name(call, RECORD_IO_END, fd);
+		record_with_name(call, RECORD_IO_END, fd, path);
 }

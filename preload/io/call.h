@@ -67,5 +67,5 @@ static inline void call_end(const struct call *call, int64_t result)
 
 /** For a call on a path, relative to the folder call->fd. The pointer need not be valid. */
 void call_begin_on_path(const struct call *call, const char *path);
-/** For a call that returns a new descriptor. */
-void call_end_with_descriptor(const struct call *call, int fd);
+/** For a call that returns a new descriptor. @param path What it has opened, or NULL. */
+void call_end_with_descriptor(const struct call *call, int fd, const char *path);

@@ -25,7 +25,7 @@ static bool takes_mode(int flags)
 		struct call call = CALL(name, .fd = (folder), .flags = (open_flags));              \
 		call_begin_on_path(&call, path);                                                   \
 		int fd = REAL(function) arguments;                                                 \
-		call_end_with_descriptor(&call, fd);                                               \
+		call_end_with_descriptor(&call, fd, path);                                         \
 		return fd;                                                                         \
 	}
 
