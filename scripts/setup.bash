@@ -13,6 +13,7 @@ test_packages=(
 	clang-format clang-tidy shellcheck flake8 git
 	libclang-rt-dev libcmocka-dev gfortran
 	python3-pytest python3-pytest-xdist python3-otf2 xz-utils dwz
+	valgrind strace gdb golang-go default-jdk-headless
 )
 
 say() {

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,11 +19,16 @@
 #define OWN_FRAME __attribute__((noipa))
 #endif
 
+#define QUOTE(text) #text
+#define QUOTE_VALUE(macro) QUOTE(macro)
+/* Raw system calls: a verdict must get out of signal handlers, tiny stacks and broken wrappers. */
+#define PUT(fd, literal) syscall(SYS_write, fd, literal, sizeof(literal) - 1)
 #define REQUIRE(condition)                                                                         \
 	do {                                                                                       \
 		if (!(condition)) {                                                                \
-			fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition);    \
-			_exit(99);                                                                 \
+			PUT(2, __FILE__ ":" QUOTE_VALUE(__LINE__) ": failed: " #condition "\n");   \
+			syscall(SYS_exit_group, 99);                                               \
+			__builtin_unreachable();                                                   \
 		}                                                                                  \
 	} while (0)
 
