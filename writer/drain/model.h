@@ -9,6 +9,7 @@ struct process {
 	int pid;
 	uint32_t id; /**< 0 until the spool has heard of it, as with threads. */
 	uint32_t parent_id;
+	int parent_pid;
 	char name[TASK_NAME_SIZE];
 	struct address_space *space;
 	uint64_t mappings_read_at;

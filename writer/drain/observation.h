@@ -20,13 +20,17 @@ enum observation_kind {
 };
 
 #define NO_CPU (-1)
+/** Two reports of a new task that are this close tell of one task, not of a reused id. */
+#define SAME_FORK_NS (10 * NS_PER_MS)
 
 struct observation {
 	uint64_t time;
 	uint64_t sequence; /**< Orders those of equal time. */
 	enum observation_kind kind;
 	int32_t pid, tid;
-	int32_t cpu; /**< Where the task was running, or NO_CPU. */
+	int32_t cpu;	 /**< Where the task was running, or NO_CPU. */
+	uint32_t source; /**< The set of perf events that saw it; later ones have higher numbers. */
+	bool inheritable; /**< Children inherit that set. */
 	union {
 		struct {
 			uint64_t address;
@@ -47,6 +51,16 @@ struct observation {
 	};
 	uint64_t data[];
 };
+
+/** For qsort, on an array of pointers. */
+static inline int observation_compare(const void *left, const void *right)
+{
+	const struct observation *a = *(struct observation *const *)left;
+	const struct observation *b = *(struct observation *const *)right;
+	if (a->time != b->time)
+		return a->time < b->time ? -1 : 1;
+	return a->sequence < b->sequence ? -1 : 1;
+}
 
 /** Owns its items. */
 struct observations {

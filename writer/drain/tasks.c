@@ -5,6 +5,8 @@
 #include "writer/drain/timeline.h"
 
 #define REREAD_MAPPINGS_NS (100 * NS_PER_MS)
+/** Any process can be named in a ring. Its /proc is read only once the writer has seen it too. */
+#define NEVER_READ_MAPPINGS (UINT64_MAX - REREAD_MAPPINGS_NS)
 
 static struct process *process_find(const struct model *model, int pid)
 {
@@ -20,11 +22,27 @@ static void process_define(struct model *model, struct process *process)
 		     strlen(process->name));
 }
 
+/** After --delay, processes come to light in any order, and parents must come first. */
+static void process_define_with_ancestors(struct model *model, struct process *process)
+{
+	ARRAY(struct process *) line = { 0 };
+	for (; process && !process->id && line.count < model->processes.count;
+	     process = process_find(model, process->parent_pid))
+		array_append(&line, process);
+	while (line.count) {
+		struct process *child = line.items[--line.count];
+		if (process && !child->parent_id)
+			child->parent_id = process->id;
+		process_define(model, child);
+		process = child;
+	}
+	array_free(&line);
+}
+
 void thread_define(struct thread *thread)
 {
 	struct model *model = thread->model;
-	if (!thread->process->id)
-		process_define(model, thread->process);
+	process_define_with_ancestors(model, thread->process);
 	if (!thread->id)
 		thread->id = ++model->thread_count;
 	spool_define(model->catalog.spool, SPOOL_THREAD,
@@ -59,6 +77,7 @@ static struct process *process_create(struct model *model, int pid, struct proce
 	process->space =
 		parent ? address_space_clone(parent->space) : address_space_create(model->unwinder);
 	process->parent_id = parent ? parent->id : 0;
+	process->parent_pid = parent ? parent->pid : 0;
 	set_name(process->name, parent ? parent->name : "unknown");
 	table_put(&model->processes, (uint64_t)pid, 0, (uintptr_t)process);
 	return process;
@@ -144,11 +163,31 @@ static struct thread *find_or_begin(struct model *model, const struct observatio
 
 struct thread *thread_get(struct model *model, int pid, int tid, uint64_t time)
 {
+	if (unlikely(!process_find(model, pid)))
+		process_create(model, pid, NULL)->mappings_read_at = NEVER_READ_MAPPINGS;
 	return find_or_begin(model, &(struct observation){ time, .pid = pid, .tid = tid }, NULL);
+}
+
+/** Without perf, the calls that the child of a vfork makes before its exec come first. */
+static void observe_found(struct model *model, struct process *process,
+			  const struct observation *seen)
+{
+	const struct process *parent = process_find(model, seen->parent.pid);
+	if (process->parent_pid || !parent)
+		return;
+	process->parent_pid = parent->pid;
+	process->parent_id = parent->id;
+	if (process->id)
+		process_define(model, process);
 }
 
 static void observe_fork(struct model *model, const struct observation *seen)
 {
+	/* Two sets of events may both report a fork, and /proc shows a task before either does. */
+	const struct thread *known = thread_find(model, seen->tid);
+	if (known && known->process->pid == seen->pid &&
+	    seen->time < known->last_time + SAME_FORK_NS)
+		return;
 	struct process *process = process_find(model, seen->pid);
 	if (seen->pid != seen->parent.pid) {
 		if (process)
@@ -183,6 +222,8 @@ static void observe_mapping(struct process *process, const struct observation *s
 		seen->mapping.device, seen->mapping.inode, (const char *)seen->data,
 	};
 	address_space_map(process->space, process->pid, &mapping);
+	if (process->mappings_read_at == NEVER_READ_MAPPINGS)
+		process->mappings_read_at = 0;
 }
 
 static void observe_gone(struct model *model, const struct observation *seen)
@@ -214,6 +255,8 @@ void tasks_observe(struct model *model, const struct observation *seen)
 	case OBSERVED_NAME:
 		thread = find_or_begin(model, seen, text);
 		thread_rename(thread, text);
+		if (seen->kind == OBSERVED_FOUND)
+			observe_found(model, thread->process, seen);
 		break;
 	case OBSERVED_MAPPING:
 		thread = find_or_begin(model, seen, NULL);

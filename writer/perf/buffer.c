@@ -16,7 +16,7 @@ bool perf_buffer_map(struct perf_buffer *buffer, int fd, size_t pages, bool writ
 	void *memory = mmap(NULL, mapped_size(pages), PROT_READ | (writable ? PROT_WRITE : 0),
 			    MAP_SHARED, fd, 0);
 	*buffer = memory == MAP_FAILED ? (struct perf_buffer){ 0 }
-				       : (struct perf_buffer){ memory, pages };
+				       : (struct perf_buffer){ memory, .pages = pages };
 	return buffer->header;
 }
 
@@ -77,11 +77,17 @@ static char *copy_part(char *to, struct cursor part)
 	return to + size;
 }
 
-static void take_origin(struct cursor *cursor, struct observation *observation)
+#define ORIGIN_SIZE (4 * WORD)
+
+static void take_origin(const struct perf_reader *reader, struct cursor *cursor,
+			struct observation *observation)
 {
 	int32_t reserved;
 	take_pair(cursor, &observation->pid, &observation->tid);
 	observation->time = take_word(cursor);
+	uint64_t event_id = take_word(cursor);
+	if (observation->inheritable)
+		observation->source = (uint32_t)table_get(&reader->families, event_id, 0);
 	take_pair(cursor, &observation->cpu, &reserved);
 }
 
@@ -92,12 +98,13 @@ static bool backlog_is_full(struct perf_reader *reader)
 	return full;
 }
 
-static void read_sample(struct perf_reader *reader, struct cursor *cursor, uint16_t misc)
+static void read_sample(struct perf_reader *reader, struct cursor *cursor, uint16_t misc,
+			struct observation sample)
 {
-	struct observation sample = { .kind = OBSERVED_SAMPLE };
+	sample.kind = OBSERVED_SAMPLE;
 	sample.sample.address = take_word(cursor);
 	sample.sample.in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
-	take_origin(cursor, &sample);
+	take_origin(reader, cursor, &sample);
 	if (sample.time < reader->first_sample_time || backlog_is_full(reader))
 		return;
 
@@ -145,11 +152,10 @@ static void read_mapping(struct perf_reader *reader, struct cursor *cursor,
 }
 
 static void read_side_record(struct perf_reader *reader, struct cursor *whole,
-			     const struct perf_event_header *header)
+			     const struct perf_event_header *header, struct observation seen)
 {
-	struct observation seen = { 0 };
-	struct cursor body = take_part(whole, part_size(*whole) - 3 * WORD);
-	take_origin(whole, &seen);
+	struct cursor body = take_part(whole, part_size(*whole) - ORIGIN_SIZE);
+	take_origin(reader, whole, &seen);
 	int32_t running_tid = seen.tid;
 	switch (header->type) {
 	case PERF_RECORD_SWITCH:
@@ -198,7 +204,10 @@ void perf_buffer_read(struct perf_buffer *buffer, struct perf_reader *reader)
 	uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
 	if (head == page->data_tail)
 		return;
-	struct cursor all = { (char *)page + page->data_offset, page->data_size - 1,
+	size_t page_size = (size_t)getpagesize();
+	const struct observation blank = { .source = buffer->source,
+					   .inheritable = !buffer->source };
+	struct cursor all = { (char *)page + page_size, buffer->pages * page_size - 1,
 			      page->data_tail, head };
 	while (all.position < head) {
 		union {
@@ -209,9 +218,9 @@ void perf_buffer_read(struct perf_buffer *buffer, struct perf_reader *reader)
 			break;
 		struct cursor record = take_part(&all, header.fields.size - WORD);
 		if (header.fields.type == PERF_RECORD_SAMPLE)
-			read_sample(reader, &record, header.fields.misc);
+			read_sample(reader, &record, header.fields.misc, blank);
 		else
-			read_side_record(reader, &record, &header.fields);
+			read_side_record(reader, &record, &header.fields, blank);
 	}
 	__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
 }

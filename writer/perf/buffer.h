@@ -3,11 +3,13 @@
 
 #include <linux/perf_event.h>
 
+#include "common/table.h"
 #include "writer/drain/observation.h"
 
 struct perf_buffer {
 	struct perf_event_mmap_page *header;
-	size_t pages; /**< Of data. */
+	size_t pages;	 /**< Of data. */
+	uint32_t source; /**< Of all its records; 0 for a CPU's buffer, which families share. */
 };
 
 /** An unwritable buffer is never full and cannot be read. @return false, with errno set. */
@@ -20,6 +22,7 @@ struct perf_reader {
 	struct observations *queue;
 	size_t queue_limit;	    /**< In bytes. Past it, samples and switches are dropped. */
 	uint64_t first_sample_time; /**< Earlier samples are not wanted. */
+	struct table families;	    /**< From an event's id to its source. */
 	uint64_t lost_by_kernel, lost_by_backlog, throttles;
 };
 

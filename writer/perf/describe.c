@@ -8,20 +8,23 @@
 void describe_task(struct observations *queue, uint64_t time, int pid, int tid, bool after_exec)
 {
 	struct task_status status;
-	if (!task_status_read(pid, tid, &status))
+	if (!task_status_read(pid, tid, &status) || status.exiting)
 		return;
-	struct observation found = { time,
-				     0,
-				     OBSERVED_FOUND,
-				     pid,
-				     tid,
-				     NO_CPU,
-				     .parent = { status.parent_pid, status.parent_pid,
-						 status.state != 'R' } };
+	struct observation found = { time, 0, OBSERVED_FOUND, pid, tid, .cpu = NO_CPU };
+	found.parent.pid = found.parent.tid = status.parent_pid;
+	found.parent.blocked = status.state != 'R';
 	observations_add_text(queue, &found, status.name, sizeof(status.name));
 	found.kind = OBSERVED_EXEC;
 	if (after_exec)
 		observations_add_text(queue, &found, status.name, sizeof(status.name));
+}
+
+void describe_name(struct observations *queue, uint64_t time, int pid, int tid)
+{
+	struct task_status status;
+	struct observation named = { time, 0, OBSERVED_NAME, pid, tid, .cpu = NO_CPU };
+	if (task_status_read(pid, tid, &status) && !status.exiting)
+		observations_add_text(queue, &named, status.name, sizeof(status.name));
 }
 
 /** "start-end r-xp offset major:minor inode   path" */
@@ -39,10 +42,12 @@ static void describe_mapping(struct observations *queue, struct observation *see
 	observations_add_text(queue, seen, *line ? line : "//anon", PATH_MAX);
 }
 
-void describe_mappings(struct observations *queue, uint64_t time, int pid, int tid)
+bool describe_mappings(struct observations *queue, uint64_t time, int pid, int tid)
 {
 	struct observation seen = { time, 0, OBSERVED_MAPPING, pid, tid, .cpu = NO_CPU };
 	AUTO_FREE char *text = read_text("/proc/%d/task/%d/maps", pid, tid);
+	size_t before = queue->list.count;
 	for (char *rest = text; rest;)
 		describe_mapping(queue, &seen, strsep(&rest, "\n"));
+	return queue->list.count > before;
 }

@@ -5,4 +5,6 @@
 
 /** @param after_exec Whether this is known to be a new program, which no record will tell. */
 void describe_task(struct observations *queue, uint64_t time, int pid, int tid, bool after_exec);
-void describe_mappings(struct observations *queue, uint64_t time, int pid, int tid);
+void describe_name(struct observations *queue, uint64_t time, int pid, int tid);
+/** @return false if the thread shows none, as when it has ended. */
+bool describe_mappings(struct observations *queue, uint64_t time, int pid, int tid);

@@ -1,7 +1,5 @@
 #include "writer/perf/plan.h"
 
-#include <sys/resource.h>
-
 #include "common/log.h"
 #include "common/procfs.h"
 #include "writer/perf/event_names.h"
@@ -15,6 +13,10 @@
 #define SHORTEST_PERIOD_NS (10 * NS_PER_US)
 /* Linux 6.0, which is newer than some of the headers that this is built with. */
 #define FORMAT_LOST (1U << 4)
+/* At 1 kHz, as many milliseconds may pass before the writer gets a CPU. */
+#define SAMPLES_PER_BUFFER 16
+#define FEWEST_SAMPLES_PER_BUFFER 4
+#define SMALLEST_BUFFER (64 * KIB)
 #define BYTES_PER_WAKEUP (320 * KIB)
 
 int perf_open(const struct perf_event_attr *attr, int tid, int cpu)
@@ -162,12 +164,15 @@ static void plan_buffers(struct perf_plan *plan, const struct options *options)
 	size_t page = (size_t)getpagesize();
 	/* A sample takes the whole --stack-bytes in the buffer, however short the stack is. */
 	size_t sample_size = align_up(sampler->sample_stack_user + 1, 256);
+	plan->samples_per_buffer =
+		options->mmap_pages ? FEWEST_SAMPLES_PER_BUFFER : SAMPLES_PER_BUFFER;
 	size_t least = 32 * KIB, most = 256 * KIB;
-	while (least < 4 * sample_size)
+	while (least < plan->samples_per_buffer * sample_size)
 		least *= 2;
 	while (most < 32 * sample_size)
 		most *= 2;
 	plan->least_pages = max_u64(least / page, 1);
+	plan->smallest_pages = min_u64(max_u64(SMALLEST_BUFFER / page, 1), plan->least_pages);
 	plan->most_pages = most / page;
 	if (options->mmap_pages) {
 		plan->most_pages = plan->least_pages;
@@ -200,7 +205,8 @@ bool perf_plan_init(struct perf_plan *plan, const struct options *options)
 
 	struct perf_event_attr *sampler = &plan->events[EVENT_SAMPLER];
 	*sampler = silent_event(options);
-	sampler->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	sampler->sample_type =
+		PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU;
 	sampler->sample_id_all = sampler->mmap = sampler->mmap2 = 1;
 	sampler->comm = sampler->comm_exec = 1;
 	sampler->context_switch = options->scheduling != CHOICE_OFF;
@@ -224,17 +230,6 @@ bool perf_plan_init(struct perf_plan *plan, const struct options *options)
 		return false;
 	plan_buffers(plan, options);
 	return true;
-}
-
-size_t perf_lockable_pages(const struct perf_plan *plan, size_t cpu_count)
-{
-	size_t page = (size_t)getpagesize();
-	size_t useful = (cpu_count + 8) * (plan->most_pages + 1);
-	struct rlimit limit = { 0 };
-	getrlimit(RLIMIT_MEMLOCK, &limit);
-	size_t per_cpu = (size_t)read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * KIB;
-	size_t allowed = cpu_count * per_cpu / page + limit.rlim_cur / page;
-	return geteuid() == 0 ? useful : min_u64(allowed, useful);
 }
 
 void perf_plan_deinit(struct perf_plan *plan)

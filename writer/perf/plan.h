@@ -12,17 +12,15 @@ struct perf_plan {
 	const char *event_name;
 	uint64_t period;
 	bool period_is_time;
-	/** Data pages of a buffer: the fewest that are of use, and the most that are wanted. */
-	size_t least_pages, most_pages;
-	ARRAY(char *) notes; /**< Sentences for the summary. */
+	/** Data pages of a buffer: the fewest of any use, for whole stack copies, and at most. */
+	size_t smallest_pages, least_pages, most_pages;
+	size_t samples_per_buffer; /**< Where fewer would fit, stack copies are shortened. */
+	ARRAY(char *) notes;	   /**< Sentences for the summary. */
 };
 
 /** @return false after printing an error, if something asked for by name is unavailable. */
 bool perf_plan_init(struct perf_plan *plan, const struct options *options);
 void perf_plan_deinit(struct perf_plan *plan);
-
-/** How much the kernel lets this user lock for buffers, up to what is of any use. */
-size_t perf_lockable_pages(const struct perf_plan *plan, size_t cpu_count);
 
 /** @return A descriptor, or -errno. */
 int perf_open(const struct perf_event_attr *attr, int tid, int cpu);

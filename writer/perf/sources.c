@@ -3,20 +3,24 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 
 #include "common/log.h"
 
 #define DOORBELL_PAGES 1
-/* Both buffers' headers, and the doorbell's data. */
-#define OWN_EXTRA_PAGES (2 + DOORBELL_PAGES)
 #define QUEUE_LIMIT (48 * MIB)
+/** For the spool, binaries and /proc. The door takes up to an eighth of the limit besides. */
+#define OTHER_DESCRIPTORS 48
 
-void sources_init(struct sources *sources, const struct perf_plan *plan, struct observations *queue)
+void sources_init(struct sources *sources, const struct perf_plan *plan, struct roster *roster,
+		  struct observations *queue)
 {
 	*sources = (struct sources){
-		.plan = plan,
-		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
-		.reader = { &plan->events[EVENT_SAMPLER], queue, .queue_limit = QUEUE_LIMIT },
+		plan,
+		roster,
+		epoll_create1(EPOLL_CLOEXEC),
+		{ &plan->events[EVENT_SAMPLER], queue, .queue_limit = QUEUE_LIMIT },
+		.shortest_stack = plan->events[EVENT_SAMPLER].sample_stack_user,
 	};
 	if (!plan->available)
 		return;
@@ -24,13 +28,12 @@ void sources_init(struct sources *sources, const struct perf_plan *plan, struct 
 	list_online_cpus(&cpus);
 	array_for_each (cpu, &cpus)
 		array_append(&sources->cpus, (struct cpu_source){ .cpu = *cpu, .fd = -1 });
-	/* The buffers per CPU serve any number of threads, so their share is set aside first. */
-	size_t total = perf_lockable_pages(plan, cpus.count), pages = plan->most_pages;
-	while (pages > plan->least_pages && cpus.count * (pages + 1) > total - total / 16)
-		pages /= 2;
-	sources->cpu_pages = pages;
-	sources->own_budget = total - min_u64(total, cpus.count * (pages + 1));
+	sources->budget = perf_budget(plan, cpus.count, perf_allowance(cpus.count));
 	array_free(&cpus);
+	struct rlimit files = { 0 };
+	getrlimit(RLIMIT_NOFILE, &files);
+	size_t limit = files.rlim_cur;
+	sources->descriptors_left = limit - min_u64(limit / 8 + OTHER_DESCRIPTORS, limit * 3 / 4);
 }
 
 static void watch(struct sources *sources, int fd)
@@ -39,15 +42,44 @@ static void watch(struct sources *sources, int fd)
 	epoll_ctl(sources->epoll_fd, EPOLL_CTL_ADD, fd, &event);
 }
 
-static void read_buffer(struct sources *sources, struct perf_buffer *buffer, bool of_cpu)
+static bool tells_of_life(const struct observation *seen)
+{
+	return seen->kind == OBSERVED_FORK || seen->kind == OBSERVED_EXEC ||
+	       seen->kind == OBSERVED_EXIT;
+}
+
+/** Shows the roster the queue from @p first on, and drops the samples that it does not want. */
+static void review(struct sources *sources, size_t first)
 {
 	struct observations *queue = sources->reader.queue;
-	size_t first = queue->list.count;
-	perf_buffer_read(buffer, &sources->reader);
+	struct observation **items = queue->list.items;
+	if (queue->list.count == first)
+		return;
+	/* A task moves between the CPUs' buffers. */
+	qsort(items + first, queue->list.count - first, sizeof(struct observation *),
+	      observation_compare);
+	size_t kept = first;
 	for (size_t i = first; i < queue->list.count; i++) {
-		const struct observation *seen = queue->list.items[i];
-		if (seen->kind == OBSERVED_FORK || seen->kind == OBSERVED_EXEC)
-			sources->on_task(sources->context, seen, of_cpu);
+		if (tells_of_life(items[i]))
+			roster_observe(sources->roster, items[i]);
+		if (items[i]->kind != OBSERVED_SAMPLE ||
+		    roster_wants_sample(sources->roster, items[i]))
+			items[kept++] = items[i];
+		else
+			free(items[i]);
+	}
+	queue->list.count = kept;
+}
+
+static void read_own(struct sources *sources, struct own_source *source)
+{
+	const struct observations *queue = sources->reader.queue;
+	size_t first = queue->list.count;
+	perf_buffer_read(&source->buffers[EVENT_SAMPLER], &sources->reader);
+	/* Exec gives a thread the id of its process. */
+	for (size_t i = first; i < queue->list.count; i++) {
+		if (queue->list.items[i]->kind == OBSERVED_EXEC)
+			source->tid = queue->list.items[i]->tid;
 	}
 }
 
@@ -61,85 +93,116 @@ static void close_sampler(struct sources *sources, int fd)
 	close(fd);
 }
 
-static void release_own(struct sources *sources, struct own_source *source)
-{
-	for (size_t i = 0; i < THREAD_EVENT_COUNT; i++) {
-		/* The child of a fork in the program may still hold a copy of the descriptor. */
-		epoll_ctl(sources->epoll_fd, EPOLL_CTL_DEL, source->fds[i], NULL);
-		ioctl(source->fds[i], PERF_EVENT_IOC_DISABLE, 0);
-	}
-	if (source->buffers[EVENT_SAMPLER].header)
-		read_buffer(sources, &source->buffers[EVENT_SAMPLER], false);
-	for (size_t i = 0; i < THREAD_EVENT_COUNT; i++)
-		perf_buffer_unmap(&source->buffers[i]);
-	close_sampler(sources, source->fds[EVENT_SAMPLER]);
-	close(source->fds[EVENT_DOORBELL]);
-}
-
+/** The caller reviews what this adds to the queue. */
 static void close_own(struct sources *sources, size_t index)
 {
 	struct own_source source = sources->own.items[index];
 	sources->own.items[index] = sources->own.items[--sources->own.count];
-	sources->own_budget += source.buffers[EVENT_SAMPLER].pages + OWN_EXTRA_PAGES;
-	release_own(sources, &source);
+	for (size_t i = 0; i < THREAD_EVENT_COUNT; i++) {
+		/* The child of a fork in the program may still hold a copy of the descriptor. */
+		epoll_ctl(sources->epoll_fd, EPOLL_CTL_DEL, source.fds[i], NULL);
+		ioctl(source.fds[i], PERF_EVENT_IOC_DISABLE, 0);
+	}
+	read_own(sources, &source);
+	for (size_t i = 0; i < THREAD_EVENT_COUNT; i++)
+		perf_buffer_unmap(&source.buffers[i]);
+	close_sampler(sources, source.fds[EVENT_SAMPLER]);
+	close(source.fds[EVENT_DOORBELL]);
+	sources->budget.own_pages += source.charged_pages;
+	sources->descriptors_left += THREAD_EVENT_COUNT;
 }
 
-/** @return The size for the next thread's own buffer; 0 if the CPUs' buffers serve it better. */
-static size_t next_own_pages(const struct sources *sources, size_t pages)
+static void close_events(const int *fds, size_t count)
 {
-	size_t least = max_u64(sources->plan->least_pages, sources->cpu_pages / 2);
-	while (pages >= least && 2 * (pages + OWN_EXTRA_PAGES) > sources->own_budget)
-		pages /= 2;
-	return pages >= least ? pages : 0;
+	while (count)
+		close(fds[--count]);
 }
 
-int sources_adopt(struct sources *sources, int tid, const int fds[THREAD_EVENT_COUNT])
+/** Leaves the events open if it fails. */
+static bool map_own(struct sources *sources, int tid, const int *fds, size_t pages)
 {
 	struct own_source source = { .tid = tid };
 	memcpy(source.fds, fds, sizeof(source.fds));
-	size_t pages = 0;
-	if (perf_buffer_map(&source.buffers[EVENT_DOORBELL], fds[EVENT_DOORBELL], DOORBELL_PAGES,
-			    false))
-		pages = next_own_pages(sources, sources->plan->most_pages);
-	/* Other runs of the same user share the allowance, so it may be less than reckoned. */
-	while (pages &&
-	       !perf_buffer_map(&source.buffers[EVENT_SAMPLER], fds[EVENT_SAMPLER], pages, true))
-		pages = next_own_pages(sources, pages / 2);
-	if (!pages) {
-		release_own(sources, &source);
-		return ENOBUFS;
+	struct perf_buffer *doorbell = &source.buffers[EVENT_DOORBELL];
+	if (!perf_buffer_map(doorbell, fds[EVENT_DOORBELL], DOORBELL_PAGES, false) ||
+	    !perf_buffer_map(&source.buffers[EVENT_SAMPLER], fds[EVENT_SAMPLER], pages, true)) {
+		perf_buffer_unmap(doorbell);
+		return false;
 	}
-	sources->own_budget -= pages + OWN_EXTRA_PAGES;
+	source.buffers[EVENT_SAMPLER].source = ++sources->newest;
+	source.charged_pages = min_u64(pages + OWN_EXTRA_PAGES, sources->budget.own_pages);
+	sources->budget.own_pages -= source.charged_pages;
+	sources->descriptors_left -= THREAD_EVENT_COUNT;
 	for (size_t i = 0; i < THREAD_EVENT_COUNT; i++)
 		watch(sources, fds[i]);
 	array_append(&sources->own, source);
 	log_debug("thread %d has a perf buffer of %zu pages", tid, pages);
-	return 0;
+	return true;
 }
 
-static struct perf_event_attr thread_event(const struct sources *sources, enum thread_event which,
-					   bool at_exec)
+int sources_adopt(struct sources *sources, int tid, const int fds[THREAD_EVENT_COUNT])
 {
-	struct perf_event_attr attr = sources->plan->events[which];
-	attr.disabled = attr.enable_on_exec = at_exec;
-	return attr;
+	int error = sources->descriptors_left < THREAD_EVENT_COUNT ? EMFILE : 0;
+	for (size_t i = 0; i < THREAD_EVENT_COUNT; i++) {
+		if (ioctl(fds[i], PERF_EVENT_IOC_ID, &(uint64_t){ 0 }) != 0)
+			error = EBADF;
+	}
+	/*
+	 * Other runs of the same user share the allowance, so it may be less than reckoned. These
+	 * events copy whole stacks, and are of no use with a buffer that is too small for that.
+	 */
+	for (size_t pages = perf_budget_next_own(&sources->budget);
+	     !error && pages >= sources->plan->least_pages; pages /= 2) {
+		if (map_own(sources, tid, fds, pages))
+			return 0;
+	}
+	close_events(fds, THREAD_EVENT_COUNT);
+	return error ? error : ENOBUFS;
+}
+
+static void note_stack(struct sources *sources, const struct perf_event_attr *sampler)
+{
+	sources->shortest_stack =
+		(uint32_t)min_u64(sources->shortest_stack, sampler->sample_stack_user);
+}
+
+static int open_own(struct sources *sources, int tid, bool at_exec, size_t pages, size_t least)
+{
+	if (sources->descriptors_left < THREAD_EVENT_COUNT)
+		return EMFILE;
+	for (; pages && pages >= least; pages /= 2) {
+		struct perf_event_attr events[THREAD_EVENT_COUNT] = {
+			[EVENT_SAMPLER] = perf_sampler_for(sources->plan, pages),
+			[EVENT_DOORBELL] = sources->plan->events[EVENT_DOORBELL],
+		};
+		int fds[THREAD_EVENT_COUNT];
+		for (size_t i = 0; i < THREAD_EVENT_COUNT; i++) {
+			events[i].disabled = events[i].enable_on_exec = at_exec;
+			fds[i] = perf_open(&events[i], tid, -1);
+			if (fds[i] < 0) {
+				close_events(fds, i);
+				return -fds[i];
+			}
+		}
+		if (map_own(sources, tid, fds, pages)) {
+			note_stack(sources, &events[EVENT_SAMPLER]);
+			return 0;
+		}
+		close_events(fds, THREAD_EVENT_COUNT);
+	}
+	return ENOBUFS;
 }
 
 int sources_open_own(struct sources *sources, int tid, bool at_exec)
 {
-	if (!next_own_pages(sources, sources->plan->most_pages))
-		return ENOBUFS;
-	int fds[THREAD_EVENT_COUNT];
-	for (size_t i = 0; i < THREAD_EVENT_COUNT; i++) {
-		struct perf_event_attr attr = thread_event(sources, (enum thread_event)i, at_exec);
-		int fd = fds[i] = perf_open(&attr, tid, -1);
-		if (fd < 0) {
-			while (i)
-				close(fds[--i]);
-			return -fd;
-		}
-	}
-	return sources_adopt(sources, tid, fds);
+	return open_own(sources, tid, at_exec, perf_budget_next_own(&sources->budget),
+			sources->budget.least_own_pages);
+}
+
+int sources_open_small(struct sources *sources, int tid, bool at_exec)
+{
+	size_t smallest = sources->plan->smallest_pages;
+	return open_own(sources, tid, at_exec, 2 * smallest, smallest);
 }
 
 static void unmap_cpus(struct sources *sources)
@@ -153,7 +216,7 @@ static void unmap_cpus(struct sources *sources)
 }
 
 /** Each buffer belongs to an event on the writer that records nothing. */
-static int try_to_map_cpus(struct sources *sources)
+static int try_to_map_cpus(struct sources *sources, size_t pages)
 {
 	struct perf_event_attr anchor = sources->plan->events[EVENT_DOORBELL];
 	anchor.task = anchor.watermark = 0;
@@ -163,7 +226,7 @@ static int try_to_map_cpus(struct sources *sources)
 		cpu->fd = perf_open(&anchor, getpid(), cpu->cpu);
 		if (cpu->fd < 0)
 			return -cpu->fd;
-		if (!perf_buffer_map(&cpu->buffer, cpu->fd, sources->cpu_pages, true))
+		if (!perf_buffer_map(&cpu->buffer, cpu->fd, pages, true))
 			return ENOBUFS;
 		watch(sources, cpu->fd);
 	}
@@ -172,30 +235,46 @@ static int try_to_map_cpus(struct sources *sources)
 
 static int map_cpus(struct sources *sources)
 {
-	while (!sources->cpus_mapped) {
-		int error = try_to_map_cpus(sources);
-		sources->cpus_mapped = !error;
-		if (!error)
+	size_t count = sources->cpus.count;
+	if (sources->descriptors_left < (sources->cpus_mapped ? count : 2 * count))
+		return EMFILE;
+	/* A later call tries only the smallest size again, which keeps its failure cheap. */
+	for (size_t *pages = &sources->budget.cpu_pages; !sources->cpus_mapped; *pages /= 2) {
+		int error = try_to_map_cpus(sources, *pages);
+		if (!error) {
+			sources->cpus_mapped = true;
+			sources->descriptors_left -= count;
 			break;
+		}
 		unmap_cpus(sources);
-		if (error != ENOBUFS || sources->cpu_pages <= sources->plan->least_pages)
+		if (error != ENOBUFS || *pages <= sources->plan->smallest_pages)
 			return error;
-		sources->cpu_pages /= 2;
 	}
 	return 0;
 }
 
+static uint64_t event_id(int fd)
+{
+	uint64_t id = 0;
+	ioctl(fd, PERF_EVENT_IOC_ID, &id);
+	return id;
+}
+
 static void close_family(struct sources *sources, id_list *family)
 {
-	array_for_each (fd, family)
+	array_for_each (fd, family) {
+		table_remove(&sources->reader.families, event_id(*fd), 0);
 		close_sampler(sources, *fd);
+	}
+	sources->descriptors_left += family->count;
 	array_free(family);
 }
 
 int sources_open_inherited(struct sources *sources, int tid, bool at_exec)
 {
 	int error = map_cpus(sources);
-	struct perf_event_attr attr = thread_event(sources, EVENT_SAMPLER, at_exec);
+	struct perf_event_attr attr = perf_sampler_for(sources->plan, sources->budget.cpu_pages);
+	attr.disabled = attr.enable_on_exec = at_exec;
 	attr.inherit = 1;
 	id_list family = { 0 };
 	for (size_t i = 0; !error && i < sources->cpus.count; i++) {
@@ -206,22 +285,30 @@ int sources_open_inherited(struct sources *sources, int tid, bool at_exec)
 		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->fd) < 0)
 			error = fd < 0 ? -fd : errno;
 	}
+	sources->descriptors_left -= family.count;
 	if (error) {
 		close_family(sources, &family);
 		return error;
 	}
+	sources->newest++;
+	array_for_each (fd, &family)
+		table_put(&sources->reader.families, event_id(*fd), 0, sources->newest);
 	array_append(&sources->families, family);
+	note_stack(sources, &attr);
+	size_t first = sources->reader.queue->list.count;
 	for (size_t i = sources->own.count; i-- > 0;) {
 		if (sources->own.items[i].tid == tid)
 			close_own(sources, i);
 	}
+	review(sources, first);
 	log_debug("thread %d and its children use the CPUs' perf buffers of %zu pages", tid,
-		  sources->cpu_pages);
+		  sources->budget.cpu_pages);
 	return 0;
 }
 
 void sources_read(struct sources *sources)
 {
+	size_t first = sources->reader.queue->list.count;
 	struct epoll_event events[64];
 	int count = epoll_wait(sources->epoll_fd, events, COUNT_OF(events), 0);
 	for (const struct epoll_event *event = events; event < events + count; event++) {
@@ -232,9 +319,10 @@ void sources_read(struct sources *sources)
 	}
 	/* All, not only those that are ready: polling a perf event uses up its readiness. */
 	array_for_each (source, &sources->own)
-		read_buffer(sources, &source->buffers[EVENT_SAMPLER], false);
+		read_own(sources, source);
 	for (size_t i = 0; sources->cpus_mapped && i < sources->cpus.count; i++)
-		read_buffer(sources, &sources->cpus.items[i].buffer, true);
+		perf_buffer_read(&sources->cpus.items[i].buffer, &sources->reader);
+	review(sources, first);
 }
 
 void sources_prune(struct sources *sources)
@@ -243,6 +331,8 @@ void sources_prune(struct sources *sources)
 		id_list *family = &sources->families.items[i];
 		struct pollfd first = { .fd = family->items[0] };
 		if (poll(&first, 1, 0) == 1 && first.revents & POLLHUP) {
+			/* While its last records can still be told from others. */
+			sources_read(sources);
 			close_family(sources, family);
 			*family = sources->families.items[--sources->families.count];
 		}
@@ -252,12 +342,20 @@ void sources_prune(struct sources *sources)
 
 void sources_close(struct sources *sources)
 {
+	/* Closing takes its time, and the events that are still open would fill their buffers. */
+	array_for_each (family, &sources->families) {
+		array_for_each (fd, family)
+			ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
+		sources_read(sources);
+	}
+	size_t first = sources->reader.queue->list.count;
 	while (sources->own.count)
 		close_own(sources, sources->own.count - 1);
+	review(sources, first);
 	array_for_each (family, &sources->families)
 		close_family(sources, family);
-	sources_read(sources);
 	unmap_cpus(sources);
+	table_free(&sources->reader.families);
 	array_free(&sources->own);
 	array_free(&sources->families);
 	array_free(&sources->cpus);

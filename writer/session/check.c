@@ -1,8 +1,10 @@
 #include "writer/session/check.h"
 
+#include <sys/resource.h>
+
 #include "common/procfs.h"
+#include "writer/perf/budget.h"
 #include "writer/perf/event_names.h"
-#include "writer/perf/plan.h"
 
 static void print_row(bool available, const char *subject, const char *remark)
 {
@@ -34,19 +36,45 @@ static void check_kernel_names(void)
 			    "kernel.perf_event_paranoid=1");
 }
 
-static void check_locked_memory(const struct options *options)
+static void check_locked_memory(const struct perf_plan *plan, size_t cpus)
 {
-	struct options quiet = *options;
-	quiet.sampling = quiet.scheduling = quiet.kernel = CHOICE_DEFAULT;
+	struct perf_budget budget = perf_budget(plan, cpus, perf_allowance(cpus));
+	bool ample = budget.cpu_pages == plan->most_pages;
+	uint32_t stack = perf_sampler_for(plan, budget.cpu_pages).sample_stack_user;
+	size_t wanted = perf_ample_pages(plan, cpus) * (size_t)getpagesize() / KIB;
+	AUTO_FREE char *remedy = xasprintf(
+		"smaller ones %s; allow them with: ulimit -l %zu, or memlock in "
+		"/etc/security/limits.conf",
+		stack < plan->events[EVENT_SAMPLER].sample_stack_user ? "hold shorter call stacks"
+								      : "lose samples sooner",
+		wanted);
+	print_row(ample, "perf buffers of full size", ample ? "" : remedy);
+}
+
+/** With -p, each thread that runs already takes a descriptor for each CPU. */
+static void check_descriptors(size_t cpus)
+{
+	struct rlimit files = { 0 };
+	getrlimit(RLIMIT_NOFILE, &files);
+	size_t wanted = 1280 * max_u64(cpus, THREAD_EVENT_COUNT);
+	AUTO_FREE char *remedy = xasprintf(
+		"allow it with: ulimit -Hn %zu, or nofile in /etc/security/limits.conf", wanted);
+	bool ample = files.rlim_max >= wanted;
+	print_row(ample, "-p with 1,000 threads", ample ? "" : remedy);
+}
+
+/** For the other options' sizes, but with nothing that the rows above have found missing. */
+static void check_limits(const struct options *options)
+{
+	struct options modest = { .clock = options->clock,
+				  .call_graph = options->call_graph,
+				  .stack_bytes = options->stack_bytes,
+				  .mmap_pages = options->mmap_pages };
 	struct perf_plan plan;
-	if (perf_plan_init(&plan, &quiet) && plan.available) {
-		size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN), page = (size_t)getpagesize();
-		size_t wanted = (cpus + 1) * (plan.most_pages + 1);
-		bool ample = perf_lockable_pages(&plan, cpus) >= wanted;
-		AUTO_FREE char *remedy = xasprintf(
-			"smaller ones lose samples sooner; allow them with: ulimit -l %zu",
-			wanted * page / KIB);
-		print_row(ample, "perf buffers of full size", ample ? "" : remedy);
+	if (perf_plan_init(&plan, &modest) && plan.available) {
+		size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+		check_locked_memory(&plan, cpus);
+		check_descriptors(cpus);
 	}
 	perf_plan_deinit(&plan);
 }
@@ -57,7 +85,7 @@ void check_print(const struct options *options)
 	check_event("hardware events", "instructions", false);
 	check_event("samples in the kernel", "cpu-clock", true);
 	check_kernel_names();
-	check_locked_memory(options);
+	check_limits(options);
 	print_row(HAVE_OMPT, "OpenMP through OMPT",
 		  HAVE_OMPT ? "" : "install libomp-dev, then build lo2s again");
 	print_row(true, "file I/O", "");

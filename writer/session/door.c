@@ -3,8 +3,13 @@
 #include <inttypes.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 
 #include "common/log.h"
+
+#define MAX_WAITING_CONNECTIONS 1024
+/** A flood of connections must leave time for the writer's other inputs. */
+#define ACCEPTS_PER_TURN 64
 
 static int listen_at(struct door *door, const char *name)
 {
@@ -26,6 +31,10 @@ static int listen_at(struct door *door, const char *name)
 bool door_open(struct door *door)
 {
 	door->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	door->opened_at = clock_read(CLOCK_BOOTTIME);
+	struct rlimit files = { 0 };
+	getrlimit(RLIMIT_NOFILE, &files);
+	door->max_connections = min_u64(files.rlim_cur / 8 + 1, MAX_WAITING_CONNECTIONS);
 	uint64_t unique;
 	if (getrandom(&unique, sizeof(unique), GRND_NONBLOCK) != sizeof(unique))
 		unique = clock_read(CLOCK_REALTIME);
@@ -59,21 +68,31 @@ static struct ucred peer_of(int connection)
 	return peer;
 }
 
+/** The first process may have ended, and left its id to a stranger. */
+static bool descends_from_first(const struct door *door, int pid)
+{
+	return process_descends_from(pid, door->first_pid) &&
+	       process_is_older(door->first_pid, clock_read(CLOCK_BOOTTIME) - door->opened_at);
+}
+
 /** A process of another user belongs to the run only by descent, as after -U or setuid. */
 static bool may_enter(const struct door *door, struct ucred peer)
 {
 	return peer.pid > 0 && (peer.uid == geteuid() || watcher_knows(door->watcher, peer.pid) ||
-				process_descends_from(peer.pid, door->first_pid));
+				descends_from_first(door, peer.pid));
 }
 
 /** @return The sender's thread, or 0 if the hello makes no sense. */
-static int check_hello(const struct hello *hello, long size, int pid)
+static int check_hello(struct door *door, const struct hello *hello, long size, int pid)
 {
-	if (size >= (long)sizeof(hello->version) && hello->version != HANDSHAKE_VERSION)
+	if (size >= (long)sizeof(hello->version) && hello->version != HANDSHAKE_VERSION &&
+	    !door->warned_of_release) {
+		door->warned_of_release = true;
 		log_warning(
 			"process %d has the library of another lo2s release and is only sampled; "
 			"put this release's in LD_PRELOAD",
 			pid);
+	}
 	if (size != sizeof(*hello) || hello->version != HANDSHAKE_VERSION ||
 	    hello->kind > HELLO_INHERIT)
 		return 0;
@@ -91,7 +110,7 @@ static bool answer(struct door *door, int connection)
 	long size = receive_with_fds(connection, &hello, sizeof(hello), events);
 	if (size == -EAGAIN)
 		return false;
-	int pid = peer_of(connection).pid, tid = check_hello(&hello, size, pid);
+	int pid = peer_of(connection).pid, tid = check_hello(door, &hello, size, pid);
 	/* Another user's descriptors could be anything, and root can open the events itself. */
 	bool has_events =
 		tid && events[THREAD_EVENT_COUNT - 1] >= 0 && peer_of(connection).uid == geteuid();
@@ -111,26 +130,49 @@ static bool answer(struct door *door, int connection)
 	return true;
 }
 
-static void accept_all(struct door *door, int listener)
+static void close_connection(struct door *door, int *waiting)
 {
-	for (int connection; (connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+	close(*waiting);
+	const int *end = door->connections.items + --door->connections.count;
+	memmove(waiting, waiting + 1, (size_t)(end - waiting) * sizeof(*waiting));
+}
+
+/** The library sends its hello at once, so the one that has waited longest is none of its. */
+static void keep_waiting(struct door *door, int connection)
+{
+	if (door->connections.count == door->max_connections) {
+		answer(door, door->connections.items[0]);
+		close_connection(door, door->connections.items);
+	}
+	array_append(&door->connections, connection);
+}
+
+static void accept_some(struct door *door, int listener)
+{
+	for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+		int connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+		if (connection < 0)
+			return;
 		struct epoll_event event = { EPOLLIN, { .fd = connection } };
 		if (!may_enter(door, peer_of(connection)) || answer(door, connection) ||
 		    epoll_ctl(door->epoll_fd, EPOLL_CTL_ADD, connection, &event) != 0)
 			close(connection);
 		else
-			array_append(&door->connections, connection);
+			keep_waiting(door, connection);
 	}
+	/* This has those that are left reported again. */
+	struct epoll_event again = { EPOLLIN | EPOLLET, { .fd = listener } };
+	epoll_ctl(door->epoll_fd, EPOLL_CTL_MOD, listener, &again);
 }
 
+/** The connection may have been closed since its event came. */
 static void answer_late(struct door *door, int connection)
 {
-	if (!answer(door, connection))
-		return;
-	close(connection);
 	array_for_each (waiting, &door->connections) {
-		if (*waiting == connection)
-			*waiting = door->connections.items[--door->connections.count];
+		if (*waiting == connection && answer(door, connection)) {
+			close_connection(door, waiting);
+			return;
+		}
 	}
 }
 
@@ -141,7 +183,7 @@ void door_serve(struct door *door)
 	for (int i = 0; i < count; i++) {
 		int fd = events[i].data.fd;
 		if (fd == door->listeners[0] || fd == door->listeners[1])
-			accept_all(door, fd);
+			accept_some(door, fd);
 		else
 			answer_late(door, fd);
 	}

@@ -13,7 +13,10 @@ struct door {
 
 	int epoll_fd; /**< Readable when door_serve() is due. */
 	int listeners[2];
-	id_list connections; /**< Those whose hello has not come yet. */
+	id_list connections; /**< Those whose hello has not come yet, oldest first. */
+	size_t max_connections;
+	uint64_t opened_at; /**< On CLOCK_BOOTTIME. */
+	bool warned_of_release;
 	char name[SESSION_NAME_SIZE];
 };
 

@@ -69,8 +69,9 @@ bool shared_area_create(struct shared_area *shared, const struct options *option
 		else
 			settings->slot_count /= 2;
 	}
-	/* Sealed, as a program that shrank it would crash the writer. */
-	if (!shared->area || fcntl(shared->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0) {
+	/* Sealed, as a program that shrank it would crash the writer; and against more seals. */
+	if (!shared->area ||
+	    fcntl(shared->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
 		log_error("cannot create the shared memory for event rings: %m; raise ulimit -v "
 			  "and -f");
 		return false;

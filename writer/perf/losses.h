@@ -1,0 +1,24 @@
+/* Tells the trace what perf's side of a run has lost, with the limit that was met and the remedy.
+ */
+#pragma once
+
+#include "writer/perf/sources.h"
+
+enum loss {
+	LOSS_OVERFLOW,
+	LOSS_BACKLOG,
+	LOSS_MISSED,
+	LOSS_MEMORY,
+	LOSS_DESCRIPTORS,
+	LOSS_DENIED,
+	LOSS_COUNT,
+};
+
+/** What has been told so far. */
+struct losses {
+	uint64_t counts[LOSS_COUNT];
+	bool throttling, short_stacks;
+};
+
+/** Queues what is new. */
+void losses_report(struct losses *told, const struct sources *sources, uint64_t time);
