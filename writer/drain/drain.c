@@ -24,7 +24,7 @@ struct drain {
 	ARRAY(struct reader) readers; /**< By slot. */
 	ARRAY(struct reader *) heap;  /**< Those with a record that is due, earliest first. */
 	uint64_t horizon, now;
-	uint64_t damaged, dropped_while_stuck, dropped_without_ring;
+	uint64_t damaged, dropped_while_stuck, dropped_without_ring, passive_processes;
 	union {
 		struct record header;
 		struct owner_record owner;
@@ -214,15 +214,6 @@ static void observe(struct drain *drain, const struct observation *seen)
 		tasks_observe(model, seen);
 }
 
-static int compare_observations(const void *left, const void *right)
-{
-	const struct observation *a = *(struct observation *const *)left;
-	const struct observation *b = *(struct observation *const *)right;
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	return a->sequence < b->sequence ? -1 : 1;
-}
-
 static void merge_until(struct drain *drain, uint64_t horizon)
 {
 	drain->horizon = horizon;
@@ -230,7 +221,7 @@ static void merge_until(struct drain *drain, uint64_t horizon)
 	struct observation **items = drain->inbox.list.items;
 	size_t count = drain->inbox.list.count, done = 0;
 	if (count)
-		qsort(items, count, sizeof(struct observation *), compare_observations);
+		qsort(items, count, sizeof(struct observation *), observation_compare);
 	for (; done < count && items[done]->time <= horizon; done++) {
 		take_from_rings(drain, items[done]->time);
 		observe(drain, items[done]);
@@ -275,6 +266,9 @@ static void report_losses(struct drain *drain)
 		     "OpenMP and I/O events came from threads without an event ring; there are at "
 		     "most 8192, fewer under ulimit -v or -f, and none for a raw clone that shares "
 		     "its parent's thread-local storage");
+	report_drops(drain, &drain->passive_processes, area->passive_processes,
+		     "processes were only sampled from the moment they set a strict seccomp filter "
+		     "or ran under Valgrind; record them without it to see their OpenMP and I/O");
 	catalog_loss(&drain->model.catalog, drain->damaged,
 		     "records in event rings were overwritten; the program writes through a stray "
 		     "pointer");
