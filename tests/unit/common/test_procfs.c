@@ -36,8 +36,8 @@ static void a_name_cannot_fake_the_status(void **state)
 static void a_child_runs_ends_and_vanishes(void **state)
 {
 	pid_t child = fork();
-	while (!child)
-		pause();
+	if (!child)
+		_exit(pause());
 	assert_true(process_runs(child));
 	assert_true(process_descends_from(child, getpid()));
 	assert_false(process_descends_from(getpid(), child));

@@ -38,9 +38,9 @@ static int tear_down(void **state)
 static void put_bytes(const void *bytes, size_t size)
 {
 	size_t page = (size_t)getpagesize();
+	char *data = (char *)buffer.header + page;
 	for (size_t i = 0; i < size; i++)
-		((char *)buffer.header)[page + buffer.header->data_head++ % page] =
-			((const char *)bytes)[i];
+		memcpy(data + buffer.header->data_head++ % page, (const char *)bytes + i, 1);
 }
 
 static void put(uint32_t type, uint16_t misc, const uint64_t *words, size_t size)

@@ -30,9 +30,10 @@ static int tear_down(void **state)
 
 static struct task *see(enum observation_kind kind, int tid, uint64_t second, uint32_t source)
 {
-	roster_observe(&roster, &(struct observation){
-					second * NS_PER_S, 0, kind, PID, tid, .source = source,
-					.inheritable = source == FAMILY, .parent = { PID, PID } });
+	roster_observe(&roster,
+		       &(struct observation){ second * NS_PER_S, 0, kind, PID, tid,
+					      .source = source, .inheritable = source == FAMILY,
+					      .parent = { .pid = PID, .tid = PID } });
 	return roster_find(&roster, tid);
 }
 
