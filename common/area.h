@@ -1,7 +1,7 @@
 /*
- * The memory that the writer shares with every process of a run: this header, the slots, then one
- * ring for each slot. It is sparse, and a process maps only the rings that it uses. The writer
- * trusts nothing that it reads here.
+ * The memory that the writer shares with every process of a run: this header, the slots, the
+ * path cache, then one ring for each slot. It is sparse, and a process maps only the rings that it
+ * uses. The writer trusts nothing that it reads here.
  */
 #pragma once
 
@@ -32,6 +32,7 @@ struct settings {
 	uint32_t sources;
 	int32_t clock;
 	uint32_t slot_count, ring_size;
+	uint32_t path_cache_size; /**< 0 if no call paths are wanted. */
 	/** A thread that has created this many asks for events that its children inherit. */
 	uint32_t inherit_after;
 	uint32_t has_perf;
@@ -80,11 +81,16 @@ struct area {
 	struct slot slots[];
 };
 
-/** Also the size of all before the rings, for @p slot 0. */
-static inline uint64_t area_ring_offset(const struct settings *settings, uint32_t slot)
+/** With the slots. */
+static inline uint64_t area_header_size(const struct settings *settings)
 {
 	return align_up(sizeof(struct area) + settings->slot_count * sizeof(struct slot),
-			AREA_ALIGNMENT) +
+			AREA_ALIGNMENT);
+}
+
+static inline uint64_t area_ring_offset(const struct settings *settings, uint32_t slot)
+{
+	return area_header_size(settings) + settings->path_cache_size +
 	       (uint64_t)slot * settings->ring_size;
 }
 

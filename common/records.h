@@ -16,12 +16,17 @@ enum record_kind {
 	RECORD_IO_END,
 	RECORD_IO_DESCRIPTOR, /**< What a descriptor is that the writer has not heard of. */
 
-	RECORD_OMP_FORK, /**< struct omp_record, as all below. */
-	RECORD_OMP_JOIN,
+	RECORD_OMP_FORK, /**< See omp_records.h, as for all below. */
+	RECORD_OMP_STACK,
 	RECORD_OMP_TEAM_BEGIN,
-	RECORD_OMP_TEAM_END,
+	RECORD_OMP_JOIN,
 	RECORD_OMP_ENTER,
 	RECORD_OMP_LEAVE,
+	RECORD_OMP_TASK_CREATE,
+	RECORD_OMP_TASK_DEPEND,
+	RECORD_OMP_TASK_SWITCH,
+	RECORD_OMP_ACQUIRED,
+	RECORD_OMP_RELEASED,
 	RECORD_KIND_COUNT,
 };
 
@@ -58,24 +63,3 @@ struct io_record {
 /** A working folder and a path below it. */
 #define RECORD_MAX_PATH (2 * (size_t)PATH_MAX)
 #define RECORD_MAX_SIZE (sizeof(struct io_record) + RECORD_MAX_PATH)
-
-enum omp_construct {
-	OMP_BARRIER,
-	OMP_IMPLICIT_BARRIER,
-	OMP_CONSTRUCT_COUNT,
-};
-
-/**
- * Kind        header.detail       id            code
- * FORK        threads requested   the instance  return address of the call
- * JOIN                            the instance
- * TEAM_BEGIN  rank                the instance  team size
- * TEAM_END                        the instance
- * ENTER       enum omp_construct                return address of the call, or 0
- * LEAVE       enum omp_construct
- */
-struct omp_record {
-	struct record header;
-	uint64_t id;
-	uint64_t code;
-};

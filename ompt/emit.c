@@ -1,13 +1,23 @@
 #include "ompt/emit.h"
 
-#define ID_BLOCK (UINT64_C(1) << 20)
+THREAD_LOCAL bool omp_testing_lock;
 
-uint64_t omp_new_id(void)
+void omp_enter(enum omp_construct construct, const void *return_address)
 {
-	/* Threads take ids in blocks, so that they do not fight over one cache line. */
-	static _Atomic uint64_t blocks;
-	static THREAD_LOCAL uint64_t next;
-	if (unlikely(next % ID_BLOCK == 0))
-		next = ++blocks * ID_BLOCK;
-	return next++;
+	omp_emit(RECORD_OMP_ENTER, construct, 0, (uintptr_t)return_address);
+}
+
+void omp_leave(enum omp_construct construct)
+{
+	omp_emit(RECORD_OMP_LEAVE, construct, 0, 0);
+}
+
+void omp_acquired(enum omp_construct construct, uint64_t lock)
+{
+	omp_emit(RECORD_OMP_ACQUIRED, construct, lock, 0);
+}
+
+void omp_released(enum omp_construct construct, uint64_t lock)
+{
+	omp_emit(RECORD_OMP_RELEASED, construct, lock, 0);
 }

@@ -1,6 +1,7 @@
-/* The OpenMP records, as every runtime's hooks write them. */
+/* Writes OpenMP records. */
 #pragma once
 
+#include "common/omp_records.h"
 #include "preload/record.h"
 
 static inline void omp_emit(enum record_kind kind, uint32_t detail, uint64_t id, uint64_t code)
@@ -16,5 +17,16 @@ static inline void omp_emit(enum record_kind kind, uint32_t detail, uint64_t id,
 	}
 }
 
-/** A number that no other instance in this process has had, and that is not 0. */
-uint64_t omp_new_id(void);
+/* Not inline, as there are many wrappers and callbacks. */
+void omp_enter(enum omp_construct construct, const void *return_address);
+void omp_leave(enum omp_construct construct);
+void omp_acquired(enum omp_construct construct, uint64_t lock);
+void omp_released(enum omp_construct construct, uint64_t lock);
+
+static inline uint64_t function_code(const void *function)
+{
+	return (uintptr_t)function | CODE_IS_FUNCTION;
+}
+
+/** Set while a wrapper records a test of a lock, which LLVM's runtime reports as a wait. */
+extern THREAD_LOCAL bool omp_testing_lock;

@@ -1,69 +1,245 @@
-/* The OMPT tool, for LLVM's runtime and others that offer the interface. */
-#include <omp-tools.h>
-
+/*
+ * The OMPT tool, for LLVM's runtime and others that offer the interface. A task is known by the
+ * address of its data word, and a team by the task that forks it.
+ */
 #include "ompt/emit.h"
+#include "ompt/fork.h"
+#include "ompt/other_tool.h"
+#include "preload/lookup.h"
 #include "preload/real.h"
+
+/* From OpenMP 5.1 and 5.2, so not in every header. */
+#define TASK_IS_TASKWAIT 0x10
+#define TASKWAIT_COMPLETE 8
+#define FIRST_SCHEDULED_LOOP 10
+
+static ompt_get_task_info_t get_task_info;
+static _Atomic bool serving_a_runtime;
+
+static void bound(enum omp_construct construct, ompt_scope_endpoint_t endpoint, const void *code)
+{
+	if (endpoint & ompt_scope_begin)
+		omp_enter(construct, code);
+	if (endpoint & ompt_scope_end)
+		omp_leave(construct);
+}
 
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
 			      unsigned requested, int flags, const void *code)
 {
-	(void)task, (void)frame, (void)flags;
-	parallel->value = omp_new_id();
-	omp_emit(RECORD_OMP_FORK, requested, parallel->value, (uintptr_t)code);
+	if (!(flags & ompt_parallel_league))
+		omp_fork((uintptr_t)task, requested, (uintptr_t)code);
+	PASS_ON(parallel_begin, parallel_begin, task, frame, parallel, requested, flags, code);
 }
 
 static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags, const void *code)
 {
-	(void)task, (void)flags, (void)code;
-	omp_emit(RECORD_OMP_JOIN, 0, parallel->value, 0);
+	if (!(flags & ompt_parallel_league))
+		omp_emit(RECORD_OMP_JOIN, 0, 0, 0);
+	PASS_ON(parallel_end, parallel_end, parallel, task, flags, code);
 }
 
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
 			     ompt_data_t *task, unsigned size, unsigned rank, int flags)
 {
-	if (flags & ompt_task_initial)
-		return;
-	if (endpoint == ompt_scope_begin) {
-		task->value = parallel->value;
-		omp_emit(RECORD_OMP_TEAM_BEGIN, rank, task->value, size);
-	} else if (rank == 0) {
-		/* Workers hear of the end only when they are next needed; it is the same for all.
-		 */
-		omp_emit(RECORD_OMP_TEAM_END, 0, task->value, 0);
+	if (endpoint == ompt_scope_begin && !(flags & ompt_task_initial)) {
+		ompt_data_t *forking_task = NULL;
+		if (rank)
+			get_task_info(1, NULL, &forking_task, NULL, NULL, NULL);
+		omp_emit(RECORD_OMP_TEAM_BEGIN, rank, (uintptr_t)forking_task, size);
 	}
+	PASS_ON(implicit_task, implicit_task, endpoint, parallel, task, size, rank, flags);
+}
+
+static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+		    ompt_data_t *task, uint64_t count, const void *code)
+{
+	if (kind == ompt_work_loop || kind >= FIRST_SCHEDULED_LOOP)
+		bound(OMP_LOOP, endpoint, code);
+	else if (kind == ompt_work_sections)
+		bound(OMP_SECTIONS, endpoint, code);
+	else if (kind == ompt_work_single_executor)
+		bound(OMP_SINGLE, endpoint, code);
+	else if (kind == ompt_work_workshare)
+		bound(OMP_WORKSHARE, endpoint, code);
+	else if (kind == ompt_work_taskloop)
+		bound(OMP_TASKLOOP, endpoint, code);
+	PASS_ON(work, work, kind, endpoint, parallel, task, count, code);
+}
+
+static void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
+		      const void *code)
+{
+	bound(OMP_MASTER, endpoint, code);
+	PASS_ON(masked, masked, endpoint, parallel, task, code);
 }
 
 static void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
 			   ompt_data_t *parallel, ompt_data_t *task, const void *code)
 {
-	(void)parallel, (void)task;
-	if (kind == ompt_sync_region_taskwait || kind == ompt_sync_region_taskgroup ||
-	    kind == ompt_sync_region_reduction)
-		return;
-	omp_emit(endpoint == ompt_scope_begin ? RECORD_OMP_ENTER : RECORD_OMP_LEAVE,
-		 kind == ompt_sync_region_barrier_explicit ? OMP_BARRIER : OMP_IMPLICIT_BARRIER, 0,
-		 (uintptr_t)code);
+	/* The end of a region's closing barrier comes without the region. JOIN stands for it. */
+	bool after_the_region = endpoint == ompt_scope_end && !parallel;
+	if (kind == ompt_sync_region_taskwait)
+		bound(OMP_TASKWAIT, endpoint, code);
+	else if (kind == ompt_sync_region_taskgroup)
+		bound(OMP_TASKGROUP, endpoint, code);
+	else if (kind == ompt_sync_region_barrier_explicit)
+		bound(OMP_BARRIER, endpoint, code);
+	else if (kind != ompt_sync_region_reduction && !after_the_region)
+		bound(OMP_IMPLICIT_BARRIER, endpoint, code);
+	PASS_ON(sync_region, sync_region, kind, endpoint, parallel, task, code);
+}
+
+static void on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
+				ompt_data_t *parallel, ompt_data_t *task, const void *code)
+{
+	/* The other kinds wait from their begin to their end. */
+	if (kind == ompt_sync_region_taskgroup)
+		bound(OMP_TASKGROUP_WAIT, endpoint, code);
+	PASS_ON(sync_region_wait, sync_region, kind, endpoint, parallel, task, code);
+}
+
+static void on_reduction(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
+			 ompt_data_t *parallel, ompt_data_t *task, const void *code)
+{
+	bound(OMP_REDUCTION, endpoint, code);
+	PASS_ON(reduction, sync_region, kind, endpoint, parallel, task, code);
+}
+
+static void on_cancel(ompt_data_t *task, int flags, const void *code)
+{
+	if (flags & ompt_cancel_activated)
+		bound(OMP_CANCEL, ompt_scope_begin | ompt_scope_end, code);
+	PASS_ON(cancel, cancel, task, flags, code);
+}
+
+static void on_task_create(ompt_data_t *creator, const ompt_frame_t *frame, ompt_data_t *task,
+			   int flags, int has_dependences, const void *code)
+{
+	if (flags & TASK_IS_TASKWAIT)
+		omp_enter(OMP_TASKWAIT, code);
+	else if (!(flags & ompt_task_initial))
+		omp_emit(RECORD_OMP_TASK_CREATE, 0, (uintptr_t)task, (uintptr_t)code);
+	PASS_ON(task_create, task_create, creator, frame, task, flags, has_dependences, code);
+}
+
+static void on_dependences(ompt_data_t *task, const ompt_dependence_t *dependences, int count)
+{
+	for (const ompt_dependence_t *each = dependences; each < dependences + count; each++) {
+		enum omp_dependence kind = DEPEND_OUT;
+		if (each->dependence_type == ompt_dependence_type_in)
+			kind = DEPEND_IN;
+		else if (each->dependence_type == ompt_dependence_type_mutexinoutset)
+			kind = DEPEND_MUTEXINOUTSET;
+		else if (each->dependence_type == ompt_dependence_type_inoutset)
+			kind = DEPEND_INOUTSET;
+		else if (each->dependence_type == ompt_dependence_type_source ||
+			 each->dependence_type == ompt_dependence_type_sink)
+			continue;
+		omp_emit(RECORD_OMP_TASK_DEPEND, kind, each->variable.value, 0);
+	}
+	PASS_ON(dependences, dependences, task, dependences, count);
+}
+
+static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next)
+{
+	bool finished = status == ompt_task_complete || status == ompt_task_cancel ||
+			status == ompt_task_detach;
+	if (status == TASKWAIT_COMPLETE)
+		omp_leave(OMP_TASKWAIT);
+	else if (next)
+		omp_emit(RECORD_OMP_TASK_SWITCH, 0, (uintptr_t)next,
+			 finished ? (uintptr_t)prior : 0);
+	PASS_ON(task_schedule, task_schedule, prior, status, next);
+}
+
+static enum omp_construct mutex_construct(ompt_mutex_t kind)
+{
+	switch (kind) {
+	case ompt_mutex_critical:
+		return OMP_CRITICAL;
+	case ompt_mutex_atomic:
+		return OMP_ATOMIC;
+	case ompt_mutex_ordered:
+		return OMP_ORDERED;
+	case ompt_mutex_nest_lock:
+	case ompt_mutex_test_nest_lock:
+		return OMP_SET_NEST_LOCK;
+	default:
+		return OMP_SET_LOCK;
+	}
+}
+
+static void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
+			     ompt_wait_id_t lock, const void *code)
+{
+	if (!omp_testing_lock && kind != ompt_mutex_test_lock && kind != ompt_mutex_test_nest_lock)
+		omp_enter(mutex_construct(kind), code);
+	PASS_ON(mutex_acquire, mutex_acquire, kind, hint, implementation, lock, code);
+}
+
+static void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void *code)
+{
+	if (!omp_testing_lock)
+		omp_acquired(mutex_construct(kind), lock);
+	PASS_ON(mutex_acquired, mutex, kind, lock, code);
+}
+
+static void on_mutex_released(ompt_mutex_t kind, ompt_wait_id_t lock, const void *code)
+{
+	omp_released(mutex_construct(kind), lock);
+	PASS_ON(mutex_released, mutex, kind, lock, code);
+}
+
+static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock, const void *code)
+{
+	if (endpoint == ompt_scope_end)
+		omp_released(OMP_SET_NEST_LOCK, lock);
+	else if (!omp_testing_lock)
+		omp_acquired(OMP_SET_NEST_LOCK, lock);
+	PASS_ON(nest_lock, nest_lock, endpoint, lock, code);
 }
 
 static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data)
 {
-	(void)device, (void)data;
-	ompt_set_callback_t set_callback = (ompt_set_callback_t)lookup("ompt_set_callback");
-	set_callback(ompt_callback_parallel_begin, (ompt_callback_t)on_parallel_begin);
-	set_callback(ompt_callback_parallel_end, (ompt_callback_t)on_parallel_end);
-	set_callback(ompt_callback_implicit_task, (ompt_callback_t)on_implicit_task);
-	set_callback(ompt_callback_sync_region, (ompt_callback_t)on_sync_region);
+	(void)data;
+#define CALLBACK(event) [ompt_callback_##event] = (ompt_callback_t)on_##event
+	static const ompt_callback_t callbacks[CALLBACK_LIMIT] = {
+		CALLBACK(parallel_begin), CALLBACK(parallel_end),   CALLBACK(implicit_task),
+		CALLBACK(work),		  CALLBACK(masked),	    CALLBACK(sync_region),
+		CALLBACK(reduction),	  CALLBACK(cancel),	    CALLBACK(sync_region_wait),
+		CALLBACK(task_create),	  CALLBACK(dependences),    CALLBACK(task_schedule),
+		CALLBACK(mutex_acquire),  CALLBACK(mutex_acquired), CALLBACK(mutex_released),
+		CALLBACK(nest_lock),
+	};
+	get_task_info = (ompt_get_task_info_t)lookup("ompt_get_task_info");
+	other_tool_initialize(lookup, device, callbacks);
 	return 1;
 }
 
 static void finalize(ompt_data_t *data)
 {
 	(void)data;
+	other_tool_finalize();
+	serving_a_runtime = false;
+}
+
+static bool has_thread_sanitizer(const struct object *object, void *context)
+{
+	(void)context;
+	return object_symbol(object, "__tsan_init");
 }
 
 EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
 {
-	(void)version, (void)runtime;
 	static ompt_start_tool_result_t tool = { initialize, finalize, { 0 } };
-	return recording(SOURCE_OPENMP) ? &tool : NULL;
+	if (atomic_exchange(&serving_a_runtime, true))
+		return NULL;
+	ompt_start_tool_result_t *other = other_tool_start(version, runtime);
+	/* Finding no tool, LLVM's runtime loads the one that keeps ThreadSanitizer from false
+	 * alarms. */
+	if (recording(SOURCE_OPENMP) && (other || !objects_visit(has_thread_sanitizer, NULL)))
+		return &tool;
+	serving_a_runtime = false;
+	return other;
 }

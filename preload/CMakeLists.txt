@@ -1,5 +1,6 @@
 add_library(lo2s_preload SHARED
-  environment.c exit.c identity.c lookup.c processes.c real.c record.c sandbox.c seccomp.c slots.c
+  environment.c exit.c identity.c imports.c lookup.c processes.c real.c record.c sandbox.c
+  seccomp.c slots.c
   spawn_writer.c start.c text.c threads.c writer_link.c
   io/call.c io/open.c io/transfer.c)
 add_subdirectory(${PROJECT_SOURCE_DIR}/ompt ${PROJECT_BINARY_DIR}/ompt)

@@ -8,12 +8,12 @@
 
 #define PREFIX SESSION_VARIABLE "="
 
-const char *environment_session(void)
+const char *environment_value(const char *name)
 {
 	for (char **entry = environ; entry && *entry; entry++) {
-		const char *value = text_after(*entry, PREFIX);
-		if (value)
-			return *value ? value : NULL;
+		const char *rest = text_after(*entry, name);
+		if (rest && *rest == '=')
+			return rest[1] ? rest + 1 : NULL;
 	}
 	return NULL;
 }

@@ -1,8 +1,8 @@
-/* SESSION_VARIABLE, without getenv and setenv: bash has its own, and libc's setenv allocates. */
+/* Variables, without getenv and setenv: bash has its own, and libc's setenv allocates. */
 #pragma once
 
 /** @return NULL if it is unset or empty. */
-const char *environment_session(void);
+const char *environment_value(const char *name);
 
-/** Sets it to library.session. @param initial The environment as the kernel laid it out. */
+/** Sets SESSION_VARIABLE to library.session. @param initial The environment as the kernel laid it out. */
 void environment_add_session(char **initial);

@@ -7,9 +7,7 @@
 static void read_dynamic_section(struct object *object)
 {
 	for (const ElfW(Dyn) *entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
-		/* The loader has added the base, except in read-only sections like the vDSO's. */
-		uintptr_t value = entry->d_un.d_ptr;
-		const void *pointer = (void *)(value < object->base ? value + object->base : value);
+		const void *pointer = object_pointer(object, entry->d_un.d_ptr);
 		if (entry->d_tag == DT_SYMTAB)
 			object->symbols = pointer;
 		else if (entry->d_tag == DT_STRTAB)

@@ -33,3 +33,22 @@ bool object_find(const void *address, struct object *ret);
 bool object_find_libc(struct object *ret);
 /** The default version of a symbol that the object defines, or NULL. */
 void *object_symbol(const struct object *object, const char *name);
+
+/** The loader has added the base to most such values, but not in read-only dynamic sections. */
+static inline const void *object_pointer(const struct object *object, uintptr_t dynamic_value)
+{
+	return (void *)(dynamic_value < object->base ? dynamic_value + object->base
+						     : dynamic_value);
+}
+
+/** May be NULL. */
+const char *object_soname(const struct object *object);
+/** The library that the object was linked against for a symbol version, or NULL. */
+const char *object_provider(const struct object *object, bool (*is_wanted)(const char *version));
+/**
+ * Calls @p visit for each imported function until it returns true. The target of one that is not
+ * bound yet lies in the object itself.
+ */
+bool object_visit_imports(const struct object *object,
+			  bool (*visit)(const char *name, const void *target, void *context),
+			  void *context);

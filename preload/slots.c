@@ -23,11 +23,11 @@ bool slots_init(void)
 	return try_mutex && repair_mutex && unlock_mutex;
 }
 
-/**
- * Maps part of the area without its descriptor. mremap from size 0 maps a shared page again, with
+/*
+ * mremap from size 0 maps a shared page again, with
  * what follows it in the file; the last page of that is the start of the next step.
  */
-static char *map_area_part(uint64_t offset, uint64_t size)
+void *area_map_part(uint64_t offset, uint64_t size)
 {
 	/* After mlockall, every step would otherwise fill all that it spans. */
 	sys(munlock, library.area, AREA_ALIGNMENT);
@@ -121,7 +121,7 @@ bool slot_claim(struct ring *ret)
 		return false;
 	if (!mapped_rings[index])
 		mapped_rings[index] =
-			map_area_part(area_ring_offset(settings, index), settings->ring_size);
+			area_map_part(area_ring_offset(settings, index), settings->ring_size);
 	if (!mapped_rings[index]) {
 		give_back(&area->slots[index], own_list);
 		return false;

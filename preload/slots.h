@@ -8,3 +8,6 @@ bool slots_init(void);
 
 /** The slot stays taken until the thread ends or calls exec. Call it with signals blocked. */
 bool slot_claim(struct ring *ret);
+
+/** Maps part of the area without its descriptor. @return NULL if it cannot. */
+void *area_map_part(uint64_t offset, uint64_t size);

@@ -59,7 +59,7 @@ static int greet_session(const char *name, struct welcome *welcome_ret, int *are
 /** @return 0 or -errno; -ECONNREFUSED where there is nothing more to say. */
 static int find_writer(struct welcome *welcome_ret, int *area_fd_ret)
 {
-	const char *inherited = environment_session();
+	const char *inherited = environment_value(SESSION_VARIABLE);
 	if (inherited)
 		return greet_session(inherited, welcome_ret, area_fd_ret);
 
@@ -89,7 +89,7 @@ static int map_memory(int area_fd)
 	sys(pread64, area_fd, &library.settings, sizeof(library.settings), 0);
 	if (library.settings.slot_count > AREA_MAX_SLOTS)
 		return -EPROTO;
-	uint64_t size = area_ring_offset(&library.settings, 0);
+	uint64_t size = area_header_size(&library.settings);
 	long area = sys(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, area_fd, 0);
 	if (area < 0)
 		return (int)area;
@@ -133,7 +133,7 @@ static void join_run(void)
 		sys(close, area_fd);
 	if (result) {
 		/* A descendant's standard error is its own business; the summary tells of it. */
-		if (result != -ECONNREFUSED && !environment_session())
+		if (result != -ECONNREFUSED && !environment_value(SESSION_VARIABLE))
 			complain("this process runs unrecorded: it cannot join the writer",
 				 -result);
 		return;

@@ -14,6 +14,7 @@ test_packages=(
 	libclang-rt-dev libcmocka-dev gfortran
 	python3-pytest python3-pytest-xdist python3-otf2 xz-utils dwz
 	valgrind strace gdb golang-go default-jdk-headless
+	python3-numpy libopenblas0-openmp patchelf
 )
 
 say() {

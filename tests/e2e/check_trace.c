@@ -27,7 +27,7 @@ static ARRAY(struct context) contexts;
 static ARRAY(struct location) locations;
 static ARRAY(struct handle) handles;
 static struct table root_names, root_regions;
-static uint64_t events, samples, regions, operations;
+static uint64_t events, samples, regions, operations, forks, completed_tasks;
 
 static struct {
 	const struct location *location;
@@ -161,6 +161,16 @@ ON_EVENT(CallingContextSample, (uint32_t context, uint32_t distance, uint32_t ge
 	samples++;
 })
 
+ON_EVENT(ThreadFork, (uint8_t paradigm, uint32_t threads), {
+	advance(time);
+	forks++;
+})
+
+ON_EVENT(ThreadTaskComplete, (uint32_t team, uint32_t creator, uint32_t generation), {
+	advance(time);
+	completed_tasks++;
+})
+
 ON_EVENT(plain_region, (uint32_t region), require(false, "plain Enter or Leave"))
 
 ON_EVENT(Metric,
@@ -275,6 +285,8 @@ static OTF2_EvtReaderCallbacks *event_callbacks(void)
 	REGISTER(CallingContextEnter);
 	REGISTER(CallingContextLeave);
 	REGISTER(CallingContextSample);
+	REGISTER(ThreadFork);
+	REGISTER(ThreadTaskComplete);
 	REGISTER(Metric);
 	REGISTER(IoCreateHandle);
 	REGISTER(IoDuplicateHandle);
@@ -338,7 +350,7 @@ int main(int argc, char **argv)
 	OTF2_Reader_Close(reader);
 
 	printf("locations %zu\nevents %" PRIu64 "\nsamples %" PRIu64 "\nregions %" PRIu64
-	       "\nio_operations %" PRIu64 "\n",
-	       locations.count, events, samples, regions, operations);
+	       "\nio_operations %" PRIu64 "\nforks %" PRIu64 "\ncompleted_tasks %" PRIu64 "\n",
+	       locations.count, events, samples, regions, operations, forks, completed_tasks);
 	return 0;
 }

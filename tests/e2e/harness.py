@@ -20,7 +20,7 @@ TIMEOUT = 120
 def line_of(source, mark):
     """The line of a file in tests/programs that ends in `// mark: MARK`."""
     lines = (PROGRAMS / source).read_text().splitlines()
-    [number] = [n for n, line in enumerate(lines, 1) if line.endswith(f"// mark: {mark}")]
+    [number] = [n for n, line in enumerate(lines, 1) if line.endswith(f" mark: {mark}")]
     return number
 
 
@@ -53,13 +53,14 @@ class Installation:
         self._programs = {}
 
     def compile(self, name, *flags, compiler="gcc"):
-        """Builds tests/programs/NAME.c or .cpp, and NAME.lib.c as libNAME.so beside it."""
+        """Builds tests/programs/NAME.c, .cpp or .f90, and NAME.lib.c as libNAME.so beside it."""
         key = (name, flags, compiler)
         if key in self._programs:
             return self._programs[key]
         folder = self.folder / f"program{len(self._programs)}"
         folder.mkdir(exist_ok=True)
-        [source] = [*PROGRAMS.glob(f"{name}.c"), *PROGRAMS.glob(f"{name}.cpp")]
+        [source] = [file for suffix in ("c", "cpp", "f90")
+                    for file in PROGRAMS.glob(f"{name}.{suffix}")]
         library = PROGRAMS / f"{name}.lib.c"
         steps = [(library, f"lib{name}.so", ["-shared", "-fPIC"])] if library.exists() else []
         steps.append((source, name, ["-L.", "-Wl,-rpath,$ORIGIN"] if steps else []))

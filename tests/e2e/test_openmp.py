@@ -1,11 +1,231 @@
-"""OpenMP constructs."""
-from otf2 import RegionRole
+"""OpenMP, through OMPT and through the wrappers of libgomp."""
+import re
+import shutil
+import subprocess
+from collections import Counter
+
+import pytest
+from otf2 import RegionRole, events
 
 from harness import line_of
 
+# Spinning threads would take for ever on a loaded machine.
+TWO_THREADS = {"OMP_NUM_THREADS": 2, "OMP_CANCELLATION": "true", "OMP_WAIT_POLICY": "passive"}
+both_runtimes = pytest.mark.parametrize("compiler", ["gcc", "clang"])
 
-def test_parallel_regions_and_barriers(box, record):
-    trace = record(box.compile("parallel", compiler="clang")).trace
+
+def construct(name):
+    return name.partition(" @")[0].removeprefix("!$omp ")
+
+
+def counts_in(trace, function):
+    return Counter(construct(region.name) for thread in trace.threads for region in thread.instances
+                   if region.name.startswith(("!$omp", "omp_")) and function in region.stack.names)
+
+
+def all_events(trace, kind):
+    return [event for thread in trace.threads for event in thread.others if isinstance(event, kind)]
+
+
+def assert_tasks_and_locks_pair_up(trace, tasks, acquisitions):
+    def task(event):
+        return event.thread_team, event.creating_thread, event.generation_number
+
+    def acquisition(event):
+        return event.lock_id, event.acquisition_order
+
+    created = Counter(map(task, all_events(trace, events.ThreadTaskCreate)))
+    assert len(created) == created.total() == tasks
+    assert Counter(map(task, all_events(trace, events.ThreadTaskComplete))) == created
+    assert set(created) <= set(map(task, all_events(trace, events.ThreadTaskSwitch)))
+    acquired = Counter(map(acquisition, all_events(trace, events.ThreadAcquireLock)))
+    assert len(acquired) == acquired.total() == acquisitions
+    assert Counter(map(acquisition, all_events(trace, events.ThreadReleaseLock))) == acquired
+
+
+def system_library(compiler, name):
+    return subprocess.check_output([compiler, f"-print-file-name={name}"], text=True).strip()
+
+
+@both_runtimes
+def test_every_construct_in_c(box, record, compiler):
+    program = box.compile("omp_constructs", "-O2", "-latomic", compiler=compiler)
+    result = record(program, env=TWO_THREADS)
+    trace, clang = result.trace, compiler == "clang"
+    assert result.stdout == "done\n"
+    assert trace.properties["LO2S::LOST_EVENTS"] == "0"
+
+    def expect(function, expected):
+        counts = counts_in(trace, function)
+        assert {name: counts[name] for name in expected} == expected, function
+
+    expect("loops", {"parallel": 50, "for": 50, "implicit barrier": 150 if clang else 50})
+    expect("schedules", {"parallel": 6, "for": 8, "implicit barrier": 8})
+    expect("static_loop", {"parallel": 2, "for": 2 if clang else 0, "implicit barrier": 2})
+    expect("sections", {"parallel": 2, "sections": 2, "implicit barrier": 2})
+    expect("singles", {"single": 2, "master": int(clang), "barrier": 2, "implicit barrier": 8})
+    expect("exclusion", {"critical": 12, "critical sblock": 12, "for": 2, "ordered": 10,
+                         "ordered sblock": 10})
+    expect("wide_atomic", {"atomic": 0 if clang else 2})
+    expect("locks", {"omp_set_lock": 2, "omp_set_nest_lock": 4, "barrier": 6})
+    expect("tasks", {"taskwait": 1, "taskgroup": 1, "end taskgroup": 1})
+    expect("task_data", {"task": 10, "taskloop": 2, "taskwait": 1})
+    expect("task_reduction", {"task": 2})
+    expect("nested", {"parallel": 2 + 4 + 4})
+    expect("cancellation", {"parallel": 2, "cancel": 1})
+
+    # The last member is that of the team which the task outside any region gets.
+    totals = sum((thread.event_counts for thread in trace.threads), Counter())
+    assert totals["ThreadFork"] == totals["ThreadJoin"] == 45
+    assert totals["ThreadTeamBegin"] == totals["ThreadTeamEnd"] == 86 + 1
+    assert_tasks_and_locks_pair_up(trace, tasks=19, acquisitions=27 if clang else 29)
+    dependences = all_events(trace, events.ParameterUnsignedInt)
+    assert [event.parameter.name for event in dependences] == ["depend(out)", *["depend(in)"] * 2]
+    assert len({event.value for event in dependences}) == 1
+
+    def named(name, mark):
+        full_name = f"{name} @omp_constructs.c:{line_of('omp_constructs.c', mark)}"
+        return [region for region in trace.regions(full_name) if region.name == full_name]
+
+    for name, mark, role, count in [
+        ("!$omp parallel", "loops", RegionRole.PARALLEL, 50),
+        ("!$omp for", "dynamic", RegionRole.LOOP, 50),
+        ("!$omp barrier", "barrier", RegionRole.BARRIER, 2),
+        ("!$omp critical", "critical", RegionRole.CRITICAL, 6),
+        ("omp_set_lock", "lock", RegionRole.WRAPPER, 2),
+        # It is left while its child runs, and entered again.
+        ("!$omp task", "parent", RegionRole.TASK, 2),
+    ]:
+        assert [region.role for region in named(name, mark)] == [role] * count, name
+    [outer] = {region.name for region in named("!$omp parallel", "outer")}
+    assert [outer in region.stack.names for region in named("!$omp parallel", "inner")] == [True] * 4
+
+
+def test_every_construct_in_fortran(box, record):
+    result = record(box.compile("omp_fortran", "-O2", "-fopenmp", compiler="gfortran"),
+                    env=TWO_THREADS)
+    trace = result.trace
+    assert result.stdout == "done\n"
+    loops = f"!$omp parallel @omp_fortran.f90:{line_of('omp_fortran.f90', 'loops')}"
+    assert [region.name for region in trace.regions(loops)].count(loops) == 50
+    assert counts_in(trace, "parts::loops") == {"parallel": 50, "for": 50, "implicit barrier": 50}
+    assert counts_in(trace, "parts::sharing") == {
+        "parallel": 2, "sections": 2, "single": 1, "barrier": 2, "implicit barrier": 8}
+    assert counts_in(trace, "parts::exclusion") == {
+        "parallel": 2, "critical": 2, "critical sblock": 2, "atomic": 2, "for": 2, "ordered": 10,
+        "ordered sblock": 10, "omp_set_lock": 2, "omp_set_nest_lock": 2, "implicit barrier": 4}
+    assert counts_in(trace, "parts::tasks") == {
+        "parallel": 2, "single": 1, "task": 7, "taskwait": 1, "taskgroup": 1, "end taskgroup": 1,
+        "taskloop": 1, "implicit barrier": 4}
+    assert counts_in(trace, "parts::nested") == {"parallel": 6, "cancel": 2, "implicit barrier": 6}
+    assert_tasks_and_locks_pair_up(trace, tasks=7, acquisitions=18)
+
+
+@both_runtimes
+def test_waiting_time_and_call_paths(box, record, compiler):
+    result = record(box.compile("omp_paths", "-O2", compiler=compiler), env=TWO_THREADS)
+    trace = result.trace
+    first, second = (thread.regions("!$omp implicit barrier")[-1] for thread in trace.threads)
+    # 200 ms on an idle machine. The program says by how much the second thread came later.
+    late_by = float(result.stdout)
+    assert late_by > 0.05
+    assert first.duration - second.duration == pytest.approx(late_by, abs=0.03)
+    assert first.start + first.duration == pytest.approx(second.start + second.duration)
+
+    parallel = f"!$omp parallel @omp_paths.c:{line_of('omp_paths.c', 'solve')}"
+    for thread, ms in zip(trace.threads, (1, 3)):
+        callers = Counter(region.stack.names[-3] for region in thread.regions(parallel))
+        assert callers == {"often": 50, "once": 1}
+        samples = [stack for stack in thread.samples if stack.has("kernel")]
+        callers = Counter(caller for stack in samples for caller in ("often", "once")
+                          if stack.has("main", caller, "solve", parallel, "kernel"))
+        assert callers.total() == len(samples)
+        assert callers["once"] > 50 * ms and callers["often"] > 25 * ms
+
+
+@both_runtimes
+def test_a_million_regions_and_tasks(box, launch, compiler):
+    # Spinning briefly is quick on an idle machine, and bearable on a loaded one.
+    spinning = {"GOMP_SPINCOUNT": 3000, "KMP_USE_YIELD": 1}
+    trace = launch(box.compile("omp_many", "-O2", compiler=compiler), 1000000, env=spinning,
+                   timeout=600).trace
+    assert trace.properties["LO2S::LOST_EVENTS"] == "0"
+    assert trace.counts["forks"] == 1000001
+    assert trace.counts["completed_tasks"] == 1000000
+
+
+def test_numpy_on_openblas(box, record):
+    script = ("import numpy, zlib; a = numpy.random.default_rng(1).random((400, 400));"
+              "print(zlib.crc32((a @ a @ a).tobytes()))")
+    [folder] = re.findall(r"(\S+)/libblas.so.3\n", subprocess.check_output(
+        ["dpkg", "-L", "libopenblas0-openmp"], text=True))
+    env = TWO_THREADS | {"LD_LIBRARY_PATH": folder}
+    plain = box.run("python3", "-c", script, env=env)
+    result = record("python3", "-c", script, env=env)
+    assert plain.status == 0 and result.stdout == plain.stdout
+    for thread in result.trace.threads:
+        regions = thread.regions("!$omp parallel")
+        assert len([region for region in regions if region.stack.has("cblas_dgemm")]) == 2
+    assert len(result.trace.threads) == 2
+
+
+def test_gcc_code_on_llvm_runtime_is_recorded_once(box, record):
+    (box.folder / "libgomp.so.1").symlink_to(system_library("clang", "libomp.so.5"))
+    trace = record(box.compile("omp_paths"), env=TWO_THREADS | {"LD_LIBRARY_PATH": "."}).trace
+    assert trace.counts["forks"] == 51
+    assert len(trace.regions("!$omp parallel @omp_paths.c:")) == 102
+
+
+def test_calls_of_old_compilers(box, record):
+    trace = record(box.compile("omp_old_abi"), env=TWO_THREADS).trace
+    assert counts_in(trace, "main") == {"parallel": 4, "for": 2, "implicit barrier": 4}
+
+
+@pytest.mark.parametrize("plugins", [
+    ["./bundled.so"],
+    ["./system.so", "./bundled.so"],
+    ["./bundled.so", "./system.so"],
+    ["-g", "./system.so", "./bundled.so"],
+    ["./system.so", "-g", "./bundled.so", "./again.so"],
+], ids=" ".join)
+def test_runtimes_that_libraries_bring(box, launch, plugins):
+    program = box.compile("omp_plugins")
+    for name in "system.so", "bundled.so", "again.so":
+        shutil.copy(program.with_name("libomp_plugins.so"), box.folder / name)
+    bundled = "libgomp-a34b3233.so.1"
+    shutil.copy(system_library("gcc", "libgomp.so.1"), box.folder / bundled)
+    for arguments in (["--set-soname", bundled, bundled],
+                      ["--replace-needed", "libgomp.so.1", bundled, "bundled.so"]):
+        subprocess.run(["patchelf", *arguments], cwd=box.folder, check=True)
+    env = TWO_THREADS | {"LD_LIBRARY_PATH": "."}
+    plain = box.run(program, *plugins, env=env)
+    trace = launch(program, *plugins, env=env).trace
+    assert plain.status == 0
+    runs = len(plugins) - plugins.count("-g")
+    assert counts_in(trace, "ranks_seen")["critical"] == 2 * runs
+
+
+@pytest.mark.parametrize("openmp", [True, False])
+@pytest.mark.parametrize("variable", ["OMP_TOOL_LIBRARIES", "LD_PRELOAD"])
+def test_the_users_own_tool_keeps_working(box, launch, variable, openmp):
+    tool = box.compile("omp_tool", compiler="clang")
+    value = f"/nowhere.so:{tool}" if variable == "OMP_TOOL_LIBRARIES" else tool
+    result = launch(box.compile("parallel", compiler="clang"), env={variable: value},
+                    options={"no-openmp": not openmp or None})
+    assert result.stdout == "12 members, 3 threads\n"
+    assert len(result.trace.regions("!$omp parallel")) == (12 if openmp else 0)
+
+
+@both_runtimes
+def test_no_openmp(box, record, compiler):
+    trace = record(box.compile("parallel", compiler=compiler), options={"no-openmp": True}).trace
+    assert len(trace.threads) == 3
+    assert not trace.regions("!$omp")
+
+
+@both_runtimes
+def test_parallel_regions_and_barriers(box, record, compiler):
+    trace = record(box.compile("parallel", compiler=compiler)).trace
     parallel = f"!$omp parallel @parallel.c:{line_of('parallel.c', 'parallel')}"
     barrier = f"!$omp barrier @parallel.c:{line_of('parallel.c', 'barrier')}"
     main, *workers = trace.threads
@@ -21,10 +241,4 @@ def test_parallel_regions_and_barriers(box, record):
     # The main thread straggles for 200 ms in all.
     assert all(worker.time_in(barrier) > 0.1 for worker in workers)
     stacks = trace.samples_in("straggle")
-    assert stacks and all(stack.names[0] == parallel for stack in stacks)
-
-
-def test_no_openmp(box, record):
-    trace = record(box.compile("parallel", compiler="clang"), options={"no-openmp": True}).trace
-    assert len(trace.threads) == 3
-    assert not trace.regions("!$omp")
+    assert stacks and all(stack.has("main", parallel, "straggle") for stack in stacks)

@@ -299,6 +299,8 @@ def test_the_library_imports_nothing_that_allocates_or_prints(installation):
     variables = {"environ", "__environ", "program_invocation_name", "__progname_full",
                  "__errno_location"}
     functions = {"dl_iterate_phdr", "getauxval", "strerrordesc_np", "__register_atfork", "syscall"}
+    # For the user's OMPT tool, as its runtime would, and to choose among several runtimes.
+    functions |= {"dlopen", "dlsym", "dlerror", "dlclose"}
     at_exit = {"__cxa_finalize", "fcloseall"}
     imported = dynamic_symbols(installation.library, "undefined")
     assert imported - from_the_compiler - variables - functions == at_exit

@@ -59,6 +59,7 @@ class Thread:
     instances: list[Instance] = field(default_factory=list)
     metrics: dict = field(default_factory=lambda: defaultdict(list))
     event_counts: Counter = field(default_factory=Counter)
+    others: list = field(default_factory=list)  # Events of tasks, locks and teams.
 
     @property
     def tid(self):
@@ -190,6 +191,8 @@ class Trace:
         elif isinstance(event, events.Metric):
             for member, value in zip(event.metric.members, event.values):
                 thread.metrics[member.name].append(value)
+        elif type(event).__name__.startswith(("Thread", "Parameter")):
+            thread.others.append(event)
 
 
 def add_to_files(files, modes, location, event):

@@ -83,6 +83,35 @@ static uint32_t named_context(struct builder *builder, uint32_t parent, const ch
 	return child_context(builder, parent, trace_region(builder->trace, &region), NONE);
 }
 
+static bool is_outlined(const struct trace *trace, uint32_t function)
+{
+	const char *name = trace_text(trace, trace_region_at(trace, function)->name);
+	return strstr(name, "._omp_fn.") || strstr(name, ".omp_outlined") ||
+	       strstr(name, ".omp_task_entry.");
+}
+
+/**
+ * A construct's region stands for the function that the compiler made of its body. That frame is
+ * kept only where its line is the last that the binary has to tell.
+ */
+static uint32_t without_outlined_body(const struct trace *trace, uint32_t id)
+{
+	const struct context *context = &trace->contexts.items[id];
+	if (context->parent == NONE)
+		return id;
+	uint32_t above = trace->contexts.items[context->parent].region;
+	bool redundant = trace_region_at(trace, above)->paradigm == OTF2_PARADIGM_OPENMP &&
+			 is_outlined(trace, context->region);
+	return redundant ? context->parent : id;
+}
+
+static bool is_called_within_binary(const struct trace *trace, const struct node *node)
+{
+	const struct node *caller = node->parent == NONE ? NULL : &trace->nodes.items[node->parent];
+	return caller && caller->site != NONE &&
+	       trace->sites.items[caller->site].module == trace->sites.items[node->site].module;
+}
+
 static uint32_t frame_context(struct builder *builder, uint32_t context, const struct node *node)
 {
 	if (node->site == NONE)
@@ -91,6 +120,8 @@ static uint32_t frame_context(struct builder *builder, uint32_t context, const s
 	const struct site *site = &builder->trace->sites.items[node->site];
 	for (uint32_t i = 0; i < site->frame_count; i++) {
 		const struct frame *frame = &builder->trace->frames.items[site->first_frame + i];
+		if (i || is_called_within_binary(builder->trace, node))
+			context = without_outlined_body(builder->trace, context);
 		context = child_context(builder, context, frame->function,
 					source_line(builder, frame->file, frame->line));
 	}

@@ -136,6 +136,14 @@ static bool on_lock_release(struct location *location, const uint64_t *fields)
 	return true;
 }
 
+static bool on_task_depend(struct location *location, const uint64_t *fields)
+{
+	if (fields[0] >= DEPENDENCE_PARAMETERS)
+		return false;
+	OTF2_EvtWriter_ParameterUnsignedInt(AT(location), (OTF2_ParameterRef)fields[0], fields[1]);
+	return true;
+}
+
 event_family openmp_events = {
 	[SPOOL_FORK] = on_fork,
 	[SPOOL_JOIN] = on_join,
@@ -144,6 +152,7 @@ event_family openmp_events = {
 	[SPOOL_TASK_CREATE] = on_task_create,
 	[SPOOL_TASK_SWITCH] = on_task_switch,
 	[SPOOL_TASK_COMPLETE] = on_task_complete,
+	[SPOOL_TASK_DEPEND] = on_task_depend,
 	[SPOOL_LOCK_ACQUIRE] = on_lock_acquire,
 	[SPOOL_LOCK_RELEASE] = on_lock_release,
 };

@@ -56,6 +56,17 @@ static void write_attributes(struct definition_writer *writer)
 	}
 }
 
+static void write_parameters(struct definition_writer *writer)
+{
+	static const char *const names[DEPENDENCE_PARAMETERS] = { "depend(in)", "depend(out)",
+								  "depend(mutexinoutset)",
+								  "depend(inoutset)" };
+	for (uint32_t i = 0; i < DEPENDENCE_PARAMETERS; i++)
+		OTF2_GlobalDefWriter_WriteParameter(writer->otf2, i,
+						    define_string(writer, names[i]),
+						    OTF2_PARAMETER_TYPE_UINT64);
+}
+
 static void write_contexts(struct definition_writer *writer)
 {
 	const struct trace *trace = writer->trace;
@@ -186,9 +197,9 @@ static void write_files(struct definition_writer *writer)
 void write_global_definitions(struct trace *trace, struct archive *archive)
 {
 	static void (*const parts[])(struct definition_writer *) = {
-		write_clock,	   write_new_strings,	write_attributes,
-		write_system_tree, write_contexts,	write_sample_generator,
-		write_cpu_metric,  write_communicators, write_files,
+		write_clock,	     write_new_strings, write_attributes,	write_parameters,
+		write_system_tree,   write_contexts,	write_sample_generator, write_cpu_metric,
+		write_communicators, write_files,
 	};
 	progress_phase(&trace->progress, "writing definitions", 0);
 	struct definition_writer writer = { .trace = trace,

@@ -39,6 +39,10 @@ enum {
 	ATTRIBUTE_OFFSET
 };
 
+enum {
+	DEPENDENCE_PARAMETERS = 4
+};
+
 struct clock_pair {
 	uint64_t trace_time, wall_time;
 };

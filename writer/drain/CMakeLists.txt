@@ -1,3 +1,4 @@
 add_library(lo2s_drain STATIC
-  catalog.c descriptors.c drain.c io.c openmp.c samples.c tasks.c timeline.c)
+  catalog.c descriptors.c drain.c io.c samples.c tasks.c timeline.c
+  openmp/constructs.c openmp/explicit_tasks.c openmp/fork_paths.c openmp/locks.c openmp/teams.c)
 target_link_libraries(lo2s_drain PUBLIC lo2s_common lo2s_spool lo2s_unwind)

@@ -1,7 +1,7 @@
 #include "writer/drain/drain.h"
 
 #include "writer/drain/io.h"
-#include "writer/drain/openmp.h"
+#include "writer/drain/openmp/openmp.h"
 #include "writer/drain/samples.h"
 #include "writer/drain/tasks.h"
 #include "writer/drain/timeline.h"
@@ -29,7 +29,6 @@ struct drain {
 		struct record header;
 		struct owner_record owner;
 		struct io_record io;
-		struct omp_record omp;
 		char bytes[RECORD_MAX_SIZE + 1];
 	} record; /**< A copy of the one being read, which its writer can no longer change. */
 };
@@ -49,6 +48,8 @@ struct drain *drain_create(const struct drain_setup *setup)
 		catalog_region(catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<preempted>");
 	model->ring_wait_region =
 		catalog_region(catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<waiting for writer>");
+	model->openmp.cache = (void *)((char *)setup->area + area_header_size(setup->settings));
+	model->openmp.cache_size = setup->settings->path_cache_size;
 	samples_init(model);
 	return drain;
 }
@@ -111,9 +112,7 @@ static bool dispatch(struct drain *drain, struct thread *thread)
 			return false;
 		io_take_record(thread, &drain->record.io);
 	} else if (header->kind >= RECORD_OMP_FORK && header->kind < RECORD_KIND_COUNT) {
-		if (header->size < sizeof(struct omp_record))
-			return false;
-		openmp_take_record(thread, &drain->record.omp);
+		return openmp_take_record(thread, header);
 	} else if (header->kind == RECORD_WAIT_BEGIN) {
 		timeline_enter(thread, header->time, SCOPE_RING_WAIT, 0,
 			       drain->model.ring_wait_region, (struct site){ 0 });

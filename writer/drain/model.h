@@ -2,8 +2,10 @@
 #pragma once
 
 #include "common/procfs.h"
-#include "common/records.h"
-#include "writer/drain/catalog.h"
+#include "writer/drain/openmp/state.h"
+
+/** A frame takes at least one word of the largest stack that a sample copies. */
+#define MAX_FRAMES 8192
 
 struct process {
 	int pid;
@@ -15,15 +17,14 @@ struct process {
 	uint64_t mappings_read_at;
 	ARRAY(struct thread *) threads;
 	struct table descriptors; /**< By number; see descriptors.h. */
-	struct table teams;	  /**< By instance; see openmp.c. */
+	struct openmp_process openmp;
 };
 
 enum scope_type {
 	SCOPE_IO_CALL, /**< key: the wrapper's frame. */
 	SCOPE_RING_WAIT,
-	SCOPE_FORK, /**< key: the instance, as for the next two. */
-	SCOPE_TEAM,
-	SCOPE_PARALLEL,
+	SCOPE_FORK,
+	SCOPE_TEAM,	 /**< key: the rank. */
 	SCOPE_CONSTRUCT, /**< key: the enum omp_construct. */
 };
 
@@ -36,6 +37,9 @@ struct scope {
 	uint32_t node;		   /**< What hangs below the scope hangs below this. */
 	uint32_t operation_handle; /**< Of an I/O operation that has begun in it. */
 	uint64_t operation_id;
+	struct team *team;  /**< Of a fork or a team. */
+	struct place place; /**< Of a construct. */
+	uint64_t task;	    /**< The id, if that is a task. */
 };
 
 enum cpu_state {
@@ -61,21 +65,22 @@ struct thread {
 	int cpu, shown_cpu;
 	uint64_t off_since;
 	uint32_t off_node; /**< Of <blocked> or <preempted>, once that has been entered. */
+
+	struct openmp_thread openmp;
 };
 
 struct model {
 	struct catalog catalog;
 	struct unwinder *unwinder;
 	struct table processes, threads; /**< By pid and by tid. */
-	uint32_t process_count, thread_count, handle_count, series_count;
-	struct table series;
+	uint32_t process_count, thread_count, handle_count;
 
 	bool muted; /**< Everything is followed, but no event is written. */
 	bool scheduling;
 
 	uint32_t blocked_region, preempted_region, truncated_region, ring_wait_region;
 	uint32_t io_regions[IO_CALL_COUNT];
-	uint32_t parallel_region, construct_regions[OMP_CONSTRUCT_COUNT];
+	struct openmp_model openmp;
 	struct module kernel;
 	struct frame *frames; /**< Scratch space for one call stack. */
 	uint64_t samples, cut_stacks;

@@ -1,10 +1,8 @@
 #include "writer/drain/samples.h"
 
+#include "writer/drain/openmp/openmp.h"
 #include "writer/drain/tasks.h"
 #include "writer/drain/timeline.h"
-
-/** A frame takes at least one word of the largest stack copy. */
-#define MAX_FRAMES 8192
 
 void samples_init(struct model *model)
 {
@@ -50,6 +48,8 @@ static uint32_t add_user_stack(struct thread *thread, uint32_t node,
 	enum unwind_end end;
 	struct frame *frames = model->frames;
 	size_t depth = unwind_stack(thread->process->space, &stack, frames, MAX_FRAMES, &end);
+	if (openmp_trim_stack(thread, frames, &depth))
+		end = UNWIND_WHOLE;
 	model->cut_stacks += end == UNWIND_STACK_CUT && sample->sample.stack_filled;
 	if (end != UNWIND_WHOLE)
 		node = catalog_node(&model->catalog, node, model->truncated_region,

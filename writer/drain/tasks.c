@@ -1,7 +1,7 @@
 #include "writer/drain/tasks.h"
 
 #include "writer/drain/descriptors.h"
-#include "writer/drain/openmp.h"
+#include "writer/drain/openmp/openmp.h"
 #include "writer/drain/timeline.h"
 
 #define REREAD_MAPPINGS_NS (100 * NS_PER_MS)
@@ -87,7 +87,7 @@ static void process_destroy(struct model *model, struct process *process)
 {
 	table_remove(&model->processes, (uint64_t)process->pid, 0);
 	descriptors_forget_all(process);
-	openmp_forget_teams(process);
+	openmp_forget_process(process);
 	address_space_destroy(process->space);
 	array_free(&process->threads);
 	free(process);
@@ -96,6 +96,7 @@ static void process_destroy(struct model *model, struct process *process)
 static void thread_destroy(struct thread *thread, uint64_t time)
 {
 	timeline_end(thread, time);
+	openmp_forget_thread(thread);
 	table_remove(&thread->model->threads, (uint64_t)thread->tid, 0);
 	free(thread);
 }
@@ -210,7 +211,7 @@ static void observe_exec(struct thread *thread, uint64_t time)
 	end_threads_but(process, thread, time);
 	timeline_close_from(thread, 0, time);
 	descriptors_forget_all(process);
-	openmp_forget_teams(process);
+	openmp_forget_process(process);
 	address_space_destroy(process->space);
 	process->space = address_space_create(thread->model->unwinder);
 }

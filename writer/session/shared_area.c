@@ -8,6 +8,8 @@
 #include "common/log.h"
 
 #define FEWEST_SLOTS 4
+/* So that it shrinks with the rest. At full size it holds some 20,000 paths. */
+#define PATH_CACHE_PER_SLOT KIB
 
 static struct settings choose_settings(const struct options *options, const struct perf_plan *plan)
 {
@@ -31,6 +33,10 @@ static struct settings choose_settings(const struct options *options, const stru
 
 static bool try_to_map(struct shared_area *shared)
 {
+	struct settings *settings = &shared->settings;
+	if (settings->stack_bytes && settings->sources & SOURCE_OPENMP)
+		settings->path_cache_size = (uint32_t)align_up(
+			settings->slot_count * PATH_CACHE_PER_SLOT, AREA_ALIGNMENT);
 	shared->size = area_ring_offset(&shared->settings, shared->settings.slot_count);
 	/* Most of a limited address space must be left for unwinding and converting. */
 	struct rlimit space = { RLIM_INFINITY, RLIM_INFINITY };

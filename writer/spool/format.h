@@ -99,7 +99,9 @@
 	X(TASK_COMPLETE, 2, false)                                                                 \
 	/* Lock id, acquisition order. */                                                          \
 	X(LOCK_ACQUIRE, 2, false)                                                                  \
-	X(LOCK_RELEASE, 2, false)
+	X(LOCK_RELEASE, 2, false)                                                                  \
+	/* 0 in, 1 out or inout, 2 mutexinoutset, 3 inoutset; the address. */                      \
+	X(TASK_DEPEND, 2, false)
 
 #define SPOOL_KIND_ENUMERATOR(name, fields, text) SPOOL_##name,
 enum spool_kind {

@@ -1,0 +1,157 @@
+#include "ompt/gomp/runtime.h"
+
+#include <dlfcn.h>
+
+#include "ompt/fork.h"
+#include "preload/lookup.h"
+#include "preload/text.h"
+
+#define MAX_RUNTIMES 32
+
+extern const struct gomp_function gomp_functions_end[] __asm__("__stop_gomp_functions")
+	__attribute__((visibility("hidden")));
+
+struct runtime gomp_runtimes[MAX_RUNTIMES];
+_Atomic uint64_t gomp_callers[CALLER_CACHE_SIZE];
+THREAD_LOCAL const struct runtime *gomp_team_runtime;
+
+static bool is_runtime(const struct object *object)
+{
+	return object_symbol(object, "omp_get_thread_num") && object_symbol(object, "GOMP_barrier");
+}
+
+struct census {
+	size_t count;
+	struct object first;
+	const char *wanted_name;
+	struct object named;
+};
+
+static bool count_runtime(const struct object *object, void *context)
+{
+	struct census *census = context;
+	if (!is_runtime(object))
+		return false;
+	if (!census->count++)
+		census->first = *object;
+	const char *name = object_soname(object);
+	if (name && census->wanted_name && text_equal(name, census->wanted_name))
+		census->named = *object;
+	return false;
+}
+
+static bool starts_as_openmp(const char *name)
+{
+	return text_after(name, "GOMP_") || text_after(name, "OMP_") || text_after(name, "omp_");
+}
+
+static bool bound_to_runtime(const char *name, const void *target, void *context)
+{
+	return starts_as_openmp(name) && object_find(target, context) && is_runtime(context);
+}
+
+/** Of several, the one that the loader has chosen for the caller's other calls, or would choose. */
+static struct object choose_among_runtimes(const struct object *caller, const struct census *census)
+{
+	struct object chosen;
+	if (object_visit_imports(caller, bound_to_runtime, &chosen))
+		return chosen;
+	/* Only the loader knows which libraries are global. */
+	void *global = dlsym(RTLD_NEXT, "omp_get_thread_num");
+	if (!global)
+		dlerror();
+	if (global && object_find(global, &chosen) && is_runtime(&chosen))
+		return chosen;
+	return census->named.start ? census->named : census->first;
+}
+
+struct binding {
+	struct runtime *runtime;
+	bool past_ours, any_runtime;
+	void *found[MAX_GOMP_FUNCTIONS];
+};
+
+/** Other preloaded tools come before the runtime, as they would without us. */
+static bool bind_functions(const struct object *object, void *context)
+{
+	struct binding *binding = context;
+	if (binding->past_ours && (binding->any_runtime ||
+				   object->start == binding->runtime->start || !is_runtime(object)))
+		for (size_t i = 0; gomp_functions + i < gomp_functions_end; i++) {
+			if (!binding->found[i])
+				binding->found[i] = object_symbol(object, gomp_functions[i].name);
+		}
+	binding->past_ours |= object_is_ours(object);
+	return !binding->any_runtime && object->start == binding->runtime->start;
+}
+
+/** Threads that do this at the same time write the same values. */
+static void bind_runtime(struct runtime *runtime, const struct object *object)
+{
+	struct binding binding = { .runtime = runtime };
+	objects_visit(bind_functions, &binding);
+	/* What the runtime lacks, the loader would take from the next one. */
+	binding.past_ours = false;
+	binding.any_runtime = true;
+	objects_visit(bind_functions, &binding);
+	for (size_t i = 0; i < MAX_GOMP_FUNCTIONS; i++)
+		__atomic_store_n(&runtime->functions[i], binding.found[i], __ATOMIC_RELAXED);
+	runtime->has_ompt = object_symbol(object, "__kmpc_fork_call");
+}
+
+static struct runtime *place_for(const struct object *object)
+{
+	for (size_t i = 0; i < MAX_RUNTIMES; i++) {
+		if (gomp_runtimes[i].start == object->start)
+			return &gomp_runtimes[i];
+	}
+	struct runtime *runtime = gomp_runtimes;
+	for (uintptr_t seen = 0; runtime < gomp_runtimes + MAX_RUNTIMES - 1; runtime++, seen = 0) {
+		if (atomic_compare_exchange_strong(&runtime->start, &seen, object->start) ||
+		    seen == object->start)
+			return runtime;
+	}
+	runtime->start = object->start;
+	return runtime;
+}
+
+const struct runtime *runtime_find(const void *code)
+{
+	struct object caller;
+	bool known = object_find(code, &caller);
+	/* A call at the end of a function is a jump, and seems to come from that one's caller. */
+	bool jumped = !known || object_is_ours(&caller);
+	if (jumped && gomp_team_runtime)
+		return gomp_team_runtime;
+
+	struct census census = { .wanted_name = object_provider(&caller, starts_as_openmp) };
+	objects_visit(count_runtime, &census);
+	struct object chosen = census.first;
+	if (census.count > 1)
+		chosen = is_runtime(&caller) ? caller : choose_among_runtimes(&caller, &census);
+	struct runtime *runtime = place_for(&chosen);
+	bind_runtime(runtime, &chosen);
+	uint64_t page = (uintptr_t)code >> 12;
+	if (!jumped)
+		gomp_callers[page % CALLER_CACHE_SIZE] =
+			page << 8 | (uint64_t)(runtime - gomp_runtimes);
+	return runtime;
+}
+
+DECLARE_REAL(dlclose);
+EXPORT int dlclose(void *handle)
+{
+	int result = REAL(dlclose)(handle);
+	omp_forget_paths();
+	bool in_use = false;
+	for (size_t i = 0; i < MAX_RUNTIMES; i++) {
+		struct object object;
+		uintptr_t start = gomp_runtimes[i].start;
+		in_use |= start;
+		if (start && !(object_find((const void *)start, &object) && object.start == start))
+			gomp_runtimes[i].start = 0;
+	}
+	for (size_t i = 0; in_use && i < CALLER_CACHE_SIZE; i++)
+		atomic_store_explicit(&gomp_callers[i], 0, memory_order_relaxed);
+	return result;
+}

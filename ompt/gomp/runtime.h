@@ -1,0 +1,90 @@
+/*
+ * Defines wrappers of libgomp's functions, and finds the runtime that each call would have reached
+ * without them. There may be several: Python wheels bring their own under other names.
+ */
+#pragma once
+
+#include "ompt/emit.h"
+#include "preload/real.h"
+
+#define MAX_GOMP_FUNCTIONS 128
+#define CALLER_CACHE_SIZE 1024
+
+struct gomp_function {
+	const char *name;
+};
+
+struct runtime {
+	_Atomic uintptr_t start; /**< Of its segments; 0 for a free place. */
+	bool has_ompt; /**< Then it is recorded through that, and the wrappers only forward. */
+	void *functions[MAX_GOMP_FUNCTIONS];
+};
+
+#pragma GCC visibility push(hidden)
+extern const struct gomp_function gomp_functions[] __asm__("__start_gomp_functions");
+extern struct runtime gomp_runtimes[];
+/** Each word is the number of a page of code, then in its lowest byte the index of its runtime. */
+extern _Atomic uint64_t gomp_callers[CALLER_CACHE_SIZE];
+/** That of the thread's innermost parallel region. */
+extern THREAD_LOCAL const struct runtime *gomp_team_runtime;
+#pragma GCC visibility pop
+
+const struct runtime *runtime_find(const void *code);
+
+/** The runtime that the code at an address is bound to. */
+static inline const struct runtime *runtime_of(const void *code)
+{
+	uint64_t page = (uintptr_t)code >> 12;
+	uint64_t known =
+		atomic_load_explicit(&gomp_callers[page % CALLER_CACHE_SIZE], memory_order_acquire);
+	return likely(known >> 8 == page) ? &gomp_runtimes[known & 0xff] : runtime_find(code);
+}
+
+static inline bool runtime_is_recorded(const struct runtime *runtime)
+{
+	return !runtime->has_ompt && recording(SOURCE_OPENMP);
+}
+
+#define CALLER __builtin_return_address(0)
+
+/**
+ * Starts the definition of a wrapper. Its version is not the default one, so only code that was
+ * linked against a runtime binds to it: dlsym and weak references do not take us for one.
+ */
+#define GOMP_WRAPPER(type, function, version, parameters)                                          \
+	static const struct gomp_function gomp_##function                                          \
+		__attribute__((section("gomp_functions"), used)) = { #function };                  \
+	EXPORT type wrap_##function parameters;                                                    \
+	__asm__(".symver wrap_" #function ", " #function "@" version);                             \
+	type wrap_##function parameters
+
+/** In a return statement this is a jump, so that an OMPT runtime sees the program as its caller. */
+#define NEXT(runtime, function)                                                                    \
+	((__typeof__(&wrap_##function))(runtime)->functions[gomp_index(&gomp_##function)])
+
+static inline size_t gomp_index(const struct gomp_function *function)
+{
+	return ((uintptr_t)function - (uintptr_t)gomp_functions) / sizeof(*function);
+}
+
+/* Every argument of the worksharing functions is an integer or a pointer, passed on untouched. */
+#define WORDS_1 long a
+#define WORDS_2 WORDS_1, long b
+#define WORDS_3 WORDS_2, long c
+#define WORDS_4 WORDS_3, long d
+#define WORDS_5 WORDS_4, long e
+#define WORDS_6 WORDS_5, long f
+#define WORDS_7 WORDS_6, long g
+#define WORDS_8 WORDS_7, long h
+#define WORDS_9 WORDS_8, long i
+#define WORDS_10 WORDS_9, long j
+#define VALUES_1 a
+#define VALUES_2 VALUES_1, b
+#define VALUES_3 VALUES_2, c
+#define VALUES_4 VALUES_3, d
+#define VALUES_5 VALUES_4, e
+#define VALUES_6 VALUES_5, f
+#define VALUES_7 VALUES_6, g
+#define VALUES_8 VALUES_7, h
+#define VALUES_9 VALUES_8, i
+#define VALUES_10 VALUES_9, j

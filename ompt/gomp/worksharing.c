@@ -1,0 +1,131 @@
+/* Wrappers of loops, sections, single, barriers and cancellation. */
+#include "ompt/gomp/worksharing.h"
+
+THREAD_LOCAL bool gomp_after_single;
+
+/** The functions that hand out the next piece of work need no wrapper. */
+#define WRAP_START(function, version, words, construct)                                            \
+	GOMP_WRAPPER(long, function, version, (WORDS_##words))                                     \
+	{                                                                                          \
+		const struct runtime *runtime = runtime_of(CALLER);                                \
+		gomp_after_single = false;                                                         \
+		if (runtime_is_recorded(runtime))                                                  \
+			omp_enter(construct, CALLER);                                              \
+		return NEXT(runtime, function)(VALUES_##words);                                    \
+	}
+
+/* X(form, version, arguments, version and arguments with unsigned long long bounds) */
+#define LOOP_FORMS(X)                                                                              \
+	X(static_start, "GOMP_1.0", 6, "GOMP_2.0", 7)                                              \
+	X(dynamic_start, "GOMP_1.0", 6, "GOMP_2.0", 7)                                             \
+	X(guided_start, "GOMP_1.0", 6, "GOMP_2.0", 7)                                              \
+	X(runtime_start, "GOMP_1.0", 5, "GOMP_2.0", 6)                                             \
+	X(ordered_static_start, "GOMP_1.0", 6, "GOMP_2.0", 7)                                      \
+	X(ordered_dynamic_start, "GOMP_1.0", 6, "GOMP_2.0", 7)                                     \
+	X(ordered_guided_start, "GOMP_1.0", 6, "GOMP_2.0", 7)                                      \
+	X(ordered_runtime_start, "GOMP_1.0", 5, "GOMP_2.0", 6)                                     \
+	X(nonmonotonic_dynamic_start, "GOMP_4.5", 6, "GOMP_4.5", 7)                                \
+	X(nonmonotonic_guided_start, "GOMP_4.5", 6, "GOMP_4.5", 7)                                 \
+	X(nonmonotonic_runtime_start, "GOMP_5.0", 5, "GOMP_5.0", 6)                                \
+	X(maybe_nonmonotonic_runtime_start, "GOMP_5.0", 5, "GOMP_5.0", 6)                          \
+	X(doacross_static_start, "GOMP_4.5", 5, "GOMP_4.5", 5)                                     \
+	X(doacross_dynamic_start, "GOMP_4.5", 5, "GOMP_4.5", 5)                                    \
+	X(doacross_guided_start, "GOMP_4.5", 5, "GOMP_4.5", 5)                                     \
+	X(doacross_runtime_start, "GOMP_4.5", 4, "GOMP_4.5", 4)                                    \
+	X(start, "GOMP_5.0", 9, "GOMP_5.0", 10)                                                    \
+	X(ordered_start, "GOMP_5.0", 9, "GOMP_5.0", 10)                                            \
+	X(doacross_start, "GOMP_5.0", 8, "GOMP_5.0", 8)
+
+#define WRAP_LOOP(form, version, words, ull_version, ull_words)                                    \
+	WRAP_START(GOMP_loop_##form, version, words, OMP_LOOP)                                     \
+	WRAP_START(GOMP_loop_ull_##form, ull_version, ull_words, OMP_LOOP)
+
+LOOP_FORMS(WRAP_LOOP)
+WRAP_START(GOMP_sections_start, "GOMP_1.0", 1, OMP_SECTIONS)
+WRAP_START(GOMP_sections2_start, "GOMP_5.0", 3, OMP_SECTIONS)
+
+#define WRAP_END_NOWAIT(function, construct)                                                       \
+	GOMP_WRAPPER(void, function, "GOMP_1.0", (void))                                           \
+	{                                                                                          \
+		const struct runtime *runtime = runtime_of(CALLER);                                \
+		if (runtime_is_recorded(runtime))                                                  \
+			omp_leave(construct);                                                      \
+		return NEXT(runtime, function)();                                                  \
+	}
+
+WRAP_END_NOWAIT(GOMP_loop_end_nowait, OMP_LOOP)
+WRAP_END_NOWAIT(GOMP_sections_end_nowait, OMP_SECTIONS)
+
+/** A barrier also ends the worksharing construct before it. */
+#define WRAP_BARRIER(function, version, kind)                                                      \
+	GOMP_WRAPPER(long, function, version, (void))                                              \
+	{                                                                                          \
+		const struct runtime *runtime = runtime_of(CALLER);                                \
+		if (!runtime_is_recorded(runtime))                                                 \
+			return NEXT(runtime, function)();                                          \
+		enum omp_construct construct = kind;                                               \
+		omp_enter(construct, CALLER);                                                      \
+		long cancelled = NEXT(runtime, function)();                                        \
+		omp_leave(construct);                                                              \
+		gomp_after_single = false;                                                         \
+		return cancelled;                                                                  \
+	}
+
+WRAP_BARRIER(GOMP_loop_end, "GOMP_1.0", OMP_IMPLICIT_BARRIER)
+WRAP_BARRIER(GOMP_loop_end_cancel, "GOMP_4.0", OMP_IMPLICIT_BARRIER)
+WRAP_BARRIER(GOMP_sections_end, "GOMP_1.0", OMP_IMPLICIT_BARRIER)
+WRAP_BARRIER(GOMP_sections_end_cancel, "GOMP_4.0", OMP_IMPLICIT_BARRIER)
+WRAP_BARRIER(GOMP_barrier, "GOMP_1.0", gomp_after_single ? OMP_IMPLICIT_BARRIER : OMP_BARRIER)
+WRAP_BARRIER(GOMP_barrier_cancel, "GOMP_4.0",
+	     gomp_after_single ? OMP_IMPLICIT_BARRIER : OMP_BARRIER)
+
+GOMP_WRAPPER(bool, GOMP_single_start, "GOMP_1.0", (void))
+{
+	const struct runtime *runtime = runtime_of(CALLER);
+	if (!runtime_is_recorded(runtime))
+		return NEXT(runtime, GOMP_single_start)();
+	bool executes = NEXT(runtime, GOMP_single_start)();
+	/* For the others, this ends an earlier single that had no barrier. */
+	if (executes)
+		omp_enter(OMP_SINGLE, CALLER);
+	else
+		omp_leave(OMP_SINGLE);
+	gomp_after_single = true;
+	return executes;
+}
+
+/** All but the executing thread wait in here for its values. */
+GOMP_WRAPPER(void *, GOMP_single_copy_start, "GOMP_1.0", (void))
+{
+	const struct runtime *runtime = runtime_of(CALLER);
+	if (!runtime_is_recorded(runtime))
+		return NEXT(runtime, GOMP_single_copy_start)();
+	omp_enter(OMP_IMPLICIT_BARRIER, CALLER);
+	void *values = NEXT(runtime, GOMP_single_copy_start)();
+	omp_leave(OMP_IMPLICIT_BARRIER);
+	if (!values)
+		omp_enter(OMP_SINGLE, CALLER);
+	gomp_after_single = true;
+	return values;
+}
+
+GOMP_WRAPPER(void, GOMP_single_copy_end, "GOMP_1.0", (void *values))
+{
+	const struct runtime *runtime = runtime_of(CALLER);
+	if (runtime_is_recorded(runtime))
+		omp_leave(OMP_SINGLE);
+	return NEXT(runtime, GOMP_single_copy_end)(values);
+}
+
+GOMP_WRAPPER(bool, GOMP_cancel, "GOMP_4.0", (int construct, bool requested))
+{
+	const struct runtime *runtime = runtime_of(CALLER);
+	if (!runtime_is_recorded(runtime))
+		return NEXT(runtime, GOMP_cancel)(construct, requested);
+	bool cancelled = NEXT(runtime, GOMP_cancel)(construct, requested);
+	if (cancelled && requested) {
+		omp_enter(OMP_CANCEL, CALLER);
+		omp_leave(OMP_CANCEL);
+	}
+	return cancelled;
+}

@@ -1,0 +1,168 @@
+/* Constructs as regions, and the dispatch of all OpenMP records. */
+#include "writer/drain/openmp/parts.h"
+
+static const struct {
+	const char *name;
+	enum spool_role role;
+} constructs[OMP_CONSTRUCT_COUNT] = {
+	[OMP_PARALLEL] = { "!$omp parallel", ROLE_PARALLEL },
+	[OMP_LOOP] = { "!$omp for", ROLE_LOOP },
+	[OMP_SECTIONS] = { "!$omp sections", ROLE_SECTIONS },
+	[OMP_SINGLE] = { "!$omp single", ROLE_SINGLE },
+	[OMP_WORKSHARE] = { "!$omp workshare", ROLE_OPENMP_CODE },
+	[OMP_MASTER] = { "!$omp master", ROLE_MASTER },
+	[OMP_BARRIER] = { "!$omp barrier", ROLE_BARRIER },
+	[OMP_IMPLICIT_BARRIER] = { "!$omp implicit barrier", ROLE_IMPLICIT_BARRIER },
+	[OMP_REDUCTION] = { "!$omp reduction", ROLE_OPENMP_CODE },
+	[OMP_CANCEL] = { "!$omp cancel", ROLE_OPENMP_CODE },
+	[OMP_TASK] = { "!$omp task", ROLE_TASK },
+	[OMP_TASKLOOP] = { "!$omp taskloop", ROLE_OPENMP_CODE },
+	[OMP_TASKGROUP] = { "!$omp taskgroup", ROLE_OPENMP_CODE },
+	[OMP_TASKGROUP_WAIT] = { "!$omp end taskgroup", ROLE_TASK_WAIT },
+	[OMP_TASKWAIT] = { "!$omp taskwait", ROLE_TASK_WAIT },
+	[OMP_CRITICAL] = { "!$omp critical", ROLE_CRITICAL },
+	[OMP_ATOMIC] = { "!$omp atomic", ROLE_ATOMIC },
+	[OMP_ORDERED] = { "!$omp ordered", ROLE_ORDERED },
+	[OMP_SET_LOCK] = { "omp_set_lock", ROLE_OPENMP_CALL },
+	[OMP_SET_NEST_LOCK] = { "omp_set_nest_lock", ROLE_OPENMP_CALL },
+	[OMP_CRITICAL_BLOCK] = { "!$omp critical sblock", ROLE_CRITICAL_BLOCK },
+	[OMP_ORDERED_BLOCK] = { "!$omp ordered sblock", ROLE_ORDERED_BLOCK },
+};
+
+static struct place enclosing_place(const struct thread *thread)
+{
+	for (size_t i = thread->scopes.count; i-- > 0;) {
+		const struct scope *scope = &thread->scopes.items[i];
+		if (scope->type == SCOPE_CONSTRUCT)
+			return scope->place;
+	}
+	return (struct place){ 0 };
+}
+
+struct place place_of_code(struct thread *thread, uint64_t code, uint64_t time)
+{
+	bool is_function = code & CODE_IS_FUNCTION;
+	struct site site =
+		process_call_site(thread->process, (code & ~CODE_IS_FUNCTION) + is_function, time);
+	if (site.module && owner_of(site.module) != OWNER_RUNTIME)
+		return (struct place){ site, is_function };
+	return enclosing_place(thread);
+}
+
+uint32_t construct_node(struct model *model, uint32_t parent, enum omp_construct construct,
+			struct place place)
+{
+	uint32_t *region = &model->openmp.regions[construct][place.is_function];
+	if (unlikely(!*region))
+		*region = catalog_region(&model->catalog, constructs[construct].role,
+					 place.is_function ? NAMING_BY_FUNCTION : NAMING_BY_SITE,
+					 constructs[construct].name);
+	return catalog_node(&model->catalog, parent, *region, place.site);
+}
+
+struct scope *construct_enter(struct thread *thread, uint64_t time, enum omp_construct construct,
+			      struct place place)
+{
+	uint32_t node = construct_node(thread->model, timeline_node(thread), construct, place);
+	return timeline_open(thread, time,
+			     &(struct scope){ SCOPE_CONSTRUCT,
+					      SPOOL_ENTER,
+					      { node },
+					      construct,
+					      .node = node,
+					      .place = place });
+}
+
+struct scope *construct_find(struct thread *thread, enum omp_construct construct)
+{
+	for (size_t i = thread->scopes.count; i-- > 0;) {
+		struct scope *scope = &thread->scopes.items[i];
+		if (scope->type != SCOPE_CONSTRUCT)
+			continue;
+		if (scope->key == construct)
+			return scope;
+		if (scope->key == OMP_PARALLEL || scope->key == OMP_TASK)
+			break;
+	}
+	return NULL;
+}
+
+static bool shares_work(uint64_t construct)
+{
+	return construct >= OMP_LOOP && construct <= OMP_WORKSHARE;
+}
+
+static void enter(struct thread *thread, const struct omp_record *record)
+{
+	enum omp_construct construct = record->header.detail;
+	uint64_t time = record->header.time;
+	bool is_barrier = construct == OMP_BARRIER || construct == OMP_IMPLICIT_BARRIER;
+	/* These cannot be nested, and gcc's code or a cancellation gives the last one no end. */
+	if ((is_barrier || shares_work(construct)) && thread->scopes.count) {
+		const struct scope *last = &thread->scopes.items[thread->scopes.count - 1];
+		if (last->type == SCOPE_CONSTRUCT && shares_work(last->key))
+			timeline_leave(thread, time, 0);
+	}
+	construct_enter(thread, time, construct, place_of_code(thread, record->code, time));
+}
+
+static bool take_construct_record(struct thread *thread, const struct omp_record *record)
+{
+	enum omp_construct construct = record->header.detail;
+	if (construct >= OMP_CONSTRUCT_COUNT || construct == OMP_PARALLEL || construct == OMP_TASK)
+		return false;
+	if (record->header.kind == RECORD_OMP_ENTER)
+		enter(thread, record);
+	else if (record->header.kind == RECORD_OMP_LEAVE)
+		timeline_close(thread, construct_find(thread, construct), record->header.time);
+	else if (record->header.kind == RECORD_OMP_ACQUIRED)
+		lock_acquired(thread, record);
+	else
+		lock_released(thread, record);
+	return true;
+}
+
+bool openmp_take_record(struct thread *thread, const struct record *header)
+{
+	const struct omp_record *record = (const void *)header;
+	if (header->size < sizeof(*record))
+		return false;
+	switch (header->kind) {
+	case RECORD_OMP_STACK:
+		if (header->size < sizeof(struct stack_record))
+			return false;
+		fork_path_take_stack(thread, (const void *)header);
+		return true;
+	case RECORD_OMP_FORK:
+		if (header->size < sizeof(struct fork_record))
+			return false;
+		team_fork(thread, (const void *)header);
+		return true;
+	case RECORD_OMP_TEAM_BEGIN:
+		team_begin(thread, record);
+		return true;
+	case RECORD_OMP_JOIN:
+		team_join(thread, header->time);
+		return true;
+	case RECORD_OMP_TASK_CREATE:
+		task_create(thread, record);
+		return true;
+	case RECORD_OMP_TASK_DEPEND:
+		if (header->detail >= DEPENDENCE_COUNT)
+			return false;
+		timeline_event(thread, SPOOL_TASK_DEPEND, header->time,
+			       FIELDS(header->detail, record->id));
+		return true;
+	case RECORD_OMP_TASK_SWITCH:
+		task_switch(thread, record);
+		return true;
+	default:
+		return take_construct_record(thread, record);
+	}
+}
+
+void openmp_forget_thread(struct thread *thread)
+{
+	array_free(&thread->openmp.held_locks);
+	array_free(&thread->openmp.stack);
+}

@@ -1,0 +1,76 @@
+/* Locks, and the constructs that take one. */
+#include "writer/drain/openmp/parts.h"
+
+/* Past these, locks are forgotten; one that is used again gets a new id. */
+#define MAX_LOCKS (1 << 18)
+#define MAX_HELD_LOCKS 4096
+
+/** libgomp has one lock for ordered in each team, and gives it no address. */
+static uint64_t lock_address(const struct thread *thread, const struct omp_record *record)
+{
+	const struct scope *member = record->id ? NULL : team_scope(thread);
+	return member ? (uintptr_t)member->team | UINT64_C(1) << 63 : record->id;
+}
+
+static struct held_lock *find_held(const struct thread *thread, uint64_t address)
+{
+	for (size_t i = thread->openmp.held_locks.count; i-- > 0;) {
+		if (thread->openmp.held_locks.items[i].address == address)
+			return &thread->openmp.held_locks.items[i];
+	}
+	return NULL;
+}
+
+/** The table's value is the lock's id, then how often it has been acquired. */
+static struct held_lock next_acquisition(struct thread *thread, uint64_t address)
+{
+	struct table *locks = &thread->process->openmp.locks;
+	uint64_t state = table_get(locks, address, 0);
+	if (!state && locks->count >= MAX_LOCKS)
+		table_free(locks);
+	struct held_lock lock = { address, (uint32_t)(state >> 32), (uint32_t)state + 1, 1 };
+	if (!state)
+		lock.id = ++thread->model->openmp.lock_count;
+	table_put(locks, address, 0, (uint64_t)lock.id << 32 | lock.order);
+	return lock;
+}
+
+void lock_acquired(struct thread *thread, const struct omp_record *record)
+{
+	enum omp_construct construct = record->header.detail;
+	uint64_t time = record->header.time, address = lock_address(thread, record);
+	struct held_lock *held = construct == OMP_SET_NEST_LOCK ? find_held(thread, address) : NULL;
+	if (held) {
+		held->depth++;
+	} else {
+		struct held_lock lock = next_acquisition(thread, address);
+		if (thread->openmp.held_locks.count == MAX_HELD_LOCKS)
+			thread->openmp.held_locks.count = 0;
+		array_append(&thread->openmp.held_locks, lock);
+		timeline_event(thread, SPOOL_LOCK_ACQUIRE, time, FIELDS(lock.id, lock.order));
+	}
+	const struct scope *waiting = construct_find(thread, construct);
+	if (waiting && (construct == OMP_CRITICAL || construct == OMP_ORDERED))
+		construct_enter(thread, time,
+				construct == OMP_CRITICAL ? OMP_CRITICAL_BLOCK : OMP_ORDERED_BLOCK,
+				waiting->place);
+	else if (construct != OMP_ATOMIC)
+		timeline_close(thread, waiting, time);
+}
+
+/* LLVM's runtime tells of a release afterwards, when the next owner may have spoken already. */
+void lock_released(struct thread *thread, const struct omp_record *record)
+{
+	uint64_t time = record->header.time, address = lock_address(thread, record);
+	struct held_lock *held = find_held(thread, address);
+	uint64_t state = held ? 0 : table_get(&thread->process->openmp.locks, address, 0);
+	if (held && !--held->depth) {
+		timeline_event(thread, SPOOL_LOCK_RELEASE, time, FIELDS(held->id, held->order));
+		*held = thread->openmp.held_locks.items[--thread->openmp.held_locks.count];
+	} else if (state) {
+		/* An untied task has taken the lock to another thread. */
+		timeline_event(thread, SPOOL_LOCK_RELEASE, time,
+			       FIELDS(state >> 32, (uint32_t)state));
+	}
+	timeline_close(thread, construct_find(thread, record->header.detail), time);
+}

@@ -1,0 +1,67 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "writer/drain/openmp/openmp.h"
+#include "writer/drain/tasks.h"
+#include "writer/drain/timeline.h"
+
+/** The frames from which a region was forked, outermost first, inside any enclosing body. */
+struct fork_path {
+	bool truncated;
+	size_t count;
+	struct site sites[];
+};
+
+/** Serves, one after another, all teams that one thread forks at one depth. */
+struct team {
+	uint64_t id;
+	struct place place;
+	uint32_t base_node;	/**< The end of the fork's path. */
+	struct fork_path *path; /**< May be NULL. */
+	bool owns_path;
+	struct table series_by_size;
+	struct series *series; /**< NULL until a member has told the size. */
+	uint32_t arrived;
+	struct table tasks; /**< By id. */
+};
+
+/* constructs.c */
+/** Where a record's code is. A place that says nothing gives way to that of the enclosing region.
+ */
+struct place place_of_code(struct thread *thread, uint64_t code, uint64_t time);
+uint32_t construct_node(struct model *model, uint32_t parent, enum omp_construct construct,
+			struct place place);
+struct scope *construct_enter(struct thread *thread, uint64_t time, enum omp_construct construct,
+			      struct place place);
+/** The innermost that the current task has open, or NULL. */
+struct scope *construct_find(struct thread *thread, enum omp_construct construct);
+
+/* teams.c */
+void team_fork(struct thread *thread, const struct fork_record *record);
+void team_begin(struct thread *thread, const struct omp_record *record);
+void team_join(struct thread *thread, uint64_t time);
+/** The scope of the thread's innermost team, whose key is its rank; NULL outside any. */
+struct scope *team_scope(const struct thread *thread);
+/** OTF2 has no task without a team, so outside any this begins one of just this thread. */
+struct scope *team_scope_for_task(struct thread *thread, uint64_t time);
+
+/* fork_paths.c */
+enum code_owner {
+	OWNER_PROGRAM = 1,
+	OWNER_RUNTIME, /**< An OpenMP runtime, or our own library. */
+	OWNER_SYSTEM,  /**< What a runtime calls for its own ends. */
+};
+
+enum code_owner owner_of(struct module *module);
+void fork_path_take_stack(struct thread *thread, const struct stack_record *record);
+/** Sets the team's path and base node. */
+void fork_path_assign(struct thread *thread, struct team *team, uint64_t path_id);
+
+/* explicit_tasks.c */
+void task_create(struct thread *thread, const struct omp_record *record);
+void task_switch(struct thread *thread, const struct omp_record *record);
+void tasks_forget(struct team *team);
+
+/* locks.c */
+void lock_acquired(struct thread *thread, const struct omp_record *record);
+void lock_released(struct thread *thread, const struct omp_record *record);

@@ -1,0 +1,38 @@
+/* OpenMP's share of the drain's model. All zeros is the state before any record. */
+#pragma once
+
+#include "common/omp_records.h"
+#include "writer/drain/catalog.h"
+
+/** Where a construct is in the source. */
+struct place {
+	struct site site;
+	bool is_function; /**< The site is the entry of its outlined body. */
+};
+
+struct held_lock {
+	uint64_t address;
+	uint32_t id, order, depth;
+};
+
+struct openmp_thread {
+	uint32_t tasks_created;
+	ARRAY(struct held_lock) held_locks;
+	/* The copy of its stack that precedes a fork. */
+	ARRAY(char) stack;
+	uint64_t stack_key, stack_registers[3];
+};
+
+struct openmp_process {
+	struct table teams, locks;
+};
+
+struct openmp_model {
+	uint32_t regions[OMP_CONSTRUCT_COUNT][2]; /**< By site, and by function. */
+	uint32_t series_count, lock_count;
+
+	struct path_cache *cache;
+	size_t cache_size, cache_used;
+	ARRAY(struct fork_path *) paths; /**< By id, from 1. */
+	struct table path_ids, path_nodes;
+};

@@ -1,0 +1,183 @@
+/* Parallel regions: their fork, their members and their join. */
+#include "writer/drain/openmp/parts.h"
+
+#define MAX_TEAM_SIZE 65536
+
+/* The second keys in a process's table of teams. */
+#define BY_ID 0
+#define BY_FORKER(depth) ((uint64_t)(depth) + 1)
+
+/** A team's instances of one size. Their members rarely change, and are spooled only then. */
+struct series {
+	uint32_t id, size;
+	uint64_t instance;
+	bool changed;
+	uint32_t *members; /**< Thread ids by rank. */
+	int *tids;
+};
+
+static struct team *reuse_team(struct thread *thread)
+{
+	struct table *teams = &thread->process->openmp.teams;
+	uint64_t depth = BY_FORKER(thread->scopes.count);
+	struct team *team = table_get_pointer(teams, (uint64_t)thread->tid, depth);
+	if (unlikely(!team)) {
+		team = xcalloc(1, sizeof(*team));
+		table_put(teams, (uint64_t)thread->tid, depth, (uintptr_t)team);
+	}
+	team->series = NULL;
+	team->arrived = 0;
+	return team;
+}
+
+void team_fork(struct thread *thread, const struct fork_record *record)
+{
+	uint64_t time = record->omp.header.time, id = record->omp.id;
+	struct table *teams = &thread->process->openmp.teams;
+	struct team *team = reuse_team(thread);
+	if (team->id != id && table_get_pointer(teams, team->id, BY_ID) == team)
+		table_remove(teams, team->id, BY_ID);
+	table_put(teams, id, BY_ID, (uintptr_t)team);
+	team->id = id;
+	team->place = place_of_code(thread, record->omp.code, time);
+	fork_path_assign(thread, team, record->path);
+	timeline_open(thread, time,
+		      &(struct scope){ SCOPE_FORK,
+				       SPOOL_FORK,
+				       { record->omp.header.detail },
+				       .node = timeline_node(thread),
+				       .team = team });
+}
+
+static struct series *next_instance(struct model *model, struct team *team, uint32_t size)
+{
+	struct series *series = table_get_pointer(&team->series_by_size, size, 0);
+	if (unlikely(!series)) {
+		series = xcalloc(1, sizeof(*series));
+		series->id = ++model->openmp.series_count;
+		series->size = size;
+		series->members = xcalloc(size, sizeof(*series->members));
+		series->tids = xcalloc(size, sizeof(*series->tids));
+		table_put(&team->series_by_size, size, 0, (uintptr_t)series);
+	}
+	series->instance++;
+	return series;
+}
+
+static void define_members(struct model *model, struct series *series)
+{
+	if (series->changed)
+		spool_define(model->catalog.spool, SPOOL_TEAM, FIELDS(series->id, series->instance),
+			     series->members, series->size * sizeof(*series->members));
+	series->changed = false;
+}
+
+static struct scope *add_member(struct thread *thread, struct team *team, uint32_t rank,
+				uint32_t size, uint64_t time)
+{
+	if (!team->series)
+		team->series = next_instance(thread->model, team, size);
+	struct series *series = team->series;
+	if (rank >= series->size)
+		return NULL;
+	if (unlikely(!thread->id))
+		thread_define(thread);
+	series->changed |= series->members[rank] != thread->id;
+	series->members[rank] = thread->id;
+	series->tids[rank] = thread->tid;
+	if (++team->arrived == series->size)
+		define_members(thread->model, series);
+	return timeline_open(thread, time,
+			     &(struct scope){ SCOPE_TEAM,
+					      SPOOL_TEAM_BEGIN,
+					      { series->id, series->instance },
+					      rank,
+					      .node = timeline_node(thread),
+					      .team = team });
+}
+
+void team_begin(struct thread *thread, const struct omp_record *record)
+{
+	uint32_t rank = record->header.detail;
+	uint64_t time = record->header.time;
+	struct team *team = NULL;
+	if (rank) {
+		team = table_get_pointer(&thread->process->openmp.teams, record->id, BY_ID);
+		/* A worker is in nothing else. Its last region is still open if the join was lost.
+		 */
+		timeline_close_from(thread, 0, time);
+	} else if (thread->scopes.count &&
+		   thread->scopes.items[thread->scopes.count - 1].type == SCOPE_FORK) {
+		team = thread->scopes.items[thread->scopes.count - 1].team;
+	}
+	if (!team || !record->code || record->code > MAX_TEAM_SIZE ||
+	    !add_member(thread, team, rank, (uint32_t)record->code, time))
+		return;
+	uint32_t node = construct_node(thread->model, team->base_node, OMP_PARALLEL, team->place);
+	timeline_open(thread, time,
+		      &(struct scope){ SCOPE_CONSTRUCT,
+				       SPOOL_ENTER,
+				       { node },
+				       OMP_PARALLEL,
+				       .node = node,
+				       .place = team->place });
+}
+
+void team_join(struct thread *thread, uint64_t time)
+{
+	const struct scope *fork = timeline_find(thread, SCOPE_FORK, 0);
+	if (!fork)
+		return;
+	struct team *team = fork->team;
+	timeline_close(thread, fork, time);
+	tasks_forget(team);
+	if (!team->series)
+		return;
+	define_members(thread->model, team->series);
+	for (uint32_t rank = 1; rank < team->series->size; rank++) {
+		struct thread *worker = thread_find(thread->model, team->series->tids[rank]);
+		if (worker && worker->scopes.count && worker->scopes.items[0].team == team)
+			timeline_close_from(worker, 0, time);
+	}
+}
+
+struct scope *team_scope(const struct thread *thread)
+{
+	for (size_t i = thread->scopes.count; i-- > 0;) {
+		if (thread->scopes.items[i].type == SCOPE_TEAM)
+			return &thread->scopes.items[i];
+	}
+	return NULL;
+}
+
+struct scope *team_scope_for_task(struct thread *thread, uint64_t time)
+{
+	struct scope *scope = team_scope(thread);
+	return scope ? scope : add_member(thread, reuse_team(thread), 0, 1, time);
+}
+
+static void team_destroy(struct team *team)
+{
+	table_for_each (entry, &team->series_by_size) {
+		struct series *series = (void *)(uintptr_t)entry->value;
+		free(series->members);
+		free(series->tids);
+		free(series);
+	}
+	table_free(&team->series_by_size);
+	tasks_forget(team);
+	table_free(&team->tasks);
+	if (team->owns_path)
+		free(team->path);
+	free(team);
+}
+
+void openmp_forget_process(struct process *process)
+{
+	table_for_each (entry, &process->openmp.teams) {
+		if (entry->key[1] != BY_ID)
+			team_destroy((void *)(uintptr_t)entry->value);
+	}
+	table_free(&process->openmp.teams);
+	table_free(&process->openmp.locks);
+}
