@@ -73,6 +73,8 @@ struct area {
 	_Atomic uint64_t dropped_while_stuck, dropped_without_ring;
 	/** In which the library stopped recording, for a seccomp filter or Valgrind. */
 	_Atomic uint64_t passive_processes;
+	/** In which the library could not hook stdio. */
+	_Atomic uint64_t processes_without_stdio;
 
 	_Alignas(CACHE_LINE) _Atomic uint32_t doorbell; /**< A futex that wakes the drain. */
 	_Atomic uint32_t progress;			/**< Counts up while the writer works. */

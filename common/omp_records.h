@@ -66,20 +66,7 @@ struct omp_record {
 	uint64_t code;
 };
 
-#define NO_PATH 0
-#define PATH_SENT UINT64_MAX
-
 struct fork_record {
 	struct omp_record omp;
-	uint64_t path; /**< An id from the path cache, or PATH_SENT after stack records. */
+	uint64_t path; /**< See path_cache.h. */
 };
-
-/** A piece of the forking thread's stack. header.detail is its distance from sp. */
-struct stack_record {
-	struct record header;
-	uint64_t key; /**< For the path cache. */
-	uint64_t pc, sp, fp;
-	char bytes[];
-};
-
-#define MAX_FORK_STACK (256 * KIB)

@@ -1,5 +1,5 @@
 /*
- * The call paths from which parallel regions have been forked, in the shared area. The writer
+ * The call paths that records refer to, in the shared area. The writer
  * unwinds a path once and notes where on the stack its return addresses lie. The library then
  * recognises the path by comparing those few words. Entries are only ever added.
  */
@@ -7,9 +7,23 @@
 
 #include <stdatomic.h>
 
-#include "common/util.h"
+#include "common/records.h"
 
 #define PATH_BUCKETS 4096
+
+/* A record names a path by its id, or by one of these. */
+#define NO_PATH 0
+#define PATH_SENT UINT32_MAX /**< The stack records before it hold the path. */
+
+/** A piece of a thread's stack. header.detail is its distance from sp. */
+struct stack_record {
+	struct record header;
+	uint64_t key; /**< For the path cache. */
+	uint64_t pc, sp, fp;
+	char bytes[];
+};
+
+#define MAX_SENT_STACK (256 * KIB)
 
 struct path_check {
 	uint64_t distance; /**< From the stack pointer. */
@@ -28,6 +42,12 @@ struct path_entry {
 struct path_cache {
 	_Atomic uint32_t buckets[PATH_BUCKETS];
 };
+
+static inline uint64_t path_hash(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 29;
+}
 
 static inline struct path_entry *path_entry_at(struct path_cache *cache, uint32_t distance)
 {

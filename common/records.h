@@ -11,13 +11,17 @@ enum record_kind {
 	RECORD_OWNER,	   /**< struct owner_record: whose the following records are. */
 	RECORD_WAIT_BEGIN, /**< The ring is full, and its thread waits for the writer. */
 	RECORD_WAIT_END,
+	RECORD_STACK, /**< See path_cache.h. */
 
-	RECORD_IO_BEGIN, /**< struct io_record, as the next two. */
+	RECORD_IO_BEGIN, /**< struct io_record, as all of I/O. */
 	RECORD_IO_END,
 	RECORD_IO_DESCRIPTOR, /**< What a descriptor is that the writer has not heard of. */
+	RECORD_IO_CREATED,    /**< The same for one that the call in progress has created. */
+	/** An asynchronous operation. frame: its control block. value: the bytes asked for. */
+	RECORD_IO_SUBMITTED,
+	RECORD_IO_FINISHED, /**< The same. value: its result. */
 
 	RECORD_OMP_FORK, /**< See omp_records.h, as for all below. */
-	RECORD_OMP_STACK,
 	RECORD_OMP_TEAM_BEGIN,
 	RECORD_OMP_JOIN,
 	RECORD_OMP_ENTER,
@@ -51,7 +55,7 @@ struct io_record {
 	struct record header;
 	int32_t fd; /**< With a relative path: its folder. */
 	int32_t flags;
-	uint64_t caller;
+	uint64_t caller; /**< A return address, or CALLER_IS_PATH plus a call path. */
 	/** The wrapper's place on the stack, which shows the calls that a longjmp has left. */
 	uint64_t frame;
 	int64_t value;	/**< At the begin, the bytes asked for; at the end, the result or -errno. */
@@ -60,6 +64,10 @@ struct io_record {
 };
 
 #define NO_OFFSET (-1)
+#define CALLER_IS_PATH (UINT64_C(1) << 63)
+/** What these do is charged to the line that has called into them. */
+#define IO_LIBRARIES "libc", "libstdc++", "libc++", "libgfortran"
+
 /** A working folder and a path below it. */
 #define RECORD_MAX_PATH (2 * (size_t)PATH_MAX)
 #define RECORD_MAX_SIZE (sizeof(struct io_record) + RECORD_MAX_PATH)

@@ -1,6 +1,24 @@
 #include "ompt/emit.h"
 
+#include "preload/call_path.h"
+
 THREAD_LOCAL bool omp_testing_lock;
+
+void omp_fork(uint64_t team, uint32_t requested_threads, uint64_t code)
+{
+	if (!recording(SOURCE_OPENMP))
+		return;
+	uint64_t path = call_path_identify(code, MAX_SENT_STACK);
+	struct pen pen = record_begin(sizeof(struct fork_record));
+	struct fork_record *record = pen.record;
+	if (!record)
+		return;
+	record->omp.id = team;
+	record->omp.code = code;
+	record->path = path;
+	record_commit(pen, RECORD_OMP_FORK, requested_threads, sizeof(*record));
+	call_path_announce(path);
+}
 
 void omp_enter(enum omp_construct construct, const void *return_address)
 {

@@ -17,6 +17,9 @@ static inline void omp_emit(enum record_kind kind, uint32_t detail, uint64_t id,
 	}
 }
 
+/** With the call path that the samples of the team are to carry. */
+void omp_fork(uint64_t team, uint32_t requested_threads, uint64_t code);
+
 /* Not inline, as there are many wrappers and callbacks. */
 void omp_enter(enum omp_construct construct, const void *return_address);
 void omp_leave(enum omp_construct construct);

@@ -3,7 +3,6 @@
  * address of its data word, and a team by the task that forks it.
  */
 #include "ompt/emit.h"
-#include "ompt/fork.h"
 #include "ompt/other_tool.h"
 #include "preload/lookup.h"
 #include "preload/real.h"

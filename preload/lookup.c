@@ -35,7 +35,10 @@ static int visit_headers(struct dl_phdr_info *info, size_t size, void *argument)
 		uintptr_t start = object.base + segment->p_vaddr;
 		if (segment->p_type == PT_DYNAMIC)
 			object.dynamic = (const void *)start;
+		if (segment->p_type == PT_GNU_RELRO)
+			object.read_only_end = start + segment->p_memsz;
 		if (segment->p_type == PT_LOAD) {
+			object.data_start = start;
 			object.start = min_u64(object.start, start);
 			object.end = max_u64(object.end, start + segment->p_memsz);
 		}

@@ -11,7 +11,9 @@
 struct object {
 	const char *path;
 	uintptr_t base;
-	uintptr_t start, end; /**< Its segments lie between. */
+	uintptr_t start, end;	 /**< Its segments lie between. */
+	uintptr_t data_start;	 /**< Of its last segment. */
+	uintptr_t read_only_end; /**< Of the part of that which is protected after loading. */
 	const ElfW(Dyn) * dynamic;
 	const ElfW(Sym) * symbols;
 	const char *strings;

@@ -12,6 +12,18 @@ static inline bool page_is_readable(uintptr_t address)
 	return address && sys(rt_sigprocmask, -1, address, NULL, 8) == -EINVAL;
 }
 
+static inline bool is_readable(const void *bytes, size_t size)
+{
+	uintptr_t end = (uintptr_t)bytes + size;
+	/* The page of our own frame needs no asking, and often holds the caller's variables. */
+	uintptr_t known_page = (uintptr_t)__builtin_frame_address(0) / SMALLEST_PAGE;
+	for (uintptr_t at = (uintptr_t)bytes; at < end; at = align_up(at + 1, SMALLEST_PAGE)) {
+		if (at / SMALLEST_PAGE != known_page && !page_is_readable(at))
+			return false;
+	}
+	return end > (uintptr_t)bytes;
+}
+
 /**
  * perf's copy of a stack ends at the first page that has never been touched, as in a large array
  * on the stack. Reading maps the kernel's shared page of zeros there, which costs no memory.

@@ -42,16 +42,6 @@ static void withdraw(void)
 	}
 }
 
-static bool is_readable(const void *bytes, size_t size)
-{
-	uintptr_t end = (uintptr_t)bytes + size;
-	for (uintptr_t at = (uintptr_t)bytes; at < end; at = align_up(at + 1, SMALLEST_PAGE)) {
-		if (!page_is_readable(at))
-			return false;
-	}
-	return end > (uintptr_t)bytes;
-}
-
 /** Libraries probe for seccomp with calls that the kernel must refuse. */
 static bool would_harm(const struct sock_fprog *filter)
 {

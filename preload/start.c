@@ -6,6 +6,7 @@
 #include "preload/environment.h"
 #include "preload/exit.h"
 #include "preload/identity.h"
+#include "preload/io/call.h"
 #include "preload/lookup.h"
 #include "preload/pages.h"
 #include "preload/processes.h"
@@ -149,6 +150,8 @@ static void join_run(void)
 	}
 	if (welcome.coverage == COVERAGE_DENIED)
 		identity_introduce();
+	if (library.settings.sources & SOURCE_IO)
+		io_start();
 	library.sources = library.settings.sources;
 }
 

@@ -1,5 +1,4 @@
 /* Wrappers of the functions that fork a team. */
-#include "ompt/fork.h"
 #include "ompt/gomp/worksharing.h"
 
 #define NOTHING_COMBINED OMP_PARALLEL

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "ompt/fork.h"
+#include "preload/call_path.h"
 #include "preload/lookup.h"
 #include "preload/text.h"
 
@@ -142,7 +142,7 @@ DECLARE_REAL(dlclose);
 EXPORT int dlclose(void *handle)
 {
 	int result = REAL(dlclose)(handle);
-	omp_forget_paths();
+	call_paths_forget();
 	bool in_use = false;
 	for (size_t i = 0; i < MAX_RUNTIMES; i++) {
 		struct object object;

@@ -1,134 +1,129 @@
 #include "preload/io/call.h"
 
-#include "preload/identity.h"
-#include "preload/pages.h"
+#include "preload/call_path.h"
+#include "preload/lookup.h"
+#include "preload/text.h"
 
-static bool known_fds_are_ours(void)
+/** Enough for the frames of printf or of a Fortran statement. */
+#define CALLER_STACK_BYTES (16 * KIB)
+
+/** The loaded ones of IO_LIBRARIES. */
+static struct {
+	uintptr_t start, size;
+} io_libraries[8];
+static size_t io_library_count;
+
+static bool note_io_library(const struct object *object, void *context)
 {
-	return identity_current() == &self.own;
+	(void)context;
+	static const char *const names[] = { IO_LIBRARIES };
+	const char *name = object_soname(object);
+	for (size_t i = 0; name && i < COUNT_OF(names); i++) {
+		const char *rest = text_after(name, names[i]);
+		if (rest && *rest == '.' && io_library_count < COUNT_OF(io_libraries)) {
+			io_libraries[io_library_count].start = object->start;
+			io_libraries[io_library_count++].size = object->end - object->start;
+		}
+	}
+	return false;
 }
 
-void descriptor_set_known(int fd, bool known)
+void io_start(void)
 {
-	if ((unsigned)fd >= KNOWN_FD_LIMIT || !known_fds_are_ours())
+	objects_visit(note_io_library, NULL);
+	stdio_start();
+}
+
+/** The line that the user wants to see is that of the fprintf or the WRITE statement. */
+static inline void find_caller(struct call *call)
+{
+	for (size_t i = 0; i < io_library_count; i++) {
+		if (likely(call->caller - io_libraries[i].start >= io_libraries[i].size))
+			continue;
+		uint64_t path = call_path_identify(call->caller, CALLER_STACK_BYTES);
+		if (path != NO_PATH)
+			call->caller = CALLER_IS_PATH | path;
 		return;
-	struct process_state *process = library.process;
-	uint32_t word = (uint32_t)fd / 64;
-	uint64_t bit = UINT64_C(1) << fd % 64;
-	if (known) {
-		atomic_raise(&process->known_words, word + 1);
-		process->known_fds[word] |= bit;
-	} else {
-		process->known_fds[word] &= ~bit;
 	}
 }
 
-static void forget_doubtful_descriptors(void)
+static inline void commit_begin(struct pen pen, const struct call *call, size_t extra_size)
 {
-	struct process_state *process = library.process;
-	if (!process->fds_doubtful || !atomic_exchange(&process->fds_doubtful, false))
+	call_fill(pen.record, call, call->size);
+	record_commit(pen, RECORD_IO_BEGIN, call->name, sizeof(struct io_record) + extra_size);
+	if (unlikely(call->caller & CALLER_IS_PATH))
+		call_path_announce(call->caller & ~CALLER_IS_PATH);
+}
+
+void call_begin(struct call *call)
+{
+	descriptor_introduce(call->fd);
+	find_caller(call);
+	struct pen pen = record_begin(sizeof(struct io_record));
+	if (likely(pen.record))
+		commit_begin(pen, call, 0);
+}
+
+void call_begin_copy(struct call *call, int64_t target_offset)
+{
+	descriptor_introduce(call->fd);
+	descriptor_introduce(call->flags);
+	find_caller(call);
+	struct pen pen = record_begin(sizeof(struct io_record) + sizeof(target_offset));
+	struct io_record *record = pen.record;
+	if (!record)
 		return;
-	for (size_t i = 0; i < process->known_words; i++)
-		process->known_fds[i] = 0;
+	memcpy(record->path, &target_offset, sizeof(target_offset));
+	commit_begin(pen, call, sizeof(target_offset));
 }
 
-/** @return The size with the zero. The name is empty where /proc cannot tell it. */
-static size_t read_descriptor_name(int fd, char name[static PATH_MAX])
+void call_begin_on_path(struct call *call, const char *path)
 {
-	char link[48] = "/proc/thread-self/fd/";
-	append_number(link + sizeof("/proc/thread-self/fd/") - 1, (uint64_t)fd);
-	long length = sys(readlinkat, AT_FDCWD, link, name, PATH_MAX - 1);
-	length = length < 0 ? 0 : length;
-	name[length] = '\0';
-	return (size_t)length + 1;
+	descriptor_introduce(call->fd);
+	find_caller(call);
+	struct pen pen = record_begin(RECORD_MAX_SIZE);
+	struct io_record *record = pen.record;
+	if (record)
+		commit_begin(pen, call, path_copy(record->path, call->fd, path));
 }
 
-/** Copies what is readable of a path. @return Its size with the zero. */
-static size_t copy_path(char *to, const char *path)
+void call_begin_closing(struct call *call)
 {
-	size_t length = 0;
-	for (; length < PATH_MAX - 1; length++) {
-		bool new_page = !length || (uintptr_t)(path + length) % SMALLEST_PAGE == 0;
-		if ((new_page && !page_is_readable((uintptr_t)path + length)) || !path[length])
-			break;
-		to[length] = path[length];
+	call_begin(call);
+	/* Before the call: once it is closed, another thread may get the number. */
+	descriptor_set_known(call->fd, false);
+}
+
+void call_end_with(const struct call *call, int64_t value)
+{
+	struct pen pen = record_begin(sizeof(struct io_record));
+	if (likely(pen.record)) {
+		call_fill(pen.record, call, value);
+		record_commit(pen, RECORD_IO_END, call->name, sizeof(struct io_record));
 	}
-	to[length] = '\0';
-	return length + 1;
 }
 
-/** Asking each time is cheap, and right even after a chdir inside libc. */
-static size_t put_working_folder_before(char *path, size_t size)
+void call_end(const struct call *call, int64_t result)
 {
-	char *spare = path + PATH_MAX;
-	memcpy(spare, path, size);
-	long folder_size = sys(getcwd, path, PATH_MAX);
-	if (folder_size <= 0 || path[0] != '/')
-		folder_size = 0;
-	else if (!path[1])
-		folder_size = 1;
-	else
-		path[folder_size - 1] = '/';
-	memmove(path + folder_size, spare, size);
-	return (size_t)folder_size + size;
+	call_end_with(call, likely(result >= 0) ? result : -errno);
 }
 
-/** @param to Has room for two paths. @return The size with the zero. */
-static size_t name_from_path(char *to, const struct call *call, const char *path)
+void call_end_with_path(struct call *call, int result, int folder, const char *path)
 {
-	size_t size = copy_path(to, path);
-	bool relative = call->fd == AT_FDCWD && size > 1 && to[0] != '/';
-	return relative ? put_working_folder_before(to, size) : size;
-}
-
-/** @param path What was opened, for where there is no /proc; or NULL. */
-static void record_with_name(const struct call *call, enum record_kind kind, int fd,
-			     const char *path)
-{
+	call->fd = folder;
+	descriptor_introduce(folder);
 	struct pen pen = record_begin(RECORD_MAX_SIZE);
 	struct io_record *record = pen.record;
 	if (!record)
 		return;
-	call_fill(record, call, fd);
-	size_t size = read_descriptor_name(fd, record->path);
-	if (size == 1 && path)
-		size = name_from_path(record->path, call, path);
-	record_commit(pen, kind, call->name, sizeof(*record) + size);
-	descriptor_set_known(fd, true);
+	call_fill(record, call, result >= 0 ? result : -errno);
+	record_commit(pen, RECORD_IO_END, call->name,
+		      sizeof(*record) + path_copy(record->path, folder, path));
 }
 
-void descriptor_describe(int fd)
+void call_end_with_descriptor(const struct call *call, int fd)
 {
-	if (library.passive)
-		return;
-	forget_doubtful_descriptors();
-	long flags = fd < 0 ? -EBADF : sys(fcntl, fd, F_GETFL);
-	if (flags < 0)
-		return;
-	long offset = sys(lseek, fd, 0, SEEK_CUR);
-	struct call call = { .fd = fd,
-			     .flags = (int)flags,
-			     .offset = offset < 0 ? NO_OFFSET : offset };
-	record_with_name(&call, RECORD_IO_DESCRIPTOR, fd, NULL);
-}
-
-void call_begin_on_path(const struct call *call, const char *path)
-{
-	if (call->fd != AT_FDCWD)
-		descriptor_introduce(call->fd);
-	struct pen pen = record_begin(RECORD_MAX_SIZE);
-	struct io_record *record = pen.record;
-	if (!record)
-		return;
-	call_fill(record, call, call->size);
-	size_t size = name_from_path(record->path, call, path);
-	record_commit(pen, RECORD_IO_BEGIN, call->name, sizeof(*record) + size);
-}
-
-void call_end_with_descriptor(const struct call *call, int fd, const char *path)
-{
-	if (fd < 0)
-		call_end(call, fd);
-	else
-		record_with_name(call, RECORD_IO_END, fd, path);
+	if (fd >= 0)
+		descriptor_created(call, fd, call->flags);
+	call_end(call, fd);
 }

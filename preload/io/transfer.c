@@ -1,35 +1,113 @@
 /* Wrappers of the calls that move bytes. */
+#include <sys/uio.h>
+
 #include "preload/io/call.h"
+#include "preload/pages.h"
 
-#define WRAP_TRANSFER(function, name, parameters, arguments, position)                             \
-	DECLARE_REAL(function);                                                                    \
-	EXPORT ssize_t function parameters;                                                        \
-	ssize_t function parameters                                                                \
-	{                                                                                          \
-		if (!recording(SOURCE_IO))                                                         \
-			return REAL(function) arguments;                                           \
-		struct call call =                                                                 \
-			CALL(name, .fd = fd, .size = (int64_t)size, .offset = (position));         \
-		call_begin(&call);                                                                 \
-		ssize_t result = REAL(function) arguments;                                         \
-		call_end(&call, result);                                                           \
-		return result;                                                                     \
+#define WRAP_TRANSFER(type, symbol, words, name, bytes, position)                                  \
+	WRAP_ON_FD(type, symbol, words, name, .fd = (int)a, .size = (bytes), .offset = (position))
+
+WRAP_TRANSFER(ssize_t, read, 3, read, c, NO_OFFSET)
+WRAP_TRANSFER(ssize_t, __read, 3, read, c, NO_OFFSET)
+WRAP_TRANSFER(ssize_t, __read_chk, 4, read, c, NO_OFFSET)
+WRAP_TRANSFER(ssize_t, write, 3, write, c, NO_OFFSET)
+WRAP_TRANSFER(ssize_t, __write, 3, write, c, NO_OFFSET)
+WITH_64(WRAP_TRANSFER, ssize_t, pread, 4, pread, c, d)
+WRAP_TRANSFER(ssize_t, __pread64, 4, pread, c, d)
+WRAP_TRANSFER(ssize_t, __pread_chk, 5, pread, c, d)
+WRAP_TRANSFER(ssize_t, __pread64_chk, 5, pread, c, d)
+WITH_64(WRAP_TRANSFER, ssize_t, pwrite, 4, pwrite, c, d)
+WRAP_TRANSFER(ssize_t, __pwrite64, 4, pwrite, c, d)
+WRAP_TRANSFER(ssize_t, send, 4, send, c, NO_OFFSET)
+WRAP_TRANSFER(ssize_t, __send, 4, send, c, NO_OFFSET)
+WRAP_TRANSFER(ssize_t, sendto, 6, sendto, c, NO_OFFSET)
+
+#define WRAP_EVENT_COUNT(symbol, name)                                                             \
+	WRAP_IO(int, symbol, 2, call_begin(&call), call_end(&call, result ? -1 : call.size), name, \
+		.fd = (int)a, .size = sizeof(uint64_t), .offset = NO_OFFSET)
+
+WRAP_EVENT_COUNT(eventfd_read, read)
+WRAP_EVENT_COUNT(eventfd_write, write)
+
+static int64_t vector_size(long address, long count)
+{
+	const struct iovec *parts = (const struct iovec *)address;
+	uint64_t size = 0;
+	if (count > 0 && count <= IOV_MAX && is_readable(parts, (size_t)count * sizeof(*parts))) {
+		for (long i = 0; i < count; i++)
+			size += parts[i].iov_len;
 	}
+	return (int64_t)size;
+}
 
-WRAP_TRANSFER(read, read, (int fd, void *bytes, size_t size), (fd, bytes, size), NO_OFFSET)
-WRAP_TRANSFER(__read_chk, read, (int fd, void *bytes, size_t size, size_t room),
-	      (fd, bytes, size, room), NO_OFFSET)
-WRAP_TRANSFER(write, write, (int fd, const void *bytes, size_t size), (fd, bytes, size), NO_OFFSET)
+WRAP_TRANSFER(ssize_t, readv, 3, readv, vector_size(b, (int)c), NO_OFFSET)
+WRAP_TRANSFER(ssize_t, writev, 3, writev, vector_size(b, (int)c), NO_OFFSET)
+WRAP_TRANSFER(ssize_t, vmsplice, 4, vmsplice, vector_size(b, c), NO_OFFSET)
+WITH_64(WRAP_TRANSFER, ssize_t, preadv, 4, preadv, vector_size(b, (int)c), d)
+WITH_64(WRAP_TRANSFER, ssize_t, pwritev, 4, pwritev, vector_size(b, (int)c), d)
+/* For these, an offset of -1 means the file's own, as NO_OFFSET does. */
+WRAP_TRANSFER(ssize_t, preadv2, 5, preadv, vector_size(b, (int)c), d)
+WRAP_TRANSFER(ssize_t, preadv64v2, 5, preadv, vector_size(b, (int)c), d)
+WRAP_TRANSFER(ssize_t, pwritev2, 5, pwritev, vector_size(b, (int)c), d)
+WRAP_TRANSFER(ssize_t, pwritev64v2, 5, pwritev, vector_size(b, (int)c), d)
 
-#define WRAP_POSITIONAL(suffix)                                                                    \
-	WRAP_TRANSFER(pread##suffix, pread, (int fd, void *bytes, size_t size, off_t offset),      \
-		      (fd, bytes, size, offset), offset)                                           \
-	WRAP_TRANSFER(__pread##suffix##_chk, pread,                                                \
-		      (int fd, void *bytes, size_t size, off_t offset, size_t room),               \
-		      (fd, bytes, size, offset, room), offset)                                     \
-	WRAP_TRANSFER(pwrite##suffix, pwrite,                                                      \
-		      (int fd, const void *bytes, size_t size, off_t offset),                      \
-		      (fd, bytes, size, offset), offset)
+static int64_t message_size(long address)
+{
+	const struct msghdr *message = (const struct msghdr *)address;
+	if (!is_readable(message, sizeof(*message)))
+		return 0;
+	return vector_size((long)message->msg_iov, (long)message->msg_iovlen);
+}
 
-WRAP_POSITIONAL()
-WRAP_POSITIONAL(64)
+WRAP_TRANSFER(ssize_t, sendmsg, 3, sendmsg, message_size(b), NO_OFFSET)
+
+/* With MSG_TRUNC, the result is the length of a datagram that did not fit. */
+#define WRAP_RECEIVE(symbol, words, name, bytes)                                                   \
+	WRAP_IO(ssize_t, symbol, words, call_begin(&call),                                         \
+		call_end(&call, result < call.size ? result : call.size), name, .fd = (int)a,      \
+		.size = (bytes), .offset = NO_OFFSET)
+
+WRAP_RECEIVE(recv, 4, recv, c)
+WRAP_RECEIVE(__recv_chk, 5, recv, c)
+WRAP_RECEIVE(recvfrom, 6, recvfrom, c)
+WRAP_RECEIVE(__recvfrom_chk, 7, recvfrom, c)
+WRAP_RECEIVE(recvmsg, 3, recvmsg, message_size(b))
+
+static int64_t messages_size(long address, long count)
+{
+	uint64_t size = 0;
+	for (long i = 0; i < count && i < IOV_MAX; i++)
+		size += (uint64_t)message_size(address + i * (long)sizeof(struct mmsghdr));
+	return (int64_t)size;
+}
+
+static int64_t messages_moved(long address, int count)
+{
+	int64_t size = count < 0 ? count : 0;
+	for (int i = 0; i < count; i++)
+		size += ((const struct mmsghdr *)address)[i].msg_len;
+	return size;
+}
+
+#define WRAP_MESSAGES(symbol, words)                                                               \
+	WRAP_IO(int, symbol, words, call_begin(&call), call_end(&call, messages_moved(b, result)), \
+		symbol, .fd = (int)a, .size = messages_size(b, (unsigned)c), .offset = NO_OFFSET)
+
+WRAP_MESSAGES(sendmmsg, 4)
+WRAP_MESSAGES(recvmmsg, 5)
+
+static int64_t offset_at(long address)
+{
+	const int64_t *offset = (const int64_t *)address;
+	return offset && is_readable(offset, sizeof(*offset)) ? *offset : NO_OFFSET;
+}
+
+#define WRAP_COPY(type, symbol, words, name, from, from_offset, to, to_offset, bytes)              \
+	WRAP_IO(type, symbol, words, call_begin_copy(&call, offset_at(to_offset)),                 \
+		call_end(&call, result), name, .fd = (int)(from), .flags = (int)(to),              \
+		.size = (bytes), .offset = offset_at(from_offset))
+
+WITH_64(WRAP_COPY, ssize_t, sendfile, 4, sendfile, b, c, a, 0, d)
+WRAP_COPY(ssize_t, splice, 6, splice, a, b, c, d, e)
+WRAP_COPY(ssize_t, tee, 4, tee, a, 0, b, 0, c)
+WRAP_COPY(ssize_t, copy_file_range, 6, copy_file_range, a, b, c, d, e)

@@ -114,6 +114,18 @@ static bool on_leave_failed(struct location *location, const uint64_t *fields)
 	return leave(location, fields[0], fields[1]);
 }
 
+static bool on_leave_file(struct location *location, const uint64_t *fields)
+{
+	uint32_t file = id_map_get(&location->trace->file_ids, fields[1]);
+	if (file != NONE)
+		OTF2_AttributeList_AddStringRef(location->attributes, ATTRIBUTE_NEW_PATH,
+						location->trace->file_names.items[file]);
+	bool known = leave(location, fields[0], 0);
+	/* A Leave that was skipped must not pass its attribute on to the next event. */
+	OTF2_AttributeList_RemoveAllAttributes(location->attributes);
+	return known;
+}
+
 static bool on_sample(struct location *location, const uint64_t *fields)
 {
 	uint32_t context = fields[0] ? context_of(location, fields[0]) : ROOT_CONTEXT;
@@ -134,9 +146,10 @@ static bool on_cpu(struct location *location, const uint64_t *fields)
 }
 
 event_family region_events = {
-	[SPOOL_ENTER] = on_enter,   [SPOOL_ENTER_FILE] = on_enter_file,
-	[SPOOL_LEAVE] = on_leave,   [SPOOL_LEAVE_FAILED] = on_leave_failed,
-	[SPOOL_SAMPLE] = on_sample, [SPOOL_ON_CPU] = on_cpu,
+	[SPOOL_ENTER] = on_enter,	    [SPOOL_ENTER_FILE] = on_enter_file,
+	[SPOOL_LEAVE] = on_leave,	    [SPOOL_LEAVE_FAILED] = on_leave_failed,
+	[SPOOL_SAMPLE] = on_sample,	    [SPOOL_ON_CPU] = on_cpu,
+	[SPOOL_LEAVE_FILE] = on_leave_file,
 };
 
 void regions_begin(struct location *location)

@@ -47,6 +47,8 @@ static void write_attributes(struct definition_writer *writer)
 		[ATTRIBUTE_PATH] = { "path", "The file that the call names", OTF2_TYPE_STRING },
 		[ATTRIBUTE_ERRNO] = { "errno", "Why the call failed", OTF2_TYPE_INT32 },
 		[ATTRIBUTE_OFFSET] = { "offset", "Where in the file it starts", OTF2_TYPE_UINT64 },
+		[ATTRIBUTE_NEW_PATH] = { "new_path", "What the file is renamed to",
+					 OTF2_TYPE_STRING },
 	};
 	for (uint32_t i = 0; i < COUNT_OF(attributes); i++) {
 		uint32_t name = define_string(writer, attributes[i].name);

@@ -1,6 +1,6 @@
 #include "writer/drain/drain.h"
 
-#include "writer/drain/io.h"
+#include "writer/drain/io/io.h"
 #include "writer/drain/openmp/openmp.h"
 #include "writer/drain/samples.h"
 #include "writer/drain/tasks.h"
@@ -29,6 +29,7 @@ struct drain {
 		struct record header;
 		struct owner_record owner;
 		struct io_record io;
+		struct stack_record stack;
 		char bytes[RECORD_MAX_SIZE + 1];
 	} record; /**< A copy of the one being read, which its writer can no longer change. */
 };
@@ -48,8 +49,8 @@ struct drain *drain_create(const struct drain_setup *setup)
 		catalog_region(catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<preempted>");
 	model->ring_wait_region =
 		catalog_region(catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<waiting for writer>");
-	model->openmp.cache = (void *)((char *)setup->area + area_header_size(setup->settings));
-	model->openmp.cache_size = setup->settings->path_cache_size;
+	model->call_paths.cache = (void *)((char *)setup->area + area_header_size(setup->settings));
+	model->call_paths.cache_size = setup->settings->path_cache_size;
 	samples_init(model);
 	return drain;
 }
@@ -107,12 +108,12 @@ static bool peek(struct drain *drain, struct reader *reader)
 static bool dispatch(struct drain *drain, struct thread *thread)
 {
 	const struct record *header = &drain->record.header;
-	if (header->kind >= RECORD_IO_BEGIN && header->kind <= RECORD_IO_DESCRIPTOR) {
-		if (header->size < sizeof(struct io_record) || header->detail >= IO_CALL_COUNT)
-			return false;
-		io_take_record(thread, &drain->record.io);
-	} else if (header->kind >= RECORD_OMP_FORK && header->kind < RECORD_KIND_COUNT) {
+	if (header->kind >= RECORD_IO_BEGIN && header->kind <= RECORD_IO_FINISHED)
+		return io_take_record(thread, &drain->record.io);
+	if (header->kind >= RECORD_OMP_FORK && header->kind < RECORD_KIND_COUNT)
 		return openmp_take_record(thread, header);
+	if (header->kind == RECORD_STACK && header->size >= sizeof(struct stack_record)) {
+		call_path_take_stack(thread, &drain->record.stack);
 	} else if (header->kind == RECORD_WAIT_BEGIN) {
 		timeline_enter(thread, header->time, SCOPE_RING_WAIT, 0,
 			       drain->model.ring_wait_region, (struct site){ 0 });
@@ -289,11 +290,18 @@ void drain_finish(struct drain *drain, uint64_t time)
 		if ((*seen)->kind == OBSERVED_LOSS || (*seen)->kind == OBSERVED_NOTE)
 			observe(drain, *seen);
 	}
+	if (drain->setup.area->processes_without_stdio)
+		catalog_note(
+			&model->catalog,
+			"bytes moved by stdio are missing: this C library's streams work in an "
+			"unknown way, or another tool has hooked them");
 	if (model->muted)
 		catalog_note(&model->catalog, "the program ended before --delay was over");
 	tasks_end_all(model, time);
 	report_losses(drain);
+	io_deinit(model);
 	openmp_deinit(model);
+	call_paths_deinit(&model->call_paths);
 	samples_deinit(model);
 	catalog_deinit(&model->catalog);
 	unwinder_destroy(model->unwinder);

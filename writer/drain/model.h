@@ -2,6 +2,8 @@
 #pragma once
 
 #include "common/procfs.h"
+#include "writer/drain/call_paths.h"
+#include "writer/drain/io/state.h"
 #include "writer/drain/openmp/state.h"
 
 /** A frame takes at least one word of the largest stack that a sample copies. */
@@ -16,7 +18,7 @@ struct process {
 	struct address_space *space;
 	uint64_t mappings_read_at;
 	ARRAY(struct thread *) threads;
-	struct table descriptors; /**< By number; see descriptors.h. */
+	struct io_process io;
 	struct openmp_process openmp;
 };
 
@@ -34,12 +36,11 @@ struct scope {
 	enum spool_kind opening; /**< Which implies the event that closes it. */
 	uint64_t fields[2];
 	uint64_t key;
-	uint32_t node;		   /**< What hangs below the scope hangs below this. */
-	uint32_t operation_handle; /**< Of an I/O operation that has begun in it. */
-	uint64_t operation_id;
-	struct team *team;  /**< Of a fork or a team. */
-	struct place place; /**< Of a construct. */
-	uint64_t task;	    /**< The id, if that is a task. */
+	uint32_t node;		       /**< What hangs below the scope hangs below this. */
+	uint32_t operation_handles[2]; /**< Of the I/O operations that have begun in it. */
+	struct team *team;	       /**< Of a fork or a team. */
+	struct place place;	       /**< Of a construct. */
+	uint64_t task;		       /**< The id, if that is a task. */
 };
 
 enum cpu_state {
@@ -66,6 +67,8 @@ struct thread {
 	uint64_t off_since;
 	uint32_t off_node; /**< Of <blocked> or <preempted>, once that has been entered. */
 
+	struct sent_stack sent_stack;
+	struct io_thread io;
 	struct openmp_thread openmp;
 };
 
@@ -73,13 +76,14 @@ struct model {
 	struct catalog catalog;
 	struct unwinder *unwinder;
 	struct table processes, threads; /**< By pid and by tid. */
-	uint32_t process_count, thread_count, handle_count;
+	uint32_t process_count, thread_count;
 
 	bool muted; /**< Everything is followed, but no event is written. */
 	bool scheduling;
 
 	uint32_t blocked_region, preempted_region, truncated_region, ring_wait_region;
-	uint32_t io_regions[IO_CALL_COUNT];
+	struct call_paths call_paths;
+	struct io_model io;
 	struct openmp_model openmp;
 	struct module kernel;
 	struct frame *frames; /**< Scratch space for one call stack. */

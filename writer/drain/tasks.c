@@ -1,6 +1,6 @@
 #include "writer/drain/tasks.h"
 
-#include "writer/drain/descriptors.h"
+#include "writer/drain/io/io.h"
 #include "writer/drain/openmp/openmp.h"
 #include "writer/drain/timeline.h"
 
@@ -78,6 +78,7 @@ static struct process *process_create(struct model *model, int pid, struct proce
 		parent ? address_space_clone(parent->space) : address_space_create(model->unwinder);
 	process->parent_id = parent ? parent->id : 0;
 	process->parent_pid = parent ? parent->pid : 0;
+	io_inherit(process, parent);
 	set_name(process->name, parent ? parent->name : "unknown");
 	table_put(&model->processes, (uint64_t)pid, 0, (uintptr_t)process);
 	return process;
@@ -86,7 +87,7 @@ static struct process *process_create(struct model *model, int pid, struct proce
 static void process_destroy(struct model *model, struct process *process)
 {
 	table_remove(&model->processes, (uint64_t)process->pid, 0);
-	descriptors_forget_all(process);
+	io_forget_process(model, process);
 	openmp_forget_process(process);
 	address_space_destroy(process->space);
 	array_free(&process->threads);
@@ -96,6 +97,8 @@ static void process_destroy(struct model *model, struct process *process)
 static void thread_destroy(struct thread *thread, uint64_t time)
 {
 	timeline_end(thread, time);
+	array_free(&thread->sent_stack.bytes);
+	io_forget_thread(thread);
 	openmp_forget_thread(thread);
 	table_remove(&thread->model->threads, (uint64_t)thread->tid, 0);
 	free(thread);
@@ -210,7 +213,7 @@ static void observe_exec(struct thread *thread, uint64_t time)
 	struct process *process = thread->process;
 	end_threads_but(process, thread, time);
 	timeline_close_from(thread, 0, time);
-	descriptors_forget_all(process);
+	io_exec(thread, time);
 	openmp_forget_process(process);
 	address_space_destroy(process->space);
 	process->space = address_space_create(thread->model->unwinder);

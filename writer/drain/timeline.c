@@ -116,15 +116,24 @@ struct scope *timeline_find(struct thread *thread, enum scope_type type, uint64_
 void timeline_leave(struct thread *thread, uint64_t time, int error)
 {
 	const struct scope *scope = &thread->scopes.items[thread->scopes.count - 1];
-	if (scope->operation_handle)
-		timeline_event(thread, SPOOL_IO_CANCEL, time,
-			       FIELDS(scope->operation_handle, scope->operation_id));
+	for (size_t i = 0; i < COUNT_OF(scope->operation_handles); i++) {
+		if (unlikely(scope->operation_handles[i]))
+			timeline_event(thread, SPOOL_IO_CANCEL, time,
+				       FIELDS(scope->operation_handles[i],
+					      timeline_operation_id(thread, scope, i)));
+	}
 	enum spool_kind closing = error ? SPOOL_LEAVE_FAILED : SPOOL_LEAVE;
 	if (scope->opening == SPOOL_FORK)
 		closing = SPOOL_JOIN;
 	else if (scope->opening == SPOOL_TEAM_BEGIN)
 		closing = SPOOL_TEAM_END;
 	timeline_event(thread, closing, time, FIELDS(scope->node, (uint64_t)error));
+	thread->scopes.count--;
+}
+
+void timeline_leave_with_file(struct thread *thread, uint64_t time, uint32_t file)
+{
+	timeline_event(thread, SPOOL_LEAVE_FILE, time, FIELDS(timeline_node(thread), file));
 	thread->scopes.count--;
 }
 

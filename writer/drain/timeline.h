@@ -40,6 +40,16 @@ void timeline_close_from(struct thread *thread, size_t depth, uint64_t time);
 void timeline_close(struct thread *thread, const struct scope *scope, uint64_t time);
 /** Closes the innermost scope, a region, with an errno if that is not 0. */
 void timeline_leave(struct thread *thread, uint64_t time, int error);
+/** The same for a call that has given a file this new name. */
+void timeline_leave_with_file(struct thread *thread, uint64_t time, uint32_t file);
+
+/** Threads share handles, so ids differ by thread. The second bit is for asynchronous ones. */
+static inline uint64_t timeline_operation_id(const struct thread *thread, const struct scope *scope,
+					     size_t which)
+{
+	return (uint64_t)thread->id << 8 | (uint64_t)(scope - thread->scopes.items) % 64 << 2 |
+	       which;
+}
 
 void timeline_on_cpu(struct thread *thread, uint64_t time, int cpu);
 void timeline_off_cpu(struct thread *thread, uint64_t time, enum cpu_state state);

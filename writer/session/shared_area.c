@@ -34,7 +34,7 @@ static struct settings choose_settings(const struct options *options, const stru
 static bool try_to_map(struct shared_area *shared)
 {
 	struct settings *settings = &shared->settings;
-	if (settings->stack_bytes && settings->sources & SOURCE_OPENMP)
+	if (settings->sources & (SOURCE_OPENMP | SOURCE_IO))
 		settings->path_cache_size = (uint32_t)align_up(
 			settings->slot_count * PATH_CACHE_PER_SLOT, AREA_ALIGNMENT);
 	shared->size = area_ring_offset(&shared->settings, shared->settings.slot_count);

@@ -101,7 +101,9 @@
 	X(LOCK_ACQUIRE, 2, false)                                                                  \
 	X(LOCK_RELEASE, 2, false)                                                                  \
 	/* 0 in, 1 out or inout, 2 mutexinoutset, 3 inoutset; the address. */                      \
-	X(TASK_DEPEND, 2, false)
+	X(TASK_DEPEND, 2, false)                                                                   \
+	/* Node, the file that the call has renamed its own to. */                                 \
+	X(LEAVE_FILE, 2, false)
 
 #define SPOOL_KIND_ENUMERATOR(name, fields, text) SPOOL_##name,
 enum spool_kind {

@@ -119,6 +119,8 @@ static void rings_merge_by_time_wherever_rounds_end(void **state)
 		file += reopen;
 		writes += !reopen;
 		io(ring, RECORD_IO_BEGIN, reopen ? CALL_open : CALL_write, ++time, file, file);
+		if (reopen)
+			io(ring, RECORD_IO_CREATED, CALL_open, ++time, 0, file);
 		io(ring, RECORD_IO_END, reopen ? CALL_open : CALL_write, ++time, reopen ? 3 : file,
 		   file);
 		if (time - horizon > random_below(&seed, 400)) {

@@ -128,11 +128,6 @@ bool openmp_take_record(struct thread *thread, const struct record *header)
 	if (header->size < sizeof(*record))
 		return false;
 	switch (header->kind) {
-	case RECORD_OMP_STACK:
-		if (header->size < sizeof(struct stack_record))
-			return false;
-		fork_path_take_stack(thread, (const void *)header);
-		return true;
 	case RECORD_OMP_FORK:
 		if (header->size < sizeof(struct fork_record))
 			return false;
@@ -164,5 +159,4 @@ bool openmp_take_record(struct thread *thread, const struct record *header)
 void openmp_forget_thread(struct thread *thread)
 {
 	array_free(&thread->openmp.held_locks);
-	array_free(&thread->openmp.stack);
 }

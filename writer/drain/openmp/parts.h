@@ -5,20 +5,13 @@
 #include "writer/drain/tasks.h"
 #include "writer/drain/timeline.h"
 
-/** The frames from which a region was forked, outermost first, inside any enclosing body. */
-struct fork_path {
-	bool truncated;
-	size_t count;
-	struct site sites[];
-};
-
 /** Serves, one after another, all teams that one thread forks at one depth. */
 struct team {
 	uint64_t id;
 	struct place place;
-	uint32_t base_node;	/**< The end of the fork's path. */
-	struct fork_path *path; /**< May be NULL. */
-	bool owns_path;
+	uint32_t base_node;	      /**< The end of the fork's path. */
+	const struct call_path *path; /**< Inside any enclosing body. May be NULL. */
+	struct call_path *own_path;   /**< A copy, for one that is not cached. */
 	struct table series_by_size;
 	struct series *series; /**< NULL until a member has told the size. */
 	uint32_t arrived;
@@ -53,7 +46,6 @@ enum code_owner {
 };
 
 enum code_owner owner_of(struct module *module);
-void fork_path_take_stack(struct thread *thread, const struct stack_record *record);
 /** Sets the team's path and base node. */
 void fork_path_assign(struct thread *thread, struct team *team, uint64_t path_id);
 

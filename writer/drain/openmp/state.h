@@ -18,9 +18,6 @@ struct held_lock {
 struct openmp_thread {
 	uint32_t tasks_created;
 	ARRAY(struct held_lock) held_locks;
-	/* The copy of its stack that precedes a fork. */
-	ARRAY(char) stack;
-	uint64_t stack_key, stack_registers[3];
 };
 
 struct openmp_process {
@@ -30,9 +27,5 @@ struct openmp_process {
 struct openmp_model {
 	uint32_t regions[OMP_CONSTRUCT_COUNT][2]; /**< By site, and by function. */
 	uint32_t series_count, lock_count;
-
-	struct path_cache *cache;
-	size_t cache_size, cache_used;
-	ARRAY(struct fork_path *) paths; /**< By id, from 1. */
-	struct table path_ids, path_nodes;
+	struct table path_nodes; /**< By call path and the node that it continues. */
 };

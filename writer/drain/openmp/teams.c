@@ -167,8 +167,7 @@ static void team_destroy(struct team *team)
 	table_free(&team->series_by_size);
 	tasks_forget(team);
 	table_free(&team->tasks);
-	if (team->owns_path)
-		free(team->path);
+	free(team->own_path);
 	free(team);
 }
 

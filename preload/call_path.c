@@ -1,11 +1,10 @@
-#include "ompt/fork.h"
+#include "preload/call_path.h"
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-#include "common/path_cache.h"
-#include "ompt/emit.h"
 #include "preload/pages.h"
+#include "preload/record.h"
 #include "preload/slots.h"
 
 /** Paths with one key differ only in callers whose frames are equally large. */
@@ -16,15 +15,9 @@ static struct path_cache *_Atomic shared_cache;
 /** Tells this program image from every other of the run; 0 until it is needed. */
 static _Atomic uint64_t image_token;
 
-void omp_forget_paths(void)
+void call_paths_forget(void)
 {
 	image_token = 0;
-}
-
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 29;
 }
 
 static struct path_cache *path_cache(void)
@@ -64,10 +57,10 @@ static uint64_t find_path(struct path_cache *cache, uint64_t key, const char *sp
 }
 
 /** The top of a thread's stack holds its thread-local storage, the first thread's these bytes. */
-static uintptr_t end_of_stack(uintptr_t sp)
+static uintptr_t end_of_stack(uintptr_t sp, size_t max_bytes)
 {
 	int saved_errno = errno;
-	uintptr_t end = sp + MAX_FORK_STACK, tops[] = { (uintptr_t)&self, getauxval(AT_RANDOM) };
+	uintptr_t end = sp + max_bytes, tops[] = { (uintptr_t)&self, getauxval(AT_RANDOM) };
 	errno = saved_errno;
 	for (size_t i = 0; i < COUNT_OF(tops); i++) {
 		if (tops[i] > sp)
@@ -76,9 +69,9 @@ static uintptr_t end_of_stack(uintptr_t sp)
 	return end;
 }
 
-__attribute__((noinline)) static void send_stack(const struct stack_record *head)
+__attribute__((noinline)) static void send_stack(const struct stack_record *head, size_t max_bytes)
 {
-	uintptr_t end = end_of_stack(head->sp);
+	uintptr_t end = end_of_stack(head->sp, max_bytes);
 	for (uintptr_t from = head->sp, to; from < end && page_is_readable(from); from = to) {
 		to = min_u64(end, align_up(from + 1, SMALLEST_PAGE));
 		struct pen pen = record_begin(sizeof(*head) + (to - from));
@@ -89,44 +82,36 @@ __attribute__((noinline)) static void send_stack(const struct stack_record *head
 		/* Not memcpy: a sanitizer's would object to reading between variables. */
 		for (size_t i = 0; i < (to - from) / sizeof(uint64_t); i++)
 			((uint64_t *)record->bytes)[i] = ((const volatile uint64_t *)from)[i];
-		record_commit(pen, RECORD_OMP_STACK, (uint32_t)(from - head->sp),
+		record_commit(pen, RECORD_STACK, (uint32_t)(from - head->sp),
 			      sizeof(*head) + (to - from));
 	}
 }
 
-__attribute__((noinline)) static uint64_t identify_path(uint64_t code)
+__attribute__((noinline)) uint64_t call_path_identify(uint64_t site, size_t max_stack_bytes)
 {
+	if (!library.settings.path_cache_size || library.passive)
+		return NO_PATH;
 	struct path_cache *cache = path_cache();
 	if (cache == CACHE_UNAVAILABLE)
 		return NO_PATH;
 	uint64_t token = atomic_load_explicit(&image_token, memory_order_relaxed);
 	if (unlikely(!token))
-		image_token = token = mix(clock_now(), (uint64_t)sys(getpid)) | 1;
+		image_token = token = path_hash(clock_now(), (uint64_t)sys(getpid)) | 1;
 	/* The registers as they will be when this function has returned. */
 	const uint64_t *frame = __builtin_frame_address(0);
 	uint64_t sp = (uintptr_t)(frame + 2);
-	uint64_t key = mix(mix(mix(token, (uintptr_t)&self), sp), code);
+	uint64_t key = path_hash(path_hash(path_hash(token, (uintptr_t)&self), sp), site);
 	uint64_t path = find_path(cache, key, (const char *)sp);
 	if (likely(path != NO_PATH))
 		return path;
-	send_stack(&(struct stack_record){ .key = key, .pc = frame[1], .sp = sp, .fp = frame[0] });
+	send_stack(&(struct stack_record){ .key = key, .pc = frame[1], .sp = sp, .fp = frame[0] },
+		   max_stack_bytes);
 	return PATH_SENT;
 }
 
-void omp_fork(uint64_t team, uint32_t requested_threads, uint64_t code)
+void call_path_announce(uint64_t path)
 {
-	if (!recording(SOURCE_OPENMP))
-		return;
-	uint64_t path = library.settings.path_cache_size ? identify_path(code) : NO_PATH;
-	struct pen pen = record_begin(sizeof(struct fork_record));
-	struct fork_record *record = pen.record;
-	if (!record)
-		return;
-	record->omp.id = team;
-	record->omp.code = code;
-	record->path = path;
-	record_commit(pen, RECORD_OMP_FORK, requested_threads, sizeof(*record));
 	/* The sooner the writer has the path in the cache, the fewer copies are sent. */
-	if (unlikely(path == PATH_SENT))
+	if (unlikely(path == PATH_SENT) && !library.passive)
 		area_ring_doorbell(library.area);
 }

@@ -1,0 +1,72 @@
+/* Tells the writer what each descriptor is, once. */
+#include "preload/identity.h"
+#include "preload/io/call.h"
+
+void descriptor_set_known(int fd, bool known)
+{
+	/* The child of a vfork shares this memory, but not the descriptors. */
+	if ((unsigned)fd >= KNOWN_FD_LIMIT || identity_current() != &self.own)
+		return;
+	struct process_state *process = library.process;
+	uint32_t word = (uint32_t)fd / 64;
+	uint64_t bit = UINT64_C(1) << fd % 64;
+	if (known) {
+		atomic_raise(&process->known_words, word + 1);
+		process->known_fds[word] |= bit;
+	} else {
+		process->known_fds[word] &= ~bit;
+	}
+}
+
+static void forget_doubtful_descriptors(void)
+{
+	struct process_state *process = library.process;
+	if (!process->fds_doubtful || !atomic_exchange(&process->fds_doubtful, false))
+		return;
+	for (size_t i = 0; i < process->known_words; i++)
+		process->known_fds[i] = 0;
+}
+
+/** @return The size with the zero. The name is empty where /proc cannot tell it. */
+static size_t read_name(int fd, char name[static PATH_MAX])
+{
+	char link[48] = "/proc/thread-self/fd/";
+	append_number(link + sizeof("/proc/thread-self/fd/") - 1, (uint64_t)fd);
+	long length = sys(readlinkat, AT_FDCWD, link, name, PATH_MAX);
+	length = length < 0 || length == PATH_MAX ? 0 : length;
+	name[length] = '\0';
+	return (size_t)length + 1;
+}
+
+static void record_descriptor(enum record_kind kind, enum io_call name, int fd, int flags,
+			      int64_t offset)
+{
+	struct pen pen = record_begin(sizeof(struct io_record) + PATH_MAX);
+	struct io_record *record = pen.record;
+	if (!record)
+		return;
+	*record = (struct io_record){ .fd = fd, .flags = flags, .offset = offset };
+	record_commit(pen, kind, name, sizeof(*record) + read_name(fd, record->path));
+	descriptor_set_known(fd, true);
+}
+
+void descriptor_describe(int fd)
+{
+	if (fd < 0 || library.passive)
+		return;
+	forget_doubtful_descriptors();
+	long flags = sys(fcntl, fd, F_GETFL);
+	if (flags < 0)
+		return;
+	if (sys(fcntl, fd, F_GETFD) == FD_CLOEXEC)
+		flags |= O_CLOEXEC;
+	long offset = sys(lseek, fd, 0, SEEK_CUR);
+	record_descriptor(RECORD_IO_DESCRIPTOR, CALL_open, fd, (int)flags,
+			  offset < 0 ? NO_OFFSET : offset);
+}
+
+void descriptor_created(const struct call *call, int fd, int flags)
+{
+	if (!library.passive)
+		record_descriptor(RECORD_IO_CREATED, call->name, fd, flags, 0);
+}

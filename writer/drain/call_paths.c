@@ -1,0 +1,126 @@
+#include "writer/drain/call_paths.h"
+
+#include "writer/drain/model.h"
+
+bool module_is_one_of(const struct module *module, const char *const *names, size_t count)
+{
+	const char *name = module ? basename(module->path) : "";
+	for (size_t i = 0; i < count; i++) {
+		size_t length = strlen(names[i]);
+		if (!strncmp(name, names[i], length) && strchr(".-", name[length]))
+			return true;
+	}
+	return false;
+}
+
+void call_path_take_stack(struct thread *thread, const struct stack_record *record)
+{
+	struct sent_stack *stack = &thread->sent_stack;
+	size_t size = record->header.size - sizeof(*record);
+	if (record->header.detail == 0) {
+		stack->bytes.count = 0;
+		*stack = (struct sent_stack){ stack->bytes, record->key, record->pc, record->sp,
+					      record->fp };
+	}
+	size_t total = stack->bytes.count + size;
+	if (!size || record->header.detail != stack->bytes.count || total > MAX_SENT_STACK)
+		return;
+	array_reserve(&stack->bytes, total);
+	memcpy(stack->bytes.items + stack->bytes.count, record->bytes, size);
+	stack->bytes.count = total;
+}
+
+static struct call_path *path_of_range(const struct frame_range *range)
+{
+	struct call_path *path = xcalloc(1, sizeof(*path) + range->count * sizeof(*path->sites));
+	path->truncated = range->truncated;
+	path->count = range->count;
+	for (size_t i = 0; i < range->count; i++) {
+		const struct frame *frame = &range->frames[range->count - 1 - i];
+		path->sites[i] = (struct site){ frame->module, frame->offset };
+	}
+	return path;
+}
+
+/** @return false if the cache is full. */
+static bool publish(struct call_paths *paths, const struct sent_stack *stack, uint32_t id,
+		    const struct frame *frames, size_t count)
+{
+	size_t start = max_u64(paths->cache_used, sizeof(struct path_cache));
+	size_t end = start + sizeof(struct path_entry) + count * sizeof(struct path_check);
+	if (end > paths->cache_size)
+		return false;
+	paths->cache_used = end;
+	struct path_entry *entry = path_entry_at(paths->cache, (uint32_t)start);
+	size_t checks = 0;
+	for (const struct frame *frame = frames; frame < frames + count; frame++) {
+		uint64_t distance = frame->return_slot - stack->sp;
+		if (frame->return_slot && distance < stack->bytes.count)
+			entry->checks[checks++] =
+				(struct path_check){ distance, frame->return_address };
+	}
+	_Atomic uint32_t *bucket = &paths->cache->buckets[stack->key % PATH_BUCKETS];
+	*entry = (struct path_entry){ stack->key, *bucket, id, checks };
+	atomic_store_explicit(bucket, (uint32_t)start, memory_order_release);
+	return true;
+}
+
+/** @return The id, or NO_PATH after setting paths->uncached. */
+static uint64_t learn(struct thread *thread, frame_selector *select)
+{
+	struct call_paths *paths = &thread->model->call_paths;
+	const struct sent_stack *stack = &thread->sent_stack;
+	uint64_t registers[UNWIND_MAX_REGISTERS];
+	unwind_set_registers(registers, stack->pc, stack->sp, stack->fp);
+	struct frame *frames = thread->model->frames;
+	enum unwind_end end;
+	size_t count = unwind_stack(
+		thread->process->space,
+		&(struct stack_copy){ registers, stack->bytes.items, stack->bytes.count }, frames,
+		MAX_FRAMES, &end);
+	struct frame_range range = { frames, count, .truncated = end != UNWIND_WHOLE };
+	select(thread, &range);
+	if (range.ignores_outer_frames)
+		count = (size_t)(range.frames + range.count - frames);
+
+	/* The thread goes on sending the same stack until it finds it in the cache. */
+	uint64_t digest = count;
+	for (size_t i = 0; i < count; i++)
+		digest = path_hash(digest, frames[i].return_address);
+	uint64_t id = table_get(&paths->ids, stack->key, digest);
+	if (id)
+		return id;
+	id = paths->by_id.count + 1;
+	if (!publish(paths, stack, (uint32_t)id, frames, count)) {
+		paths->uncached = path_of_range(&range);
+		return NO_PATH;
+	}
+	array_append(&paths->by_id, path_of_range(&range));
+	table_put(&paths->ids, stack->key, digest, id);
+	return id;
+}
+
+const struct call_path *call_path_get(struct thread *thread, uint64_t *id, frame_selector *select)
+{
+	struct call_paths *paths = &thread->model->call_paths;
+	if (unlikely(*id == PATH_SENT && thread->sent_stack.bytes.count)) {
+		free(paths->uncached);
+		paths->uncached = NULL;
+		*id = learn(thread, select);
+		thread->sent_stack.bytes.count = 0;
+		if (*id == NO_PATH)
+			return paths->uncached;
+	}
+	if (*id > paths->by_id.count)
+		*id = NO_PATH;
+	return *id == NO_PATH ? NULL : paths->by_id.items[*id - 1];
+}
+
+void call_paths_deinit(struct call_paths *paths)
+{
+	array_for_each (path, &paths->by_id)
+		free(*path);
+	array_free(&paths->by_id);
+	table_free(&paths->ids);
+	free(paths->uncached);
+}

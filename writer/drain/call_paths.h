@@ -1,0 +1,53 @@
+/* Unwinds the stacks that the library sends, and keeps the cache by which it recognises them. */
+#pragma once
+
+#include "common/path_cache.h"
+#include "writer/drain/catalog.h"
+
+struct thread;
+
+/** The frames of a stack that matter to one use of it, outermost first. */
+struct call_path {
+	bool truncated;
+	size_t count;
+	struct site sites[];
+};
+
+/** The copy of a thread's stack that precedes a record with PATH_SENT. */
+struct sent_stack {
+	ARRAY(char) bytes;
+	uint64_t key, pc, sp, fp;
+};
+
+struct call_paths {
+	struct path_cache *cache;
+	size_t cache_size, cache_used;
+	ARRAY(struct call_path *) by_id;
+	struct table ids;
+	struct call_path *uncached;
+};
+
+/** Frames innermost first. */
+struct frame_range {
+	const struct frame *frames;
+	size_t count;
+	bool truncated;
+	bool ignores_outer_frames; /**< They need not match for a stack to be the same. */
+};
+
+/** Narrows a whole stack to what matters. */
+typedef void frame_selector(const struct thread *thread, struct frame_range *range);
+
+void call_path_take_stack(struct thread *thread, const struct stack_record *record);
+
+/**
+ * @param id As in the record. Becomes the path's, or NO_PATH if the result lasts only until the
+ *           next call.
+ * @return NULL if there is none.
+ */
+const struct call_path *call_path_get(struct thread *thread, uint64_t *id, frame_selector *select);
+
+void call_paths_deinit(struct call_paths *paths);
+
+/** Whether a module is one of the libraries with these names, in any version. */
+bool module_is_one_of(const struct module *module, const char *const *names, size_t count);
