@@ -100,7 +100,10 @@ static long connect_patiently(int connection, const char *session)
 static long receive_welcome(int connection, struct welcome *ret, int *area_fd_ret)
 {
 	struct patience patience = { 0 };
-	for (bool timed_out = false; writer_worth_waiting(&patience, timed_out);) {
+	/* Progress is the drain's, and says nothing of the thread that is to answer. */
+	uint64_t slices = 0;
+	for (bool timed_out = false;
+	     slices++ < 8 * STUCK_AFTER_SLICES && writer_worth_waiting(&patience, timed_out);) {
 		struct timespec slice = timespec_from_ns(WAIT_SLICE_NS);
 		struct pollfd reply = { connection, POLLIN, 0 };
 		long ready = sys(ppoll, &reply, 1, &slice);

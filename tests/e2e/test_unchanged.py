@@ -14,8 +14,6 @@ from traces import Trace
 SKIPPED = 77
 SELF_CHECKING = sorted({name for source in PROGRAMS.glob("*.c")
                         for name in re.findall(r'\bPASS\("(\w+)"\)', source.read_text())})
-# The `// trace:` lines that need wrappers which the library does not have.
-BEYOND_THE_WRAPPERS = {"open_variants"}
 # Tasks that start out of the library's sight get their perf events from outside, and may end first.
 MAY_END_UNSAMPLED = {"thread_kinds", "process_kinds", "before_libc"}
 # The last program has no library, so nothing waits for the trace without the launcher.
@@ -88,7 +86,7 @@ def test_recorded(box, record, name):
     assert [path.parent.name for path in box.folder.rglob("traces.otf2")] == ["trace"]
     claims = re.findall(r"^// trace: (\S+) has (\d+) bytes written and (\d+) bytes read",
                         (PROGRAMS / f"{name}.c").read_text(), re.M)
-    for path, bytes_written, bytes_read in claims if name not in BEYOND_THE_WRAPPERS else ():
+    for path, bytes_written, bytes_read in claims:
         file = result.trace.files[str(box.folder / path)]
         assert (file.bytes_written, file.bytes_read) == (int(bytes_written), int(bytes_read))
 
@@ -155,7 +153,8 @@ def test_limits_set_by_the_program(box, record):
 
 
 @pytest.mark.parametrize("limit, value", [
-    ("NOFILE", 4), ("NOFILE", 16), ("AS", 64 << 20), ("AS", 512 << 20), ("FSIZE", 4096),
+    ("NOFILE", 4), ("NOFILE", 16), ("NOFILE", 32),
+    ("AS", 64 << 20), ("AS", 512 << 20), ("FSIZE", 4096),
     ("STACK", 128 << 10), ("MEMLOCK", 0)])
 def test_limits_from_the_start(box, limit, value):
     """Whether or not the writer can live with them."""
@@ -298,7 +297,8 @@ def test_the_library_imports_nothing_that_allocates_or_prints(installation):
                          "__gmon_start__"}
     variables = {"environ", "__environ", "program_invocation_name", "__progname_full",
                  "__errno_location"}
-    functions = {"dl_iterate_phdr", "getauxval", "strerrordesc_np", "__register_atfork", "syscall"}
+    functions = {"dl_iterate_phdr", "getauxval", "strerrordesc_np", "__register_atfork", "syscall",
+                 "dirfd"}
     # For the user's OMPT tool, as its runtime would, and to choose among several runtimes.
     functions |= {"dlopen", "dlsym", "dlerror", "dlclose"}
     at_exit = {"__cxa_finalize", "fcloseall"}

@@ -9,6 +9,7 @@
 
 #define MAX_WAITING_CONNECTIONS 1024
 /** A flood of connections must leave time for the writer's other inputs. */
+#define FEWEST_DESCRIPTORS 32
 #define ACCEPTS_PER_TURN 64
 
 static int listen_at(struct door *door, const char *name)
@@ -30,6 +31,11 @@ static int listen_at(struct door *door, const char *name)
 
 bool door_open(struct door *door)
 {
+	/* A connection that cannot be accepted would leave its thread waiting. */
+	if (sysconf(_SC_OPEN_MAX) < FEWEST_DESCRIPTORS) {
+		log_error("the writer needs %d descriptors; raise ulimit -Hn", FEWEST_DESCRIPTORS);
+		return false;
+	}
 	door->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	door->opened_at = clock_read(CLOCK_BOOTTIME);
 	struct rlimit files = { 0 };
