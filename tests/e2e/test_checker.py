@@ -73,7 +73,8 @@ def write_trace(folder, steps):
 
 def test_a_correct_trace_is_read_in_full(tmp_path, checker):
     trace = Trace(write_trace(tmp_path / "trace", GOOD), checker)
-    assert trace.counts == dict(locations=1, events=15, samples=6, regions=2, io_operations=1)
+    assert trace.counts == dict(locations=1, events=15, samples=6, regions=2, io_operations=1,
+                                forks=0, completed_tasks=0)
     assert [thread.tid for thread in trace.threads] == [42]
     assert [stack.frame("work").line for stack in trace.samples_in("main", "work")] == [10, 10, 11]
     [write] = trace.regions("write")

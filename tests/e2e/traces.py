@@ -120,7 +120,7 @@ class Trace:
         locations = list(self.definitions.locations)
         if len(locations) > MAX_LOCATIONS_AT_ONCE:
             for location in locations[0], locations[len(locations) // 2], locations[-1]:
-                run_check(*print_command, "--location", str(location._ref))
+                run_check(*print_command[:-1], "--location", str(location._ref), self.anchor)
             return
         run_check(*print_command)
         if self.counts["events"] <= MAX_EVENTS_TO_LOAD:
