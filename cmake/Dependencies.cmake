@@ -41,3 +41,12 @@ lo2s_feature(ompt OMPT_HEADER "OpenMP is not recorded on LLVM's and Intel's runt
 
 pkg_check_modules(DEFLATE IMPORTED_TARGET libdeflate)
 lo2s_feature(libdeflate DEFLATE_FOUND "compressed debug files take longer to open")
+
+# The static library, where there is one, costs a run that does not use it no time to load.
+pkg_check_modules(BPF libbpf>=1.0)
+find_library(BPF_LIBRARY NAMES libbpf.a bpf HINTS ${BPF_LIBRARY_DIRS})
+find_program(BPF_CLANG clang)
+if(BPF_FOUND AND BPF_LIBRARY AND BPF_CLANG AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(BPF_USABLE TRUE)
+endif()
+lo2s_feature(libbpf BPF_USABLE "even root gets no I/O of static programs and of -p")

@@ -1,6 +1,8 @@
 /* The I/O calls that a trace names. Variants such as open64 and __read_chk share a row. */
 #pragma once
 
+#include <stdint.h>
+
 /**
  * What a call means to the writer, and what its struct io_record holds besides the descriptor, the
  * path and the result. Every call is a region, which names its path or else its descriptor's file.
@@ -22,6 +24,9 @@ enum io_effect {
 	EFFECT_RENAME, /**< The end has the new path, and its folder. */
 	EFFECT_CHANGE_FOLDER,
 };
+
+/** In place of an offset: this write appends, whatever its descriptor's flags. */
+#define OFFSET_AT_END INT64_MIN
 
 /* X(name, effect) */
 // clang-format off
@@ -55,7 +60,8 @@ enum io_effect {
 	X(opendir, NONE) X(readdir, NONE) X(scandir, NONE) X(getdents, NONE) X(mkdir, NONE)        \
 	X(mkdirat, NONE) X(mkdtemp, NONE) X(link, NONE) X(symlink, NONE) X(mkfifo, NONE)           \
 	X(chmod, NONE) X(chown, NONE) X(utimensat, NONE) X(getxattr, NONE) X(setxattr, NONE)       \
-	X(listxattr, NONE)
+	X(listxattr, NONE) X(removexattr, NONE) X(mknod, NONE) X(nftw, NONE) X(glob, NONE)         \
+	X(fts_read, NONE)
 // clang-format on
 
 #define IO_CALL_ENUMERATOR(name, effect) CALL_##name,

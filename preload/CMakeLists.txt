@@ -3,7 +3,7 @@ add_library(lo2s_preload SHARED
   seccomp.c slots.c
   spawn_writer.c start.c text.c threads.c writer_link.c
   io/aio.c io/call.c io/control.c io/descriptors.c io/metadata.c io/open.c io/paths.c io/stdio.c
-  io/transfer.c)
+  io/dprintf.c io/system_calls.c io/transfer.c)
 add_subdirectory(${PROJECT_SOURCE_DIR}/ompt ${PROJECT_BINARY_DIR}/ompt)
 
 # Always optimised: the thread trampolines rely on tail calls, and small stacks on small frames.

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #include "preload/exit.h"
+#include "preload/io/system_calls.h"
 #include "preload/pages.h"
 #include "preload/real.h"
 #include "preload/seccomp.h"
@@ -93,7 +94,7 @@ __attribute__((used)) static void *before_syscall(int number, unsigned long a, u
 		before_seccomp(true, 0);
 	else if (number == SYS_exit_group)
 		exit_through(next, (int)a);
-	return next;
+	return system_call_is_recorded(number) ? (void *)system_call_record : next;
 }
 
 /* glibc has no function for seccomp. It must jump, as a clone returns on another stack. */

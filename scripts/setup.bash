@@ -7,14 +7,15 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
 	build-essential cmake ninja-build pkg-config
 	libopen-trace-format2-dev otf2-tools libelf-dev libdw-dev zlib1g-dev
-	libdeflate-dev liblzma-dev libhwloc-dev libiberty-dev libomp-dev clang
+	libdeflate-dev liblzma-dev libhwloc-dev libiberty-dev libomp-dev clang libbpf-dev
 )
 test_packages=(
 	clang-format clang-tidy shellcheck flake8 git
 	libclang-rt-dev libcmocka-dev gfortran
 	python3-pytest python3-pytest-xdist python3-otf2 xz-utils dwz
+	fio sqlite3 g++
 	valgrind strace gdb golang-go default-jdk-headless
-	python3-numpy libopenblas0-openmp patchelf
+	python3-numpy libopenblas0-openmp patchelf busybox-static
 )
 
 say() {

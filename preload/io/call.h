@@ -111,6 +111,16 @@ static inline void descriptor_introduce(int fd)
  */
 size_t path_copy(char *to, int folder, const char *path);
 
+/* transfer.c. The addresses need not be valid. */
+/** The bytes that an array of struct iovec describes. */
+int64_t vector_size(long address, long count);
+/** What an optional pointer to an offset holds, or NO_OFFSET. */
+int64_t offset_at(long address);
+
 /* stdio.c */
 /** Hooks the places where glibc's streams call the kernel. */
 void stdio_start(void);
+
+/* dprintf.c */
+/** Call it once the hooks of stdio are in place. */
+void dprintf_leave_to_hooks(void);

@@ -20,6 +20,7 @@ WITH_64(WRAP_PLAIN, int, lockf, 3, lockf)
 WRAP_PLAIN(int, flock, 2, flock)
 WRAP_PLAIN(ssize_t, readahead, 3, readahead)
 WRAP_PLAIN(int, connect, 3, connect)
+WRAP_PLAIN(int, __connect, 3, connect)
 WRAP_ON_FD(int, msync, 3, msync, .fd = NO_FD)
 WRAP_IO(long, sync, 0, call_begin(&call), call_end(&call, 0), sync, .fd = NO_FD)
 
@@ -63,6 +64,7 @@ WRAP_FCNTL(__fcntl)
 
 WRAP_CLOSE(close, close, (int)a)
 WRAP_CLOSE(__close, close, (int)a)
+WRAP_CLOSE(mq_close, close, (int)a)
 WRAP_CLOSE(closedir, closedir, a ? dirfd((DIR *)a) : NO_FD)
 
 static void begin_closing_range(struct call *call)
@@ -75,6 +77,17 @@ WRAP_IO(int, close_range, 3, begin_closing_range(&call), call_end(&call, result)
 	.fd = (int)a, .offset = (unsigned)b, .flags = (int)c)
 WRAP_IO(long, closefrom, 1, begin_closing_range(&call), call_end(&call, 0), closefrom,
 	.fd = (int)a > 0 ? (int)a : 0, .offset = INT_MAX)
+
+/* It replaces the standard descriptors and closes its own, all inside libc. */
+DECLARE_REAL(login_tty);
+EXPORT int login_tty(int fd); /* utmp.h clashes with our names. */
+int login_tty(int fd)
+{
+	int result = REAL(login_tty)(fd);
+	if (recording(SOURCE_IO))
+		library.process->fds_doubtful = true;
+	return result;
+}
 
 /* Allocators map memory before anything else works, so that must not start the library. */
 #define WRAP_MMAP(symbol)                                                                          \

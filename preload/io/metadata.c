@@ -19,6 +19,7 @@ WITH_64(WRAP_ON_FD, int, __fxstat, 3, fstat, .fd = (int)b)
 WITH_64(WRAP_ON_PATH, int, __fxstatat, 5, fstatat, b, c)
 
 WITH_64(BY_PATH, int, statfs, 2, statfs)
+BY_PATH(int, __statfs, 2, statfs)
 WITH_64(BY_FD, int, fstatfs, 2, fstatfs)
 WITH_64(BY_PATH, int, statvfs, 2, statvfs)
 WITH_64(BY_FD, int, fstatvfs, 2, fstatvfs)
@@ -40,6 +41,10 @@ BY_PATH(int, mkdir, 2, mkdir)
 BY_FOLDER(int, mkdirat, 3, mkdirat)
 BY_PATH(int, mkfifo, 2, mkfifo)
 BY_FOLDER(int, mkfifoat, 3, mkfifo)
+BY_PATH(int, mknod, 3, mknod)
+BY_FOLDER(int, mknodat, 4, mknod)
+WRAP_ON_PATH(int, __xmknod, 4, mknod, AT_FDCWD, b)
+WRAP_ON_PATH(int, __xmknodat, 5, mknod, b, c)
 WRAP_ON_PATH(int, link, 2, link, AT_FDCWD, b)
 WRAP_ON_PATH(int, linkat, 5, link, c, d)
 WRAP_ON_PATH(int, symlink, 2, symlink, AT_FDCWD, b)
@@ -48,6 +53,7 @@ BY_PATH(int, chdir, 1, chdir)
 BY_FD(int, fchdir, 1, fchdir)
 
 BY_PATH(int, chmod, 2, chmod)
+BY_PATH(int, lchmod, 2, chmod)
 BY_FD(int, fchmod, 2, chmod)
 BY_FOLDER(int, fchmodat, 4, chmod)
 BY_PATH(int, chown, 3, chown)
@@ -56,6 +62,9 @@ BY_FD(int, fchown, 3, chown)
 BY_FOLDER(int, fchownat, 5, chown)
 BY_PATH(int, utime, 2, utimensat)
 BY_PATH(int, utimes, 2, utimensat)
+BY_PATH(int, lutimes, 2, utimensat)
+BY_FD(int, futimes, 2, utimensat)
+BY_FOLDER(int, futimesat, 3, utimensat)
 BY_FD(int, futimens, 2, utimensat)
 BY_FOLDER(int, utimensat, 4, utimensat)
 
@@ -67,6 +76,7 @@ BY_FOLDER(int, utimensat, 4, utimensat)
 WRAP_ATTRIBUTES(ssize_t, getxattr, 4)
 WRAP_ATTRIBUTES(ssize_t, listxattr, 3)
 WRAP_ATTRIBUTES(int, setxattr, 5)
+WRAP_ATTRIBUTES(int, removexattr, 2)
 
 #define WRAP_RENAME(symbol, words, name, old_folder, old_path, new_folder, new_path)               \
 	WRAP_IO(int, symbol, words, call_begin_on_path(&call, (const char *)(old_path)),           \
@@ -97,3 +107,23 @@ WRAP_READDIR(int, readdir64_r, 3)
 WITH_64(BY_PATH, int, scandir, 4, scandir)
 WITH_64(BY_FOLDER, int, scandirat, 5, scandir)
 BY_FD(ssize_t, getdents64, 3, getdents)
+WITH_64(BY_FD, ssize_t, getdirentries, 4, getdents)
+
+/* These scan folders through libc's inner calls, so a whole step is one region. */
+WITH_64(BY_PATH, int, glob, 4, glob)
+
+/* Any other result is the callback's. */
+#define WRAP_WALK(type, symbol, words)                                                             \
+	WRAP_IO(type, symbol, words, call_begin_on_path(&call, (const char *)a),                   \
+		call_end(&call, result == -1 ? -1 : 0), nftw, .fd = AT_FDCWD)
+
+WITH_64(WRAP_WALK, int, ftw, 3)
+WITH_64(WRAP_WALK, int, nftw, 4)
+
+#define WRAP_WALK_STEP(symbol, words)                                                              \
+	WRAP_IO(void *, symbol, words, call_begin(&call), call_end(&call, 0), fts_read, .fd = NO_FD)
+
+WRAP_WALK_STEP(fts_read, 1)
+WRAP_WALK_STEP(fts64_read, 1)
+WRAP_WALK_STEP(fts_children, 2)
+WRAP_WALK_STEP(fts64_children, 2)

@@ -55,6 +55,14 @@ static off_t hooked_seek(FILE *stream, off_t offset, int whence)
 {
 	if (!recording(SOURCE_IO))
 		return plain.seek(stream, offset, whence);
+	/*
+	 * A stream for appending is being opened. The descriptor is about to be announced by fopen,
+	 * closed by freopen, or has had its flags changed by fdopen.
+	 */
+	if (whence == SEEK_END && !stream->_IO_buf_base) {
+		descriptor_set_known(stream->_fileno, false);
+		return plain.seek(stream, offset, whence);
+	}
 	struct call call = CALL(lseek, .fd = stream->_fileno, .flags = whence, .offset = offset);
 	call_begin(&call);
 	off_t result = plain.seek(stream, offset, whence);
@@ -130,8 +138,10 @@ static bool hook_tables(void)
 
 void stdio_start(void)
 {
-	if (hook_tables())
+	if (hook_tables()) {
+		dprintf_leave_to_hooks();
 		return;
+	}
 	table_count = 0;
 	library.area->processes_without_stdio++;
 }
@@ -161,24 +171,45 @@ static int flags_of_mode(long address)
 		end_with_stream(&call, result), name, .fd = AT_FDCWD, .flags = (open_flags))
 
 WITH_64(WRAP_STREAM, FILE *, fopen, 2, fopen, a, flags_of_mode(b))
-WITH_64(WRAP_STREAM, FILE *, freopen, 3, freopen, a, flags_of_mode(b))
+WRAP_STREAM(FILE *, _IO_fopen, 2, fopen, a, flags_of_mode(b))
 WITH_64(WRAP_STREAM, FILE *, tmpfile, 0, tmpfile, 0, O_TMPFILE)
 WRAP_STREAM(FILE *, popen, 2, popen, 0, flags_of_mode(b) & O_CLOEXEC)
+WRAP_STREAM(FILE *, _IO_popen, 2, popen, 0, flags_of_mode(b) & O_CLOEXEC)
 
-/** Without the hooks, the handle must still end, or its number's next use would be charged to it.
- */
+/** Marks the streams that have a descriptor; a memory stream's number is not even set. */
+#define STREAM_IS_FILE 0x2000
+
+static int descriptor_of(const FILE *stream)
+{
+	return stream->_flags & STREAM_IS_FILE ? stream->_fileno : NO_FD;
+}
+
+/* A failure closes the stream's descriptor past the hooks. */
+#define WRAP_REOPEN(type, symbol)                                                                  \
+	WRAP_IO(type, symbol, 3, int old_fd = descriptor_of((FILE *)c);                            \
+		call_begin_on_path(&call, (const char *)a), descriptor_set_known(old_fd, false);   \
+		end_with_stream(&call, result), freopen, .fd = AT_FDCWD,                           \
+		.flags = flags_of_mode(b))
+
+WRAP_REOPEN(FILE *, freopen)
+WRAP_REOPEN(FILE *, freopen64)
+
+/* Without the hooks, the handle must still end, or it would be charged its number's next use. */
 #define WRAP_FCLOSE(symbol)                                                                        \
 	DECLARE_REAL(symbol);                                                                      \
-	EXPORT int symbol(FILE *stream)                                                            \
+	EXPORT int wrap_##symbol(FILE *stream) __asm__(#symbol);                                   \
+	int wrap_##symbol(FILE *stream)                                                            \
 	{                                                                                          \
-		if (!recording(SOURCE_IO) || table_count)                                          \
-			return REAL(symbol)(stream);                                               \
+		int (*real)(FILE *) = real_address(&real_##symbol);                                \
+		if (!recording(SOURCE_IO) || table_count || descriptor_of(stream) < 0)             \
+			return real(stream);                                                       \
 		struct call call = CALL(close, .fd = stream->_fileno);                             \
 		call_begin_closing(&call);                                                         \
-		int result = REAL(symbol)(stream);                                                 \
-		call_end(&call, result);                                                           \
+		int result = real(stream);                                                         \
+		call_end(&call, result < 0 ? -1 : 0);                                              \
 		return result;                                                                     \
 	}
 
 WRAP_FCLOSE(fclose)
+WRAP_FCLOSE(_IO_fclose)
 WRAP_FCLOSE(pclose)

@@ -29,7 +29,7 @@ WRAP_TRANSFER(ssize_t, sendto, 6, sendto, c, NO_OFFSET)
 WRAP_EVENT_COUNT(eventfd_read, read)
 WRAP_EVENT_COUNT(eventfd_write, write)
 
-static int64_t vector_size(long address, long count)
+int64_t vector_size(long address, long count)
 {
 	const struct iovec *parts = (const struct iovec *)address;
 	uint64_t size = 0;
@@ -48,8 +48,10 @@ WITH_64(WRAP_TRANSFER, ssize_t, pwritev, 4, pwritev, vector_size(b, (int)c), d)
 /* For these, an offset of -1 means the file's own, as NO_OFFSET does. */
 WRAP_TRANSFER(ssize_t, preadv2, 5, preadv, vector_size(b, (int)c), d)
 WRAP_TRANSFER(ssize_t, preadv64v2, 5, preadv, vector_size(b, (int)c), d)
-WRAP_TRANSFER(ssize_t, pwritev2, 5, pwritev, vector_size(b, (int)c), d)
-WRAP_TRANSFER(ssize_t, pwritev64v2, 5, pwritev, vector_size(b, (int)c), d)
+WRAP_TRANSFER(ssize_t, pwritev2, 5, pwritev, vector_size(b, (int)c),
+	      e &RWF_APPEND ? OFFSET_AT_END : d)
+WRAP_TRANSFER(ssize_t, pwritev64v2, 5, pwritev, vector_size(b, (int)c),
+	      e &RWF_APPEND ? OFFSET_AT_END : d)
 
 static int64_t message_size(long address)
 {
@@ -96,7 +98,7 @@ static int64_t messages_moved(long address, int count)
 WRAP_MESSAGES(sendmmsg, 4)
 WRAP_MESSAGES(recvmmsg, 5)
 
-static int64_t offset_at(long address)
+int64_t offset_at(long address)
 {
 	const int64_t *offset = (const int64_t *)address;
 	return offset && is_readable(offset, sizeof(*offset)) ? *offset : NO_OFFSET;

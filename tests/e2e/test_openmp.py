@@ -98,7 +98,8 @@ def test_every_construct_in_c(box, record, compiler):
     ]:
         assert [region.role for region in named(name, mark)] == [role] * count, name
     [outer] = {region.name for region in named("!$omp parallel", "outer")}
-    assert [outer in region.stack.names for region in named("!$omp parallel", "inner")] == [True] * 4
+    inner = named("!$omp parallel", "inner")
+    assert [outer in region.stack.names for region in inner] == [True] * 4
 
 
 def test_every_construct_in_fortran(box, record):

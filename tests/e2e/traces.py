@@ -15,6 +15,8 @@ from otf2 import events
 MAX_LOCATIONS_AT_ONCE = 250
 # Python reads some 50,000 events a second.
 MAX_EVENTS_TO_LOAD = 200_000
+MODES = {otf2.IoOperationMode.READ: "read", otf2.IoOperationMode.WRITE: "write",
+         otf2.IoOperationMode.FLUSH: "flush"}
 
 
 class Frame(NamedTuple):
@@ -39,6 +41,16 @@ class Stack(tuple):
 
 
 @dataclass
+class Operation:
+    """A read, write or flush. One that never completes has moved None."""
+    file: str
+    mode: str
+    requested: int
+    offset: int | None
+    moved: int | None = None
+
+
+@dataclass
 class Instance:
     """One visit to a region. Its stack ends with the region itself."""
     stack: Stack
@@ -46,6 +58,7 @@ class Instance:
     start: float
     attributes: dict = field(default_factory=dict)  # Its own, and those of its I/O events.
     duration: float = 0
+    operations: list[Operation] = field(default_factory=list)  # Those that begin in it.
 
     @property
     def name(self):
@@ -163,7 +176,7 @@ class Trace:
     @cached_property
     def _contents(self):
         threads, files = {}, defaultdict(File)
-        entered, modes = defaultdict(list), {}
+        entered, pending = defaultdict(list), defaultdict(dict)
         with otf2.reader.open(self.anchor, batch_events=1000) as reader:
             start = reader.definitions.clock_properties.global_offset
             for location, event in reader.events if self.counts["events"] else ():
@@ -171,7 +184,7 @@ class Trace:
                     threads[location] = Thread(location)
                 time = (event.time - start) / reader.timer_resolution
                 self._add_to_thread(threads[location], entered[location], event, time)
-                add_to_files(files, modes, location, event)
+                add_to_files(files, pending, location, entered[location], event)
         return list(threads.values()), dict(files)
 
     def _add_to_thread(self, thread, entered, event, time):
@@ -195,23 +208,37 @@ class Trace:
             thread.others.append(event)
 
 
-def add_to_files(files, modes, location, event):
+def take_operation(pending, location, event):
+    """An asynchronous one may have begun on another location."""
+    begun = pending[event.handle, event.matching_id]
+    return begun.pop(location) if location in begun else begun.popitem()[1]
+
+
+def add_to_files(files, pending, location, entered, event):
     handle = getattr(event, "handle", None)
     if handle is None:
         return
-    file = files[handle.file.name if handle.file else handle.name]
+    name = handle.file.name if handle.file else handle.name
+    file = files[name]
     if isinstance(event, events.IoCreateHandle):
         file.opens += 1
     elif isinstance(event, events.IoDestroyHandle):
         file.closes += 1
     elif isinstance(event, events.IoOperationBegin):
-        modes[location, handle, event.matching_id] = event.mode
+        attributes = {key.name: value for key, value in (event.attributes or {}).items()}
+        operation = Operation(name, MODES[event.mode], event.bytes_request,
+                              attributes.get("offset"))
+        pending[handle, event.matching_id][location] = operation
+        if entered:
+            entered[-1].operations.append(operation)
+    elif isinstance(event, events.IoOperationCancelled):
+        take_operation(pending, location, event)
     elif isinstance(event, events.IoOperationComplete):
-        mode = modes.pop((location, handle, event.matching_id))
-        moved = 0 if event.bytes_result == 2**64 - 1 else event.bytes_result
-        if mode == otf2.IoOperationMode.READ:
+        operation = take_operation(pending, location, event)
+        operation.moved = 0 if event.bytes_result == 2**64 - 1 else event.bytes_result
+        if operation.mode == "read":
             file.reads += 1
-            file.bytes_read += moved
-        elif mode == otf2.IoOperationMode.WRITE:
+            file.bytes_read += operation.moved
+        elif operation.mode == "write":
             file.writes += 1
-            file.bytes_written += moved
+            file.bytes_written += operation.moved

@@ -206,6 +206,9 @@ static void observe(struct drain *drain, const struct observation *seen)
 	struct model *model = &drain->model;
 	if (seen->kind == OBSERVED_SAMPLE)
 		samples_observe(model, seen);
+	else if (seen->kind == OBSERVED_IO)
+		io_take_record(thread_get(model, seen->pid, seen->tid, seen->time),
+			       (const struct io_record *)seen->data);
 	else if (seen->kind == OBSERVED_LOSS)
 		catalog_loss(&model->catalog, seen->lost_count, (const char *)seen->data);
 	else if (seen->kind == OBSERVED_NOTE)
@@ -282,7 +285,7 @@ void drain_checkpoint(struct drain *drain, uint64_t time)
 	report_losses(drain);
 }
 
-void drain_finish(struct drain *drain, uint64_t time)
+void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy)
 {
 	struct model *model = &drain->model;
 	/* Later observations lie past the end of the trace, but losses belong to it. */
@@ -298,6 +301,10 @@ void drain_finish(struct drain *drain, uint64_t time)
 	if (model->muted)
 		catalog_note(&model->catalog, "the program ended before --delay was over");
 	tasks_end_all(model, time);
+	AUTO_FREE char *unrecorded =
+		io_remedy ? unrecorded_sentence(&model->unrecorded, io_remedy) : NULL;
+	if (unrecorded)
+		catalog_note(&model->catalog, unrecorded);
 	report_losses(drain);
 	io_deinit(model);
 	openmp_deinit(model);

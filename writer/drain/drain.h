@@ -22,8 +22,12 @@ struct drain_setup {
 struct drain;
 
 struct drain *drain_create(const struct drain_setup *setup);
-/** Ends every thread that is still running at @p time. */
-void drain_finish(struct drain *drain, uint64_t time);
+/**
+ * Ends every thread that is still running at @p time.
+ *
+ * @param io_remedy For the processes that have no I/O record; NULL if none was wanted.
+ */
+void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy);
 
 /** Where the caller appends observations, in any order. */
 struct observations *drain_inbox(struct drain *drain);

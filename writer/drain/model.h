@@ -5,6 +5,7 @@
 #include "writer/drain/call_paths.h"
 #include "writer/drain/io/state.h"
 #include "writer/drain/openmp/state.h"
+#include "writer/drain/unrecorded.h"
 
 /** A frame takes at least one word of the largest stack that a sample copies. */
 #define MAX_FRAMES 8192
@@ -18,6 +19,7 @@ struct process {
 	struct address_space *space;
 	uint64_t mappings_read_at;
 	ARRAY(struct thread *) threads;
+	struct image image;
 	struct io_process io;
 	struct openmp_process openmp;
 };
@@ -83,6 +85,7 @@ struct model {
 
 	uint32_t blocked_region, preempted_region, truncated_region, ring_wait_region;
 	struct call_paths call_paths;
+	struct unrecorded unrecorded;
 	struct io_model io;
 	struct openmp_model openmp;
 	struct module kernel;

@@ -1,4 +1,4 @@
-/* What the writer learns about tasks from outside them: from perf's records and from /proc. */
+/* What the writer learns about tasks from outside them: from perf, BPF and /proc. */
 #pragma once
 
 #include "common/memory.h"
@@ -14,9 +14,11 @@ enum observation_kind {
 	OBSERVED_GONE, /**< It ended at some earlier time. For a first thread: its process did. */
 	OBSERVED_NAME, /**< data: the new name. */
 	OBSERVED_EXEC, /**< data: the new name. */
-	OBSERVED_MAPPING, /**< data: the path. */
-	OBSERVED_LOSS,	  /**< data: a sentence with the cause and the remedy. */
-	OBSERVED_NOTE,	  /**< data: a sentence. */
+	OBSERVED_MAPPING,   /**< data: the path. */
+	OBSERVED_IO,	    /**< data: a struct io_record, and a zero. */
+	OBSERVED_IO_SOURCE, /**< The library or BPF records the process until its next exec. */
+	OBSERVED_LOSS,	    /**< data: a sentence with the cause and the remedy. */
+	OBSERVED_NOTE,	    /**< data: a sentence. */
 };
 
 #define NO_CPU (-1)

@@ -78,6 +78,7 @@ static struct process *process_create(struct model *model, int pid, struct proce
 		parent ? address_space_clone(parent->space) : address_space_create(model->unwinder);
 	process->parent_id = parent ? parent->id : 0;
 	process->parent_pid = parent ? parent->pid : 0;
+	process->image.has_io_source = parent && parent->image.has_io_source;
 	io_inherit(process, parent);
 	set_name(process->name, parent ? parent->name : "unknown");
 	table_put(&model->processes, (uint64_t)pid, 0, (uintptr_t)process);
@@ -87,6 +88,7 @@ static struct process *process_create(struct model *model, int pid, struct proce
 static void process_destroy(struct model *model, struct process *process)
 {
 	table_remove(&model->processes, (uint64_t)process->pid, 0);
+	unrecorded_end_image(&model->unrecorded, &process->image, process->name);
 	io_forget_process(model, process);
 	openmp_forget_process(process);
 	address_space_destroy(process->space);
@@ -159,16 +161,21 @@ static struct thread *find_or_begin(struct model *model, const struct observatio
 	if (!process) {
 		int parent_pid = seen->kind == OBSERVED_FOUND ? seen->parent.pid : 0;
 		process = process_create(model, seen->pid, process_find(model, parent_pid));
-		if (name)
+		if (name && strcmp(process->name, name) != 0) {
 			set_name(process->name, name);
+			process->image.has_io_source = false;
+		}
 	}
 	return thread_begin(model, process, seen->tid, name ? name : process->name, seen->time);
 }
 
 struct thread *thread_get(struct model *model, int pid, int tid, uint64_t time)
 {
-	if (unlikely(!process_find(model, pid)))
-		process_create(model, pid, NULL)->mappings_read_at = NEVER_READ_MAPPINGS;
+	if (unlikely(!process_find(model, pid))) {
+		struct process *process = process_create(model, pid, NULL);
+		process->mappings_read_at = NEVER_READ_MAPPINGS;
+		process->image.has_io_source = true;
+	}
 	return find_or_begin(model, &(struct observation){ time, .pid = pid, .tid = tid }, NULL);
 }
 
@@ -226,6 +233,7 @@ static void observe_mapping(struct process *process, const struct observation *s
 		seen->mapping.device, seen->mapping.inode, (const char *)seen->data,
 	};
 	address_space_map(process->space, process->pid, &mapping);
+	image_observe_mapping(&process->image, mapping.path);
 	if (process->mappings_read_at == NEVER_READ_MAPPINGS)
 		process->mappings_read_at = 0;
 }
@@ -242,6 +250,22 @@ static void observe_gone(struct model *model, const struct observation *seen)
 		thread_end(thread, 0);
 }
 
+/** Comes before the process takes the observation's name. */
+static void follow_image(struct model *model, struct process *process,
+			 const struct observation *seen)
+{
+	struct image *image = &process->image;
+	if (seen->kind == OBSERVED_EXEC) {
+		if (image->began_with_exec)
+			unrecorded_end_image(&model->unrecorded, image, process->name);
+		*image = (struct image){ .began_with_exec = true };
+	} else if (seen->kind == OBSERVED_FOUND && seen->tid == seen->pid &&
+		   strcmp(process->name, (const char *)seen->data) != 0) {
+		/* Only the new name tells of an exec that came before the task had events. */
+		*image = (struct image){ 0 };
+	}
+}
+
 void tasks_observe(struct model *model, const struct observation *seen)
 {
 	const char *text = (const char *)seen->data;
@@ -254,10 +278,15 @@ void tasks_observe(struct model *model, const struct observation *seen)
 	case OBSERVED_GONE:
 		observe_gone(model, seen);
 		return;
+	case OBSERVED_IO_SOURCE:
+		if (process_find(model, seen->pid))
+			process_find(model, seen->pid)->image.has_io_source = true;
+		return;
 	case OBSERVED_FOUND:
 	case OBSERVED_EXEC:
 	case OBSERVED_NAME:
 		thread = find_or_begin(model, seen, text);
+		follow_image(model, thread->process, seen);
 		thread_rename(thread, text);
 		if (seen->kind == OBSERVED_FOUND)
 			observe_found(model, thread->process, seen);

@@ -22,6 +22,6 @@ void thread_define(struct thread *thread);
 /** Where the call that returns to @p address is. */
 struct site process_call_site(struct process *process, uint64_t address, uint64_t time);
 
-/** For every kind but samples, losses and notes. */
+/** For every kind but samples, I/O, losses and notes. */
 void tasks_observe(struct model *model, const struct observation *seen);
 void tasks_end_all(struct model *model, uint64_t time);

@@ -5,6 +5,7 @@
 #include "common/procfs.h"
 #include "writer/perf/budget.h"
 #include "writer/perf/event_names.h"
+#include "writer/syscall_io/syscall_io.h"
 
 static void print_row(bool available, const char *subject, const char *remark)
 {
@@ -89,4 +90,6 @@ void check_print(const struct options *options)
 	print_row(HAVE_OMPT, "OpenMP through OMPT",
 		  HAVE_OMPT ? "" : "install libomp-dev, then build lo2s again");
 	print_row(true, "file I/O", "");
+	const char *remedy = syscall_io_check();
+	print_row(!remedy, "I/O of static programs, -p", remedy ? remedy : "");
 }

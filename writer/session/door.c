@@ -131,6 +131,8 @@ static bool answer(struct door *door, int connection)
 		door->first_waits && pid == door->first_pid,
 		hello.kind == HELLO_PROCESS ? process_clock_offset(pid, door->clock) : 0,
 	};
+	if (hello.kind == HELLO_PROCESS)
+		syscall_io_greet(door->syscall_io, pid);
 	send_with_fds(connection, &welcome, sizeof(welcome), &door->area_fd,
 		      hello.kind == HELLO_PROCESS);
 	return true;

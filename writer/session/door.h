@@ -3,9 +3,11 @@
 
 #include "common/procfs.h"
 #include "writer/perf/watcher.h"
+#include "writer/syscall_io/syscall_io.h"
 
 struct door {
 	struct watcher *watcher;
+	struct syscall_io *syscall_io;
 	int area_fd;
 	clockid_t clock;
 	int first_pid;

@@ -23,6 +23,7 @@ static void sleep_until(struct pump *pump, uint64_t deadline)
 static uint64_t drain_round(struct pump *pump, struct drain *drain)
 {
 	uint64_t horizon = watcher_collect(pump->watcher, drain_inbox(drain));
+	syscall_io_collect(pump->syscall_io, drain_inbox(drain));
 	horizon = min_u64(horizon, pump->window_end);
 	drain_advance(drain, horizon);
 	return horizon;
@@ -80,7 +81,9 @@ static void record(struct pump *pump)
 	}
 	watcher_stop(pump->watcher);
 	uint64_t end = drain_round(pump, drain);
-	drain_finish(drain, end);
+	syscall_io_stop(pump->syscall_io);
+	bool wants_io = pump->setup.settings->sources & SOURCE_IO;
+	drain_finish(drain, end, wants_io ? syscall_io_remedy(pump->syscall_io) : NULL);
 	pump->setup.area->state = RUN_STOPPED;
 	define_clock_pair(spool, clock);
 	spool_define(spool, SPOOL_FINISH, FIELDS(end), NULL, 0);

@@ -6,10 +6,12 @@
 
 #include "writer/drain/drain.h"
 #include "writer/perf/watcher.h"
+#include "writer/syscall_io/syscall_io.h"
 
 struct pump {
 	struct drain_setup setup;
 	struct watcher *watcher;
+	struct syscall_io *syscall_io;
 	uint64_t interval; /**< The longest time between two rounds. */
 	uint64_t window_end;
 	const char *folder_name; /**< For messages. */

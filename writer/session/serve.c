@@ -12,6 +12,7 @@
 
 enum input {
 	INPUT_PERF,
+	INPUT_SYSCALL_IO,
 	INPUT_DOOR,
 	INPUT_PUMP,
 	INPUT_SIGNALS,
@@ -170,10 +171,14 @@ struct ending serve(struct session *session)
 	for (int timeout = -1; !run_is_over(&server);) {
 		if (server.inputs[INPUT_FIRST_PROCESS].fd < 0 && timeout < 0)
 			timeout = LOOK_MS;
+		server.inputs[INPUT_SYSCALL_IO] =
+			(struct pollfd){ syscall_io_fd(session->syscall_io), POLLIN, 0 };
 		poll(server.inputs, INPUT_COUNT, timeout);
 		if (server.inputs[INPUT_DOOR].revents)
 			door_serve(&session->door);
 		timeout = watcher_serve(session->watcher);
+		if (server.inputs[INPUT_SYSCALL_IO].revents)
+			syscall_io_serve(session->syscall_io);
 		if (server.inputs[INPUT_PUMP].revents)
 			eventfd_read(session->pump.event_fd, &(eventfd_t){ 0 });
 		if (!server.first_ended)

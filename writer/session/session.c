@@ -50,10 +50,14 @@ static bool open_spool(struct session *session)
 static bool watch_first_process(struct session *session)
 {
 	int pid = session->first_pid, error = 0;
-	if (session->mode == MODE_LAUNCHED)
+	if (session->mode == MODE_LAUNCHED) {
 		watcher_await_exec(session->watcher, pid);
-	if (session->mode == MODE_ATTACHED)
+		syscall_io_await_exec(session->syscall_io, pid, session->options->arguments[0]);
+	} else if (session->mode == MODE_ATTACHED) {
 		error = watcher_attach(session->watcher, pid);
+		if (!error)
+			syscall_io_attach(session->syscall_io, pid);
+	}
 	if (error == ESRCH)
 		log_error("there is no process %d; find its id with pgrep or ps", pid);
 	else if (error == EACCES || error == EPERM)
@@ -100,13 +104,16 @@ static bool begin(struct session *session)
 	uint64_t window_start = options->delay_ns ? start : 0;
 	session->watcher =
 		watcher_create(&session->plan, &session->clock, shared->area, window_start);
+	session->syscall_io = syscall_io_create(options->posix_io, &session->clock, shared->area);
 	session->door =
-		(struct door){ session->watcher, shared->fd, options->clock, session->first_pid,
-			       .first_waits = session->mode == MODE_PRELOADED };
+		(struct door){ session->watcher,   session->syscall_io,
+			       shared->fd,	   options->clock,
+			       session->first_pid, .first_waits = session->mode == MODE_PRELOADED };
 	session->pump = (struct pump){
 		{ session->spool, shared->area, &shared->settings, &session->clock, window_start,
 		  session->plan.available && options->scheduling != CHOICE_OFF },
 		session->watcher,
+		session->syscall_io,
 		shortest_interval(options),
 		.window_end = options->duration_ns ? start + options->duration_ns : UINT64_MAX,
 		.folder_name = session->folder.name,
@@ -215,6 +222,7 @@ int session_run(const struct options *options, enum session_mode mode, int first
 		folder_discard(&session.folder);
 	}
 	watcher_destroy(session.watcher);
+	syscall_io_destroy(session.syscall_io);
 	spool_writer_destroy(session.spool);
 	folder_close(&session.folder);
 	perf_plan_deinit(&session.plan);

@@ -25,6 +25,7 @@ struct session {
 	struct spool_writer *spool;
 	struct shared_area shared;
 	struct watcher *watcher;
+	struct syscall_io *syscall_io;
 	struct door door;
 	struct pump pump;
 };

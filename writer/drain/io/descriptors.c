@@ -56,16 +56,20 @@ uint32_t descriptor_handle(struct thread *thread, struct descriptor *descriptor)
 	return descriptor->handle;
 }
 
-static void descriptor_destroy(struct model *model, struct descriptor *descriptor)
+static void open_file_release(struct model *model, struct open_file *open)
 {
-	struct open_file *open = descriptor->open;
-	free(descriptor);
 	if (--open->references)
 		return;
 	if (table_get_pointer(&model->io.open_files, open->file, 0) == open)
 		table_remove(&model->io.open_files, open->file, 0);
 	free(open->path);
 	free(open);
+}
+
+static void descriptor_destroy(struct model *model, struct descriptor *descriptor)
+{
+	open_file_release(model, descriptor->open);
+	free(descriptor);
 }
 
 void descriptor_close(struct thread *thread, uint64_t time, int fd)
@@ -111,6 +115,23 @@ static char *name_in_record(const struct io_record *record, bool may_be_deleted)
 	return length ? xmemdup(record->path, length) : xasprintf("fd:[%d]", record->fd);
 }
 
+/** The same file at the same offset is taken to be what an ancestor has opened. */
+static struct open_file *shared_open_file(const struct thread *thread, uint32_t file,
+					  const struct io_record *record)
+{
+	struct open_file *candidates[] = {
+		table_get_pointer(&thread->process->io.inherited, (uint64_t)record->fd, 0),
+		table_get_pointer(&thread->model->io.open_files, file, 0),
+	};
+	for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+		struct open_file *open = candidates[i];
+		if (open && open->file == file && open->offset == record->offset &&
+		    !((open->flags ^ record->flags) & (O_ACCMODE | O_APPEND)))
+			return open;
+	}
+	return NULL;
+}
+
 void descriptor_learn(struct thread *thread, const struct io_record *record)
 {
 	struct model *model = thread->model;
@@ -119,14 +140,14 @@ void descriptor_learn(struct thread *thread, const struct io_record *record)
 	struct descriptor *known = descriptor_find(thread->process, record->fd);
 	if (known && (!*record->path || strcmp(known->open->path, path) == 0)) {
 		known->open->offset = record->offset;
+		known->open->flags = (known->open->flags & ~O_APPEND) | (record->flags & O_APPEND);
 		known->close_on_exec = close_on_exec;
 		free(path);
 		return;
 	}
-	/* The same file at the same offset is taken to be what a parent has opened. */
 	struct open_file *open =
-		table_get_pointer(&model->io.open_files, catalog_file(&model->catalog, path), 0);
-	if (open && open->offset == record->offset && !((open->flags ^ record->flags) & O_ACCMODE))
+		shared_open_file(thread, catalog_file(&model->catalog, path), record);
+	if (open)
 		free(path);
 	else
 		open = open_file_create(model, path, record->flags, record->offset);
@@ -196,10 +217,24 @@ void descriptors_close_range(struct thread *thread, const struct io_record *reco
 	}
 }
 
+static void inherit(struct process *child, uint64_t fd, struct open_file *open)
+{
+	if (table_get(&child->io.inherited, fd, 0))
+		return;
+	open->references++;
+	table_put(&child->io.inherited, fd, 0, (uintptr_t)open);
+}
+
 void io_inherit(struct process *child, const struct process *parent)
 {
-	if (parent && parent->io.working_folder)
+	if (!parent)
+		return;
+	if (parent->io.working_folder && !child->io.working_folder)
 		child->io.working_folder = xstrdup(parent->io.working_folder);
+	table_for_each (entry, &parent->io.descriptors)
+		inherit(child, entry->key[0], ((struct descriptor *)(uintptr_t)entry->value)->open);
+	table_for_each (entry, &parent->io.inherited)
+		inherit(child, entry->key[0], (void *)(uintptr_t)entry->value);
 }
 
 void io_exec(struct thread *thread, uint64_t time)
@@ -218,6 +253,9 @@ void io_forget_process(struct model *model, struct process *process)
 	table_for_each (entry, &process->io.descriptors)
 		descriptor_destroy(model, (void *)(uintptr_t)entry->value);
 	table_free(&process->io.descriptors);
+	table_for_each (entry, &process->io.inherited)
+		open_file_release(model, (void *)(uintptr_t)entry->value);
+	table_free(&process->io.inherited);
 	table_free(&process->io.submitted);
 	free(process->io.working_folder);
 }

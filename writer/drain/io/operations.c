@@ -36,7 +36,8 @@ static size_t operations_of(const struct thread *thread, const struct io_record 
 
 static bool appends(const struct operation *operation)
 {
-	return operation->mode == IO_MODE_WRITE && operation->descriptor->open->flags & O_APPEND;
+	return operation->mode == IO_MODE_WRITE && (operation->descriptor->open->flags & O_APPEND ||
+						    operation->offset == OFFSET_AT_END);
 }
 
 /** @return The handle, or 0 if nothing was written. */
@@ -73,7 +74,8 @@ void operations_begin(struct thread *thread, struct scope *call, const struct io
 
 static void advance(const struct operation *operation, uint64_t bytes)
 {
-	if (!operation->descriptor || operation->offset != NO_OFFSET)
+	if (!operation->descriptor ||
+	    (operation->offset != NO_OFFSET && operation->offset != OFFSET_AT_END))
 		return;
 	struct open_file *open = operation->descriptor->open;
 	if (appends(operation))

@@ -11,6 +11,7 @@ struct io_thread {
 
 struct io_process {
 	struct table descriptors; /**< By number. */
+	struct table inherited;	  /**< What the parent had open at the fork, by number. */
 	struct table submitted;	  /**< Asynchronous operations, by their control blocks. */
 	char *working_folder;	  /**< For where it is too long for getcwd. May be NULL. */
 };

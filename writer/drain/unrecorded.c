@@ -1,0 +1,41 @@
+#include "writer/drain/unrecorded.h"
+
+#include <inttypes.h>
+
+void image_observe_mapping(struct image *image, const char *path)
+{
+	const char *name = basename(path);
+	image->has_loader |= !strncmp(name, "ld-linux", strlen("ld-linux"));
+	image->has_libc |= !strncmp(name, "libc.so", strlen("libc.so")) ||
+			   !strncmp(name, "libc-", strlen("libc-"));
+}
+
+void unrecorded_end_image(struct unrecorded *list, const struct image *image, const char *name)
+{
+	bool ended_in_loader = image->has_loader && !image->has_libc;
+	if (image->has_io_source || ended_in_loader)
+		return;
+	list->count++;
+	for (size_t i = 0; i < list->name_count; i++) {
+		if (!strcmp(list->names[i], name))
+			return;
+	}
+	if (list->name_count < MAX_UNRECORDED_NAMES)
+		snprintf(list->names[list->name_count++], TASK_NAME_SIZE, "%s", name);
+	else
+		list->has_more_names = true;
+}
+
+char *unrecorded_sentence(const struct unrecorded *list, const char *remedy)
+{
+	if (!list->count)
+		return NULL;
+	char names[MAX_UNRECORDED_NAMES * (TASK_NAME_SIZE + 2)], *end = names;
+	for (size_t i = 0; i < list->name_count; i++)
+		end = stpcpy(stpcpy(end, i ? ", " : ""), list->names[i]);
+	*end = '\0';
+	return xasprintf("%" PRIu64 " %s no I/O record (%s%s): the library is not in static "
+			 "programs, after a cleared environment, or with -p; %s",
+			 list->count, list->count == 1 ? "process has" : "processes have", names,
+			 list->has_more_names ? " and others" : "", remedy);
+}

@@ -1,0 +1,262 @@
+#include "writer/syscall_io/syscall_io.h"
+
+#include <sys/epoll.h>
+
+#include "common/log.h"
+#include "common/procfs.h"
+#include "writer/syscall_io/forecast.h"
+#include "writer/syscall_io/probe.h"
+#include "writer/syscall_io/translate.h"
+
+/** So much that is queued wakes the drain. */
+#define BATCH_BYTES MIB
+/** Past this, messages stay in the kernel's ring, which drops and counts what does not fit. */
+#define MAX_QUEUED_BYTES (128 * MIB)
+#define CLOCK_READINGS 4
+#define REFUSED                                                                                    \
+	"the kernel has refused the BPF program (-v says why); record as root outside of user "    \
+	"namespaces, on Linux 5.17 or later"
+
+/** At a time of the BPF program's clock, what the run's clock is ahead of that. */
+struct clock_lead {
+	int64_t time, lead;
+};
+
+struct syscall_io {
+	pthread_mutex_t lock; /**< Guards all below. */
+	const struct trace_clock *clock;
+	struct area *area;
+	bool wanted;
+	const char *obstacle;
+	struct probe *probe;
+	int epoll_fd;
+	struct trace_clock probe_clock;
+	struct clock_lead earlier, later; /**< Around the messages that are being read. */
+	struct observations queue;
+	uint64_t reported_drops;
+};
+
+static void unlock(struct syscall_io *const *source)
+{
+	pthread_mutex_unlock(&(*source)->lock);
+}
+
+#define LOCK_FOR_SCOPE(source)                                                                     \
+	__attribute__((cleanup(unlock), unused)) struct syscall_io *const locked =                 \
+		(pthread_mutex_lock(&(source)->lock), (source))
+
+struct syscall_io *syscall_io_create(bool wanted, const struct trace_clock *clock,
+				     struct area *area)
+{
+	struct syscall_io *source = xcalloc(1, sizeof(*source));
+	*source = (struct syscall_io){
+		PTHREAD_MUTEX_INITIALIZER, clock, area, wanted, probe_obstacle(), .epoll_fd = -1,
+	};
+	return source;
+}
+
+void syscall_io_destroy(struct syscall_io *source)
+{
+	if (!source)
+		return;
+	syscall_io_stop(source);
+	cleanup_close(&source->epoll_fd);
+	observations_free(&source->queue);
+	free(source);
+}
+
+/** The quickest of a few readings is the one that nothing has interrupted. */
+static struct clock_lead compare_clocks(const struct syscall_io *source)
+{
+	struct clock_lead best = { 0 };
+	uint64_t shortest = UINT64_MAX;
+	for (int i = 0; i < CLOCK_READINGS; i++) {
+		uint64_t before = trace_time(source->clock);
+		uint64_t time = trace_time(&source->probe_clock);
+		uint64_t span = trace_time(source->clock) - before;
+		if (span < shortest)
+			best = (struct clock_lead){ (int64_t)time,
+						    (int64_t)(before + span / 2 - time) };
+		shortest = min_u64(shortest, span);
+	}
+	return best;
+}
+
+/** NTP makes the two clocks run at different rates. */
+static uint64_t on_run_clock(const struct syscall_io *source, uint64_t time)
+{
+	struct clock_lead a = source->earlier, b = source->later;
+	if ((int64_t)time >= b.time)
+		return time + (uint64_t)b.lead;
+	if ((int64_t)time <= a.time)
+		return time + (uint64_t)a.lead;
+	double share = (double)((int64_t)time - a.time) / (double)(b.time - a.time);
+	return time + (uint64_t)(a.lead + (int64_t)(share * (double)(b.lead - a.lead)));
+}
+
+static bool take_message(void *context, const struct message *message)
+{
+	struct syscall_io *source = context;
+	translate_message(message, on_run_clock(source, message->time), &source->queue);
+	/* A busy program would keep this thread here for ever. */
+	return (int64_t)message->time <= source->later.time;
+}
+
+static void read_messages(struct syscall_io *source)
+{
+	if (!source->probe)
+		return;
+	source->earlier = source->later;
+	source->later = compare_clocks(source);
+	probe_read(source->probe);
+}
+
+static bool may_load(const struct syscall_io *source)
+{
+	return source->wanted && !source->obstacle && !source->probe;
+}
+
+static void load(struct syscall_io *source)
+{
+	uint64_t start = trace_time(source->clock);
+	source->probe = probe_load(take_message, source);
+	if (!source->probe) {
+		source->obstacle = REFUSED;
+		return;
+	}
+	source->probe_clock =
+		(struct trace_clock){ CLOCK_MONOTONIC,
+				      process_clock_offset(getpid(), CLOCK_MONOTONIC) };
+	source->later = compare_clocks(source);
+	/* Edge-triggered, as the ring is readable from its first message on. */
+	source->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	epoll_ctl(source->epoll_fd, EPOLL_CTL_ADD, probe_fd(source->probe),
+		  &(struct epoll_event){ .events = EPOLLIN | EPOLLET });
+	log_verbose("loaded the BPF program for I/O in %.1f ms",
+		    (double)(trace_time(source->clock) - start) / NS_PER_MS);
+}
+
+static void note_source(struct syscall_io *source, int pid)
+{
+	struct observation seen = {
+		trace_time(source->clock), 0, OBSERVED_IO_SOURCE, pid, pid, .cpu = NO_CPU
+	};
+	observations_add(&source->queue, &seen, 0);
+}
+
+void syscall_io_await_exec(struct syscall_io *source, int pid, const char *command)
+{
+	LOCK_FOR_SCOPE(source);
+	if (may_load(source) && !command_loads_library(command))
+		load(source);
+	if (source->probe)
+		probe_add_process(source->probe, pid, false);
+}
+
+void syscall_io_attach(struct syscall_io *source, int pid)
+{
+	LOCK_FOR_SCOPE(source);
+	if (may_load(source))
+		load(source);
+	id_list processes = { 0 };
+	array_append(&processes, pid);
+	/* Each is added before its children are listed, so that no fork falls in between. */
+	while (source->probe && processes.count) {
+		int next = processes.items[--processes.count];
+		if (next == getpid())
+			continue;
+		if (process_runs(next))
+			probe_add_process(source->probe, next, true);
+		note_source(source, next);
+		id_list threads = { 0 };
+		process_list_threads(next, &threads);
+		array_for_each (thread, &threads)
+			task_list_children(next, *thread, &processes);
+		array_free(&threads);
+	}
+	array_free(&processes);
+}
+
+void syscall_io_greet(struct syscall_io *source, int pid)
+{
+	LOCK_FOR_SCOPE(source);
+	if (may_load(source) && process_may_start_programs(pid))
+		load(source);
+	if (source->probe)
+		probe_add_process(source->probe, pid, false);
+	if (source->wanted)
+		note_source(source, pid);
+}
+
+int syscall_io_fd(struct syscall_io *source)
+{
+	LOCK_FOR_SCOPE(source);
+	return source->epoll_fd;
+}
+
+void syscall_io_serve(struct syscall_io *source)
+{
+	LOCK_FOR_SCOPE(source);
+	epoll_wait(source->epoll_fd, &(struct epoll_event){ 0 }, 1, 0);
+	if (source->queue.bytes < MAX_QUEUED_BYTES)
+		read_messages(source);
+	if (source->queue.bytes > BATCH_BYTES)
+		area_ring_doorbell(source->area);
+}
+
+static void report_drops(struct syscall_io *source)
+{
+	uint64_t dropped = source->probe ? probe_dropped(source->probe) : 0;
+	if (dropped <= source->reported_drops)
+		return;
+	struct observation loss = { trace_time(source->clock), .kind = OBSERVED_LOSS,
+				    .lost_count = dropped - source->reported_drops };
+	observations_add_text(
+		&source->queue, &loss,
+		"I/O events of processes without the library came faster than the "
+		"writer could take them; leave it a core, or link dynamically and keep "
+		"LD_PRELOAD",
+		KIB);
+	source->reported_drops = dropped;
+}
+
+void syscall_io_collect(struct syscall_io *source, struct observations *to)
+{
+	LOCK_FOR_SCOPE(source);
+	read_messages(source);
+	report_drops(source);
+	array_for_each (seen, &source->queue.list)
+		array_append(&to->list, *seen);
+	source->queue.list.count = 0;
+	source->queue.bytes = 0;
+}
+
+void syscall_io_stop(struct syscall_io *source)
+{
+	LOCK_FOR_SCOPE(source);
+	if (source->probe)
+		probe_unload(source->probe);
+	source->probe = NULL;
+	source->wanted = false;
+}
+
+const char *syscall_io_remedy(struct syscall_io *source)
+{
+	LOCK_FOR_SCOPE(source);
+	return source->obstacle
+		       ? source->obstacle
+		       : "run 64-bit programs, and unset LD_PRELOAD for those in which the "
+			 "library cannot join the run, as in a new network namespace";
+}
+
+const char *syscall_io_check(void)
+{
+	const char *obstacle = probe_obstacle();
+	if (obstacle)
+		return obstacle;
+	struct probe *probe = probe_load(take_message, NULL);
+	if (!probe)
+		return REFUSED;
+	probe_unload(probe);
+	return NULL;
+}
