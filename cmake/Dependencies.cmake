@@ -21,9 +21,6 @@ macro(lo2s_feature name found without)
   endif()
 endmacro()
 
-pkg_check_modules(HWLOC IMPORTED_TARGET hwloc>=2.0)
-lo2s_feature(hwloc HWLOC_FOUND "the system tree shows each CPU as a core of one package")
-
 find_path(IBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty)
 find_library(IBERTY_LIBRARY iberty)
 if(IBERTY_INCLUDE_DIR AND IBERTY_LIBRARY)

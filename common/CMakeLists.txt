@@ -1,1 +1,2 @@
-add_library(lo2s_common STATIC log.c memory.c procfs.c shell_word.c string_set.c table.c)
+add_library(lo2s_common STATIC
+  clock_map.c log.c memory.c procfs.c shell_word.c string_set.c table.c)

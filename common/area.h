@@ -31,6 +31,7 @@ enum thread_event {
 struct settings {
 	uint32_t sources;
 	int32_t clock;
+	uint32_t has_ticks; /**< The clock runs on them; see ticks.h. */
 	uint32_t slot_count, ring_size;
 	uint32_t path_cache_size; /**< 0 if no call paths are wanted. */
 	/** A thread that has created this many asks for events that its children inherit. */

@@ -12,6 +12,7 @@
 #define CACHE_LINE 64
 /** Kept free, so that a thread can always record that it waits. */
 #define RING_HEADROOM (4 * sizeof(struct record))
+#define RING_PREFETCH_DISTANCE (8 * CACHE_LINE)
 #define RING_MIN_SIZE (32 * KIB)
 _Static_assert(2 * RECORD_MAX_SIZE + RING_HEADROOM <= RING_MIN_SIZE,
 	       "a record and its padding fit");
@@ -48,6 +49,18 @@ static inline uint64_t ring_head(const struct ring *ring)
 static inline uint64_t ring_used(const struct ring *ring)
 {
 	return ring_head(ring) - atomic_load(&ring->control->tail);
+}
+
+/** The consumer's core has the lines ahead; a locked instruction would wait for each of them. */
+static inline void ring_prefetch(const struct ring *ring)
+{
+	const char *ahead = ring_at(ring, ring_head(ring) + RING_PREFETCH_DISTANCE);
+#ifdef __x86_64__
+	/* The builtin makes this a read unless told of the processor; older ones skip it. */
+	__asm__("prefetchw %0" ::"m"(*ahead));
+#else
+	__builtin_prefetch(ahead, 1);
+#endif
 }
 
 /** @return Where to write, or NULL if it takes ring_reserve() to tell. */

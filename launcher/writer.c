@@ -1,9 +1,11 @@
 #include "launcher/writer.h"
 
+#include <linux/perf_event.h>
 #include <sys/wait.h>
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/syscall.h"
 #include "launcher/descriptors.h"
 
 static char **with_first(const char *first, char **words)
@@ -36,8 +38,18 @@ struct child writer_fork(const char *path, pid_t program, char **arguments)
 	writer_exec(path, with_first(WRITER_LAUNCHED, words));
 }
 
+/** The first event on an idle machine waits for the kernel; this waits while the writer loads. */
+static void wake_perf(void)
+{
+	struct perf_event_attr attr = { PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER0,
+					PERF_COUNT_SW_DUMMY, .disabled = 1, .exclude_kernel = 1 };
+	AUTO_CLOSE int fd = (int)sys(perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	(void)fd;
+}
+
 bool writer_await_ready(struct child *writer, struct writer_ready *ret)
 {
+	wake_perf();
 	if (child_receive(writer, ret, sizeof(*ret)))
 		return true;
 	close(writer->socket);

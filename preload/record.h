@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "common/ticks.h"
 #include "preload/state.h"
 
 struct pen {
@@ -46,14 +47,25 @@ static inline struct pen record_begin(size_t size)
 	return record_begin_slowly(size);
 }
 
+static inline uint64_t record_time(enum record_kind kind)
+{
+	if (!library.settings.has_ticks)
+		return clock_now();
+	/* Any other may follow from what another thread has just done, and must be dated after it.
+	 */
+	return ticks_read(kind != RECORD_IO_BEGIN && kind != RECORD_IO_END &&
+			  kind != RECORD_OMP_FORK && kind != RECORD_OMP_ENTER);
+}
+
 /** Gives the record its header and its time, and shows it to the writer. */
 static inline void record_publish(struct pen pen, enum record_kind kind, uint32_t detail,
 				  size_t size)
 {
 	size = align_up(size, RECORD_ALIGNMENT);
 	*(struct record *)pen.record =
-		(struct record){ (uint16_t)kind, (uint16_t)size, detail, clock_now() };
+		(struct record){ (uint16_t)kind, (uint16_t)size, detail, record_time(kind) };
 	ring_commit(&pen.lane->ring, size);
+	ring_prefetch(&pen.lane->ring);
 }
 
 static inline void record_commit(struct pen pen, enum record_kind kind, uint32_t detail,

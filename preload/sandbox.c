@@ -63,8 +63,10 @@ static void before_prctl(int option, unsigned long mode, unsigned long argument)
 	if (option == PR_SET_SECCOMP)
 		before_seccomp(mode == SECCOMP_MODE_STRICT, argument);
 	/* The vDSO reads the time stamp counter. */
-	if (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV && recording(SOURCE_THREADS))
+	if (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV && recording(SOURCE_THREADS)) {
+		library.settings.has_ticks = false;
 		library.clock_gettime = clock_gettime_by_syscall;
+	}
 }
 
 EXPORT int prctl(int option, ...)

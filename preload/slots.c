@@ -89,6 +89,8 @@ static bool take(struct slot *slot, struct robust_list_head *own_list)
 	if (seen & FUTEX_TID_MASK)
 		return false;
 	if (!own_list) {
+		/* All else in a new mutex is zero. Setting up every slot would slow each start. */
+		slot->owner.__data.__kind = library.area->writer_alive.__data.__kind;
 		int result = try_mutex(&slot->owner);
 		return result == 0 || (result == EOWNERDEAD && repair_mutex(&slot->owner) == 0);
 	}

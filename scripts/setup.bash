@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
 	build-essential cmake ninja-build pkg-config
 	libopen-trace-format2-dev otf2-tools libelf-dev libdw-dev zlib1g-dev
-	libdeflate-dev liblzma-dev libhwloc-dev libiberty-dev libomp-dev clang libbpf-dev
+	libdeflate-dev liblzma-dev libiberty-dev libomp-dev clang libbpf-dev
 )
 test_packages=(
 	clang-format clang-tidy shellcheck flake8 git

@@ -1,5 +1,6 @@
 #include "writer/convert/archive.h"
 
+#include <malloc.h>
 #include <otf2/OTF2_Pthread_Locks.h>
 
 #include "common/log.h"
@@ -7,6 +8,7 @@
 #include "writer/convert/folder.h"
 
 #define CHUNK_SIZE (256 * KIB)
+#define FILE_BUFFER_SIZE (4 * MIB)
 #define DEFINITION_OVERHEAD (4 * KIB)
 
 void archive_fail(struct archive *archive, OTF2_ErrorCode error)
@@ -57,6 +59,10 @@ bool archive_open(struct archive *archive, const char *path, size_t largest_defi
 	static const OTF2_FlushCallbacks flushing = { .otf2_pre_flush = before_flush };
 	static const OTF2_MemoryCallbacks memory = { allocate_chunk, free_chunk };
 	*archive = (struct archive){ 0 };
+	/* OTF2 takes and frees 4 MiB for each file. Fresh pages would cost more than the writing.
+	 */
+	mallopt(M_MMAP_THRESHOLD, 2 * FILE_BUFFER_SIZE);
+	mallopt(M_TRIM_THRESHOLD, 4 * FILE_BUFFER_SIZE);
 	OTF2_Error_RegisterCallback(note_error, archive);
 
 	/* A definition must fit into one chunk. Powers of two divide OTF2's file buffer evenly. */

@@ -1,5 +1,7 @@
 #include "writer/drain/drain.h"
 
+#include "common/clock_map.h"
+#include "common/ticks.h"
 #include "writer/drain/io/io.h"
 #include "writer/drain/openmp/openmp.h"
 #include "writer/drain/samples.h"
@@ -23,6 +25,7 @@ struct drain {
 	struct observations inbox;
 	ARRAY(struct reader) readers; /**< By slot. */
 	ARRAY(struct reader *) heap;  /**< Those with a record that is due, earliest first. */
+	struct clock_map ticks;
 	uint64_t horizon, now;
 	uint64_t damaged, dropped_while_stuck, dropped_without_ring, passive_processes;
 	union {
@@ -34,10 +37,17 @@ struct drain {
 	} record; /**< A copy of the one being read, which its writer can no longer change. */
 };
 
+static uint64_t read_ticks(void)
+{
+	return ticks_read(true);
+}
+
 struct drain *drain_create(const struct drain_setup *setup)
 {
 	struct drain *drain = xcalloc(1, sizeof(*drain));
 	drain->setup = *setup;
+	if (setup->settings->has_ticks)
+		clock_map_init(&drain->ticks, setup->clock, read_ticks);
 	struct model *model = &drain->model;
 	struct catalog *catalog = &model->catalog;
 	catalog->spool = setup->spool;
@@ -97,7 +107,8 @@ static bool peek(struct drain *drain, struct reader *reader)
 	}
 	if (status != RING_RECORD)
 		return false;
-	next->time -= (uint64_t)reader->clock_offset;
+	next->time = next->time & TIME_IS_TICKS ? clock_map_convert(&drain->ticks, next->time)
+						: next->time - (uint64_t)reader->clock_offset;
 	/* A time from the future would block the ring for good. */
 	if (unlikely(next->time > drain->now))
 		next->time = drain->horizon;
@@ -174,6 +185,8 @@ static void gather_rings(struct drain *drain)
 	array_for_each (reader, &drain->readers)
 		reader->head =
 			atomic_load_explicit(&reader->ring.control->head, memory_order_acquire);
+	if (settings->has_ticks)
+		clock_map_update(&drain->ticks);
 	/* With room for the clocks of two CPUs to differ. */
 	drain->now = trace_time(drain->setup.clock) + NS_PER_MS;
 	array_for_each (reader, &drain->readers) {

@@ -119,7 +119,7 @@ static const struct option_row rows[] = {
 	  .help = "Pages in each perf buffer, rounded up to a power of two. Default: chosen to fit "
 		  "the locked-memory limit." },
 	{ .name = "ringbuf-size", FIELD(NUMBER, ringbuf_pages), .value_name = "PAGES",
-	  .initial = "128", .min = 1, .max = MAX_PAGES, .round = to_power_of_two,
+	  .initial = "256", .min = 1, .max = MAX_PAGES, .round = to_power_of_two,
 	  .help = "Pages in each thread's ring of OpenMP and I/O events, rounded up to a power of "
 		  "two." },
 	{ .name = "perf-readout-interval", .letter = 'I', FIELD(DURATION, perf_readout_interval_ns),

@@ -69,5 +69,9 @@ struct perf_event_attr perf_sampler_for(const struct perf_plan *plan, size_t pag
 	if (pages < plan->least_pages)
 		sampler.sample_stack_user =
 			(uint32_t)min_u64(sampler.sample_stack_user, max_u64(room, SHORTEST_STACK));
+	/* A small buffer needs most of its room for the time that the writer takes to come. */
+	size_t capacity = pages * (size_t)getpagesize() / max_u64(sampler.sample_stack_user, 256);
+	sampler.wakeup_events =
+		(uint32_t)min_u64(sampler.wakeup_events, max_u64(capacity * 3 / 8, 1));
 	return sampler;
 }

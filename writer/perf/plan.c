@@ -17,7 +17,8 @@
 #define SAMPLES_PER_BUFFER 16
 #define FEWEST_SAMPLES_PER_BUFFER 4
 #define SMALLEST_BUFFER (64 * KIB)
-#define BYTES_PER_WAKEUP (320 * KIB)
+/* A wake-up costs a busy thread as much as several samples. */
+#define BYTES_PER_WAKEUP (768 * KIB)
 
 int perf_open(const struct perf_event_attr *attr, int tid, int cpu)
 {

@@ -9,6 +9,4 @@ void define_clock_pair(struct spool_writer *spool, const struct trace_clock *clo
 /** @param arguments Empty for the command line that @p pid has. */
 void define_run(struct spool_writer *spool, char *const *arguments, int pid);
 
-/** Call it while the process has only one thread. */
-void topology_prepare(void);
 void define_topology(struct spool_writer *spool);

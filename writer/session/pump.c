@@ -112,7 +112,6 @@ static void *run(void *argument)
 
 bool pump_start(struct pump *pump)
 {
-	topology_prepare();
 	pump->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	int error = pump->event_fd < 0 ? errno : pthread_create(&pump->thread, NULL, run, pump);
 	if (error)

@@ -6,10 +6,19 @@
 #include <sys/stat.h>
 
 #include "common/log.h"
+#include "common/procfs.h"
 
 #define FEWEST_SLOTS 4
 /* So that it shrinks with the rest. At full size it holds some 20,000 paths. */
 #define PATH_CACHE_PER_SLOT KIB
+
+/** The kernel has then checked that all CPUs agree, and its raw clock is a line in the ticks. */
+static bool runs_on_ticks(clockid_t clock)
+{
+	AUTO_FREE char *source =
+		read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+	return clock == CLOCK_MONOTONIC_RAW && source && !strcmp(source, "tsc\n");
+}
 
 static struct settings choose_settings(const struct options *options, const struct perf_plan *plan)
 {
@@ -19,6 +28,7 @@ static struct settings choose_settings(const struct options *options, const stru
 		.sources = SOURCE_THREADS | (options->posix_io ? SOURCE_IO : 0) |
 			   (options->openmp ? SOURCE_OPENMP : 0),
 		.clock = options->clock,
+		.has_ticks = runs_on_ticks(options->clock),
 		.slot_count = AREA_MAX_SLOTS,
 		.ring_size = (uint32_t)max_u64(options->ringbuf_pages * (size_t)getpagesize(),
 					       AREA_ALIGNMENT),
@@ -49,7 +59,7 @@ static bool try_to_map(struct shared_area *shared)
 	return shared->area;
 }
 
-static void init_mutexes(struct area *area, uint32_t slot_count)
+static void hold_mutex(struct area *area)
 {
 	pthread_mutexattr_t attributes;
 	pthread_mutexattr_init(&attributes);
@@ -57,8 +67,6 @@ static void init_mutexes(struct area *area, uint32_t slot_count)
 	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
 	pthread_mutex_init(&area->writer_alive, &attributes);
 	pthread_mutex_lock(&area->writer_alive);
-	for (uint32_t slot = 0; slot < slot_count; slot++)
-		pthread_mutex_init(&area->slots[slot].owner, &attributes);
 	pthread_mutexattr_destroy(&attributes);
 }
 
@@ -88,6 +96,6 @@ bool shared_area_create(struct shared_area *shared, const struct options *option
 	for (size_t i = 0; i < THREAD_EVENT_COUNT; i++)
 		area->events[i].attr = plan->events[i];
 	area->progress = 1;
-	init_mutexes(area, settings->slot_count);
+	hold_mutex(area);
 	return true;
 }

@@ -2,6 +2,7 @@
 
 #include <sys/epoll.h>
 
+#include "common/clock_map.h"
 #include "common/log.h"
 #include "common/procfs.h"
 #include "writer/syscall_io/forecast.h"
@@ -12,15 +13,9 @@
 #define BATCH_BYTES MIB
 /** Past this, messages stay in the kernel's ring, which drops and counts what does not fit. */
 #define MAX_QUEUED_BYTES (128 * MIB)
-#define CLOCK_READINGS 4
 #define REFUSED                                                                                    \
 	"the kernel has refused the BPF program (-v says why); record as root outside of user "    \
 	"namespaces, on Linux 5.17 or later"
-
-/** At a time of the BPF program's clock, what the run's clock is ahead of that. */
-struct clock_lead {
-	int64_t time, lead;
-};
 
 struct syscall_io {
 	pthread_mutex_t lock; /**< Guards all below. */
@@ -30,8 +25,8 @@ struct syscall_io {
 	const char *obstacle;
 	struct probe *probe;
 	int epoll_fd;
-	struct trace_clock probe_clock;
-	struct clock_lead earlier, later; /**< Around the messages that are being read. */
+	struct clock_map probe_clock; /**< NTP makes it run at another rate than the run's. */
+	int64_t probe_offset;	      /**< What our time namespace adds to it. */
 	struct observations queue;
 	uint64_t reported_drops;
 };
@@ -65,49 +60,25 @@ void syscall_io_destroy(struct syscall_io *source)
 	free(source);
 }
 
-/** The quickest of a few readings is the one that nothing has interrupted. */
-static struct clock_lead compare_clocks(const struct syscall_io *source)
+static uint64_t read_probe_clock(void)
 {
-	struct clock_lead best = { 0 };
-	uint64_t shortest = UINT64_MAX;
-	for (int i = 0; i < CLOCK_READINGS; i++) {
-		uint64_t before = trace_time(source->clock);
-		uint64_t time = trace_time(&source->probe_clock);
-		uint64_t span = trace_time(source->clock) - before;
-		if (span < shortest)
-			best = (struct clock_lead){ (int64_t)time,
-						    (int64_t)(before + span / 2 - time) };
-		shortest = min_u64(shortest, span);
-	}
-	return best;
-}
-
-/** NTP makes the two clocks run at different rates. */
-static uint64_t on_run_clock(const struct syscall_io *source, uint64_t time)
-{
-	struct clock_lead a = source->earlier, b = source->later;
-	if ((int64_t)time >= b.time)
-		return time + (uint64_t)b.lead;
-	if ((int64_t)time <= a.time)
-		return time + (uint64_t)a.lead;
-	double share = (double)((int64_t)time - a.time) / (double)(b.time - a.time);
-	return time + (uint64_t)(a.lead + (int64_t)(share * (double)(b.lead - a.lead)));
+	return clock_read(CLOCK_MONOTONIC);
 }
 
 static bool take_message(void *context, const struct message *message)
 {
 	struct syscall_io *source = context;
-	translate_message(message, on_run_clock(source, message->time), &source->queue);
+	uint64_t time = message->time + (uint64_t)source->probe_offset;
+	translate_message(message, clock_map_convert(&source->probe_clock, time), &source->queue);
 	/* A busy program would keep this thread here for ever. */
-	return (int64_t)message->time <= source->later.time;
+	return time <= source->probe_clock.newest.other;
 }
 
 static void read_messages(struct syscall_io *source)
 {
 	if (!source->probe)
 		return;
-	source->earlier = source->later;
-	source->later = compare_clocks(source);
+	clock_map_update(&source->probe_clock);
 	probe_read(source->probe);
 }
 
@@ -124,10 +95,8 @@ static void load(struct syscall_io *source)
 		source->obstacle = REFUSED;
 		return;
 	}
-	source->probe_clock =
-		(struct trace_clock){ CLOCK_MONOTONIC,
-				      process_clock_offset(getpid(), CLOCK_MONOTONIC) };
-	source->later = compare_clocks(source);
+	source->probe_offset = process_clock_offset(getpid(), CLOCK_MONOTONIC);
+	clock_map_init(&source->probe_clock, source->clock, read_probe_clock);
 	/* Edge-triggered, as the ring is readable from its first message on. */
 	source->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	epoll_ctl(source->epoll_fd, EPOLL_CTL_ADD, probe_fd(source->probe),

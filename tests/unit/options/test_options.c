@@ -38,7 +38,7 @@ static void defaults(void **state)
 	assert_true(options.openmp && options.posix_io);
 	assert_int_equal(options.sampling, CHOICE_DEFAULT);
 	assert_int_equal(options.clock, CLOCK_MONOTONIC_RAW);
-	assert_int_equal(options.ringbuf_pages, 128);
+	assert_int_equal(options.ringbuf_pages, 256);
 	assert_int_equal(options.stack_bytes, 65528);
 	assert_int_equal(options.log_level, LOG_NORMAL);
 }

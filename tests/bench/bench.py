@@ -1,0 +1,240 @@
+"""Measures lo2s beside its peers, and prints Markdown tables. See docs/performance.md."""
+import argparse
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from runs import Bench, Invalid, Series
+
+CORES = len(os.sched_getaffinity(0))
+ALL = ["plain", "lo2s", "uftrace", "EZTrace", "perf"]
+TRACERS = ALL[:4]
+MIB = 1 << 20
+# As many samples as 8 times the cores give, in buffers that last as long as the default ones.
+FAST_SAMPLING = "-F 8000 --stack-bytes 8192 --mmap-pages 512".split()
+missed = []
+
+
+def figure(series, scale, unit):
+    if series.failure:
+        print(series.failure, file=sys.stderr)
+    if not series.values:
+        return "failed"
+    return (f"{series.median * scale:.4g} ± {series.spread * scale:.2g} {unit}"
+            + (" (some runs failed)" if series.failure else ""))
+
+
+def row(work, results, scale, unit, meaning, ratio, target):
+    """The ratio is a function of the medians."""
+    medians = {tool: series.median for tool, series in results.items() if series.values}
+    value = ratio(medians) if len(medians) == len(results) or "lo2s" in medians else float("nan")
+    met = value <= target and not results["lo2s"].failure
+    if not met:
+        missed.append(work)
+    figures = ", ".join(f"{tool} {figure(series, scale, unit)}" for tool, series in results.items())
+    print(f"| {work} | {figures} | {value:.3g} {meaning} | {target}{'' if met else ', missed'} |",
+          flush=True)
+
+
+def added_to_uftraces(medians):
+    return (medians["lo2s"] - medians["plain"]) / (medians["uftrace"] - medians["plain"])
+
+
+def times_plain(medians):
+    return medians["lo2s"] / medians["plain"]
+
+
+def start(bench):
+    def measure(tool, pause):
+        time.sleep(pause)
+        return bench.run(tool, "/usr/bin/true").wall
+    row("Start to finished trace of `true`",
+        bench.interleave(ALL, lambda tool: measure(tool, 0.02), 3), 1e3, "ms",
+        "of uftrace's added", added_to_uftraces, 0.6)
+    # The kernel keeps perf's hooks in place for a second; a job's first event pays for them.
+    row("The same, when perf has been idle",
+        bench.interleave(["plain", "lo2s", "uftrace", "perf"],
+                         lambda tool: measure(tool, 1.2 if tool in ("lo2s", "perf") else 0.02)),
+        1e3, "ms", "of uftrace's added", added_to_uftraces, 0.6)
+
+
+def write(bench):
+    count, work = 1_000_000, bench.compile("work")
+    results = bench.interleave(TRACERS, lambda tool: bench.run(tool, work, "writes", count).loop,
+                               2)
+    row("1-byte `write` to `/dev/null`", results, 1e9 / count, "ns", "of uftrace's added",
+        added_to_uftraces, 0.5)
+
+
+def region(bench):
+    count = 300_000
+    for compiler, module in ("clang", "ompt"), ("gcc", "openmp"):
+        program = bench.compile("regions", "-fopenmp", compiler=compiler)
+        results = bench.interleave(
+            TRACERS, lambda tool: bench.run(tool, program, count, module=module).loop)
+        row(f"Empty 2-thread region, {compiler}", results, 1e6 / count, "µs", "of uftrace's added",
+            added_to_uftraces, 0.6)
+
+
+def thread(bench):
+    count, work = 2000, bench.compile("work")
+    results = bench.interleave(["plain", "lo2s", "uftrace", "perf"],
+                               lambda tool: bench.run(tool, work, "threads", count).loop)
+    row("Create and join a thread", results, 1e6 / count, "µs", "times plain", times_plain, 3)
+
+
+def busy(bench):
+    work, sizes = bench.compile("work"), {"lo2s": Series(), "perf": Series()}
+
+    def measure(tool):
+        run = bench.run(tool, work, "busy", 3_000_000, CORES)
+        if tool == "lo2s":
+            sizes[tool].values.append(run.trace_bytes / run.samples)
+        elif tool == "perf":
+            statistics = bench.execute("perf", "report", "-i", "trace", "--stats").output
+            samples = int(re.search(r"SAMPLE events:\s+(\d+)", statistics)[1])
+            sizes[tool].values.append(bench.trace.stat().st_size / samples)
+        return run.wall
+    row("All cores busy, 1 kHz, whole stacks, until the trace is finished",
+        bench.interleave(["plain", "lo2s", "perf", "perf without stacks"], measure), 1, "s",
+        "times plain", times_plain, 1.03)
+    row("Trace bytes per sample with its stack", sizes, 1, "B", "bytes",
+        lambda medians: medians["lo2s"], 32)
+
+
+def conversion(bench):
+    count, work = 2_000_000, bench.compile("work")
+    floor = bench.compile("otf2_alone", *bench.otf2_flags)
+
+    def measure(tool):
+        bench.clear()
+        if tool != "lo2s":
+            return bench.execute(floor, 4 * count).cpu / (4 * count)
+        bench.execute(bench.launcher, "-o", "trace", "--no-convert", work, "writes", count)
+        run = bench.check(bench.execute(bench.launcher, "--recover", "trace"))
+        return run.cpu / run.events
+    row("Conversion, CPU time per event", bench.interleave(["OTF2 alone", "lo2s"], measure, 0.5),
+        1e9, "ns", "times OTF2's", lambda medians: medians["lo2s"] / medians["OTF2 alone"], 3)
+
+
+def profile(bench):
+    source = bench.folder / "big.cpp"
+    source.write_text("#include <regex>\n" + "".join(
+        f"bool match{i}(const std::basic_string<{kind}> &text) {{ return std::regex_search(text,"
+        f" std::basic_regex<{kind}>(text)); }}\n" for i, kind in enumerate(["char", "wchar_t"])))
+    compile_it = ["sh", "-c", "clang++ -O2 -c big.cpp -o /dev/null; date +'ended %s.%N'"]
+
+    def measure(tool):
+        run = bench.run(tool, *compile_it)
+        after = run.ended_at - float(re.search(r"^ended (\S+)", run.output, re.M)[1])
+        if tool == "perf":
+            after += bench.execute("perf", "report", "-i", "trace", "--stdio", "--no-inline").wall
+        return after
+    row("From the end of clang on a big file to a symbolised profile",
+        bench.interleave(["lo2s", "perf"], measure, 0.4), 1, "s", "of perf's",
+        lambda medians: medians["lo2s"] / medians["perf"], 0.33)
+
+
+def scale(bench):
+    work = bench.compile("work")
+    print("\n| Work | Events | Time | Time per event | Largest process |\n|---|---|---|---|---|")
+    for name, arguments in [
+        ("1 million writes", ["writes", 1_000_000]),
+        ("10 million writes", ["writes", 10_000_000]),
+        ("25 million writes on 64 threads", ["writes", 390_625, 64]),
+        ("2,000 short threads", ["threads", 2_000]),
+        ("20,000 short threads", ["threads", 20_000]),
+        ("100,000 opens of distinct paths", ["opens", 100_000]),
+        ("1 million opens of distinct paths", ["opens", 1_000_000]),
+        ("Busy, short", ["busy", 1_000_000, CORES]),
+        ("Busy, ten times as long", ["busy", 10_000_000, CORES]),
+    ]:
+        try:
+            run = bench.run("lo2s", work, *arguments)
+            print(f"| {name} | {run.events:,} | {run.wall:.2f} s | "
+                  f"{run.wall / run.events * 1e9:,.0f} ns | {run.memory / MIB:.0f} MiB |",
+                  flush=True)
+        except Invalid as reason:
+            missed.append(name)
+            print(f"| {name} | {reason} | | | |")
+
+
+def writer_threads(job):
+    """For each thread of the launcher's writer: its CPU time and how often it has run."""
+    children = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
+    [writer] = [pid for pid in children if Path(f"/proc/{pid}/comm").read_text() == "lo2s-writer\n"]
+    fields = [(task / "schedstat").read_text().split()
+              for task in sorted(Path(f"/proc/{writer}/task").iterdir())]
+    return [(int(cpu) / 1e9, int(runs)) for cpu, _, runs in fields]
+
+
+def observe_writer(bench, options, arguments, settle, seconds):
+    """What the writer's threads use per second, and the finished run."""
+    bench.clear()
+    with bench.start(bench.launcher, "-o", "trace", *options, bench.compile("work"), *arguments,
+                     stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as job:
+        time.sleep(settle)
+        before = writer_threads(job)
+        time.sleep(seconds)
+        after = writer_threads(job)
+        output = job.stdout.read()
+    run = bench.execute("true")
+    run.output = output
+    return [((b[0] - a[0]) / seconds, (b[1] - a[1]) / seconds)
+            for a, b in zip(before, after)], bench.check(run)
+
+
+def writer(bench):
+    print("\n| Load | Arriving | The writer's busiest thread | So it sustains |\n|---|---|---|---|")
+    for name, options, arguments, what in [
+        ("128 busy threads, 30 frames deep", FAST_SAMPLING, ["busy", 25_000, 128], "samples"),
+        ("128 threads that write", [], ["writes", 150_000, 128], "events"),
+    ]:
+        try:
+            used, run = observe_writer(bench, options, arguments, 0.4, 1)
+        except Invalid as reason:
+            missed.append(name)
+            print(f"| {name} | {reason} | | |")
+            continue
+        rate, busiest = getattr(run, what) / run.loop, max(cpu for cpu, _ in used)
+        print(f"| {name} | {rate:,.0f} {what}/s | {busiest:.1%} of a core | "
+              f"{rate / busiest:,.0f} {what}/s |", flush=True)
+    used, _ = observe_writer(bench, [], ["idle", 8], 3, 4)
+    print("| An idle program | | " + f"{max(runs for _, runs in used):.1f} wake-ups a second | |")
+
+
+COMPARISONS = [start, write, region, thread, busy, conversion, profile]
+PARTS = {part.__name__: part for part in [*COMPARISONS, scale, writer]}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(PARTS)}")
+    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--build-dir", type=Path, required=True)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part '{unknown.pop()}'; choose from: {', '.join(PARTS)}")
+    chosen = [part for name, part in PARTS.items() if name in (arguments.parts or PARTS)]
+
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(f"{CORES} cores of {model[1] if model else platform.machine()}, "
+          f"Linux {platform.release()}; medians ± half the interquartile range\n")
+    if chosen[0] in COMPARISONS:
+        print("| Work | Measured | lo2s | Target |\n|---|---|---|---|")
+    bench = Bench(arguments.build_dir, arguments.repeats)
+    try:
+        for part in chosen:
+            part(bench)
+    finally:
+        shutil.rmtree(bench.folder)
+    print(f"\nMissed: {'; '.join(missed)}" if missed else "\nEvery target was met.")
+
+
+if __name__ == "__main__":
+    main()
