@@ -1,0 +1,2 @@
+add_library(lo2s_report_formats STATIC json_writer.c)
+target_link_libraries(lo2s_report_formats PUBLIC lo2s_report_input m)
