@@ -16,6 +16,7 @@ test_packages=(
 	fio sqlite3 g++
 	valgrind strace gdb golang-go default-jdk-headless
 	python3-numpy libopenblas0-openmp patchelf busybox-static
+	eslint chromium chromium-driver python3-selenium
 )
 
 say() {

@@ -1,0 +1,68 @@
+/* The HTML report: the files of page/, which the build has joined, around one JSON object. */
+#include "report/formats/json.h"
+#include "report/html/parts.h"
+#include "report/request.h"
+
+#define DATA_MARK "<!--data-->"
+#define LIST_LIMIT 10000
+
+__asm__(".pushsection .rodata\n"
+	"page_template: .incbin \"" PAGE_TEMPLATE "\"\n"
+	".byte 0\n"
+	".popsection");
+extern const char page_template[] __attribute__((visibility("hidden")));
+
+static bool read_events(const struct request *request, struct analysis *analysis,
+			struct timeline *timeline)
+{
+	struct stream *stream = stream_open(request->trace, &request->selection);
+	for (const struct event *event; (event = stream_next(stream));) {
+		analysis_take(analysis, event);
+		timeline_add(timeline, event);
+	}
+	if (!stream_close(stream))
+		return false;
+	analysis_finish(analysis);
+	timeline_finish(timeline);
+	return true;
+}
+
+static void write_page(const struct request *request, const struct analysis *analysis,
+		       const struct analysis *baseline, const struct timeline *timeline)
+{
+	const char *mark = strstr(page_template, DATA_MARK);
+	fwrite(page_template, 1, (size_t)(mark - page_template), request->output);
+
+	uint64_t from = request->selection.from;
+	uint64_t to = min_u64(request->selection.to, request->trace->duration);
+	struct json_writer json = { .output = request->output };
+	json_begin_object(&json, NULL);
+	json_unsigned(&json, "from", from);
+	json_unsigned(&json, "to", to);
+	json_bool(&json, "is_part", from || to < request->trace->duration);
+	json_unsigned(&json, "list_limit", LIST_LIMIT);
+	json_analysis(&json, "analysis", analysis, baseline);
+	json_timeline(&json, timeline);
+	json_flame(&json, request->trace, analysis);
+	json_sources(&json, analysis);
+	json_end_object(&json);
+
+	fputs(mark + strlen(DATA_MARK), request->output);
+}
+
+bool write_html(const struct request *request)
+{
+	struct analysis *baseline = NULL;
+	if (request->baseline && !(baseline = analysis_run(request->baseline, &WHOLE_TRACE)))
+		return false;
+	struct analysis *analysis = analysis_create(request->trace, &request->selection);
+	struct timeline timeline;
+	timeline_init(&timeline, request->trace);
+	bool is_read = read_events(request, analysis, &timeline);
+	if (is_read)
+		write_page(request, analysis, baseline, &timeline);
+	timeline_deinit(&timeline);
+	analysis_destroy(analysis);
+	analysis_destroy(baseline);
+	return is_read;
+}

@@ -1,0 +1,175 @@
+/* Sortable tables, each made from a description. */
+/* global report, byId, element, format, plural, sourceLink */
+/* exported showTables */
+
+/**
+ * A title, the row's key or a function of the row, and a key of `format`, or "place", or "bar".
+ * @typedef {[string, string|((row: any) => any), string]} Column
+ */
+
+/**
+ * @typedef {object} Description
+ * @property {string} id
+ * @property {string} title
+ * @property {(analysis: any) => ?any[]} rows A table without rows is left out.
+ * @property {Column[]} columns A column without any value is left out.
+ */
+
+const FIRST_ROWS = 12;
+const MORE_ROWS = 200;
+
+const ofCpuTime = (key) => (row) => row[key] / (report.analysis.cpu_time || 1);
+const growthOf = (key) => (row) => (row[key] || 0) - (row[`baseline_${key}`] || 0);
+/** @type {Column} */
+const SOURCE = ['Source', (row) => (row.file ? `${row.file}:${row.line}` : null), 'place'];
+
+/** @type {Description[]} */
+const TABLES = [{
+  id: 'baseline-functions',
+  title: 'Functions against the baseline',
+  rows: ({ baseline }) => baseline && baseline.functions,
+  columns: [['Function', 'name', 'text'], ['Self', 'self_time', 'seconds'],
+    ['Baseline self', 'baseline_self_time', 'seconds'], ['Change', growthOf('self_time'), 'change'],
+    ['Total', 'total_time', 'seconds'], ['Baseline total', 'baseline_total_time', 'seconds']],
+}, {
+  id: 'baseline-regions',
+  title: 'Regions against the baseline',
+  rows: ({ baseline }) => baseline && baseline.regions,
+  columns: [['Region', 'name', 'text'], ['Time', 'time', 'seconds'],
+    ['Baseline time', 'baseline_time', 'seconds'], ['Change', growthOf('time'), 'change'],
+    ['Load balance', 'load_balance', 'share'],
+    ['Baseline balance', 'baseline_load_balance', 'share']],
+}, {
+  id: 'functions',
+  title: 'Functions',
+  rows: ({ functions }) => functions,
+  columns: [['Function', 'name', 'text'], SOURCE, ['Share', ofCpuTime('self_time'), 'bar'],
+    ['Self', 'self_time', 'seconds'], ['Total', 'total_time', 'seconds'],
+    ['Spinning', 'wait_time', 'seconds'], ['Samples', 'self_samples', 'count']],
+}, {
+  id: 'lines',
+  title: 'Lines',
+  rows: ({ lines }) => lines,
+  columns: [SOURCE, ['Function', 'function', 'text'], ['Share', ofCpuTime('time'), 'bar'],
+    ['Time', 'time', 'seconds'], ['Samples', 'samples', 'count']],
+}, {
+  id: 'threads',
+  title: 'Threads',
+  rows: ({ threads }) => threads,
+  columns: [['Thread', 'name', 'text'], ['Rank', 'rank', 'count'], ['Lifetime', 'time', 'seconds'],
+    ['Running', 'running', 'seconds'], ['Blocked', 'blocked', 'seconds'],
+    ['Preempted', 'preempted', 'seconds'], ['Migrations', 'migrations', 'count'],
+    ['Samples', 'samples', 'count']],
+}, {
+  id: 'regions',
+  title: 'OpenMP regions',
+  rows: ({ openmp }) => openmp.regions,
+  columns: [['Region', 'name', 'text'], SOURCE, ['Load balance', 'load_balance', 'bar'],
+    ['Time', 'time', 'seconds'], ['Instances', 'instances', 'count'],
+    ['Threads', 'threads', 'count'], ['Barrier wait', 'barrier_wait', 'seconds'],
+    ['Lock wait', 'lock_wait', 'seconds']],
+}, {
+  id: 'waits',
+  title: 'Code that other threads waited for',
+  rows: ({ openmp }) => openmp.waits,
+  columns: [SOURCE, ['Function', 'function', 'text'], ['Waiting at', 'kind', 'text'],
+    ['Time', 'time', 'seconds']],
+}, {
+  id: 'files',
+  title: 'Files',
+  rows: ({ files }) => files,
+  columns: [['Path', 'path', 'text'], ['Time', 'time', 'seconds'], ['Read', 'bytes_read', 'bytes'],
+    ['Written', 'bytes_written', 'bytes'], ['Reads', 'reads', 'count'],
+    ['Writes', 'writes', 'count'],
+    ['Mean request', ({ bytes_read, bytes_written, reads, writes }) => (
+      reads + writes ? (bytes_read + bytes_written) / (reads + writes) : null), 'bytes'],
+    ['Opens', 'opens', 'count'], ['Failures', 'failures', 'count'],
+    ['Slowest', 'max_latency', 'seconds']],
+}, {
+  id: 'metrics',
+  title: 'Metrics',
+  rows: ({ metrics }) => metrics,
+  columns: [['Metric', 'name', 'text'], ['Of', (row) => row.scope || row.location, 'text'],
+    ['Unit', 'unit', 'text'], ['Least', 'min', 'number'], ['Mean', 'mean', 'number'],
+    ['Most', 'max', 'number'], ['Total', 'total', 'number'], ['Values', 'count', 'count']],
+}];
+
+const collator = new Intl.Collator('en', { numeric: true });
+const isMissing = (value) => value === null || value === undefined;
+
+class SortableTable {
+  /** @type {(description: Description, rows: any[]) => SortableTable} */
+  constructor({ id, title, columns }, rows) {
+    this.rows = [...rows];
+    this.limit = FIRST_ROWS;
+    this.columns = columns.map(([heading, key, type]) => ({
+      heading,
+      type,
+      isText: type === 'text' || type === 'place',
+      valueIn: typeof key === 'function' ? key : (row) => row[key],
+    })).filter(({ valueIn }) => !rows.every((row) => isMissing(valueIn(row))));
+    this.head = element('tr', ...this.columns.map((column) => this.header(column)));
+    this.body = element('tbody');
+    this.more = element('button');
+    this.more.addEventListener('click', () => {
+      this.limit = this.limit < rows.length ? this.limit + MORE_ROWS : FIRST_ROWS;
+      this.fill();
+    });
+    const table = element('table', element('thead', this.head), this.body);
+    table.setAttribute('aria-label', title);
+    const isCut = rows.length >= report.list_limit;
+    this.card = element('div.card', element('h3', title), element('div.scroller', table), this.more,
+      isCut ? element('p.muted', `The page holds the first ${plural(rows.length, 'row')};
+        --format json gives all.`) : '');
+    this.card.id = `table-${id}`;
+    this.fill();
+  }
+
+  header(column) {
+    const cell = element(column.isText ? 'th' : 'th.number', element('button', column.heading));
+    cell.scope = 'col';
+    cell.addEventListener('click', () => {
+      const order = cell.getAttribute('aria-sort');
+      const ascends = order ? order === 'descending' : column.isText;
+      for (const other of this.head.children) other.removeAttribute('aria-sort');
+      cell.setAttribute('aria-sort', ascends ? 'ascending' : 'descending');
+      this.sort(column, ascends ? 1 : -1);
+    });
+    return cell;
+  }
+
+  sort({ valueIn, isText }, direction) {
+    this.rows.sort((first, second) => {
+      const [a, b] = [valueIn(first), valueIn(second)];
+      if (isMissing(a) || isMissing(b)) return isMissing(a) - isMissing(b);
+      return direction * (isText ? collator.compare(a, b) : a - b);
+    });
+    this.fill();
+  }
+
+  static cell({ valueIn, type, isText }, row) {
+    const value = valueIn(row);
+    if (isMissing(value)) return element('td');
+    if (type === 'place') return element('td', sourceLink(row.file, row.line));
+    if (isText) return element('td.text', value);
+    if (type !== 'bar') return element(`td.number${value ? '' : '.muted'}`, format[type](value));
+    const cell = element('td.number.bar', format.share(value));
+    cell.style.setProperty('--share', value);
+    return cell;
+  }
+
+  fill() {
+    this.body.replaceChildren(...this.rows.slice(0, this.limit).map(
+      (row) => element('tr', ...this.columns.map((column) => SortableTable.cell(column, row)))));
+    const rest = this.rows.length - this.limit;
+    this.more.hidden = this.rows.length <= FIRST_ROWS;
+    this.more.textContent = rest > 0 ? `Show more (${format.count(rest)} left)` : 'Show fewer';
+  }
+}
+
+function showTables() {
+  for (const description of TABLES) {
+    const rows = description.rows(report.analysis);
+    if (rows && rows.length) byId('tables').append(new SortableTable(description, rows).card);
+  }
+}

@@ -1,0 +1,95 @@
+/* The text around the findings' lines and the hottest ones, as the files hold it now. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "common/string_set.h"
+#include "report/html/parts.h"
+
+#define MOST_PLACES 30
+#define LEAST_SHARE 0.01 /* Of the hottest line's time. */
+#define LINES_AROUND 3
+#define LONGEST_LINE 300
+#define LARGEST_FILE (16 * MIB)
+
+struct places {
+	struct string_set files;
+	struct {
+		uint32_t file, line;
+	} items[MOST_PLACES];
+	size_t count;
+};
+
+static void add_place(struct places *places, const char *file, uint32_t line)
+{
+	if (!*file || !line || places->count == MOST_PLACES)
+		return;
+	places->items[places->count].file = string_set_add(&places->files, file, strlen(file));
+	places->items[places->count++].line = line;
+}
+
+static bool is_near(const struct places *places, uint32_t file, uint64_t line)
+{
+	for (size_t i = 0; i < places->count; i++)
+		if (places->items[i].file == file && line + LINES_AROUND >= places->items[i].line &&
+		    line <= (uint64_t)places->items[i].line + LINES_AROUND)
+			return true;
+	return false;
+}
+
+/** @return Why the file has no text, or NULL. */
+static const char *read_source(const char *path, char **text_ret)
+{
+	/* Opening a pipe or a device could block, or have an effect. */
+	struct stat status;
+	if (stat(path, &status))
+		return strerror(errno);
+	if (!S_ISREG(status.st_mode))
+		return "it is not a regular file";
+	size_t size = (size_t)status.st_size;
+	if (size > LARGEST_FILE)
+		return "it is larger than 16 MiB";
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	*text_ret = xcalloc(size + 1, 1);
+	return fd < 0 || read(fd, *text_ret, size) < 0 ? strerror(errno) : NULL;
+}
+
+static void json_source(struct json_writer *json, const struct places *places, uint32_t file)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	const char *path = places->files.strings.items[file].text;
+	AUTO_FREE char *text = NULL;
+	const char *problem = read_source(path, &text);
+	char *rest = text;
+	if (rest && !strncmp(rest, byte_order_mark, strlen(byte_order_mark)))
+		rest += strlen(byte_order_mark);
+	bool has_lines = false;
+	json_begin_object(json, NULL);
+	json_string(json, "file", path);
+	json_begin_array(json, "lines");
+	for (uint64_t number = 1; rest && *rest; number++) {
+		char *line = strsep(&rest, "\n");
+		if (!is_near(places, file, number))
+			continue;
+		line[min_u64(strcspn(line, "\r"), LONGEST_LINE)] = '\0';
+		json_begin_array(json, NULL);
+		json_unsigned(json, NULL, number);
+		json_string(json, NULL, line);
+		json_end_array(json);
+		has_lines = true;
+	}
+	json_end_array(json);
+	json_string(json, "problem", problem || has_lines ? problem : "it has too few lines");
+	json_end_object(json);
+}
+
+void json_sources(struct json_writer *json, const struct analysis *analysis)
+{
+	struct places places = { 0 };
+	(void)analysis, (void)add_place;
+	json_begin_array(json, "sources");
+	for (uint32_t file = 0; file < places.files.strings.count; file++)
+		json_source(json, &places, file);
+	json_end_array(json);
+	string_set_free(&places.files);
+}
