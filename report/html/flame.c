@@ -1,100 +1,91 @@
-/* The call tree, with the contexts that differ only in their lines made one. */
-#include "common/string_set.h"
+/* The call tree below one root, without its narrowest frames if it has too many. */
+#include "report/analysis/results.h"
 #include "report/html/parts.h"
 
 #define MOST_FRAMES 50000
 
+/** Frame 0 is the root, and frame N + 1 the analysis's path N. */
 struct frame {
-	uint32_t parent, number; /**< The number is its place in the output. */
-	const char *name, *kind;
-	uint64_t self, total, samples;
+	struct weight total;
+	uint32_t number; /**< Its place in the output. */
 };
 
-struct tree {
-	ARRAY(struct frame) frames; /**< The root first, and parents before their children. */
-};
-
-static void build_tree(struct tree *tree, const struct trace *trace,
-		       const struct analysis *analysis)
+static uint32_t parent_frame(const struct path *path)
 {
-	AUTO_FREE uint32_t *frame_of = xcalloc(trace->contexts.count + 1, sizeof(*frame_of));
-	struct table children = { 0 };
-	array_append(&tree->frames, (struct frame){ .name = "all", .kind = "function" });
-	for (uint32_t i = 0; i < trace->contexts.count; i++) {
-		const struct context *context = &trace->contexts.items[i];
-		uint32_t frame = context->parent == NONE ? 0 : frame_of[context->parent];
-		if (!analysis_is_thread_root(analysis, i)) {
-			uint32_t parent = frame;
-			frame = (uint32_t)table_get(&children, parent, context->region);
-			if (!frame) {
-				frame = (uint32_t)tree->frames.count;
-				const struct region *region =
-					&trace->regions.items[context->region];
-				array_append(
-					&tree->frames,
-					(struct frame){ parent, .name = region->name,
-							.kind = track_of(region) == TRACK_REGIONS
-									? kind_of(region)
-									: "function" });
-				table_put(&children, parent, context->region, frame);
-			}
-		}
-		frame_of[i] = frame;
-		struct weight weight = analysis_self(analysis, i);
-		tree->frames.items[frame].self += weight.time;
-		tree->frames.items[frame].total += weight.time;
-		tree->frames.items[frame].samples += weight.samples;
-	}
-	table_free(&children);
-	for (struct frame *frames = tree->frames.items, *frame = frames + tree->frames.count - 1;
-	     frame > frames; frame--) {
-		frames[frame->parent].total += frame->total;
-		frames[frame->parent].samples += frame->samples;
-	}
+	return path->parent == NONE ? 0 : path->parent + 1;
 }
 
-/** The least total time that a frame needs to be among the MOST_FRAMES. */
-static uint64_t least_time(const struct tree *tree)
+static struct frame *sum_frames(const struct analysis *analysis)
+{
+	struct frame *frames = xcalloc(analysis->paths.count + 1, sizeof(*frames));
+	for (size_t i = analysis->paths.count; i > 0; i--) {
+		const struct path *path = &analysis->paths.items[i - 1];
+		struct weight *total = &frames[i].total;
+		total->time += path->self.time;
+		total->samples += path->self.samples;
+		frames[parent_frame(path)].total.time += total->time;
+		frames[parent_frame(path)].total.samples += total->samples;
+	}
+	return frames;
+}
+
+/** A total time that at most MOST_FRAMES reach. */
+static uint64_t least_time(const struct frame *frames, size_t frame_count)
 {
 	for (uint64_t least = 1;; least *= 2) {
 		size_t count = 0;
-		array_for_each (frame, &tree->frames)
-			count += frame->total >= least;
-		if (count <= MOST_FRAMES)
+		for (size_t i = 0; i < frame_count; i++)
+			count += frames[i].total.time >= least;
+		if (count <= MOST_FRAMES || least > UINT64_MAX / 2)
 			return least;
 	}
 }
 
-void json_flame(struct json_writer *json, const struct trace *trace,
-		const struct analysis *analysis)
+static void json_names(struct json_writer *json, const struct trace *trace,
+		       struct string_set *names)
 {
-	struct tree tree = { 0 };
+	size_t count = names->strings.count;
+	AUTO_FREE const char **colours = xcalloc(count + 1, sizeof(*colours));
+	array_for_each (region, &trace->regions) {
+		uint32_t number = string_set_add(names, region->name, strlen(region->name));
+		if (number < count)
+			colours[number] = colour_of(region);
+	}
+	json_begin_array(json, "names");
+	for (size_t i = 0; i < count; i++) {
+		json_begin_object(json, NULL);
+		json_string(json, "name", names->strings.items[i].text);
+		json_string(json, "kind", colours[i] ? colours[i] : "function");
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+void json_flame(struct json_writer *json, const struct analysis *analysis)
+{
+	static const struct path root = { .name = "all", .parent = NONE };
+	AUTO_FREE struct frame *frames = sum_frames(analysis);
+	uint64_t least = least_time(frames, analysis->paths.count + 1);
 	struct string_set names = { 0 };
-	build_tree(&tree, trace, analysis);
-	uint64_t least = least_time(&tree);
 	uint32_t count = 0;
 	json_begin_object(json, "flame");
 	json_unsigned(json, "least_time", least);
 	json_begin_array(json, "nodes");
-	array_for_each (frame, &tree.frames) {
-		if (frame->total < least)
+	for (size_t i = 0; i <= analysis->paths.count; i++) {
+		if (frames[i].total.time < least)
 			continue;
-		frame->number = count++;
+		const struct path *path = i ? &analysis->paths.items[i - 1] : &root;
+		frames[i].number = count++;
 		json_begin_array(json, NULL);
-		json_unsigned(json, NULL, tree.frames.items[frame->parent].number);
-		json_unsigned(json, NULL, string_set_add(&names, frame->name, strlen(frame->name)));
-		json_string(json, NULL, frame->kind);
-		json_unsigned(json, NULL, frame->self);
-		json_unsigned(json, NULL, frame->total);
-		json_unsigned(json, NULL, frame->samples);
+		json_unsigned(json, NULL, frames[parent_frame(path)].number);
+		json_unsigned(json, NULL, string_set_add(&names, path->name, strlen(path->name)));
+		json_unsigned(json, NULL, path->self.time);
+		json_unsigned(json, NULL, frames[i].total.time);
+		json_unsigned(json, NULL, frames[i].total.samples);
 		json_end_array(json);
 	}
 	json_end_array(json);
-	json_begin_array(json, "names");
-	array_for_each (name, &names.strings)
-		json_string(json, NULL, name->text);
-	json_end_array(json);
+	json_names(json, analysis->trace, &names);
 	json_end_object(json);
 	string_set_free(&names);
-	array_free(&tree.frames);
 }

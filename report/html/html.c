@@ -43,7 +43,7 @@ static void write_page(const struct request *request, const struct analysis *ana
 	json_unsigned(&json, "list_limit", LIST_LIMIT);
 	json_analysis(&json, "analysis", analysis, baseline);
 	json_timeline(&json, timeline);
-	json_flame(&json, request->trace, analysis);
+	json_flame(&json, analysis);
 	json_sources(&json, analysis);
 	json_end_object(&json);
 

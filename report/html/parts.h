@@ -7,9 +7,8 @@
 #include "report/html/timeline.h"
 
 /** Names a colour of page.css, or "function" for one that depends on the region's name. */
-const char *kind_of(const struct region *region);
+const char *colour_of(const struct region *region);
 
 void json_timeline(struct json_writer *json, const struct timeline *timeline);
-void json_flame(struct json_writer *json, const struct trace *trace,
-		const struct analysis *analysis);
+void json_flame(struct json_writer *json, const struct analysis *analysis);
 void json_sources(struct json_writer *json, const struct analysis *analysis);

@@ -4,15 +4,16 @@
 #include <sys/stat.h>
 
 #include "common/string_set.h"
+#include "report/analysis/results.h"
 #include "report/html/parts.h"
 
 #define MOST_PLACES 30
-#define LEAST_SHARE 0.01 /* Of the hottest line's time. */
+#define LEAST_SHARE 0.005
 #define LINES_AROUND 3
 #define LONGEST_LINE 300
 #define LARGEST_FILE (16 * MIB)
 
-struct places {
+struct excerpts {
 	struct string_set files;
 	struct {
 		uint32_t file, line;
@@ -20,15 +21,16 @@ struct places {
 	size_t count;
 };
 
-static void add_place(struct places *places, const char *file, uint32_t line)
+static void add_place(struct excerpts *places, struct place place)
 {
-	if (!*file || !line || places->count == MOST_PLACES)
+	if (!*place.file || !place.line || places->count == MOST_PLACES)
 		return;
-	places->items[places->count].file = string_set_add(&places->files, file, strlen(file));
-	places->items[places->count++].line = line;
+	places->items[places->count].file =
+		string_set_add(&places->files, place.file, strlen(place.file));
+	places->items[places->count++].line = place.line;
 }
 
-static bool is_near(const struct places *places, uint32_t file, uint64_t line)
+static bool is_near(const struct excerpts *places, uint32_t file, uint64_t line)
 {
 	for (size_t i = 0; i < places->count; i++)
 		if (places->items[i].file == file && line + LINES_AROUND >= places->items[i].line &&
@@ -54,7 +56,7 @@ static const char *read_source(const char *path, char **text_ret)
 	return fd < 0 || read(fd, *text_ret, size) < 0 ? strerror(errno) : NULL;
 }
 
-static void json_source(struct json_writer *json, const struct places *places, uint32_t file)
+static void json_source(struct json_writer *json, const struct excerpts *places, uint32_t file)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	const char *path = places->files.strings.items[file].text;
@@ -85,8 +87,13 @@ static void json_source(struct json_writer *json, const struct places *places, u
 
 void json_sources(struct json_writer *json, const struct analysis *analysis)
 {
-	struct places places = { 0 };
-	(void)analysis, (void)add_place;
+	struct excerpts places = { 0 };
+	array_for_each (finding, &analysis->findings)
+		add_place(&places, finding->place);
+	array_for_each (line, &analysis->lines)
+		if (ratio(line->weight.time - line->wait_time, analysis->whole.time, 0) >=
+		    LEAST_SHARE)
+			add_place(&places, line->place);
 	json_begin_array(json, "sources");
 	for (uint32_t file = 0; file < places.files.strings.count; file++)
 		json_source(json, &places, file);

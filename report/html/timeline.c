@@ -2,16 +2,22 @@
 
 #include <math.h>
 
-enum track_kind track_of(const struct region *region)
+#include "report/analysis/topic.h"
+
+static enum track_kind track_of(const struct region *region)
 {
-	if (!strcmp(region->name, "<blocked>"))
+	switch (classify_region(region)) {
+	case REGION_THREAD_ROOT:
+		return NO_TRACK;
+	case REGION_BLOCKED:
 		return TRACK_BLOCKED;
-	if (!strcmp(region->name, "<preempted>"))
+	case REGION_PREEMPTED:
 		return TRACK_PREEMPTED;
-	if (region->role == OTF2_REGION_ROLE_FILE_IO ||
-	    region->role == OTF2_REGION_ROLE_FILE_IO_METADATA)
+	case REGION_IO_CALL:
 		return TRACK_IO;
-	return strcmp(region->name, "thread") ? TRACK_REGIONS : NO_TRACK;
+	default:
+		return TRACK_REGIONS;
+	}
 }
 
 void timeline_init(struct timeline *timeline, const struct trace *trace)
@@ -135,7 +141,7 @@ static void begin_plot(struct timeline *timeline, const struct event *event)
 	}
 	timeline->plot_count++;
 	plot->track = track_create(&timeline->tracks, true);
-	plot->is_cpu = !strcmp(series->name, "CPU");
+	plot->is_cpu = is_cpu_series(series);
 	plot->is_rate = (series->mode & OTF2_METRIC_VALUE_MASK) == OTF2_METRIC_VALUE_ACCUMULATED;
 	plot->holds = !plot->is_rate &&
 		      (series->mode & OTF2_METRIC_TIMING_MASK) != OTF2_METRIC_TIMING_LAST;

@@ -54,9 +54,6 @@ struct timeline {
 	uint64_t omitted_threads, omitted_series, omitted_regions;
 };
 
-/** @return TRACK_REGIONS for a region of any level. */
-enum track_kind track_of(const struct region *region);
-
 void timeline_init(struct timeline *timeline, const struct trace *trace);
 void timeline_deinit(struct timeline *timeline);
 void timeline_add(struct timeline *timeline, const struct event *event);

@@ -1,4 +1,5 @@
 /* page/rows.js describes how spans are packed. */
+#include "report/analysis/topic.h"
 #include "report/html/parts.h"
 
 struct packer {
@@ -9,32 +10,25 @@ struct packer {
 	uint64_t grain;
 };
 
-const char *kind_of(const struct region *region)
+const char *colour_of(const struct region *region)
 {
-	switch (track_of(region)) {
-	case TRACK_BLOCKED:
+	switch (classify_region(region)) {
+	case REGION_BLOCKED:
 		return "blocked";
-	case TRACK_PREEMPTED:
+	case REGION_PREEMPTED:
 		return "preempted";
-	case TRACK_IO:
+	case REGION_IO_CALL:
 		return "io";
-	default:
-		break;
-	}
-	if (region->paradigm != OTF2_PARADIGM_OPENMP)
-		return "function";
-	switch (region->role) {
-	case OTF2_REGION_ROLE_PARALLEL:
+	case REGION_PARALLEL:
 		return "parallel";
-	case OTF2_REGION_ROLE_BARRIER:
-	case OTF2_REGION_ROLE_IMPLICIT_BARRIER:
-	case OTF2_REGION_ROLE_TASK_WAIT:
-	case OTF2_REGION_ROLE_CRITICAL:
-	case OTF2_REGION_ROLE_ORDERED:
-	case OTF2_REGION_ROLE_WRAPPER:
+	case REGION_BARRIER:
+	case REGION_TASK_WAIT:
+	case REGION_LOCK_WAIT:
 		return "waiting";
 	default:
-		return "work";
+		if (!strcmp(region->name, "<waiting for writer>"))
+			return "waiting";
+		return region->paradigm == OTF2_PARADIGM_OPENMP ? "work" : "function";
 	}
 }
 
@@ -126,7 +120,7 @@ static void pack_label(struct packer *packer, const struct span *span)
 	const struct context *context = &trace->contexts.items[span->context];
 	const struct region *region = &trace->regions.items[context->region];
 	json_begin_array(packer->json, NULL);
-	json_string(packer->json, NULL, kind_of(region));
+	json_string(packer->json, NULL, colour_of(region));
 	json_string(packer->json, NULL, region->name);
 	json_string(packer->json, NULL, context->file);
 	json_unsigned(packer->json, NULL, context->line);

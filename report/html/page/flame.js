@@ -24,10 +24,10 @@ const MOST_DRAWN_FRAMES = 5000;
 function readFrames() {
   const { names, nodes } = report.flame;
   const frames = [];
-  for (const [above, name, kind, self, total, samples] of nodes) {
+  for (const [above, name, self, total, samples] of nodes) {
     const parent = frames[above] || null;
     const depth = parent ? parent.depth + 1 : 0;
-    const frame = { name: names[name], kind, parent, children: [], depth, self, total, samples };
+    const frame = { ...names[name], parent, children: [], depth, self, total, samples };
     if (parent) parent.children.push(frame);
     frames.push(frame);
   }

@@ -45,9 +45,9 @@ function showSources() {
   for (const { file, line, time } of report.analysis.lines) {
     times.set(`${line}:${file}`, (times.get(`${line}:${file}`) || 0) + time);
   }
-  for (const { file, lines, problem } of report.sources) {
-    byId('source').append(problem ? element('p.muted', `No text for ${file}: ${problem}.`)
-      : listing({ file, lines }, times));
-  }
+  const unread = report.sources.filter(({ problem }) => problem);
+  byId('source').append(
+    ...report.sources.filter(({ problem }) => !problem).map((source) => listing(source, times)),
+    ...unread.map(({ file, problem }) => element('p.help', `No text for ${file}: ${problem}.`)));
   byId('source').hidden = !report.sources.length;
 }
