@@ -1,0 +1,92 @@
+/* Hands each event to the topics that want it. */
+#include "report/analysis/topic.h"
+
+/* A topic may use what those before it have made of the same event. */
+static const struct topic *const topics[] = {
+	&threads_topic, &profile_topic, &openmp_topic, &files_topic, &metrics_topic,
+};
+
+enum {
+	TOPICS = COUNT_OF(topics)
+};
+
+struct dispatch {
+	bool is_active[TOPICS];
+	event_handler *handlers[EVENT_KINDS][TOPICS + 1]; /**< Each row ends with NULL. */
+};
+
+static void subscribe(struct dispatch *dispatch, const struct topic *topic)
+{
+	for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
+		event_handler **slot = dispatch->handlers[kind];
+		while (*slot)
+			slot++;
+		*slot = topic->on[kind];
+	}
+}
+
+struct analysis *analysis_create(const struct trace *trace, const struct selection *selection)
+{
+	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
+	analysis->trace = trace;
+	analysis->selection = *selection;
+	analysis->duration = excess(min_u64(selection->to, trace->duration), selection->from);
+	analysis->region_kinds = xcalloc(trace->regions.count + 1, 1);
+	for (size_t i = 0; i < trace->regions.count; i++)
+		analysis->region_kinds[i] = (uint8_t)classify_region(&trace->regions.items[i]);
+	analysis->dispatch = xcalloc(1, sizeof(*analysis->dispatch));
+	for (size_t i = 0; i < TOPICS; i++) {
+		analysis->dispatch->is_active[i] = topics[i]->create(analysis);
+		if (analysis->dispatch->is_active[i])
+			subscribe(analysis->dispatch, topics[i]);
+	}
+	return analysis;
+}
+
+void analysis_destroy(struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	for (size_t i = 0; i < TOPICS; i++)
+		if (analysis->dispatch->is_active[i])
+			topics[i]->destroy(analysis);
+	places_destroy(analysis);
+	array_for_each (finding, &analysis->findings)
+		free(finding->evidence);
+	array_free(&analysis->findings);
+	free(analysis->dispatch);
+	free(analysis->region_kinds);
+	free(analysis);
+}
+
+void analysis_take(struct analysis *analysis, const struct event *event)
+{
+	for (event_handler **handler = analysis->dispatch->handlers[event->kind]; *handler;
+	     handler++)
+		(*handler)(analysis, event);
+}
+
+void analysis_finish(struct analysis *analysis)
+{
+	places_create(analysis);
+	for (size_t i = 0; i < TOPICS; i++)
+		if (analysis->dispatch->is_active[i])
+			topics[i]->finish(analysis);
+	rank_findings(analysis);
+}
+
+struct analysis *analysis_run(struct trace *trace, const struct selection *selection)
+{
+	struct stream *stream = stream_open(trace, selection);
+	if (!stream)
+		return NULL;
+	struct analysis *analysis = analysis_create(trace, selection);
+	for (const struct event *event; (event = stream_next(stream));)
+		analysis_take(analysis, event);
+	if (!stream_close(stream)) {
+		analysis_destroy(analysis);
+		return NULL;
+	}
+	analysis_finish(analysis);
+	return analysis;
+}

@@ -1,0 +1,309 @@
+/* I/O by file, and by the line that calls for it. */
+#include "report/analysis/topic.h"
+#include "report/analysis/units.h"
+
+enum {
+	MANY_TRANSFERS = 1000,
+	TINY_BYTES = 1024,
+	SLOW_BYTES_PER_SECOND = 200 * 1000 * 1000,
+	MODE_BITS = 2,
+	TRANSFERS_PER_CALL = 2,
+};
+
+struct transfer {
+	uint64_t match, start;
+	uint32_t handle;
+	uint8_t mode;
+};
+
+struct call {
+	uint64_t start, preempted, blocked; /**< The thread's clocks at its start. */
+	uint32_t file;
+	bool has_transferred;
+	uint64_t transfers, bytes;
+	unsigned pending_count;
+	struct transfer pending[TRANSFERS_PER_CALL];
+};
+
+/** The calls of one context. */
+struct site {
+	uint64_t calls, transfers, bytes;
+	uint64_t time, own_time;	/**< The second is without waits for a CPU or for a peer. */
+	uint64_t busy_time, busy_since; /**< With any thread in it. */
+	uint64_t longest;
+	uint32_t callers, longest_file, context;
+};
+
+typedef ARRAY(struct call) calls;
+
+struct io {
+	calls *open;		      /**< By location. Signal handlers and libraries nest them. */
+	struct table asynchronous;    /**< From handle and match to start and mode. */
+	ARRAY(uint32_t) site_numbers; /**< By context, plus one. */
+	ARRAY(struct site) sites;
+	bool *is_storage; /**< By file. */
+};
+
+/** On a pipe, a socket or a terminal, a slow call only shows that the other side is busy. */
+static bool is_storage(const char *path)
+{
+	return *path == '/' &&
+	       (strncmp(path, "/dev/", strlen("/dev/")) != 0 || strstr(path, "/dev/shm/") == path);
+}
+
+static bool create(struct analysis *analysis)
+{
+	const struct trace *trace = analysis->trace;
+	if (!trace->files.count)
+		return false;
+	struct io *io = analysis->io = xcalloc(1, sizeof(*io));
+	io->open = xcalloc(trace->locations.count + 1, sizeof(*io->open));
+	io->is_storage = xcalloc(trace->files.count, sizeof(bool));
+	array_for_each (file, &trace->files) {
+		io->is_storage[analysis->files.count] = is_storage(file->path);
+		array_append(&analysis->files, (struct file_use){ .path = file->path });
+	}
+	return true;
+}
+
+static void destroy(struct analysis *analysis)
+{
+	struct io *io = analysis->io;
+	for (size_t i = 0; i < analysis->trace->locations.count; i++)
+		array_free(&io->open[i]);
+	free(io->open);
+	free(io->is_storage);
+	table_free(&io->asynchronous);
+	array_free(&io->site_numbers);
+	array_free(&io->sites);
+	free(io);
+	array_free(&analysis->files);
+}
+
+static struct site *site_of(struct io *io, uint32_t context)
+{
+	array_cover(&io->site_numbers, context);
+	if (!io->site_numbers.items[context]) {
+		array_append(&io->sites, (struct site){ .longest_file = NONE, .context = context });
+		io->site_numbers.items[context] = (uint32_t)io->sites.count;
+	}
+	return &io->sites.items[io->site_numbers.items[context] - 1];
+}
+
+/** @return The call that an event lies in, which learns its file from it, or NULL. */
+static struct call *call_around(struct analysis *analysis, const struct event *event)
+{
+	calls *open = &analysis->io->open[event->location];
+	if (!open->count)
+		return NULL;
+	struct call *call = &open->items[open->count - 1];
+	if (event->file != NONE && event->kind != EVENT_LEAVE)
+		call->file = event->file;
+	return call;
+}
+
+static void add_latency(struct file_use *file, uint64_t latency)
+{
+	file->time += latency;
+	file->max_latency = max_u64(file->max_latency, latency);
+}
+
+static void keep_for_later(struct io *io, const struct transfer *transfer)
+{
+	uint64_t mode = transfer->mode & ((1U << MODE_BITS) - 1);
+	table_put(&io->asynchronous, transfer->handle, transfer->match,
+		  (transfer->start + 1) << MODE_BITS | mode);
+}
+
+static void on_enter(struct analysis *analysis, const struct event *event)
+{
+	if (kind_of(analysis, event->id) != REGION_IO_CALL)
+		return;
+	const struct thread *thread = &analysis->threads[event->location];
+	array_append(&analysis->io->open[event->location],
+		     (struct call){ .start = event->time,
+				    .preempted = thread->time_in[THREAD_PREEMPTED],
+				    .blocked = thread->time_in[THREAD_BLOCKED],
+				    .file = event->file });
+	struct site *site = site_of(analysis->io, event->id);
+	if (!site->callers++)
+		site->busy_since = event->time;
+}
+
+static void add_to_site(struct analysis *analysis, const struct call *call,
+			const struct event *leave)
+{
+	const struct thread *thread = &analysis->threads[leave->location];
+	struct site *site = site_of(analysis->io, leave->id);
+	uint64_t time = leave->time - call->start;
+	uint64_t waits = thread->time_in[THREAD_PREEMPTED] - call->preempted;
+	if (call->file == NONE || !analysis->io->is_storage[call->file])
+		waits += thread->time_in[THREAD_BLOCKED] - call->blocked;
+	site->calls++;
+	site->transfers += call->transfers;
+	site->bytes += call->bytes;
+	site->time += time;
+	site->own_time += excess(time, waits);
+	if (excess(time, waits) >= site->longest && call->file != NONE) {
+		site->longest = excess(time, waits);
+		site->longest_file = call->file;
+	}
+	if (!--site->callers)
+		site->busy_time += leave->time - site->busy_since;
+}
+
+static void on_leave(struct analysis *analysis, const struct event *event)
+{
+	if (kind_of(analysis, event->id) != REGION_IO_CALL)
+		return;
+	const struct call *call = call_around(analysis, event);
+	if (!call)
+		return;
+	for (unsigned i = 0; i < call->pending_count; i++)
+		keep_for_later(analysis->io, &call->pending[i]);
+	if (!call->has_transferred && call->file != NONE) {
+		struct file_use *file = &analysis->files.items[call->file];
+		file->metadata_calls++;
+		file->failures += event->error != 0;
+		add_latency(file, event->time - call->start);
+	}
+	add_to_site(analysis, call, event);
+	analysis->io->open[event->location].count--;
+}
+
+static void on_open_or_close(struct analysis *analysis, const struct event *event)
+{
+	call_around(analysis, event);
+	if (event->kind == EVENT_IO_OPEN && event->file != NONE)
+		analysis->files.items[event->file].opens++;
+}
+
+static void on_transfer_begin(struct analysis *analysis, const struct event *event)
+{
+	struct transfer transfer = { event->match, event->time, event->id, event->mode };
+	struct call *call = call_around(analysis, event);
+	if (call)
+		call->has_transferred = true;
+	if (call && call->pending_count < TRANSFERS_PER_CALL)
+		call->pending[call->pending_count++] = transfer;
+	else
+		keep_for_later(analysis->io, &transfer);
+	if (event->file == NONE || event->mode == OTF2_IO_OPERATION_MODE_FLUSH ||
+	    event->bytes == UINT64_MAX)
+		return;
+	unsigned size_class = 0;
+	while (size_class < SIZE_CLASSES - 1 && event->bytes > size_class_limit(size_class))
+		size_class++;
+	analysis->files.items[event->file].requests[size_class]++;
+	analysis->files.items[event->file].bytes_requested += event->bytes;
+}
+
+/** @return false if the beginning lies before the window. */
+static bool take_transfer(struct io *io, struct call *call, const struct event *end,
+			  struct transfer *transfer_ret)
+{
+	for (unsigned i = 0; call && i < call->pending_count; i++) {
+		if (call->pending[i].handle == end->id && call->pending[i].match == end->match) {
+			*transfer_ret = call->pending[i];
+			call->pending[i] = call->pending[--call->pending_count];
+			return true;
+		}
+	}
+	uint64_t kept = table_get(&io->asynchronous, end->id, end->match);
+	if (!kept)
+		return false;
+	table_remove(&io->asynchronous, end->id, end->match);
+	transfer_ret->start = (kept >> MODE_BITS) - 1;
+	transfer_ret->mode = kept & ((1U << MODE_BITS) - 1);
+	return true;
+}
+
+static void on_transfer_end(struct analysis *analysis, const struct event *event)
+{
+	struct call *call = call_around(analysis, event);
+	if (call)
+		call->has_transferred = true;
+	struct transfer transfer;
+	if (!take_transfer(analysis->io, call, event, &transfer) || event->file == NONE)
+		return;
+	struct file_use *file = &analysis->files.items[event->file];
+	add_latency(file, event->time - transfer.start);
+	if (event->kind == EVENT_IO_CANCEL)
+		return;
+	bool has_failed = event->error || event->bytes == UINT64_MAX;
+	uint64_t bytes = event->bytes == UINT64_MAX ? 0 : event->bytes;
+	file->failures += has_failed;
+	if (transfer.mode == OTF2_IO_OPERATION_MODE_READ) {
+		file->reads++;
+		file->bytes_read += bytes;
+	} else if (transfer.mode == OTF2_IO_OPERATION_MODE_WRITE) {
+		file->writes++;
+		file->bytes_written += bytes;
+	} else {
+		file->metadata_calls++;
+		return;
+	}
+	if (call) {
+		call->transfers++;
+		call->bytes += bytes;
+	}
+}
+
+static void judge_site(struct analysis *analysis, const struct site *site)
+{
+	uint64_t cost = (uint64_t)((double)site->busy_time * ratio(site->own_time, site->time, 0));
+	if (site->longest_file == NONE || !is_worth_finding(analysis, cost))
+		return;
+	const struct trace *trace = analysis->trace;
+	const char *call = trace->regions.items[region_of(analysis, site->context)].name;
+	const char *path = trace->files.items[site->longest_file].path;
+	struct place place = users_place(analysis, site->context);
+	if (site->transfers >= MANY_TRANSFERS && site->bytes / site->transfers < TINY_BYTES) {
+		add_finding(
+			analysis, FINDING_TINY_IO, cost, place,
+			"%s calls of %s moved %s each on average, %s in all. The slowest was on %s",
+			say_count(site->calls).text, call,
+			say_bytes(site->bytes / site->transfers).text, say_bytes(site->bytes).text,
+			path);
+	} else if (analysis->io->is_storage[site->longest_file] &&
+		   ratio(site->bytes, cost, 0) * NS_PER_S < SLOW_BYTES_PER_SECOND) {
+		AUTO_FREE char *moved =
+			site->bytes ? xasprintf(" to move %s", say_bytes(site->bytes).text) : NULL;
+		add_finding(analysis, FINDING_SLOW_IO, cost, place,
+			    "%s call%s of %s took %s%s. The slowest took %s, on %s",
+			    say_count(site->calls).text, site->calls == 1 ? "" : "s", call,
+			    say_time(site->own_time).text, moved ? moved : "",
+			    say_time(site->longest).text, path);
+	}
+}
+
+static int compare_files(const void *a, const void *b)
+{
+	return descending(((const struct file_use *)a)->time, ((const struct file_use *)b)->time);
+}
+
+static void finish(struct analysis *analysis)
+{
+	array_for_each (site, &analysis->io->sites)
+		judge_site(analysis, site);
+	size_t kept = 0;
+	array_for_each (file, &analysis->files)
+		if (file->reads || file->writes || file->opens || file->metadata_calls ||
+		    file->time)
+			analysis->files.items[kept++] = *file;
+	analysis->files.count = kept;
+	array_sort(&analysis->files, compare_files);
+}
+
+const struct topic files_topic = {
+	.create = create,
+	.on = { [EVENT_ENTER] = on_enter,
+		[EVENT_LEAVE] = on_leave,
+		[EVENT_IO_OPEN] = on_open_or_close,
+		[EVENT_IO_CLOSE] = on_open_or_close,
+		[EVENT_IO_BEGIN] = on_transfer_begin,
+		[EVENT_IO_COMPLETE] = on_transfer_end,
+		[EVENT_IO_CANCEL] = on_transfer_end },
+	.finish = finish,
+	.destroy = destroy,
+};

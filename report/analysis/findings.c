@@ -1,0 +1,68 @@
+/* The kinds of finding, and which are worth the user's attention. */
+#include <stdarg.h>
+
+#include "report/analysis/topic.h"
+
+#define LEAST_COST (10 * NS_PER_MS)
+#define LEAST_SHARE 0.05
+
+static const struct {
+	const char *name, *title, *advice;
+} kinds[] = {
+	[FINDING_LOAD_IMBALANCE] = { "load_imbalance", "Load imbalance",
+				     "Share the work more evenly, for a loop with "
+				     "schedule(dynamic) or schedule(guided)." },
+	[FINDING_SERIAL_CODE] = { "serial_code", "Serial code",
+				  "Parallelize or shorten this code: more threads cannot speed it "
+				  "up." },
+	[FINDING_LOCK_CONTENTION] = { "lock_contention", "Lock contention",
+				      "Do less while holding the lock, or replace it with a "
+				      "reduction or data for each thread." },
+	[FINDING_FINE_REGIONS] = { "fine_regions", "Parallel region too fine",
+				   "Parallelize an outer loop, so that threads do more work "
+				   "between two barriers." },
+	[FINDING_FINE_TASKS] = { "fine_tasks", "Tasks too fine",
+				 "Give each task more work, with a cutoff or a larger grainsize." },
+	[FINDING_OVERSUBSCRIPTION] = { "oversubscription", "More threads than CPUs",
+				       "Start fewer threads, or check the CPU binding that the job "
+				       "was given." },
+	[FINDING_MIGRATION] = { "migration", "Migrating threads",
+				"Pin each thread to a CPU, with OMP_PROC_BIND=true or taskset." },
+	[FINDING_TINY_IO] = { "tiny_io", "Tiny I/O requests",
+			      "Move 64 KiB or more in each call: buffer the data, and flush less "
+			      "often." },
+	[FINDING_SLOW_IO] = { "slow_io", "Slow I/O",
+			      "Make fewer of these calls, overlap them with work, or use faster "
+			      "storage." },
+};
+
+bool is_worth_finding(const struct analysis *analysis, uint64_t cost)
+{
+	return cost >= LEAST_COST && ratio(cost, analysis->duration, 0) >= LEAST_SHARE;
+}
+
+void add_finding(struct analysis *analysis, enum finding_kind kind, uint64_t cost,
+		 struct place place, const char *format, ...)
+{
+	if (!is_worth_finding(analysis, cost))
+		return;
+	char evidence[2048];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(evidence, sizeof(evidence), format, arguments);
+	va_end(arguments);
+	array_append(&analysis->findings,
+		     (struct finding){ kinds[kind].name, kinds[kind].title, kinds[kind].advice,
+				       xstrdup(evidence), place,
+				       min_u64(cost, analysis->duration) });
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+	return descending(((const struct finding *)a)->cost, ((const struct finding *)b)->cost);
+}
+
+void rank_findings(struct analysis *analysis)
+{
+	array_sort(&analysis->findings, compare_findings);
+}

@@ -1,0 +1,445 @@
+/* Follows each team, and divides its members' time into work and waiting. */
+#include "report/analysis/openmp.h"
+
+/** One execution of a parallel region. */
+struct instance {
+	uint64_t number, start;
+	uint32_t team, context, size;
+	uint32_t joined, present, working, in_barrier;
+	bool is_nested;
+	uint64_t serial_before;
+	uint64_t work, most_work, preempted_of_busiest, most_preempted_at_work;
+	uint64_t barrier_wait, lock_wait;
+	struct {
+		uint64_t count, imbalance, work, most_work;
+		uint32_t arrived;
+	} step;
+	/** The barrier time that a member working all along would be to blame for. */
+	double blame;
+	uint64_t blamed_until;
+};
+
+static bool create(struct analysis *analysis)
+{
+	const struct trace *trace = analysis->trace;
+	if (!has_region_kind(analysis, REGION_PARALLEL))
+		return false;
+	struct openmp *openmp = analysis->teams = xcalloc(1, sizeof(*openmp));
+	openmp->threads = xcalloc(trace->locations.count + 1, sizeof(*openmp->threads));
+	openmp->processes = xcalloc(trace->processes.count + 1, sizeof(*openmp->processes));
+	openmp->constructs = xcalloc(trace->regions.count, sizeof(*openmp->constructs));
+	openmp->newest = xcalloc(trace->teams.count + 1, sizeof(struct instance *));
+	for (size_t i = 0; i < trace->locations.count; i++) {
+		size_t process = min_u64(trace->locations.items[i].process, trace->processes.count);
+		openmp->threads[i].process = &openmp->processes[process];
+		openmp->threads[i].last_task = NONE;
+	}
+	return true;
+}
+
+static void destroy(struct analysis *analysis)
+{
+	struct openmp *openmp = analysis->teams;
+	for (size_t i = 0; i < analysis->trace->locations.count; i++) {
+		array_for_each (membership, &openmp->threads[i].memberships)
+			if (!--membership->instance->present)
+				free(membership->instance);
+		array_free(&openmp->threads[i].memberships);
+		array_free(&openmp->threads[i].frames);
+	}
+	free(openmp->threads);
+	free(openmp->processes);
+	free(openmp->constructs);
+	free(openmp->newest);
+	table_free(&openmp->serial_samples);
+	array_free(&openmp->barrier_blame);
+	array_free(&openmp->lock_blame);
+	array_free(&openmp->lock_cost);
+	free(openmp);
+	array_free(&analysis->openmp.regions);
+	array_free(&analysis->openmp.waits);
+}
+
+static struct membership *membership_of(const struct openmp_thread *thread)
+{
+	size_t count = thread->memberships.count;
+	return count ? &thread->memberships.items[count - 1] : NULL;
+}
+
+static struct frame *frame_of(const struct openmp_thread *thread)
+{
+	return thread->frames.count ? &thread->frames.items[thread->frames.count - 1] : NULL;
+}
+
+static void take_blame(struct membership *membership, bool is_working, uint64_t now)
+{
+	struct instance *instance = membership->instance;
+	if (instance->in_barrier && instance->working)
+		instance->blame += (double)(now - instance->blamed_until) * instance->in_barrier /
+				   instance->working;
+	instance->blamed_until = now;
+	if (is_working)
+		membership->blame_owed += instance->blame - membership->blame_seen;
+	membership->blame_seen = instance->blame;
+}
+
+/** Books a thread's time up to an event. */
+static struct openmp_thread *account(struct analysis *analysis, const struct event *event)
+{
+	struct openmp_thread *thread = &analysis->teams->threads[event->location];
+	uint64_t clock =
+		thread_clock(&analysis->threads[event->location], THREAD_PREEMPTED, event->time);
+	uint64_t elapsed = event->time - thread->since, preempted = clock - thread->preempted_then;
+	thread->since = event->time;
+	thread->preempted_then = clock;
+	struct membership *membership = membership_of(thread);
+	if (!membership)
+		return thread;
+	membership->preempted += preempted;
+	if (thread->wait == REGION_CODE) {
+		uint64_t work = elapsed - preempted;
+		membership->work += work;
+		membership->step_work += work;
+		membership->preempted_at_work += preempted;
+		const struct frame *frame = frame_of(thread);
+		if (frame && frame->task != NONE)
+			analysis->teams->constructs[frame->task].task_time += work;
+	} else if (thread->wait == REGION_LOCK_WAIT) {
+		membership->instance->lock_wait += elapsed;
+	} else {
+		membership->instance->barrier_wait += elapsed;
+	}
+	return thread;
+}
+
+static bool waits_for_team(uint8_t wait)
+{
+	return wait == REGION_BARRIER || wait == REGION_TASK_WAIT;
+}
+
+static void set_wait(struct analysis *analysis, const struct event *event, uint8_t wait)
+{
+	struct openmp_thread *thread = &analysis->teams->threads[event->location];
+	struct membership *membership = membership_of(thread);
+	if (membership && wait != thread->wait) {
+		struct instance *instance = membership->instance;
+		take_blame(membership, thread->wait == REGION_CODE, event->time);
+		instance->working +=
+			(uint32_t)((wait == REGION_CODE) - (thread->wait == REGION_CODE));
+		instance->in_barrier +=
+			(uint32_t)(waits_for_team(wait) - waits_for_team(thread->wait));
+	}
+	thread->wait = wait;
+	analysis->threads[event->location].waits_in_openmp =
+		membership ? wait != REGION_CODE : thread->is_worker;
+}
+
+static void end_step(struct instance *instance)
+{
+	instance->step.imbalance += excess(instance->step.most_work,
+					   instance->step.work / max_u64(instance->joined, 1));
+	instance->step.work = instance->step.most_work = instance->step.arrived = 0;
+}
+
+static void add_to_step(struct membership *membership)
+{
+	struct instance *instance = membership->instance;
+	instance->step.work += membership->step_work;
+	instance->step.most_work = max_u64(instance->step.most_work, membership->step_work);
+	membership->step_work = 0;
+}
+
+static bool is_off_cpu(enum region_kind kind)
+{
+	return kind == REGION_BLOCKED || kind == REGION_PREEMPTED;
+}
+
+static void on_enter(struct analysis *analysis, const struct event *event)
+{
+	enum region_kind kind = kind_of(analysis, event->id);
+	if (is_off_cpu(kind))
+		return;
+	struct openmp_thread *thread = account(analysis, event);
+	struct membership *membership = membership_of(thread);
+	const struct frame *outer = frame_of(thread);
+	struct frame frame = { event->id, outer ? outer->task : NONE, thread->wait };
+	if (kind == REGION_PARALLEL && membership && membership->instance->context == NONE)
+		membership->instance->context = event->id;
+	if (kind == REGION_LOCK_WAIT)
+		thread->lock_wait_began = event->time;
+	if (kind == REGION_LOCK_WAIT || waits_for_team((uint8_t)kind))
+		frame.wait = (uint8_t)kind;
+	else if (kind == REGION_TASK || kind == REGION_LOCK_BODY)
+		frame.wait = REGION_CODE;
+	if (kind == REGION_TASK) {
+		frame.task = region_of(analysis, event->id);
+		struct construct *task = &analysis->teams->constructs[frame.task];
+		task->context = event->id + 1;
+		if (membership && membership->instance->context != NONE)
+			task->parallel = region_of(analysis, membership->instance->context) + 1;
+	}
+	array_append(&thread->frames, frame);
+	set_wait(analysis, event, frame.wait);
+}
+
+static void on_leave(struct analysis *analysis, const struct event *event)
+{
+	enum region_kind kind = kind_of(analysis, event->id);
+	if (is_off_cpu(kind))
+		return;
+	struct openmp_thread *thread = account(analysis, event);
+	struct membership *membership = membership_of(thread);
+	thread->frames.count -= thread->frames.count != 0;
+	if (kind == REGION_TASK)
+		thread->last_task = region_of(analysis, event->id);
+	/* All members leave a barrier before any leaves the next. */
+	if (kind == REGION_BARRIER && membership) {
+		struct instance *instance = membership->instance;
+		add_to_step(membership);
+		if (++instance->step.arrived >= instance->joined) {
+			instance->step.count++;
+			end_step(instance);
+		}
+	}
+	bool has_frame = thread->frames.count > (membership ? membership->frames_outside : 0);
+	set_wait(analysis, event, has_frame ? frame_of(thread)->wait : REGION_CODE);
+}
+
+static void on_fork_or_join(struct analysis *analysis, const struct event *event)
+{
+	struct openmp_thread *thread = account(analysis, event);
+	thread->is_forking = event->kind == EVENT_FORK;
+	thread->fork_time = event->time;
+	thread->has_forked = thread->process->has_forked = true;
+	if (!thread->is_forking && !thread->memberships.count)
+		thread->preempted_at_join = thread->preempted_then;
+	else if (!thread->memberships.count && !thread->process->instances)
+		thread->process->serial_preempted +=
+			thread->preempted_then - thread->preempted_at_join;
+}
+
+static struct instance *begin_instance(struct analysis *analysis, const struct event *event)
+{
+	struct openmp *openmp = analysis->teams;
+	const struct team *team = &analysis->trace->teams.items[event->id];
+	struct openmp_process *process = openmp->threads[event->location].process;
+	struct instance *instance = xcalloc(1, sizeof(*instance));
+	instance->number = ++openmp->instance_count;
+	instance->team = event->id;
+	instance->size = team->size;
+	instance->context = NONE;
+	instance->start = instance->blamed_until = event->time;
+	if (team->size && team->locations[0] != NONE &&
+	    openmp->threads[team->locations[0]].is_forking)
+		instance->start = openmp->threads[team->locations[0]].fork_time;
+	if (!process->instances++) {
+		instance->start = max_u64(instance->start, process->serial_since);
+		instance->serial_before = instance->start - process->serial_since;
+		process->serial_time += instance->serial_before;
+	}
+	return openmp->newest[event->id] = instance;
+}
+
+static void on_team_begin(struct analysis *analysis, const struct event *event)
+{
+	if (event->id >= analysis->trace->teams.count)
+		return;
+	struct openmp_thread *thread = account(analysis, event);
+	set_wait(analysis, event, REGION_CODE);
+	const struct membership *outer = membership_of(thread);
+	struct instance *instance = analysis->teams->newest[event->id];
+	if (!instance || instance->number == thread->last_instance ||
+	    instance->joined >= instance->size)
+		instance = begin_instance(analysis, event);
+	instance->is_nested |= outer != NULL;
+	if (!outer) {
+		struct openmp_process *process = thread->process;
+		const struct team *team = &analysis->trace->teams.items[event->id];
+		thread->is_worker = team->size && team->locations[0] != event->location;
+		process->members++;
+		process->most_members = (uint32_t)max_u64(process->most_members, process->members);
+	}
+	thread->is_forking = false;
+	struct membership membership = { .instance = instance,
+					 .frames_outside = thread->frames.count,
+					 .sample = NONE };
+	take_blame(&membership, false, event->time);
+	instance->joined++;
+	instance->present++;
+	instance->working++;
+	array_append(&thread->memberships, membership);
+	set_wait(analysis, event, REGION_CODE);
+}
+
+/**
+ * A preempted thread neither works nor waits. What that delayed the team by is taken out of the
+ * instance, so that other programs on the node do not pass for a fault of this one.
+ */
+static void add_instance(struct analysis *analysis, struct instance *instance, uint64_t time)
+{
+	uint32_t members = instance->joined;
+	uint64_t least_idle = excess(time, instance->most_work);
+	uint64_t delay = min_u64(least_idle, max_u64(instance->preempted_of_busiest,
+						     instance->most_preempted_at_work));
+	struct construct *construct =
+		&analysis->teams->constructs[region_of(analysis, instance->context)];
+	struct parallel_region *sums = &construct->sums;
+	construct->context = instance->context + 1;
+	sums->instances++;
+	sums->time += time;
+	sums->threads = (uint32_t)max_u64(sums->threads, members);
+	sums->barrier_wait += instance->barrier_wait;
+	sums->lock_wait += instance->lock_wait;
+	sums->times.useful += instance->work;
+	sums->times.imbalance += instance->most_work * members - instance->work;
+	sums->times.least_idle += (least_idle - delay) * members;
+	analysis->openmp.preempted += delay * members;
+	end_step(instance);
+	construct->steps += max_u64(instance->step.count, 1);
+	construct->step_imbalance += instance->step.imbalance;
+	construct->mean_work += instance->work / members;
+	construct->mean_idle += excess(time, instance->work / members);
+	construct->serial_before += instance->serial_before;
+}
+
+static void end_instance(struct analysis *analysis, struct openmp_process *process,
+			 struct instance *instance, uint64_t now)
+{
+	uint64_t time = now - instance->start;
+	/* Tasks outside any parallel region have a team too. */
+	if (instance->context == NONE && !instance->is_nested)
+		process->serial_time += time;
+	if (instance->context != NONE && time) {
+		add_instance(analysis, instance, time);
+		process->inside += time * (instance->joined - instance->is_nested);
+		analysis->teams->nested_time += instance->is_nested ? time : 0;
+	}
+	if (!--process->instances)
+		process->serial_since = now;
+	if (analysis->teams->newest[instance->team] == instance)
+		analysis->teams->newest[instance->team] = NULL;
+	free(instance);
+}
+
+static void on_team_end(struct analysis *analysis, const struct event *event)
+{
+	struct openmp_thread *thread = account(analysis, event);
+	struct membership *membership = membership_of(thread);
+	if (!membership || membership->instance->team != event->id)
+		return;
+	struct instance *instance = membership->instance;
+	set_wait(analysis, event, REGION_CODE);
+	take_blame(membership, true, event->time);
+	uint32_t culprit = membership->sample == NONE ? instance->context : membership->sample;
+	if (culprit != NONE)
+		tally_add(&analysis->teams->barrier_blame, culprit,
+			  (uint64_t)membership->blame_owed);
+	add_to_step(membership);
+	instance->work += membership->work;
+	if (membership->work >= instance->most_work) {
+		instance->most_work = membership->work;
+		instance->preempted_of_busiest = membership->preempted;
+	}
+	instance->most_preempted_at_work =
+		max_u64(instance->most_preempted_at_work, membership->preempted_at_work);
+	instance->working--;
+	thread->last_instance = instance->number;
+	thread->memberships.count--;
+	struct membership *outer = membership_of(thread);
+	if (outer) {
+		/* The inner region accounts for this time; the outer one sees a busy member. */
+		outer->work += event->time - instance->start;
+		outer->step_work += event->time - instance->start;
+	} else {
+		thread->process->members--;
+	}
+	set_wait(analysis, event, REGION_CODE);
+	if (!--instance->present)
+		end_instance(analysis, thread->process, instance, event->time);
+}
+
+static void on_sample(struct analysis *analysis, const struct event *event)
+{
+	struct openmp *openmp = analysis->teams;
+	const struct openmp_thread *thread = &openmp->threads[event->location];
+	struct membership *membership = membership_of(thread);
+	if (membership && thread->wait == REGION_CODE) {
+		take_blame(membership, true, event->time);
+		tally_add(&openmp->barrier_blame, event->id, (uint64_t)membership->blame_owed);
+		membership->blame_owed = 0;
+		membership->sample = event->id;
+	}
+	const struct frame *frame = frame_of(thread);
+	bool is_serial = membership ? membership->instance->context == NONE
+				    : !thread->is_worker && !thread->is_forking &&
+					      !thread->process->instances;
+	if (!is_serial || !analysis->sample_time ||
+	    (frame && kind_of(analysis, frame->context) == REGION_IO_CALL))
+		return;
+	uint64_t before = table_get(&openmp->serial_samples, event->location, event->id);
+	table_put(&openmp->serial_samples, event->location, event->id,
+		  before + analysis->sample_time);
+}
+
+/** Charges the wait to the place that held the lock last. */
+static void on_lock_acquire(struct analysis *analysis, const struct event *event)
+{
+	struct openmp *openmp = analysis->teams;
+	struct openmp_thread *thread = account(analysis, event);
+	struct frame *frame = frame_of(thread);
+	if (!frame || frame->wait != REGION_LOCK_WAIT)
+		return;
+	size_t process = (size_t)(thread->process - openmp->processes);
+	struct lock_holder *holder = &openmp->holders[(event->id + 61 * process) % HOLDER_SLOTS];
+	bool is_known = holder->process == thread->process && holder->lock == event->id;
+	uint32_t culprit = is_known ? holder->context : frame->context;
+	const struct membership *membership = membership_of(thread);
+	if (membership) {
+		uint64_t wait = event->time - thread->lock_wait_began;
+		tally_add(&openmp->lock_blame, culprit, wait);
+		if (membership->instance->size > 1)
+			tally_add(&openmp->lock_cost, culprit, wait / membership->instance->size);
+	}
+	*holder = (struct lock_holder){ thread->process, event->id, frame->context };
+	frame->wait = REGION_CODE;
+	set_wait(analysis, event, REGION_CODE);
+}
+
+static void on_task_complete(struct analysis *analysis, const struct event *event)
+{
+	uint32_t task = analysis->teams->threads[event->location].last_task;
+	analysis->openmp.tasks++;
+	if (task != NONE)
+		analysis->teams->constructs[task].tasks++;
+}
+
+static void on_begin_or_end(struct analysis *analysis, const struct event *event)
+{
+	if (!analysis->threads[event->location].is_listed)
+		return;
+	struct openmp_thread *thread = account(analysis, event);
+	struct openmp_process *process = thread->process;
+	if (!process->has_begun)
+		process->begin = process->serial_since = event->time;
+	process->has_begun = true;
+	process->end = event->time;
+	if (thread->has_forked && !thread->is_worker)
+		process->serial_preempted += thread->preempted_then - thread->preempted_at_join;
+}
+
+const struct topic openmp_topic = {
+	.create = create,
+	.on = { [EVENT_BEGIN] = on_begin_or_end,
+		[EVENT_END] = on_begin_or_end,
+		[EVENT_ENTER] = on_enter,
+		[EVENT_LEAVE] = on_leave,
+		[EVENT_SAMPLE] = on_sample,
+		[EVENT_FORK] = on_fork_or_join,
+		[EVENT_JOIN] = on_fork_or_join,
+		[EVENT_TEAM_BEGIN] = on_team_begin,
+		[EVENT_TEAM_END] = on_team_end,
+		[EVENT_TASK_COMPLETE] = on_task_complete,
+		[EVENT_LOCK_ACQUIRE] = on_lock_acquire },
+	.finish = openmp_finish,
+	.destroy = destroy,
+};

@@ -1,0 +1,63 @@
+/* What a region means to the analysis. Score-P gives its OpenMP regions the same roles. */
+#include "report/analysis/topic.h"
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static enum region_kind classify_openmp(const struct region *region)
+{
+	switch (region->role) {
+	case OTF2_REGION_ROLE_PARALLEL:
+		return REGION_PARALLEL;
+	case OTF2_REGION_ROLE_BARRIER:
+	case OTF2_REGION_ROLE_IMPLICIT_BARRIER:
+		return REGION_BARRIER;
+	case OTF2_REGION_ROLE_TASK_WAIT:
+		return REGION_TASK_WAIT;
+	case OTF2_REGION_ROLE_CRITICAL:
+	case OTF2_REGION_ROLE_ORDERED:
+	case OTF2_REGION_ROLE_ATOMIC:
+		return REGION_LOCK_WAIT;
+	case OTF2_REGION_ROLE_CRITICAL_SBLOCK:
+	case OTF2_REGION_ROLE_ORDERED_SBLOCK:
+		return REGION_LOCK_BODY;
+	case OTF2_REGION_ROLE_TASK:
+	case OTF2_REGION_ROLE_TASK_UNTIED:
+		return REGION_TASK;
+	default:
+		break;
+	}
+	if (starts_with(region->name, "omp_set_lock") ||
+	    starts_with(region->name, "omp_set_nest_lock"))
+		return REGION_LOCK_WAIT;
+	/* On libgomp, the wait for a taskloop's tasks has no region of its own. */
+	return starts_with(region->name, "!$omp taskloop") ? REGION_TASK_WAIT : REGION_CODE;
+}
+
+enum region_kind classify_region(const struct region *region)
+{
+	if (region->paradigm == OTF2_PARADIGM_OPENMP)
+		return classify_openmp(region);
+	if (region->role == OTF2_REGION_ROLE_FILE_IO ||
+	    region->role == OTF2_REGION_ROLE_FILE_IO_METADATA)
+		return REGION_IO_CALL;
+	if (region->role != OTF2_REGION_ROLE_ARTIFICIAL)
+		return REGION_CODE;
+	if (!strcmp(region->name, "<blocked>"))
+		return REGION_BLOCKED;
+	if (!strcmp(region->name, "<preempted>"))
+		return REGION_PREEMPTED;
+	return strcmp(region->name, "thread") ? REGION_CODE : REGION_THREAD_ROOT;
+}
+
+bool has_region_kind(const struct analysis *analysis, enum region_kind kind)
+{
+	return memchr(analysis->region_kinds, (int)kind, analysis->trace->regions.count);
+}
+
+bool analysis_is_thread_root(const struct analysis *analysis, uint32_t context)
+{
+	return kind_of(analysis, context) == REGION_THREAD_ROOT;
+}

@@ -1,0 +1,190 @@
+/* What a finished analysis holds. Times are nanoseconds, and lists have the largest first. */
+#pragma once
+
+#include "common/string_set.h"
+#include "report/analysis/analysis.h"
+
+/** No text is NULL; an unknown one is empty. */
+struct place {
+	const char *file, *function;
+	uint32_t line;
+};
+
+struct finding {
+	const char *kind, *title, *advice;
+	char *evidence;
+	struct place place;
+	uint64_t cost; /**< Of the run's time. */
+};
+
+struct function {
+	const char *name, *file, *binary;
+	uint32_t line;
+	struct weight self, total;
+	uint64_t wait_time; /**< The part of its self time that spins in an OpenMP wait. */
+};
+
+struct line {
+	struct place place;
+	struct weight weight;
+	uint64_t wait_time;
+};
+
+/** A node of the call tree, with all lines of a function merged. Its parent comes before it. */
+struct path {
+	const char *name;
+	uint32_t parent; /**< NONE for an outermost frame. */
+	struct weight self;
+	uint64_t wait_time;
+	bool is_users; /**< As opposed to code of the system or a runtime. */
+};
+
+enum thread_state {
+	THREAD_ABSENT,
+	THREAD_RUNNING,
+	THREAD_BLOCKED,
+	THREAD_PREEMPTED,
+	THREAD_STATES,
+};
+
+struct thread {
+	uint64_t time_in[THREAD_STATES], since;
+	enum thread_state state;
+	uint64_t samples, migrations;
+	uint64_t sampled_until; /**< Its running time at the last sample. */
+	uint32_t last_sample;	/**< A context, or NONE. */
+	bool is_listed;		/**< It is a thread, and the selection has it. */
+	bool waits_in_openmp;
+};
+
+/** The sums over threads that the efficiencies are made of: U, S, L and D. */
+struct openmp_times {
+	uint64_t useful, outside, imbalance, least_idle;
+};
+
+struct parallel_region {
+	const char *name;
+	struct place place;
+	uint64_t instances, time, barrier_wait, lock_wait;
+	uint32_t threads; /**< Its largest team. */
+	struct openmp_times times;
+};
+
+/** Code that other threads were waiting for. */
+struct wait {
+	const char *kind;
+	struct place place;
+	uint64_t time;
+};
+
+struct openmp_results {
+	uint32_t threads; /**< 0 without parallel regions. */
+	struct openmp_times times;
+	uint64_t barrier_wait, lock_wait, preempted, tasks;
+	ARRAY(struct parallel_region) regions;
+	ARRAY(struct wait) waits;
+};
+
+enum {
+	SIZE_CLASSES = 7
+};
+
+/** The largest request of a class; the last class has no limit. */
+static inline uint64_t size_class_limit(unsigned size_class)
+{
+	return UINT64_C(16) << (4 * size_class);
+}
+
+struct file_use {
+	const char *path;
+	uint64_t bytes_read, bytes_written, reads, writes, opens, failures, metadata_calls;
+	uint64_t time, max_latency, bytes_requested;
+	uint64_t requests[SIZE_CLASSES];
+};
+
+struct metric {
+	uint32_t series;
+	uint64_t count;
+	double min, max, sum, first, last;
+	double total; /**< NAN unless the series accumulates. */
+};
+
+struct analysis {
+	const struct trace *trace;
+	struct selection selection;
+	uint64_t duration;
+	struct weight whole;
+	uint64_t wait_time;
+	uint32_t cpus; /**< Those that a thread was seen on. */
+	bool has_scheduling;
+
+	ARRAY(struct finding) findings;
+	ARRAY(struct function) functions;
+	ARRAY(struct line) lines;
+	ARRAY(struct path) paths;
+	ARRAY(const struct path *) hot_paths; /**< All with self time, by the time they work. */
+	struct thread *threads;		      /**< By location. */
+	struct openmp_results openmp;
+	ARRAY(struct file_use) files;
+	ARRAY(struct metric) metrics;
+
+	/* Private to this folder. */
+	struct dispatch *dispatch;
+	uint8_t *region_kinds;
+	uint64_t sample_time; /**< Of the sample being taken. */
+	struct places *places;
+	struct scheduling *scheduling;
+	struct profile *profile;
+	struct openmp *teams;
+	struct io *io;
+};
+
+static inline double ratio(uint64_t part, uint64_t whole, double if_empty)
+{
+	return whole ? (double)part / (double)whole : if_empty;
+}
+
+struct efficiencies {
+	double parallel, serialization, load_balance, scheduling;
+};
+
+static inline struct efficiencies efficiencies_of(const struct openmp_times *times)
+{
+	uint64_t balanced = times->useful + times->least_idle;
+	uint64_t inside = balanced + times->imbalance;
+	uint64_t whole = inside + times->outside;
+	return (struct efficiencies){ ratio(times->useful, whole, 1), ratio(inside, whole, 1),
+				      ratio(balanced, inside, 1),
+				      ratio(times->useful, balanced, 1) };
+}
+
+static inline uint64_t thread_lifetime(const struct thread *thread)
+{
+	return thread->time_in[THREAD_RUNNING] + thread->time_in[THREAD_BLOCKED] +
+	       thread->time_in[THREAD_PREEMPTED];
+}
+
+static inline const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+/** For qsort: the larger first. */
+static inline int descending(uint64_t a, uint64_t b)
+{
+	return (a < b) - (a > b);
+}
+
+#define array_sort(array, compare)                                                                 \
+	((array)->count ? qsort((array)->items, (array)->count,                                    \
+				sizeof(__typeof__(*(array)->items)), (compare))                    \
+			: (void)0)
+
+static inline size_t count_threads(const struct analysis *analysis)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < analysis->trace->locations.count; i++)
+		count += analysis->threads[i].is_listed;
+	return count;
+}

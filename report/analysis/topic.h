@@ -1,0 +1,120 @@
+/* What the topics of the analysis share. A new one is a file and a row in analysis.c. */
+#pragma once
+
+#include "report/analysis/results.h"
+
+enum {
+	EVENT_KINDS = 32
+};
+
+typedef void event_handler(struct analysis *analysis, const struct event *event);
+
+struct topic {
+	/** @return false if the trace has nothing for it; nothing else is called then. */
+	bool (*create)(struct analysis *analysis);
+	event_handler *on[EVENT_KINDS];
+	/** Fills in its results and adds its findings. */
+	void (*finish)(struct analysis *analysis);
+	void (*destroy)(struct analysis *analysis);
+};
+
+extern const struct topic threads_topic, profile_topic, openmp_topic, files_topic, metrics_topic;
+
+enum region_kind {
+	REGION_CODE,
+	REGION_THREAD_ROOT,
+	REGION_BLOCKED,
+	REGION_PREEMPTED,
+	REGION_IO_CALL,
+	REGION_PARALLEL,
+	REGION_BARRIER,
+	REGION_TASK_WAIT,
+	REGION_LOCK_WAIT,
+	REGION_LOCK_BODY,
+	REGION_TASK,
+};
+
+enum region_kind classify_region(const struct region *region);
+bool has_region_kind(const struct analysis *analysis, enum region_kind kind);
+
+static inline uint32_t region_of(const struct analysis *analysis, uint32_t context)
+{
+	return analysis->trace->contexts.items[context].region;
+}
+
+static inline enum region_kind kind_of(const struct analysis *analysis, uint32_t context)
+{
+	return analysis->region_kinds[region_of(analysis, context)];
+}
+
+/** Whether a series says which CPU runs a thread. */
+static inline bool is_cpu_series(const struct series *series)
+{
+	return series->thread != NONE && !strcmp(series->name, "CPU");
+}
+
+/** A clock that runs while the thread is in that state. */
+static inline uint64_t thread_clock(const struct thread *thread, enum thread_state state,
+				    uint64_t now)
+{
+	return thread->time_in[state] + (thread->state == state ? now - thread->since : 0);
+}
+
+static inline uint64_t excess(uint64_t value, uint64_t limit)
+{
+	return value > limit ? value - limit : 0;
+}
+
+/** An amount for each context. */
+typedef ARRAY(uint64_t) tally;
+
+static inline void tally_add(tally *amounts, uint32_t context, uint64_t amount)
+{
+	array_cover(amounts, context);
+	amounts->items[context] += amount;
+}
+
+/* places.c, for use once the events have ended. */
+
+void places_create(struct analysis *analysis);
+void places_destroy(struct analysis *analysis);
+/** Equal texts get one address. */
+const char *intern(struct analysis *analysis, const char *text);
+bool is_users_code(const struct analysis *analysis, uint32_t context);
+/** The innermost place on a context's path that is the user's own. @param context May be NONE. */
+struct place users_place(const struct analysis *analysis, uint32_t context);
+
+struct charge {
+	struct place place;
+	uint64_t amount;
+};
+
+typedef ARRAY(struct charge) charges;
+
+/** Sums a tally by the user's lines. @return The largest first; the caller frees the array. */
+charges charge_users_lines(struct analysis *analysis, const tally *amounts);
+/** The first of those, or an empty one. */
+struct charge largest_charge(struct analysis *analysis, const tally *amounts);
+/** "solve (a.c:7)", or as much of it as is known. The caller frees it. */
+char *describe_place(struct place place);
+
+/* findings.c */
+
+enum finding_kind {
+	FINDING_LOAD_IMBALANCE,
+	FINDING_SERIAL_CODE,
+	FINDING_LOCK_CONTENTION,
+	FINDING_FINE_REGIONS,
+	FINDING_FINE_TASKS,
+	FINDING_OVERSUBSCRIPTION,
+	FINDING_MIGRATION,
+	FINDING_TINY_IO,
+	FINDING_SLOW_IO,
+};
+
+/** Whether a cost is large enough to tell the user of. */
+bool is_worth_finding(const struct analysis *analysis, uint64_t cost);
+/** Does nothing if it is not. The format is that of the evidence. */
+void add_finding(struct analysis *analysis, enum finding_kind kind, uint64_t cost,
+		 struct place place, const char *format, ...) PRINTF_LIKE(5);
+void rank_findings(struct analysis *analysis);

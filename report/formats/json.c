@@ -1,0 +1,327 @@
+#include "report/formats/json.h"
+
+#include "report/analysis/comparison.h"
+#include "report/formats/call_path.h"
+#include "report/formats/printer.h"
+
+enum {
+	MOST_CALL_PATHS = 100
+};
+
+static void put_place(struct json_writer *json, struct place place)
+{
+	json_string(json, "file", place.file);
+	json_unsigned(json, "line", place.line);
+	json_string(json, "function", place.function);
+}
+
+static void put_run(struct json_writer *json, const struct analysis *analysis)
+{
+	const struct trace *trace = analysis->trace;
+	json_string(json, "command", trace->description);
+	json_string(json, "host", trace->processes.count ? trace->processes.items[0].host : "");
+	json_seconds(json, "duration", analysis->duration);
+	json_seconds(json, "from", analysis->selection.from);
+	json_unsigned(json, "lost_events", trace->lost_events);
+	json_begin_array(json, "notes");
+	const char *notes = trace_property(trace, "LO2S::NOTES");
+	AUTO_FREE char *copy = xstrdup(notes ? notes : "");
+	for (char *rest = copy, *note; (note = strsep(&rest, "\n"));)
+		if (*note)
+			json_string(json, NULL, note);
+	json_end_array(json);
+	json_bool(json, "recovered", trace_property(trace, "LO2S::RECOVERED"));
+	json_string(json, "exit_status", trace_property(trace, "LO2S::EXIT_STATUS"));
+	json_unsigned(json, "samples", analysis->whole.samples);
+	json_string(json, "sample_event", trace->sample_event);
+	json_seconds(json, "cpu_time", analysis->whole.time);
+	json_unsigned(json, "cpus", analysis->cpus);
+}
+
+static void put_findings(struct json_writer *json, const struct analysis *analysis)
+{
+	json_begin_array(json, "findings");
+	array_for_each (finding, &analysis->findings) {
+		json_begin_object(json, NULL);
+		json_string(json, "kind", finding->kind);
+		json_string(json, "title", finding->title);
+		json_seconds(json, "cost", finding->cost);
+		json_number(json, "share", ratio(finding->cost, analysis->duration, 0));
+		put_place(json, finding->place);
+		json_string(json, "evidence", finding->evidence);
+		json_string(json, "advice", finding->advice);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void put_functions(struct json_writer *json, const struct analysis *analysis)
+{
+	json_begin_array(json, "functions");
+	array_for_each (function, &analysis->functions) {
+		json_begin_object(json, NULL);
+		json_string(json, "name", function->name);
+		json_string(json, "file", function->file);
+		json_unsigned(json, "line", function->line);
+		json_unsigned(json, "self_samples", function->self.samples);
+		json_unsigned(json, "total_samples", function->total.samples);
+		json_seconds(json, "self_time", function->self.time);
+		json_seconds(json, "total_time", function->total.time);
+		json_seconds(json, "wait_time", function->wait_time);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void put_weight(struct json_writer *json, struct weight weight, uint64_t wait_time)
+{
+	json_unsigned(json, "samples", weight.samples);
+	json_seconds(json, "time", weight.time);
+	json_seconds(json, "wait_time", wait_time);
+}
+
+static void put_lines(struct json_writer *json, const struct analysis *analysis)
+{
+	json_begin_array(json, "lines");
+	array_for_each (line, &analysis->lines) {
+		json_begin_object(json, NULL);
+		put_place(json, line->place);
+		put_weight(json, line->weight, line->wait_time);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void put_call_paths(struct json_writer *json, const struct analysis *analysis)
+{
+	call_path frames = { 0 };
+	json_begin_array(json, "call_paths");
+	for (size_t i = 0; i < min_u64(analysis->hot_paths.count, MOST_CALL_PATHS); i++) {
+		const struct path *path = analysis->hot_paths.items[i];
+		json_begin_object(json, NULL);
+		json_begin_array(json, "path");
+		list_frames(analysis, path, &frames);
+		array_for_each (frame, &frames)
+			json_string(json, NULL, (*frame)->name);
+		json_end_array(json);
+		put_weight(json, path->self, path->wait_time);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	array_free(&frames);
+}
+
+static void put_threads(struct json_writer *json, const struct analysis *analysis)
+{
+	static const struct process no_process = { "", "", NO_RANK };
+	const struct trace *trace = analysis->trace;
+	json_begin_array(json, "threads");
+	for (size_t i = 0; i < trace->locations.count; i++) {
+		const struct thread *thread = &analysis->threads[i];
+		const struct location *location = &trace->locations.items[i];
+		if (!thread->is_listed)
+			continue;
+		const struct process *process =
+			location->process == NONE ? &no_process
+						  : &trace->processes.items[location->process];
+		json_begin_object(json, NULL);
+		json_string(json, "name", location->name);
+		json_integer(json, "tid", location->tid);
+		json_string(json, "process", process->name);
+		if (process->rank == NO_RANK)
+			json_null(json, "rank");
+		else
+			json_integer(json, "rank", process->rank);
+		json_seconds(json, "time", thread_lifetime(thread));
+		json_seconds(json, "running", thread->time_in[THREAD_RUNNING]);
+		json_seconds(json, "blocked", thread->time_in[THREAD_BLOCKED]);
+		json_seconds(json, "preempted", thread->time_in[THREAD_PREEMPTED]);
+		json_unsigned(json, "migrations", thread->migrations);
+		json_unsigned(json, "samples", thread->samples);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void put_openmp(struct json_writer *json, const struct openmp_results *openmp)
+{
+	struct efficiencies efficiencies = efficiencies_of(&openmp->times);
+	json_begin_object(json, "openmp");
+	json_unsigned(json, "threads", openmp->threads);
+	json_number(json, "parallel_efficiency", efficiencies.parallel);
+	json_number(json, "serialization", efficiencies.serialization);
+	json_number(json, "load_balance", efficiencies.load_balance);
+	json_number(json, "scheduling", efficiencies.scheduling);
+	json_seconds(json, "lock_wait", openmp->lock_wait);
+	json_seconds(json, "barrier_wait", openmp->barrier_wait);
+	json_seconds(json, "preempted", openmp->preempted);
+	json_unsigned(json, "tasks", openmp->tasks);
+	json_begin_array(json, "regions");
+	array_for_each (region, &openmp->regions) {
+		json_begin_object(json, NULL);
+		json_string(json, "name", region->name);
+		put_place(json, region->place);
+		json_unsigned(json, "instances", region->instances);
+		json_unsigned(json, "threads", region->threads);
+		json_seconds(json, "time", region->time);
+		json_number(json, "load_balance", efficiencies_of(&region->times).load_balance);
+		json_seconds(json, "barrier_wait", region->barrier_wait);
+		json_seconds(json, "lock_wait", region->lock_wait);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_begin_array(json, "waits");
+	array_for_each (wait, &openmp->waits) {
+		json_begin_object(json, NULL);
+		json_string(json, "kind", wait->kind);
+		put_place(json, wait->place);
+		json_seconds(json, "time", wait->time);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static void put_request_sizes(struct json_writer *json, const struct file_use *file)
+{
+	json_begin_array(json, "request_sizes");
+	for (unsigned i = 0; i < SIZE_CLASSES; i++) {
+		if (!file->requests[i])
+			continue;
+		json_begin_object(json, NULL);
+		if (i == SIZE_CLASSES - 1)
+			json_null(json, "up_to");
+		else
+			json_unsigned(json, "up_to", size_class_limit(i));
+		json_unsigned(json, "count", file->requests[i]);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void put_files(struct json_writer *json, const struct analysis *analysis)
+{
+	json_begin_array(json, "files");
+	array_for_each (file, &analysis->files) {
+		json_begin_object(json, NULL);
+		json_string(json, "path", file->path);
+		json_unsigned(json, "bytes_read", file->bytes_read);
+		json_unsigned(json, "bytes_written", file->bytes_written);
+		json_unsigned(json, "reads", file->reads);
+		json_unsigned(json, "writes", file->writes);
+		json_unsigned(json, "opens", file->opens);
+		json_unsigned(json, "failures", file->failures);
+		json_unsigned(json, "metadata_calls", file->metadata_calls);
+		json_seconds(json, "time", file->time);
+		json_seconds(json, "max_latency", file->max_latency);
+		put_request_sizes(json, file);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void put_metrics(struct json_writer *json, const struct analysis *analysis)
+{
+	json_begin_array(json, "metrics");
+	array_for_each (metric, &analysis->metrics) {
+		const struct series *series = &analysis->trace->series.items[metric->series];
+		json_begin_object(json, NULL);
+		json_string(json, "name", series->name);
+		json_string(json, "unit", series->unit);
+		json_string(json, "description", series->description);
+		json_string(json, "location",
+			    analysis->trace->locations.items[series->location].name);
+		json_string(json, "scope", series->scope);
+		json_unsigned(json, "count", metric->count);
+		json_number(json, "min", metric->min);
+		json_number(json, "mean", metric->sum / (double)metric->count);
+		json_number(json, "max", metric->max);
+		json_number(json, "last", metric->last);
+		json_number(json, "total", metric->total);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void put_region_side(struct json_writer *json, const struct parallel_region *region,
+			    enum side side)
+{
+	static const char *const keys[SIDES][3] = {
+		{ "time", "instances", "load_balance" },
+		{ "baseline_time", "baseline_instances", "baseline_load_balance" },
+	};
+	if (!region) {
+		for (size_t i = 0; i < COUNT_OF(keys[side]); i++)
+			json_null(json, keys[side][i]);
+		return;
+	}
+	json_seconds(json, keys[side][0], region->time);
+	json_unsigned(json, keys[side][1], region->instances);
+	json_number(json, keys[side][2], efficiencies_of(&region->times).load_balance);
+}
+
+static void put_baseline(struct json_writer *json, const struct analysis *analysis,
+			 const struct analysis *baseline)
+{
+	struct comparison comparison;
+	comparison_init(&comparison, analysis, baseline);
+	json_begin_object(json, "baseline");
+	json_string(json, "command", baseline->trace->description);
+	json_seconds(json, "duration", baseline->duration);
+	json_unsigned(json, "lost_events", baseline->trace->lost_events);
+	json_seconds(json, "cpu_time", baseline->whole.time);
+	json_unsigned(json, "threads", count_threads(baseline));
+	json_number(json, "speedup", ratio(baseline->duration, analysis->duration, 1));
+	json_begin_array(json, "functions");
+	array_for_each (pair, &comparison.functions) {
+		json_begin_object(json, NULL);
+		json_string(json, "name", pair->name);
+		json_seconds(json, "self_time", pair->self_time[CURRENT]);
+		json_seconds(json, "baseline_self_time", pair->self_time[BASELINE]);
+		json_seconds(json, "total_time", pair->total_time[CURRENT]);
+		json_seconds(json, "baseline_total_time", pair->total_time[BASELINE]);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_begin_array(json, "regions");
+	array_for_each (pair, &comparison.regions) {
+		json_begin_object(json, NULL);
+		json_string(json, "name", pair->name);
+		put_region_side(json, pair->region[CURRENT], CURRENT);
+		put_region_side(json, pair->region[BASELINE], BASELINE);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
+	comparison_deinit(&comparison);
+}
+
+void json_analysis(struct json_writer *json, const char *key, const struct analysis *analysis,
+		   const struct analysis *baseline)
+{
+	json_begin_object(json, key);
+	put_run(json, analysis);
+	put_findings(json, analysis);
+	put_functions(json, analysis);
+	put_lines(json, analysis);
+	put_call_paths(json, analysis);
+	put_threads(json, analysis);
+	put_openmp(json, &analysis->openmp);
+	put_files(json, analysis);
+	put_metrics(json, analysis);
+	if (baseline)
+		put_baseline(json, analysis, baseline);
+	json_end_object(json);
+}
+
+static void put_document(FILE *output, const struct analysis *analysis,
+			 const struct analysis *baseline)
+{
+	json_analysis(&(struct json_writer){ .output = output }, NULL, analysis, baseline);
+	fputc('\n', output);
+}
+
+bool write_json(const struct request *request)
+{
+	return analyse_and_print(request, put_document);
+}

@@ -1,0 +1,143 @@
+#include "report/formats/terminal.h"
+
+#include <stdarg.h>
+#include <sys/ioctl.h>
+
+#include "report/formats/utf8.h"
+
+#define ELLIPSIS "..."
+enum {
+	DEFAULT_WIDTH = 80,
+	LEAST_WIDTH = 40,
+	LEAST_NAME_WIDTH = 12,
+	TEXT_SIZE = 4096,
+};
+
+struct terminal terminal_of(FILE *output)
+{
+	struct winsize size;
+	if (ioctl(fileno(output), TIOCGWINSZ, &size))
+		return (struct terminal){ output, DEFAULT_WIDTH, false };
+	const char *type = getenv("TERM"), *no_color = getenv("NO_COLOR");
+	return (struct terminal){ output,
+				  size.ws_col ? max_u64(size.ws_col, LEAST_WIDTH) : DEFAULT_WIDTH,
+				  type && strcmp(type, "dumb") != 0 && !(no_color && *no_color) };
+}
+
+static bool is_control(uint32_t code)
+{
+	bool changes_direction =
+		(code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	return code < ' ' || (code >= 0x7f && code < 0xa0) || changes_direction;
+}
+
+char *printable(const char *text)
+{
+	char *result = xcalloc(strlen(text) + 1, sizeof("\\xNN") - 1), *end = result;
+	while (*text) {
+		uint32_t code;
+		size_t length = utf8_decode(text, &code);
+		if (length && !is_control(code)) {
+			end = mempcpy(end, text, length);
+			text += length;
+		} else {
+			end += snprintf(end, sizeof("\\xNN"), "\\x%02x", (unsigned char)*text++);
+		}
+	}
+	return result;
+}
+
+/** Errs on the wide side: the East Asian scripts and all above them count double. */
+static size_t columns_of(uint32_t code)
+{
+	return code >= 0x2e80 || (code >= 0x1100 && code < 0x1160) ? 2 : 1;
+}
+
+static size_t width_of(const char *text)
+{
+	size_t width = 0;
+	for (uint32_t code; *text; width += columns_of(code))
+		text += max_u64(utf8_decode(text, &code), 1);
+	return width;
+}
+
+/** @return The end of the longest beginning that fits. */
+static const char *advance(const char *text, size_t width)
+{
+	while (*text) {
+		uint32_t code;
+		size_t length = max_u64(utf8_decode(text, &code), 1);
+		if (columns_of(code) > width)
+			break;
+		width -= columns_of(code);
+		text += length;
+	}
+	return text;
+}
+
+static void put_shortened(FILE *output, const char *text, size_t room)
+{
+	AUTO_FREE char *safe = printable(text);
+	size_t width = width_of(safe);
+	if (width <= room) {
+		fputs(safe, output);
+		return;
+	}
+	size_t kept = room - strlen(ELLIPSIS), head = kept * 2 / 5;
+	const char *tail = advance(safe, width - (kept - head));
+	if (width_of(tail) > kept - head)
+		tail = advance(tail, 2);
+	fprintf(output, "%.*s" ELLIPSIS "%s", (int)(advance(safe, head) - safe), safe, tail);
+}
+
+#define FORMAT_INTO(text, format)                                                                  \
+	do {                                                                                       \
+		va_list arguments;                                                                 \
+		va_start(arguments, format);                                                       \
+		vsnprintf(text, sizeof(text), format, arguments);                                  \
+		va_end(arguments);                                                                 \
+	} while (0)
+
+void put_heading(const struct terminal *terminal, const char *format, ...)
+{
+	char text[TEXT_SIZE];
+	FORMAT_INTO(text, format);
+	fputs(terminal->has_style ? "\n\033[1m" : "\n", terminal->output);
+	put_shortened(terminal->output, text, terminal->width);
+	fputs(terminal->has_style ? "\033[0m\n" : "\n", terminal->output);
+}
+
+void put_row(const struct terminal *terminal, const char *name, const char *format, ...)
+{
+	char text[TEXT_SIZE];
+	FORMAT_INTO(text, format);
+	AUTO_FREE char *safe = printable(text);
+	fputs(safe, terminal->output);
+	size_t used = width_of(safe);
+	put_shortened(terminal->output, name,
+		      max_u64(terminal->width, used + LEAST_NAME_WIDTH) - used);
+	fputc('\n', terminal->output);
+}
+
+void put_hanging(const struct terminal *terminal, const char *label, const char *text)
+{
+	AUTO_FREE char *safe = printable(text);
+	size_t indent = strlen(label);
+	for (const char *line = safe; *line; line += strspn(line, " ")) {
+		const char *end = advance(line, terminal->width - indent);
+		const char *space = *end ? memrchr(line, ' ', (size_t)(end - line) + 1) : NULL;
+		if (space && space > line)
+			end = space;
+		fprintf(terminal->output, "%*s%.*s\n", (int)indent, line == safe ? label : "",
+			(int)(end - line), line);
+		line = end;
+	}
+}
+
+void put_paragraph(const struct terminal *terminal, size_t indent, const char *format, ...)
+{
+	char text[TEXT_SIZE];
+	FORMAT_INTO(text, format);
+	AUTO_FREE char *label = xasprintf("%*s", (int)indent, "");
+	put_hanging(terminal, label, text);
+}

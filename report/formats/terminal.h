@@ -1,0 +1,26 @@
+/* Lines that fit a terminal, and in which no text from a trace can drive it. */
+#pragma once
+
+#include "common/memory.h"
+
+struct terminal {
+	FILE *output;
+	size_t width;
+	bool has_style;
+};
+
+struct terminal terminal_of(FILE *output);
+
+/** Control characters and bytes that are not UTF-8 become \xNN. The caller frees the result. */
+char *printable(const char *text);
+
+/** A bold line after an empty one. */
+void put_heading(const struct terminal *terminal, const char *format, ...) PRINTF_LIKE(2);
+/** One line. @p name ends it, and loses its middle if it is too long. */
+void put_row(const struct terminal *terminal, const char *name, const char *format, ...)
+	PRINTF_LIKE(3);
+/** Breaks lines between words. */
+void put_paragraph(const struct terminal *terminal, size_t indent, const char *format, ...)
+	PRINTF_LIKE(3);
+/** The same, to the right of a label of at most 30 ASCII characters. */
+void put_hanging(const struct terminal *terminal, const char *label, const char *text);

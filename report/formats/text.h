@@ -1,0 +1,28 @@
+/* The sections of the text report. Each prints nothing if it has nothing to say. */
+#pragma once
+
+#include "report/analysis/results.h"
+#include "report/analysis/units.h"
+#include "report/formats/terminal.h"
+
+enum {
+	MOST_ROWS = 10
+};
+
+void put_functions(const struct terminal *terminal, const struct analysis *analysis);
+void put_lines(const struct terminal *terminal, const struct analysis *analysis);
+void put_call_paths(const struct terminal *terminal, const struct analysis *analysis);
+void put_threads(const struct terminal *terminal, const struct analysis *analysis);
+void put_openmp(const struct terminal *terminal, const struct analysis *analysis);
+void put_files(const struct terminal *terminal, const struct analysis *analysis);
+void put_metrics(const struct terminal *terminal, const struct analysis *analysis);
+void put_comparison(const struct terminal *terminal, const struct analysis *analysis,
+		    const struct analysis *baseline);
+
+/** Says how many rows were left out, if any. */
+void put_rest(const struct terminal *terminal, size_t count, size_t shown);
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}

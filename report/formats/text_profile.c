@@ -1,0 +1,164 @@
+/* Functions, lines and call paths, and how they differ from a baseline's. */
+#include "report/analysis/comparison.h"
+#include "report/formats/call_path.h"
+#include "report/formats/text.h"
+
+#define LEAST_SHARE 0.005
+enum {
+	MOST_PATHS = 5,
+	MOST_FRAMES = 8,
+};
+
+static double share_of_work(const struct analysis *analysis, uint64_t time)
+{
+	return ratio(time, analysis->whole.time - analysis->wait_time, 0);
+}
+
+static bool is_hot(const struct analysis *analysis, size_t rank, uint64_t time)
+{
+	return time && rank < MOST_ROWS && (!rank || share_of_work(analysis, time) >= LEAST_SHARE);
+}
+
+void put_functions(const struct terminal *terminal, const struct analysis *analysis)
+{
+	if (!analysis->whole.time)
+		return;
+	put_heading(terminal, "Functions, by %s",
+		    analysis_has_samples(analysis) ? "CPU time" : "time from enter to leave");
+	put_row(terminal, "function", "%9s %6s %9s  ", "self", "share", "total");
+	for (size_t i = 0; i < analysis->functions.count; i++) {
+		const struct function *function = &analysis->functions.items[i];
+		uint64_t work = function->self.time - function->wait_time;
+		if (!is_hot(analysis, i, work))
+			break;
+		const char *origin = base_name(*function->file ? function->file : function->binary);
+		bool tells_more = *origin && !strstr(function->name, origin);
+		AUTO_FREE char *name = xasprintf("%s%s%s", function->name, tells_more ? "  " : "",
+						 tells_more ? origin : "");
+		put_row(terminal, name, "%9s %6s %9s  ", say_time(work).text,
+			say_share(share_of_work(analysis, work)).text,
+			say_time(function->total.time).text);
+	}
+	if (analysis->wait_time)
+		put_paragraph(terminal, 2, "Self times leave out %s of spinning in OpenMP waits.",
+			      say_time(analysis->wait_time).text);
+}
+
+void put_lines(const struct terminal *terminal, const struct analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->lines.count; i++) {
+		const struct line *line = &analysis->lines.items[i];
+		uint64_t work = line->weight.time - line->wait_time;
+		if (!is_hot(analysis, i, work))
+			break;
+		if (!i)
+			put_heading(terminal, "Lines");
+		AUTO_FREE char *name = xasprintf("%s:%u  %s", base_name(line->place.file),
+						 line->place.line, line->place.function);
+		put_row(terminal, name, "%9s %6s  ", say_time(work).text,
+			say_share(share_of_work(analysis, work)).text);
+	}
+}
+
+/** Starts at the user's first frame, and skips the middle of a deep path. */
+static char *join_frames(const call_path *frames)
+{
+	size_t first = 0;
+	while (first < frames->count && !frames->items[first]->is_users)
+		first++;
+	first = first < frames->count ? first : 0;
+	size_t last_users = frames->count - 1;
+	while (last_users > first && !frames->items[last_users]->is_users)
+		last_users--;
+	char *text = xstrdup("");
+	bool is_skipping = false;
+	for (size_t i = first; i < frames->count; i++) {
+		bool is_shown = frames->count - first <= MOST_FRAMES || i < first + 2 ||
+				(i + 3 > last_users && i <= last_users + 1) ||
+				i + 2 >= frames->count;
+		if (is_shown || !is_skipping) {
+			AUTO_FREE char *before = text;
+			text = xasprintf("%s%s%s", before, i > first ? " > " : "",
+					 is_shown ? frames->items[i]->name : "...");
+		}
+		is_skipping = !is_shown;
+	}
+	return text;
+}
+
+void put_call_paths(const struct terminal *terminal, const struct analysis *analysis)
+{
+	call_path frames = { 0 };
+	for (size_t i = 0; i < min_u64(analysis->hot_paths.count, MOST_PATHS); i++) {
+		const struct path *path = analysis->hot_paths.items[i];
+		uint64_t work = path->self.time - path->wait_time;
+		if (!is_hot(analysis, i, work))
+			break;
+		if (!i)
+			put_heading(terminal, "Call paths");
+		list_frames(analysis, path, &frames);
+		AUTO_FREE char *text = join_frames(&frames);
+		AUTO_FREE char *figures = xasprintf("%9s %6s  ", say_time(work).text,
+						    say_share(share_of_work(analysis, work)).text);
+		put_hanging(terminal, figures, text);
+	}
+	array_free(&frames);
+}
+
+static struct phrase say_change(uint64_t now, uint64_t before)
+{
+	struct phrase change = { "" };
+	if (now != before)
+		snprintf(change.text, sizeof(change.text), "%c%.30s", now > before ? '+' : '-',
+			 say_time(max_u64(now, before) - min_u64(now, before)).text);
+	return change;
+}
+
+static void put_region_pairs(const struct terminal *terminal, const struct comparison *comparison)
+{
+	if (!comparison->regions.count)
+		return;
+	fputc('\n', terminal->output);
+	put_row(terminal, "parallel region", "%9s %9s %9s %8s  ", "baseline", "now", "change",
+		"speedup");
+	for (size_t i = 0; i < min_u64(comparison->regions.count, MOST_ROWS); i++) {
+		const struct region_pair *pair = &comparison->regions.items[i];
+		uint64_t now = pair->region[CURRENT] ? pair->region[CURRENT]->time : 0;
+		uint64_t before = pair->region[BASELINE] ? pair->region[BASELINE]->time : 0;
+		AUTO_FREE char *speedup =
+			now && before ? xasprintf("%.2f", ratio(before, now, 1)) : xstrdup("");
+		put_row(terminal, pair->name, "%9s %9s %9s %8s  ", say_time(before).text,
+			say_time(now).text, say_change(now, before).text, speedup);
+	}
+	put_rest(terminal, comparison->regions.count, MOST_ROWS);
+}
+
+void put_comparison(const struct terminal *terminal, const struct analysis *analysis,
+		    const struct analysis *baseline)
+{
+	struct comparison comparison;
+	comparison_init(&comparison, analysis, baseline);
+	size_t threads = count_threads(analysis), threads_before = count_threads(baseline);
+	put_heading(terminal, "Against the baseline");
+	put_paragraph(terminal, 2, "Speedup %.2f: from %s with %zu thread%s to %s with %zu.",
+		      ratio(baseline->duration, analysis->duration, 1),
+		      say_time(baseline->duration).text, threads_before, plural(threads_before),
+		      say_time(analysis->duration).text, threads);
+	if (baseline->trace->lost_events)
+		put_paragraph(terminal, 2, "Lost events in the baseline: %s.",
+			      say_count(baseline->trace->lost_events).text);
+	for (size_t i = 0; i < min_u64(comparison.functions.count, MOST_ROWS); i++) {
+		const struct function_pair *pair = &comparison.functions.items[i];
+		uint64_t now = pair->self_time[CURRENT] - pair->wait_time[CURRENT];
+		uint64_t before = pair->self_time[BASELINE] - pair->wait_time[BASELINE];
+		if (now == before)
+			break;
+		if (!i)
+			put_row(terminal, "function, by self time of all threads", "%9s %9s %9s  ",
+				"baseline", "now", "change");
+		put_row(terminal, pair->name, "%9s %9s %9s  ", say_time(before).text,
+			say_time(now).text, say_change(now, before).text);
+	}
+	put_region_pairs(terminal, &comparison);
+	comparison_deinit(&comparison);
+}
