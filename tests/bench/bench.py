@@ -140,6 +140,26 @@ def profile(bench):
         lambda medians: medians["lo2s"] / medians["perf"], 0.33)
 
 
+def report(bench):
+    work, regions = bench.compile("work"), bench.compile("regions", "-fopenmp")
+    reporter = bench.launcher.with_name("lo2s-report")
+    for command in ([work, "writes", 250_000, 2], [work, "writes", 2_500_000, 2],
+                    [regions, 1_000_000]):
+        events, memory = bench.run("lo2s", *command).events, []
+
+        def measure(tool):
+            if tool != "lo2s":
+                return bench.execute("otf2-print", "--silent", "trace/traces.otf2").wall
+            run = bench.execute("/usr/bin/time", "-f", "KiB %M", reporter, "trace")
+            memory.append(int(re.search(r"^KiB (\d+)", run.output, re.M)[1]))
+            return run.wall
+        results = bench.interleave(["otf2-print", "lo2s"], measure, 0.5)
+        kind = "I/O" if command[0] == work else "OpenMP"
+        row(f"Report on {events / 1e6:.0f} million {kind} events, in {max(memory) / 1024:.1f} MiB",
+            results, 1, "s", "times otf2-print's",
+            lambda medians: medians["lo2s"] / medians["otf2-print"], 2)
+
+
 def scale(bench):
     work = bench.compile("work")
     print("\n| Work | Events | Time | Time per event | Largest process |\n|---|---|---|---|---|")
@@ -208,7 +228,7 @@ def writer(bench):
     print("| An idle program | | " + f"{max(runs for _, runs in used):.1f} wake-ups a second | |")
 
 
-COMPARISONS = [start, write, region, thread, busy, conversion, profile]
+COMPARISONS = [start, write, region, thread, busy, conversion, profile, report]
 PARTS = {part.__name__: part for part in [*COMPARISONS, scale, writer]}
 
 

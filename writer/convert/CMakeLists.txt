@@ -1,6 +1,6 @@
 add_library(lo2s_convert STATIC
-  archive.c contexts.c convert.c definitions.c events_io.c events_openmp.c events_regions.c
+  contexts.c convert.c definitions.c events_io.c events_openmp.c events_regions.c
   folder.c global_definitions.c io_matching.c location.c properties.c remarks.c sites.c summary.c
   system_tree.c text.c work.c)
 target_link_libraries(lo2s_convert
-  PUBLIC lo2s_spool lo2s_symbols lo2s_common PkgConfig::OTF2 Threads::Threads)
+  PUBLIC lo2s_spool lo2s_symbols lo2s_archive)

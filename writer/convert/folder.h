@@ -1,10 +1,9 @@
 /* The archive's files in the output folder: written aside, then moved in, the anchor last. */
 #pragma once
 
+#include "common/otf2/archive.h"
 #include "writer/convert/work.h"
 
-#define ARCHIVE_NAME "traces"
-#define ANCHOR_NAME ARCHIVE_NAME ".otf2"
 #define STAGING_NAME "converting"
 
 /** Removes a whole or partial archive, and no other file. */

@@ -1,7 +1,7 @@
 /* Writes the archive's definitions, each after all that it refers to. */
 #pragma once
 
-#include "writer/convert/archive.h"
+#include "common/otf2/archive.h"
 #include "writer/convert/trace.h"
 
 enum {

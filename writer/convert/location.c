@@ -93,16 +93,6 @@ static void add_totals(struct totals *sum, const struct totals *more)
 	sum->supplied += more->supplied;
 }
 
-/* Readers look for this file even though all references are global. */
-static void write_local_definitions(struct archive *archive, uint32_t index)
-{
-	OTF2_DefWriter *writer = OTF2_Archive_GetDefWriter(archive->otf2, index);
-	if (writer)
-		OTF2_Archive_CloseDefWriter(archive->otf2, writer);
-	else
-		archive_fail(archive, OTF2_ERROR_FILE_INTERACTION);
-}
-
 static void write_location(void *context, size_t position)
 {
 	struct writing *writing = context;
@@ -125,7 +115,7 @@ static void write_location(void *context, size_t position)
 	OTF2_EvtWriter_GetNumberOfEvents(location.writer,
 					 &writing->trace->threads.items[index].written_events);
 	OTF2_Archive_CloseEvtWriter(archive->otf2, location.writer);
-	write_local_definitions(archive, index);
+	archive_write_local_definitions(archive, index);
 
 	pthread_mutex_lock(&writing->totals_lock);
 	add_totals(&writing->trace->totals, &location.totals);

@@ -69,9 +69,6 @@ void print_summary(const struct trace *trace, const char *folder_name, uint64_t 
 			    " ends without a beginning were skipped",
 			    trace->totals.supplied, trace->totals.skipped);
 
-	size_t length = strlen(folder_name);
-	bool has_slash = length && folder_name[length - 1] == '/';
-	AUTO_FREE char *anchor = xasprintf("%s%s" ANCHOR_NAME, folder_name, has_slash ? "" : "/");
-	AUTO_FREE char *word = shell_word(anchor);
-	log_info("view it in Vampir, or with: otf2-print %s", word);
+	AUTO_FREE char *word = shell_word(folder_name);
+	log_info("view it in Vampir, or with: lo2s-report %s", word);
 }

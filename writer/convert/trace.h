@@ -6,7 +6,7 @@
 
 #include <otf2/otf2.h>
 
-#include "writer/convert/id_map.h"
+#include "common/id_map.h"
 #include "writer/convert/remarks.h"
 #include "writer/convert/work.h"
 #include "writer/spool/reader.h"

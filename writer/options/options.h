@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "common/memory.h"
+#include "common/nearest.h"
 
 enum options_action {
 	ACTION_RECORD,
@@ -93,6 +94,3 @@ struct identity {
 
 /** Whom the program is to run as. @return false after printing an error. */
 bool options_identity(const struct options *options, struct identity *ret);
-
-/** The candidate that @p word is most likely a slip for, or NULL if none is near. */
-const char *nearest_name(const char *word, const char *const *candidates, size_t count);

@@ -6,6 +6,9 @@
 
 #include "common/util.h"
 
+#define ARCHIVE_NAME "traces"
+#define ANCHOR_NAME ARCHIVE_NAME ".otf2"
+
 struct archive {
 	OTF2_Archive *otf2;
 	/**
@@ -13,6 +16,7 @@ struct archive {
 	 * so callers look here rather than at results.
 	 */
 	_Atomic OTF2_ErrorCode error;
+	OTF2_ErrorCallback outer_callback;
 };
 
 /**
@@ -22,6 +26,8 @@ struct archive {
  */
 bool archive_open(struct archive *archive, const char *path, size_t largest_definition);
 bool archive_close(struct archive *archive);
+/** Readers look for this file even though all references are global. */
+void archive_write_local_definitions(struct archive *archive, uint64_t location);
 void archive_fail(struct archive *archive, OTF2_ErrorCode error);
 
 /** After a failure, no writer may be closed. */

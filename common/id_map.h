@@ -1,5 +1,5 @@
 /*
- * From the spool's ids to array indices. Ids are mostly dense, so an array serves the common case;
+ * From a file's ids to array indices. Ids are mostly dense, so an array serves the common case;
  * a table takes the outliers, so that a wild id costs no memory. All zeros is the empty map.
  */
 #pragma once

@@ -1,11 +1,10 @@
-#include "writer/convert/archive.h"
+#include "common/otf2/archive.h"
 
 #include <malloc.h>
 #include <otf2/OTF2_Pthread_Locks.h>
 
 #include "common/log.h"
 #include "common/memory.h"
-#include "writer/convert/folder.h"
 
 #define CHUNK_SIZE (256 * KIB)
 #define FILE_BUFFER_SIZE (4 * MIB)
@@ -63,7 +62,7 @@ bool archive_open(struct archive *archive, const char *path, size_t largest_defi
 	 */
 	mallopt(M_MMAP_THRESHOLD, 2 * FILE_BUFFER_SIZE);
 	mallopt(M_TRIM_THRESHOLD, 4 * FILE_BUFFER_SIZE);
-	OTF2_Error_RegisterCallback(note_error, archive);
+	archive->outer_callback = OTF2_Error_RegisterCallback(note_error, archive);
 
 	/* A definition must fit into one chunk. Powers of two divide OTF2's file buffer evenly. */
 	uint64_t definition_chunk = CHUNK_SIZE;
@@ -88,6 +87,15 @@ bool archive_open(struct archive *archive, const char *path, size_t largest_defi
 	return !archive_failed(archive);
 }
 
+void archive_write_local_definitions(struct archive *archive, uint64_t location)
+{
+	OTF2_DefWriter *writer = OTF2_Archive_GetDefWriter(archive->otf2, location);
+	if (writer)
+		OTF2_Archive_CloseDefWriter(archive->otf2, writer);
+	else
+		archive_fail(archive, OTF2_ERROR_FILE_INTERACTION);
+}
+
 bool archive_close(struct archive *archive)
 {
 	/* OTF2 3.0 frees a buffer twice when it closes a file that a write has failed on. */
@@ -99,6 +107,6 @@ bool archive_close(struct archive *archive)
 		OTF2_Archive_CloseDefFiles(archive->otf2);
 		OTF2_Archive_Close(archive->otf2);
 	}
-	OTF2_Error_RegisterCallback(NULL, NULL);
+	OTF2_Error_RegisterCallback(archive->outer_callback, NULL);
 	return !archive_failed(archive);
 }

@@ -1,7 +1,9 @@
-/* Suggestions for mistyped names. */
-#include <ctype.h>
+#include "common/nearest.h"
 
-#include "writer/options/options.h"
+#include <ctype.h>
+#include <string.h>
+
+#include "common/util.h"
 
 /* Longer words get no suggestion. */
 #define MAX_LENGTH 127

@@ -1,0 +1,383 @@
+/* Reads the global definitions. A reference to something undefined gets a harmless stand-in. */
+#include <math.h>
+
+#include "report/input/source.h"
+
+/* OTF2 dictates the callbacks' parameters. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+#define CALLBACK(name, ...) static OTF2_CallbackCode on_##name(void *data, __VA_ARGS__)
+#define DONE OTF2_CALLBACK_SUCCESS
+
+/** Appends an item to an array, and notes that a reference means it. */
+#define DEFINE(trace, kind, reference, array, ...)                                                 \
+	(map(trace, kind, reference, (array)->count), array_append(array, __VA_ARGS__))
+
+static void map(struct trace *trace, enum definition_kind kind, uint64_t reference, size_t index)
+{
+	id_map_put(&trace->source->maps[kind], reference + 1, index);
+}
+
+static uint32_t find(const struct trace *trace, enum definition_kind kind, uint64_t reference)
+{
+	return source_find(trace->source, kind, reference);
+}
+
+static const char *text(const struct trace *trace, OTF2_StringRef reference)
+{
+	uint32_t index = find(trace, DEFINED_STRING, reference);
+	return index == NONE ? "" : trace->source->strings.items[index];
+}
+
+CALLBACK(ClockProperties, uint64_t resolution, uint64_t start, uint64_t length, uint64_t wall_time)
+{
+	struct trace *trace = data;
+	trace->source->start_ticks = start;
+	trace->source->ticks_per_second = resolution ? resolution : NS_PER_S;
+	trace->duration = source_nanoseconds(trace->source, length);
+	return DONE;
+}
+
+CALLBACK(String, OTF2_StringRef self, const char *string)
+{
+	struct trace *trace = data;
+	DEFINE(trace, DEFINED_STRING, self, &trace->source->strings, xstrdup(string));
+	return DONE;
+}
+
+CALLBACK(Attribute, OTF2_AttributeRef self, OTF2_StringRef name, OTF2_StringRef description,
+	 OTF2_Type type)
+{
+	struct trace *trace = data;
+	if (!strcmp(text(trace, name), "path"))
+		trace->source->path_attribute = self;
+	else if (!strcmp(text(trace, name), "errno"))
+		trace->source->errno_attribute = self;
+	return DONE;
+}
+
+CALLBACK(Region, OTF2_RegionRef self, OTF2_StringRef name, OTF2_StringRef canonical_name,
+	 OTF2_StringRef description, OTF2_RegionRole role, OTF2_Paradigm paradigm,
+	 OTF2_RegionFlag flags, OTF2_StringRef file, uint32_t line, uint32_t last_line)
+{
+	struct trace *trace = data;
+	DEFINE(trace, DEFINED_REGION, self, &trace->regions,
+	       (struct region){ text(trace, name), text(trace, canonical_name),
+				text(trace, description), text(trace, file), line, role,
+				paradigm });
+	return DONE;
+}
+
+CALLBACK(SourceCodeLocation, OTF2_SourceCodeLocationRef self, OTF2_StringRef file, uint32_t line)
+{
+	struct trace *trace = data;
+	DEFINE(trace, DEFINED_SOURCE_LINE, self, &trace->source->source_lines,
+	       (struct source_line){ text(trace, file), line });
+	return DONE;
+}
+
+CALLBACK(CallingContext, OTF2_CallingContextRef self, OTF2_RegionRef region,
+	 OTF2_SourceCodeLocationRef place, OTF2_CallingContextRef parent)
+{
+	struct trace *trace = data;
+	struct context context = { find(trace, DEFINED_REGION, region),
+				   find(trace, DEFINED_CONTEXT, parent), "", 0, "" };
+	uint32_t line = find(trace, DEFINED_SOURCE_LINE, place);
+	if (line != NONE) {
+		context.file = trace->source->source_lines.items[line].file;
+		context.line = trace->source->source_lines.items[line].line;
+	}
+	if (context.region != NONE)
+		DEFINE(trace, DEFINED_CONTEXT, self, &trace->contexts, context);
+	return DONE;
+}
+
+CALLBACK(CallingContextProperty, OTF2_CallingContextRef owner, OTF2_StringRef name, OTF2_Type type,
+	 OTF2_AttributeValue value)
+{
+	struct trace *trace = data;
+	uint32_t context = find(trace, DEFINED_CONTEXT, owner);
+	if (context != NONE && type == OTF2_TYPE_STRING &&
+	    !strcmp(text(trace, name), "instruction"))
+		trace->contexts.items[context].instruction = text(trace, value.stringRef);
+	return DONE;
+}
+
+CALLBACK(InterruptGenerator, OTF2_InterruptGeneratorRef self, OTF2_StringRef name,
+	 OTF2_InterruptGeneratorMode mode, OTF2_Base base, int64_t exponent, uint64_t period)
+{
+	struct trace *trace = data;
+	trace->sample_event = text(trace, name);
+	trace->sample_is_timed = mode == OTF2_INTERRUPT_GENERATOR_MODE_TIME;
+	double value = (double)period * pow(base == OTF2_BASE_BINARY ? 2 : 10, (double)exponent) *
+		       (trace->sample_is_timed ? 1e9 : 1);
+	trace->sample_period = value < 0x1p63 ? (uint64_t)(value + 0.5) : 0;
+	return DONE;
+}
+
+static const char *host_of(const struct trace *trace, OTF2_SystemTreeNodeRef reference)
+{
+	uint32_t node = find(trace, DEFINED_NODE, reference);
+	return node == NONE ? "" : trace->source->nodes.items[node].host;
+}
+
+CALLBACK(SystemTreeNode, OTF2_SystemTreeNodeRef self, OTF2_StringRef name, OTF2_StringRef class,
+	 OTF2_SystemTreeNodeRef parent)
+{
+	struct trace *trace = data;
+	/* Score-P calls the whole cluster a machine, and a host a node. */
+	bool is_host =
+		!strcmp(text(trace, class), "machine") || !strcmp(text(trace, class), "node");
+	struct tree_node node = { text(trace, name),
+				  is_host ? text(trace, name) : host_of(trace, parent) };
+	DEFINE(trace, DEFINED_NODE, self, &trace->source->nodes, node);
+	return DONE;
+}
+
+/** The number that follows the last @p mark in a name, or -1. */
+static int number_after(const char *name, const char *mark)
+{
+	int number = -1;
+	for (const char *at = name; (at = strstr(at, mark));) {
+		at += strlen(mark);
+		size_t digits = strspn(at, "0123456789");
+		if (digits && digits < 10 && (!at[digits] || at[digits] == ')'))
+			number = (int)strtol(at, NULL, 10);
+	}
+	return number;
+}
+
+CALLBACK(LocationGroup, OTF2_LocationGroupRef self, OTF2_StringRef name,
+	 OTF2_LocationGroupType type, OTF2_SystemTreeNodeRef node, OTF2_LocationGroupRef creator)
+{
+	struct trace *trace = data;
+	DEFINE(trace, DEFINED_PROCESS, self, &trace->processes,
+	       (struct process){ text(trace, name), host_of(trace, node),
+				 number_after(text(trace, name), "MPI Rank ") });
+	return DONE;
+}
+
+CALLBACK(Location, OTF2_LocationRef self, OTF2_StringRef name, OTF2_LocationType type,
+	 uint64_t event_count, OTF2_LocationGroupRef group)
+{
+	struct trace *trace = data;
+	if (find(trace, DEFINED_LOCATION, self) != NONE || self == OTF2_UNDEFINED_LOCATION)
+		return DONE;
+	if (find(trace, DEFINED_PROCESS, group) == NONE)
+		DEFINE(trace, DEFINED_PROCESS, group, &trace->processes,
+		       (struct process){ "", "", NO_RANK });
+	int tid = number_after(text(trace, name), " (");
+	if (tid < 0)
+		tid = number_after(text(trace, name), "for thread ");
+	struct location location = {
+		text(trace, name), type,	find(trace, DEFINED_PROCESS, group),
+		tid < 0 ? 0 : tid, event_count, self
+	};
+	if (type == OTF2_LOCATION_TYPE_CPU_THREAD && tid > 0)
+		table_put(&trace->source->threads_by_tid, location.process, (uint64_t)tid,
+			  trace->locations.count + 1);
+	DEFINE(trace, DEFINED_LOCATION, self, &trace->locations, location);
+	return DONE;
+}
+
+CALLBACK(Group, OTF2_GroupRef self, OTF2_StringRef name, OTF2_GroupType type,
+	 OTF2_Paradigm paradigm, OTF2_GroupFlag flags, uint32_t size, const uint64_t *members)
+{
+	struct trace *trace = data;
+	struct source *source = trace->source;
+	if (type != OTF2_GROUP_TYPE_COMM_LOCATIONS && type != OTF2_GROUP_TYPE_COMM_GROUP)
+		return DONE;
+	uint32_t all = source->all_locations[paradigm];
+	struct team ranks = all ? source->groups.items[all - 1] : (struct team){ 0 };
+	struct team group = { size, xcalloc(size, sizeof(*group.locations)) };
+	for (uint32_t i = 0; i < size; i++) {
+		if (type == OTF2_GROUP_TYPE_COMM_LOCATIONS)
+			group.locations[i] = find(trace, DEFINED_LOCATION, members[i]);
+		else
+			group.locations[i] =
+				members[i] < ranks.size ? ranks.locations[members[i]] : NONE;
+	}
+	DEFINE(trace, DEFINED_GROUP, self, &source->groups, group);
+	if (type == OTF2_GROUP_TYPE_COMM_LOCATIONS)
+		source->all_locations[paradigm] = (uint32_t)source->groups.count;
+	return DONE;
+}
+
+CALLBACK(Comm, OTF2_CommRef self, OTF2_StringRef name, OTF2_GroupRef members, OTF2_CommRef parent,
+	 OTF2_CommFlag flags)
+{
+	struct trace *trace = data;
+	uint32_t group = find(trace, DEFINED_GROUP, members);
+	if (group != NONE && trace->source->groups.items[group].size)
+		DEFINE(trace, DEFINED_TEAM, self, &trace->teams,
+		       trace->source->groups.items[group]);
+	return DONE;
+}
+
+CALLBACK(MetricMember, OTF2_MetricMemberRef self, OTF2_StringRef name, OTF2_StringRef description,
+	 OTF2_MetricType type, OTF2_MetricMode mode, OTF2_Type value_type, OTF2_Base base,
+	 int64_t exponent, OTF2_StringRef unit)
+{
+	struct trace *trace = data;
+	struct metric_member member = {
+		{ text(trace, name), text(trace, description), text(trace, unit), .mode = mode },
+		pow(base == OTF2_BASE_BINARY ? 2 : 10, (double)exponent),
+	};
+	DEFINE(trace, DEFINED_MEMBER, self, &trace->source->members, member);
+	return DONE;
+}
+
+CALLBACK(MetricClass, OTF2_MetricRef self, uint8_t count, const OTF2_MetricMemberRef *members,
+	 OTF2_MetricOccurrence occurrence, OTF2_RecorderKind recorder)
+{
+	struct trace *trace = data;
+	struct source *source = trace->source;
+	struct metric metric = { (uint32_t)source->metric_members.count, count, "", NONE };
+	for (uint8_t i = 0; i < count; i++) {
+		uint32_t member = find(trace, DEFINED_MEMBER, members[i]);
+		if (member == NONE)
+			return DONE;
+		array_append(&source->metric_members, member);
+	}
+	DEFINE(trace, DEFINED_METRIC, self, &source->metrics, metric);
+	return DONE;
+}
+
+CALLBACK(MetricInstance, OTF2_MetricRef self, OTF2_MetricRef class, OTF2_LocationRef recorder,
+	 OTF2_MetricScope kind, uint64_t scope)
+{
+	struct trace *trace = data;
+	struct source *source = trace->source;
+	uint32_t index = find(trace, DEFINED_METRIC, class);
+	if (index == NONE)
+		return DONE;
+	struct metric metric = source->metrics.items[index];
+	if (kind == OTF2_SCOPE_LOCATION && (index = find(trace, DEFINED_LOCATION, scope)) != NONE) {
+		metric.scope = trace->locations.items[index].name;
+		metric.scope_location = index;
+	} else if (kind == OTF2_SCOPE_LOCATION_GROUP &&
+		   (index = find(trace, DEFINED_PROCESS, scope)) != NONE) {
+		metric.scope = trace->processes.items[index].name;
+	} else if (kind == OTF2_SCOPE_SYSTEM_TREE_NODE &&
+		   (index = find(trace, DEFINED_NODE, scope)) != NONE) {
+		metric.scope = source->nodes.items[index].name;
+	}
+	DEFINE(trace, DEFINED_METRIC, self, &source->metrics, metric);
+	return DONE;
+}
+
+CALLBACK(IoParadigm, OTF2_IoParadigmRef self, OTF2_StringRef id, OTF2_StringRef name,
+	 OTF2_IoParadigmClass class, OTF2_IoParadigmFlag flags, uint8_t count,
+	 const OTF2_IoParadigmProperty *properties, const OTF2_Type *types,
+	 const OTF2_AttributeValue *values)
+{
+	uint32_t string = find(data, DEFINED_STRING, id);
+	if (string != NONE)
+		map(data, DEFINED_IO_PARADIGM, self, string);
+	return DONE;
+}
+
+uint32_t definitions_file_named(struct trace *trace, OTF2_StringRef path)
+{
+	struct table *files = &trace->source->files_by_string;
+	uint64_t known = table_get(files, path, 0);
+	if (known || find(trace, DEFINED_STRING, path) == NONE)
+		return (uint32_t)known - 1;
+	array_append(&trace->files, (struct file){ text(trace, path), "" });
+	table_put(files, path, 0, trace->files.count);
+	return (uint32_t)trace->files.count - 1;
+}
+
+CALLBACK(IoRegularFile, OTF2_IoFileRef self, OTF2_StringRef name, OTF2_SystemTreeNodeRef scope)
+{
+	uint32_t file = definitions_file_named(data, name);
+	if (file != NONE)
+		map(data, DEFINED_FILE, self, file);
+	return DONE;
+}
+
+CALLBACK(IoHandle, OTF2_IoHandleRef self, OTF2_StringRef name, OTF2_IoFileRef reference,
+	 OTF2_IoParadigmRef paradigm, OTF2_IoHandleFlag flags, OTF2_CommRef owners,
+	 OTF2_IoHandleRef parent)
+{
+	struct trace *trace = data;
+	uint32_t file = find(trace, DEFINED_FILE, reference);
+	if (file == NONE && (file = definitions_file_named(trace, name)) == NONE)
+		return DONE;
+	map(trace, DEFINED_HANDLE, self, file);
+	uint32_t id = find(trace, DEFINED_IO_PARADIGM, paradigm);
+	if (id != NONE && !*trace->files.items[file].paradigm)
+		trace->files.items[file].paradigm = trace->source->strings.items[id];
+	return DONE;
+}
+
+OTF2_ErrorCode definitions_read(struct trace *trace)
+{
+	struct source *source = trace->source;
+	source->ticks_per_second = NS_PER_S;
+	source->path_attribute = source->errno_attribute = OTF2_UNDEFINED_ATTRIBUTE;
+	trace->sample_event = "";
+	OTF2_GlobalDefReader *reader = OTF2_Reader_GetGlobalDefReader(source->reader);
+	if (!reader)
+		return OTF2_ERROR_FILE_INTERACTION;
+	OTF2_GlobalDefReaderCallbacks *callbacks = OTF2_GlobalDefReaderCallbacks_New();
+#define LISTEN(name) OTF2_GlobalDefReaderCallbacks_Set##name##Callback(callbacks, on_##name)
+	LISTEN(ClockProperties), LISTEN(String), LISTEN(Attribute), LISTEN(Region);
+	LISTEN(SourceCodeLocation), LISTEN(CallingContext), LISTEN(CallingContextProperty);
+	LISTEN(InterruptGenerator), LISTEN(SystemTreeNode), LISTEN(LocationGroup), LISTEN(Location);
+	LISTEN(Group), LISTEN(Comm), LISTEN(MetricMember), LISTEN(MetricClass);
+	LISTEN(MetricInstance), LISTEN(IoParadigm), LISTEN(IoRegularFile), LISTEN(IoHandle);
+	OTF2_GlobalDefReaderCallbacks_SetIoDirectoryCallback(callbacks, on_IoRegularFile);
+	OTF2_Reader_RegisterGlobalDefCallbacks(source->reader, reader, callbacks, trace);
+	OTF2_GlobalDefReaderCallbacks_Delete(callbacks);
+	OTF2_ErrorCode error =
+		OTF2_Reader_ReadAllGlobalDefinitions(source->reader, reader, &(uint64_t){ 0 });
+	OTF2_Reader_CloseGlobalDefReader(source->reader, reader);
+	return error;
+}
+
+static uint32_t measured_thread(const struct trace *trace, uint32_t recorder,
+				const struct metric *metric)
+{
+	uint32_t index = metric->scope_location == NONE ? recorder : metric->scope_location;
+	const struct location *location = &trace->locations.items[index];
+	if (*metric->scope && metric->scope_location == NONE)
+		return NONE;
+	if (location->type == OTF2_LOCATION_TYPE_CPU_THREAD)
+		return index;
+	return (uint32_t)table_get(&trace->source->threads_by_tid, location->process,
+				   (uint64_t)location->tid) -
+	       1;
+}
+
+uint32_t definitions_first_series(struct trace *trace, uint32_t location, uint32_t index)
+{
+	struct source *source = trace->source;
+	uint64_t known = table_get(&source->first_series, location, index);
+	if (likely(known))
+		return (uint32_t)known - 1;
+	uint32_t first = (uint32_t)trace->series.count;
+	const struct metric *metric = &source->metrics.items[index];
+	for (uint32_t i = 0; i < metric->member_count; i++) {
+		uint32_t member = source->metric_members.items[metric->first_member + i];
+		struct series series = source->members.items[member].series;
+		series.scope = metric->scope;
+		series.location = location;
+		series.thread = measured_thread(trace, location, metric);
+		array_append(&trace->series, series);
+	}
+	table_put(&source->first_series, location, index, first + 1);
+	return first;
+}
+
+uint32_t definitions_plain_context(struct trace *trace, uint32_t parent, uint32_t index)
+{
+	uint64_t known = table_get(&trace->source->plain_contexts, parent, index);
+	if (likely(known))
+		return (uint32_t)known - 1;
+	const struct region *region = &trace->regions.items[index];
+	array_append(&trace->contexts,
+		     (struct context){ index, parent, region->file, region->line, "" });
+	table_put(&trace->source->plain_contexts, parent, index, trace->contexts.count);
+	return (uint32_t)trace->contexts.count - 1;
+}

@@ -1,0 +1,90 @@
+/* What the files of this folder share: the OTF2 reader, and the meaning of its references. */
+#pragma once
+
+#include "report/input/stream.h"
+
+enum definition_kind {
+	DEFINED_STRING,
+	DEFINED_REGION,
+	DEFINED_SOURCE_LINE,
+	DEFINED_CONTEXT,
+	DEFINED_NODE,
+	DEFINED_PROCESS,
+	DEFINED_LOCATION,
+	DEFINED_GROUP,
+	DEFINED_TEAM,
+	DEFINED_MEMBER,
+	DEFINED_METRIC,
+	DEFINED_IO_PARADIGM, /**< To the index of its name. */
+	DEFINED_FILE,
+	DEFINED_HANDLE, /**< To the index of its file. */
+	DEFINITION_KINDS,
+};
+
+struct source_line {
+	const char *file;
+	uint32_t line;
+};
+
+struct tree_node {
+	const char *name, *host;
+};
+
+struct metric_member {
+	struct series series;
+	double scale;
+};
+
+struct metric {
+	uint32_t first_member, member_count; /**< In metric_members. */
+	const char *scope;
+	uint32_t scope_location;
+};
+
+struct source {
+	OTF2_Reader *reader;
+	char *stem; /**< The anchor's path without its suffix. */
+	uint64_t start_ticks, ticks_per_second;
+	OTF2_AttributeRef path_attribute, errno_attribute;
+
+	struct id_map maps[DEFINITION_KINDS];
+	ARRAY(char *) strings;
+	ARRAY(struct source_line) source_lines;
+	ARRAY(struct tree_node) nodes;
+	ARRAY(struct team) groups;	       /**< Own the members of the teams. */
+	uint32_t all_locations[UINT8_MAX + 1]; /**< By paradigm: its group of those, plus 1. */
+	ARRAY(struct metric_member) members;
+	ARRAY(uint32_t) metric_members;
+	ARRAY(struct metric) metrics;
+
+	struct table files_by_string; /**< These four hold an index plus 1. */
+	struct table threads_by_tid;
+	struct table plain_contexts;
+	struct table first_series; /**< By location and metric. */
+	ARRAY(bool) has_mappings;  /**< By location: its local definitions have been read. */
+};
+
+static inline uint32_t source_find(const struct source *source, enum definition_kind kind,
+				   uint64_t reference)
+{
+	return id_map_get(&source->maps[kind], reference + 1);
+}
+
+static inline uint64_t source_nanoseconds(const struct source *source, uint64_t ticks)
+{
+	if (likely(source->ticks_per_second == NS_PER_S))
+		return ticks;
+	return (uint64_t)((unsigned __int128)ticks * NS_PER_S / source->ticks_per_second);
+}
+
+/* trace.c */
+/** OTF2 reads on past the end of a file that is cut. @return false after printing an error. */
+bool source_file_is_whole(const char *path);
+
+/* definitions.c */
+OTF2_ErrorCode definitions_read(struct trace *trace);
+/** The file with a path, which an event may name without a definition. @return NONE if bad. */
+uint32_t definitions_file_named(struct trace *trace, OTF2_StringRef path);
+/** The series of a metric's members follow each other. */
+uint32_t definitions_first_series(struct trace *trace, uint32_t location, uint32_t metric);
+uint32_t definitions_plain_context(struct trace *trace, uint32_t parent, uint32_t region);

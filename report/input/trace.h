@@ -1,0 +1,91 @@
+/*
+ * A finished OTF2 archive: its definitions in plain arrays. Every id here is an index into one of
+ * them, or NONE where that is said. No text is NULL, and any may hold any bytes.
+ */
+#pragma once
+
+#include <otf2/otf2.h>
+
+#include "common/id_map.h"
+
+#define NO_RANK (-1)
+
+struct region {
+	const char *name, *canonical_name, *description, *file;
+	uint32_t line;
+	OTF2_RegionRole role;
+	OTF2_Paradigm paradigm;
+};
+
+/** A node of the call tree. Its parent comes before it. */
+struct context {
+	uint32_t region;
+	uint32_t parent; /**< NONE for a root. */
+	const char *file;
+	uint32_t line;		 /**< The one being executed; 0 if unknown. */
+	const char *instruction; /**< At a sampled address. */
+};
+
+struct process {
+	const char *name, *host;
+	int rank;
+};
+
+struct location {
+	const char *name;
+	OTF2_LocationType type;
+	uint32_t process;
+	int tid; /**< From its name; 0 if that has none. */
+	uint64_t event_count;
+	uint64_t reference; /**< OTF2's. */
+};
+
+struct team {
+	uint32_t size;
+	uint32_t *locations; /**< By rank; NONE where undefined. The first has forked it. */
+};
+
+struct file {
+	const char *path;
+	const char *paradigm; /**< Such as "POSIX"; that of its first handle. */
+};
+
+/** One member of a metric, as one location records it. */
+struct series {
+	const char *name, *description, *unit;
+	const char *scope; /**< What it measures, if not its location: "package 0". */
+	OTF2_MetricMode mode;
+	uint32_t location;
+	uint32_t thread; /**< The CPU_THREAD location that it measures, or NONE. */
+};
+
+struct property {
+	char *name, *value;
+};
+
+struct trace {
+	char *anchor, *description, *creator;
+	ARRAY(struct property) properties;
+	uint64_t duration; /**< Times are nanoseconds since the trace's start. */
+	uint64_t lost_events;
+	const char *sample_event;
+	uint64_t sample_period; /**< In nanoseconds if sample_is_timed. */
+	bool sample_is_timed;
+
+	ARRAY(struct region) regions;
+	ARRAY(struct process) processes;
+	ARRAY(struct location) locations;
+	ARRAY(struct team) teams; /**< All communicators. */
+	ARRAY(struct file) files;
+	/* These two grow while a stream is read: contexts only where Enter and Leave are plain. */
+	ARRAY(struct context) contexts;
+	ARRAY(struct series) series;
+
+	struct source *source; /**< Private to this folder. */
+};
+
+/** @param path A trace's folder or its anchor file. @return NULL after printing an error. */
+struct trace *trace_open(const char *path);
+void trace_close(struct trace *trace);
+/** @return The value of, say, "LO2S::NOTES", or NULL. */
+const char *trace_property(const struct trace *trace, const char *name);

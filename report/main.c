@@ -1,0 +1,235 @@
+/* lo2s-report: from a finished trace to findings, tables, a page or another tool's format. */
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+#include <sys/stat.h>
+
+#include "common/log.h"
+#include "common/nearest.h"
+#include "report/request.h"
+
+#define EXIT_USAGE 2
+#define MAX_SECONDS 1e9
+
+static const struct format {
+	const char *name, *suffix;
+	bool (*write)(const struct request *request);
+	bool compares, is_folder, suits_terminal;
+} formats[] = {
+	{ "text", ".txt", write_text, .compares = true, .suits_terminal = true },
+	{ "json", ".json", write_json, .compares = true, .suits_terminal = true },
+	{ "html", ".html", write_html, .compares = true },
+	{ "folded", ".folded", write_folded, .suits_terminal = true },
+	{ "perfetto", ".perfetto.json", write_perfetto, .compares = false },
+	{ "otf2-regions", NULL, write_otf2_regions, .is_folder = true },
+};
+
+static const struct option options[] = {
+	{ "format", required_argument, NULL, 'f' },   { "output", required_argument, NULL, 'o' },
+	{ "from", required_argument, NULL, '<' },     { "to", required_argument, NULL, '>' },
+	{ "thread", required_argument, NULL, 't' },   { "rank", required_argument, NULL, 'r' },
+	{ "baseline", required_argument, NULL, 'b' }, { "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'V' },	      { 0 },
+};
+
+static const char help[] =
+	"Usage: lo2s-report [options] TRACE\n"
+	"Says where a run's time went. TRACE is a trace's folder or its traces.otf2.\n\n"
+	"  -f, --format FORMAT   text, json, html, folded, perfetto or otf2-regions.\n"
+	"                        Default: what the suffix of OUT suggests, or text.\n"
+	"  -o, --output OUT      Write to this file; for otf2-regions, to this new folder.\n"
+	"      --from S, --to S  Only this part of the run, in seconds from its start.\n"
+	"      --thread TID      Only this thread.\n"
+	"      --rank N          Only this rank.\n"
+	"      --baseline OTHER  Compare with another trace, by function and region.\n"
+	"  -h, --help\n"
+	"  -V, --version\n";
+
+struct arguments {
+	const struct format *format;
+	const char *trace, *baseline, *output;
+	struct selection selection;
+	bool answered;
+};
+
+static const struct format *format_named(const char *name)
+{
+	const char *names[COUNT_OF(formats)];
+	for (size_t i = 0; i < COUNT_OF(formats); i++) {
+		if (!strcasecmp(name, formats[i].name))
+			return &formats[i];
+		names[i] = formats[i].name;
+	}
+	const char *nearest = nearest_name(name, names, COUNT_OF(names));
+	log_error("there is no format '%s'; %s%s%s", name, nearest ? "did you mean " : "see --help",
+		  nearest ? nearest : "", nearest ? "?" : "");
+	return NULL;
+}
+
+static const struct format *format_for(const char *output)
+{
+	for (size_t i = COUNT_OF(formats); output && i-- > 0;) {
+		const char *suffix = formats[i].suffix;
+		if (suffix && strlen(output) >= strlen(suffix) &&
+		    !strcasecmp(output + strlen(output) - strlen(suffix), suffix))
+			return &formats[i];
+	}
+	return &formats[0];
+}
+
+static bool parse_time(const char *option, const char *text, uint64_t *ret)
+{
+	static const struct {
+		const char *name;
+		double nanoseconds;
+	} units[] = { { "", 1e9 }, { "s", 1e9 }, { "ms", 1e6 }, { "us", 1e3 }, { "ns", 1 } };
+	char *end;
+	double value = strtod(text, &end);
+	const char *unit = end + strspn(end, " ");
+	for (size_t i = 0; end != text && value >= 0 && i < COUNT_OF(units); i++) {
+		double time = value * units[i].nanoseconds;
+		if (!strcasecmp(unit, units[i].name) && time <= MAX_SECONDS * 1e9) {
+			*ret = (uint64_t)llround(time);
+			return true;
+		}
+	}
+	log_error("--%s takes a time from the start, such as 1.5 or 200ms, not '%s'", option, text);
+	return false;
+}
+
+static bool parse_number(const char *option, const char *text, long least, int *ret)
+{
+	char *end;
+	long value = strtol(text, &end, 10);
+	*ret = (int)value;
+	if (end != text && !end[strspn(end, " ")] && value >= least && value <= INT32_MAX)
+		return true;
+	log_error("--%s takes a number from %ld up, not '%s'", option, least, text);
+	return false;
+}
+
+static void refuse_option(const char *word)
+{
+	const char *names[COUNT_OF(options) - 1];
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		names[i] = options[i].name;
+	word += strspn(word, "-");
+	AUTO_FREE char *name = xmemdup(word, strcspn(word, "="));
+	const char *nearest = nearest_name(name, names, COUNT_OF(names));
+	log_error("there is no option '%s'; %s%s%s", name,
+		  nearest ? "did you mean --" : "see --help", nearest ? nearest : "",
+		  nearest ? "?" : "");
+}
+
+static bool take_option(struct arguments *arguments, int option, const char *word)
+{
+	struct selection *selection = &arguments->selection;
+	switch (option) {
+	case 'f':
+		return (arguments->format = format_named(optarg));
+	case 'o':
+		arguments->output = strcmp(optarg, "-") ? optarg : NULL;
+		return true;
+	case 'b':
+		return (arguments->baseline = optarg);
+	case '<':
+		return parse_time("from", optarg, &selection->from);
+	case '>':
+		return parse_time("to", optarg, &selection->to);
+	case 't':
+		return parse_number("thread", optarg, 1, &selection->tid);
+	case 'r':
+		return parse_number("rank", optarg, 0, &selection->rank);
+	case 'h':
+	case 'V':
+		fputs(option == 'h' ? help : "lo2s-report " LO2S_VERSION "\n", stdout);
+		return arguments->answered = true;
+	case ':':
+		log_error("%s needs a value; see --help", word);
+		return false;
+	default:
+		refuse_option(optopt ? (char[]){ (char)optopt, '\0' } : word);
+		return false;
+	}
+}
+
+static bool parse(int argc, char **argv, struct arguments *ret)
+{
+	*ret = (struct arguments){ .selection = WHOLE_TRACE };
+	for (int option;
+	     !ret->answered && (option = getopt_long(argc, argv, ":f:o:hV", options, NULL)) >= 0;) {
+		if (!take_option(ret, option, argv[optind - 1]))
+			return false;
+	}
+	if (ret->answered)
+		return true;
+	ret->trace = argv[optind];
+	const struct format *format = ret->format =
+		ret->format ? ret->format : format_for(ret->output);
+	if (argc - optind != 1)
+		log_error("name one trace: lo2s-report [options] TRACE; see --help");
+	else if (ret->selection.from >= ret->selection.to)
+		log_error("--from must lie before --to");
+	else if (ret->baseline && !format->compares)
+		log_error("%s has no comparison; use --baseline with text, json or html",
+			  format->name);
+	else if (!ret->output &&
+		 (format->is_folder || (!format->suits_terminal && isatty(STDOUT_FILENO))))
+		log_error("say where to write %s, with -o", format->name);
+	else
+		return true;
+	return false;
+}
+
+static bool selects_something(const struct trace *trace, const struct selection *selection)
+{
+	if (selection->from > trace->duration) {
+		log_error("--from lies past the end of the trace, which lasts %.6f s",
+			  (double)trace->duration / 1e9);
+		return false;
+	}
+	for (uint32_t i = 0; i < trace->locations.count; i++) {
+		if (selection_has(selection, trace, i))
+			return true;
+	}
+	log_error("the trace has no such thread or rank; a report without --thread and --rank "
+		  "lists them");
+	return false;
+}
+
+/** A file is written aside and then moved, so that a failure leaves an earlier report whole. */
+static bool write_file(const struct format *format, struct request *request)
+{
+	const char *name = request->output_name;
+	struct stat old;
+	bool in_place = !name || (!lstat(name, &old) && !S_ISREG(old.st_mode));
+	AUTO_FREE char *aside = in_place ? NULL : xasprintf("%s.%d.part", name, getpid());
+	request->output = name ? fopen(aside ? aside : name, aside ? "wxe" : "we") : stdout;
+	bool made = request->output && format->write(request);
+	bool stored = request->output && !fflush(request->output) && !ferror(request->output) &&
+		      !fclose(request->output) && (!aside || !made || !rename(aside, name));
+	if (!stored)
+		log_error("cannot write to %s: %m; choose another place with -o",
+			  name ? name : "standard output");
+	if (aside && request->output && !(made && stored))
+		unlink(aside);
+	return made && stored;
+}
+
+int main(int argc, char **argv)
+{
+	struct arguments arguments;
+	if (!parse(argc, argv, &arguments))
+		return EXIT_USAGE;
+	if (arguments.answered)
+		return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+	const struct format *format = arguments.format;
+	struct request request = { trace_open(arguments.trace), NULL, arguments.selection,
+				   arguments.output, NULL };
+	bool done = request.trace && selects_something(request.trace, &request.selection) &&
+		    (!arguments.baseline || (request.baseline = trace_open(arguments.baseline))) &&
+		    (format->is_folder ? format->write(&request) : write_file(format, &request));
+	trace_close(request.baseline);
+	trace_close(request.trace);
+	return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
