@@ -1,4 +1,5 @@
 /* The HTML report: the files of page/, which the build has joined, around one JSON object. */
+#include "report/analysis/results.h"
 #include "report/formats/json.h"
 #include "report/html/parts.h"
 #include "report/request.h"
@@ -27,6 +28,30 @@ static bool read_events(const struct request *request, struct analysis *analysis
 	return true;
 }
 
+static void shorten(struct json_writer *json, const char *list, size_t *count)
+{
+	if (*count <= LIST_LIMIT)
+		return;
+	json_unsigned(json, list, *count - LIST_LIMIT);
+	*count = LIST_LIMIT;
+}
+
+/* The analysis without the tails of its long lists, and how many items each has lost. */
+static void json_shortened(struct json_writer *json, const struct analysis *analysis,
+			   const struct analysis *baseline)
+{
+	struct analysis view = *analysis;
+	json_begin_object(json, "omitted_rows");
+	/* A comparison would take a function that is left out for one that never ran. */
+	if (!baseline)
+		shorten(json, "functions", &view.functions.count);
+	shorten(json, "lines", &view.lines.count);
+	shorten(json, "files", &view.files.count);
+	shorten(json, "metrics", &view.metrics.count);
+	json_end_object(json);
+	json_analysis(json, "analysis", &view, baseline);
+}
+
 static void write_page(const struct request *request, const struct analysis *analysis,
 		       const struct analysis *baseline, const struct timeline *timeline)
 {
@@ -40,8 +65,7 @@ static void write_page(const struct request *request, const struct analysis *ana
 	json_unsigned(&json, "from", from);
 	json_unsigned(&json, "to", to);
 	json_bool(&json, "is_part", from || to < request->trace->duration);
-	json_unsigned(&json, "list_limit", LIST_LIMIT);
-	json_analysis(&json, "analysis", analysis, baseline);
+	json_shortened(&json, analysis, baseline);
 	json_timeline(&json, timeline);
 	json_flame(&json, analysis);
 	json_sources(&json, analysis);
@@ -52,8 +76,11 @@ static void write_page(const struct request *request, const struct analysis *ana
 
 bool write_html(const struct request *request)
 {
+	/* A thread id means nothing in another run. */
+	struct selection of_baseline = request->selection;
+	of_baseline.tid = 0;
 	struct analysis *baseline = NULL;
-	if (request->baseline && !(baseline = analysis_run(request->baseline, &WHOLE_TRACE)))
+	if (request->baseline && !(baseline = analysis_run(request->baseline, &of_baseline)))
 		return false;
 	struct analysis *analysis = analysis_create(request->trace, &request->selection);
 	struct timeline timeline;

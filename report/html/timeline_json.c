@@ -83,7 +83,8 @@ static void pack_thread(struct packer *packer, size_t index, const struct lane *
 	json_begin_object(json, NULL);
 	json_unsigned(json, "location", index);
 	json_string(json, "name", location->name);
-	json_integer(json, "rank", packer->trace->processes.items[location->process].rank);
+	if (location->process != NONE)
+		json_integer(json, "rank", packer->trace->processes.items[location->process].rank);
 	json_unsigned(json, "begin", lane->begin);
 	json_unsigned(json, "end", lane->end);
 	pack_track(packer, "samples", lane->tracks[TRACK_SAMPLES]);

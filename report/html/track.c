@@ -70,7 +70,7 @@ static void coarsen(struct track_set *set, struct track *track, size_t limit)
 		if (track->grain > UINT64_MAX / 2)
 			track->grain = UINT64_MAX;
 		else
-			track->grain = max_u64(2 * track->grain, extent / limit / 16 + 1);
+			track->grain = max_u64(2 * track->grain, extent / count / 16 + 1);
 		size_t kept = 1;
 		for (size_t i = 1; i < count; i++)
 			if (!merge(track, &spans[kept - 1], &spans[i]))

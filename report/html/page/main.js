@@ -20,6 +20,7 @@ function showHeader(analysis) {
     ['Threads', format.count(threads.length + omitted_threads)],
     ['Samples', format.count(analysis.samples)],
     ['Lost events', format.count(lost), lost > 0],
+    analysis.recovered && ['Recording', 'interrupted', true],
     status && status !== '0' && ['Exit status', status, true],
   ]));
   byId('efficiencies').hidden = !openmp.threads;

@@ -117,9 +117,9 @@ class SortableTable {
     });
     const table = element('table', element('thead', this.head), this.body);
     table.setAttribute('aria-label', title);
-    const isCut = rows.length >= report.list_limit;
+    const omitted = report.omitted_rows[id];
     this.card = element('div.card', element('h3', title), element('div.scroller', table), this.more,
-      isCut ? element('p.muted', `The page holds the first ${plural(rows.length, 'row')};
+      omitted ? element('p.muted', `The page leaves out the last ${plural(omitted, 'row')};
         --format json gives all.`) : '');
     this.card.id = `table-${id}`;
     this.fill();

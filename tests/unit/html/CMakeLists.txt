@@ -1,0 +1,1 @@
+lo2s_unit_test(track lo2s_report_html)
