@@ -38,7 +38,7 @@ static const struct {
 
 bool is_worth_finding(const struct analysis *analysis, uint64_t cost)
 {
-	return cost >= LEAST_COST && ratio(cost, analysis->duration, 0) >= LEAST_SHARE;
+	return cost >= LEAST_COST && ratio(cost, analysis->undisturbed_duration, 0) >= LEAST_SHARE;
 }
 
 void add_finding(struct analysis *analysis, enum finding_kind kind, uint64_t cost,

@@ -131,7 +131,8 @@ struct analysis {
 	/* Private to this folder. */
 	struct dispatch *dispatch;
 	uint8_t *region_kinds;
-	uint64_t sample_time; /**< Of the sample being taken. */
+	uint64_t sample_time;	       /**< Of the sample being taken. */
+	uint64_t undisturbed_duration; /**< An estimate of the run without preemption. */
 	struct places *places;
 	struct scheduling *scheduling;
 	struct profile *profile;

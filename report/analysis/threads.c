@@ -4,6 +4,7 @@
 
 /* A trace does not show cold caches; this is about the time to fill a core's own again. */
 #define MIGRATION_COST (50 * NS_PER_US)
+#define LONGEST_MOVE (5 * NS_PER_MS)
 enum {
 	MANY_MIGRATIONS = 100,
 	MANY_MIGRATIONS_PER_SECOND = 200,
@@ -19,7 +20,9 @@ struct seat {
 	uint32_t host;
 	uint64_t cpu;		 /**< Plus one; 0 before the first. */
 	uint64_t preempted_then; /**< Its preempted time when it last got a CPU. */
-	uint64_t migration_cost;
+	uint64_t blocked_then;
+	uint64_t turns; /**< How often it got one. */
+	uint64_t migration_cost, blocked_before_moves;
 };
 
 struct scheduling {
@@ -152,6 +155,7 @@ static void take_cpu(struct analysis *analysis, uint32_t location, uint64_t cpu,
 	struct thread *thread = &analysis->threads[location];
 	struct seat *seat = &scheduling->seats[location];
 	uint64_t preempted = thread_clock(thread, THREAD_PREEMPTED, now);
+	uint64_t blocked = thread_clock(thread, THREAD_BLOCKED, now);
 	if (seat->cpu != cpu + 1 && !table_get(&scheduling->cpus_seen, seat->host, cpu)) {
 		table_put(&scheduling->cpus_seen, seat->host, cpu, 1);
 		host_of(analysis, location)->cpus++;
@@ -160,11 +164,14 @@ static void take_cpu(struct analysis *analysis, uint32_t location, uint64_t cpu,
 	if (seat->cpu && seat->cpu != cpu + 1) {
 		thread->migrations++;
 		seat->migration_cost += MIGRATION_COST + preempted - seat->preempted_then;
+		seat->blocked_before_moves += min_u64(blocked - seat->blocked_then, LONGEST_MOVE);
 		if (thread->last_sample != NONE)
 			tally_add(&scheduling->migrated, thread->last_sample, 1);
 	}
 	seat->cpu = cpu + 1;
 	seat->preempted_then = preempted;
+	seat->blocked_then = blocked;
+	seat->turns++;
 }
 
 static void on_metric(struct analysis *analysis, const struct event *event)
@@ -212,18 +219,28 @@ static void find_oversubscription(struct analysis *analysis)
 		    threads, cpus, cpus == 1 ? "" : "s", say_time(worst_time).text);
 }
 
+/**
+ * A thread that changes its own affinity blocks until it has moved. One that only sleeps often
+ * wakes where it was, which tells the two apart.
+ */
+static uint64_t migration_cost(const struct thread *thread, const struct seat *seat)
+{
+	bool blocks_to_move = thread->migrations >= seat->turns / 4 * 3;
+	return seat->migration_cost + (blocks_to_move ? seat->blocked_before_moves : 0);
+}
+
 static void find_migration(struct analysis *analysis)
 {
 	uint64_t cost = 0;
 	size_t worst = 0;
 	for (size_t i = 0; i < analysis->trace->locations.count; i++) {
 		const struct thread *thread = &analysis->threads[i];
+		uint64_t own_cost = migration_cost(thread, &analysis->scheduling->seats[i]);
 		double per_second =
 			ratio(thread->migrations, thread->time_in[THREAD_RUNNING], 0) * NS_PER_S;
 		if (thread->migrations >= MANY_MIGRATIONS &&
-		    per_second >= MANY_MIGRATIONS_PER_SECOND &&
-		    analysis->scheduling->seats[i].migration_cost > cost) {
-			cost = analysis->scheduling->seats[i].migration_cost;
+		    per_second >= MANY_MIGRATIONS_PER_SECOND && own_cost > cost) {
+			cost = own_cost;
 			worst = i;
 		}
 	}
@@ -241,6 +258,15 @@ static void find_migration(struct analysis *analysis)
 
 static void finish(struct analysis *analysis)
 {
+	uint64_t running = 0, preempted = 0;
+	for (size_t i = 0; i < analysis->trace->locations.count; i++) {
+		if (!analysis->threads[i].is_listed)
+			continue;
+		running += analysis->threads[i].time_in[THREAD_RUNNING];
+		preempted += analysis->threads[i].time_in[THREAD_PREEMPTED];
+	}
+	analysis->undisturbed_duration =
+		(uint64_t)((double)analysis->duration * ratio(running, running + preempted, 1));
 	find_oversubscription(analysis);
 	find_migration(analysis);
 }

@@ -1,0 +1,81 @@
+/* How the report spells strings and quantities. */
+#include "tests/unit/unit.h"
+
+#include <math.h>
+
+#include "report/analysis/units.h"
+#include "report/formats/json_writer.h"
+#include "report/formats/terminal.h"
+
+struct capture {
+	char *text;
+	size_t size;
+};
+
+static void expect_output(FILE *output, struct capture *capture, const char *expected)
+{
+	fclose(output);
+	assert_string_equal(capture->text, expected);
+	free(capture->text);
+}
+
+static void json_nests_and_keeps_numbers_exact(void **state)
+{
+	struct capture capture;
+	struct json_writer json = { .output = open_memstream(&capture.text, &capture.size) };
+	json_begin_object(&json, NULL);
+	json_begin_array(&json, "empty");
+	json_end_array(&json);
+	json_begin_array(&json, "numbers");
+	json_unsigned(&json, NULL, UINT64_MAX);
+	json_integer(&json, NULL, INT64_MIN);
+	json_seconds(&json, NULL, 2000000010);
+	json_number(&json, NULL, 0.1);
+	json_number(&json, NULL, NAN);
+	json_end_array(&json);
+	json_end_object(&json);
+	expect_output(json.output, &capture,
+		      "{\"empty\":[],\"numbers\":[18446744073709551615,-9223372036854775808,"
+		      "2.00000001,0.1,null]}");
+}
+
+static void json_strings_are_safe_in_a_script(void **state)
+{
+	struct capture capture;
+	struct json_writer json = { .output = open_memstream(&capture.text, &capture.size) };
+	json_string(&json, NULL, "</&\"\\\n\u2028\u00e9\xc0\x80\xed\xa0\x80\xe2");
+	expect_output(json.output, &capture,
+		      "\"\\u003c/\\u0026\\\"\\\\\\u000a\\u2028\u00e9"
+		      "\\\\xc0\\\\x80\\\\xed\\\\xa0\\\\x80\\\\xe2\"");
+}
+
+static void lines_fit_and_keep_characters_whole(void **state)
+{
+	struct capture capture;
+	struct terminal terminal = { open_memstream(&capture.text, &capture.size), 16, false };
+	put_row(&terminal, "\u00e9\u00e9\u00e9\u00e9\u00e9/a/long/way/file.c", "%d  ", 7);
+	put_paragraph(&terminal, 2, "%s", "some words and \033[2J\xc2\x9b");
+	expect_output(terminal.output, &capture,
+		      "7  \u00e9\u00e9\u00e9\u00e9...file.c\n"
+		      "  some words and\n  \\x1b[2J\\xc2\\x9\n  b\n");
+}
+
+static void quantities_have_three_digits(void **state)
+{
+	assert_string_equal(say_time(999).text, "999 ns");
+	assert_string_equal(say_time(999600).text, "1.00 ms");
+	assert_string_equal(say_time(7200 * NS_PER_S).text, "7200 s");
+	assert_string_equal(say_bytes(15 * KIB + 512).text, "15.5 KiB");
+	assert_string_equal(say_count(UINT64_MAX).text, "18,446,744,073,709,551,615");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(json_nests_and_keeps_numbers_exact),
+		cmocka_unit_test(json_strings_are_safe_in_a_script),
+		cmocka_unit_test(lines_fit_and_keep_characters_whole),
+		cmocka_unit_test(quantities_have_three_digits),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
