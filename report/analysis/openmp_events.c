@@ -101,6 +101,9 @@ static struct openmp_thread *account(struct analysis *analysis, const struct eve
 		membership->work += work;
 		membership->step_work += work;
 		membership->preempted_at_work += preempted;
+		membership->instance->most_preempted_at_work =
+			max_u64(membership->instance->most_preempted_at_work,
+				membership->preempted_at_work);
 		const struct frame *frame = frame_of(thread);
 		if (frame && frame->task != NONE)
 			analysis->teams->constructs[frame->task].task_time += work;
@@ -312,7 +315,6 @@ static void end_instance(struct analysis *analysis, struct openmp_process *proce
 	if (instance->context != NONE && time) {
 		add_instance(analysis, instance, time);
 		process->inside += time * (instance->joined - instance->is_nested);
-		analysis->teams->nested_time += instance->is_nested ? time : 0;
 	}
 	if (!--process->instances)
 		process->serial_since = now;
@@ -340,16 +342,20 @@ static void on_team_end(struct analysis *analysis, const struct event *event)
 		instance->most_work = membership->work;
 		instance->preempted_of_busiest = membership->preempted;
 	}
-	instance->most_preempted_at_work =
-		max_u64(instance->most_preempted_at_work, membership->preempted_at_work);
 	instance->working--;
 	thread->last_instance = instance->number;
 	thread->memberships.count--;
 	struct membership *outer = membership_of(thread);
 	if (outer) {
 		/* The inner region accounts for this time; the outer one sees a busy member. */
-		outer->work += event->time - instance->start;
-		outer->step_work += event->time - instance->start;
+		uint64_t time = event->time - instance->start;
+		uint64_t delay = min_u64(
+			time, max_u64(membership->preempted, instance->most_preempted_at_work));
+		outer->work += time - delay;
+		outer->step_work += time - delay;
+		outer->preempted += delay;
+		outer->preempted_at_work += delay;
+		analysis->teams->nested_time += time - delay;
 	} else {
 		thread->process->members--;
 	}

@@ -126,6 +126,12 @@ struct place users_place(const struct analysis *analysis, uint32_t context)
 	return (struct place){ found->file, function_at(analysis->trace, users), found->line };
 }
 
+void tally_add(tally *amounts, uint32_t context, uint64_t amount)
+{
+	array_cover(amounts, context);
+	amounts->items[context] += amount;
+}
+
 static int compare_charges(const void *a, const void *b)
 {
 	return descending(((const struct charge *)a)->amount, ((const struct charge *)b)->amount);

@@ -253,6 +253,7 @@ static void finish(struct analysis *analysis)
 {
 	sum_contexts(analysis);
 	branches tree = { 0 };
+	array_reserve(&tree, 1);
 	merge_paths(analysis, &tree);
 	AUTO_FREE uint32_t *open_frames = xcalloc(analysis->functions.count + 1, sizeof(uint32_t));
 	for (uint32_t i = 0; i < tree.count; i++) {

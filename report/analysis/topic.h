@@ -68,11 +68,7 @@ static inline uint64_t excess(uint64_t value, uint64_t limit)
 /** An amount for each context. */
 typedef ARRAY(uint64_t) tally;
 
-static inline void tally_add(tally *amounts, uint32_t context, uint64_t amount)
-{
-	array_cover(amounts, context);
-	amounts->items[context] += amount;
-}
+void tally_add(tally *amounts, uint32_t context, uint64_t amount);
 
 /* places.c, for use once the events have ended. */
 

@@ -156,6 +156,14 @@ def test_preemption_is_no_imbalance(box):
     assert [thread["preempted"] for thread in result["threads"]] == [5, 0]
 
 
+def test_nested_teams_count_each_thread_once(box, launch):
+    launch(box.compile("omp_nested"), env={"OMP_WAIT_POLICY": "passive"})
+    openmp = analysis(box)["openmp"]
+    assert openmp["threads"] == 3
+    assert sorted((row["threads"], row["instances"]) for row in openmp["regions"]) == [(2, 1)] * 2
+    assert 0 < openmp["parallel_efficiency"] <= 1
+
+
 def test_lock_wait_is_idle_time(box):
     with scripted(box) as script:
         script.parallel(0, [("critical", [("sblock", 2)]), ("barrier", 2)],
