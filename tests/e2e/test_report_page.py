@@ -150,6 +150,12 @@ def test_timeline_by_pointer(calls):
     assert calls.visible_time() == (0, 1)
 
 
+def test_timeline_survives_having_no_room(calls):
+    calls.browser.execute_script("document.querySelector('#timeline-view').style.width = '20px'")
+    calls.find("#zoom-in").click()
+    assert calls.visible_time() == (0.25, 0.75)
+
+
 def test_flame_graph_searches_and_zooms(calls):
     assert calls.texts(".frame") == ["all", "main", "</script>", MARKUP]
     calls.find("#flame-search").send_keys(" </SCRIPT")

@@ -74,7 +74,9 @@ class Timeline {
 
   paint() {
     const { view, box } = this;
-    [view.width, view.height, view.scroll] = [box.clientWidth, box.clientHeight, box.scrollTop];
+    view.width = Math.max(box.clientWidth, 2 * GUTTER);
+    view.height = box.clientHeight;
+    view.scroll = box.scrollTop;
     this.canvas.style.height = `${view.height}px`;
     paintTimeline(this.canvas, view);
     const digits = clamp(12 - Math.floor(Math.log10(view.to - view.from)), 3, 9);
