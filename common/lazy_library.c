@@ -1,0 +1,32 @@
+#include "common/lazy_library.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include "common/memory.h"
+
+static bool load(const struct lazy_library *library)
+{
+	void *handle = dlopen(library->file, RTLD_LAZY | RTLD_LOCAL);
+	for (size_t i = 0; handle && i < library->function_count; i++) {
+		void *address = dlsym(handle, library->functions[i].name);
+		if (!address)
+			return false;
+		memcpy(library->functions[i].pointer, &address, sizeof(address));
+	}
+	return handle;
+}
+
+bool lazy_library_load(struct lazy_library *library)
+{
+	/* Taken before the loader's lock, never inside it. */
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	pthread_mutex_lock(&lock);
+	if (!library->tried && !load(library)) {
+		const char *cause = dlerror();
+		library->failure = xstrdup(cause ? cause : library->file);
+	}
+	library->tried = true;
+	pthread_mutex_unlock(&lock);
+	return !library->failure;
+}
