@@ -11,7 +11,6 @@
 enum {
 	WIDTH = 800,
 	HEIGHT = 400,
-	THREADS = 4,
 	PASSES = 4,
 	STEPS_PER_PASS = 500,
 };
@@ -54,7 +53,7 @@ int main(int argc, char **argv)
 {
 	const char *path = argc > 1 ? argv[1] : "mandelbrot.pgm";
 	for (int pass = 1; pass <= PASSES; pass++) {
-#pragma omp parallel for schedule(static) num_threads(THREADS)
+#pragma omp parallel for schedule(static)
 		for (int row = 0; row < HEIGHT; row++)
 			draw_row(row, pass * STEPS_PER_PASS);
 		if (save(path)) {

@@ -1,6 +1,7 @@
 /* The HTML report: the files of page/, which the build has joined, around one JSON object. */
 #include "report/analysis/results.h"
 #include "report/formats/json.h"
+#include "report/formats/printer.h"
 #include "report/html/parts.h"
 #include "report/request.h"
 
@@ -76,11 +77,8 @@ static void write_page(const struct request *request, const struct analysis *ana
 
 bool write_html(const struct request *request)
 {
-	/* A thread id means nothing in another run. */
-	struct selection of_baseline = request->selection;
-	of_baseline.tid = 0;
-	struct analysis *baseline = NULL;
-	if (request->baseline && !(baseline = analysis_run(request->baseline, &of_baseline)))
+	struct analysis *baseline;
+	if (!analyse_baseline(request, &baseline))
 		return false;
 	struct analysis *analysis = analysis_create(request->trace, &request->selection);
 	struct timeline timeline;

@@ -22,6 +22,7 @@ static const uint8_t roles[] = {
 	[ROLE_TASK_WAIT] = OTF2_REGION_ROLE_TASK_WAIT,
 	[ROLE_OPENMP_CALL] = OTF2_REGION_ROLE_WRAPPER,
 	[ROLE_OPENMP_CODE] = OTF2_REGION_ROLE_CODE,
+	[ROLE_USER] = OTF2_REGION_ROLE_CODE,
 };
 
 struct builder {
@@ -172,7 +173,9 @@ static uint64_t place_region(struct builder *builder, const struct node *node)
 		plain_region(template->name, OTF2_REGION_ROLE_UNKNOWN, OTF2_PARADIGM_NONE);
 	if (template->role < COUNT_OF(roles)) {
 		region.role = roles[template->role];
-		if (template->role >= ROLE_PARALLEL)
+		if (template->role == ROLE_USER)
+			region.paradigm = OTF2_PARADIGM_USER;
+		else if (template->role >= ROLE_PARALLEL)
 			region.paradigm = OTF2_PARADIGM_OPENMP;
 	}
 	uint32_t line = NONE;

@@ -6,8 +6,10 @@
 #define MAX_COMMAND_SIZE (64 * KIB)
 #define MAX_PROPERTY_SIZE KIB
 #define MAX_PROPERTIES 64
+/** No process of a spool has it. */
+#define MACHINE_PROCESS_ID UINT64_MAX
 
-static uint32_t add_string(struct trace *trace, const char *text, size_t size)
+uint32_t trace_bytes(struct trace *trace, const char *text, size_t size)
 {
 	AUTO_FREE char *escaped = text_escape(text, size, MAX_STRING_SIZE);
 	size = strlen(escaped);
@@ -17,12 +19,12 @@ static uint32_t add_string(struct trace *trace, const char *text, size_t size)
 
 uint32_t trace_string(struct trace *trace, const char *text)
 {
-	return add_string(trace, text, strlen(text));
+	return trace_bytes(trace, text, strlen(text));
 }
 
 static uint32_t name_of(struct trace *trace, const struct spool_record *record)
 {
-	return add_string(trace, record->text, record->text_size);
+	return trace_bytes(trace, record->text, record->text_size);
 }
 
 const char *trace_property(const struct trace *trace, const char *name)
@@ -134,6 +136,30 @@ static void define_thread(struct trace *trace, const struct spool_record *record
 	if (index == NONE)
 		index = add_thread(trace, record->fields[0], record->fields[2]);
 	trace->threads.items[index].tid = record->fields[1];
+	trace->threads.items[index].name = name_of(trace, record);
+}
+
+static uint32_t machine_process(struct trace *trace)
+{
+	uint32_t index = id_map_get(&trace->process_ids, MACHINE_PROCESS_ID);
+	if (index == NONE) {
+		index = add_process(trace, MACHINE_PROCESS_ID, 0);
+		trace->processes.items[index].name = trace_string(trace, "system");
+		trace->processes.items[index].is_machine = true;
+	}
+	return index;
+}
+
+static void define_location(struct trace *trace, const struct spool_record *record)
+{
+	if (id_map_get(&trace->thread_ids, record->fields[0]) != NONE)
+		return;
+	if (!record->fields[2])
+		machine_process(trace);
+	uint32_t index = add_thread(trace, record->fields[0],
+				    record->fields[2] ? record->fields[2] : MACHINE_PROCESS_ID);
+	trace->threads.items[index].kind =
+		record->fields[1] == LOCATION_ACTIVITY ? IS_ACTIVITY : IS_METRICS;
 	trace->threads.items[index].name = name_of(trace, record);
 }
 
@@ -277,6 +303,9 @@ static void (*const definers[SPOOL_DEFINITION_KINDS_END])(struct trace *,
 	[SPOOL_LOSS] = define_loss,
 	[SPOOL_NOTE] = define_note,
 	[SPOOL_FINISH] = define_finish,
+	[SPOOL_LOCATION] = define_location,
+	[SPOOL_MEMBER] = define_member,
+	[SPOOL_SCOPED_METRIC] = define_scoped_metric,
 };
 
 static void visit_definition(void *trace, const struct spool_record *record)
@@ -338,6 +367,7 @@ void trace_deinit(struct trace *trace)
 {
 	progress_deinit(&trace->progress);
 	spool_reader_deinit(&trace->spool);
+	metrics_deinit(trace);
 	free(trace->command);
 	array_for_each (value, &trace->property_values)
 		free(*value);

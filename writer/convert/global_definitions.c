@@ -105,19 +105,6 @@ static void write_sample_generator(struct definition_writer *writer)
 		OTF2_BASE_DECIMAL, timed ? -9 : 0, trace->sampling.period);
 }
 
-static void write_cpu_metric(struct definition_writer *writer)
-{
-	OTF2_MetricMemberRef member = 0;
-	uint32_t name = define_string(writer, "CPU");
-	OTF2_GlobalDefWriter_WriteMetricMember(
-		writer->otf2, member, name,
-		define_string(writer, "The CPU that runs the thread, or -1"),
-		OTF2_METRIC_TYPE_OTHER, OTF2_METRIC_ABSOLUTE_NEXT, OTF2_TYPE_INT64,
-		OTF2_BASE_DECIMAL, 0, EMPTY_STRING);
-	OTF2_GlobalDefWriter_WriteMetricClass(writer->otf2, CPU_METRIC, 1, &member,
-					      OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
-}
-
 /** A paradigm, and the group of all locations that its communicators' members index. */
 static void write_paradigm(struct definition_writer *writer, OTF2_Paradigm paradigm,
 			   const char *text, OTF2_ParadigmClass class, uint32_t group)
@@ -148,8 +135,10 @@ static void write_communicators(struct definition_writer *writer)
 	write_paradigm(writer, OTF2_PARADIGM_PTHREAD, "Pthread",
 		       OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT, group++);
 	AUTO_FREE ARRAY(uint64_t) *members = xcalloc(trace->processes.count, sizeof(*members));
-	for (size_t i = 0; i < trace->threads.count; i++)
-		array_append(&members[trace->threads.items[i].process], i);
+	for (size_t i = 0; i < trace->threads.count; i++) {
+		if (trace->threads.items[i].kind != IS_METRICS)
+			array_append(&members[trace->threads.items[i].process], i);
+	}
 	for (uint32_t i = 0; i < trace->processes.count; i++) {
 		if (keep_defining(writer, i))
 			write_communicator(writer, i, group++, trace->processes.items[i].name,
@@ -200,7 +189,7 @@ void write_global_definitions(struct trace *trace, struct archive *archive)
 {
 	static void (*const parts[])(struct definition_writer *) = {
 		write_clock,	     write_new_strings, write_attributes,	write_parameters,
-		write_system_tree,   write_contexts,	write_sample_generator, write_cpu_metric,
+		write_system_tree,   write_contexts,	write_sample_generator, write_metrics,
 		write_communicators, write_files,
 	};
 	progress_phase(&trace->progress, "writing definitions", 0);
@@ -212,4 +201,5 @@ void write_global_definitions(struct trace *trace, struct archive *archive)
 		archive_fail(archive, OTF2_ERROR_FILE_INTERACTION);
 	for (size_t i = 0; i < COUNT_OF(parts) && !archive_failed(archive); i++)
 		parts[i](&writer);
+	table_free(&writer.hardware_nodes);
 }

@@ -12,7 +12,8 @@ struct definition_writer {
 	struct trace *trace;
 	struct archive *archive;
 	OTF2_GlobalDefWriter *otf2;
-	uint32_t written_strings;
+	uint32_t written_strings, member_count;
+	struct table hardware_nodes; /**< By enum metric_scope and number. */
 };
 
 /** Call it after the locations are written, as it states their numbers of events. */
@@ -32,3 +33,11 @@ static inline bool keep_defining(struct definition_writer *writer, size_t index)
 
 /** The machine, its processes and their threads. */
 void write_system_tree(struct definition_writer *writer);
+void write_metrics(struct definition_writer *writer);
+
+/** Once the system tree is written. A part that it lacks gives the machine. */
+static inline uint32_t hardware_node_of(const struct definition_writer *writer, uint64_t scope,
+					uint64_t number)
+{
+	return (uint32_t)table_get(&writer->hardware_nodes, scope, number);
+}

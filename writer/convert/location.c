@@ -6,7 +6,8 @@
 #define EVENTS_PER_THREAD 20000
 #define EVENTS_PER_LOCATION 1000
 
-static event_family *const families[] = { &region_events, &openmp_events, &io_events };
+static event_family *const families[] = { &region_events, &openmp_events, &io_events,
+					  &metric_events };
 
 struct writing {
 	struct trace *trace;
@@ -31,6 +32,8 @@ static void begin_thread(struct location *location, uint32_t index, uint64_t tim
 {
 	set_time(location, time);
 	location->totals.first_time = location->time;
+	if (location->trace->threads.items[index].kind == IS_METRICS)
+		return;
 	OTF2_EvtWriter_ThreadBegin(AT(location), location->trace->threads.items[index].process,
 				   index);
 	regions_begin(location);
@@ -43,6 +46,8 @@ static void write_events(struct writing *writing, struct location *location, uin
 	const struct thread *thread = &trace->threads.items[index];
 	uint64_t count = 0;
 	bool ended = false;
+	event_handler *const *handlers =
+		thread->kind == IS_METRICS ? metric_events : writing->handlers;
 	if (thread->stream) {
 		struct spool_cursor cursor;
 		spool_cursor_init(&cursor, &trace->spool, thread->stream);
@@ -54,7 +59,8 @@ static void write_events(struct writing *writing, struct location *location, uin
 			set_time(location, event.time);
 			if (event.kind == SPOOL_THREAD_BEGIN || event.kind == SPOOL_THREAD_END)
 				ended = event.kind == SPOOL_THREAD_END;
-			else if (!writing->handlers[event.kind](location, event.fields))
+			else if (!handlers[event.kind] ||
+				 !handlers[event.kind](location, event.fields))
 				location->totals.undefined++;
 			progress_step(&trace->progress, count);
 		}
@@ -69,6 +75,9 @@ static void write_events(struct writing *writing, struct location *location, uin
 
 	if (!count)
 		begin_thread(location, index, trace->end_time);
+	location->totals.last_time = location->time;
+	if (thread->kind == IS_METRICS)
+		return;
 	if (!ended)
 		set_time(location, trace->end_time);
 	io_end(location);

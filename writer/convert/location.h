@@ -29,6 +29,9 @@ struct location {
 
 	struct pending_io pending_io;
 	struct io_handovers *handovers;
+
+	OTF2_MetricValue values[MAX_METRIC_MEMBERS]; /**< For the next reading. */
+	size_t value_count;
 };
 
 /** The first arguments of each OTF2_EvtWriter function. */
@@ -40,7 +43,7 @@ typedef bool event_handler(struct location *location, const uint64_t *fields);
 /** Indexed by kind. */
 typedef event_handler *const event_family[SPOOL_EVENT_KINDS_END];
 
-extern event_family region_events, openmp_events, io_events;
+extern event_family region_events, openmp_events, io_events, metric_events;
 
 void regions_begin(struct location *location);
 /** Supplies the Leaves that bring the entered contexts down to @p count. */

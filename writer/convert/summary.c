@@ -34,12 +34,15 @@ static void print_contents(const struct trace *trace)
 {
 	const struct totals *totals = &trace->totals;
 	char line[1024];
-	size_t length = 0;
+	size_t length = 0, processes = 0, threads = 0;
+	array_for_each (process, &trace->processes)
+		processes += !process->is_machine;
+	array_for_each (thread, &trace->threads)
+		threads += thread->kind == IS_THREAD;
 #define ADD(...) (length += (size_t)snprintf(line + length, sizeof(line) - length, __VA_ARGS__))
 	AUTO_FREE char *duration = describe_duration(totals->last_time - totals->first_time);
 	ADD("%s, " COUNTED_FORMAT ", " COUNTED_FORMAT ", " COUNTED_FORMAT, duration,
-	    COUNTED(trace->processes.count, "process", "processes"),
-	    COUNTED(trace->threads.count, "thread", "threads"),
+	    COUNTED(processes, "process", "processes"), COUNTED(threads, "thread", "threads"),
 	    COUNTED(totals->samples, "sample", "samples"));
 	if (trace->sampling.event != NONE)
 		ADD(" of %.200s", trace_text(trace, trace->sampling.event));

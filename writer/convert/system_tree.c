@@ -42,11 +42,15 @@ static void write_hardware(struct tree *tree)
 		 define_string(tree->writer, host ? host : UNKNOWN_NAME));
 	add_domain(tree, MACHINE_NODE, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
 	add_domain(tree, MACHINE_NODE, OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
+	struct table *nodes = &tree->writer->hardware_nodes;
 	array_for_each (cpu, &trace->cpus) {
 		uint32_t node = hardware_node(tree, MACHINE_NODE, "package", cpu->package,
 					      OTF2_SYSTEM_TREE_DOMAIN_SOCKET);
+		table_put(nodes, METRIC_OF_PACKAGE, cpu->package, node);
 		node = hardware_node(tree, node, "core", cpu->core, OTF2_SYSTEM_TREE_DOMAIN_CORE);
-		hardware_node(tree, node, "cpu", cpu->number, OTF2_SYSTEM_TREE_DOMAIN_PU);
+		table_put(nodes, METRIC_OF_CORE, cpu->number, node);
+		node = hardware_node(tree, node, "cpu", cpu->number, OTF2_SYSTEM_TREE_DOMAIN_PU);
+		table_put(nodes, METRIC_OF_CPU, cpu->number, node);
 	}
 	table_free(&tree->parts);
 }
@@ -62,21 +66,26 @@ void write_system_tree(struct definition_writer *writer)
 	const struct trace *trace = writer->trace;
 	struct tree tree = { .writer = writer };
 	write_hardware(&tree);
-	uint32_t first_process_node = tree.node_count;
+	AUTO_FREE uint32_t *nodes = xcalloc(trace->processes.count, sizeof(*nodes));
 	for (uint32_t i = 0; i < trace->processes.count && keep_defining(writer, i); i++) {
 		const struct process *process = &trace->processes.items[i];
-		uint32_t parent = process->parent == NONE ? MACHINE_NODE
-							  : first_process_node + process->parent;
-		uint32_t node = add_node(&tree, parent, "process",
-					 numbered_name(writer, process->name, process->pid));
+		uint32_t parent = process->parent == NONE ? MACHINE_NODE : nodes[process->parent];
+		nodes[i] = process->is_machine
+				   ? MACHINE_NODE
+				   : add_node(&tree, parent, "process",
+					      numbered_name(writer, process->name, process->pid));
 		OTF2_GlobalDefWriter_WriteLocationGroup(writer->otf2, i, process->name,
-							OTF2_LOCATION_GROUP_TYPE_PROCESS, node,
+							OTF2_LOCATION_GROUP_TYPE_PROCESS, nodes[i],
 							process->parent);
 	}
 	for (uint32_t i = 0; i < trace->threads.count && keep_defining(writer, i); i++) {
 		const struct thread *thread = &trace->threads.items[i];
 		OTF2_GlobalDefWriter_WriteLocation(
-			writer->otf2, i, numbered_name(writer, thread->name, thread->tid),
-			OTF2_LOCATION_TYPE_CPU_THREAD, thread->written_events, thread->process);
+			writer->otf2, i,
+			thread->kind == IS_THREAD ? numbered_name(writer, thread->name, thread->tid)
+						  : thread->name,
+			thread->kind == IS_METRICS ? OTF2_LOCATION_TYPE_METRIC
+						   : OTF2_LOCATION_TYPE_CPU_THREAD,
+			thread->written_events, thread->process);
 	}
 }

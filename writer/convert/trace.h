@@ -7,6 +7,7 @@
 #include <otf2/otf2.h>
 
 #include "common/id_map.h"
+#include "common/metric.h"
 #include "writer/convert/remarks.h"
 #include "writer/convert/work.h"
 #include "writer/spool/reader.h"
@@ -56,9 +57,18 @@ struct cpu {
 struct process {
 	uint64_t pid;
 	uint32_t name, parent;
+	bool is_machine; /**< Holds the locations that belong to no process. */
 };
 
+enum location_kind {
+	IS_THREAD,
+	IS_METRICS,
+	IS_ACTIVITY,
+};
+
+/** Or any other location. */
 struct thread {
+	enum location_kind kind;
 	uint64_t tid;
 	uint32_t name, process;
 	const struct spool_stream_index *stream; /**< NULL if no event reached the spool. */
@@ -124,6 +134,20 @@ struct team_change {
 	uint32_t team, arrival;
 };
 
+struct member {
+	uint32_t name, unit, description;
+	uint8_t mode, type, base; /**< As OTF2 numbers them. */
+	int64_t exponent;
+};
+
+/** Its reference is its index plus 1, after CPU_METRIC. */
+struct metric {
+	ARRAY(struct member) members;
+	uint32_t class; /**< Its own index, unless it is another metric with a scope. */
+	uint32_t recorder;
+	uint64_t scope, scope_number;
+};
+
 struct totals {
 	uint64_t first_time, last_time;
 	uint64_t samples, parallel_regions, io_calls, bytes_read, bytes_written;
@@ -179,6 +203,9 @@ struct trace {
 	struct string_set teams; /**< Of threads by rank, as uint64_t. */
 	ARRAY(struct team_change) team_changes;
 
+	ARRAY(struct metric) metrics;
+	struct id_map metric_ids;
+
 	struct totals totals;
 };
 
@@ -187,6 +214,7 @@ struct trace {
 enum spool_status trace_init(struct trace *trace, int spool_fd, _Atomic uint32_t *heartbeat);
 void trace_deinit(struct trace *trace);
 uint32_t trace_string(struct trace *trace, const char *text);
+uint32_t trace_bytes(struct trace *trace, const char *text, size_t size);
 /** @return The value that the spool gives LO2S::<name>, or NULL. */
 const char *trace_property(const struct trace *trace, const char *name);
 
@@ -205,6 +233,11 @@ static inline uint32_t team_size(const struct trace *trace, size_t team)
 {
 	return (uint32_t)(trace->teams.strings.items[team].size / sizeof(uint64_t));
 }
+
+/* metrics.c */
+void define_member(struct trace *trace, const struct spool_record *record);
+void define_scoped_metric(struct trace *trace, const struct spool_record *record);
+void metrics_deinit(struct trace *trace);
 
 /* sites.c */
 /** Gives every site its frames. */

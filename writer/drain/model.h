@@ -60,7 +60,8 @@ struct thread {
 	uint32_t id;
 	char name[TASK_NAME_SIZE];
 
-	struct spool_stream *stream; /**< NULL until there is something to write. */
+	struct spool_stream *stream;	    /**< NULL until there is something to write. */
+	struct spool_stream *metric_stream; /**< The same for its metric location. */
 	uint64_t last_time;
 	ARRAY(struct scope) scopes;
 
@@ -78,7 +79,7 @@ struct model {
 	struct catalog catalog;
 	struct unwinder *unwinder;
 	struct table processes, threads; /**< By pid and by tid. */
-	uint32_t process_count, thread_count;
+	uint32_t process_count, thread_count, metric_count;
 
 	bool muted; /**< Everything is followed, but no event is written. */
 	bool scheduling;

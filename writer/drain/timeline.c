@@ -156,5 +156,7 @@ void timeline_end(struct thread *thread, uint64_t time)
 	timeline_event(thread, SPOOL_THREAD_END, time, NULL);
 	if (thread->stream)
 		spool_stream_close(thread->stream);
+	if (thread->metric_stream)
+		spool_stream_close(thread->metric_stream);
 	array_free(&thread->scopes);
 }

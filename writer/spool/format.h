@@ -2,9 +2,10 @@
  * What a spool holds. Released numbers keep their meaning for ever: add kinds and values at the
  * end, and raise SPOOL_VERSION.
  *
- * Stream 0 holds definitions. Every other stream holds the events of the thread with that id, in
- * time order. Ids count from 1, are defined before their first use, and 0 means none. A FILE or
- * NODE may repeat an earlier one under a new id, as the writer bounds its memory by forgetting.
+ * Stream 0 holds definitions. Every other stream holds the events of the thread or location with
+ * that id, in time order. Ids count from 1, are defined before their first use, and 0 means none. A
+ * FILE or NODE may repeat an earlier one under a new id, as the writer bounds its memory by
+ * forgetting.
  */
 #pragma once
 
@@ -53,7 +54,15 @@
 	/* The trace time at which recording ended in good order. */                               \
 	X(FINISH, 1, false)                                                                        \
 	/* Room that is rewritten in place once the spool cannot grow. The text means nothing. */  \
-	X(PADDING, 0, true)
+	X(PADDING, 0, true)                                                                        \
+	/* Id, as for a thread; enum spool_location; process (0: the machine); its name. */        \
+	X(LOCATION, 3, true)                                                                       \
+	/* Adds to a metric: id, mode, type, binary, exponent; name, unit, description. */         \
+	/* See common/metric.h. Zeros divide the three texts. */                                   \
+	X(MEMBER, 5, true)                                                                         \
+	/* Id, as for a metric; that metric, its location, enum metric_scope, the part's number.   \
+	 */                                                                                        \
+	X(SCOPED_METRIC, 5, false)
 
 #define SPOOL_EVENT_KINDS(X)                                                                       \
 	X(THREAD_BEGIN, 0, false)                                                                  \
@@ -103,7 +112,11 @@
 	/* 0 in, 1 out or inout, 2 mutexinoutset, 3 inoutset; the address. */                      \
 	X(TASK_DEPEND, 2, false)                                                                   \
 	/* Node, the file that the call has renamed its own to. */                                 \
-	X(LEAVE_FILE, 2, false)
+	X(LEAVE_FILE, 2, false)                                                                    \
+	/* The bits of a member's value, for the next READING. */                                  \
+	X(VALUE, 1, false)                                                                         \
+	/* Metric, the bits of its last member's value. */                                         \
+	X(READING, 2, false)
 
 #define SPOOL_KIND_ENUMERATOR(name, fields, text) SPOOL_##name,
 enum spool_kind {
@@ -133,6 +146,14 @@ enum spool_role {
 	ROLE_TASK_WAIT,
 	ROLE_OPENMP_CALL, /**< A function of the runtime, such as omp_set_lock. */
 	ROLE_OPENMP_CODE, /**< A construct that OTF2 has no role for. */
+	/* Not OpenMP, from here on. */
+	ROLE_USER,
+};
+
+/** What has events without being a thread. */
+enum spool_location {
+	LOCATION_METRICS,  /**< Has only readings. */
+	LOCATION_ACTIVITY, /**< Has what a thread has: a CPU, or a block device. */
 };
 
 /** What a node's code address adds to its region's name. Its context has the line in any case. */

@@ -49,7 +49,7 @@ static void test_unwind_distances(void **state)
 	assert_null(strstr(trace.properties, "RECOVERED"));
 	assert_null(strstr(messages, "warning"));
 	assert_contains(messages, "1 process, 1 thread, 5 samples of cpu-clock\n");
-	assert_contains(messages, "otf2-print out/traces.otf2\n");
+	assert_contains(messages, "lo2s-report out\n");
 }
 
 static void test_unbalanced_regions_are_healed(void **state)

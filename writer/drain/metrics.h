@@ -1,0 +1,25 @@
+/* Metrics, and the locations that hold readings apart from a thread's own events. */
+#pragma once
+
+#include "common/metric.h"
+#include "writer/drain/model.h"
+
+/** One metric serves any number of locations. @param count From 1 to MAX_METRIC_MEMBERS. */
+uint32_t metric_define(struct model *model, const struct metric_member *members, size_t count);
+/** The same metric as one location measures it for a part of the machine. */
+uint32_t metric_define_scoped(struct model *model, uint32_t metric, uint32_t location,
+			      enum metric_scope scope, uint32_t number);
+
+/** @param process NULL for the machine. @return An id for spool_stream_open(). */
+uint32_t location_define(struct model *model, enum spool_location type,
+			 const struct process *process, const char *name);
+
+/** @param stream NULL writes nothing. @param count That of the metric's members. */
+void metric_write(struct spool_stream *stream, uint32_t metric, uint64_t time,
+		  const union metric_value *values, size_t count);
+/** On the thread's own location, in order with its regions. */
+void metric_write_on_thread(struct thread *thread, uint32_t metric, uint64_t time,
+			    const union metric_value *values, size_t count);
+/** On `metrics for thread T`, which is made at its first reading and ends with the thread. */
+void metric_write_for_thread(struct thread *thread, uint32_t metric, uint64_t time,
+			     const union metric_value *values, size_t count);
