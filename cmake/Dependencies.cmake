@@ -39,6 +39,21 @@ lo2s_feature(ompt OMPT_HEADER "OpenMP is not recorded on LLVM's and Intel's runt
 pkg_check_modules(DEFLATE IMPORTED_TARGET libdeflate)
 lo2s_feature(libdeflate DEFLATE_FOUND "compressed debug files take longer to open")
 
+# These two are loaded at their first use, so only their headers are needed here.
+find_path(LIBPFM_INCLUDE_DIR perfmon/pfmlib_perf_event.h)
+lo2s_feature(libpfm LIBPFM_INCLUDE_DIR "events cannot have the processor manuals' names")
+find_path(PAPI_INCLUDE_DIR papi.h)
+if(PAPI_INCLUDE_DIR AND LIBPFM_INCLUDE_DIR)
+  set(PAPI_USABLE TRUE)
+endif()
+lo2s_feature(papi PAPI_USABLE "events cannot be PAPI presets")
+
+# Of these two only the headers are used. The libraries are loaded at their first use.
+pkg_check_modules(CAPSTONE capstone>=4)
+lo2s_feature(capstone CAPSTONE_FOUND "samples lack their instructions")
+pkg_check_modules(DEBUGINFOD libdebuginfod)
+lo2s_feature(debuginfod DEBUGINFOD_FOUND "--dwarf full is unavailable")
+
 # The static library, where there is one, costs a run that does not use it no time to load.
 pkg_check_modules(BPF libbpf>=1.0)
 find_library(BPF_LIBRARY NAMES libbpf.a bpf HINTS ${BPF_LIBRARY_DIRS})

@@ -1,6 +1,9 @@
 add_library(lo2s_common STATIC
-  clock_map.c lazy_library.c log.c memory.c nearest.c procfs.c shell_word.c string_set.c table.c)
+  clock_map.c json_writer.c lazy_library.c log.c memory.c nearest.c procfs.c
+  shell_word.c string_set.c table.c)
 target_link_libraries(lo2s_common PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
+
+add_subdirectory(events)
 
 add_library(lo2s_archive STATIC otf2/archive.c)
 target_link_libraries(lo2s_archive PUBLIC lo2s_common PkgConfig::OTF2 Threads::Threads)

@@ -11,7 +11,7 @@ struct lazy_function {
 /** For a struct whose members are named after the functions and declared with LAZY_POINTER. */
 #define LAZY_FUNCTION(table, function)                                                             \
 	{                                                                                          \
-		#function, &(table).function                                                       \
+#function, &(table).function                                                       \
 	}
 #define LAZY_POINTER(function) __typeof__(function) *(function)
 

@@ -8,14 +8,17 @@ build_packages=(
 	build-essential cmake ninja-build pkg-config
 	libopen-trace-format2-dev otf2-tools libelf-dev libdw-dev zlib1g-dev
 	libdeflate-dev liblzma-dev libiberty-dev libomp-dev clang libbpf-dev
+	libcapstone-dev libdebuginfod-dev
+	libpfm4-dev libpapi-dev
 )
 test_packages=(
 	clang-format clang-tidy shellcheck flake8 git
 	libclang-rt-dev libcmocka-dev gfortran
 	python3-pytest python3-pytest-xdist python3-otf2 xz-utils dwz
 	fio sqlite3 g++
-	valgrind strace gdb golang-go default-jdk-headless
+	linux-perf valgrind strace gdb golang-go default-jdk-headless
 	python3-numpy libopenblas0-openmp patchelf busybox-static
+	debuginfod nodejs
 	eslint chromium chromium-driver python3-selenium
 )
 

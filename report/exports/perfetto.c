@@ -1,6 +1,6 @@
 /* The JSON trace format that the Perfetto UI opens: slices by thread, and counters. */
+#include "common/json_writer.h"
 #include "report/exports/slices.h"
-#include "report/formats/json_writer.h"
 #include "report/request.h"
 
 struct export

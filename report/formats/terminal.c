@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <sys/ioctl.h>
 
-#include "report/formats/utf8.h"
+#include "common/utf8.h"
 
 #define ELLIPSIS "..."
 enum {

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "common/json_writer.h"
 #include "report/analysis/analysis.h"
-#include "report/formats/json_writer.h"
 #include "report/html/timeline.h"
 
 /** Names a colour of page.css, or "function" for one that depends on the region's name. */

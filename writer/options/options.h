@@ -4,6 +4,7 @@
 #include <sys/types.h>
 #include <time.h>
 
+#include "common/area.h"
 #include "common/memory.h"
 #include "common/nearest.h"
 
@@ -11,6 +12,8 @@ enum options_action {
 	ACTION_RECORD,
 	ACTION_RECOVER,
 	ACTION_CHECK,
+	ACTION_LIST_EVENTS,
+	ACTION_DUMP_CONFIG, /**< Has become ACTION_DONE when options_parse() returns. */
 	ACTION_DONE, /**< A question such as --help has been answered. */
 };
 
@@ -19,6 +22,16 @@ enum choice {
 	CHOICE_DEFAULT,
 	CHOICE_ON,
 	CHOICE_OFF,
+};
+
+/** CLOCK_MONOTONIC_RAW, to which the times of perf's own clock are converted. */
+#define CLOCK_FOR_PEBS INT32_MAX
+
+enum dwarf_level {
+	DWARF_AS_RECORDED, /**< Only for --recover. */
+	DWARF_NONE,
+	DWARF_LOCAL,
+	DWARF_FULL,
 };
 
 /** The values of a repeatable option. */
@@ -47,7 +60,10 @@ struct options {
 
 	uint64_t mmap_pages;	/**< A power of two, or 0. */
 	uint64_t ringbuf_pages; /**< A power of two. */
+	uint64_t readout_interval_ns;
+	uint64_t userspace_readout_interval_ns; /**< 0: as readout_interval_ns. */
 	uint64_t perf_readout_interval_ns, ringbuf_read_interval_ns;
+	int clock_choice; /**< A clock, or CLOCK_FOR_PEBS. */
 	clockid_t clock;
 
 	enum choice sampling, kernel, scheduling;
@@ -55,9 +71,14 @@ struct options {
 	uint64_t count, frequency;
 	bool call_graph;
 	uint64_t stack_bytes; /**< Never 0; a multiple of 8, at most 65528. */
-	bool source_lines;
+	bool frame_pointers, python;
+	enum choice disassemble;
+	enum dwarf_level dwarf;
 
 	bool openmp, posix_io;
+	bool start_paused;
+	struct option_list kernel_metrics;
+	struct kernel_choice kernel_choice; /**< From those names. */
 
 	/* Accepted for the sake of existing command lines. */
 	const char *socket, *ld_library_path;

@@ -3,6 +3,7 @@
 
 #include "common/launch.h"
 #include "common/log.h"
+#include "writer/options/kernel_metrics.h"
 #include "writer/options/value.h"
 
 #define VARIABLE_PREFIX "LO2S_"
@@ -237,6 +238,8 @@ static bool check_arguments(const struct options *options)
 		log_error("--recover needs the folder of a trace: lo2s-run --recover DIR...");
 	else if (options->action == ACTION_CHECK && first)
 		log_error("--check runs no program; leave out '%s'", first);
+	else if (options->action == ACTION_LIST_EVENTS && first)
+		log_error("--list-events takes no argument; search its output with grep -i");
 	else if (options->action == ACTION_RECORD && options->pid && first)
 		log_error("--pid attaches to a running process; leave out either it or '%s'",
 			  first);
@@ -259,8 +262,17 @@ bool options_parse(char **arguments, struct options *ret)
 		return true;
 	if (!read_variables(&parser) || !check_rivals(&parser) || !check_arguments(ret))
 		return false;
+	if (ret->action != ACTION_RECOVER && !choose_kernel_metrics(ret))
+		return false;
 	ret->log_level = ret->quiet && !ret->verbosity ? LOG_QUIET : (int)ret->verbosity;
 	log_set_level(ret->log_level);
+	ret->clock = ret->clock_choice == CLOCK_FOR_PEBS ? CLOCK_MONOTONIC_RAW : ret->clock_choice;
+	if (ret->dwarf == DWARF_AS_RECORDED && ret->action != ACTION_RECOVER)
+		ret->dwarf = DWARF_LOCAL;
+	if (ret->action == ACTION_DUMP_CONFIG) {
+		print_settings(ret);
+		ret->action = ACTION_DONE;
+	}
 	return true;
 }
 

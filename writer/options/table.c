@@ -15,10 +15,18 @@ static const struct keyword clocks[] = {
 	{ "boottime", CLOCK_BOOTTIME },
 	{ "realtime", CLOCK_REALTIME },
 	{ "tai", CLOCK_TAI },
+	{ "pebs", CLOCK_FOR_PEBS },
 	{ 0 },
 };
 
-static const struct keyword dwarf_levels[] = { { "none", false }, { "local", true }, { 0 } };
+static const struct keyword dwarf_levels[] = {
+	{ "none", DWARF_NONE },
+	{ "local", DWARF_LOCAL },
+	{ "full", DWARF_FULL },
+	{ 0 },
+};
+
+static const struct keyword unwinders[] = { { "dwarf", false }, { "fp", true }, { 0 } };
 
 static void print_clocks(void)
 {
@@ -48,6 +56,10 @@ static const struct option_row rows[] = {
 	  .help = "Print the version and the features built in." },
 	{ .name = "check", FIELD(ACTION, action), .action = ACTION_CHECK,
 	  .help = "Say what this machine and user can record, and what unlocks the rest." },
+	{ .name = "list-events", FIELD(ACTION, action), .action = ACTION_LIST_EVENTS,
+	  .help = "Print the events that this user can open." },
+	{ .name = "dump-config", FIELD(ACTION, action), .action = ACTION_DUMP_CONFIG,
+	  .help = "Print the settings in force as JSON, and run nothing." },
 	{ .name = "quiet", .letter = 'q', FIELD(SWITCH, quiet), .rival = "verbose",
 	  .help = "Print only errors and warnings." },
 	{ .name = "verbose", .letter = 'v', FIELD(COUNTER, verbosity), .max = 9, .rival = "quiet",
@@ -81,12 +93,18 @@ static const struct option_row rows[] = {
 	{ .name = "duration", FIELD(DURATION, duration_ns), .value_name = "S", .unit_ns = NS_PER_S,
 	  .min = 1,
 	  .help = "Record for this many seconds. The program runs on." },
+	{ .name = "start-paused", FIELD(SWITCH, start_paused),
+	  .help = "Record a process only once it calls lo2s_resume or omp_control_tool." },
 	{ .name = "process-recording", FIELD(CHOICE, scheduling), .shows_no = true,
 	  .help = "Scheduling: each thread's CPU, and its time off it. Default: on." },
 	{ .name = "openmp", FIELD(SWITCH, openmp), .initial = "on", .shows_no = true,
 	  .help = "OpenMP constructs." },
 	{ .name = "posix-io", FIELD(SWITCH, posix_io), .initial = "on", .shows_no = true,
 	  .help = "File I/O." },
+	{ .name = "kernel-metric", FIELD(LIST, kernel_metrics), .value_name = "NAME",
+	  .help = "Record this for each thread: count, busy_time, total_time, idle_time, "
+		  "context_switch, accumulator_sock_send, accumulator_sock_recv, bandwidth or "
+		  "tcpbandwidth. Repeatable. Also read from TAU's MUSE variables." },
 
 	{ .section = "Sampling",
 	  .name = "instruction-sampling", FIELD(CHOICE, sampling), .shows_no = true,
@@ -103,15 +121,25 @@ static const struct option_row rows[] = {
 	{ .name = "call-graph", .letter = 'g', FIELD(SWITCH, call_graph), .initial = "on",
 	  .shows_no = true,
 	  .help = "Record each sample's call stack. Needs no frame pointers." },
+	{ .name = "unwind", FIELD(KEYWORD, frame_pointers), .value_name = "dwarf|fp",
+	  .keywords = unwinders, .initial = "dwarf",
+	  .help = "Find callers in a copy of the stack, or by frame pointers, which is cheaper but "
+		  "needs -fno-omit-frame-pointer." },
 	{ .name = "stack-bytes", FIELD(NUMBER, stack_bytes), .value_name = "N", .initial = "65528",
 	  .min = 1, .max = MAX_STACK_BYTES, .round = to_whole_words,
 	  .help = "How much of the stack a sample copies." },
 	{ .name = "kernel", FIELD(CHOICE, kernel), .shows_no = true,
 	  .help = "Samples in the kernel. Default: on where permitted." },
-	{ .name = "dwarf", FIELD(KEYWORD, source_lines), .value_name = "none|local",
-	  .keywords = dwarf_levels, .initial = "local",
-	  .help = "Where source lines and inlined frames come from: nowhere, or the binaries and "
-		  "local debug files." },
+	{ .name = "dwarf", FIELD(KEYWORD, dwarf), .value_name = "none|local|full",
+	  .keywords = dwarf_levels,
+	  .help = "Where source lines and inlined frames come from: nowhere; the binaries and "
+		  "local debug files; or also the servers in DEBUGINFOD_URLS. Default: local, and "
+		  "for --recover what the run had." },
+	{ .name = "disassemble", FIELD(CHOICE, disassemble), .shows_no = true,
+	  .help = "The instruction at each sampled address. Default: on where built in." },
+	{ .name = "python", FIELD(SWITCH, python), .shows_no = true,
+	  .help = "Have Python 3.12 and later name its functions, by PYTHONPERFSUPPORT=1. That "
+		  "slows the interpreter. Default: off." },
 
 	{ .section = "Buffers and clock",
 	  .name = "mmap-pages", .letter = 'm', FIELD(NUMBER, mmap_pages), .value_name = "N",
@@ -122,6 +150,12 @@ static const struct option_row rows[] = {
 	  .initial = "256", .min = 1, .max = MAX_PAGES, .round = to_power_of_two,
 	  .help = "Pages in each thread's ring of OpenMP and I/O events, rounded up to a power of "
 		  "two." },
+	{ .name = "readout-interval", .letter = 'i', FIELD(DURATION, readout_interval_ns),
+	  .value_name = "MS", .unit_ns = NS_PER_MS, .min = 1, .initial = "100",
+	  .help = "Read polled sources this often." },
+	{ .name = "userspace-readout-interval", FIELD(DURATION, userspace_readout_interval_ns),
+	  .value_name = "MS", .unit_ns = NS_PER_MS,
+	  .help = "The same for --userspace-metric-event alone." },
 	{ .name = "perf-readout-interval", .letter = 'I', FIELD(DURATION, perf_readout_interval_ns),
 	  .value_name = "MS", .unit_ns = NS_PER_MS,
 	  .help = "Read the perf buffers at least this often. Default: as they fill, and once a "
@@ -132,7 +166,7 @@ static const struct option_row rows[] = {
 	{ .name = "posix-io-read-interval", FIELD(DURATION, ringbuf_read_interval_ns),
 	  .value_name = "MS", .unit_ns = NS_PER_MS,
 	  .help = "Another name for --ringbuf-read-interval." },
-	{ .name = "clockid", .letter = 'k', FIELD(KEYWORD, clock), .value_name = "NAME",
+	{ .name = "clockid", .letter = 'k', FIELD(KEYWORD, clock_choice), .value_name = "NAME",
 	  .keywords = clocks, .initial = "monotonic-raw",
 	  .help = "The clock of all timestamps." },
 	{ .name = "list-clockids", .type = OPTION_QUESTION, .answer = print_clocks,

@@ -65,3 +65,4 @@ static inline bool option_has_variable(const struct option_row *row)
 
 void print_help(void);
 void print_version(void);
+void print_settings(const struct options *options);

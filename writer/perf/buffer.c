@@ -85,6 +85,8 @@ static void take_origin(const struct perf_reader *reader, struct cursor *cursor,
 	int32_t reserved;
 	take_pair(cursor, &observation->pid, &observation->tid);
 	observation->time = take_word(cursor);
+	if (reader->times.clock)
+		observation->time = clock_map_convert(&reader->times, observation->time);
 	uint64_t event_id = take_word(cursor);
 	if (observation->inheritable)
 		observation->source = (uint32_t)table_get(&reader->families, event_id, 0);
@@ -98,6 +100,19 @@ static bool backlog_is_full(struct perf_reader *reader)
 	return full;
 }
 
+/** Steps over the part of a call chain that follows a context's mark, if that comes next. */
+static struct cursor take_frames(struct cursor *chain, uint64_t context)
+{
+	struct cursor ahead = *chain;
+	if (take_word(&ahead) != context)
+		return take_part(chain, 0);
+	*chain = ahead;
+	size_t size = 0;
+	while (part_size(ahead) >= WORD && take_word(&ahead) != (uint64_t)PERF_CONTEXT_USER)
+		size += WORD;
+	return take_part(chain, size);
+}
+
 static void read_sample(struct perf_reader *reader, struct cursor *cursor, uint16_t misc,
 			struct observation sample)
 {
@@ -108,8 +123,9 @@ static void read_sample(struct perf_reader *reader, struct cursor *cursor, uint1
 	if (sample.time < reader->first_sample_time || backlog_is_full(reader))
 		return;
 
-	struct cursor kernel = take_part(cursor, take_word(cursor) * WORD);
-	take_word(&kernel); /* PERF_CONTEXT_KERNEL */
+	struct cursor chain = take_part(cursor, take_word(cursor) * WORD);
+	struct cursor kernel = take_frames(&chain, (uint64_t)PERF_CONTEXT_KERNEL);
+	struct cursor user = take_frames(&chain, (uint64_t)PERF_CONTEXT_USER);
 	uint64_t abi = take_word(cursor);
 	size_t register_count = (size_t)__builtin_popcountll(reader->attr->sample_regs_user);
 	struct cursor registers = take_part(cursor, abi ? register_count * WORD : 0);
@@ -119,12 +135,13 @@ static void read_sample(struct perf_reader *reader, struct cursor *cursor, uint1
 		take_part(&room, abi == PERF_SAMPLE_REGS_ABI_64 ? take_word(cursor) : 0);
 
 	sample.sample.kernel_depth = (uint32_t)(part_size(kernel) / WORD);
+	sample.sample.user_depth = (uint32_t)(part_size(user) / WORD);
 	sample.sample.register_count = (uint32_t)(part_size(registers) / WORD);
 	sample.sample.stack_filled = !part_size(room);
 	sample.sample.stack_size = (uint32_t)part_size(stack);
-	size_t size = part_size(kernel) + part_size(registers) + part_size(stack);
+	size_t size = part_size(kernel) + part_size(user) + part_size(registers) + part_size(stack);
 	char *data = (char *)observations_add(reader->queue, &sample, size)->data;
-	copy_part(copy_part(copy_part(data, kernel), registers), stack);
+	copy_part(copy_part(copy_part(copy_part(data, kernel), user), registers), stack);
 }
 
 static void add_with_text(struct perf_reader *reader, const struct observation *observation,

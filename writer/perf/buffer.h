@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 
+#include "common/clock_map.h"
 #include "common/table.h"
 #include "writer/drain/observation.h"
 
@@ -23,6 +24,7 @@ struct perf_reader {
 	size_t queue_limit;	    /**< In bytes. Past it, samples and switches are dropped. */
 	uint64_t first_sample_time; /**< Earlier samples are not wanted. */
 	struct table families;	    /**< From an event's id to its source. */
+	struct clock_map times;	    /**< All zeros where perf uses the run's clock. */
 	uint64_t lost_by_kernel, lost_by_backlog, throttles;
 };
 

@@ -1,8 +1,12 @@
 #include "writer/perf/plan.h"
 
+#include <sched.h>
+#include <sys/sysinfo.h>
+
+#include "common/events/event.h"
 #include "common/log.h"
 #include "common/procfs.h"
-#include "writer/perf/event_names.h"
+#include "writer/perf/native_clock.h"
 #include "writer/unwind/unwind.h"
 
 #define DEFAULT_EVENT "instructions"
@@ -63,7 +67,7 @@ static struct perf_event_attr silent_event(const struct options *options)
 		.config = PERF_COUNT_SW_DUMMY,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
-		.use_clockid = 1,
+		.use_clockid = options->clock_choice != CLOCK_FOR_PEBS,
 		.clockid = options->clock,
 		.task = 1,
 	};
@@ -101,9 +105,12 @@ static void ask_for_stacks(const struct options *options, struct perf_event_attr
 {
 	if (!options->call_graph)
 		return;
-	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->exclude_callchain_user = 1;
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	if (options->frame_pointers)
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->exclude_callchain_user = 1;
 	attr->sample_regs_user = unwind_register_mask();
 	attr->sample_stack_user = (uint32_t)options->stack_bytes;
 }
@@ -112,18 +119,71 @@ enum {
 	ALREADY_REPORTED = -1
 };
 
+static int count_usable_cpus(const id_list *cpus)
+{
+	cpu_set_t allowed;
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return (int)cpus->count;
+	int count = 0;
+	array_for_each (cpu, cpus)
+		count += CPU_ISSET((size_t)*cpu, &allowed) != 0;
+	return count;
+}
+
+/** A thread has one sampler, and so can be sampled on only one kind of core. */
+static size_t choose_encoding(struct perf_plan *plan, const struct event *event)
+{
+	const struct event_encoding *all = event->encodings.items;
+	size_t best = 0;
+	for (size_t i = 1; i < event->encodings.count; i++)
+		if (count_usable_cpus(&all[i].cpus) > count_usable_cpus(&all[best].cpus))
+			best = i;
+	if (all[best].cpus.count && all[best].cpus.count < (size_t)get_nprocs())
+		array_append(
+			&plan->notes,
+			xasprintf("'%s' was sampled only on the cores of %s; -e " FALLBACK_EVENT
+				  " samples on all",
+				  event->name, all[best].pmu));
+	return best;
+}
+
+/** @return 0, ALREADY_REPORTED, or EXDEV if the default would miss some kind of core. */
+static int resolve_sampler(struct perf_plan *plan, const char *name, bool is_default,
+			   struct perf_event_attr *attr)
+{
+	struct event event;
+	if (!event_resolve(name, &event))
+		return ALREADY_REPORTED;
+	int error = 0;
+	if (event.encodings.items[0].per_cpu_only) {
+		log_error("cannot sample '%s': it belongs to a package or device, not to a thread; "
+			  "choose another from lo2s-run --list-events",
+			  name);
+		error = ALREADY_REPORTED;
+	} else if (is_default && event.encodings.count > 1) {
+		error = EXDEV;
+	} else {
+		event_apply(&event, choose_encoding(plan, &event), attr);
+	}
+	event_deinit(&event);
+	return error;
+}
+
 /** @return 0, an errno, or ALREADY_REPORTED. */
 static int try_sampling(struct perf_plan *plan, const struct options *options, const char *name,
 			bool *needs_kernel_ret)
 {
 	struct perf_event_attr attr = plan->events[EVENT_SAMPLER];
 	attr.exclude_kernel = options->kernel == CHOICE_OFF;
-	if (!event_resolve(name, &attr) || !choose_period(plan, options, &attr))
+	int error = resolve_sampler(plan, name, !options->event, &attr);
+	if (error)
+		return error;
+	if (!choose_period(plan, options, &attr))
 		return ALREADY_REPORTED;
 	*needs_kernel_ret = options->kernel == CHOICE_ON || attr.exclude_user;
 	attr.sample_type |= PERF_SAMPLE_IP;
 	ask_for_stacks(options, &attr);
-	int error = probe(&attr);
+	error = probe(&attr);
 	if ((error == EACCES || error == EPERM) && !*needs_kernel_ret) {
 		attr.exclude_kernel = attr.exclude_callchain_kernel = 1;
 		error = probe(&attr);
@@ -144,14 +204,20 @@ static bool plan_sampling(struct perf_plan *plan, const struct options *options)
 	bool needs_kernel = false;
 	int error = try_sampling(plan, options, name, &needs_kernel);
 	if (error > 0 && !options->event) {
+		const char *cause = error == EXDEV ? "this processor has several kinds of core"
+						   : "this machine cannot count " DEFAULT_EVENT;
 		name = FALLBACK_EVENT;
 		error = try_sampling(plan, options, name, &needs_kernel);
 		if (!error)
 			array_append(&plan->notes,
-				     xstrdup("this machine cannot count " DEFAULT_EVENT
-					     ", so " FALLBACK_EVENT " was sampled"));
+				     xasprintf("%s, so " FALLBACK_EVENT " was sampled", cause));
 	}
-	if (error > 0) {
+	if (error == EINVAL) {
+		log_error(
+			"cannot sample '%s': its PMU refuses these terms or modifiers, or can only "
+			"count; try it with --metric-event",
+			name);
+	} else if (error > 0) {
 		AUTO_FREE char *cause = perf_explain(error, needs_kernel);
 		log_error("cannot sample '%s'%s: %s", name, needs_kernel ? " in the kernel" : "",
 			  cause);
@@ -187,6 +253,9 @@ static void plan_buffers(struct perf_plan *plan, const struct options *options)
 	}
 	/* The kernel also wakes the writer when a buffer is half full. */
 	sampler->wakeup_events = (uint32_t)max_u64(BYTES_PER_WAKEUP / sample_size, 1);
+	/* Counting samples for that rules out large PEBS, as a stack copy does anyway. */
+	if (!sampler->use_clockid && !sampler->sample_stack_user)
+		sampler->wakeup_events = 0;
 }
 
 static bool asked_for_perf(const struct options *options)
@@ -225,6 +294,13 @@ bool perf_plan_init(struct perf_plan *plan, const struct options *options)
 		}
 		array_append(&plan->notes, xasprintf("no samples and no scheduling: %s", cause));
 		return true;
+	}
+	error = sampler->use_clockid ? 0 : native_clock_open();
+	if (error) {
+		log_error("-k pebs cannot read perf's own clock, which takes two locked pages: %s; "
+			  "use -k monotonic-raw",
+			  strerror(error));
+		return false;
 	}
 	plan->available = true;
 	if (options->sampling != CHOICE_OFF && !plan_sampling(plan, options))

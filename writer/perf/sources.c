@@ -270,6 +270,18 @@ static void close_family(struct sources *sources, id_list *family)
 	array_free(family);
 }
 
+/** A core of another kind lacks the sampled event, but still has to tell of forks and switches. */
+static int open_on_cpu(struct perf_event_attr attr, int tid, int cpu)
+{
+	int fd = perf_open(&attr, tid, cpu);
+	if (fd != -ENOENT)
+		return fd;
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.precise_ip = 0;
+	return perf_open(&attr, tid, cpu);
+}
+
 int sources_open_inherited(struct sources *sources, int tid, bool at_exec)
 {
 	int error = map_cpus(sources);
@@ -279,7 +291,7 @@ int sources_open_inherited(struct sources *sources, int tid, bool at_exec)
 	id_list family = { 0 };
 	for (size_t i = 0; !error && i < sources->cpus.count; i++) {
 		const struct cpu_source *cpu = &sources->cpus.items[i];
-		int fd = perf_open(&attr, tid, cpu->cpu);
+		int fd = open_on_cpu(attr, tid, cpu->cpu);
 		if (fd >= 0)
 			array_append(&family, fd);
 		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->fd) < 0)

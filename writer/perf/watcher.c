@@ -5,6 +5,7 @@
 
 #include "writer/perf/describe.h"
 #include "writer/perf/losses.h"
+#include "writer/perf/native_clock.h"
 #include "writer/perf/outreach.h"
 
 /** So much that is queued wakes the drain. */
@@ -40,6 +41,10 @@ struct watcher *watcher_create(const struct perf_plan *plan, const struct trace_
 	struct sources *sources = &watcher->outreach.sources;
 	sources_init(sources, plan, &watcher->outreach.roster, &watcher->outreach.queue);
 	sources->reader.first_sample_time = first_sample_time;
+	if (plan->available && !plan->events[EVENT_SAMPLER].use_clockid) {
+		clock_map_init(&sources->reader.times, clock, native_clock_read);
+		eventfd_write(watcher->alarm_fd, 1);
+	}
 	epoll_ctl(sources->epoll_fd, EPOLL_CTL_ADD, watcher->alarm_fd,
 		  &(struct epoll_event){ EPOLLIN, { .fd = watcher->alarm_fd } });
 	return watcher;
@@ -67,12 +72,24 @@ static uint64_t now(const struct watcher *watcher)
 	return trace_time(watcher->outreach.clock);
 }
 
+/** Only this thread can read perf's clock. @return The milliseconds for which that holds good. */
+static int compare_clocks(struct clock_map *times)
+{
+	clock_map_update(times);
+	/* The line is trusted for no longer than it has been watched. */
+	return (int)min_u64((times->newest.time - times->oldest.time) / NS_PER_MS + 1, 250);
+}
+
 int watcher_serve(struct watcher *watcher)
 {
 	LOCK_FOR_SCOPE(watcher);
 	eventfd_read(watcher->alarm_fd, &(eventfd_t){ 0 });
+	struct clock_map *times = &watcher->outreach.sources.reader.times;
+	int next_comparison = times->clock ? compare_clocks(times) : -1;
 	sources_read(&watcher->outreach.sources);
 	int timeout = outreach_serve(&watcher->outreach);
+	if (timeout < 0 || (next_comparison >= 0 && next_comparison < timeout))
+		timeout = next_comparison;
 	if (watcher->outreach.queue.bytes > BATCH_BYTES)
 		area_ring_doorbell(watcher->area);
 	return timeout;

@@ -2,9 +2,9 @@
 
 #include <sys/resource.h>
 
+#include "common/events/event.h"
 #include "common/procfs.h"
 #include "writer/perf/budget.h"
-#include "writer/perf/event_names.h"
 #include "writer/syscall_io/syscall_io.h"
 
 static void print_row(bool available, const char *subject, const char *remark)
@@ -12,13 +12,17 @@ static void print_row(bool available, const char *subject, const char *remark)
 	printf("%-4s%-30s%s\n", available ? "yes" : "no", subject, remark);
 }
 
-static void check_event(const char *subject, const char *event, bool in_kernel)
+static void check_event(const char *subject, const char *name, bool in_kernel)
 {
 	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER5,
 					.disabled = 1,
 					.exclude_hv = 1,
 					.exclude_kernel = !in_kernel };
-	event_resolve(event, &attr);
+	struct event event;
+	if (!event_resolve(name, &event))
+		return;
+	event_apply(&event, 0, &attr);
+	event_deinit(&event);
 	AUTO_CLOSE int fd = perf_open(&attr, 0, -1);
 	AUTO_FREE char *cause = fd < 0 ? perf_explain(-fd, in_kernel) : NULL;
 	print_row(fd >= 0, subject, cause ? cause : "");

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "common/events/list.h"
 #include "common/log.h"
 #include "writer/convert/convert.h"
 #include "writer/session/check.h"
@@ -48,10 +49,17 @@ static int act(const struct options *options, enum session_mode mode, int first_
 		check_print(options);
 		return EXIT_SUCCESS;
 	}
+	if (options->action == ACTION_LIST_EVENTS) {
+		event_print_list();
+		if (!fflush(stdout) && !ferror(stdout))
+			return EXIT_SUCCESS;
+		log_error("cannot write to standard output: %m");
+		return EXIT_TRACER_ERROR;
+	}
 	if (options->action == ACTION_RECOVER) {
 		bool all = true;
 		for (char **folder = options->arguments; *folder; folder++)
-			all = recover(*folder) && all;
+			all = recover(*folder, options->dwarf) && all;
 		return all ? EXIT_SUCCESS : EXIT_TRACER_ERROR;
 	}
 	if (options->action == ACTION_DONE)

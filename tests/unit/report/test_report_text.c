@@ -3,8 +3,8 @@
 
 #include <math.h>
 
+#include "common/json_writer.h"
 #include "report/analysis/units.h"
-#include "report/formats/json_writer.h"
 #include "report/formats/terminal.h"
 
 struct capture {

@@ -1,9 +1,9 @@
-#include "report/formats/json_writer.h"
+#include "common/json_writer.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/formats/utf8.h"
+#include "common/utf8.h"
 
 static bool needs_escape(uint32_t code)
 {
