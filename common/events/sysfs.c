@@ -240,9 +240,15 @@ static void encode(struct lookup *lookup, const char *pmu, const char *terms)
 	AUTO_FREE char *copy = xstrdup(terms);
 	/* Named events come first, so that the user's terms win wherever they stand. */
 	ARRAY(char *) settings = { 0 };
-	for (char *rest = copy, *term; (term = strsep(&rest, ", "));)
+	for (char *rest = copy, *term; (term = strsep(&rest, ","));) {
+		term += strspn(term, " ");
+		for (size_t end = strlen(term); end && term[end - 1] == ' ';)
+			term[--end] = '\0';
 		if (*term && !set_named_event(&draft, term) && !set_generic_event(&draft, term))
 			array_append(&settings, term);
+	}
+	if (!terms[strspn(terms, ", ")])
+		lookup_fail(lookup, "it names no event; put one between the slashes");
 	array_for_each (setting, &settings) {
 		char *value = *setting;
 		const char *term = strsep(&value, "=");
