@@ -28,6 +28,13 @@ enum thread_event {
 	THREAD_EVENT_COUNT,
 };
 
+/** See kernel_metrics.h. */
+struct kernel_choice {
+	uint32_t mask; /**< A bit for each enum kernel_value. */
+	uint8_t count, order[11];
+	uint64_t idle_before; /**< The machine's idle time when the run began. */
+};
+
 struct settings {
 	uint32_t sources;
 	int32_t clock;
@@ -37,9 +44,14 @@ struct settings {
 	/** A thread that has created this many asks for events that its children inherit. */
 	uint32_t inherit_after;
 	uint32_t has_perf;
+	uint32_t has_counters; /**< No thread inherits those, so each must introduce itself. */
+	uint32_t python; /**< Whoever sets the session's variable also sets PYTHONPERFSUPPORT. */
 	uint32_t stack_bytes; /**< That a sample copies. */
 	/** The run's standard error. The library speaks only where descriptor 2 still is that. */
 	uint64_t stderr_device, stderr_inode;
+	struct kernel_choice kernel;
+	uint32_t hides_io; /**< SOURCE_IO is on only to count the bytes of sockets. */
+	uint32_t starts_paused;
 };
 
 enum run_state {

@@ -49,7 +49,9 @@ static void record(const struct options *options, const char *writer_path, char 
 		return;
 	}
 	descriptors_fill_standard();
-	struct program_setup setup = { .arguments = options->arguments, .library = library };
+	struct program_setup setup = { .arguments = options->arguments,
+				       .library = library,
+				       .python = options->python };
 	if (!options_identity(options, &setup.identity))
 		return;
 	hold_signals(&setup);

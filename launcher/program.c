@@ -69,7 +69,8 @@ static int become_program(const struct program_setup *setup, int socket)
 		return EXIT_TRACER_ERROR;
 	ready.session[sizeof(ready.session) - 1] = '\0';
 	AUTO_FREE char *preload = preload_list(setup->library);
-	if (setenv("LD_PRELOAD", preload, true) || setenv(SESSION_VARIABLE, ready.session, true)) {
+	if (setenv("LD_PRELOAD", preload, true) || setenv(SESSION_VARIABLE, ready.session, true) ||
+	    (setup->python && setenv("PYTHONPERFSUPPORT", "1", true))) {
 		log_error("cannot set the program's environment: %m");
 		return EXIT_TRACER_ERROR;
 	}

@@ -7,6 +7,7 @@
 #include "preload/text.h"
 
 #define PREFIX SESSION_VARIABLE "="
+#define PYTHON_PREFIX "PYTHONPERFSUPPORT="
 
 const char *environment_value(const char *name)
 {
@@ -26,16 +27,14 @@ static size_t auxiliary_vector_size(const ElfW(auxv_t) * vector)
 	return count * sizeof(*vector);
 }
 
-void environment_add_session(char **initial)
+/** @param initial The list that the auxiliary vector follows. @return Which that is now. */
+static char **set_variable(char **initial, const char *prefix, char *variable)
 {
-	static char variable[sizeof(PREFIX) + SESSION_NAME_SIZE] = PREFIX;
-	text_append(variable + sizeof(PREFIX) - 1, variable + sizeof(variable), library.session);
-
 	size_t count = 0;
 	for (; environ && environ[count]; count++) {
-		if (text_after(environ[count], PREFIX)) {
+		if (text_after(environ[count], prefix)) {
 			environ[count] = variable;
-			return;
+			return initial;
 		}
 	}
 	/* Programs find the auxiliary vector by walking past the environment's end. */
@@ -45,7 +44,7 @@ void environment_add_session(char **initial)
 			  PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	/* Descendants then find the writer by its second name. */
 	if (memory < 0)
-		return;
+		return initial;
 	char **entries = (char **)memory;
 	for (size_t i = 0; i < count; i++)
 		entries[i] = environ[i];
@@ -53,4 +52,15 @@ void environment_add_session(char **initial)
 	if (vector)
 		memcpy(entries + count + 2, vector, vector_size);
 	environ = entries;
+	return vector ? entries : initial;
+}
+
+void environment_add_session(char **initial)
+{
+	static char variable[sizeof(PREFIX) + SESSION_NAME_SIZE] = PREFIX;
+	static char python[] = PYTHON_PREFIX "1";
+	text_append(variable + sizeof(PREFIX) - 1, variable + sizeof(variable), library.session);
+	initial = set_variable(initial, PREFIX, variable);
+	if (library.settings.python)
+		set_variable(initial, PYTHON_PREFIX, python);
 }

@@ -3,7 +3,8 @@
 
 /* A topic may use what those before it have made of the same event. */
 static const struct topic *const topics[] = {
-	&threads_topic, &profile_topic, &openmp_topic, &files_topic, &metrics_topic,
+	&threads_topic,	     &profile_topic, &instructions_topic, &openmp_topic,
+	&user_regions_topic, &files_topic,   &metrics_topic,	  &counters_topic,
 };
 
 enum {
@@ -34,6 +35,7 @@ struct analysis *analysis_create(const struct trace *trace, const struct selecti
 	analysis->region_kinds = xcalloc(trace->regions.count + 1, 1);
 	for (size_t i = 0; i < trace->regions.count; i++)
 		analysis->region_kinds[i] = (uint8_t)classify_region(&trace->regions.items[i]);
+	pauses_create(analysis);
 	analysis->dispatch = xcalloc(1, sizeof(*analysis->dispatch));
 	for (size_t i = 0; i < TOPICS; i++) {
 		analysis->dispatch->is_active[i] = topics[i]->create(analysis);
@@ -54,6 +56,7 @@ void analysis_destroy(struct analysis *analysis)
 	array_for_each (finding, &analysis->findings)
 		free(finding->evidence);
 	array_free(&analysis->findings);
+	free(analysis->pauses);
 	free(analysis->dispatch);
 	free(analysis->region_kinds);
 	free(analysis);
@@ -61,6 +64,13 @@ void analysis_destroy(struct analysis *analysis)
 
 void analysis_take(struct analysis *analysis, const struct event *event)
 {
+	analysis->now = event->time;
+	struct event shifted;
+	if (unlikely(analysis->pauses)) {
+		shifted = *event;
+		shifted.time = time_without_pauses(analysis, event);
+		event = &shifted;
+	}
 	for (event_handler **handler = analysis->dispatch->handlers[event->kind]; *handler;
 	     handler++)
 		(*handler)(analysis, event);

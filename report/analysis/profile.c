@@ -285,6 +285,11 @@ struct weight analysis_total(const struct analysis *analysis, uint32_t context)
 	return analysis->profile->weights.items[context].total;
 }
 
+uint64_t profile_wait_time(const struct analysis *analysis, uint32_t context)
+{
+	return analysis->profile->weights.items[context].wait_time;
+}
+
 const struct topic profile_topic = {
 	.create = create,
 	.on = { [EVENT_ENTER] = on_enter_or_leave,

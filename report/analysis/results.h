@@ -3,6 +3,7 @@
 
 #include "common/string_set.h"
 #include "report/analysis/analysis.h"
+#include "report/analysis/counters.h"
 
 /** No text is NULL; an unknown one is empty. */
 struct place {
@@ -28,6 +29,11 @@ struct line {
 	struct place place;
 	struct weight weight;
 	uint64_t wait_time;
+};
+
+struct instruction {
+	const char *text;
+	struct line line; /**< Its own share of it. */
 };
 
 /** A node of the call tree, with all lines of a function merged. Its parent comes before it. */
@@ -109,10 +115,19 @@ struct metric {
 	double total; /**< NAN unless the series accumulates. */
 };
 
+/** Times are sums over threads. */
+struct user_region {
+	const char *name;
+	uint64_t instances, time, running, longest;
+	uint64_t self_time; /**< Outside the user regions within it. */
+	uint32_t threads;
+};
+
 struct analysis {
 	const struct trace *trace;
 	struct selection selection;
 	uint64_t duration;
+	uint64_t paused; /**< The longest that any process was. */
 	struct weight whole;
 	uint64_t wait_time;
 	uint32_t cpus; /**< Those that a thread was seen on. */
@@ -121,23 +136,30 @@ struct analysis {
 	ARRAY(struct finding) findings;
 	ARRAY(struct function) functions;
 	ARRAY(struct line) lines;
+	ARRAY(struct instruction) instructions;
 	ARRAY(struct path) paths;
 	ARRAY(const struct path *) hot_paths; /**< All with self time, by the time they work. */
 	struct thread *threads;		      /**< By location. */
 	struct openmp_results openmp;
+	ARRAY(struct user_region) user_regions;
 	ARRAY(struct file_use) files;
 	ARRAY(struct metric) metrics;
+	struct counter_results counters;
 
 	/* Private to this folder. */
 	struct dispatch *dispatch;
 	uint8_t *region_kinds;
 	uint64_t sample_time;	       /**< Of the sample being taken. */
 	uint64_t undisturbed_duration; /**< An estimate of the run without preemption. */
+	uint64_t now; /**< Of the event being taken, whose own time leaves out pauses. */
+	struct pause_clock *pauses; /**< By process. */
+	struct user_visits *user_visits;
 	struct places *places;
 	struct scheduling *scheduling;
 	struct profile *profile;
 	struct openmp *teams;
 	struct io *io;
+	struct counting *counting;
 };
 
 static inline double ratio(uint64_t part, uint64_t whole, double if_empty)

@@ -19,6 +19,12 @@ struct topic {
 };
 
 extern const struct topic threads_topic, profile_topic, openmp_topic, files_topic, metrics_topic;
+extern const struct topic instructions_topic;
+
+/** The part of a context's self time that spins in OpenMP waits, once the profile has finished. */
+uint64_t profile_wait_time(const struct analysis *analysis, uint32_t context);
+extern const struct topic user_regions_topic;
+extern const struct topic counters_topic;
 
 enum region_kind {
 	REGION_CODE,
@@ -32,6 +38,8 @@ enum region_kind {
 	REGION_LOCK_WAIT,
 	REGION_LOCK_BODY,
 	REGION_TASK,
+	REGION_USER,
+	REGION_PAUSED,
 };
 
 enum region_kind classify_region(const struct region *region);
@@ -69,6 +77,13 @@ static inline uint64_t excess(uint64_t value, uint64_t limit)
 typedef ARRAY(uint64_t) tally;
 
 void tally_add(tally *amounts, uint32_t context, uint64_t amount);
+
+/* pauses.c */
+
+/** Leaves analysis->pauses NULL for a trace without any. */
+void pauses_create(struct analysis *analysis);
+/** Call it once for each event, in order. Such times can be compared only within a process. */
+uint64_t time_without_pauses(struct analysis *analysis, const struct event *event);
 
 /* places.c, for use once the events have ended. */
 

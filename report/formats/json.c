@@ -92,6 +92,19 @@ static void put_lines(struct json_writer *json, const struct analysis *analysis)
 	json_end_array(json);
 }
 
+static void put_instructions(struct json_writer *json, const struct analysis *analysis)
+{
+	json_begin_array(json, "instructions");
+	array_for_each (instruction, &analysis->instructions) {
+		json_begin_object(json, NULL);
+		json_string(json, "instruction", instruction->text);
+		put_place(json, instruction->line.place);
+		put_weight(json, instruction->line.weight, instruction->line.wait_time);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 static void put_call_paths(struct json_writer *json, const struct analysis *analysis)
 {
 	call_path frames = { 0 };
@@ -220,6 +233,23 @@ static void put_files(struct json_writer *json, const struct analysis *analysis)
 	json_end_array(json);
 }
 
+static void put_user_regions(struct json_writer *json, const struct analysis *analysis)
+{
+	json_begin_array(json, "user_regions");
+	array_for_each (region, &analysis->user_regions) {
+		json_begin_object(json, NULL);
+		json_string(json, "name", region->name);
+		json_unsigned(json, "instances", region->instances);
+		json_unsigned(json, "threads", region->threads);
+		json_seconds(json, "time", region->time);
+		json_seconds(json, "self_time", region->self_time);
+		json_seconds(json, "running", region->running);
+		json_seconds(json, "longest", region->longest);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 static void put_metrics(struct json_writer *json, const struct analysis *analysis)
 {
 	json_begin_array(json, "metrics");
@@ -241,6 +271,37 @@ static void put_metrics(struct json_writer *json, const struct analysis *analysi
 		json_end_object(json);
 	}
 	json_end_array(json);
+}
+
+static void put_counters(struct json_writer *json, const struct counter_results *counters)
+{
+	static const char *const kinds[] = { "total", "quotient", "share" };
+	static const char *const tables[COUNTER_TABLES] = { "threads", "regions", "functions" };
+	json_begin_object(json, "counters");
+	json_begin_array(json, "columns");
+	array_for_each (column, &counters->columns) {
+		json_begin_object(json, NULL);
+		json_string(json, "name", column->name);
+		json_string(json, "unit", column->unit);
+		json_string(json, "kind", kinds[column->kind]);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	for (size_t table = 0; table < COUNTER_TABLES; table++) {
+		json_begin_array(json, tables[table]);
+		array_for_each (row, &counters->tables[table]) {
+			json_begin_object(json, NULL);
+			json_string(json, "name", row->name);
+			json_begin_object(json, "values");
+			for (size_t i = 0; i < counters->columns.count; i++)
+				json_number(json, counters->columns.items[i].name,
+					    counter_value(counters, row, i));
+			json_end_object(json);
+			json_end_object(json);
+		}
+		json_end_array(json);
+	}
+	json_end_object(json);
 }
 
 static void put_region_side(struct json_writer *json, const struct parallel_region *region,
@@ -304,11 +365,15 @@ void json_analysis(struct json_writer *json, const char *key, const struct analy
 	put_findings(json, analysis);
 	put_functions(json, analysis);
 	put_lines(json, analysis);
+	put_instructions(json, analysis);
 	put_call_paths(json, analysis);
 	put_threads(json, analysis);
 	put_openmp(json, &analysis->openmp);
+	json_seconds(json, "paused", analysis->paused);
+	put_user_regions(json, analysis);
 	put_files(json, analysis);
 	put_metrics(json, analysis);
+	put_counters(json, &analysis->counters);
 	if (baseline)
 		put_baseline(json, analysis, baseline);
 	json_end_object(json);

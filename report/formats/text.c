@@ -4,7 +4,8 @@
 #include "report/formats/printer.h"
 
 static void (*const sections[])(const struct terminal *, const struct analysis *) = {
-	put_functions, put_lines, put_call_paths, put_threads, put_openmp, put_files, put_metrics,
+	put_functions, put_lines,  put_instructions, put_call_paths, put_user_regions,
+	put_threads,   put_openmp, put_files,	     put_counters,   put_metrics,
 };
 
 void put_rest(const struct terminal *terminal, size_t count, size_t shown)
@@ -33,6 +34,9 @@ static void put_run(const struct terminal *terminal, const struct analysis *anal
 			: xstrdup("no samples");
 	put_paragraph(terminal, 0, "%s%s, %s thread%s%s, %s", say_time(analysis->duration).text,
 		      window, say_count(threads).text, plural(threads), cpus, samples);
+	if (analysis->paused)
+		put_paragraph(terminal, 0, "Paused for %s, which the times below leave out.",
+			      say_time(analysis->paused).text);
 	const char *status = trace_property(trace, "LO2S::EXIT_STATUS");
 	if (status && strcmp(status, "0") != 0 && strcmp(status, "unknown") != 0)
 		put_paragraph(terminal, 0, "The program's exit status: %s", status);

@@ -11,10 +11,13 @@ enum {
 
 void put_functions(const struct terminal *terminal, const struct analysis *analysis);
 void put_lines(const struct terminal *terminal, const struct analysis *analysis);
+void put_instructions(const struct terminal *terminal, const struct analysis *analysis);
 void put_call_paths(const struct terminal *terminal, const struct analysis *analysis);
 void put_threads(const struct terminal *terminal, const struct analysis *analysis);
 void put_openmp(const struct terminal *terminal, const struct analysis *analysis);
+void put_user_regions(const struct terminal *terminal, const struct analysis *analysis);
 void put_files(const struct terminal *terminal, const struct analysis *analysis);
+void put_counters(const struct terminal *terminal, const struct analysis *analysis);
 void put_metrics(const struct terminal *terminal, const struct analysis *analysis);
 void put_comparison(const struct terminal *terminal, const struct analysis *analysis,
 		    const struct analysis *baseline);

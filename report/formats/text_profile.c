@@ -5,6 +5,7 @@
 
 #define LEAST_SHARE 0.005
 enum {
+	MOST_INSTRUCTIONS = 5,
 	MOST_PATHS = 5,
 	MOST_FRAMES = 8,
 };
@@ -55,6 +56,25 @@ void put_lines(const struct terminal *terminal, const struct analysis *analysis)
 			put_heading(terminal, "Lines");
 		AUTO_FREE char *name = xasprintf("%s:%u  %s", base_name(line->place.file),
 						 line->place.line, line->place.function);
+		put_row(terminal, name, "%9s %6s  ", say_time(work).text,
+			say_share(share_of_work(analysis, work)).text);
+	}
+}
+
+void put_instructions(const struct terminal *terminal, const struct analysis *analysis)
+{
+	for (size_t i = 0; i < min_u64(analysis->instructions.count, MOST_INSTRUCTIONS); i++) {
+		const struct instruction *instruction = &analysis->instructions.items[i];
+		struct place place = instruction->line.place;
+		uint64_t work = instruction->line.weight.time - instruction->line.wait_time;
+		if (!is_hot(analysis, i, work))
+			break;
+		if (!i)
+			put_heading(terminal, "Instructions");
+		AUTO_FREE char *name =
+			place.line ? xasprintf("%-32s  %s:%u", instruction->text,
+					       base_name(place.file), place.line)
+				   : xasprintf("%-32s  %s", instruction->text, place.function);
 		put_row(terminal, name, "%9s %6s  ", say_time(work).text,
 			say_share(share_of_work(analysis, work)).text);
 	}

@@ -47,7 +47,12 @@ static void json_shortened(struct json_writer *json, const struct analysis *anal
 	if (!baseline)
 		shorten(json, "functions", &view.functions.count);
 	shorten(json, "lines", &view.lines.count);
+	shorten(json, "instructions", &view.instructions.count);
+	shorten(json, "user-regions", &view.user_regions.count);
 	shorten(json, "files", &view.files.count);
+	shorten(json, "counters-threads", &view.counters.tables[BY_THREAD].count);
+	shorten(json, "counters-regions", &view.counters.tables[BY_REGION].count);
+	shorten(json, "counters-functions", &view.counters.tables[BY_FUNCTION].count);
 	shorten(json, "metrics", &view.metrics.count);
 	json_end_object(json);
 	json_analysis(json, "analysis", &view, baseline);

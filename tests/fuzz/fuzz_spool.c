@@ -123,7 +123,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	build_spool(&spool, &(struct input){ bytes, size });
 	AUTO_CLOSE int spool_fd = memfd_create("spool", 0);
 	if (write(spool_fd, spool.items, spool.count) != (ssize_t)spool.count ||
-	    !convert(&(struct convert_job){ folder_fd, folder, .spool_fd = spool_fd }))
+	    !convert(&(struct convert_job){ folder_fd, folder, .spool_fd = spool_fd,
+					    .dwarf = DWARF_LOCAL }))
 		abort();
 	array_free(&spool);
 	return 0;

@@ -55,26 +55,36 @@ static uint32_t source_line(struct builder *builder, uint32_t file, uint32_t lin
 	return (uint32_t)number - 1;
 }
 
-static uint32_t child_context(struct builder *builder, uint32_t parent, uint32_t region,
-			      uint32_t line)
+/** @param site NONE, or one whose instruction sets the context apart from others of its line. */
+static uint32_t context_at_site(struct builder *builder, uint32_t parent, uint32_t region,
+				uint32_t line, uint32_t site)
 {
 	struct trace *trace = builder->trace;
 	uint64_t key = (uint64_t)region << 32 | line;
-	uint64_t number = table_get(&builder->contexts, parent, key);
+	uint64_t owner = (uint64_t)site << 32 | parent;
+	uint64_t number = table_get(&builder->contexts, owner, key);
 	if (!number) {
 		struct context context = {
 			.parent = parent,
 			.region = region,
 			.source_line = line,
 			.depth = parent == NONE ? 0 : trace->contexts.items[parent].depth + 1,
+			.instruction =
+				site == NONE ? EMPTY_STRING : trace->sites.items[site].instruction,
 			.is_io_call =
 				trace_region_at(trace, region)->role == OTF2_REGION_ROLE_FILE_IO,
 		};
 		array_append(&trace->contexts, context);
 		number = trace->contexts.count;
-		table_put(&builder->contexts, parent, key, number);
+		table_put(&builder->contexts, owner, key, number);
 	}
 	return (uint32_t)number - 1;
+}
+
+static uint32_t child_context(struct builder *builder, uint32_t parent, uint32_t region,
+			      uint32_t line)
+{
+	return context_at_site(builder, parent, region, line, NONE);
 }
 
 static uint32_t named_context(struct builder *builder, uint32_t parent, const char *name,
@@ -123,8 +133,11 @@ static uint32_t frame_context(struct builder *builder, uint32_t context, const s
 		const struct frame *frame = &builder->trace->frames.items[site->first_frame + i];
 		if (i || is_called_within_binary(builder->trace, node))
 			context = without_outlined_body(builder->trace, context);
-		context = child_context(builder, context, frame->function,
-					source_line(builder, frame->file, frame->line));
+		bool has_instruction = node->is_leaf && i + 1 == site->frame_count &&
+				       site->instruction != EMPTY_STRING;
+		context = context_at_site(builder, context, frame->function,
+					  source_line(builder, frame->file, frame->line),
+					  has_instruction ? node->site : NONE);
 	}
 	return context;
 }

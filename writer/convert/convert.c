@@ -67,6 +67,8 @@ static const char *write_archive(struct trace *trace, const struct convert_job *
 	folder_remove_archive(job->folder_fd, &trace->progress);
 	if (mkdirat(job->folder_fd, STAGING_NAME, 0777) < 0)
 		return strerror(errno);
+	if (job->dwarf != DWARF_AS_RECORDED)
+		trace->sampling.lines = lines_for(job->dwarf);
 	trace_resolve_sites(trace);
 	trace_build_contexts(trace);
 
@@ -150,7 +152,7 @@ static void wait_for_lock(int spool_fd, const char *folder_name)
 		;
 }
 
-bool recover(const char *folder_name)
+bool recover(const char *folder_name, enum dwarf_level dwarf)
 {
 	AUTO_CLOSE int folder_fd = open(folder_name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (folder_fd < 0) {
@@ -171,6 +173,8 @@ bool recover(const char *folder_name)
 	/* Whoever held the lock may have converted it. */
 	if (faccessat(folder_fd, SPOOL_FILE_NAME, F_OK, 0) < 0)
 		return report_missing_spool(folder_fd, folder_name);
-	return convert(&(struct convert_job){
-		.folder_fd = folder_fd, .folder_name = folder_name, .spool_fd = spool_fd });
+	return convert(&(struct convert_job){ .folder_fd = folder_fd,
+					      .folder_name = folder_name,
+					      .spool_fd = spool_fd,
+					      .dwarf = dwarf });
 }

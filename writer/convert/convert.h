@@ -1,7 +1,8 @@
 /* From a spool, and the binaries on disk, to an OTF2 archive. */
 #pragma once
 
-#include "common/util.h"
+#include "writer/options/options.h"
+#include "writer/spool/format.h"
 
 struct convert_job {
 	int folder_fd;
@@ -13,7 +14,15 @@ struct convert_job {
 	_Atomic uint32_t *heartbeat;
 	/** The caller deals with a failure that finds the spool gone from the folder. */
 	bool retried_if_removed;
+	enum dwarf_level dwarf;
 };
+
+static inline enum spool_dwarf lines_for(enum dwarf_level level)
+{
+	return level == DWARF_NONE   ? LINES_NONE
+	       : level == DWARF_FULL ? LINES_FROM_SERVERS
+				     : LINES_LOCAL;
+}
 
 /**
  * Writes the archive, removes the spool and prints the summary.
@@ -23,4 +32,4 @@ struct convert_job {
 bool convert(const struct convert_job *job);
 
 /** Converts the spool in a folder, after waiting for any writer that still holds it. */
-bool recover(const char *folder_name);
+bool recover(const char *folder_name, enum dwarf_level dwarf);

@@ -88,7 +88,7 @@ static void define_sampling(struct trace *trace, const struct spool_record *reco
 	trace->sampling.event = name_of(trace, record);
 	trace->sampling.period = record->fields[0];
 	trace->sampling.in_nanoseconds = record->fields[1];
-	trace->sampling.source_lines = record->fields[2];
+	trace->sampling.lines = (enum spool_dwarf)record->fields[2];
 }
 
 static void define_cpu(struct trace *trace, const struct spool_record *record)
@@ -224,6 +224,20 @@ static void define_node(struct trace *trace, const struct spool_record *record)
 	array_append(&trace->nodes, node);
 }
 
+static void define_leaf(struct trace *trace, const struct spool_record *record)
+{
+	uint32_t index = id_map_get(&trace->node_ids, record->fields[0]);
+	struct node *node = index == NONE ? NULL : &trace->nodes.items[index];
+	if (node && node->site != NONE)
+		node->is_leaf = trace->sites.items[node->site].is_sampled =
+			trace->sampling.has_leaves = true;
+}
+
+static void define_jit_name(struct trace *trace, const struct spool_record *record)
+{
+	id_map_put(&trace->jit_names, record->fields[0], name_of(trace, record));
+}
+
 static void define_file(struct trace *trace, const struct spool_record *record)
 {
 	uint32_t name = name_of(trace, record);
@@ -303,6 +317,8 @@ static void (*const definers[SPOOL_DEFINITION_KINDS_END])(struct trace *,
 	[SPOOL_LOSS] = define_loss,
 	[SPOOL_NOTE] = define_note,
 	[SPOOL_FINISH] = define_finish,
+	[SPOOL_LEAF] = define_leaf,
+	[SPOOL_JIT_NAME] = define_jit_name,
 	[SPOOL_LOCATION] = define_location,
 	[SPOOL_MEMBER] = define_member,
 	[SPOOL_SCOPED_METRIC] = define_scoped_metric,
@@ -347,7 +363,7 @@ static void attach_streams(struct trace *trace)
 
 enum spool_status trace_init(struct trace *trace, int spool_fd, _Atomic uint32_t *heartbeat)
 {
-	*trace = (struct trace){ .sampling.source_lines = true, .totals.first_time = MAX_TIME };
+	*trace = (struct trace){ .sampling.lines = LINES_LOCAL, .totals.first_time = MAX_TIME };
 	progress_init(&trace->progress, heartbeat);
 	progress_phase(&trace->progress, "reading the spool", 0);
 	trace_string(trace, "");
@@ -376,9 +392,9 @@ void trace_deinit(struct trace *trace)
 		free(module->path);
 		free(module->image);
 	}
-	struct id_map *maps[] = { &trace->process_ids, &trace->thread_ids,  &trace->module_ids,
-				  &trace->region_ids,  &trace->node_ids,    &trace->file_ids,
-				  &trace->handle_ids,  &trace->file_by_name };
+	struct id_map *maps[] = { &trace->process_ids, &trace->thread_ids,   &trace->module_ids,
+				  &trace->region_ids,  &trace->node_ids,     &trace->file_ids,
+				  &trace->handle_ids,  &trace->file_by_name, &trace->jit_names };
 	for (size_t i = 0; i < COUNT_OF(maps); i++)
 		id_map_free(maps[i]);
 	struct string_set *sets[] = { &trace->strings, &trace->property_names, &trace->module_keys,

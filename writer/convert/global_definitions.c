@@ -91,6 +91,20 @@ static void write_contexts(struct definition_writer *writer)
 	}
 }
 
+static void write_instructions(struct definition_writer *writer)
+{
+	const struct trace *trace = writer->trace;
+	if (!trace->sampling.has_leaves)
+		return;
+	uint32_t name = define_string(writer, "instruction");
+	for (uint32_t i = 0; i < trace->contexts.count && keep_defining(writer, i); i++) {
+		OTF2_AttributeValue value = { .stringRef = trace->contexts.items[i].instruction };
+		if (value.stringRef != EMPTY_STRING)
+			OTF2_GlobalDefWriter_WriteCallingContextProperty(writer->otf2, i, name,
+									 OTF2_TYPE_STRING, value);
+	}
+}
+
 static void write_sample_generator(struct definition_writer *writer)
 {
 	const struct trace *trace = writer->trace;
@@ -188,9 +202,9 @@ static void write_files(struct definition_writer *writer)
 void write_global_definitions(struct trace *trace, struct archive *archive)
 {
 	static void (*const parts[])(struct definition_writer *) = {
-		write_clock,	     write_new_strings, write_attributes,	write_parameters,
-		write_system_tree,   write_contexts,	write_sample_generator, write_metrics,
-		write_communicators, write_files,
+		write_clock,	   write_new_strings,	write_attributes,   write_parameters,
+		write_system_tree, write_contexts,	write_instructions, write_sample_generator,
+		write_metrics,	   write_communicators, write_files,
 	};
 	progress_phase(&trace->progress, "writing definitions", 0);
 	struct definition_writer writer = { .trace = trace,

@@ -1,6 +1,6 @@
 /* Finds the functions and lines at each site, a binary to a thread. */
-#include "writer/convert/trace.h"
-#include "writer/symbols/symbols.h"
+#include "writer/convert/instructions.h"
+#include "writer/symbols/debug_server.h"
 
 #define MAX_INLINED_FRAMES 128
 /** Each holds a binary's debug information in memory. */
@@ -22,6 +22,8 @@ struct module_work {
 struct resolution {
 	struct trace *trace;
 	struct module_work *modules;
+	struct debug_server *server;
+	struct instructions instructions;
 };
 
 static int compare_offsets(const void *left, const void *right, void *context)
@@ -37,25 +39,33 @@ static uint32_t keep(struct module_work *work, const char *text)
 	return text ? string_set_add(&work->strings, text, strlen(text)) : NONE;
 }
 
-static void resolve_module(void *context, size_t index)
+static size_t resolve_jit(const struct trace *trace, uint64_t offset, struct source_frame *frame)
 {
-	struct resolution *resolution = context;
+	uint32_t string = id_map_get(&trace->jit_names, offset);
+	const char *name = string == NONE ? UNKNOWN_NAME : trace_text(trace, string);
+	*frame = (struct source_frame){ .function = name, .linkage_name = name };
+	return 1;
+}
+
+static void resolve_module(const struct resolution *resolution, struct module_work *work)
+{
 	struct trace *trace = resolution->trace;
-	struct module_work *work = &resolution->modules[index];
 	if (!work->sites.count)
 		return;
 	qsort_r(work->sites.items, work->sites.count, sizeof(*work->sites.items), compare_offsets,
 		trace->sites.items);
-	const struct module *module = work->module;
-	struct binary_description description = { .path = module->path,
-						  .build_id = module->build_id,
-						  .image = module->image,
-						  .image_size = module->image_size };
-	struct binary *binary = binary_open(&description, trace->sampling.source_lines);
+	struct binary_description description = describe_module(work->module);
+	description.server = resolution->server;
+	struct binary *binary =
+		strcmp(description.path, JIT_MODULE) == 0
+			? NULL
+			: binary_open(&description, trace->sampling.lines != LINES_NONE);
 	array_for_each (number, &work->sites) {
 		struct site *site = &trace->sites.items[*number];
 		struct source_frame frames[MAX_INLINED_FRAMES];
-		size_t count = binary_resolve(binary, site->offset, frames, COUNT_OF(frames));
+		size_t count =
+			binary ? binary_resolve(binary, site->offset, frames, COUNT_OF(frames))
+			       : resolve_jit(trace, site->offset, frames);
 		site->first_frame = (uint32_t)work->frames.count;
 		site->frame_count = (uint32_t)count;
 		for (const struct source_frame *frame = frames; frame < frames + count; frame++) {
@@ -69,8 +79,40 @@ static void resolve_module(void *context, size_t index)
 		}
 		progress_advance(&trace->progress, 1);
 	}
-	work->state = binary_state(binary);
+	work->state = binary ? binary_state(binary) : BINARY_USABLE;
 	binary_close(binary);
+}
+
+/* Instructions are a task of their own, so that no binary waits for Capstone to load. */
+static void resolve_part(void *context, size_t index)
+{
+	struct resolution *resolution = context;
+	if (index)
+		resolve_module(resolution, &resolution->modules[index - 1]);
+	else if (resolution->trace->sampling.has_leaves)
+		instructions_find(&resolution->instructions, resolution->trace);
+}
+
+static struct debug_server *open_server(struct trace *trace)
+{
+	if (trace->sampling.lines != LINES_FROM_SERVERS)
+		return NULL;
+	AUTO_FREE char *obstacle = debug_server_obstacle();
+	if (!obstacle)
+		return debug_server_create();
+	remarks_printf(&trace->notes, 0, "only local debug files were used: %s", obstacle);
+	return NULL;
+}
+
+static void close_server(struct trace *trace, struct debug_server *server)
+{
+	if (debug_server_error(server))
+		remarks_printf(&trace->notes, 0,
+			       "debuginfod failed (%s) and was not asked again, so lines may be "
+			       "missing; check DEBUGINFOD_URLS, or raise DEBUGINFOD_TIMEOUT and "
+			       "DEBUGINFOD_MAXTIME",
+			       strerror(debug_server_error(server)));
+	debug_server_destroy(server);
 }
 
 static uint32_t translate(const uint32_t *strings, uint32_t string)
@@ -116,13 +158,20 @@ void trace_resolve_sites(struct trace *trace)
 		modules[i].module = &trace->modules.items[i];
 	for (uint32_t i = 0; i < trace->sites.count; i++)
 		array_append(&modules[trace->sites.items[i].module].sites, i);
-	work_in_parallel(&trace->progress, MAX_THREADS, count, resolve_module,
-			 &(struct resolution){ trace, modules });
+	struct resolution resolution = { trace, modules, .server = open_server(trace) };
+	work_in_parallel(&trace->progress, MAX_THREADS, count + 1, resolve_part, &resolution);
+	close_server(trace, resolution.server);
+	instructions_adopt(&resolution.instructions, trace);
 
 	for (struct module_work *work = modules; work < modules + count; work++) {
 		if (work->sites.count)
 			adopt_frames(trace, work);
-		if (work->state != BINARY_USABLE)
+		if (work->state == BINARY_HIDDEN)
+			remarks_printf(&trace->notes, 0,
+				       "the kernel hides its addresses, so its code is named by "
+				       "address; an administrator can show them with: sysctl "
+				       "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
+		else if (work->state != BINARY_USABLE)
 			remarks_printf(&trace->unusable_binaries, 0,
 				       "%s %s, so its code is named by offset", work->module->path,
 				       work->state == BINARY_MISSING ? "is missing or unreadable"

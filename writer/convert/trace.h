@@ -90,6 +90,7 @@ struct region_template {
 struct node {
 	uint32_t parent, region, site; /**< Each may be NONE. */
 	uint32_t context;
+	bool is_leaf;
 };
 
 /** A place in a binary. */
@@ -97,6 +98,8 @@ struct site {
 	uint64_t offset;
 	uint32_t module;
 	uint32_t first_frame, frame_count;
+	bool is_sampled;      /**< By a leaf. */
+	uint32_t instruction; /**< EMPTY_STRING without one. */
 };
 
 struct frame {
@@ -118,6 +121,7 @@ struct context {
 	uint32_t parent, region, source_line, depth;
 	/** The places that it and its descendants take in a depth-first order. */
 	uint32_t order, subtree_size;
+	uint32_t instruction; /**< EMPTY_STRING without one. */
 	bool is_io_call;
 };
 
@@ -176,7 +180,8 @@ struct trace {
 	struct {
 		uint32_t event;
 		uint64_t period;
-		bool in_nanoseconds, source_lines;
+		bool in_nanoseconds, has_leaves;
+		enum spool_dwarf lines;
 	} sampling;
 
 	ARRAY(struct cpu) cpus;
@@ -190,6 +195,7 @@ struct trace {
 	ARRAY(struct node) nodes;
 	ARRAY(struct site) sites;
 	struct table site_by_address;
+	struct id_map jit_names; /**< From an offset in JIT_MODULE to a string. */
 	struct id_map module_ids, region_ids, node_ids;
 	ARRAY(struct frame) frames;
 	struct string_set regions; /**< Of struct region. */

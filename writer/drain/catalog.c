@@ -40,12 +40,13 @@ static uint32_t module_id(struct catalog *catalog, struct module *module)
 	return module->spool_id;
 }
 
-uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t region, struct site site)
+static inline uint32_t find_node(struct catalog *catalog, uint32_t parent, uint32_t region,
+				 struct site site, bool is_leaf)
 {
 	uint32_t module = module_id(catalog, site.module);
 	uint64_t offset = module ? site.offset : 0;
 	/* A frame's offset may be a kernel address and take a whole word; a region's never does. */
-	uint64_t kind = region ? UINT64_C(1) << 31 | region : module;
+	uint64_t kind = region ? UINT64_C(1) << 31 | region : (uint64_t)is_leaf << 30 | module;
 	uint64_t first = (uint64_t)parent << 32 | kind;
 	uint64_t second = region ? module * USER_ADDRESS_LIMIT + offset : offset;
 	uint32_t id = (uint32_t)table_get(&catalog->nodes, first, second);
@@ -57,7 +58,19 @@ uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t region,
 	table_put(&catalog->nodes, first, second, id);
 	spool_define(catalog->spool, SPOOL_NODE, FIELDS(id, parent, region, module, offset), NULL,
 		     0);
+	if (is_leaf)
+		spool_define(catalog->spool, SPOOL_LEAF, FIELDS(id), NULL, 0);
 	return id;
+}
+
+uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t region, struct site site)
+{
+	return find_node(catalog, parent, region, site, false);
+}
+
+uint32_t catalog_leaf(struct catalog *catalog, uint32_t parent, struct site site)
+{
+	return find_node(catalog, parent, 0, site, true);
 }
 
 uint32_t catalog_file(struct catalog *catalog, const char *path)

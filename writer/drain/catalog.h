@@ -30,6 +30,8 @@ uint32_t catalog_region(struct catalog *catalog, enum spool_role role, enum spoo
 			const char *name);
 /** @param region 0 for a stack frame. */
 uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t region, struct site site);
+/** A stack frame at a sampled address, whose instruction is wanted. */
+uint32_t catalog_leaf(struct catalog *catalog, uint32_t parent, struct site site);
 uint32_t catalog_file(struct catalog *catalog, const char *path);
 
 void catalog_note(struct catalog *catalog, const char *sentence);

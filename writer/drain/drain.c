@@ -2,6 +2,7 @@
 
 #include "common/clock_map.h"
 #include "common/ticks.h"
+#include "writer/drain/api/api.h"
 #include "writer/drain/io/io.h"
 #include "writer/drain/openmp/openmp.h"
 #include "writer/drain/samples.h"
@@ -54,6 +55,8 @@ struct drain *drain_create(const struct drain_setup *setup)
 	model->unwinder = unwinder_create();
 	model->muted = setup->window_start;
 	model->scheduling = setup->scheduling;
+	model->disassemble = setup->disassemble;
+	model->program_user = setup->program_user;
 	model->blocked_region = catalog_region(catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<blocked>");
 	model->preempted_region =
 		catalog_region(catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<preempted>");
@@ -61,6 +64,8 @@ struct drain *drain_create(const struct drain_setup *setup)
 		catalog_region(catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<waiting for writer>");
 	model->call_paths.cache = (void *)((char *)setup->area + area_header_size(setup->settings));
 	model->call_paths.cache_size = setup->settings->path_cache_size;
+	api_init(model, setup->settings);
+	counters_init(model, setup->counters);
 	samples_init(model);
 	return drain;
 }
@@ -120,7 +125,7 @@ static bool dispatch(struct drain *drain, struct thread *thread)
 {
 	const struct record *header = &drain->record.header;
 	if (header->kind >= RECORD_IO_BEGIN && header->kind <= RECORD_IO_FINISHED)
-		return io_take_record(thread, &drain->record.io);
+		return unlikely(drain->setup.settings->hides_io) || io_take_record(thread, &drain->record.io);
 	if (header->kind >= RECORD_OMP_FORK && header->kind < RECORD_KIND_COUNT)
 		return openmp_take_record(thread, header);
 	if (header->kind == RECORD_STACK && header->size >= sizeof(struct stack_record)) {
@@ -131,7 +136,7 @@ static bool dispatch(struct drain *drain, struct thread *thread)
 	} else if (header->kind == RECORD_WAIT_END) {
 		timeline_close(thread, timeline_find(thread, SCOPE_RING_WAIT, 0), header->time);
 	} else {
-		return false;
+		return api_take_record(thread, header);
 	}
 	return true;
 }
@@ -217,11 +222,18 @@ static void take_from_rings(struct drain *drain, uint64_t limit)
 static void observe(struct drain *drain, const struct observation *seen)
 {
 	struct model *model = &drain->model;
+	if (model->counters.plan)
+		counters_observe(model, seen);
+	if (unlikely(model->api.has_paused) && seen->kind == OBSERVED_SAMPLE &&
+	    pause_hides_process(model, seen->pid))
+		return;
 	if (seen->kind == OBSERVED_SAMPLE)
 		samples_observe(model, seen);
 	else if (seen->kind == OBSERVED_IO)
 		io_take_record(thread_get(model, seen->pid, seen->tid, seen->time),
 			       (const struct io_record *)seen->data);
+	else if (seen->kind == OBSERVED_KERNEL)
+		kernel_metrics_observe(model, seen);
 	else if (seen->kind == OBSERVED_LOSS)
 		catalog_loss(&model->catalog, seen->lost_count, (const char *)seen->data);
 	else if (seen->kind == OBSERVED_NOTE)
@@ -264,6 +276,11 @@ void drain_advance(struct drain *drain, uint64_t horizon)
 	merge_until(drain, horizon);
 }
 
+void drain_read_kernel_metrics(struct drain *drain)
+{
+	kernel_metrics_poll(&drain->model, drain->setup.clock, &drain->inbox);
+}
+
 static void report_drops(struct drain *drain, uint64_t *reported, uint64_t total,
 			 const char *sentence)
 {
@@ -293,8 +310,10 @@ static void report_losses(struct drain *drain)
 
 void drain_checkpoint(struct drain *drain, uint64_t time)
 {
-	model_for_each_thread(thread, &drain->model)
+	model_for_each_thread(thread, &drain->model) {
 		timeline_show_absence(thread, time - LATE_EVENT_NS);
+		pause_show(thread, time - LATE_EVENT_NS);
+	}
 	report_losses(drain);
 }
 
@@ -319,6 +338,7 @@ void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy)
 	if (unrecorded)
 		catalog_note(&model->catalog, unrecorded);
 	report_losses(drain);
+	api_deinit(model);
 	io_deinit(model);
 	openmp_deinit(model);
 	call_paths_deinit(&model->call_paths);

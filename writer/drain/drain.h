@@ -7,7 +7,7 @@
 
 #include "common/area.h"
 #include "common/clock.h"
-#include "writer/drain/observation.h"
+#include "writer/drain/counters.h"
 #include "writer/spool/writer.h"
 
 struct drain_setup {
@@ -17,6 +17,9 @@ struct drain_setup {
 	const struct trace_clock *clock;
 	uint64_t window_start; /**< Nothing earlier is written; 0 for all. */
 	bool scheduling;
+	const struct counter_plan *counters; /**< May be NULL. */
+	bool disassemble;
+	uid_t program_user;
 };
 
 struct drain;
@@ -35,5 +38,7 @@ struct observations *drain_inbox(struct drain *drain);
  * Takes all that happened up to @p horizon, which must lie in the past. Later things stay queued.
  */
 void drain_advance(struct drain *drain, uint64_t horizon);
+/** Reads them for every thread. The next advance writes them. */
+void drain_read_kernel_metrics(struct drain *drain);
 /** Brings the spool up to date for a recovery, short of writing it. Call it about once a second. */
 void drain_checkpoint(struct drain *drain, uint64_t time);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "common/procfs.h"
+#include "writer/drain/api/state.h"
 #include "writer/drain/call_paths.h"
+#include "writer/drain/counters.h"
 #include "writer/drain/io/state.h"
 #include "writer/drain/openmp/state.h"
 #include "writer/drain/unrecorded.h"
@@ -22,6 +24,8 @@ struct process {
 	struct image image;
 	struct io_process io;
 	struct openmp_process openmp;
+	enum pause_state pause;
+	struct jit *jit; /**< NULL until a sample meets code without a file. */
 };
 
 enum scope_type {
@@ -30,6 +34,7 @@ enum scope_type {
 	SCOPE_FORK,
 	SCOPE_TEAM,	 /**< key: the rank. */
 	SCOPE_CONSTRUCT, /**< key: the enum omp_construct. */
+	SCOPE_USER,	 /**< key: the region. */
 };
 
 /** Something that a thread has begun and must end. They nest. */
@@ -70,9 +75,11 @@ struct thread {
 	uint64_t off_since;
 	uint32_t off_node; /**< Of <blocked> or <preempted>, once that has been entered. */
 
+	struct switch_counts switch_counts;
 	struct sent_stack sent_stack;
 	struct io_thread io;
 	struct openmp_thread openmp;
+	struct api_thread api;
 };
 
 struct model {
@@ -86,10 +93,15 @@ struct model {
 
 	uint32_t blocked_region, preempted_region, truncated_region, ring_wait_region;
 	struct call_paths call_paths;
+	struct counters_model counters;
 	struct unrecorded unrecorded;
 	struct io_model io;
 	struct openmp_model openmp;
-	struct module kernel;
+	struct api_model api;
+	struct module kernel, jit;
+	uint64_t jit_name_count;
+	uid_t program_user; /**< Taken for that of a process that is gone. */
+	bool disassemble;
 	struct frame *frames; /**< Scratch space for one call stack. */
-	uint64_t samples, cut_stacks;
+	uint64_t samples, cut_stacks, broken_chains;
 };

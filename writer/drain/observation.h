@@ -4,7 +4,7 @@
 #include "common/memory.h"
 
 enum observation_kind {
-	OBSERVED_SAMPLE, /**< data: kernel frames innermost first, registers, the stack. */
+	OBSERVED_SAMPLE, /**< data: kernel and user frames innermost first, registers, stack. */
 	OBSERVED_SWITCH_IN,
 	OBSERVED_BLOCK,
 	OBSERVED_PREEMPTION,
@@ -17,6 +17,8 @@ enum observation_kind {
 	OBSERVED_MAPPING,   /**< data: the path. */
 	OBSERVED_IO,	    /**< data: a struct io_record, and a zero. */
 	OBSERVED_IO_SOURCE, /**< The library or BPF records the process until its next exec. */
+	OBSERVED_KERNEL,    /**< data: a struct kernel_reading. */
+	OBSERVED_COUNTERS,  /**< data: a union metric_value for each member of the metric. */
 	OBSERVED_LOSS,	    /**< data: a sentence with the cause and the remedy. */
 	OBSERVED_NOTE,	    /**< data: a sentence. */
 };
@@ -36,7 +38,7 @@ struct observation {
 	union {
 		struct {
 			uint64_t address;
-			uint32_t kernel_depth;
+			uint32_t kernel_depth, user_depth;
 			uint32_t register_count; /**< 0 without a user stack. */
 			uint32_t stack_size;
 			bool stack_filled; /**< The stack goes on beyond --stack-bytes. */
@@ -50,6 +52,7 @@ struct observation {
 			uint64_t start, size, file_offset, device, inode;
 		} mapping;
 		uint64_t lost_count;
+		uint32_t counter_group; /**< Its place in the plan. */
 	};
 	uint64_t data[];
 };

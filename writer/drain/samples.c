@@ -1,5 +1,6 @@
 #include "writer/drain/samples.h"
 
+#include "writer/drain/jit.h"
 #include "writer/drain/openmp/openmp.h"
 #include "writer/drain/tasks.h"
 #include "writer/drain/timeline.h"
@@ -8,6 +9,7 @@ void samples_init(struct model *model)
 {
 	model->frames = xcalloc(MAX_FRAMES, sizeof(*model->frames));
 	model->kernel.path = xstrdup("[kernel]");
+	model->jit = (struct module){ .path = xstrdup(JIT_MODULE), .build_id = xstrdup("") };
 	model->truncated_region =
 		catalog_region(&model->catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<truncated>");
 }
@@ -23,7 +25,17 @@ void samples_deinit(struct model *model)
 			100.0 * (double)model->cut_stacks / (double)model->samples);
 		catalog_note(&model->catalog, note);
 	}
+	if (model->broken_chains * 10 > model->samples) {
+		AUTO_FREE char *note = xasprintf(
+			"%.0f%% of the frame-pointer chains broke off or exceeded "
+			"kernel.perf_event_max_stack, and start with <truncated>; build with "
+			"-fno-omit-frame-pointer, or use --unwind dwarf",
+			100.0 * (double)model->broken_chains / (double)model->samples);
+		catalog_note(&model->catalog, note);
+	}
 	free(model->frames);
+	free(model->jit.path);
+	free(model->jit.build_id);
 	free(model->kernel.path);
 	free(model->kernel.build_id);
 }
@@ -38,25 +50,76 @@ static struct site kernel_site(struct model *model, uint64_t address)
 	return (struct site){ &model->kernel, address };
 }
 
+static bool is_generated(const struct frame *frame)
+{
+	return frame->module && !frame->module->is_file;
+}
+
+static size_t unwind_copy(struct thread *thread, const struct observation *sample,
+			  enum unwind_end *end_ret)
+{
+	struct model *model = thread->model;
+	const uint64_t *registers =
+		sample->data + sample->sample.kernel_depth + sample->sample.user_depth;
+	struct stack_copy stack = { registers, registers + sample->sample.register_count,
+				    sample->sample.stack_size };
+	for (;;) {
+		size_t depth = unwind_stack(thread->process->space, &stack, model->frames,
+					    MAX_FRAMES, end_ret);
+		/* Only its name shows how to get past a frame of Python's. */
+		bool has_learnt = false;
+		for (size_t i = 1; i < depth && !has_learnt; i++)
+			has_learnt = unlikely(is_generated(&model->frames[i])) &&
+				     jit_mark_trampoline(model, thread->process,
+							 model->frames[i].offset, sample->time);
+		if (likely(!has_learnt))
+			return depth;
+	}
+}
+
+static size_t follow_chain(struct thread *thread, const struct observation *sample,
+			   enum unwind_end *end_ret)
+{
+	static const char *const starters[] = { "libc", "libpthread", "ld", "liblo2s_preload" };
+	struct frame *frames = thread->model->frames;
+	size_t depth =
+		unwind_chain(thread->process->space, sample->data + sample->sample.kernel_depth,
+			     min_u64(sample->sample.user_depth, MAX_FRAMES), frames, end_ret);
+	/* What calls main or a thread's function seldom keeps a frame pointer itself. */
+	if (depth > 1 && frames[depth - 1].module != frames[depth - 2].module &&
+	    module_is_one_of(frames[depth - 1].module, starters, COUNT_OF(starters)))
+		*end_ret = UNWIND_WHOLE;
+	return depth;
+}
+
+static uint32_t add_frame(struct thread *thread, uint32_t node, const struct frame *frame,
+			  const struct observation *sample, bool is_innermost)
+{
+	struct model *model = thread->model;
+	struct site site = { frame->module, frame->offset };
+	if (unlikely(is_generated(frame)))
+		site = jit_site(model, thread->process, frame->offset, sample->time);
+	else if (is_innermost && frame->module && model->disassemble && !sample->sample.in_kernel)
+		return catalog_leaf(&model->catalog, node, site);
+	return catalog_node(&model->catalog, node, 0, site);
+}
+
 static uint32_t add_user_stack(struct thread *thread, uint32_t node,
 			       const struct observation *sample)
 {
 	struct model *model = thread->model;
-	const uint64_t *registers = sample->data + sample->sample.kernel_depth;
-	struct stack_copy stack = { registers, registers + sample->sample.register_count,
-				    sample->sample.stack_size };
 	enum unwind_end end;
-	struct frame *frames = model->frames;
-	size_t depth = unwind_stack(thread->process->space, &stack, frames, MAX_FRAMES, &end);
-	if (openmp_trim_stack(thread, frames, &depth))
+	size_t depth = sample->sample.register_count ? unwind_copy(thread, sample, &end)
+						     : follow_chain(thread, sample, &end);
+	if (openmp_trim_stack(thread, model->frames, &depth))
 		end = UNWIND_WHOLE;
 	model->cut_stacks += end == UNWIND_STACK_CUT && sample->sample.stack_filled;
+	model->broken_chains += end != UNWIND_WHOLE && sample->sample.user_depth;
 	if (end != UNWIND_WHOLE)
 		node = catalog_node(&model->catalog, node, model->truncated_region,
 				    (struct site){ 0 });
 	while (depth--)
-		node = catalog_node(&model->catalog, node, 0,
-				    (struct site){ frames[depth].module, frames[depth].offset });
+		node = add_frame(thread, node, &model->frames[depth], sample, !depth);
 	return node;
 }
 
@@ -65,12 +128,12 @@ static uint32_t sample_node(struct thread *thread, const struct observation *sam
 	struct model *model = thread->model;
 	struct catalog *catalog = &model->catalog;
 	uint32_t node = timeline_node(thread);
-	if (sample->sample.register_count) {
+	if (sample->sample.register_count || sample->sample.user_depth) {
 		node = add_user_stack(thread, node, sample);
 	} else if (!sample->sample.in_kernel) {
 		struct frame leaf =
 			address_space_locate(thread->process->space, sample->sample.address);
-		node = catalog_node(catalog, node, 0, (struct site){ leaf.module, leaf.offset });
+		node = add_frame(thread, node, &leaf, sample, true);
 	}
 	if (!sample->sample.in_kernel)
 		return node;

@@ -1,6 +1,7 @@
 #include "writer/drain/tasks.h"
 
 #include "writer/drain/io/io.h"
+#include "writer/drain/jit.h"
 #include "writer/drain/openmp/openmp.h"
 #include "writer/drain/timeline.h"
 
@@ -79,6 +80,7 @@ static struct process *process_create(struct model *model, int pid, struct proce
 	process->parent_id = parent ? parent->id : 0;
 	process->parent_pid = parent ? parent->pid : 0;
 	process->image.has_io_source = parent && parent->image.has_io_source;
+	process->pause = parent ? parent->pause : model->api.first_pause;
 	io_inherit(process, parent);
 	set_name(process->name, parent ? parent->name : "unknown");
 	table_put(&model->processes, (uint64_t)pid, 0, (uintptr_t)process);
@@ -90,6 +92,7 @@ static void process_destroy(struct model *model, struct process *process)
 	table_remove(&model->processes, (uint64_t)process->pid, 0);
 	unrecorded_end_image(&model->unrecorded, &process->image, process->name);
 	io_forget_process(model, process);
+	jit_forget_process(model, process);
 	openmp_forget_process(process);
 	address_space_destroy(process->space);
 	array_free(&process->threads);
@@ -221,6 +224,7 @@ static void observe_exec(struct thread *thread, uint64_t time)
 	end_threads_but(process, thread, time);
 	timeline_close_from(thread, 0, time);
 	io_exec(thread, time);
+	jit_forget_process(thread->model, process);
 	openmp_forget_process(process);
 	address_space_destroy(process->space);
 	process->space = address_space_create(thread->model->unwinder);

@@ -14,7 +14,7 @@ enum options_action {
 	ACTION_CHECK,
 	ACTION_LIST_EVENTS,
 	ACTION_DUMP_CONFIG, /**< Has become ACTION_DONE when options_parse() returns. */
-	ACTION_DONE, /**< A question such as --help has been answered. */
+	ACTION_DONE,	    /**< A question such as --help has been answered. */
 };
 
 /** For a feature that is on where possible, but an error to lack when asked for by name. */
@@ -76,6 +76,11 @@ struct options {
 	enum dwarf_level dwarf;
 
 	bool openmp, posix_io;
+
+	struct option_list metric_events, userspace_metric_events;
+	bool standard_metrics;
+	const char *metric_leader;
+	uint64_t metric_frequency, metric_count;
 	bool start_paused;
 	struct option_list kernel_metrics;
 	struct kernel_choice kernel_choice; /**< From those names. */

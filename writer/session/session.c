@@ -7,6 +7,8 @@
 #include "writer/convert/convert.h"
 #include "writer/session/machine.h"
 #include "writer/session/serve.h"
+#include "writer/symbols/debug_server.h"
+#include "writer/symbols/disassembler.h"
 
 /** How often to convert into a folder that is removed meanwhile. */
 #define MAX_CONVERSIONS 3
@@ -25,7 +27,7 @@ static void describe_run(struct session *session)
 	define_run(session->spool, options->arguments, session->first_pid);
 	const char *event = plan->sampling ? plan->event_name : "";
 	spool_define(session->spool, SPOOL_SAMPLING,
-		     FIELDS(plan->period, plan->period_is_time, options->source_lines), event,
+		     FIELDS(plan->period, plan->period_is_time, lines_for(options->dwarf)), event,
 		     strlen(event));
 	array_for_each (sentence, &plan->notes)
 		note(session, *sentence);
@@ -90,11 +92,29 @@ static void write_farewell(const struct session *session, char *ret, size_t size
 		snprintf(ret, size, "%s DIR\n", advice);
 }
 
+/** Better said now than after the run. A spool may be converted on another machine, though. */
+static bool can_name_samples(const struct options *options)
+{
+	if (!options->convert)
+		return true;
+	AUTO_FREE char *obstacle = options->dwarf == DWARF_FULL ? debug_server_obstacle() : NULL;
+	const char *failure = options->disassemble == CHOICE_ON ? disassembler_load() : NULL;
+	if (obstacle)
+		log_error("cannot use --dwarf full: %s", obstacle);
+	else if (failure)
+		log_error("cannot disassemble: %s; install Capstone, or leave out --disassemble",
+			  failure);
+	return !obstacle && !failure;
+}
+
 static bool begin(struct session *session)
 {
 	const struct options *options = session->options;
 	struct shared_area *shared = &session->shared;
-	if (!perf_plan_init(&session->plan, options) ||
+	struct identity user;
+	if (!can_name_samples(options) || !options_identity(options, &user) ||
+	    !perf_plan_init(&session->plan, options) ||
+	    !counter_plan_init(&session->counters, options, &session->plan) ||
 	    !shared_area_create(shared, options, &session->plan) || !open_spool(session))
 		return false;
 	if (session->mode == MODE_PRELOADED)
@@ -111,13 +131,19 @@ static bool begin(struct session *session)
 			       session->first_pid, .first_waits = session->mode == MODE_PRELOADED };
 	session->pump = (struct pump){
 		{ session->spool, shared->area, &shared->settings, &session->clock, window_start,
-		  session->plan.available && options->scheduling != CHOICE_OFF },
+		  session->plan.available && options->scheduling != CHOICE_OFF,
+		  .disassemble = options->disassemble == CHOICE_ON ||
+				 (HAVE_CAPSTONE && options->disassemble == CHOICE_DEFAULT),
+		  .program_user = user.uid },
 		session->watcher,
 		session->syscall_io,
 		shortest_interval(options),
 		.window_end = options->duration_ns ? start + options->duration_ns : UINT64_MAX,
 		.folder_name = session->folder.name,
+		.kernel_interval = options->kernel_choice.mask ? options->readout_interval_ns : 0,
 	};
+	session->pump.setup.counters = &session->counters;
+	watcher_count(session->watcher, &session->counters, window_start, session->pump.window_end);
 	return door_open(&session->door) && watch_first_process(session) &&
 	       pump_start(&session->pump);
 }
@@ -225,6 +251,7 @@ int session_run(const struct options *options, enum session_mode mode, int first
 	syscall_io_destroy(session.syscall_io);
 	spool_writer_destroy(session.spool);
 	folder_close(&session.folder);
+	counter_plan_deinit(&session.counters);
 	perf_plan_deinit(&session.plan);
 	cleanup_close(&session.first_pidfd);
 	/* Last, so that the user's next command finds the spool unlocked. */

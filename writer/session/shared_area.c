@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "common/kernel_files.h"
 #include "common/log.h"
 #include "common/procfs.h"
 
@@ -24,8 +25,12 @@ static struct settings choose_settings(const struct options *options, const stru
 {
 	struct stat error_output = { 0 };
 	fstat(STDERR_FILENO, &error_output);
+	struct kernel_choice kernel = options->kernel_choice;
+	if (kernel_has(&kernel, KERNEL_IDLE_TIME))
+		kernel.idle_before = proc_idle_time();
+	bool wraps_io = options->posix_io || kernel.mask & KERNEL_SOCKET_MASK;
 	return (struct settings){
-		.sources = SOURCE_THREADS | (options->posix_io ? SOURCE_IO : 0) |
+		.sources = SOURCE_THREADS | (wraps_io ? SOURCE_IO : 0) |
 			   (options->openmp ? SOURCE_OPENMP : 0),
 		.clock = options->clock,
 		.has_ticks = runs_on_ticks(options->clock),
@@ -34,10 +39,15 @@ static struct settings choose_settings(const struct options *options, const stru
 					       AREA_ALIGNMENT),
 		/* More than the team that any program starts once. */
 		.inherit_after = 2 * (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) + 4,
+		.python = options->python,
 		.has_perf = plan->available,
+		.has_counters = plan->counting,
 		.stack_bytes = plan->events[EVENT_SAMPLER].sample_stack_user,
 		.stderr_device = error_output.st_dev,
 		.stderr_inode = error_output.st_ino,
+		.kernel = kernel,
+		.hides_io = wraps_io && !options->posix_io,
+		.starts_paused = options->start_paused,
 	};
 }
 

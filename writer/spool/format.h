@@ -12,6 +12,7 @@
 #define SPOOL_VERSION 1
 #define SPOOL_FILE_NAME "spool"
 #define SPOOL_DEFINITIONS 0
+#define JIT_MODULE "[jit]"
 #define SPOOL_MAX_FIELDS 6
 #define SPOOL_FAILURE_SENTENCE                                                                     \
 	"the spool could not be written; choose an output folder with more room"
@@ -24,7 +25,7 @@
 	X(COMMAND, 0, true)                                                                        \
 	/* Trace time, wall-clock time. The first starts the trace; one follows each second. */    \
 	X(CLOCK_PAIR, 2, false)                                                                    \
-	/* Period, whether it is in nanoseconds, whether lines are wanted; the event's name. */    \
+	/* Period, whether it is in nanoseconds, enum spool_dwarf; the event's name. */            \
 	X(SAMPLING, 3, true)                                                                       \
 	/* Operating system numbers of a CPU, its core and its package. */                         \
 	X(CPU, 3, false)                                                                           \
@@ -62,7 +63,11 @@
 	X(MEMBER, 5, true)                                                                         \
 	/* Id, as for a metric; that metric, its location, enum metric_scope, the part's number.   \
 	 */                                                                                        \
-	X(SCOPED_METRIC, 5, false)
+	X(SCOPED_METRIC, 5, false)                                                                 \
+	/* A node that only samples refer to, and whose instruction is wanted. */                  \
+	X(LEAF, 1, false)                                                                          \
+	/* An offset in the module JIT_MODULE, counting from 1; its name. The last one wins. */    \
+	X(JIT_NAME, 1, true)
 
 #define SPOOL_EVENT_KINDS(X)                                                                       \
 	X(THREAD_BEGIN, 0, false)                                                                  \
@@ -148,6 +153,13 @@ enum spool_role {
 	ROLE_OPENMP_CODE, /**< A construct that OTF2 has no role for. */
 	/* Not OpenMP, from here on. */
 	ROLE_USER,
+};
+
+/** Where lines come from. */
+enum spool_dwarf {
+	LINES_NONE,
+	LINES_LOCAL,
+	LINES_FROM_SERVERS,
 };
 
 /** What has events without being a thread. */

@@ -63,6 +63,15 @@ static char *find_by_build_id(struct elf_file *file, const char *build_id, const
 	return NULL;
 }
 
+char *debug_file_fetch(struct elf_file *file, const char *build_id, struct debug_server *server)
+{
+	char *path = debug_server_fetch(server, build_id);
+	if (path && open_matching(file, path, build_id, 0))
+		return path;
+	free(path);
+	return NULL;
+}
+
 static char *folder_of(const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -90,7 +99,7 @@ char *debug_file_find(struct elf_file *file, const struct elf_file *binary, cons
 }
 
 bool debug_file_find_shared(struct elf_file *file, const struct elf_file *owner, const char *path,
-			    const char *debug_folder)
+			    const char *debug_folder, struct debug_server *server)
 {
 	GElf_Shdr header;
 	const Elf_Data *data = elf_file_section_data(owner, ".gnu_debugaltlink", &header);
@@ -104,12 +113,13 @@ bool debug_file_find_shared(struct elf_file *file, const struct elf_file *owner,
 	AUTO_FREE char *by_id = find_by_build_id(file, build_id, debug_folder);
 	if (by_id)
 		return true;
-	if (*link == '/')
-		return open_matching(file, link, build_id, 0);
 	AUTO_FREE char *real_path = realpath(path, NULL);
 	AUTO_FREE char *folder = folder_of(real_path ? real_path : path);
 	AUTO_FREE char *beside = xasprintf("%s/%s", folder, link);
-	return open_matching(file, beside, build_id, 0);
+	if (open_matching(file, *link == '/' ? link : beside, build_id, 0))
+		return true;
+	AUTO_FREE char *fetched = debug_file_fetch(file, build_id, server);
+	return fetched;
 }
 
 bool debug_file_unpack_symbols(struct elf_file *file, const struct elf_file *binary)

@@ -70,13 +70,14 @@ static void search_units(struct debug_info *info)
 }
 
 struct debug_info *debug_info_open(const struct elf_file *file, const char *path,
-				   const char *debug_folder, struct string_set *names)
+				   const char *debug_folder, struct debug_server *server,
+				   struct string_set *names)
 {
 	if (!debug_file_has_dwarf(file))
 		return NULL;
 	struct debug_info *info = xcalloc(1, sizeof(*info));
 	info->names = names;
-	if (debug_file_find_shared(&info->shared_file, file, path, debug_folder)) {
+	if (debug_file_find_shared(&info->shared_file, file, path, debug_folder, server)) {
 		info->shared = begin_dwarf(info, &info->shared_file);
 		elf_file_detach(&info->shared_file);
 	}

@@ -8,7 +8,8 @@ struct debug_info;
 
 /** @p file must outlive the result, and may be detached at once. @return NULL without DWARF. */
 struct debug_info *debug_info_open(const struct elf_file *file, const char *path,
-				   const char *debug_folder, struct string_set *names);
+				   const char *debug_folder, struct debug_server *server,
+				   struct string_set *names);
 void debug_info_close(struct debug_info *info);
 /** @return NULL if no unit holds the address. */
 struct unit *debug_info_find_unit(struct debug_info *info, uint64_t address);

@@ -10,6 +10,7 @@
 
 struct binary {
 	const char *path, *build_id, *debug_folder;
+	struct debug_server *server;
 	char *image;
 	size_t image_size;
 	bool source_lines, is_kernel;
@@ -26,25 +27,33 @@ struct binary {
 	struct debug_info *debug_info;
 };
 
-static enum binary_state check_build_id(const struct binary *binary, struct elf_file *file)
+static enum binary_state check_build_id(const char *expected, struct elf_file *file)
 {
 	if (!file->elf)
 		return BINARY_MISSING;
 	AUTO_FREE char *build_id = elf_file_build_id(file);
-	if (!*binary->build_id || strcasecmp(build_id, binary->build_id) == 0)
+	if (!*expected || strcasecmp(build_id, expected) == 0)
 		return BINARY_USABLE;
 	elf_file_close(file);
 	return BINARY_CHANGED;
 }
 
-static enum binary_state open_file(const struct binary *binary, struct elf_file *file)
+enum binary_state binary_open_file(const struct binary_description *binary, struct elf_file *file)
 {
 	*file = (struct elf_file){ 0 };
 	if (binary->image)
 		elf_file_open_image(file, binary->image, binary->image_size);
 	else if (*binary->path != '[')
 		elf_file_open(file, binary->path);
-	return check_build_id(binary, file);
+	return check_build_id(binary->build_id, file);
+}
+
+static enum binary_state open_file(const struct binary *binary, struct elf_file *file)
+{
+	return binary_open_file(&(struct binary_description){ binary->path, binary->build_id,
+							      binary->image,
+							      .image_size = binary->image_size },
+				file);
 }
 
 /* Dashes do not count. */
@@ -69,6 +78,7 @@ struct binary *binary_open(const struct binary_description *description, bool so
 	binary->debug_folder = description->debug_folder
 				       ? name_keep(&binary->names, description->debug_folder)
 				       : SYSTEM_DEBUG_FOLDER;
+	binary->server = source_lines ? description->server : NULL;
 	binary->source_lines = source_lines;
 	if (description->image) {
 		binary->image = xmemdup(description->image, description->image_size);
@@ -122,6 +132,17 @@ static void read_elf_symbols(struct binary *binary)
 		return;
 	char *found =
 		debug_file_find(&binary->debug_file, file, binary->path, binary->debug_folder);
+	if (!has_dwarf && !binary->image && !debug_file_has_dwarf(&binary->debug_file)) {
+		struct elf_file fetched;
+		AUTO_FREE char *build_id = elf_file_build_id(file);
+		char *path = debug_file_fetch(&fetched, build_id, binary->server);
+		if (path) {
+			free(found);
+			found = path;
+			elf_file_close(&binary->debug_file);
+			binary->debug_file = fetched;
+		}
+	}
 	if (found && !has_dwarf && debug_file_has_dwarf(&binary->debug_file))
 		binary->debug_path = name_keep(&binary->names, found);
 	if (found && !has_symtab)
@@ -143,6 +164,8 @@ static void need_symbols(struct binary *binary)
 	elf_file_detach(&binary->file);
 	elf_file_detach(&binary->debug_file);
 	symbol_table_sort(&binary->symbols);
+	if (binary->is_kernel && !binary->symbols.symbols.count)
+		binary->state = BINARY_HIDDEN;
 }
 
 static const struct range *find_function(struct binary *binary, uint64_t address)
@@ -174,10 +197,10 @@ static struct unit *find_unit(struct binary *binary, uint64_t address)
 	if (!binary->has_debug_info) {
 		binary->has_debug_info = true;
 		debug_file_open(&binary->dwarf_file, binary->debug_path);
-		if (check_build_id(binary, &binary->dwarf_file) == BINARY_USABLE)
-			binary->debug_info =
-				debug_info_open(&binary->dwarf_file, binary->debug_path,
-						binary->debug_folder, &binary->names);
+		if (check_build_id(binary->build_id, &binary->dwarf_file) == BINARY_USABLE)
+			binary->debug_info = debug_info_open(
+				&binary->dwarf_file, binary->debug_path, binary->debug_folder,
+				binary->server, &binary->names);
 		elf_file_detach(&binary->dwarf_file);
 	}
 	return binary->debug_info ? debug_info_find_unit(binary->debug_info, address) : NULL;

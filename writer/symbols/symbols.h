@@ -3,13 +3,17 @@
 
 #include "common/util.h"
 
+struct debug_server;
+struct elf_file;
+
 /** A binary as the spool describes it. */
 struct binary_description {
 	const char *path;     /**< Or "[vdso]", "[kernel]", "[anon]". */
 	const char *build_id; /**< Hexadecimal, or empty. For the kernel, its boot id. */
 	const void *image;    /**< Its bytes, where it has no file; otherwise NULL. */
 	size_t image_size;
-	const char *debug_folder; /**< Holds separate debug files; NULL for /usr/lib/debug. */
+	const char *debug_folder;    /**< Holds separate debug files; NULL for /usr/lib/debug. */
+	struct debug_server *server; /**< Asked for what is not found here; may be NULL. */
 };
 
 /** Strings live as long as the binary. */
@@ -26,7 +30,11 @@ enum binary_state {
 	BINARY_USABLE,
 	BINARY_MISSING,
 	BINARY_CHANGED, /**< Its build id is another now, so it is not used. */
+	BINARY_HIDDEN, /**< The kernel keeps its addresses from this user. Known after a look-up. */
 };
+
+/** Opens just the file or image, which stays closed unless it is usable. */
+enum binary_state binary_open_file(const struct binary_description *binary, struct elf_file *file);
 
 /** Different binaries may be used from different threads at once. */
 struct binary;

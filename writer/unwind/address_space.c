@@ -97,7 +97,7 @@ void address_space_map(struct address_space *space, int pid, const struct mappin
 	uint64_t offset = module->image	    ? 0
 			  : module->is_file ? mapping->file_offset
 					    : mapping->start;
-	insert_area(space, (struct area){ mapping->start, end, offset, module });
+	insert_area(space, (struct area){ mapping->start, end, offset, module, false });
 }
 
 /* Reads a number and steps over the character that ends it. */
@@ -140,12 +140,29 @@ bool address_space_load(struct address_space *space, int pid)
 	return !ferror(maps);
 }
 
-struct frame address_space_locate(struct address_space *space, uint64_t address)
+struct area *address_space_find(struct address_space *space, uint64_t address)
 {
 	size_t index = first_ending_after(space, address);
 	if (index == space->areas.count || space->areas.items[index].start > address)
+		return NULL;
+	return &space->areas.items[index];
+}
+
+bool address_space_mark_trampolines(struct address_space *space, uint64_t address)
+{
+	struct area *area = address_space_find(space, address);
+	if (!area || area->has_trampolines)
+		return false;
+	area->has_trampolines = true;
+	space->generation = ++space->unwinder->last_generation;
+	return true;
+}
+
+struct frame address_space_locate(struct address_space *space, uint64_t address)
+{
+	const struct area *area = address_space_find(space, address);
+	if (!area)
 		return (struct frame){ .offset = address };
-	const struct area *area = &space->areas.items[index];
 	return (struct frame){ .module = area->module,
 			       .offset = address - area->start + area->offset };
 }

@@ -24,6 +24,7 @@ struct unwinder {
 struct area {
 	uint64_t start, end, offset;
 	struct module *module;
+	bool has_trampolines;
 };
 
 struct address_space {
@@ -32,3 +33,6 @@ struct address_space {
 	uint64_t generation;
 	ARRAY(struct area) areas; /**< Sorted and disjoint. */
 };
+
+/** @return NULL for an address in no mapping. */
+struct area *address_space_find(struct address_space *space, uint64_t address);

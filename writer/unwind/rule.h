@@ -7,8 +7,9 @@
 
 enum rule_kind {
 	RULE_FRAME_POINTER, /**< Nothing is known, so the chain of frame pointers is tried. */
-	RULE_COMPACT, /**< The return address lies right below the canonical frame address, CFA. */
-	RULE_GENERAL, /**< Needs DWARF expressions, or registers beyond the preserved ones. */
+	RULE_COMPACT,  /**< The return address lies right below the canonical frame address, CFA. */
+	RULE_GENERAL,  /**< Needs DWARF expressions, or registers beyond the preserved ones. */
+	RULE_ONE_WORD, /**< The frame is one word, which may be the caller's frame pointer. */
 	RULE_OUTERMOST,
 	RULE_DEAD_END, /**< The code has changed stacks, and its caller is on the other one. */
 };

@@ -12,6 +12,8 @@ static bool fill_site(struct address_space *space, struct site *site, uint64_t p
 		return false;
 	site->module = frame.module;
 	site->rule = module_find_rule(frame.module, frame.offset, after_call);
+	if (after_call && address_space_find(space, pc - 1)->has_trampolines)
+		site->rule = (struct rule){ .kind = RULE_ONE_WORD };
 	site->offset = frame.offset + (after_call && site->rule.flags & RULE_TRAMPOLINE);
 	return true;
 }
@@ -63,12 +65,24 @@ static bool step_frame_pointer(struct cursor *cursor)
 	       step_compact(&rule, cursor);
 }
 
+static bool step_one_word(struct cursor *cursor)
+{
+	static const struct rule rule = { .kind = RULE_COMPACT,
+					  .cfa_register = REGISTER_SP,
+					  .cfa_offset = 2 * WORD_SIZE };
+	if (cursor->registers[REGISTER_FP] == cursor->registers[REGISTER_SP])
+		return step_frame_pointer(cursor);
+	return step_compact(&rule, cursor);
+}
+
 static inline bool step(const struct rule *rule, struct cursor *cursor)
 {
 	if (likely(rule->kind == RULE_COMPACT))
 		return step_compact(rule, cursor);
 	if (rule->kind == RULE_GENERAL)
 		return cfi_step(rule, cursor);
+	if (rule->kind == RULE_ONE_WORD)
+		return step_one_word(cursor);
 	return rule->kind == RULE_FRAME_POINTER && step_frame_pointer(cursor);
 }
 
@@ -121,4 +135,22 @@ size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 		frames[count] =
 			(struct frame){ site->module, site->offset, cursor.return_slot, pc };
 	}
+}
+
+size_t unwind_chain(struct address_space *space, const uint64_t *addresses, size_t count,
+		    struct frame *frames, enum unwind_end *end_ret)
+{
+	*end_ret = UNWIND_FAILED;
+	frames[0] = (struct frame){ .offset = addresses[0] };
+	for (size_t i = 0; i < count; i++) {
+		const struct site *site = find_site(space, addresses[i], i > 0);
+		if (!site)
+			return max_u64(i, 1);
+		frames[i] = (struct frame){ .module = site->module, .offset = site->offset };
+		if (site->rule.kind == RULE_OUTERMOST) {
+			*end_ret = UNWIND_WHOLE;
+			return i + 1;
+		}
+	}
+	return count;
 }

@@ -65,6 +65,11 @@ void address_space_destroy(struct address_space *space);
 void address_space_map(struct address_space *space, int pid, const struct mapping *mapping);
 /** Adds the executable mappings in /proc/PID/maps. @return false if that cannot be read. */
 bool address_space_load(struct address_space *space, int pid);
+/**
+ * Says that the mapping holds only code that takes one word of stack and calls on, with or without
+ * a frame pointer, as Python's trampolines do. @return false if that was known.
+ */
+bool address_space_mark_trampolines(struct address_space *space, uint64_t address);
 /** Fills in module and offset. */
 struct frame address_space_locate(struct address_space *space, uint64_t address);
 
@@ -78,3 +83,10 @@ void unwind_set_registers(uint64_t *registers, uint64_t pc, uint64_t sp, uint64_
 /** Writes the frames innermost first, at least one. @return How many. */
 size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 		    struct frame *frames, size_t capacity, enum unwind_end *end_ret);
+
+/**
+ * The same for the addresses that the kernel has found by frame pointers, of which there must be
+ * one. It is whole only if it ends in a thread's entry point.
+ */
+size_t unwind_chain(struct address_space *space, const uint64_t *addresses, size_t count,
+		    struct frame *frames, enum unwind_end *end_ret);

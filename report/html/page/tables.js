@@ -23,6 +23,16 @@ const growthOf = (key) => (row) => (row[key] || 0) - (row[`baseline_${key}`] || 
 /** @type {Column} */
 const SOURCE = ['Source', (row) => (row.file ? `${row.file}:${row.line}` : null), 'place'];
 
+/** @type {(list: string, noun: string, remark: string) => Description} */
+const counterTable = (list, noun, remark) => ({
+  id: `counters-${list}`,
+  title: `Counters by ${noun.toLowerCase()}${remark}`,
+  rows: ({ counters }) => counters[list],
+  columns: [[noun, 'name', 'text'], ...report.analysis.counters.columns.map(
+    ({ name, unit, kind }) => /** @type {Column} */ ([name, (row) => row.values[name],
+      (kind === 'share' && 'share') || (unit === 'ns' ? 'ns' : 'number')]))],
+});
+
 /** @type {Description[]} */
 const TABLES = [{
   id: 'baseline-functions',
@@ -52,6 +62,21 @@ const TABLES = [{
   rows: ({ lines }) => lines,
   columns: [SOURCE, ['Function', 'function', 'text'], ['Share', ofCpuTime('time'), 'bar'],
     ['Time', 'time', 'seconds'], ['Samples', 'samples', 'count']],
+}, {
+  id: 'instructions',
+  title: 'Instructions',
+  rows: ({ instructions }) => instructions,
+  columns: [['Instruction', 'instruction', 'text'], SOURCE, ['Function', 'function', 'text'],
+    ['Share', ofCpuTime('time'), 'bar'], ['Time', 'time', 'seconds'],
+    ['Samples', 'samples', 'count']],
+}, {
+  id: 'user-regions',
+  title: 'User regions',
+  rows: ({ user_regions }) => user_regions,
+  columns: [['Region', 'name', 'text'], ['Time', 'time', 'seconds'],
+    ['Self', 'self_time', 'seconds'], ['Running', 'running', 'seconds'],
+    ['Longest', 'longest', 'seconds'], ['Instances', 'instances', 'count'],
+    ['Threads', 'threads', 'count']],
 }, {
   id: 'threads',
   title: 'Threads',
@@ -85,7 +110,11 @@ const TABLES = [{
       reads + writes ? (bytes_read + bytes_written) / (reads + writes) : null), 'bytes'],
     ['Opens', 'opens', 'count'], ['Failures', 'failures', 'count'],
     ['Slowest', 'max_latency', 'seconds']],
-}, {
+},
+counterTable('threads', 'Thread', ''),
+counterTable('regions', 'Region', ': an estimate from the time in each'),
+counterTable('functions', 'Function', ': an estimate from the samples'),
+{
   id: 'metrics',
   title: 'Metrics',
   rows: ({ metrics }) => metrics,

@@ -35,7 +35,7 @@ static inline bool run_conversion(struct scratch *scratch)
 					       .folder_name = "out",
 					       .spool_fd = spool_writer_fd(scratch->writer) });
 	} else {
-		result = recover(scratch->path);
+		result = recover(scratch->path, DWARF_AS_RECORDED);
 	}
 	dup2(saved, STDERR_FILENO);
 	memset(messages, 0, sizeof(messages));

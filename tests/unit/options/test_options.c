@@ -34,7 +34,7 @@ static void defaults(void **state)
 	struct options options = parsed(NO_WORDS);
 	assert_int_equal(options.action, ACTION_RECORD);
 	assert_null(options.arguments[0]);
-	assert_true(options.convert && options.call_graph && options.source_lines);
+	assert_true(options.convert && options.call_graph && options.dwarf == DWARF_LOCAL);
 	assert_true(options.openmp && options.posix_io);
 	assert_int_equal(options.sampling, CHOICE_DEFAULT);
 	assert_int_equal(options.clock, CLOCK_MONOTONIC_RAW);
@@ -77,7 +77,7 @@ static void values_are_converted(void **state)
 	assert_int_equal(parsed(WORDS("--posix-io-read-interval=1s")).ringbuf_read_interval_ns,
 			 NS_PER_S);
 	assert_int_equal(parsed(WORDS("-k", "BootTime")).clock, CLOCK_BOOTTIME);
-	assert_false(parsed(WORDS("--dwarf", "none")).source_lines);
+	assert_int_equal(parsed(WORDS("--dwarf", "none")).dwarf, DWARF_NONE);
 	assert_false(parsed(WORDS("--no-convert")).convert);
 	assert_int_equal(parsed(WORDS("--kernel", "--no-kernel")).kernel, CHOICE_OFF);
 	assert_int_equal(parsed(WORDS("--kernel=yes")).kernel, CHOICE_ON);

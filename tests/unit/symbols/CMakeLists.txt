@@ -1,4 +1,5 @@
 lo2s_unit_test(names lo2s_symbols)
+lo2s_unit_test(perf_map lo2s_symbols)
 lo2s_unit_test(symbols lo2s_symbols ${CMAKE_DL_LIBS})
 target_compile_definitions(test_symbols PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}/")
 

@@ -1,0 +1,134 @@
+#include "writer/drain/jit.h"
+
+#include <inttypes.h>
+
+#include "writer/symbols/perf_map.h"
+
+#define REREAD_NS (20 * NS_PER_MS)
+#define PYTHON_PREFIX "py::"
+
+struct jit {
+	struct perf_map map;
+	char *paths[2]; /**< As the process sees it, and as we do once it is gone. */
+	uid_t owner;
+	uint64_t next_read;
+	bool has_complained, is_full;
+	struct table unnamed; /**< From an address that the map lacks so far to its number. */
+};
+
+/* The last number on a line of /proc/PID/status, which may be NULL. */
+static unsigned long last_number(const char *status, const char *label, unsigned long fallback)
+{
+	const char *line = status ? strstr(status, label) : NULL;
+	if (!line)
+		return fallback;
+	const char *last = memrchr(line, '\t', 1 + strcspn(line + 1, "\n"));
+	return last ? strtoul(last, NULL, 10) : fallback;
+}
+
+static struct jit *jit_create(const struct model *model, int pid)
+{
+	struct jit *jit = xcalloc(1, sizeof(*jit));
+	AUTO_FREE char *status = read_text("/proc/%d/status", pid);
+	jit->owner = (uid_t)last_number(status, "\nUid:", model->program_user);
+	jit->paths[0] = xasprintf("/proc/%d/root/tmp/perf-%lu.map", pid,
+				  last_number(status, "\nNSpid:", (unsigned long)pid));
+	jit->paths[1] = xasprintf("/tmp/perf-%d.map", pid);
+	return jit;
+}
+
+static void define_name(struct model *model, uint64_t number, const char *name)
+{
+	spool_define(model->catalog.spool, SPOOL_JIT_NAME, FIELDS(number), name, strlen(name));
+}
+
+static void name_earlier_samples(struct model *model, struct jit *jit)
+{
+	struct table rest = { 0 };
+	table_for_each (unnamed, &jit->unnamed) {
+		const struct perf_map_entry *entry = perf_map_find(&jit->map, unnamed->key[0]);
+		if (entry)
+			define_name(model, unnamed->value, entry->name);
+		else
+			table_put(&rest, unnamed->key[0], 0, unnamed->value);
+	}
+	table_free(&jit->unnamed);
+	jit->unnamed = rest;
+}
+
+static void read_map(struct model *model, struct jit *jit)
+{
+	enum perf_map_status status = PERF_MAP_ABSENT;
+	for (size_t i = 0; i < COUNT_OF(jit->paths) && status == PERF_MAP_ABSENT; i++)
+		status = perf_map_read(&jit->map, jit->paths[i], jit->owner);
+	if (status == PERF_MAP_GROWN || status == PERF_MAP_TOO_LARGE)
+		name_earlier_samples(model, jit);
+	jit->is_full = status == PERF_MAP_TOO_LARGE;
+	if (jit->has_complained || (!jit->is_full && status != PERF_MAP_FOREIGN))
+		return;
+	jit->has_complained = true;
+	AUTO_FREE char *note =
+		jit->is_full ? xasprintf("only the first %zu MiB of %s were read, so later code "
+					 "lacks its names; have the runtime list only functions",
+					 PERF_MAP_MAX_BYTES / MIB, jit->paths[1])
+			     : xasprintf("%s was ignored, as it is not a readable, regular file of "
+					 "the process's user; remove it",
+					 jit->paths[1]);
+	catalog_note(&model->catalog, note);
+}
+
+static struct perf_map_entry *find_entry(struct model *model, struct process *process,
+					 uint64_t address, uint64_t time)
+{
+	if (!process->jit)
+		process->jit = jit_create(model, process->pid);
+	struct jit *jit = process->jit;
+	struct perf_map_entry *entry = perf_map_find(&jit->map, address);
+	bool is_new_code = !entry && !table_get(&jit->unnamed, address, 0);
+	if (jit->is_full || (time < jit->next_read && !is_new_code))
+		return entry;
+	jit->next_read = time + REREAD_NS;
+	read_map(model, jit);
+	return perf_map_find(&jit->map, address);
+}
+
+struct site jit_site(struct model *model, struct process *process, uint64_t address, uint64_t time)
+{
+	struct perf_map_entry *entry = find_entry(model, process, address, time);
+	uint64_t number = entry ? entry->number : table_get(&process->jit->unnamed, address, 0);
+	if (number)
+		return (struct site){ &model->jit, number };
+	number = ++model->jit_name_count;
+	if (entry) {
+		entry->number = number;
+		define_name(model, number, entry->name);
+	} else {
+		table_put(&process->jit->unnamed, address, 0, number);
+		AUTO_FREE char *name = xasprintf("[anon]+0x%" PRIx64, address);
+		define_name(model, number, name);
+	}
+	return (struct site){ &model->jit, number };
+}
+
+bool jit_mark_trampoline(struct model *model, struct process *process, uint64_t address,
+			 uint64_t time)
+{
+	const struct perf_map_entry *entry = find_entry(model, process, address, time);
+	return entry && strncmp(entry->name, PYTHON_PREFIX, strlen(PYTHON_PREFIX)) == 0 &&
+	       address_space_mark_trampolines(process->space, address);
+}
+
+void jit_forget_process(struct model *model, struct process *process)
+{
+	struct jit *jit = process->jit;
+	if (!jit)
+		return;
+	if (jit->unnamed.count && !jit->is_full)
+		read_map(model, jit);
+	perf_map_free(&jit->map);
+	table_free(&jit->unnamed);
+	for (size_t i = 0; i < COUNT_OF(jit->paths); i++)
+		free(jit->paths[i]);
+	free(jit);
+	process->jit = NULL;
+}
