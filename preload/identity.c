@@ -137,7 +137,7 @@ bool identity_before_child(void)
 	if (!recording(SOURCE_THREADS) || identity_current() != &self.own || !writer_records())
 		return false;
 	if (self.coverage == COVERAGE_INHERITED)
-		return false;
+		return library.settings.has_counters;
 	/* Asked here, as the thread must not be creating a child while its events are replaced. */
 	bool prolific = self.children++ == library.settings.inherit_after;
 	if (prolific || self.coverage == COVERAGE_UNKNOWN) {
@@ -145,7 +145,7 @@ bool identity_before_child(void)
 		greet(prolific ? HELLO_INHERIT : HELLO_THREAD, NULL);
 		signals_restore(mask);
 	}
-	return self.coverage != COVERAGE_INHERITED;
+	return self.coverage != COVERAGE_INHERITED || library.settings.has_counters;
 }
 
 void identity_announce_child(void)

@@ -112,6 +112,24 @@ void put_openmp(const struct terminal *terminal, const struct analysis *analysis
 	put_waits(terminal, openmp);
 }
 
+void put_user_regions(const struct terminal *terminal, const struct analysis *analysis)
+{
+	size_t shown = min_u64(analysis->user_regions.count, MOST_ROWS);
+	if (!shown)
+		return;
+	put_heading(terminal, "User regions, summed over threads");
+	put_row(terminal, "region", "%9s %9s %9s %9s %9s  ", "time", "self", "running", "longest",
+		"instances");
+	for (size_t i = 0; i < shown; i++) {
+		const struct user_region *region = &analysis->user_regions.items[i];
+		put_row(terminal, region->name, "%9s %9s %9s %9s %9s  ",
+			say_time(region->time).text, say_time(region->self_time).text,
+			say_time(region->running).text, say_time(region->longest).text,
+			say_count(region->instances).text);
+	}
+	put_rest(terminal, analysis->user_regions.count, shown);
+}
+
 void put_files(const struct terminal *terminal, const struct analysis *analysis)
 {
 	if (!analysis->files.count)
@@ -148,6 +166,8 @@ void put_metrics(const struct terminal *terminal, const struct analysis *analysi
 	struct string_set names = { 0 };
 	array_for_each (metric, &analysis->metrics) {
 		const struct series *series = &analysis->trace->series.items[metric->series];
+		if (is_counter_series(analysis->trace, series))
+			continue;
 		uint32_t number = string_set_add(&names, series->name, strlen(series->name));
 		array_cover(&rows, number);
 		struct metric_row *row = &rows.items[number];

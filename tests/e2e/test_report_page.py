@@ -12,6 +12,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
 from harness import ROOT
+from test_counters import write_counted_trace
 
 MS = 1_000_000
 MARKUP = "<img src=x onerror=document.body.remove()><!--"
@@ -245,3 +246,12 @@ def test_many_threads_scroll_and_filter(page, box):
     page.find("#thread-filter").send_keys("(139)")
     page.find("#timeline-view").send_keys(Keys.DOWN)
     assert page.texts("#spoken") == [f"{MARKUP} (139), regions"]
+
+
+def test_counters_have_tables(page, box):
+    write_counted_trace(box, ["instructions", "cycles", "cache-misses", "cache-references"])
+    page.open()
+    assert page.texts("#table-counters-functions th")[-2:] == ["IPC", "cache miss rate"]
+    fast = page.texts("#table-counters-functions tbody tr:first-child td")
+    assert (fast[0], float(fast[-2]), fast[-1]) == ("fast", 2, "10.0%")
+    assert page.texts("#table-counters-regions td.text") == ["solve"]

@@ -75,7 +75,7 @@ struct thread {
 	uint64_t off_since;
 	uint32_t off_node; /**< Of <blocked> or <preempted>, once that has been entered. */
 
-	struct switch_counts switch_counts;
+	struct counters_thread counters;
 	struct sent_stack sent_stack;
 	struct io_thread io;
 	struct openmp_thread openmp;

@@ -103,6 +103,7 @@ static void thread_destroy(struct thread *thread, uint64_t time)
 {
 	timeline_end(thread, time);
 	array_free(&thread->sent_stack.bytes);
+	array_free(&thread->counters.members);
 	io_forget_thread(thread);
 	openmp_forget_thread(thread);
 	table_remove(&thread->model->threads, (uint64_t)thread->tid, 0);

@@ -9,6 +9,7 @@ struct perf_plan {
 	bool available; /**< Without perf, the rest is unset. */
 	struct perf_event_attr events[THREAD_EVENT_COUNT];
 	bool sampling;
+	bool counting; /**< Threads get counters too; see counters/plan.h. */
 	const char *event_name;
 	uint64_t period;
 	bool period_is_time;

@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
+#include "writer/counters/threads.h"
 #include "writer/perf/describe.h"
 #include "writer/perf/losses.h"
 #include "writer/perf/native_clock.h"
@@ -17,6 +18,7 @@ struct watcher {
 	int alarm_fd; /**< Tells the caller of watcher_serve() that its timeout is out of date. */
 	struct outreach outreach;
 	struct losses losses;
+	struct thread_counters *counters; /**< NULL without any. */
 };
 
 static void unlock(struct watcher *const *watcher)
@@ -54,12 +56,21 @@ void watcher_destroy(struct watcher *watcher)
 {
 	if (!watcher)
 		return;
+	thread_counters_destroy(watcher->counters);
 	sources_close(&watcher->outreach.sources);
 	close(watcher->outreach.sources.epoll_fd);
 	close(watcher->alarm_fd);
 	roster_deinit(&watcher->outreach.roster);
 	observations_free(&watcher->outreach.queue);
 	free(watcher);
+}
+
+void watcher_count(struct watcher *watcher, const struct counter_plan *plan, uint64_t window_start,
+		   uint64_t window_end)
+{
+	struct outreach *outreach = &watcher->outreach;
+	watcher->counters = thread_counters_create(plan, &outreach->sources, outreach->clock,
+						   window_start, window_end);
 }
 
 int watcher_fd(const struct watcher *watcher)
@@ -88,6 +99,7 @@ int watcher_serve(struct watcher *watcher)
 	int next_comparison = times->clock ? compare_clocks(times) : -1;
 	sources_read(&watcher->outreach.sources);
 	int timeout = outreach_serve(&watcher->outreach);
+	thread_counters_serve(watcher->counters);
 	if (timeout < 0 || (next_comparison >= 0 && next_comparison < timeout))
 		timeout = next_comparison;
 	if (watcher->outreach.queue.bytes > BATCH_BYTES)
@@ -101,6 +113,7 @@ static void serve_aside(struct watcher *watcher)
 	sources_read(&watcher->outreach.sources);
 	if (outreach_serve(&watcher->outreach) >= 0)
 		eventfd_write(watcher->alarm_fd, 1);
+	thread_counters_serve(watcher->counters);
 }
 
 int watcher_await_exec(struct watcher *watcher, int pid)
@@ -108,6 +121,7 @@ int watcher_await_exec(struct watcher *watcher, int pid)
 	LOCK_FOR_SCOPE(watcher);
 	struct task *task = roster_add(&watcher->outreach.roster, pid, pid, now(watcher));
 	outreach_open(&watcher->outreach, task, true);
+	thread_counters_admit(watcher->counters, pid, pid, true);
 	return task->error;
 }
 
@@ -173,6 +187,7 @@ enum coverage watcher_greet(struct watcher *watcher, enum hello_kind kind, int p
 		cover(watcher, task, kind, events);
 	if (kind == HELLO_INHERIT)
 		outreach_promote(outreach, task);
+	thread_counters_admit(watcher->counters, pid, tid, false);
 	/* It is waiting for this answer, so it is in no fork. */
 	task->may_be_in_fork = false;
 	return task->coverage;
@@ -261,12 +276,17 @@ void watcher_sweep(struct watcher *watcher)
 	array_free(&checks);
 	LOCK_FOR_SCOPE(watcher);
 	losses_report(&watcher->losses, &watcher->outreach.sources, now(watcher));
+	thread_counters_report(watcher->counters);
 }
 
 void watcher_stop(struct watcher *watcher)
 {
 	LOCK_FOR_SCOPE(watcher);
 	struct outreach *outreach = &watcher->outreach;
+	if (watcher->counters)
+		sources_read(&outreach->sources);
+	thread_counters_destroy(watcher->counters);
+	watcher->counters = NULL;
 	sources_close(&outreach->sources);
 	roster_for_each (task, &outreach->roster) {
 		if (outreach->can_open && task->coverage == COVERAGE_UNKNOWN &&
@@ -284,6 +304,7 @@ uint64_t watcher_collect(struct watcher *watcher, struct observations *to)
 	LOCK_FOR_SCOPE(watcher);
 	uint64_t horizon = now(watcher);
 	serve_aside(watcher);
+	thread_counters_hand_over(watcher->counters);
 	struct observations *queue = &watcher->outreach.queue;
 	array_for_each (seen, &queue->list)
 		array_append(&to->list, *seen);

@@ -6,8 +6,8 @@
 
 #include "common/clock.h"
 #include "common/handshake.h"
+#include "writer/counters/plan.h"
 #include "writer/drain/observation.h"
-#include "writer/perf/plan.h"
 
 struct watcher;
 
@@ -15,6 +15,9 @@ struct watcher;
 struct watcher *watcher_create(const struct perf_plan *plan, const struct trace_clock *clock,
 			       struct area *area, uint64_t first_sample_time);
 void watcher_destroy(struct watcher *watcher);
+/** Gives all tasks counters too, for that span of time. Call it before the first task is known. */
+void watcher_count(struct watcher *watcher, const struct counter_plan *plan, uint64_t window_start,
+		   uint64_t window_end);
 
 /** Readable when watcher_serve() is due. */
 int watcher_fd(const struct watcher *watcher);

@@ -21,6 +21,7 @@ struct session {
 
 	struct trace_clock clock;
 	struct perf_plan plan;
+	struct counter_plan counters;
 	struct folder folder;
 	struct spool_writer *spool;
 	struct shared_area shared;

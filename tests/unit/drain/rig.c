@@ -21,7 +21,8 @@ void rig_start(struct rig *rig, uint64_t window_start)
 				       (char *)rig->area + area_ring_offset(&rig->settings, i),
 				       AREA_ALIGNMENT };
 	rig->drain = drain_create(&(struct drain_setup){ rig->spool, rig->area, &rig->settings,
-							 &rig->clock, window_start, true });
+							 &rig->clock, window_start,
+							 .scheduling = true });
 }
 
 void rig_finish(struct rig *rig, uint64_t time)

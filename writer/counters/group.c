@@ -1,0 +1,170 @@
+#include "writer/counters/group.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "writer/perf/plan.h"
+
+#define WORD sizeof(uint64_t)
+
+void counter_group_deinit(struct counter_group *group)
+{
+	array_for_each (counter, &group->counters)
+		event_deinit(&counter->event);
+	array_free(&group->counters);
+}
+
+size_t counter_group_kinds(const struct counter_group *group)
+{
+	size_t kinds = 1;
+	array_for_each (counter, &group->counters)
+		kinds = max_u64(kinds, counter->event.encodings.count);
+	return kinds;
+}
+
+static struct perf_event_attr attributes(const struct counter_group *group,
+					 const struct counter *counter, size_t kind)
+{
+	struct perf_event_attr attr = {
+		.size = PERF_ATTR_SIZE_VER5,
+		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+			       PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.exclude_kernel = counter->user_only,
+		.exclude_hv = counter->user_only,
+		.use_clockid = 1,
+		.clockid = group->clock,
+	};
+	event_apply(&counter->event, min_u64(kind, counter->event.encodings.count - 1), &attr);
+	if (counter != group->counters.items)
+		return attr;
+	/* Until all have joined, so that they start together. */
+	attr.disabled = 1;
+	if (group->period) {
+		attr.sample_period = group->period;
+		attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_READ;
+		attr.task = attr.watermark = 1;
+		attr.wakeup_watermark = 1;
+	}
+	return attr;
+}
+
+int open_group_init(struct open_group *open, const struct counter_group *group, int tid, int cpu,
+		    enum group_start start)
+{
+	size_t count = group->counters.count;
+	*open = (struct open_group){ .group = group };
+	for (size_t kind = 0; kind < counter_group_kinds(group); kind++) {
+		int leader = -1;
+		array_for_each (counter, &group->counters) {
+			struct perf_event_attr attr = attributes(group, counter, kind);
+			attr.enable_on_exec = attr.disabled && start == START_AT_EXEC;
+			int fd = (int)sys(perf_event_open, &attr, tid, cpu, leader,
+					  PERF_FLAG_FD_CLOEXEC);
+			if (fd < 0) {
+				open_group_deinit(open);
+				return -fd;
+			}
+			array_append(&open->fds, fd);
+			leader = leader < 0 ? fd : leader;
+		}
+	}
+	open->scaling.count = count;
+	open->scaling.counters = xcalloc(count, sizeof(struct scaled_count));
+	if (start == START_NOW)
+		open_group_start(open);
+	return 0;
+}
+
+void open_group_deinit(struct open_group *open)
+{
+	perf_buffer_unmap(&open->buffer);
+	while (open->fds.count)
+		close(open->fds.items[--open->fds.count]);
+	array_free(&open->fds);
+	free(open->scaling.counters);
+	open->scaling = (struct scaling){ 0 };
+}
+
+void open_group_start(const struct open_group *open)
+{
+	for (size_t i = 0; i < open->fds.count; i += open->scaling.count)
+		ioctl(open->fds.items[i], PERF_EVENT_IOC_ENABLE, 0);
+}
+
+bool open_group_poll(struct open_group *open, bool is_last)
+{
+	size_t count = open->scaling.count;
+	struct raw_counts sum = { 0 };
+	for (size_t i = 0; i < open->fds.count; i += count) {
+		struct {
+			uint64_t count;
+			struct raw_counts raw;
+		} kind;
+		if (read(open->fds.items[i], &kind, sizeof(kind)) <= 0 || kind.count != count)
+			return false;
+		/* All kinds are enabled all the time, and each runs on its own cores. */
+		sum.enabled = max_u64(sum.enabled, kind.raw.enabled);
+		sum.running += kind.raw.running;
+		for (size_t j = 0; j < count; j++)
+			sum.counts[j] += kind.raw.counts[j];
+	}
+	open->never_ran = sum.enabled && !sum.running;
+	return scaling_update(&open->scaling, &sum, is_last);
+}
+
+static uint64_t word_at(const struct perf_buffer *buffer, uint64_t record, size_t index)
+{
+	size_t page = (size_t)getpagesize();
+	const uint64_t *data = (const uint64_t *)buffer->header + page / WORD;
+	return data[(record / WORD + index) & (buffer->pages * page / WORD - 1)];
+}
+
+/** The words of a sample. */
+enum {
+	AT_HEADER,
+	AT_TIME,
+	AT_COUNT,
+	AT_ENABLED,
+	AT_RUNNING,
+	AT_VALUES,
+	AT_LOST = 2, /**< In a record of losses. */
+};
+
+static bool take_sample(struct open_group *open, uint64_t record)
+{
+	const struct perf_buffer *buffer = &open->buffer;
+	if (word_at(buffer, record, AT_COUNT) != open->scaling.count)
+		return false;
+	struct raw_counts raw = { .enabled = word_at(buffer, record, AT_ENABLED),
+				  .running = word_at(buffer, record, AT_RUNNING) };
+	for (size_t i = 0; i < open->scaling.count; i++)
+		raw.counts[i] = word_at(buffer, record, AT_VALUES + i);
+	return scaling_update(&open->scaling, &raw, false);
+}
+
+bool open_group_next(struct open_group *open, uint64_t limit, uint64_t *time_ret)
+{
+	struct perf_event_mmap_page *page = open->buffer.header;
+	bool taken = false;
+	while (page && !taken &&
+	       page->data_tail < __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE)) {
+		uint64_t record = page->data_tail;
+		union {
+			uint64_t word;
+			struct perf_event_header fields;
+		} header = { word_at(&open->buffer, record, AT_HEADER) };
+		if (header.fields.type == PERF_RECORD_SAMPLE) {
+			*time_ret = word_at(&open->buffer, record, AT_TIME);
+			if (*time_ret > limit)
+				break;
+			taken = take_sample(open, record);
+		} else if (header.fields.type == PERF_RECORD_LOST) {
+			open->lost += word_at(&open->buffer, record, AT_LOST);
+		} else if (header.fields.type == PERF_RECORD_THROTTLE) {
+			open->throttles++;
+		}
+		__atomic_store_n(&page->data_tail, record + max_u64(header.fields.size, WORD),
+				 __ATOMIC_RELEASE);
+	}
+	return taken;
+}
