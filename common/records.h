@@ -21,6 +21,13 @@ enum record_kind {
 	RECORD_IO_SUBMITTED,
 	RECORD_IO_FINISHED, /**< The same. value: its result. */
 
+	RECORD_USER_BEGIN, /**< struct user_record */
+	RECORD_USER_END,
+	RECORD_USER_METRIC, /**< struct user_record */
+	RECORD_CONTROL,	    /**< header.detail is the enum control. */
+	RECORD_KERNEL,	    /**< See kernel_metrics.h. */
+	RECORD_SOCKET,	    /**< struct socket_record */
+
 	RECORD_OMP_FORK, /**< See omp_records.h, as for all below. */
 	RECORD_OMP_TEAM_BEGIN,
 	RECORD_OMP_JOIN,
@@ -48,6 +55,33 @@ struct owner_record {
 	struct record header;
 	int32_t pid, tid;     /**< As the writer's PID namespace numbers them. */
 	int64_t clock_offset; /**< What the thread's time namespace adds to its clock. */
+};
+
+#define MAX_USER_NAME 255
+
+struct user_record {
+	struct record header;
+	double value;
+	char name[]; /**< Ends with a zero. */
+};
+
+enum control {
+	CONTROL_RESUME,
+	CONTROL_PAUSE,
+	CONTROL_FLUSH,
+	CONTROL_END, /**< A pause that nothing ends. */
+	CONTROL_COUNT,
+};
+
+enum socket_flags {
+	SOCKET_RECEIVED = 1 << 0,
+	SOCKET_IS_TCP = 1 << 1,
+};
+
+/** header.detail is the enum socket_flags. */
+struct socket_record {
+	struct record header;
+	uint64_t bytes;
 };
 
 /** header.detail is the enum io_call. An end repeats its begin, so it is whole without it. */

@@ -12,16 +12,34 @@ static uint64_t hash_bytes(const char *text, size_t size)
 	return hash;
 }
 
-uint32_t string_set_add(struct string_set *set, const char *text, size_t size)
+/** @return The string's number plus 1, or 0. @param key_ret Where it is, or would go. */
+static uint64_t find(const struct string_set *set, const char *text, size_t size,
+		     uint64_t key_ret[static 2])
 {
-	uint64_t hash = hash_bytes(text, size), collisions = 0;
-	for (uint64_t found; (found = table_get(&set->by_hash, hash, collisions)); collisions++) {
+	key_ret[0] = hash_bytes(text, size);
+	key_ret[1] = 0;
+	for (uint64_t found; (found = table_get(&set->by_hash, key_ret[0], key_ret[1]));
+	     key_ret[1]++) {
 		const struct string *known = &set->strings.items[found - 1];
 		if (known->size == size && (!size || !memcmp(known->text, text, size)))
-			return (uint32_t)(found - 1);
+			return found;
 	}
+	return 0;
+}
+
+bool string_set_has(const struct string_set *set, const char *text, size_t size)
+{
+	uint64_t key[2];
+	return find(set, text, size, key);
+}
+
+uint32_t string_set_add(struct string_set *set, const char *text, size_t size)
+{
+	uint64_t key[2], found = find(set, text, size, key);
+	if (found)
+		return (uint32_t)(found - 1);
 	array_append(&set->strings, (struct string){ xmemdup(text, size), size });
-	table_put(&set->by_hash, hash, collisions, set->strings.count);
+	table_put(&set->by_hash, key[0], key[1], set->strings.count);
 	return (uint32_t)(set->strings.count - 1);
 }
 

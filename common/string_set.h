@@ -16,5 +16,6 @@ struct string_set {
 
 /** @return The string's number, which is the old count for a new string. */
 uint32_t string_set_add(struct string_set *set, const char *text, size_t size);
+bool string_set_has(const struct string_set *set, const char *text, size_t size);
 /** Leaves an empty set that can be used again. */
 void string_set_free(struct string_set *set);

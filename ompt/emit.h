@@ -2,12 +2,15 @@
 #pragma once
 
 #include "common/omp_records.h"
+#include "preload/api/kernel.h"
 #include "preload/record.h"
 
 static inline void omp_emit(enum record_kind kind, uint32_t detail, uint64_t id, uint64_t code)
 {
 	if (!recording(SOURCE_OPENMP))
 		return;
+	if (kind != RECORD_OMP_TASK_CREATE && kind != RECORD_OMP_TASK_DEPEND)
+		kernel_before_boundary();
 	struct pen pen = record_begin(sizeof(struct omp_record));
 	struct omp_record *record = pen.record;
 	if (likely(record)) {

@@ -4,6 +4,7 @@
  */
 #include "ompt/emit.h"
 #include "ompt/other_tool.h"
+#include "preload/api/calls.h"
 #include "preload/lookup.h"
 #include "preload/real.h"
 
@@ -199,6 +200,22 @@ static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock, co
 	PASS_ON(nest_lock, nest_lock, endpoint, lock, code);
 }
 
+/** @return 0 for success and 1 for a command that is ignored, as omp_control_tool does. */
+static int on_control_tool(uint64_t command, uint64_t modifier, void *argument, const void *code)
+{
+	/* OpenMP numbers them from 1. */
+	static const enum control controls[] = { CONTROL_RESUME, CONTROL_PAUSE, CONTROL_FLUSH,
+						 CONTROL_END };
+	static _Atomic bool has_ended;
+	bool done = command - 1 < COUNT_OF(controls) && !has_ended &&
+		    api_control(controls[command - 1]);
+	if (done && controls[command - 1] == CONTROL_END)
+		has_ended = true;
+	ompt_callback_control_tool_t other =
+		(ompt_callback_control_tool_t)other_callbacks[ompt_callback_control_tool];
+	return other ? other(command, modifier, argument, code) : !done;
+}
+
 static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data)
 {
 	(void)data;
@@ -209,7 +226,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
 		CALLBACK(reduction),	  CALLBACK(cancel),	    CALLBACK(sync_region_wait),
 		CALLBACK(task_create),	  CALLBACK(dependences),    CALLBACK(task_schedule),
 		CALLBACK(mutex_acquire),  CALLBACK(mutex_acquired), CALLBACK(mutex_released),
-		CALLBACK(nest_lock),
+		CALLBACK(nest_lock),	  CALLBACK(control_tool),
 	};
 	get_task_info = (ompt_get_task_info_t)lookup("ompt_get_task_info");
 	other_tool_initialize(lookup, device, callbacks);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "preload/api/kernel.h"
 #include "preload/lookup.h"
 #include "preload/real.h"
 #include "preload/writer_link.h"
@@ -90,6 +91,7 @@ static _Noreturn void end_process(int status)
 
 void exit_through(const void *next, int status)
 {
+	kernel_end_process();
 	if (!is_first_process())
 		return;
 	if (object_contains(&libc, next))
@@ -114,6 +116,7 @@ static void on_normal_exit(int status, void *unused)
 static void on_quick_exit(void *unused)
 {
 	(void)unused;
+	kernel_end_process();
 	if (quick_status_known && is_first_process())
 		end_process(quick_status);
 }

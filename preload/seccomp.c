@@ -3,7 +3,7 @@
 #include <linux/audit.h>
 #include <linux/seccomp.h>
 
-#include "common/syscall.h"
+#include "preload/api/kernel.h"
 
 #if defined(__x86_64__)
 #define ARCHITECTURE AUDIT_ARCH_X86_64
@@ -100,6 +100,11 @@ bool seccomp_filter_is_harmless(const struct sock_filter *code, size_t length)
 	size_t count = ((uintptr_t)calls_end - (uintptr_t)first_call) / sizeof(*first_call);
 	for (size_t i = 0; i < count; i++) {
 		if (!call_is_harmless(code, length, first_call[i]))
+			return false;
+	}
+	static const uint32_t for_metrics[] = { KERNEL_METRIC_CALLS };
+	for (size_t i = 0; library.settings.kernel.mask && i < COUNT_OF(for_metrics); i++) {
+		if (!call_is_harmless(code, length, for_metrics[i]))
 			return false;
 	}
 	return true;

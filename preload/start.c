@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "preload/api/kernel.h"
 #include "preload/environment.h"
 #include "preload/exit.h"
 #include "preload/identity.h"
@@ -152,6 +153,7 @@ static void join_run(void)
 		identity_introduce();
 	if (library.settings.sources & SOURCE_IO)
 		io_start();
+	kernel_start();
 	library.sources = library.settings.sources;
 }
 

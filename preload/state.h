@@ -25,6 +25,7 @@ struct process_state {
 	uint32_t generation; /**< 0 until the library has noticed the fork. */
 	int32_t native_pid;
 	bool waits_at_exit;
+	_Atomic bool has_last_readings; /**< Of the kernel metrics. */
 	/** For the child of a raw fork, which the kernel has left without glibc's list. */
 	struct robust_list_head robust_list;
 	struct thread_start thread_starts[THREAD_STARTS];
@@ -80,6 +81,7 @@ struct thread_state {
 	uint8_t guests;	  /**< enum guests */
 	uint8_t coverage; /**< enum coverage */
 	uint32_t children;
+	struct kernel_account *account; /**< NULL until a kernel metric needs it. */
 };
 
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))

@@ -1,6 +1,7 @@
 /* Has each new thread open its perf events before its start routine runs. */
 #include <threads.h>
 
+#include "preload/api/kernel.h"
 #include "preload/identity.h"
 #include "preload/pages.h"
 #include "preload/real.h"
@@ -41,6 +42,7 @@ static void arrive(struct thread_start *start)
 	/* Before the creator goes on, as it may then put all threads under a seccomp filter. */
 	if (!library.passive)
 		prepare_stack_for_copies();
+	kernel_follow_thread();
 	bool awaited = start->awaited;
 	start->pending = 0;
 	if (awaited)

@@ -1,5 +1,6 @@
 #include "preload/io/call.h"
 
+#include "preload/api/kernel.h"
 #include "preload/call_path.h"
 #include "preload/lookup.h"
 #include "preload/text.h"
@@ -101,6 +102,8 @@ void call_end_with(const struct call *call, int64_t value)
 		call_fill(pen.record, call, value);
 		record_commit(pen, RECORD_IO_END, call->name, sizeof(struct io_record));
 	}
+	if (unlikely(library.settings.kernel.mask & KERNEL_SOCKET_MASK) && value > 0)
+		kernel_count_bytes(call, (uint64_t)value);
 }
 
 void call_end(const struct call *call, int64_t result)

@@ -64,16 +64,16 @@ static int64_t message_size(long address)
 WRAP_TRANSFER(ssize_t, sendmsg, 3, sendmsg, message_size(b), NO_OFFSET)
 
 /* With MSG_TRUNC, the result is the length of a datagram that did not fit. */
-#define WRAP_RECEIVE(symbol, words, name, bytes)                                                   \
+#define WRAP_RECEIVE(symbol, words, name, bytes, options)                                          \
 	WRAP_IO(ssize_t, symbol, words, call_begin(&call),                                         \
 		call_end(&call, result < call.size ? result : call.size), name, .fd = (int)a,      \
-		.size = (bytes), .offset = NO_OFFSET)
+		.flags = (int)(options), .size = (bytes), .offset = NO_OFFSET)
 
-WRAP_RECEIVE(recv, 4, recv, c)
-WRAP_RECEIVE(__recv_chk, 5, recv, c)
-WRAP_RECEIVE(recvfrom, 6, recvfrom, c)
-WRAP_RECEIVE(__recvfrom_chk, 7, recvfrom, c)
-WRAP_RECEIVE(recvmsg, 3, recvmsg, message_size(b))
+WRAP_RECEIVE(recv, 4, recv, c, d)
+WRAP_RECEIVE(__recv_chk, 5, recv, c, e)
+WRAP_RECEIVE(recvfrom, 6, recvfrom, c, d)
+WRAP_RECEIVE(__recvfrom_chk, 7, recvfrom, c, e)
+WRAP_RECEIVE(recvmsg, 3, recvmsg, message_size(b), c)
 
 static int64_t messages_size(long address, long count)
 {
@@ -93,7 +93,8 @@ static int64_t messages_moved(long address, int count)
 
 #define WRAP_MESSAGES(symbol, words)                                                               \
 	WRAP_IO(int, symbol, words, call_begin(&call), call_end(&call, messages_moved(b, result)), \
-		symbol, .fd = (int)a, .size = messages_size(b, (unsigned)c), .offset = NO_OFFSET)
+		symbol, .fd = (int)a, .flags = (int)d, .size = messages_size(b, (unsigned)c),      \
+		.offset = NO_OFFSET)
 
 WRAP_MESSAGES(sendmmsg, 4)
 WRAP_MESSAGES(recvmmsg, 5)

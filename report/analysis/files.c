@@ -127,7 +127,7 @@ static void on_enter(struct analysis *analysis, const struct event *event)
 				    .file = event->file });
 	struct site *site = site_of(analysis->io, event->id);
 	if (!site->callers++)
-		site->busy_since = event->time;
+		site->busy_since = analysis->now;
 }
 
 static void add_to_site(struct analysis *analysis, const struct call *call,
@@ -149,7 +149,7 @@ static void add_to_site(struct analysis *analysis, const struct call *call,
 		site->longest_file = call->file;
 	}
 	if (!--site->callers)
-		site->busy_time += leave->time - site->busy_since;
+		site->busy_time += analysis->now - site->busy_since;
 }
 
 static void on_leave(struct analysis *analysis, const struct event *event)

@@ -109,6 +109,7 @@ static const char *function_at(const struct trace *trace, uint32_t context)
 		if (region->role == OTF2_REGION_ROLE_FILE_IO)
 			break;
 		if (region->paradigm != OTF2_PARADIGM_OPENMP &&
+		    region->paradigm != OTF2_PARADIGM_USER &&
 		    region->role != OTF2_REGION_ROLE_ARTIFICIAL)
 			return region->name;
 	}

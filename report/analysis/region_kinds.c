@@ -43,12 +43,16 @@ enum region_kind classify_region(const struct region *region)
 	if (region->role == OTF2_REGION_ROLE_FILE_IO ||
 	    region->role == OTF2_REGION_ROLE_FILE_IO_METADATA)
 		return REGION_IO_CALL;
+	if (region->paradigm == OTF2_PARADIGM_USER && region->role != OTF2_REGION_ROLE_ARTIFICIAL)
+		return REGION_USER;
 	if (region->role != OTF2_REGION_ROLE_ARTIFICIAL)
 		return REGION_CODE;
 	if (!strcmp(region->name, "<blocked>"))
 		return REGION_BLOCKED;
 	if (!strcmp(region->name, "<preempted>"))
 		return REGION_PREEMPTED;
+	if (!strcmp(region->name, "<paused>"))
+		return REGION_PAUSED;
 	return strcmp(region->name, "thread") ? REGION_CODE : REGION_THREAD_ROOT;
 }
 

@@ -89,8 +89,8 @@ static void set_state(struct analysis *analysis, uint32_t location, enum thread_
 	if (thread->is_listed && is_runnable(state) != is_runnable(thread->state)) {
 		struct host *host = host_of(analysis, location);
 		array_cover(&host->time_by_runnable, host->runnable);
-		host->time_by_runnable.items[host->runnable] += now - host->since;
-		host->since = now;
+		host->time_by_runnable.items[host->runnable] += analysis->now - host->since;
+		host->since = analysis->now;
 		host->runnable = is_runnable(state) ? host->runnable + 1 : host->runnable - 1;
 	}
 	thread->time_in[thread->state] += now - thread->since;
@@ -115,7 +115,7 @@ static void on_enter(struct analysis *analysis, const struct event *event)
 {
 	enum region_kind kind = kind_of(analysis, event->id);
 	struct scheduling *scheduling = analysis->scheduling;
-	if (kind == REGION_BLOCKED) {
+	if (kind == REGION_BLOCKED || kind == REGION_PAUSED) {
 		set_state(analysis, event->location, THREAD_BLOCKED, event->time);
 	} else if (kind == REGION_PREEMPTED) {
 		set_state(analysis, event->location, THREAD_PREEMPTED, event->time);
@@ -129,7 +129,7 @@ static void on_enter(struct analysis *analysis, const struct event *event)
 static void on_leave(struct analysis *analysis, const struct event *event)
 {
 	enum region_kind kind = kind_of(analysis, event->id);
-	if (kind == REGION_BLOCKED || kind == REGION_PREEMPTED)
+	if (kind == REGION_BLOCKED || kind == REGION_PREEMPTED || kind == REGION_PAUSED)
 		set_state(analysis, event->location, THREAD_RUNNING, event->time);
 }
 

@@ -125,7 +125,8 @@ static bool dispatch(struct drain *drain, struct thread *thread)
 {
 	const struct record *header = &drain->record.header;
 	if (header->kind >= RECORD_IO_BEGIN && header->kind <= RECORD_IO_FINISHED)
-		return unlikely(drain->setup.settings->hides_io) || io_take_record(thread, &drain->record.io);
+		return unlikely(drain->setup.settings->hides_io) ||
+		       io_take_record(thread, &drain->record.io);
 	if (header->kind >= RECORD_OMP_FORK && header->kind < RECORD_KIND_COUNT)
 		return openmp_take_record(thread, header);
 	if (header->kind == RECORD_STACK && header->size >= sizeof(struct stack_record)) {
@@ -310,7 +311,8 @@ static void report_losses(struct drain *drain)
 
 void drain_checkpoint(struct drain *drain, uint64_t time)
 {
-	model_for_each_thread(thread, &drain->model) {
+	model_for_each_thread(thread, &drain->model)
+	{
 		timeline_show_absence(thread, time - LATE_EVENT_NS);
 		pause_show(thread, time - LATE_EVENT_NS);
 	}

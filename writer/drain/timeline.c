@@ -1,5 +1,6 @@
 #include "writer/drain/timeline.h"
 
+#include "writer/drain/api/api.h"
 #include "writer/drain/tasks.h"
 
 /** Deeper scopes replace the innermost: such nesting means that ends were lost. */
@@ -20,18 +21,29 @@ static void show_cpu(struct thread *thread, uint64_t time, int cpu)
 	thread->shown_cpu = cpu;
 }
 
-void timeline_reveal(struct thread *thread, uint64_t time)
+void timeline_catch_up(struct thread *thread, size_t depth, uint64_t time)
 {
-	thread_define(thread);
-	thread->stream = spool_stream_open(thread->model->catalog.spool, thread->id);
-	write_event(thread, SPOOL_THREAD_BEGIN, time, NULL);
-	array_for_each (scope, &thread->scopes)
-		write_event(thread, scope->opening, time, scope->fields);
+	for (size_t i = depth; i < thread->scopes.count; i++)
+		write_event(thread, thread->scopes.items[i].opening, time,
+			    thread->scopes.items[i].fields);
+	struct kernel_thread *kernel = &thread->api.kernel;
+	kernel->mark.time = time;
+	memcpy(kernel->mark.bytes, kernel->totals.bytes, sizeof(kernel->mark.bytes));
 	thread->last_time = thread->off_since = time;
 	thread->off_node = 0;
 	thread->shown_cpu = NOT_SHOWN;
 	if (thread->cpu_state == CPU_RUNNING)
 		show_cpu(thread, time, thread->cpu);
+}
+
+void timeline_reveal(struct thread *thread, uint64_t time)
+{
+	thread_define(thread);
+	thread->stream = spool_stream_open(thread->model->catalog.spool, thread->id);
+	write_event(thread, SPOOL_THREAD_BEGIN, time, NULL);
+	if (thread->process->pause)
+		pause_hide(thread, time, 0);
+	timeline_catch_up(thread, 0, time);
 }
 
 void timeline_begin(struct thread *thread, uint64_t time)
@@ -86,10 +98,19 @@ void timeline_off_cpu(struct thread *thread, uint64_t time, enum cpu_state state
 	thread->last_time = thread->off_since = max_u64(thread->last_time, time);
 }
 
+static inline void write_kernel_metrics(struct thread *thread, const struct scope *scope,
+					uint64_t time)
+{
+	if (unlikely(thread->model->api.rising_metric) &&
+	    (scope->type == SCOPE_CONSTRUCT || scope->type == SCOPE_USER))
+		kernel_metrics_write_rising(thread, time);
+}
+
 struct scope *timeline_open(struct thread *thread, uint64_t time, const struct scope *scope)
 {
 	if (unlikely(thread->scopes.count == MAX_SCOPES))
 		timeline_leave(thread, time, 0);
+	write_kernel_metrics(thread, scope, time);
 	timeline_event(thread, scope->opening, time, scope->fields);
 	array_append(&thread->scopes, *scope);
 	return &thread->scopes.items[thread->scopes.count - 1];
@@ -113,28 +134,48 @@ struct scope *timeline_find(struct thread *thread, enum scope_type type, uint64_
 	return NULL;
 }
 
-void timeline_leave(struct thread *thread, uint64_t time, int error)
+void timeline_cancel_operations(struct thread *thread, struct scope *scope, uint64_t time)
 {
-	const struct scope *scope = &thread->scopes.items[thread->scopes.count - 1];
 	for (size_t i = 0; i < COUNT_OF(scope->operation_handles); i++) {
-		if (unlikely(scope->operation_handles[i]))
+		if (scope->operation_handles[i])
 			timeline_event(thread, SPOOL_IO_CANCEL, time,
 				       FIELDS(scope->operation_handles[i],
 					      timeline_operation_id(thread, scope, i)));
+		scope->operation_handles[i] = 0;
 	}
+}
+
+static inline void close_innermost(struct thread *thread, enum spool_kind closing, uint64_t time,
+				   uint64_t detail)
+{
+	const uint64_t *fields = FIELDS(timeline_node(thread), detail);
+	struct paused_thread *paused = &thread->api.paused;
+	timeline_event(thread, closing, time, fields);
+	if (unlikely(paused->stream) && paused->shown_scopes == thread->scopes.count) {
+		pause_interrupt(thread, time);
+		spool_event(paused->stream, closing, time, fields);
+		paused->shown_scopes--;
+	}
+	thread->scopes.count--;
+}
+
+void timeline_leave(struct thread *thread, uint64_t time, int error)
+{
+	struct scope *scope = &thread->scopes.items[thread->scopes.count - 1];
+	if (unlikely(scope->operation_handles[0] | scope->operation_handles[1]))
+		timeline_cancel_operations(thread, scope, time);
+	write_kernel_metrics(thread, scope, time);
 	enum spool_kind closing = error ? SPOOL_LEAVE_FAILED : SPOOL_LEAVE;
 	if (scope->opening == SPOOL_FORK)
 		closing = SPOOL_JOIN;
 	else if (scope->opening == SPOOL_TEAM_BEGIN)
 		closing = SPOOL_TEAM_END;
-	timeline_event(thread, closing, time, FIELDS(scope->node, (uint64_t)error));
-	thread->scopes.count--;
+	close_innermost(thread, closing, time, (uint64_t)error);
 }
 
 void timeline_leave_with_file(struct thread *thread, uint64_t time, uint32_t file)
 {
-	timeline_event(thread, SPOOL_LEAVE_FILE, time, FIELDS(timeline_node(thread), file));
-	thread->scopes.count--;
+	close_innermost(thread, SPOOL_LEAVE_FILE, time, file);
 }
 
 void timeline_close_from(struct thread *thread, size_t depth, uint64_t time)
@@ -153,6 +194,12 @@ void timeline_end(struct thread *thread, uint64_t time)
 {
 	time = max_u64(time, thread->last_time);
 	timeline_close_from(thread, 0, time);
+	kernel_metrics_write_all(thread, time);
+	if (thread->api.paused.stream) {
+		pause_interrupt(thread, time);
+		thread->stream = thread->api.paused.stream;
+		thread->cpu_state = CPU_UNKNOWN;
+	}
 	timeline_event(thread, SPOOL_THREAD_END, time, NULL);
 	if (thread->stream)
 		spool_stream_close(thread->stream);

@@ -9,6 +9,11 @@ void timeline_end(struct thread *thread, uint64_t time);
 /** Call it when the model is no longer muted: writes what the thread is in by then. */
 void timeline_reveal(struct thread *thread, uint64_t time);
 
+/** Writes the scopes from @p depth on, and the CPU, after a time in which nothing was written. */
+void timeline_catch_up(struct thread *thread, size_t depth, uint64_t time);
+/** Ends the I/O operations that have begun in a scope and not completed. */
+void timeline_cancel_operations(struct thread *thread, struct scope *scope, uint64_t time);
+
 void timeline_interrupt_absence(struct thread *thread, uint64_t time);
 
 static inline void timeline_event(struct thread *thread, enum spool_kind kind, uint64_t time,

@@ -58,6 +58,20 @@ static uint64_t next_checkpoint(const struct pump *pump, uint64_t now, uint64_t 
 	return now < start ? min_u64(now + period, start) : now + period;
 }
 
+/** @return When they are next due. */
+static uint64_t read_kernel_metrics(struct pump *pump, struct drain *drain, uint64_t now)
+{
+	if (!pump->kernel_interval)
+		return UINT64_MAX;
+	if (now >= pump->kernel_due) {
+		drain_read_kernel_metrics(drain);
+		/* From afterwards, so that many threads cannot keep the drain from its other work.
+		 */
+		pump->kernel_due = trace_time(pump->setup.clock) + pump->kernel_interval;
+	}
+	return pump->kernel_due;
+}
+
 static void record(struct pump *pump)
 {
 	struct spool_writer *spool = pump->setup.spool;
@@ -67,8 +81,8 @@ static void record(struct pump *pump)
 	uint64_t now = trace_time(clock), period = FIRST_CHECKPOINT_NS;
 	uint64_t checkpoint = next_checkpoint(pump, now, period);
 	while (!pump->stop_wanted && now < pump->window_end) {
-		sleep_until(pump,
-			    min_u64(min_u64(now + pump->interval, checkpoint), pump->window_end));
+		uint64_t next = min_u64(read_kernel_metrics(pump, drain, now), checkpoint);
+		sleep_until(pump, min_u64(min_u64(now + pump->interval, next), pump->window_end));
 		bool due = trace_time(clock) >= checkpoint;
 		if (due || pump->stop_wanted)
 			watcher_sweep(pump->watcher);
@@ -79,10 +93,12 @@ static void record(struct pump *pump)
 		period = min_u64(2 * period, CHECKPOINT_NS);
 		checkpoint = next_checkpoint(pump, now, period);
 	}
+	read_kernel_metrics(pump, drain, UINT64_MAX);
 	watcher_stop(pump->watcher);
 	uint64_t end = drain_round(pump, drain);
 	syscall_io_stop(pump->syscall_io);
-	bool wants_io = pump->setup.settings->sources & SOURCE_IO;
+	bool wants_io =
+		pump->setup.settings->sources & SOURCE_IO && !pump->setup.settings->hides_io;
 	drain_finish(drain, end, wants_io ? syscall_io_remedy(pump->syscall_io) : NULL);
 	pump->setup.area->state = RUN_STOPPED;
 	define_clock_pair(spool, clock);

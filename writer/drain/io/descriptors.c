@@ -181,7 +181,7 @@ void descriptor_duplicate(struct thread *thread, uint64_t time, int old_fd, int 
 		return;
 	}
 	struct descriptor *copy = install(thread, time, new_fd, old->open, close_on_exec);
-	if (!descriptor_handle(thread, old))
+	if (!thread->stream || !descriptor_handle(thread, old))
 		return;
 	define_handle(thread, copy, false);
 	timeline_event(thread, SPOOL_IO_DUPLICATE, time, FIELDS(old->handle, copy->handle));

@@ -45,7 +45,7 @@ static uint32_t write_begin(struct thread *thread, const struct io_record *recor
 			    const struct operation *operation, uint64_t extra_mode, uint64_t id)
 {
 	struct descriptor *descriptor = operation->descriptor;
-	if (!descriptor || !descriptor_handle(thread, descriptor))
+	if (!descriptor || !thread->stream || !descriptor_handle(thread, descriptor))
 		return 0;
 	int64_t offset = operation->offset < 0 ? descriptor->open->offset : operation->offset;
 	if (offset < 0 || operation->mode == IO_MODE_FLUSH || appends(operation))

@@ -2,11 +2,13 @@
  * Explicit tasks. A suspended one leaves its regions and enters them again where it resumes. The
  * implicit task's stay open, so a task's time lies within the barrier or wait that ran it.
  */
+#include "writer/drain/api/api.h"
 #include "writer/drain/openmp/parts.h"
 
 struct suspended_region {
 	enum omp_construct construct;
 	struct place place;
+	uint32_t user_region; /**< 0 for a construct. */
 };
 
 struct task {
@@ -54,15 +56,22 @@ static void suspend(struct thread *thread, const struct scope *own, struct task 
 		if (scope->type == SCOPE_CONSTRUCT && scope->key != OMP_PARALLEL)
 			array_append(&task->regions,
 				     (struct suspended_region){ (enum omp_construct)scope->key,
-								scope->place });
+								scope->place, 0 });
+		else if (scope->type == SCOPE_USER)
+			array_append(&task->regions, (struct suspended_region){
+							     .user_region = (uint32_t)scope->key });
 	}
 }
 
 static void resume(struct thread *thread, uint64_t time, uint64_t id, const struct task *task)
 {
 	construct_enter(thread, time, OMP_TASK, task->place)->task = id;
-	array_for_each (region, &task->regions)
-		construct_enter(thread, time, region->construct, region->place);
+	array_for_each (region, &task->regions) {
+		if (region->user_region)
+			user_region_enter(thread, time, region->user_region);
+		else
+			construct_enter(thread, time, region->construct, region->place);
+	}
 }
 
 void task_switch(struct thread *thread, const struct omp_record *record)
