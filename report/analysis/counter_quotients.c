@@ -77,7 +77,7 @@ void counters_add_quotients(struct counter_results *results)
 
 static double total(const struct counter_row *row, size_t column)
 {
-	return column < row->totals.count ? row->totals.items[column] : 0;
+	return column < row->totals.count ? row->totals.items[column] : NAN;
 }
 
 double counter_value(const struct counter_results *results, const struct counter_row *row,

@@ -174,8 +174,11 @@ static void charge(struct analysis *analysis, enum counter_table table, uint64_t
 		number = rows->count;
 		table_put(&analysis->counting->rows, table, key, number);
 	}
-	array_cover(&rows->items[number - 1].totals, column);
-	rows->items[number - 1].totals.items[column] += amount;
+	struct counter_row *row = &rows->items[number - 1];
+	while (row->totals.count <= column)
+		array_append(&row->totals, NAN);
+	double *total = &row->totals.items[column];
+	*total = isnan(*total) ? amount : *total + amount;
 }
 
 static struct interval *add_interval(struct analysis *analysis, uint32_t id)
@@ -244,8 +247,8 @@ static void on_metric(struct analysis *analysis, const struct event *event)
 
 static int compare_rows(const void *left, const void *right)
 {
-	double a = ((const struct counter_row *)left)->totals.items[0];
-	double b = ((const struct counter_row *)right)->totals.items[0];
+	double a = fmax(((const struct counter_row *)left)->totals.items[0], -1);
+	double b = fmax(((const struct counter_row *)right)->totals.items[0], -1);
 	return (a < b) - (a > b);
 }
 

@@ -39,6 +39,6 @@ struct counter_results {
 bool is_counter_series(const struct trace *trace, const struct series *series);
 /** Adds the columns that the totals allow. */
 void counters_add_quotients(struct counter_results *results);
-/** Not finite where a divisor is 0. */
+/** NAN where nothing was counted, or a divisor is 0. */
 double counter_value(const struct counter_results *results, const struct counter_row *row,
 		     size_t column);

@@ -60,8 +60,9 @@ def assert_counted(readings, work, other_faults=30):
     for name in EVENTS.split(","):
         assert readings[name] == sorted(readings[name]), name
     assert work.faults <= readings["page-faults"][-1] <= work.faults + other_faults
-    # Only the kernel's own accounting leaves out the time that a hypervisor takes.
-    assert 0.9 * work.time <= readings["task-clock"][-1] <= 3 * work.time + 2e8
+    # Unlike the thread's clock, perf's leaves out switching and includes a hypervisor's time.
+    assert 0.9 * work.time - 1e5 * work.switches <= readings["task-clock"][-1]
+    assert readings["task-clock"][-1] <= 3 * work.time + 2e8
     assert work.switches <= readings["cs"][-1] <= 2 * work.switches + 150
     assert work.moves <= readings["cpu-migrations"][-1] <= readings["cs"][-1] + 1
 
@@ -190,10 +191,11 @@ def limited(which, value):
 
 def test_without_locked_memory_the_totals_hold(box, launch):
     result = count(launch, box.compile("counted"), "threads", 8, 0,
-                   options={"metric-event": "page-faults"},
+                   options={"metric-event": "page-faults,cs"},
                    preexec_fn=limited(resource.RLIMIT_MEMLOCK, 0))
     works, readings = work_by_tid(result.stdout), readings_by_tid(result.trace)
     assert len(works) == 9
+    assert not any(readings[tid]["cs"][-1] < work.switches for tid, work in works.items())
     if Path("/proc/sys/kernel/perf_event_mlock_kb").read_text() == "516\n" and box.user:
         assert "the writer polled some threads' counters" in result.stderr
     assert all(readings[tid]["page-faults"][-1] >= work.faults for tid, work in works.items())

@@ -207,8 +207,9 @@ static void follow(struct thread_counters *counters, const struct observation *s
 	if (seen->tid <= 0 ||
 	    !(ends || forks || seen->kind == OBSERVED_FOUND || seen->kind == OBSERVED_EXEC))
 		return;
+	bool process_is_gone = seen->kind == OBSERVED_GONE && seen->tid == seen->pid;
 	/* A thread that calls exec goes on as the first, which is another location. */
-	if (seen->kind == OBSERVED_EXEC)
+	if (seen->kind == OBSERVED_EXEC || process_is_gone)
 		end_threads(counters, seen->pid, seen->time);
 	struct counted_thread *thread = find(counters, seen->tid);
 	/* The id has passed on, and the record of the end was lost. */

@@ -1,5 +1,7 @@
 #include "writer/drain/counters.h"
 
+#include <math.h>
+
 #include "writer/drain/metrics.h"
 #include "writer/drain/tasks.h"
 
@@ -78,7 +80,10 @@ static void write_reading(struct thread *thread, const struct observation *seen)
 	for (size_t i = 0; i < shown; i++) {
 		enum derivation derivation =
 			group->counters.items[group->first_shown + i].derivation;
-		if (derivation == DERIVED_SWITCHES)
+		bool has_run = values[shown].count;
+		if (derivation != COUNTED && has_run && !thread->counters.has_records)
+			values[i].real = NAN;
+		else if (derivation == DERIVED_SWITCHES)
 			values[i].real = (double)thread->counters.switches;
 		else if (derivation == DERIVED_MIGRATIONS)
 			values[i].real = (double)thread->counters.migrations;
@@ -105,6 +110,7 @@ void counters_observe(struct model *model, const struct observation *seen)
 	struct thread *thread = thread_find(model, seen->tid);
 	if (!thread)
 		return;
+	thread->counters.has_records |= seen->source && seen->kind != OBSERVED_FORK;
 	if (seen->kind == OBSERVED_COUNTERS)
 		write_reading(thread, seen);
 	else if (seen->kind == OBSERVED_SWITCH_IN || seen->kind == OBSERVED_BLOCK ||

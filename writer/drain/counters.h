@@ -20,6 +20,7 @@ struct counters_thread {
 	uint64_t switches, migrations; /**< From its switch records. */
 	int last_cpu;		       /**< Plus one; 0 before the first. */
 	bool is_off;
+	bool has_records;		      /**< Without perf's records, those two are unknown. */
 	ARRAY(struct member_history) members; /**< Of all groups, in order. */
 };
 
