@@ -142,6 +142,18 @@ def test_a_reused_id_is_a_new_location(box, flags):
 
 
 @pytest.mark.as_root
+def test_a_program_in_a_pid_namespace_of_its_own(box, record):
+    private = "unshare", "--pid", "--fork", "--mount-proc"
+    if box.run(*private, "true").status:
+        pytest.skip("needs a PID namespace")
+    trace = record(*private, "sh", "-c", f"{box.compile('household')}; exit", status=7,
+                   options=CLOCK).trace
+    assert_all_work_is_sampled_once(trace)
+    assert sorted(thread.location.name.split()[0] for thread in trace.threads) == [
+        "household", "sh", "sleeper", "unshare", "worker", "worker", "worker"]
+
+
+@pytest.mark.as_root
 def test_a_process_that_perf_lets_go_of_is_counted(box):
     """As at the exec of a set-user-ID program, which needs no special mount here."""
     program = shutil.copy(box.compile("household", "-static"), box.folder / "unreadable")

@@ -117,9 +117,12 @@ static bool answer(struct door *door, int connection)
 	if (size == -EAGAIN)
 		return false;
 	int pid = peer_of(connection).pid, tid = check_hello(door, &hello, size, pid);
-	/* Another user's descriptors could be anything, and root can open the events itself. */
-	bool has_events =
-		tid && events[THREAD_EVENT_COUNT - 1] >= 0 && peer_of(connection).uid == geteuid();
+	/*
+	 * Another user's descriptors could be anything, and root can open the events itself. Those
+	 * from another PID namespace would report that namespace's ids.
+	 */
+	bool has_events = tid && events[THREAD_EVENT_COUNT - 1] >= 0 && hello.pid == pid &&
+			  peer_of(connection).uid == geteuid();
 	for (size_t i = 0; !has_events && i < THREAD_EVENT_COUNT; i++)
 		cleanup_close(&events[i]);
 	if (!tid)
