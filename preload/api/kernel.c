@@ -193,7 +193,7 @@ void kernel_start(void)
 
 void kernel_follow_thread(void)
 {
-	if (ending_key < KEYS_IN_THREAD)
+	if (set_key && ending_key < KEYS_IN_THREAD)
 		set_key(ending_key, &ending_key);
 }
 

@@ -31,7 +31,7 @@ static void careless(void)
 	lo2s_region_end();
 	static char name[100000];
 	for (size_t i = 0; i + 2 < sizeof(name); i += 2)
-		memcpy(name + i, "\xc3\xa4", 2);
+		stpcpy(name + i, "\xc3\xa4");
 	const char *odd[] = { NULL, "", name, "<blocked>", "thread", "CPU", "\xff\n" };
 	for (size_t i = 0; i < sizeof(odd) / sizeof(*odd); i++) {
 		lo2s_region_begin(odd[i]);

@@ -20,14 +20,14 @@ static bool choose(struct kernel_choice *choice, const char *source, const char 
 {
 	const char *package = strcasecmp(name, "TAU_count") ? name : "count";
 	bool is_known = false;
-	for (uint8_t value = 0; value < KERNEL_VALUES; value++) {
+	for (enum kernel_value value = 0; value < KERNEL_VALUES; value++) {
 		const char *member = kernel_value_name(value);
 		size_t length = strcspn(member, ":");
 		if (strlen(package) != length || strncasecmp(package, member, length))
 			continue;
 		is_known = true;
 		if (!kernel_has(choice, value))
-			choice->order[choice->count++] = value;
+			choice->order[choice->count++] = (uint8_t)value;
 		choice->mask |= 1U << value;
 	}
 	if (is_known)
