@@ -156,7 +156,7 @@ static const struct option_row rows[] = {
 	  .rival = "metric-frequency", .excludes_rival = true,
 	  .help = "Let this event trigger the readings instead. Needs --metric-count." },
 	{ .name = "metric-count", FIELD(NUMBER, metric_count), .value_name = "N",
-	  .min = 1, .max = INT64_MAX, .rival = "metric-frequency", .excludes_rival = true,
+	  .min = 1, .max = INT64_MAX,
 	  .help = "Read the group every N events of the leader." },
 
 	{ .section = "Buffers and clock",

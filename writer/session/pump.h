@@ -14,9 +14,9 @@ struct pump {
 	struct syscall_io *syscall_io;
 	uint64_t interval; /**< The longest time between two rounds. */
 	uint64_t window_end;
-	const char *folder_name;
+	const char *folder_name;  /**< For messages. */
 	uint64_t kernel_interval; /**< 0 without kernel metrics. */
-	uint64_t kernel_due;	  /**< For messages. */
+	uint64_t kernel_due;
 
 	/** Readable once the window is over, and once the first process is in exit. */
 	int event_fd;
