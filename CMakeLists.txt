@@ -39,6 +39,7 @@ if(LO2S_FUZZ)
 endif()
 
 add_subdirectory(common)
+add_subdirectory(collectors)
 add_subdirectory(writer)
 add_subdirectory(launcher)
 add_subdirectory(report)

@@ -54,6 +54,7 @@ struct drain *drain_create(const struct drain_setup *setup)
 	catalog->spool = setup->spool;
 	model->unwinder = unwinder_create();
 	model->muted = setup->window_start;
+	model->collected.window_start = setup->window_start;
 	model->scheduling = setup->scheduling;
 	model->disassemble = setup->disassemble;
 	model->program_user = setup->program_user;
@@ -235,6 +236,8 @@ static void observe(struct drain *drain, const struct observation *seen)
 			       (const struct io_record *)seen->data);
 	else if (seen->kind == OBSERVED_KERNEL)
 		kernel_metrics_observe(model, seen);
+	else if (seen->kind == OBSERVED_COLLECTED)
+		collected_observe(model, seen);
 	else if (seen->kind == OBSERVED_LOSS)
 		catalog_loss(&model->catalog, seen->lost_count, (const char *)seen->data);
 	else if (seen->kind == OBSERVED_NOTE)
@@ -341,6 +344,7 @@ void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy)
 		catalog_note(&model->catalog, unrecorded);
 	report_losses(drain);
 	api_deinit(model);
+	collected_deinit(&model->collected);
 	io_deinit(model);
 	openmp_deinit(model);
 	call_paths_deinit(&model->call_paths);

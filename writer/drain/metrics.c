@@ -2,19 +2,22 @@
 
 #include "writer/drain/timeline.h"
 
+void metric_add_member(struct model *model, uint32_t metric, const struct metric_member *member)
+{
+	const char *unit = member->unit ? member->unit : "";
+	const char *description = member->description ? member->description : "";
+	AUTO_FREE char *text = xasprintf("%s%c%s%c%s", member->name, 0, unit, 0, description);
+	spool_define(model->catalog.spool, SPOOL_MEMBER,
+		     FIELDS(metric, member->mode, member->type, member->binary,
+			    (uint64_t)(int64_t)member->exponent),
+		     text, strlen(member->name) + strlen(unit) + strlen(description) + 2);
+}
+
 uint32_t metric_define(struct model *model, const struct metric_member *members, size_t count)
 {
 	uint32_t id = ++model->metric_count;
-	for (const struct metric_member *member = members; member < members + count; member++) {
-		const char *unit = member->unit ? member->unit : "";
-		const char *description = member->description ? member->description : "";
-		AUTO_FREE char *text =
-			xasprintf("%s%c%s%c%s", member->name, 0, unit, 0, description);
-		spool_define(model->catalog.spool, SPOOL_MEMBER,
-			     FIELDS(id, member->mode, member->type, member->binary,
-				    (uint64_t)(int64_t)member->exponent),
-			     text, strlen(member->name) + strlen(unit) + strlen(description) + 2);
-	}
+	for (size_t i = 0; i < count; i++)
+		metric_add_member(model, id, &members[i]);
 	return id;
 }
 

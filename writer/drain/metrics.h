@@ -6,6 +6,8 @@
 
 /** One metric serves any number of locations. @param count From 1 to MAX_METRIC_MEMBERS. */
 uint32_t metric_define(struct model *model, const struct metric_member *members, size_t count);
+/** Only before its first reading. */
+void metric_add_member(struct model *model, uint32_t metric, const struct metric_member *member);
 /** The same metric as one location measures it for a part of the machine. */
 uint32_t metric_define_scoped(struct model *model, uint32_t metric, uint32_t location,
 			      enum metric_scope scope, uint32_t number);

@@ -4,6 +4,7 @@
 #include "common/procfs.h"
 #include "writer/drain/api/state.h"
 #include "writer/drain/call_paths.h"
+#include "writer/drain/collected.h"
 #include "writer/drain/counters.h"
 #include "writer/drain/io/state.h"
 #include "writer/drain/openmp/state.h"
@@ -93,6 +94,7 @@ struct model {
 
 	uint32_t blocked_region, preempted_region, truncated_region, ring_wait_region;
 	struct call_paths call_paths;
+	struct collected_model collected;
 	struct counters_model counters;
 	struct unrecorded unrecorded;
 	struct io_model io;

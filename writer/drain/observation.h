@@ -19,6 +19,7 @@ enum observation_kind {
 	OBSERVED_IO_SOURCE, /**< The library or BPF records the process until its next exec. */
 	OBSERVED_KERNEL,    /**< data: a struct kernel_reading. */
 	OBSERVED_COUNTERS,  /**< data: a union metric_value for each member of the metric. */
+	OBSERVED_COLLECTED, /**< See collected.h. */
 	OBSERVED_LOSS,	    /**< data: a sentence with the cause and the remedy. */
 	OBSERVED_NOTE,	    /**< data: a sentence. */
 };
@@ -51,6 +52,9 @@ struct observation {
 		struct {
 			uint64_t start, size, file_offset, device, inode;
 		} mapping;
+		struct {
+			uint32_t kind, id, location, count;
+		} collected;
 		uint64_t lost_count;
 		uint32_t counter_group; /**< Its place in the plan. */
 	};
@@ -94,6 +98,15 @@ static inline void observations_add_text(struct observations *queue, const struc
 	char *copy = (char *)observations_add(queue, head, length + 1)->data;
 	memcpy(copy, text, length);
 	copy[length] = '\0';
+}
+
+/** Leaves @p from empty. */
+static inline void observations_move(struct observations *from, struct observations *to)
+{
+	array_for_each (item, &from->list)
+		array_append(&to->list, *item);
+	from->list.count = 0;
+	from->bytes = 0;
 }
 
 static inline void observations_free(struct observations *queue)

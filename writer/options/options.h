@@ -4,6 +4,7 @@
 #include <sys/types.h>
 #include <time.h>
 
+#include "collectors/settings.h"
 #include "common/area.h"
 #include "common/memory.h"
 #include "common/nearest.h"
@@ -32,12 +33,6 @@ enum dwarf_level {
 	DWARF_NONE,
 	DWARF_LOCAL,
 	DWARF_FULL,
-};
-
-/** The values of a repeatable option. */
-struct option_list {
-	char **items;
-	size_t count, capacity;
 };
 
 /** Numbers are 0 and strings NULL where the user left the choice to the writer. */
@@ -84,6 +79,8 @@ struct options {
 	bool start_paused;
 	struct option_list kernel_metrics;
 	struct kernel_choice kernel_choice; /**< From those names. */
+
+	struct collector_settings collectors;
 
 	/* Accepted for the sake of existing command lines. */
 	const char *socket, *ld_library_path;

@@ -305,10 +305,6 @@ uint64_t watcher_collect(struct watcher *watcher, struct observations *to)
 	uint64_t horizon = now(watcher);
 	serve_aside(watcher);
 	thread_counters_hand_over(watcher->counters);
-	struct observations *queue = &watcher->outreach.queue;
-	array_for_each (seen, &queue->list)
-		array_append(&to->list, *seen);
-	queue->list.count = 0;
-	queue->bytes = 0;
+	observations_move(&watcher->outreach.queue, to);
 	return horizon;
 }

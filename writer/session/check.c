@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "collectors/collector.h"
 #include "common/events/event.h"
 #include "common/procfs.h"
 #include "writer/perf/budget.h"
@@ -10,6 +11,11 @@
 static void print_row(bool available, const char *subject, const char *remark)
 {
 	printf("%-4s%-30s%s\n", available ? "yes" : "no", subject, remark);
+}
+
+static void print_remedy(const char *subject, const char *remedy)
+{
+	print_row(!remedy, subject, remedy ? remedy : "");
 }
 
 static void check_event(const char *subject, const char *name, bool in_kernel)
@@ -94,6 +100,7 @@ void check_print(const struct options *options)
 	print_row(HAVE_OMPT, "OpenMP through OMPT",
 		  HAVE_OMPT ? "" : "install libomp-dev, then build lo2s again");
 	print_row(true, "file I/O", "");
-	const char *remedy = syscall_io_check();
-	print_row(!remedy, "I/O of static programs, -p", remedy ? remedy : "");
+	print_remedy("I/O of static programs, -p", syscall_io_check());
+	for (const struct collector *const *collector = collector_table; *collector; collector++)
+		(*collector)->check(print_remedy);
 }

@@ -24,6 +24,7 @@ static uint64_t drain_round(struct pump *pump, struct drain *drain)
 {
 	uint64_t horizon = watcher_collect(pump->watcher, drain_inbox(drain));
 	syscall_io_collect(pump->syscall_io, drain_inbox(drain));
+	collection_collect(pump->collection, drain_inbox(drain));
 	horizon = min_u64(horizon, pump->window_end);
 	drain_advance(drain, horizon);
 	return horizon;
@@ -95,6 +96,7 @@ static void record(struct pump *pump)
 	}
 	read_kernel_metrics(pump, drain, UINT64_MAX);
 	watcher_stop(pump->watcher);
+	collection_stop(pump->collection);
 	uint64_t end = drain_round(pump, drain);
 	syscall_io_stop(pump->syscall_io);
 	bool wants_io =

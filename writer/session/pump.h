@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "writer/collection/collection.h"
 #include "writer/drain/drain.h"
 #include "writer/perf/watcher.h"
 #include "writer/syscall_io/syscall_io.h"
@@ -17,6 +18,7 @@ struct pump {
 	const char *folder_name;  /**< For messages. */
 	uint64_t kernel_interval; /**< 0 without kernel metrics. */
 	uint64_t kernel_due;
+	struct collection *collection;
 
 	/** Readable once the window is over, and once the first process is in exit. */
 	int event_fd;

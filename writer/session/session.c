@@ -107,6 +107,18 @@ static bool can_name_samples(const struct options *options)
 	return !obstacle && !failure;
 }
 
+static bool start_collectors(struct session *session)
+{
+	const struct options *options = session->options;
+	struct collector_settings settings = options->collectors;
+	settings.readout_interval_ns = options->readout_interval_ns;
+	settings.mmap_pages = options->mmap_pages;
+	struct collector_context context = { &settings, &session->clock, NULL, session->first_pid };
+	session->pump.collection =
+		collection_create(collector_table, &context, session->shared.area);
+	return session->pump.collection;
+}
+
 static bool begin(struct session *session)
 {
 	const struct options *options = session->options;
@@ -145,7 +157,7 @@ static bool begin(struct session *session)
 	session->pump.setup.counters = &session->counters;
 	watcher_count(session->watcher, &session->counters, window_start, session->pump.window_end);
 	return door_open(&session->door) && watch_first_process(session) &&
-	       pump_start(&session->pump);
+	       start_collectors(session) && pump_start(&session->pump);
 }
 
 static void announce_ready(const struct session *session)
@@ -249,6 +261,7 @@ int session_run(const struct options *options, enum session_mode mode, int first
 	}
 	watcher_destroy(session.watcher);
 	syscall_io_destroy(session.syscall_io);
+	collection_destroy(session.pump.collection);
 	spool_writer_destroy(session.spool);
 	folder_close(&session.folder);
 	counter_plan_deinit(&session.counters);

@@ -194,10 +194,7 @@ void syscall_io_collect(struct syscall_io *source, struct observations *to)
 	LOCK_FOR_SCOPE(source);
 	read_messages(source);
 	report_drops(source);
-	array_for_each (seen, &source->queue.list)
-		array_append(&to->list, *seen);
-	source->queue.list.count = 0;
-	source->queue.bytes = 0;
+	observations_move(&source->queue, to);
 }
 
 void syscall_io_stop(struct syscall_io *source)

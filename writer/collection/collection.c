@@ -1,0 +1,191 @@
+#include "writer/collection/collection.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include "common/log.h"
+#include "writer/collection/sink.h"
+
+/** For all last readings together. */
+#define PATIENCE_NS (20 * NS_PER_S)
+#define HEARTBEAT_NS (100 * NS_PER_MS)
+
+struct runner {
+	const struct collector *collector;
+	struct collection *collection;
+	pthread_t thread;
+	bool has_thread;
+	int descriptor;
+	pthread_mutex_t lock; /**< Held in every call of the collector, and guards these two. */
+	void *state;	      /**< NULL once it is closed. */
+	uint64_t due;
+};
+
+struct collection {
+	struct collector_settings settings;
+	struct collector_context context;
+	struct sink sink;
+	int stop_fd;
+	ARRAY(struct runner *) runners;
+	bool has_hung; /**< Then a thread may still use all of this. */
+};
+
+static void close_collector(struct runner *runner)
+{
+	if (runner->state)
+		runner->collector->close(runner->state);
+	runner->state = NULL;
+	runner->due = COLLECTOR_FAILED;
+}
+
+/** @return When it is next due, or COLLECTOR_FAILED. */
+static uint64_t read_collector(struct runner *runner, bool is_last)
+{
+	pthread_mutex_lock(&runner->lock);
+	if (runner->due != COLLECTOR_FAILED)
+		runner->due = runner->collector->read(
+			runner->state, trace_time(runner->collection->context.clock), is_last);
+	uint64_t due = runner->due;
+	pthread_mutex_unlock(&runner->lock);
+	return due;
+}
+
+/** @return false once the recording is over. */
+static bool wait_until(const struct runner *runner, uint64_t due)
+{
+	struct pollfd inputs[] = { { runner->collection->stop_fd, POLLIN, 0 },
+				   { runner->descriptor, POLLIN, 0 } };
+	uint64_t now = trace_time(runner->collection->context.clock);
+	uint64_t left = due - min_u64(due, now);
+	struct timespec timeout = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
+	ppoll(inputs, COUNT_OF(inputs), due == COLLECTOR_NEVER_DUE ? NULL : &timeout, NULL);
+	return !inputs[0].revents;
+}
+
+static void *run(void *argument)
+{
+	struct runner *runner = argument;
+	pthread_mutex_lock(&runner->lock);
+	uint64_t due = runner->due;
+	pthread_mutex_unlock(&runner->lock);
+	while (due != COLLECTOR_FAILED && wait_until(runner, due))
+		due = read_collector(runner, false);
+	read_collector(runner, true);
+	pthread_mutex_lock(&runner->lock);
+	close_collector(runner);
+	pthread_mutex_unlock(&runner->lock);
+	return NULL;
+}
+
+static bool open_collector(struct collection *collection, const struct collector *collector)
+{
+	void *state = collector->open(&collection->context);
+	if (!state)
+		return false;
+	struct runner *runner = xcalloc(1, sizeof(*runner));
+	*runner = (struct runner){
+		collector,
+		collection,
+		.descriptor = collector->descriptor ? collector->descriptor(state) : -1,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.state = state,
+		.due = COLLECTOR_NEVER_DUE,
+	};
+	array_append(&collection->runners, runner);
+	return true;
+}
+
+static bool start_runner(struct runner *runner)
+{
+	struct collection *collection = runner->collection;
+	if (collection->stop_fd < 0)
+		collection->stop_fd = eventfd(0, EFD_CLOEXEC);
+	int error = collection->stop_fd < 0 ? errno : 0;
+	read_collector(runner, false);
+	if (!error)
+		error = pthread_create(&runner->thread, NULL, run, runner);
+	if (error)
+		log_error("cannot start a thread for %s: %s; raise ulimit -u, -v and -n",
+			  runner->collector->name, strerror(error));
+	return runner->has_thread = !error;
+}
+
+struct collection *collection_create(const struct collector *const *table,
+				     const struct collector_context *context, struct area *area)
+{
+	struct collection *collection = xcalloc(1, sizeof(*collection));
+	*collection =
+		(struct collection){ *context->settings, *context, SINK(area), .stop_fd = -1 };
+	collection->context.settings = &collection->settings;
+	collection->context.sink = &collection->sink;
+	bool started = true;
+	for (; started && *table; table++)
+		started = !(*table)->is_wanted(context->settings) ||
+			  open_collector(collection, *table);
+	array_for_each (runner, &collection->runners)
+		started = started && start_runner(*runner);
+	if (started)
+		return collection;
+	collection_destroy(collection);
+	return NULL;
+}
+
+void collection_collect(struct collection *collection, struct observations *to)
+{
+	array_for_each (runner, &collection->runners) {
+		if ((*runner)->collector->is_merged && (*runner)->has_thread)
+			read_collector(*runner, false);
+	}
+	sink_collect(&collection->sink, to);
+}
+
+static bool join_by(struct runner *runner, uint64_t deadline)
+{
+	struct area *area = runner->collection->sink.area;
+	do {
+		/* The program's threads take a writer without progress for stuck. */
+		if (area)
+			area->progress++;
+		uint64_t time = clock_read(CLOCK_MONOTONIC) + HEARTBEAT_NS;
+		struct timespec limit = { (time_t)(time / NS_PER_S), (long)(time % NS_PER_S) };
+		if (!pthread_clockjoin_np(runner->thread, NULL, CLOCK_MONOTONIC, &limit))
+			return true;
+	} while (clock_read(CLOCK_MONOTONIC) < deadline);
+	return false;
+}
+
+void collection_stop(struct collection *collection)
+{
+	if (collection->stop_fd >= 0)
+		eventfd_write(collection->stop_fd, 1);
+	uint64_t deadline = clock_read(CLOCK_MONOTONIC) + PATIENCE_NS;
+	array_for_each (each, &collection->runners) {
+		struct runner *runner = *each;
+		if (runner->has_thread && !join_by(runner, deadline)) {
+			collection->has_hung = true;
+			sink_loss(&collection->sink, 1,
+				  "the collector of %s hangs, so its last readings are missing; "
+				  "check "
+				  "its device, or record without it",
+				  runner->collector->name);
+		}
+		runner->has_thread = false;
+	}
+}
+
+void collection_destroy(struct collection *collection)
+{
+	if (!collection)
+		return;
+	collection_stop(collection);
+	if (collection->has_hung)
+		return;
+	array_for_each (runner, &collection->runners) {
+		close_collector(*runner);
+		free(*runner);
+	}
+	array_free(&collection->runners);
+	cleanup_close(&collection->stop_fd);
+	observations_free(&collection->sink.queue);
+	free(collection);
+}

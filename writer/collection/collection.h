@@ -1,0 +1,23 @@
+/* Runs the collectors that the user has asked for. */
+#pragma once
+
+#include "collectors/collector.h"
+#include "common/area.h"
+#include "writer/drain/observation.h"
+
+struct collection;
+
+/**
+ * Opens them, takes their first readings and starts their threads.
+ *
+ * @param context Without a sink.
+ * @return NULL after printing an error.
+ */
+struct collection *collection_create(const struct collector *const *table,
+				     const struct collector_context *context, struct area *area);
+void collection_destroy(struct collection *collection);
+
+/** Appends what they have measured. That of the merged ones is complete up to this call. */
+void collection_collect(struct collection *collection, struct observations *to);
+/** Takes the last readings and closes them. One that hangs is left behind, and reported. */
+void collection_stop(struct collection *collection);

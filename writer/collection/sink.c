@@ -1,0 +1,142 @@
+#include "writer/collection/sink.h"
+
+#include <stdarg.h>
+
+#include "writer/drain/collected.h"
+
+/** So much that is queued wakes the drain. */
+#define BATCH_BYTES MIB
+#define MAX_QUEUED_BYTES (64 * MIB)
+#define MAX_SENTENCE (2 * KIB)
+
+#define COLLECTED(type, ...)                                                                       \
+	((struct observation){ .kind = OBSERVED_COLLECTED,                                         \
+			       .cpu = NO_CPU,                                                      \
+			       .collected = { .kind = COLLECTED_##type, __VA_ARGS__ } })
+
+/** One with a time may be dropped, and is then counted. */
+static void add(struct sink *sink, struct observation head, const void *data, size_t size)
+{
+	pthread_mutex_lock(&sink->lock);
+	size_t queued = sink->queue.bytes;
+	if (head.time && queued > MAX_QUEUED_BYTES)
+		sink->dropped++;
+	else
+		memcpy(observations_add(&sink->queue, &head, size)->data, data, size);
+	pthread_mutex_unlock(&sink->lock);
+	if (queued > BATCH_BYTES && sink->area)
+		area_ring_doorbell(sink->area);
+}
+
+static void add_text(struct sink *sink, struct observation head, const char *text)
+{
+	add(sink, head, text, strlen(text) + 1);
+}
+
+static uint32_t next_id(struct sink *sink, uint32_t *last)
+{
+	pthread_mutex_lock(&sink->lock);
+	uint32_t id = ++*last;
+	pthread_mutex_unlock(&sink->lock);
+	return id;
+}
+
+uint32_t sink_location(struct sink *sink, const char *name)
+{
+	uint32_t id = next_id(sink, &sink->last_location);
+	add_text(sink, COLLECTED(LOCATION, .id = id), name);
+	return id;
+}
+
+static void add_member(struct sink *sink, uint32_t metric, const struct metric_member *member)
+{
+	const char *unit = member->unit ? member->unit : "";
+	const char *description = member->description ? member->description : "";
+	size_t size = strlen(member->name) + strlen(unit) + strlen(description) + 3;
+	struct observation head = COLLECTED(MEMBER, .id = metric);
+	pthread_mutex_lock(&sink->lock);
+	char *data = (char *)observations_add(&sink->queue, &head, sizeof(*member) + size)->data;
+	char *name_copy = data + sizeof(*member);
+	char *unit_copy = stpcpy(name_copy, member->name) + 1;
+	char *description_copy = stpcpy(unit_copy, unit) + 1;
+	stpcpy(description_copy, description);
+	struct metric_member copy = *member;
+	copy.name = name_copy;
+	copy.unit = unit_copy;
+	copy.description = description_copy;
+	memcpy(data, &copy, sizeof(copy));
+	pthread_mutex_unlock(&sink->lock);
+}
+
+uint32_t sink_metric(struct sink *sink, const struct metric_member *members, size_t count)
+{
+	uint32_t id = next_id(sink, &sink->last_metric);
+	for (size_t i = 0; i < count; i++)
+		add_member(sink, id, &members[i]);
+	return id;
+}
+
+uint32_t sink_scoped_metric(struct sink *sink, uint32_t metric, uint32_t location,
+			    enum metric_scope scope, uint32_t number)
+{
+	uint32_t id = next_id(sink, &sink->last_metric);
+	uint64_t data[] = { metric, scope, number };
+	add(sink, COLLECTED(SCOPE, .id = id, .location = location), data, sizeof(data));
+	return id;
+}
+
+void sink_reading(struct sink *sink, uint32_t location, uint32_t metric, uint64_t time,
+		  const union metric_value *values, size_t count)
+{
+	struct observation head =
+		COLLECTED(READING, .id = metric, .location = location, .count = (uint32_t)count);
+	head.time = max_u64(time, 1);
+	add(sink, head, values, count * sizeof(*values));
+}
+
+void sink_property(struct sink *sink, const char *name, const char *value)
+{
+	AUTO_FREE char *text = xasprintf("%s=%s", name, value);
+	add_text(sink, COLLECTED(PROPERTY), text);
+}
+
+__attribute__((format(printf, 3, 0))) static void
+add_sentence(struct sink *sink, struct observation head, const char *format, va_list values)
+{
+	char sentence[MAX_SENTENCE];
+	vsnprintf(sentence, sizeof(sentence), format, values);
+	add_text(sink, head, sentence);
+}
+
+void sink_note(struct sink *sink, const char *format, ...)
+{
+	va_list values;
+	va_start(values, format);
+	add_sentence(sink, (struct observation){ .kind = OBSERVED_NOTE }, format, values);
+	va_end(values);
+}
+
+void sink_loss(struct sink *sink, uint64_t count, const char *format, ...)
+{
+	va_list values;
+	va_start(values, format);
+	add_sentence(sink, (struct observation){ .kind = OBSERVED_LOSS, .lost_count = count },
+		     format, values);
+	va_end(values);
+}
+
+void sink_collect(struct sink *sink, struct observations *to)
+{
+	pthread_mutex_lock(&sink->lock);
+	uint64_t dropped = sink->dropped;
+	sink->dropped = 0;
+	observations_move(&sink->queue, to);
+	pthread_mutex_unlock(&sink->lock);
+	if (dropped)
+		observations_add_text(
+			to, &(struct observation){ .kind = OBSERVED_LOSS, .lost_count = dropped },
+			"system events came faster than the writer could take them; choose fewer, "
+			"or "
+			"leave it a core",
+			MAX_SENTENCE);
+}

@@ -1,0 +1,21 @@
+/* The writer's end of the sink: a queue of observations. */
+#pragma once
+
+#include <pthread.h>
+
+#include "collectors/sink.h"
+#include "common/area.h"
+#include "writer/drain/observation.h"
+
+struct sink {
+	struct area *area;    /**< Its doorbell is rung when the queue fills. May be NULL. */
+	pthread_mutex_t lock; /**< Guards all below. No other lock is taken under it. */
+	struct observations queue;
+	uint32_t last_location, last_metric;
+	uint64_t dropped;
+};
+
+#define SINK(shared_area) ((struct sink){ shared_area, .lock = PTHREAD_MUTEX_INITIALIZER })
+
+/** Moves the queue to the end of @p to. */
+void sink_collect(struct sink *sink, struct observations *to);

@@ -1,0 +1,78 @@
+#include "writer/drain/collected.h"
+
+#include "writer/drain/metrics.h"
+
+static uint32_t *metric_of(struct collected_model *collected, uint64_t id)
+{
+	array_cover(&collected->metrics, id);
+	return &collected->metrics.items[id];
+}
+
+static struct collected_location *location_of(struct collected_model *collected, uint32_t id)
+{
+	array_cover(&collected->locations, id);
+	return &collected->locations.items[id];
+}
+
+static void define_location(struct model *model, const struct observation *seen)
+{
+	struct collected_location *location = location_of(&model->collected, seen->collected.id);
+	location->id = location_define(model, LOCATION_METRICS, NULL, (const char *)seen->data);
+	location->stream = spool_stream_open(model->catalog.spool, location->id);
+}
+
+static void define_member(struct model *model, const struct observation *seen)
+{
+	const struct metric_member *member = (const void *)seen->data;
+	uint32_t *metric = metric_of(&model->collected, seen->collected.id);
+	if (*metric)
+		metric_add_member(model, *metric, member);
+	else
+		*metric = metric_define(model, member, 1);
+}
+
+static void define_scope(struct model *model, const struct observation *seen)
+{
+	struct collected_model *collected = &model->collected;
+	uint32_t metric =
+		metric_define_scoped(model, *metric_of(collected, seen->data[0]),
+				     location_of(collected, seen->collected.location)->id,
+				     (enum metric_scope)seen->data[1], (uint32_t)seen->data[2]);
+	*metric_of(collected, seen->collected.id) = metric;
+}
+
+void collected_observe(struct model *model, const struct observation *seen)
+{
+	struct collected_model *collected = &model->collected;
+	switch ((enum collected_kind)seen->collected.kind) {
+	case COLLECTED_LOCATION:
+		define_location(model, seen);
+		break;
+	case COLLECTED_MEMBER:
+		define_member(model, seen);
+		break;
+	case COLLECTED_SCOPE:
+		define_scope(model, seen);
+		break;
+	case COLLECTED_READING:
+		if (seen->time >= collected->window_start)
+			metric_write(location_of(collected, seen->collected.location)->stream,
+				     *metric_of(collected, seen->collected.id), seen->time,
+				     (const union metric_value *)seen->data, seen->collected.count);
+		break;
+	case COLLECTED_PROPERTY:
+		spool_define(model->catalog.spool, SPOOL_PROPERTY, NULL, seen->data,
+			     strlen((const char *)seen->data));
+		break;
+	}
+}
+
+void collected_deinit(struct collected_model *collected)
+{
+	array_for_each (location, &collected->locations) {
+		if (location->stream)
+			spool_stream_close(location->stream);
+	}
+	array_free(&collected->locations);
+	array_free(&collected->metrics);
+}

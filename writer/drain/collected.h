@@ -1,0 +1,31 @@
+/* What collectors have put into the sink, on its way to the spool. */
+#pragma once
+
+#include "common/metric.h"
+#include "writer/drain/observation.h"
+
+/** For observation.collected. Definitions have the time 0, so that they come before their use. */
+enum collected_kind {
+	COLLECTED_LOCATION, /**< id. data: its name. */
+	COLLECTED_MEMBER,   /**< id: the metric. data: a struct metric_member, then its texts. */
+	COLLECTED_SCOPE,    /**< id, location. data: the metric, enum metric_scope, the number. */
+	COLLECTED_READING,  /**< id, location, count. data: the values. */
+	COLLECTED_PROPERTY, /**< data: "NAME=value". */
+};
+
+struct collected_location {
+	uint32_t id;
+	struct spool_stream *stream;
+};
+
+/** The sink's ids, and what the spool calls the same things. */
+struct collected_model {
+	uint64_t window_start;
+	ARRAY(struct collected_location) locations;
+	ARRAY(uint32_t) metrics;
+};
+
+struct model;
+
+void collected_observe(struct model *model, const struct observation *seen);
+void collected_deinit(struct collected_model *collected);
