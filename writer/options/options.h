@@ -61,6 +61,7 @@ struct options {
 	int clock_choice; /**< A clock, or CLOCK_FOR_PEBS. */
 	clockid_t clock;
 
+	bool all_cpus_sampling;
 	enum choice sampling, kernel, scheduling;
 	const char *event;
 	uint64_t count, frequency;

@@ -248,6 +248,16 @@ static bool check_arguments(const struct options *options)
 	return false;
 }
 
+static void imply_system_mode(struct options *options)
+{
+	struct collector_settings *system = &options->collectors;
+	system->all_cpus |= options->all_cpus_sampling || system->cgroup;
+	bool asked = options->all_cpus_sampling || options->event || options->count ||
+		     options->frequency;
+	if (system->all_cpus && options->sampling == CHOICE_DEFAULT)
+		options->sampling = asked ? CHOICE_ON : CHOICE_OFF;
+}
+
 bool options_parse(char **arguments, struct options *ret)
 {
 	*ret = (struct options){ 0 };
@@ -264,6 +274,7 @@ bool options_parse(char **arguments, struct options *ret)
 		return false;
 	if (ret->action != ACTION_RECOVER && !choose_kernel_metrics(ret))
 		return false;
+	imply_system_mode(ret);
 	ret->log_level = ret->quiet && !ret->verbosity ? LOG_QUIET : (int)ret->verbosity;
 	log_set_level(ret->log_level);
 	ret->clock = ret->clock_choice == CLOCK_FOR_PEBS ? CLOCK_MONOTONIC_RAW : ret->clock_choice;

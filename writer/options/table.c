@@ -108,7 +108,7 @@ static const struct option_row rows[] = {
 
 	{ .section = "Sampling",
 	  .name = "instruction-sampling", FIELD(CHOICE, sampling), .shows_no = true,
-	  .help = "Take samples. Default: on." },
+	  .help = "Take samples. Default: on, except under -a." },
 	{ .name = "event", .letter = 'e', FIELD(STRING, event), .value_name = "EVENT",
 	  .help = "What triggers a sample. Default: instructions, or cpu-clock without a PMU." },
 	{ .name = "count", .letter = 'c', FIELD(NUMBER, count), .value_name = "N",
@@ -158,6 +158,15 @@ static const struct option_row rows[] = {
 	{ .name = "metric-count", FIELD(NUMBER, metric_count), .value_name = "N",
 	  .min = 1, .max = INT64_MAX,
 	  .help = "Read the group every N events of the leader." },
+
+	{ .section = "System mode",
+	  .name = "all-cpus", .letter = 'a', FIELD(SWITCH, collectors.all_cpus),
+	  .help = "Record who runs on each CPU, until the program ends or, without one, until "
+		  "SIGINT." },
+	{ .name = "all-cpus-sampling", .letter = 'A', FIELD(SWITCH, all_cpus_sampling),
+	  .help = "The same, with samples." },
+	{ .name = "cgroup", FIELD(STRING, collectors.cgroup), .value_name = "NAME",
+	  .help = "Record on the CPUs only the tasks of this cgroup. Implies -a." },
 
 	{ .section = "Buffers and clock",
 	  .name = "mmap-pages", .letter = 'm', FIELD(NUMBER, mmap_pages), .value_name = "N",
