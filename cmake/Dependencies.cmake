@@ -48,11 +48,22 @@ if(PAPI_INCLUDE_DIR AND LIBPFM_INCLUDE_DIR)
 endif()
 lo2s_feature(papi PAPI_USABLE "events cannot be PAPI presets")
 
-# Of these two only the headers are used. The libraries are loaded at their first use.
+# Of these only the headers are used. The libraries are loaded at their first use.
 pkg_check_modules(CAPSTONE capstone>=4)
 lo2s_feature(capstone CAPSTONE_FOUND "samples lack their instructions")
+pkg_check_modules(TRACEEVENT libtraceevent)
+lo2s_feature(libtraceevent TRACEEVENT_FOUND "-t, -s and --block-io are unavailable")
+pkg_check_modules(AUDIT audit)
+lo2s_feature(libaudit AUDIT_FOUND "system calls newer than the kernel's headers have only numbers")
 pkg_check_modules(DEBUGINFOD libdebuginfod)
 lo2s_feature(debuginfod DEBUGINFOD_FOUND "--dwarf full is unavailable")
+
+pkg_check_modules(JANSSON jansson>=2.7)
+lo2s_feature(jansson JANSSON_FOUND "--system-config is unavailable")
+
+# Loaded at its first use too.
+find_path(SENSORS_INCLUDE_DIR sensors/sensors.h)
+lo2s_feature(libsensors SENSORS_INCLUDE_DIR "-S is unavailable")
 
 # The static library, where there is one, costs a run that does not use it no time to load.
 pkg_check_modules(BPF libbpf>=1.0)

@@ -1,3 +1,11 @@
 # Each collector's folder adds its sources and libraries to this target.
-add_library(lo2s_collectors STATIC table.c)
+add_library(lo2s_collectors STATIC polling.c table.c)
 target_link_libraries(lo2s_collectors PUBLIC lo2s_common)
+add_subdirectory(system_counters)
+add_subdirectory(energy)
+add_subdirectory(sensors)
+add_subdirectory(x86_adapt)
+add_subdirectory(tracefs)
+add_subdirectory(tracepoints)
+add_subdirectory(syscalls)
+add_subdirectory(block_io)

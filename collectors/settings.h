@@ -3,11 +3,32 @@
 
 #include "common/option_list.h"
 
+struct system_counter_settings {
+	struct option_list events;
+	const char *config, *ldms_config;
+	const char *producer, *instance, *schema;
+	uint64_t component_id, interval_ns;
+	int64_t offset_ns;
+	bool cumulative, auto_pause;
+};
+
 struct collector_settings {
 	/* Copied from the general options. */
 	uint64_t readout_interval_ns;
 	uint64_t mmap_pages; /**< 0 where the user left it open. */
+	bool starts_at_exec; /**< The first process is not the program until its next exec. */
 
 	bool all_cpus;	    /**< System mode; -A and --cgroup set it too. */
 	const char *cgroup; /**< For cgroup_open(); NULL for all tasks. */
+
+	struct option_list tracepoints, syscalls;
+	bool block_io;
+	/* 0 where the user left it open. */
+	uint64_t block_io_cache_size, tracepoint_interval_ns, block_io_interval_ns;
+
+	struct system_counter_settings system_counters;
+
+	bool energy, sensors;
+	uint64_t sensors_interval_ns; /**< 0: as readout_interval_ns. */
+	struct option_list knobs;
 };

@@ -3,6 +3,13 @@
 /* X(name) stands for name_collector. */
 // clang-format off
 #define COLLECTORS(X) \
+	X(energy) \
+	X(sensors) \
+	X(x86_adapt) \
+	X(system_counters) \
+	X(tracepoints) \
+	X(syscalls) \
+	X(block_io) \
 	/* Each on a line of its own. */
 // clang-format on
 

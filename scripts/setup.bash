@@ -8,8 +8,9 @@ build_packages=(
 	build-essential cmake ninja-build pkg-config
 	libopen-trace-format2-dev otf2-tools libelf-dev libdw-dev zlib1g-dev
 	libdeflate-dev liblzma-dev libiberty-dev libomp-dev clang libbpf-dev
-	libcapstone-dev libdebuginfod-dev
-	libpfm4-dev libpapi-dev
+	libcapstone-dev libdebuginfod-dev libsensors-dev
+	libtraceevent-dev libaudit-dev
+	libpfm4-dev libpapi-dev libjansson-dev
 )
 test_packages=(
 	clang-format clang-tidy shellcheck flake8 git

@@ -1,4 +1,4 @@
-add_library(lo2s_events STATIC event.c generic.c libpfm.c list.c presets.c sysfs.c)
+add_library(lo2s_events STATIC claim.c event.c generic.c libpfm.c list.c presets.c sysfs.c)
 target_link_libraries(lo2s_events PUBLIC lo2s_common)
 foreach(folder LIBPFM_INCLUDE_DIR PAPI_INCLUDE_DIR)
   if(${folder})

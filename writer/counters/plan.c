@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "common/clock.h"
+#include "common/events/claim.h"
 #include "common/log.h"
 
 #define DEFAULT_FREQUENCY 10
@@ -270,6 +271,9 @@ bool counter_plan_init(struct counter_plan *plan, const struct options *options,
 		if (!plan_polled_event(plan, options, *name))
 			return false;
 	}
+	array_for_each (group, &plan->groups)
+		array_for_each (counter, &group->counters)
+			pmu_claim_for(&counter->event);
 	note_levels(plan, perf);
 	perf->counting = plan->groups.count;
 	return true;

@@ -46,7 +46,7 @@ static void dump_row(struct json_writer *json, const struct option_row *row, con
 	else if (row->type == OPTION_CHOICE || (!value && row->min))
 		json_null(json, row->name);
 	else if (row->type == OPTION_DURATION)
-		json_number(json, row->name, (double)value / (double)row->unit_ns);
+		json_number(json, row->name, (double)(int64_t)value / (double)row->unit_ns);
 	else
 		json_unsigned(json, row->name, value);
 }

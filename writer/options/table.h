@@ -39,6 +39,7 @@ struct option_row {
 	uint64_t min, max;
 	uint64_t (*round)(uint64_t number);
 	uint64_t unit_ns;		/**< Of a duration given without a unit. */
+	bool is_signed;			/**< A duration that is an int64_t. */
 	const struct keyword *keywords; /**< Ends with a NULL name. */
 
 	/** An option that decides the same thing: as a flag, it overrules this one's variable. */

@@ -15,15 +15,6 @@ bool value_is_blank(const char *text)
 	return !text[strspn(text, BLANKS)];
 }
 
-static char *trimmed(const char *text, size_t size)
-{
-	for (; size && strchr(BLANKS, *text); size--)
-		text++;
-	while (size && strchr(BLANKS, text[size - 1]))
-		size--;
-	return xmemdup(text, size);
-}
-
 /* Trimmed, in lower case and with hyphens for underscores. */
 static char *normalized(const char *text)
 {
@@ -41,18 +32,6 @@ static void store_integer(const struct option_row *row, void *field, uint64_t va
 		*(uint32_t *)field = (uint32_t)value;
 	else
 		*(uint64_t *)field = value;
-}
-
-static bool is_switch_word(const char *word, bool *ret)
-{
-	static const char *const words[] = { "0", "1", "no", "yes", "false", "true", "off", "on" };
-	for (size_t i = 0; i < COUNT_OF(words); i++) {
-		if (!strcmp(word, words[i])) {
-			*ret = i % 2;
-			return true;
-		}
-	}
-	return false;
 }
 
 bool value_parse_switch(const char *source, const char *text, bool *ret)
@@ -87,41 +66,24 @@ static bool parse_number(const struct option_row *row, const char *source, const
 	return true;
 }
 
-/* 0 for an unknown unit. */
-static uint64_t unit_in_ns(const struct option_row *row, const char *name)
-{
-	static const struct {
-		const char *name;
-		uint64_t ns;
-	} units[] = { { "ns", 1 },
-		      { "us", NS_PER_US },
-		      { "ms", NS_PER_MS },
-		      { "s", NS_PER_S },
-		      { "m", 60 * NS_PER_S },
-		      { "min", 60 * NS_PER_S },
-		      { "h", 3600 * NS_PER_S } };
-	for (size_t i = 0; i < COUNT_OF(units); i++)
-		if (!strcmp(name, units[i].name))
-			return units[i].ns;
-	return *name ? 0 : row->unit_ns;
-}
-
 static bool parse_duration(const struct option_row *row, const char *source, const char *text,
 			   uint64_t *ret)
 {
 	AUTO_FREE char *word = normalized(text);
+	bool is_negative = row->is_signed && *word == '-';
+	const char *digits = word + is_negative;
 	char *end;
-	double number = strtod(word, &end);
-	uint64_t unit = unit_in_ns(row, end + strspn(end, BLANKS));
+	double number = strtod(digits, &end);
+	uint64_t unit = time_unit_ns(end + strspn(end, BLANKS), row->unit_ns);
 	double ns = number * (double)unit + 0.5;
-	if (!strspn(word, DIGITS ".") || end == word || !unit || !(ns >= (double)row->min) ||
+	if (!strspn(digits, DIGITS ".") || end == digits || !unit || !(ns >= (double)row->min) ||
 	    ns > MAX_DURATION_DAYS * 86400e9) {
 		log_error("%s cannot be '%s'; give a time %s %d days, like 2.5, 100ms or 3min",
 			  source, text, row->min ? "above 0 and up to" : "from 0 to",
 			  MAX_DURATION_DAYS);
 		return false;
 	}
-	*ret = (uint64_t)ns;
+	*ret = is_negative ? -(uint64_t)ns : (uint64_t)ns;
 	return true;
 }
 
@@ -150,39 +112,6 @@ static bool parse_keyword(const struct option_row *row, const char *source, cons
 	return false;
 }
 
-/* The terms of pmu/a=1,b=2/ belong together, but a lone slash, as in group/name, opens nothing. */
-static size_t item_length(const char *text)
-{
-	size_t length = strcspn(text, ",");
-	const char *opening = memchr(text, '/', length);
-	const char *closing = opening ? strchr(opening + 1, '/') : NULL;
-	if (!closing)
-		return length;
-	size_t modifiers = strcspn(closing + 1, ",");
-	bool has_terms = memchr(opening, '=', (size_t)(closing - opening));
-	return has_terms || !modifiers ? (size_t)(closing + 1 - text) + modifiers : length;
-}
-
-static void add_items(struct option_list *list, const char *text)
-{
-	while (*text) {
-		size_t length = item_length(text);
-		char *item = trimmed(text, length);
-		if (*item)
-			array_append(list, item);
-		else
-			free(item);
-		text += length + (text[length] == ',');
-	}
-}
-
-void option_list_free(struct option_list *list)
-{
-	array_for_each (item, list)
-		free(*item);
-	array_free(list);
-}
-
 bool value_store(const struct option_row *row, const char *source, const char *text, void *field)
 {
 	uint64_t value = 0;
@@ -194,7 +123,7 @@ bool value_store(const struct option_row *row, const char *source, const char *t
 		*(const char **)field = *text ? text : NULL;
 		return true;
 	case OPTION_LIST:
-		add_items(field, text);
+		option_list_add(field, text);
 		return true;
 	case OPTION_ACTION:
 		value = row->action;

@@ -1,6 +1,7 @@
 /* From an option's text to its field. */
 #pragma once
 
+#include "common/option_text.h"
 #include "writer/options/table.h"
 
 /**
@@ -15,4 +16,3 @@ bool value_store(const struct option_row *row, const char *source, const char *t
 bool value_parse_switch(const char *source, const char *text, bool *ret);
 
 bool value_is_blank(const char *text);
-void option_list_free(struct option_list *list);

@@ -1,0 +1,92 @@
+/* Undoes what editors and other systems do to a text file. */
+#include <errno.h>
+#include <iconv.h>
+
+#include "collectors/system_counters/config.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+size_t config_line_at(const char *text, const char *position)
+{
+	size_t line = 1;
+	for (; text < position; text++)
+		line += *text == '\n';
+	return line;
+}
+
+/** Both kinds of file start with an ASCII character, so UTF-16 shows even without its mark. */
+static const char *wide_encoding(const char *bytes, size_t size)
+{
+	if (size < 2)
+		return NULL;
+	if (!memcmp(bytes, "\xff\xfe", 2) || (bytes[0] && !bytes[1]))
+		return "UTF-16LE";
+	return !memcmp(bytes, "\xfe\xff", 2) || (!bytes[0] && bytes[1]) ? "UTF-16BE" : NULL;
+}
+
+/** What cannot be converted ends the result with a zero that counts towards its size. */
+static char *to_utf8(const char *encoding, char *bytes, size_t *size)
+{
+	size_t room = 2 * *size;
+	char *text = xcalloc(room + 2, 1), *end = text;
+	iconv_t converter = iconv_open("UTF-8", encoding);
+	if ((intptr_t)converter != -1) {
+		iconv(converter, &bytes, size, &end, &room);
+		iconv_close(converter);
+	}
+	*size = (size_t)(end - text) + (*size > 0);
+	return text;
+}
+
+/** @return The length of what is left. It ends at the first zero. */
+static size_t simplify(char *text)
+{
+	static const struct {
+		const char *from, *to;
+	} changes[] = { { "\r\r\n", "\n" },	 { "\r\n", "\n" },    { "\r", "\n" },
+			{ BYTE_ORDER_MARK, "" }, { "\xc2\xa0", " " }, { "\xe2\x80\x8b", "" },
+			{ "\x1a", "" } };
+	char *to = text;
+	for (const char *from = text; *from;) {
+		size_t i = 0;
+		while (i < COUNT_OF(changes) &&
+		       strncmp(from, changes[i].from, strlen(changes[i].from)))
+			i++;
+		if (i == COUNT_OF(changes)) {
+			*to++ = *from++;
+			continue;
+		}
+		from += strlen(changes[i].from);
+		to = mempcpy(to, changes[i].to, strlen(changes[i].to));
+	}
+	*to = '\0';
+	return (size_t)(to - text);
+}
+
+char *config_read_text(struct system_config *config, const char *path)
+{
+	struct config_place place = { path, 0 };
+	AUTO_FREE char *bytes = xcalloc(MAX_CONFIG_BYTES + 1, 1);
+	AUTO_FCLOSE FILE *file = fopen(path, "re");
+	size_t size = file ? fread(bytes, 1, MAX_CONFIG_BYTES + 1, file) : 0;
+	if (!file || ferror(file)) {
+		config_fail(config, place, "cannot read it: %s; check its name and permissions",
+			    strerror(errno));
+		return NULL;
+	}
+	if (size > MAX_CONFIG_BYTES) {
+		config_fail(config, place, "it is larger than %zu MiB; is it the right file?",
+			    MAX_CONFIG_BYTES / MIB);
+		return NULL;
+	}
+	const char *encoding = wide_encoding(bytes, size);
+	char *text = encoding ? to_utf8(encoding, bytes, &size) : xmemdup(bytes, size);
+	bool is_text = strlen(text) == size;
+	size = simplify(text);
+	if (is_text)
+		return text;
+	place.line = config_line_at(text, text + size);
+	config_fail(config, place, "this is not text in UTF-8 or UTF-16; save the file as UTF-8");
+	free(text);
+	return NULL;
+}
