@@ -2,6 +2,7 @@
 import os
 import pwd
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -18,6 +19,13 @@ def pytest_addoption(parser):
     parser.addoption("--stay-root", action="store_true",
                      help="when root, do not run commands as nobody")
     parser.addoption("--keep", action="store_true", help="keep the programs and traces")
+
+
+def pytest_configure():
+    """A background job ignores these, and so would every command. A handler is not inherited."""
+    for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")
