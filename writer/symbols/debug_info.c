@@ -15,6 +15,16 @@ struct debug_info {
 	struct table units;
 };
 
+/** libdw would read on past the end of a last string without its zero. */
+static bool ends_with_zero(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(file, name, &header);
+	const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	return !data || !data->d_buf || !data->d_size || header.sh_flags & SHF_COMPRESSED ||
+	       !((const char *)data->d_buf)[data->d_size - 1];
+}
+
 /*
  * libdw reads and inflates each section that it knows, needed or not. It would also follow the link
  * to a dwz file without checking what it finds. It skips sections that claim to have no contents.
@@ -34,7 +44,11 @@ static Dwarf *begin_dwarf(struct debug_info *info, const struct elf_file *file)
 		}
 	}
 	inflate_debug_sections(&info->inflated, file);
-	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (ends_with_zero(file, ".debug_str") && ends_with_zero(file, ".debug_line_str"))
+		return dwarf;
+	dwarf_end(dwarf);
+	return NULL;
 }
 
 static void read_listed_ranges(struct debug_info *info)
