@@ -110,17 +110,27 @@ uint64_t namespace_id(const char *kind)
 	return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
-void process_list_threads(int pid, id_list *list)
+static void list_numbered(const char *path, id_list *list)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
 	DIR *folder = opendir(path);
 	if (!folder)
 		return;
 	for (const struct dirent *entry; (entry = readdir(folder));) {
-		if (entry->d_name[0] != '.')
+		if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
 			array_append(list, (int)strtol(entry->d_name, NULL, 10));
 	}
 	closedir(folder);
+}
+
+void list_processes(id_list *list)
+{
+	list_numbered("/proc", list);
+}
+
+void process_list_threads(int pid, id_list *list)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+	list_numbered(path, list);
 }
 
 void task_list_children(int pid, int tid, id_list *list)
@@ -183,4 +193,11 @@ int64_t process_clock_offset(int pid, clockid_t clock)
 		return 0;
 	int64_t seconds = strtoll(rest + strlen(name), &rest, 10);
 	return seconds * (int64_t)NS_PER_S + strtoll(rest, NULL, 10);
+}
+
+int cpu_topology(int cpu, const char *name, int fallback)
+{
+	AUTO_FREE char *path = xasprintf("/sys/devices/system/cpu/cpu%d/topology/%s", cpu, name);
+	long long number = read_number(path, fallback);
+	return number < 0 ? fallback : (int)number;
 }

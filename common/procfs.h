@@ -40,11 +40,20 @@ bool process_is_older(int pid, uint64_t age);
 uint64_t namespace_id(const char *kind);
 
 /** These append to the list. */
+void list_processes(id_list *list);
 void process_list_threads(int pid, id_list *list);
 void task_list_children(int pid, int tid, id_list *list);
 /** Reads a list like "0-3,8". */
 void list_cpus(const char *text, id_list *list);
 void list_online_cpus(id_list *list);
+
+/** A number in a CPU's topology folder, such as "core_id"; the fallback where it is unknown. */
+int cpu_topology(int cpu, const char *name, int fallback);
+
+static inline int cpu_package(int cpu)
+{
+	return cpu_topology(cpu, "physical_package_id", 0);
+}
 
 /** Our number for the thread that its own PID namespace calls @p inner_tid; 0 if there is none. */
 int task_outer_id(int pid, int inner_tid);

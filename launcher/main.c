@@ -83,7 +83,8 @@ static int run(const struct options *options, char **argv)
 		log_error("cannot write to standard output: %m");
 		return EXIT_TRACER_ERROR;
 	}
-	bool starts_program = options->action == ACTION_RECORD && !options->pid;
+	bool cpus_alone = options->collectors.all_cpus && !options->arguments[0];
+	bool starts_program = options->action == ACTION_RECORD && !options->pid && !cpus_alone;
 	if (starts_program && !options->arguments[0]) {
 		log_error("no program to record; use lo2s-run PROGRAM [arguments], or see --help");
 		return EXIT_TRACER_ERROR;

@@ -3,8 +3,8 @@
 
 /* A topic may use what those before it have made of the same event. */
 static const struct topic *const topics[] = {
-	&threads_topic,	     &profile_topic, &instructions_topic, &openmp_topic,
-	&user_regions_topic, &files_topic,   &metrics_topic,	  &counters_topic,
+	&threads_topic,	     &cpus_topic,  &profile_topic, &instructions_topic, &openmp_topic,
+	&user_regions_topic, &files_topic, &metrics_topic, &counters_topic, &syscalls_topic, &block_devices_topic,	&energy_topic,
 };
 
 enum {
@@ -65,7 +65,12 @@ void analysis_destroy(struct analysis *analysis)
 void analysis_take(struct analysis *analysis, const struct event *event)
 {
 	analysis->now = event->time;
-	struct event shifted;
+	struct event moved, shifted;
+	if (unlikely(analysis->occupancy) && event->kind == EVENT_SAMPLE) {
+		moved = *event;
+		moved.location = cpus_place_sample(analysis, event->location);
+		event = &moved;
+	}
 	if (unlikely(analysis->pauses)) {
 		shifted = *event;
 		shifted.time = time_without_pauses(analysis, event);

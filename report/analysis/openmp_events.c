@@ -379,7 +379,7 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 	bool is_serial = membership ? membership->instance->context == NONE
 				    : !thread->is_worker && !thread->is_forking &&
 					      !thread->process->instances;
-	if (!is_serial || !analysis->sample_time ||
+	if (!is_serial || !analysis->sample_time || is_cpu_location(analysis, event->location) ||
 	    (frame && kind_of(analysis, frame->context) == REGION_IO_CALL))
 		return;
 	uint64_t before = table_get(&openmp->serial_samples, event->location, event->id);

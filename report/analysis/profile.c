@@ -65,7 +65,7 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 
 static void on_enter_or_leave(struct analysis *analysis, const struct event *event)
 {
-	if (analysis->whole.samples)
+	if (analysis->whole.samples || is_cpu_location(analysis, event->location))
 		return;
 	struct profile *profile = analysis->profile;
 	struct open_regions *open = &profile->open[event->location];

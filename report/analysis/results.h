@@ -4,6 +4,9 @@
 #include "common/string_set.h"
 #include "report/analysis/analysis.h"
 #include "report/analysis/counters.h"
+#include "report/analysis/kernel_events.h"
+#include "report/analysis/cpus.h"
+#include "report/analysis/energy.h"
 
 /** No text is NULL; an unknown one is empty. */
 struct place {
@@ -143,8 +146,12 @@ struct analysis {
 	struct openmp_results openmp;
 	ARRAY(struct user_region) user_regions;
 	ARRAY(struct file_use) files;
+	ARRAY(struct syscall_use) syscalls;
+	ARRAY(struct device_use) devices;
 	ARRAY(struct metric) metrics;
 	struct counter_results counters;
+	struct cpu_results system;
+	struct energy_results energy;
 
 	/* Private to this folder. */
 	struct dispatch *dispatch;
@@ -159,7 +166,10 @@ struct analysis {
 	struct profile *profile;
 	struct openmp *teams;
 	struct io *io;
+	uint64_t *syscall_starts; /**< By location. */
+	struct block_requests *block_requests;
 	struct counting *counting;
+	struct occupancy *occupancy; /**< NULL outside system mode. */
 };
 
 static inline double ratio(uint64_t part, uint64_t whole, double if_empty)

@@ -102,7 +102,8 @@ static void on_begin(struct analysis *analysis, const struct event *event)
 {
 	analysis->threads[event->location].is_listed =
 		analysis->trace->locations.items[event->location].type ==
-		OTF2_LOCATION_TYPE_CPU_THREAD;
+			OTF2_LOCATION_TYPE_CPU_THREAD &&
+		cpu_of_location(&analysis->trace->locations.items[event->location]) < 0;
 	set_state(analysis, event->location, THREAD_RUNNING, event->time);
 }
 
@@ -135,6 +136,8 @@ static void on_leave(struct analysis *analysis, const struct event *event)
 
 static void on_sample(struct analysis *analysis, const struct event *event)
 {
+	if (is_cpu_location(analysis, event->location))
+		return;
 	struct thread *thread = &analysis->threads[event->location];
 	uint64_t running = thread_clock(thread, THREAD_RUNNING, event->time);
 	/* Without scheduling, a sleep would pass for CPU time. */

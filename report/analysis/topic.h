@@ -25,6 +25,8 @@ extern const struct topic instructions_topic;
 uint64_t profile_wait_time(const struct analysis *analysis, uint32_t context);
 extern const struct topic user_regions_topic;
 extern const struct topic counters_topic;
+extern const struct topic syscalls_topic, block_devices_topic;
+extern const struct topic energy_topic;
 
 enum region_kind {
 	REGION_CODE,
@@ -40,6 +42,7 @@ enum region_kind {
 	REGION_TASK,
 	REGION_USER,
 	REGION_PAUSED,
+	REGION_SYSCALL,
 };
 
 enum region_kind classify_region(const struct region *region);
@@ -53,6 +56,11 @@ static inline uint32_t region_of(const struct analysis *analysis, uint32_t conte
 static inline enum region_kind kind_of(const struct analysis *analysis, uint32_t context)
 {
 	return analysis->region_kinds[region_of(analysis, context)];
+}
+
+static inline bool is_block_request(const struct analysis *analysis, const struct event *event)
+{
+	return event->file != NONE && analysis->trace->files.items[event->file].is_block_device;
 }
 
 /** Whether a series says which CPU runs a thread. */
@@ -77,6 +85,14 @@ static inline uint64_t excess(uint64_t value, uint64_t limit)
 typedef ARRAY(uint64_t) tally;
 
 void tally_add(tally *amounts, uint32_t context, uint64_t amount);
+
+/* cpus.c */
+
+extern const struct topic cpus_topic;
+/** Holds from the location's first event on. */
+bool is_cpu_location(const struct analysis *analysis, uint32_t location);
+/** Call it once for each sample in system mode. @return Its thread's location, if that has one. */
+uint32_t cpus_place_sample(struct analysis *analysis, uint32_t location);
 
 /* pauses.c */
 

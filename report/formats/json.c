@@ -2,6 +2,7 @@
 
 #include "report/analysis/comparison.h"
 #include "report/formats/call_path.h"
+#include "report/formats/cpus.h"
 #include "report/formats/printer.h"
 
 enum {
@@ -233,6 +234,43 @@ static void put_files(struct json_writer *json, const struct analysis *analysis)
 	json_end_array(json);
 }
 
+static void put_syscalls(struct json_writer *json, const struct analysis *analysis)
+{
+	json_begin_array(json, "syscalls");
+	array_for_each (use, &analysis->syscalls) {
+		json_begin_object(json, NULL);
+		json_string(json, "name", use->name);
+		json_unsigned(json, "calls", use->calls);
+		json_unsigned(json, "failures", use->failures);
+		json_seconds(json, "time", use->time);
+		json_seconds(json, "longest", use->longest);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void put_block_devices(struct json_writer *json, const struct analysis *analysis)
+{
+	json_begin_array(json, "block_devices");
+	array_for_each (device, &analysis->devices) {
+		json_begin_object(json, NULL);
+		json_string(json, "path", device->path);
+		json_unsigned(json, "bytes_read", device->bytes_read);
+		json_unsigned(json, "bytes_written", device->bytes_written);
+		json_unsigned(json, "reads", device->reads);
+		json_unsigned(json, "writes", device->writes);
+		json_unsigned(json, "flushes", device->flushes);
+		json_unsigned(json, "failures", device->failures);
+		json_unsigned(json, "cancelled", device->cancelled);
+		json_seconds(json, "busy_time", device->busy_time);
+		json_seconds(json, "mean_latency", device_mean_latency(device));
+		json_seconds(json, "max_latency", device->max_latency);
+		json_unsigned(json, "bandwidth", device_bandwidth(device));
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 static void put_user_regions(struct json_writer *json, const struct analysis *analysis)
 {
 	json_begin_array(json, "user_regions");
@@ -271,6 +309,28 @@ static void put_metrics(struct json_writer *json, const struct analysis *analysi
 		json_end_object(json);
 	}
 	json_end_array(json);
+}
+
+static void put_energy(struct json_writer *json, const struct analysis *analysis)
+{
+	json_begin_object(json, "energy");
+	json_number(json, "joules", analysis->energy.joules);
+	json_number(json, "mean_watts", analysis->energy.mean_watts);
+	json_begin_array(json, "domains");
+	array_for_each (use, &analysis->energy.domains) {
+		const struct series *series = &analysis->trace->series.items[use->series];
+		json_begin_object(json, NULL);
+		json_string(json, "name", series->name);
+		json_string(json, "description", series->description);
+		json_string(json, "host", use->host);
+		json_string(json, "scope", series->scope);
+		json_number(json, "joules", use->joules);
+		json_number(json, "mean_watts", use->mean_watts);
+		json_number(json, "peak_watts", use->peak_watts);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
 }
 
 static void put_counters(struct json_writer *json, const struct counter_results *counters)
@@ -368,11 +428,15 @@ void json_analysis(struct json_writer *json, const char *key, const struct analy
 	put_instructions(json, analysis);
 	put_call_paths(json, analysis);
 	put_threads(json, analysis);
+	json_cpus(json, &analysis->system);
 	put_openmp(json, &analysis->openmp);
 	json_seconds(json, "paused", analysis->paused);
 	put_user_regions(json, analysis);
 	put_files(json, analysis);
+	put_syscalls(json, analysis);
+	put_block_devices(json, analysis);
 	put_metrics(json, analysis);
+	put_energy(json, analysis);
 	put_counters(json, &analysis->counters);
 	if (baseline)
 		put_baseline(json, analysis, baseline);

@@ -4,8 +4,8 @@
 #include "report/formats/printer.h"
 
 static void (*const sections[])(const struct terminal *, const struct analysis *) = {
-	put_functions, put_lines,  put_instructions, put_call_paths, put_user_regions,
-	put_threads,   put_openmp, put_files,	     put_counters,   put_metrics,
+	put_functions, put_lines,  put_instructions, put_call_paths, put_user_regions, put_threads,
+	put_cpus,      put_openmp, put_files, put_syscalls, put_block_devices,	     put_counters,   put_energy,       put_metrics,
 };
 
 void put_rest(const struct terminal *terminal, size_t count, size_t shown)
@@ -32,8 +32,13 @@ static void put_run(const struct terminal *terminal, const struct analysis *anal
 			? xasprintf("%s sample%s of %s", say_count(analysis->whole.samples).text,
 				    plural(analysis->whole.samples), trace->sample_event)
 			: xstrdup("no samples");
-	put_paragraph(terminal, 0, "%s%s, %s thread%s%s, %s", say_time(analysis->duration).text,
-		      window, say_count(threads).text, plural(threads), cpus, samples);
+	size_t watched = analysis->system.cpus.count;
+	AUTO_FREE char *subject = watched && !threads
+					  ? xasprintf("%zu CPU%s", watched, plural(watched))
+					  : xasprintf("%s thread%s%s", say_count(threads).text,
+						      plural(threads), cpus);
+	put_paragraph(terminal, 0, "%s%s, %s, %s", say_time(analysis->duration).text, window,
+		      subject, samples);
 	if (analysis->paused)
 		put_paragraph(terminal, 0, "Paused for %s, which the times below leave out.",
 			      say_time(analysis->paused).text);

@@ -14,10 +14,14 @@ void put_lines(const struct terminal *terminal, const struct analysis *analysis)
 void put_instructions(const struct terminal *terminal, const struct analysis *analysis);
 void put_call_paths(const struct terminal *terminal, const struct analysis *analysis);
 void put_threads(const struct terminal *terminal, const struct analysis *analysis);
+void put_cpus(const struct terminal *terminal, const struct analysis *analysis);
 void put_openmp(const struct terminal *terminal, const struct analysis *analysis);
 void put_user_regions(const struct terminal *terminal, const struct analysis *analysis);
 void put_files(const struct terminal *terminal, const struct analysis *analysis);
+void put_syscalls(const struct terminal *terminal, const struct analysis *analysis);
+void put_block_devices(const struct terminal *terminal, const struct analysis *analysis);
 void put_counters(const struct terminal *terminal, const struct analysis *analysis);
+void put_energy(const struct terminal *terminal, const struct analysis *analysis);
 void put_metrics(const struct terminal *terminal, const struct analysis *analysis);
 void put_comparison(const struct terminal *terminal, const struct analysis *analysis,
 		    const struct analysis *baseline);

@@ -49,6 +49,7 @@ static void json_shortened(struct json_writer *json, const struct analysis *anal
 	shorten(json, "lines", &view.lines.count);
 	shorten(json, "instructions", &view.instructions.count);
 	shorten(json, "user-regions", &view.user_regions.count);
+	shorten(json, "cpu-processes", &view.system.processes.count);
 	shorten(json, "files", &view.files.count);
 	shorten(json, "counters-threads", &view.counters.tables[BY_THREAD].count);
 	shorten(json, "counters-regions", &view.counters.tables[BY_REGION].count);
@@ -87,7 +88,7 @@ bool write_html(const struct request *request)
 		return false;
 	struct analysis *analysis = analysis_create(request->trace, &request->selection);
 	struct timeline timeline;
-	timeline_init(&timeline, request->trace);
+	timeline_init(&timeline, request->trace, request->selection.from);
 	bool is_read = read_events(request, analysis, &timeline);
 	if (is_read)
 		write_page(request, analysis, baseline, &timeline);

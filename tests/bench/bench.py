@@ -107,6 +107,27 @@ def busy(bench):
         lambda medians: medians["lo2s"], 32)
 
 
+def system(bench):
+    """The cost is the CPU time of the whole command, less the workload's own."""
+    if os.geteuid():
+        print("| All CPUs, with `-A` | needs root | | |")
+        return
+    timed = ["/usr/bin/time", "-f", "own %U %S", bench.compile("work"), "busy", 3_000_000, CORES]
+
+    def measure(tool):
+        options = "-A -e cpu-clock -F 1000 --stack-bytes 8192 --no-posix-io".split()
+        run = bench.run(tool, *timed, options=options)
+        return run.cpu - sum(map(float, re.search(r"^own (\S+) (\S+)", run.output, re.M).groups()))
+    user, bench.user = bench.user, {}
+    try:
+        row("All CPUs busy, `-A` at 1 kHz with stacks and switches: the tool's CPU time",
+            bench.interleave(["lo2s", "perf -a"], measure), 1e3, "ms", "of perf's",
+            lambda medians: medians["lo2s"] / medians["perf -a"], 1)
+    finally:
+        bench.clear()
+        bench.user = user
+
+
 def conversion(bench):
     count, work = 2_000_000, bench.compile("work")
     floor = bench.compile("otf2_alone", *bench.otf2_flags)
@@ -228,7 +249,7 @@ def writer(bench):
     print("| An idle program | | " + f"{max(runs for _, runs in used):.1f} wake-ups a second | |")
 
 
-COMPARISONS = [start, write, region, thread, busy, conversion, profile, report]
+COMPARISONS = [start, write, region, thread, busy, system, conversion, profile, report]
 PARTS = {part.__name__: part for part in [*COMPARISONS, scale, writer]}
 
 

@@ -17,6 +17,8 @@ PEERS = {
     "EZTrace": ["eztrace", "-o", "trace", "-t", "{module}"],
     "perf": ["perf", "record", "-q", "-F", "1000", "--call-graph", "dwarf", "--user-callchains",
              "-o", "trace"],
+    "perf -a": ["perf", "record", "-q", "-a", "-e", "cpu-clock", "-F", "1000", "--switch-events",
+                "--call-graph", "dwarf,8192", "-o", "trace"],
     "perf without stacks": ["perf", "record", "-q", "-F", "1000", "-o", "trace"],
 }
 

@@ -34,16 +34,24 @@ static void print_contents(const struct trace *trace)
 {
 	const struct totals *totals = &trace->totals;
 	char line[1024];
-	size_t length = 0, processes = 0, threads = 0;
+	size_t length = 0, processes = 0, threads = 0, cpus = 0;
 	array_for_each (process, &trace->processes)
 		processes += !process->is_machine;
-	array_for_each (thread, &trace->threads)
+	array_for_each (thread, &trace->threads) {
 		threads += thread->kind == IS_THREAD;
+		cpus += thread->kind == IS_ACTIVITY &&
+			strstr(trace_text(trace, thread->name), " for cpu ");
+	}
 #define ADD(...) (length += (size_t)snprintf(line + length, sizeof(line) - length, __VA_ARGS__))
 	AUTO_FREE char *duration = describe_duration(totals->last_time - totals->first_time);
-	ADD("%s, " COUNTED_FORMAT ", " COUNTED_FORMAT ", " COUNTED_FORMAT, duration,
-	    COUNTED(processes, "process", "processes"), COUNTED(threads, "thread", "threads"),
-	    COUNTED(totals->samples, "sample", "samples"));
+	ADD("%s, ", duration);
+	if (cpus)
+		ADD(COUNTED_FORMAT ", ", COUNTED(cpus, "CPU", "CPUs"));
+	if (threads || !cpus)
+		ADD(COUNTED_FORMAT ", " COUNTED_FORMAT ", ",
+		    COUNTED(processes, "process", "processes"),
+		    COUNTED(threads, "thread", "threads"));
+	ADD(COUNTED_FORMAT, COUNTED(totals->samples, "sample", "samples"));
 	if (trace->sampling.event != NONE)
 		ADD(" of %.200s", trace_text(trace, trace->sampling.event));
 	if (totals->parallel_regions)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
+#include "common/metric.h"
 #include "writer/perf/plan.h"
 
 #define WORD sizeof(uint64_t)
@@ -48,18 +49,35 @@ static struct perf_event_attr attributes(const struct counter_group *group,
 	return attr;
 }
 
-int open_group_init(struct open_group *open, const struct counter_group *group, int tid, int cpu,
-		    enum group_start start)
+static bool kind_has_cpu(const struct counter_group *group, size_t kind, int cpu)
+{
+	array_for_each (counter, &group->counters) {
+		const struct event *event = &counter->event;
+		const id_list *cpus =
+			&event->encodings.items[min_u64(kind, event->encodings.count - 1)].cpus;
+		bool has_cpu = !cpus->count;
+		array_for_each (other, cpus)
+			has_cpu |= *other == cpu;
+		if (!has_cpu)
+			return false;
+	}
+	return true;
+}
+
+static int open_kinds(struct open_group *open, const struct counter_group *group, int tid, int cpu,
+		      enum group_start start, unsigned long flags)
 {
 	size_t count = group->counters.count;
 	*open = (struct open_group){ .group = group };
 	for (size_t kind = 0; kind < counter_group_kinds(group); kind++) {
+		if (cpu >= 0 && !kind_has_cpu(group, kind, cpu))
+			continue;
 		int leader = -1;
 		array_for_each (counter, &group->counters) {
 			struct perf_event_attr attr = attributes(group, counter, kind);
 			attr.enable_on_exec = attr.disabled && start == START_AT_EXEC;
 			int fd = (int)sys(perf_event_open, &attr, tid, cpu, leader,
-					  PERF_FLAG_FD_CLOEXEC);
+					  PERF_FLAG_FD_CLOEXEC | flags);
 			if (fd < 0) {
 				open_group_deinit(open);
 				return -fd;
@@ -68,11 +86,26 @@ int open_group_init(struct open_group *open, const struct counter_group *group, 
 			leader = leader < 0 ? fd : leader;
 		}
 	}
+	if (!open->fds.count)
+		return ENXIO;
 	open->scaling.count = count;
 	open->scaling.counters = xcalloc(count, sizeof(struct scaled_count));
 	if (start == START_NOW)
 		open_group_start(open);
 	return 0;
+}
+
+int open_group_init(struct open_group *open, const struct counter_group *group, int tid, int cpu,
+		    enum group_start start)
+{
+	return open_kinds(open, group, tid, cpu, start, 0);
+}
+
+int open_group_init_on_cpu(struct open_group *open, const struct counter_group *group, int cpu,
+			   int cgroup_fd)
+{
+	return open_kinds(open, group, cgroup_fd, cpu, START_LATER,
+			  cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
 }
 
 void open_group_deinit(struct open_group *open)
@@ -167,4 +200,18 @@ bool open_group_next(struct open_group *open, uint64_t limit, uint64_t *time_ret
 				 __ATOMIC_RELEASE);
 	}
 	return taken;
+}
+
+void open_group_queue(const struct open_group *open, const struct observation *head,
+		      struct observations *queue)
+{
+	const struct counter_group *group = open->group;
+	const struct scaling *scaling = &open->scaling;
+	union metric_value values[MAX_COUNTERS + 2], *end = values;
+	for (size_t i = group->first_shown; i < scaling->count; i++)
+		end++->real = scaling->counters[i].estimate * group->counters.items[i].event.scale;
+	end++->count = scaling->enabled;
+	end++->count = scaling->running;
+	size_t size = (size_t)(end - values) * sizeof(*values);
+	memcpy(observations_add(queue, head, size)->data, values, size);
 }

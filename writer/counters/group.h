@@ -54,6 +54,13 @@ struct open_group {
  */
 int open_group_init(struct open_group *open, const struct counter_group *group, int tid, int cpu,
 		    enum group_start start);
+/**
+ * For all tasks on a CPU, or those of a cgroup. Starts later.
+ *
+ * @return The same; ENXIO if that kind of core lacks these events.
+ */
+int open_group_init_on_cpu(struct open_group *open, const struct counter_group *group, int cpu,
+			   int cgroup_fd);
 /** Accepts one that is not open. */
 void open_group_deinit(struct open_group *open);
 void open_group_start(const struct open_group *open);
@@ -64,3 +71,7 @@ void open_group_start(const struct open_group *open);
 bool open_group_poll(struct open_group *open, bool is_last);
 /** Takes the next reading from the buffer, if it has one from no later than @p limit. */
 bool open_group_next(struct open_group *open, uint64_t limit, uint64_t *time_ret);
+
+/** Queues the newest reading as the data of @p head. */
+void open_group_queue(const struct open_group *open, const struct observation *head,
+		      struct observations *queue);

@@ -4,7 +4,6 @@
 #include <sys/timerfd.h>
 
 #include "common/log.h"
-#include "common/metric.h"
 #include "writer/counters/losses.h"
 
 #define MOST_PAGES 32
@@ -56,18 +55,10 @@ static void wake_on(const struct thread_counters *counters, int fd)
 static void queue_reading(struct thread_counters *counters, const struct counted_thread *thread,
 			  size_t index, uint64_t time)
 {
-	const struct counter_group *group = thread->groups[index].group;
-	const struct scaling *scaling = &thread->groups[index].scaling;
 	struct observation head = { time,	 0,	      OBSERVED_COUNTERS,
 				    thread->pid, thread->tid, .cpu = NO_CPU };
 	head.counter_group = (uint32_t)index;
-	union metric_value values[MAX_COUNTERS + 2], *end = values;
-	for (size_t i = group->first_shown; i < scaling->count; i++)
-		end++->real = scaling->counters[i].estimate * group->counters.items[i].event.scale;
-	end++->count = scaling->enabled;
-	end++->count = scaling->running;
-	size_t size = (size_t)(end - values) * sizeof(*values);
-	memcpy(observations_add(counters->sources->reader.queue, &head, size)->data, values, size);
+	open_group_queue(&thread->groups[index], &head, counters->sources->reader.queue);
 }
 
 static void read_buffer(struct thread_counters *counters, struct counted_thread *thread,

@@ -3,6 +3,7 @@
 /* The writer's memory must not grow with run time. */
 #define MAX_NODES (3 << 17)
 #define MAX_FILE_BYTES (4 * MIB)
+#define FIRST_PASSING_REGION (UINT32_C(1) << 24)
 #define FILE_OVERHEAD 80
 #define USER_ADDRESS_LIMIT (UINT64_C(1) << 47)
 
@@ -22,6 +23,14 @@ uint32_t catalog_region(struct catalog *catalog, enum spool_role role, enum spoo
 	if (id > known)
 		spool_define(catalog->spool, SPOOL_REGION, FIELDS(id, role, naming), name,
 			     strlen(name));
+	return id;
+}
+
+uint32_t catalog_passing_region(struct catalog *catalog, const char *name)
+{
+	uint32_t id = FIRST_PASSING_REGION + catalog->passing_region_count++;
+	spool_define(catalog->spool, SPOOL_REGION, FIELDS(id, ROLE_ARTIFICIAL, NAMING_PLAIN), name,
+		     strlen(name));
 	return id;
 }
 

@@ -16,7 +16,7 @@ struct site {
 /** Nodes and files are forgotten when there are too many, and then defined again. */
 struct catalog {
 	struct spool_writer *spool;
-	uint32_t module_count, node_count;
+	uint32_t module_count, node_count, passing_region_count;
 	struct table nodes;
 	struct string_set regions;
 	struct string_set files;
@@ -28,6 +28,8 @@ void catalog_deinit(struct catalog *catalog);
 
 uint32_t catalog_region(struct catalog *catalog, enum spool_role role, enum spool_naming naming,
 			const char *name);
+/** An artificial region that is not remembered, for names of which there may be no end. */
+uint32_t catalog_passing_region(struct catalog *catalog, const char *name);
 /** @param region 0 for a stack frame. */
 uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t region, struct site site);
 /** A stack frame at a sampled address, whose instruction is wanted. */

@@ -6,6 +6,7 @@
 #include "writer/drain/io/io.h"
 #include "writer/drain/openmp/openmp.h"
 #include "writer/drain/samples.h"
+#include "writer/drain/syscalls.h"
 #include "writer/drain/tasks.h"
 #include "writer/drain/timeline.h"
 
@@ -125,6 +126,8 @@ static bool peek(struct drain *drain, struct reader *reader)
 static bool dispatch(struct drain *drain, struct thread *thread)
 {
 	const struct record *header = &drain->record.header;
+	if (header->kind != RECORD_IO_END)
+		syscall_leave(thread, header->time, 0);
 	if (header->kind >= RECORD_IO_BEGIN && header->kind <= RECORD_IO_FINISHED)
 		return unlikely(drain->setup.settings->hides_io) ||
 		       io_take_record(thread, &drain->record.io);
@@ -224,6 +227,10 @@ static void take_from_rings(struct drain *drain, uint64_t limit)
 static void observe(struct drain *drain, const struct observation *seen)
 {
 	struct model *model = &drain->model;
+	if (seen->source == CPU_WIDE_SOURCE) {
+		cpus_observe(model, seen);
+		return;
+	}
 	if (model->counters.plan)
 		counters_observe(model, seen);
 	if (unlikely(model->api.has_paused) && seen->kind == OBSERVED_SAMPLE &&
@@ -276,6 +283,7 @@ void drain_advance(struct drain *drain, uint64_t horizon)
 		merge_until(drain, start);
 		model->muted = false;
 		model_for_each_thread(thread, model) timeline_reveal(thread, start);
+		cpus_reveal(model, start);
 	}
 	merge_until(drain, horizon);
 }
@@ -319,6 +327,7 @@ void drain_checkpoint(struct drain *drain, uint64_t time)
 		timeline_show_absence(thread, time - LATE_EVENT_NS);
 		pause_show(thread, time - LATE_EVENT_NS);
 	}
+	cpus_checkpoint(&drain->model, time);
 	report_losses(drain);
 }
 
@@ -338,6 +347,7 @@ void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy)
 	if (model->muted)
 		catalog_note(&model->catalog, "the program ended before --delay was over");
 	tasks_end_all(model, time);
+	cpus_finish(model, time);
 	AUTO_FREE char *unrecorded =
 		io_remedy ? unrecorded_sentence(&model->unrecorded, io_remedy) : NULL;
 	if (unrecorded)

@@ -6,6 +6,7 @@
 #include "writer/drain/call_paths.h"
 #include "writer/drain/collected.h"
 #include "writer/drain/counters.h"
+#include "writer/drain/cpus.h"
 #include "writer/drain/io/state.h"
 #include "writer/drain/openmp/state.h"
 #include "writer/drain/unrecorded.h"
@@ -36,6 +37,7 @@ enum scope_type {
 	SCOPE_TEAM,	 /**< key: the rank. */
 	SCOPE_CONSTRUCT, /**< key: the enum omp_construct. */
 	SCOPE_USER,	 /**< key: the region. */
+	SCOPE_SYSCALL,
 };
 
 /** Something that a thread has begun and must end. They nest. */
@@ -96,6 +98,7 @@ struct model {
 	struct call_paths call_paths;
 	struct collected_model collected;
 	struct counters_model counters;
+	struct cpus_model cpus;
 	struct unrecorded unrecorded;
 	struct io_model io;
 	struct openmp_model openmp;

@@ -14,17 +14,23 @@ enum observation_kind {
 	OBSERVED_GONE, /**< It ended at some earlier time. For a first thread: its process did. */
 	OBSERVED_NAME, /**< data: the new name. */
 	OBSERVED_EXEC, /**< data: the new name. */
-	OBSERVED_MAPPING,   /**< data: the path. */
-	OBSERVED_IO,	    /**< data: a struct io_record, and a zero. */
-	OBSERVED_IO_SOURCE, /**< The library or BPF records the process until its next exec. */
-	OBSERVED_KERNEL,    /**< data: a struct kernel_reading. */
-	OBSERVED_COUNTERS,  /**< data: a union metric_value for each member of the metric. */
-	OBSERVED_COLLECTED, /**< See collected.h. */
-	OBSERVED_LOSS,	    /**< data: a sentence with the cause and the remedy. */
-	OBSERVED_NOTE,	    /**< data: a sentence. */
+	OBSERVED_MAPPING,    /**< data: the path. */
+	OBSERVED_IO,	     /**< data: a struct io_record, and a zero. */
+	OBSERVED_IO_SOURCE,  /**< The library or BPF records the process until its next exec. */
+	OBSERVED_KERNEL,     /**< data: a struct kernel_reading. */
+	OBSERVED_COUNTERS,   /**< data: a union metric_value for each member of the metric. */
+	OBSERVED_COLLECTED,  /**< See collected.h. */
+	OBSERVED_CPU_START,  /**< Its records begin. tid: UNSEEN_TASK, or 0 if unknown. */
+	OBSERVED_CPU_SWITCH, /**< To pid and tid, from those of the parent. 0 is the idle task. */
+	OBSERVED_LOSS,	     /**< data: a sentence with the cause and the remedy. */
+	OBSERVED_NOTE,	     /**< data: a sentence. */
 };
 
 #define NO_CPU (-1)
+/** The source of all that system mode observes on the CPUs. */
+#define CPU_WIDE_SOURCE UINT32_MAX
+/** In place of the id of a task outside the cgroup. One that has been reaped has -1. */
+#define UNSEEN_TASK (-2)
 /** Two reports of a new task that are this close tell of one task, not of a reused id. */
 #define SAME_FORK_NS (10 * NS_PER_MS)
 
@@ -55,6 +61,7 @@ struct observation {
 		struct {
 			uint32_t kind, id, location, count;
 		} collected;
+		bool is_filtered; /**< A CPU's records tell only of a cgroup. */
 		uint64_t lost_count;
 		uint32_t counter_group; /**< Its place in the plan. */
 	};

@@ -55,35 +55,42 @@ static bool is_generated(const struct frame *frame)
 	return frame->module && !frame->module->is_file;
 }
 
-static size_t unwind_copy(struct thread *thread, const struct observation *sample,
+/** Whose stack a sample holds. */
+struct owner {
+	struct model *model;
+	struct process *process;
+	struct thread *thread; /**< NULL for a sample on a CPU's location. */
+};
+
+static size_t unwind_copy(const struct owner *owner, const struct observation *sample,
 			  enum unwind_end *end_ret)
 {
-	struct model *model = thread->model;
+	struct model *model = owner->model;
 	const uint64_t *registers =
 		sample->data + sample->sample.kernel_depth + sample->sample.user_depth;
 	struct stack_copy stack = { registers, registers + sample->sample.register_count,
 				    sample->sample.stack_size };
 	for (;;) {
-		size_t depth = unwind_stack(thread->process->space, &stack, model->frames,
+		size_t depth = unwind_stack(owner->process->space, &stack, model->frames,
 					    MAX_FRAMES, end_ret);
 		/* Only its name shows how to get past a frame of Python's. */
 		bool has_learnt = false;
 		for (size_t i = 1; i < depth && !has_learnt; i++)
 			has_learnt = unlikely(is_generated(&model->frames[i])) &&
-				     jit_mark_trampoline(model, thread->process,
+				     jit_mark_trampoline(model, owner->process,
 							 model->frames[i].offset, sample->time);
 		if (likely(!has_learnt))
 			return depth;
 	}
 }
 
-static size_t follow_chain(struct thread *thread, const struct observation *sample,
+static size_t follow_chain(const struct owner *owner, const struct observation *sample,
 			   enum unwind_end *end_ret)
 {
 	static const char *const starters[] = { "libc", "libpthread", "ld", "liblo2s_preload" };
-	struct frame *frames = thread->model->frames;
+	struct frame *frames = owner->model->frames;
 	size_t depth =
-		unwind_chain(thread->process->space, sample->data + sample->sample.kernel_depth,
+		unwind_chain(owner->process->space, sample->data + sample->sample.kernel_depth,
 			     min_u64(sample->sample.user_depth, MAX_FRAMES), frames, end_ret);
 	/* What calls main or a thread's function seldom keeps a frame pointer itself. */
 	if (depth > 1 && frames[depth - 1].module != frames[depth - 2].module &&
@@ -92,26 +99,26 @@ static size_t follow_chain(struct thread *thread, const struct observation *samp
 	return depth;
 }
 
-static uint32_t add_frame(struct thread *thread, uint32_t node, const struct frame *frame,
+static uint32_t add_frame(const struct owner *owner, uint32_t node, const struct frame *frame,
 			  const struct observation *sample, bool is_innermost)
 {
-	struct model *model = thread->model;
+	struct model *model = owner->model;
 	struct site site = { frame->module, frame->offset };
 	if (unlikely(is_generated(frame)))
-		site = jit_site(model, thread->process, frame->offset, sample->time);
+		site = jit_site(model, owner->process, frame->offset, sample->time);
 	else if (is_innermost && frame->module && model->disassemble && !sample->sample.in_kernel)
 		return catalog_leaf(&model->catalog, node, site);
 	return catalog_node(&model->catalog, node, 0, site);
 }
 
-static uint32_t add_user_stack(struct thread *thread, uint32_t node,
+static uint32_t add_user_stack(const struct owner *owner, uint32_t node,
 			       const struct observation *sample)
 {
-	struct model *model = thread->model;
+	struct model *model = owner->model;
 	enum unwind_end end;
-	size_t depth = sample->sample.register_count ? unwind_copy(thread, sample, &end)
-						     : follow_chain(thread, sample, &end);
-	if (openmp_trim_stack(thread, model->frames, &depth))
+	size_t depth = sample->sample.register_count ? unwind_copy(owner, sample, &end)
+						     : follow_chain(owner, sample, &end);
+	if (owner->thread && openmp_trim_stack(owner->thread, model->frames, &depth))
 		end = UNWIND_WHOLE;
 	model->cut_stacks += end == UNWIND_STACK_CUT && sample->sample.stack_filled;
 	model->broken_chains += end != UNWIND_WHOLE && sample->sample.user_depth;
@@ -119,21 +126,22 @@ static uint32_t add_user_stack(struct thread *thread, uint32_t node,
 		node = catalog_node(&model->catalog, node, model->truncated_region,
 				    (struct site){ 0 });
 	while (depth--)
-		node = add_frame(thread, node, &model->frames[depth], sample, !depth);
+		node = add_frame(owner, node, &model->frames[depth], sample, !depth);
 	return node;
 }
 
-static uint32_t sample_node(struct thread *thread, const struct observation *sample)
+static uint32_t sample_node(const struct owner *owner, uint32_t node,
+			    const struct observation *sample)
 {
-	struct model *model = thread->model;
+	struct model *model = owner->model;
 	struct catalog *catalog = &model->catalog;
-	uint32_t node = timeline_node(thread);
+	model->samples++;
 	if (sample->sample.register_count || sample->sample.user_depth) {
-		node = add_user_stack(thread, node, sample);
+		node = add_user_stack(owner, node, sample);
 	} else if (!sample->sample.in_kernel) {
 		struct frame leaf =
-			address_space_locate(thread->process->space, sample->sample.address);
-		node = add_frame(thread, node, &leaf, sample, true);
+			address_space_locate(owner->process->space, sample->sample.address);
+		node = add_frame(owner, node, &leaf, sample, true);
 	}
 	if (!sample->sample.in_kernel)
 		return node;
@@ -143,6 +151,12 @@ static uint32_t sample_node(struct thread *thread, const struct observation *sam
 	return catalog_node(catalog, node, 0, kernel_site(model, sample->sample.address));
 }
 
+uint32_t samples_add_stack(struct model *model, struct process *process, uint32_t node,
+			   const struct observation *sample)
+{
+	return sample_node(&(struct owner){ model, process, NULL }, node, sample);
+}
+
 void samples_observe(struct model *model, const struct observation *sample)
 {
 	/* The kernel goes on working for a thread after it has reported its end. */
@@ -150,6 +164,7 @@ void samples_observe(struct model *model, const struct observation *sample)
 		return;
 	struct thread *thread = thread_get(model, sample->pid, sample->tid, sample->time);
 	timeline_on_cpu(thread, sample->time, sample->cpu);
-	model->samples++;
-	timeline_event(thread, SPOOL_SAMPLE, sample->time, FIELDS(sample_node(thread, sample)));
+	uint32_t node = sample_node(&(struct owner){ model, thread->process, thread },
+				    timeline_node(thread), sample);
+	timeline_event(thread, SPOOL_SAMPLE, sample->time, FIELDS(node));
 }

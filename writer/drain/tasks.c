@@ -233,10 +233,7 @@ static void observe_exec(struct thread *thread, uint64_t time)
 
 static void observe_mapping(struct process *process, const struct observation *seen)
 {
-	struct mapping mapping = {
-		seen->mapping.start,  seen->mapping.size,  seen->mapping.file_offset,
-		seen->mapping.device, seen->mapping.inode, (const char *)seen->data,
-	};
+	struct mapping mapping = mapping_of(seen);
 	address_space_map(process->space, process->pid, &mapping);
 	image_observe_mapping(&process->image, mapping.path);
 	if (process->mappings_read_at == NEVER_READ_MAPPINGS)

@@ -12,6 +12,14 @@ static inline struct thread *thread_find(const struct model *model, int tid)
 	return table_get_pointer(&model->threads, (uint64_t)tid, 0);
 }
 
+static inline struct mapping mapping_of(const struct observation *seen)
+{
+	return (struct mapping){
+		seen->mapping.start,  seen->mapping.size,  seen->mapping.file_offset,
+		seen->mapping.device, seen->mapping.inode, (const char *)seen->data,
+	};
+}
+
 #define model_for_each_thread(thread, model)                                                       \
 	table_for_each (entry, &(model)->threads)                                                  \
 		for (struct thread * (thread) = (void *)(uintptr_t)entry->value; (thread);         \

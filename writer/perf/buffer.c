@@ -168,6 +168,28 @@ static void read_mapping(struct perf_reader *reader, struct cursor *cursor,
 	add_with_text(reader, observation, cursor);
 }
 
+/** Both tasks report a switch, unless one is outside the cgroup. */
+static void read_cpu_switch(struct perf_reader *reader, struct cursor *cursor, bool is_out,
+			    struct observation *seen)
+{
+	const struct observations *queue = reader->queue;
+	const struct observation *last =
+		queue->list.count ? queue->list.items[queue->list.count - 1] : NULL;
+	if (!is_out && last && last->kind == OBSERVED_CPU_SWITCH && last->cpu == seen->cpu &&
+	    last->tid == seen->tid)
+		return;
+	int32_t pid = UNSEEN_TASK, tid = UNSEEN_TASK;
+	if (!reader->is_filtered)
+		take_pair(cursor, &pid, &tid);
+	seen->kind = OBSERVED_CPU_SWITCH;
+	seen->parent.pid = is_out ? seen->pid : pid;
+	seen->parent.tid = is_out ? seen->tid : tid;
+	seen->pid = is_out ? pid : seen->pid;
+	seen->tid = is_out ? tid : seen->tid;
+	if (!backlog_is_full(reader))
+		observations_add(reader->queue, seen, 0);
+}
+
 static void read_side_record(struct perf_reader *reader, struct cursor *whole,
 			     const struct perf_event_header *header, struct observation seen)
 {
@@ -184,6 +206,9 @@ static void read_side_record(struct perf_reader *reader, struct cursor *whole,
 			seen.kind = OBSERVED_BLOCK;
 		if (!backlog_is_full(reader))
 			observations_add(reader->queue, &seen, 0);
+		break;
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		read_cpu_switch(reader, &body, header->misc & PERF_RECORD_MISC_SWITCH_OUT, &seen);
 		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
@@ -240,4 +265,12 @@ void perf_buffer_read(struct perf_buffer *buffer, struct perf_reader *reader)
 			read_side_record(reader, &record, &header.fields, blank);
 	}
 	__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
+}
+
+uint64_t perf_lost_count(int fd)
+{
+	struct {
+		uint64_t value, lost;
+	} counts;
+	return read(fd, &counts, sizeof(counts)) == sizeof(counts) ? counts.lost : 0;
 }

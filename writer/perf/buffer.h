@@ -25,7 +25,10 @@ struct perf_reader {
 	uint64_t first_sample_time; /**< Earlier samples are not wanted. */
 	struct table families;	    /**< From an event's id to its source. */
 	struct clock_map times;	    /**< All zeros where perf uses the run's clock. */
+	bool is_filtered;	    /**< The CPUs' events follow a cgroup. */
 	uint64_t lost_by_kernel, lost_by_backlog, throttles;
 };
 
 void perf_buffer_read(struct perf_buffer *buffer, struct perf_reader *reader);
+/** How many records an event has lost, which only Linux 6.0 and later tell. */
+uint64_t perf_lost_count(int fd);

@@ -38,17 +38,38 @@ static char *explain(enum loss loss)
 	}
 }
 
-static void report_notes(struct losses *told, const struct sources *sources, uint64_t time)
+static void report_count(struct losses *told, struct observations *queue, enum loss loss,
+			 uint64_t count, uint64_t time)
 {
-	struct observations *queue = sources->reader.queue;
-	struct observation note = { time, .kind = OBSERVED_NOTE };
-	if (sources->reader.throttles && !told->throttling) {
+	if (count <= told->counts[loss])
+		return;
+	struct observation seen = { time, .kind = OBSERVED_LOSS,
+				    .lost_count = count - told->counts[loss] };
+	AUTO_FREE char *sentence = explain(loss);
+	observations_add_text(queue, &seen, sentence, KIB);
+	told->counts[loss] = count;
+}
+
+void losses_report_reader(struct losses *told, const struct perf_reader *reader, uint64_t lost,
+			  uint64_t time)
+{
+	report_count(told, reader->queue, LOSS_OVERFLOW, max_u64(reader->lost_by_kernel, lost),
+		     time);
+	report_count(told, reader->queue, LOSS_BACKLOG, reader->lost_by_backlog, time);
+	if (reader->throttles && !told->throttling) {
 		told->throttling = true;
-		observations_add_text(queue, &note,
+		observations_add_text(reader->queue,
+				      &(struct observation){ time, .kind = OBSERVED_NOTE },
 				      "the kernel paused sampling at times to bound its cost, so "
 				      "samples are missing; sample less often",
 				      KIB);
 	}
+}
+
+static void report_short_stacks(struct losses *told, const struct sources *sources, uint64_t time)
+{
+	struct observations *queue = sources->reader.queue;
+	struct observation note = { time, .kind = OBSERVED_NOTE };
 	const struct perf_plan *plan = sources->plan;
 	if (sources->shortest_stack < plan->events[EVENT_SAMPLER].sample_stack_user &&
 	    !told->short_stacks) {
@@ -65,23 +86,11 @@ static void report_notes(struct losses *told, const struct sources *sources, uin
 void losses_report(struct losses *told, const struct sources *sources, uint64_t time)
 {
 	const struct roster *roster = sources->roster;
-	const uint64_t counts[LOSS_COUNT] = {
-		[LOSS_OVERFLOW] =
-			max_u64(sources->reader.lost_by_kernel, sources->lost_by_counters),
-		[LOSS_BACKLOG] = sources->reader.lost_by_backlog,
-		[LOSS_MISSED] = roster->missed,
-		[LOSS_MEMORY] = roster->without_memory,
-		[LOSS_DESCRIPTORS] = roster->without_descriptors,
-		[LOSS_DENIED] = roster->denied,
-	};
-	for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
-		if (counts[loss] == told->counts[loss])
-			continue;
-		struct observation seen = { time, .kind = OBSERVED_LOSS,
-					    .lost_count = counts[loss] - told->counts[loss] };
-		AUTO_FREE char *sentence = explain(loss);
-		observations_add_text(sources->reader.queue, &seen, sentence, KIB);
-		told->counts[loss] = counts[loss];
-	}
-	report_notes(told, sources, time);
+	struct observations *queue = sources->reader.queue;
+	losses_report_reader(told, &sources->reader, sources->lost_by_counters, time);
+	report_count(told, queue, LOSS_MISSED, roster->missed, time);
+	report_count(told, queue, LOSS_MEMORY, roster->without_memory, time);
+	report_count(told, queue, LOSS_DESCRIPTORS, roster->without_descriptors, time);
+	report_count(told, queue, LOSS_DENIED, roster->denied, time);
+	report_short_stacks(told, sources, time);
 }

@@ -22,3 +22,6 @@ struct losses {
 
 /** Queues what is new. */
 void losses_report(struct losses *told, const struct sources *sources, uint64_t time);
+/** The same for just the buffers. @param lost What the events have counted themselves. */
+void losses_report_reader(struct losses *told, const struct perf_reader *reader, uint64_t lost,
+			  uint64_t time);

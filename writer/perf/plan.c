@@ -305,6 +305,7 @@ bool perf_plan_init(struct perf_plan *plan, const struct options *options)
 	plan->available = true;
 	if (options->sampling != CHOICE_OFF && !plan_sampling(plan, options))
 		return false;
+	plan->stack_bytes = sampler->sample_stack_user;
 	plan_buffers(plan, options);
 	return true;
 }

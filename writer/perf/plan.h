@@ -13,6 +13,7 @@ struct perf_plan {
 	const char *event_name;
 	uint64_t period;
 	bool period_is_time;
+	uint32_t stack_bytes; /**< That a sample of the program may copy. */
 	/** Data pages of a buffer: the fewest of any use, for whole stack copies, and at most. */
 	size_t smallest_pages, least_pages, most_pages;
 	size_t samples_per_buffer; /**< Where fewer would fit, stack copies are shortened. */

@@ -85,11 +85,7 @@ static void read_own(struct sources *sources, struct own_source *source)
 
 static void close_sampler(struct sources *sources, int fd)
 {
-	struct {
-		uint64_t value, lost;
-	} counts;
-	if (read(fd, &counts, sizeof(counts)) == sizeof(counts))
-		sources->lost_by_counters += counts.lost;
+	sources->lost_by_counters += perf_lost_count(fd);
 	close(fd);
 }
 

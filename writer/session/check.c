@@ -7,6 +7,7 @@
 #include "common/procfs.h"
 #include "writer/perf/budget.h"
 #include "writer/syscall_io/syscall_io.h"
+#include "writer/system/system.h"
 
 static void print_row(bool available, const char *subject, const char *remark)
 {
@@ -101,6 +102,8 @@ void check_print(const struct options *options)
 		  HAVE_OMPT ? "" : "install libomp-dev, then build lo2s again");
 	print_row(true, "file I/O", "");
 	print_remedy("I/O of static programs, -p", syscall_io_check());
+	AUTO_FREE char *obstacle = system_obstacle();
+	print_remedy("all CPUs: -a, -A, --cgroup", obstacle);
 	for (const struct collector *const *collector = collector_table; *collector; collector++)
 		(*collector)->check(print_remedy);
 }

@@ -53,7 +53,7 @@ bool door_open(struct door *door)
 	}
 	char alias[SESSION_NAME_SIZE];
 	session_alias(door->first_pid, alias);
-	door->listeners[1] = listen_at(door, alias);
+	door->listeners[1] = door->first_pid ? listen_at(door, alias) : -1;
 	return true;
 }
 

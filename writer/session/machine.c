@@ -54,13 +54,6 @@ void define_run(struct spool_writer *spool, char *const *arguments, int pid)
 	define_property(spool, "STARTING_TIME", date);
 }
 
-static uint64_t topology_number(int cpu, const char *name, long long fallback)
-{
-	AUTO_FREE char *path = xasprintf("/sys/devices/system/cpu/cpu%d/topology/%s", cpu, name);
-	long long number = read_number(path, fallback);
-	return (uint64_t)(number < 0 ? fallback : number);
-}
-
 /* Not through hwloc, which takes longer to load and to look around than a short program runs. */
 void define_topology(struct spool_writer *spool)
 {
@@ -68,8 +61,8 @@ void define_topology(struct spool_writer *spool)
 	list_online_cpus(&cpus);
 	array_for_each (cpu, &cpus)
 		spool_define(spool, SPOOL_CPU,
-			     FIELDS((uint64_t)*cpu, topology_number(*cpu, "core_id", *cpu),
-				    topology_number(*cpu, "physical_package_id", 0)),
+			     FIELDS((uint64_t)*cpu, (uint64_t)cpu_topology(*cpu, "core_id", *cpu),
+				    (uint64_t)cpu_package(*cpu)),
 			     NULL, 0);
 	array_free(&cpus);
 }

@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "collectors/x86_adapt/knobs.h"
+#include "collectors/tracefs/tracefs.h"
 #include "common/events/list.h"
 #include "common/log.h"
 #include "writer/convert/convert.h"
@@ -49,13 +51,18 @@ static int act(const struct options *options, enum session_mode mode, int first_
 		check_print(options);
 		return EXIT_SUCCESS;
 	}
-	if (options->action == ACTION_LIST_EVENTS) {
-		event_print_list();
+	if (options->action == ACTION_LIST_EVENTS || options->action == ACTION_LIST_TRACEPOINTS) {
+		if (options->action == ACTION_LIST_EVENTS)
+			event_print_list();
+		else if (!tracefs_print_list())
+			return EXIT_TRACER_ERROR;
 		if (!fflush(stdout) && !ferror(stdout))
 			return EXIT_SUCCESS;
 		log_error("cannot write to standard output: %m");
 		return EXIT_TRACER_ERROR;
 	}
+	if (options->action == ACTION_LIST_KNOBS)
+		return knobs_print_list() ? EXIT_SUCCESS : EXIT_TRACER_ERROR;
 	if (options->action == ACTION_RECOVER) {
 		bool all = true;
 		for (char **folder = options->arguments; *folder; folder++)
@@ -64,7 +71,7 @@ static int act(const struct options *options, enum session_mode mode, int first_
 	}
 	if (options->action == ACTION_DONE)
 		return EXIT_SUCCESS;
-	if (mode == MODE_ATTACHED && !options->pid) {
+	if (mode == MODE_ATTACHED && !options->pid && !options->collectors.all_cpus) {
 		log_error("lo2s-writer is started by lo2s-run; use that");
 		return EXIT_TRACER_ERROR;
 	}

@@ -23,6 +23,7 @@ static void sleep_until(struct pump *pump, uint64_t deadline)
 static uint64_t drain_round(struct pump *pump, struct drain *drain)
 {
 	uint64_t horizon = watcher_collect(pump->watcher, drain_inbox(drain));
+	system_collect(pump->system, drain_inbox(drain));
 	syscall_io_collect(pump->syscall_io, drain_inbox(drain));
 	collection_collect(pump->collection, drain_inbox(drain));
 	horizon = min_u64(horizon, pump->window_end);
@@ -96,7 +97,8 @@ static void record(struct pump *pump)
 	}
 	read_kernel_metrics(pump, drain, UINT64_MAX);
 	watcher_stop(pump->watcher);
-	collection_stop(pump->collection);
+	system_stop(pump->system);
+	collection_stop(pump->collection, COLLECTION_PATIENCE_NS);
 	uint64_t end = drain_round(pump, drain);
 	syscall_io_stop(pump->syscall_io);
 	bool wants_io =

@@ -8,6 +8,7 @@
 #include "writer/drain/drain.h"
 #include "writer/perf/watcher.h"
 #include "writer/syscall_io/syscall_io.h"
+#include "writer/system/system.h"
 
 struct pump {
 	struct drain_setup setup;
@@ -19,6 +20,7 @@ struct pump {
 	uint64_t kernel_interval; /**< 0 without kernel metrics. */
 	uint64_t kernel_due;
 	struct collection *collection;
+	struct system *system; /**< NULL outside system mode. */
 
 	/** Readable once the window is over, and once the first process is in exit. */
 	int event_fd;

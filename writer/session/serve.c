@@ -12,6 +12,7 @@
 
 enum input {
 	INPUT_PERF,
+	INPUT_CPUS,
 	INPUT_SYSCALL_IO,
 	INPUT_DOOR,
 	INPUT_PUMP,
@@ -159,6 +160,7 @@ struct ending serve(struct session *session)
 	struct server server = {
 		session,
 		{ [INPUT_PERF] = { watcher_fd(session->watcher), POLLIN, 0 },
+		  [INPUT_CPUS] = { system_fd(session->system), POLLIN, 0 },
 		  [INPUT_DOOR] = { session->door.epoll_fd, POLLIN, 0 },
 		  [INPUT_PUMP] = { session->pump.event_fd, POLLIN, 0 },
 		  [INPUT_SIGNALS] = { signals, POLLIN, 0 },
@@ -169,19 +171,20 @@ struct ending serve(struct session *session)
 	if (session->mode != MODE_LAUNCHED)
 		watch_by_pidfd(&server);
 	for (int timeout = -1; !run_is_over(&server);) {
-		if (server.inputs[INPUT_FIRST_PROCESS].fd < 0 && timeout < 0)
+		if (session->first_pid && server.inputs[INPUT_FIRST_PROCESS].fd < 0 && timeout < 0)
 			timeout = LOOK_MS;
 		server.inputs[INPUT_SYSCALL_IO] =
 			(struct pollfd){ syscall_io_fd(session->syscall_io), POLLIN, 0 };
 		poll(server.inputs, INPUT_COUNT, timeout);
 		if (server.inputs[INPUT_DOOR].revents)
 			door_serve(&session->door);
+		system_serve(session->system, server.inputs[INPUT_CPUS].revents);
 		timeout = watcher_serve(session->watcher);
 		if (server.inputs[INPUT_SYSCALL_IO].revents)
 			syscall_io_serve(session->syscall_io);
 		if (server.inputs[INPUT_PUMP].revents)
 			eventfd_read(session->pump.event_fd, &(eventfd_t){ 0 });
-		if (!server.first_ended)
+		if (session->first_pid && !server.first_ended)
 			check_first_process(&server);
 		if (server.inputs[INPUT_SIGNALS].revents)
 			take_signal(&server);

@@ -21,16 +21,21 @@ static void note(struct session *session, const char *sentence)
 static void describe_run(struct session *session)
 {
 	const struct options *options = session->options;
-	const struct perf_plan *plan = &session->plan;
+	const struct perf_plan *plan =
+		session->system ? system_plan(session->system) : &session->plan;
+	static char *const no_program[] = { "all CPUs", NULL };
 	if (!options->delay_ns)
 		define_clock_pair(session->spool, &session->clock);
-	define_run(session->spool, options->arguments, session->first_pid);
+	define_run(session->spool, session->first_pid ? options->arguments : no_program,
+		   session->first_pid);
 	const char *event = plan->sampling ? plan->event_name : "";
 	spool_define(session->spool, SPOOL_SAMPLING,
 		     FIELDS(plan->period, plan->period_is_time, lines_for(options->dwarf)), event,
 		     strlen(event));
-	array_for_each (sentence, &plan->notes)
+	array_for_each (sentence, &session->plan.notes)
 		note(session, *sentence);
+	for (size_t i = 0; session->system && i < plan->notes.count; i++)
+		note(session, plan->notes.items[i]);
 }
 
 static bool open_spool(struct session *session)
@@ -55,7 +60,7 @@ static bool watch_first_process(struct session *session)
 	if (session->mode == MODE_LAUNCHED) {
 		watcher_await_exec(session->watcher, pid);
 		syscall_io_await_exec(session->syscall_io, pid, session->options->arguments[0]);
-	} else if (session->mode == MODE_ATTACHED) {
+	} else if (session->mode == MODE_ATTACHED && pid) {
 		error = watcher_attach(session->watcher, pid);
 		if (!error)
 			syscall_io_attach(session->syscall_io, pid);
@@ -113,10 +118,45 @@ static bool start_collectors(struct session *session)
 	struct collector_settings settings = options->collectors;
 	settings.readout_interval_ns = options->readout_interval_ns;
 	settings.mmap_pages = options->mmap_pages;
-	struct collector_context context = { &settings, &session->clock, NULL, session->first_pid };
+	settings.starts_at_exec = session->mode == MODE_LAUNCHED;
+	struct collector_context context = { &settings, &session->clock, NULL, session->first_pid,
+					     session->pump.setup.window_start, session->pump.window_end };
 	session->pump.collection =
 		collection_create(collector_table, &context, session->shared.area);
 	return session->pump.collection;
+}
+
+/** In system mode the CPUs take the samples and the counters, so that nothing is taken twice. */
+static bool plan_events(struct session *session)
+{
+	struct options for_threads = *session->options;
+	if (for_threads.collectors.all_cpus) {
+		session->system = system_create(session->options);
+		if (!session->system)
+			return false;
+		for_threads.sampling = CHOICE_OFF;
+	}
+	if (!perf_plan_init(&session->plan, &for_threads) ||
+	    !counter_plan_init(&session->counters, session->options, &session->plan))
+		return false;
+	session->plan.counting &= !session->system;
+	if (session->system)
+		session->plan.stack_bytes = system_plan(session->system)->stack_bytes;
+	return true;
+}
+
+static bool start_counting(struct session *session, uint64_t window_start)
+{
+	struct pump *pump = &session->pump;
+	pump->setup.counters = &session->counters;
+	pump->system = session->system;
+	if (!session->system)
+		watcher_count(session->watcher, &session->counters, window_start, pump->window_end);
+	struct system_setup setup = { &session->clock, session->shared.area, &session->counters,
+				      window_start, pump->window_end };
+	bool has_started = system_start(session->system, &setup);
+	pump->interval = min_u64(pump->interval, system_interval(session->system));
+	return has_started;
 }
 
 static bool begin(struct session *session)
@@ -125,9 +165,8 @@ static bool begin(struct session *session)
 	struct shared_area *shared = &session->shared;
 	struct identity user;
 	if (!can_name_samples(options) || !options_identity(options, &user) ||
-	    !perf_plan_init(&session->plan, options) ||
-	    !counter_plan_init(&session->counters, options, &session->plan) ||
-	    !shared_area_create(shared, options, &session->plan) || !open_spool(session))
+	    !plan_events(session) || !shared_area_create(shared, options, &session->plan) ||
+	    !open_spool(session))
 		return false;
 	if (session->mode == MODE_PRELOADED)
 		write_farewell(session, shared->area->farewell, sizeof(shared->area->farewell));
@@ -154,10 +193,9 @@ static bool begin(struct session *session)
 		.folder_name = session->folder.name,
 		.kernel_interval = options->kernel_choice.mask ? options->readout_interval_ns : 0,
 	};
-	session->pump.setup.counters = &session->counters;
-	watcher_count(session->watcher, &session->counters, window_start, session->pump.window_end);
-	return door_open(&session->door) && watch_first_process(session) &&
-	       start_collectors(session) && pump_start(&session->pump);
+	return start_counting(session, window_start) && door_open(&session->door) &&
+	       watch_first_process(session) && start_collectors(session) &&
+	       pump_start(&session->pump);
 }
 
 static void announce_ready(const struct session *session)
@@ -219,7 +257,10 @@ static bool deliver(struct session *session)
 
 static bool record_and_deliver(struct session *session)
 {
-	if (session->mode == MODE_ATTACHED)
+	if (!session->first_pid)
+		log_info("recording all CPUs until %syou press Ctrl-C",
+			 session->options->duration_ns ? "--duration is over or " : "");
+	else if (session->mode == MODE_ATTACHED)
 		log_info("recording process %d until it ends or you press Ctrl-C",
 			 session->first_pid);
 	else
@@ -260,6 +301,7 @@ int session_run(const struct options *options, enum session_mode mode, int first
 		folder_discard(&session.folder);
 	}
 	watcher_destroy(session.watcher);
+	system_destroy(session.system);
 	syscall_io_destroy(session.syscall_io);
 	collection_destroy(session.pump.collection);
 	spool_writer_destroy(session.spool);

@@ -10,7 +10,7 @@
 enum session_mode {
 	MODE_LAUNCHED,
 	MODE_PRELOADED,
-	MODE_ATTACHED,
+	MODE_ATTACHED, /**< To a process or, if its id is 0, just to the CPUs. */
 };
 
 struct session {
@@ -26,6 +26,7 @@ struct session {
 	struct spool_writer *spool;
 	struct shared_area shared;
 	struct watcher *watcher;
+	struct system *system; /**< NULL outside system mode. */
 	struct syscall_io *syscall_io;
 	struct door door;
 	struct pump pump;

@@ -42,7 +42,7 @@ static struct settings choose_settings(const struct options *options, const stru
 		.python = options->python,
 		.has_perf = plan->available,
 		.has_counters = plan->counting,
-		.stack_bytes = plan->events[EVENT_SAMPLER].sample_stack_user,
+		.stack_bytes = plan->stack_bytes,
 		.stderr_device = error_output.st_dev,
 		.stderr_inode = error_output.st_ino,
 		.kernel = kernel,
