@@ -10,8 +10,10 @@ struct collector_context {
 	const struct collector_settings *settings;
 	const struct trace_clock *clock;
 	struct sink *sink;
-	int first_pid; /**< The program's first process, which has not started yet unless attached.
-			*/
+	/** The program's first process, which has not started yet unless attached. */
+	int first_pid;
+	/** Readings outside these times are dropped. 0 and UINT64_MAX for a whole run. */
+	uint64_t window_start, window_end;
 };
 
 /** From read: the collector cannot go on, and has said why with sink_loss(). */

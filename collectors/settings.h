@@ -27,6 +27,8 @@ struct collector_settings {
 	uint64_t block_io_cache_size, tracepoint_interval_ns, block_io_interval_ns;
 
 	struct system_counter_settings system_counters;
+	struct option_list plugins;
+	uint64_t plugin_timeout_ns;
 
 	bool energy, sensors;
 	uint64_t sensors_interval_ns; /**< 0: as readout_interval_ns. */

@@ -10,6 +10,7 @@
 	X(tracepoints) \
 	X(syscalls) \
 	X(block_io) \
+	X(plugins) \
 	/* Each on a line of its own. */
 // clang-format on
 

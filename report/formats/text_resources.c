@@ -166,7 +166,7 @@ void put_metrics(const struct terminal *terminal, const struct analysis *analysi
 	struct string_set names = { 0 };
 	array_for_each (metric, &analysis->metrics) {
 		const struct series *series = &analysis->trace->series.items[metric->series];
-		if (is_counter_series(analysis->trace, series))
+		if (is_counter_series(analysis->trace, series) || is_energy_series(series))
 			continue;
 		uint32_t number = string_set_add(&names, series->name, strlen(series->name));
 		array_cover(&rows, number);

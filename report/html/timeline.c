@@ -20,10 +20,11 @@ static enum track_kind track_of(const struct region *region)
 	}
 }
 
-void timeline_init(struct timeline *timeline, const struct trace *trace)
+void timeline_init(struct timeline *timeline, const struct trace *trace, uint64_t from)
 {
 	*timeline = (struct timeline){
 		.trace = trace,
+		.from = from,
 		.lanes = xcalloc(trace->locations.count + 1, sizeof(struct lane *)),
 		.track_of_region = xcalloc(trace->regions.count + 1, 1),
 	};
@@ -62,7 +63,8 @@ static void add_interval(struct timeline *timeline, struct lane *lane,
 
 static void begin_lane(struct timeline *timeline, const struct event *event)
 {
-	if (timeline->trace->locations.items[event->location].type == OTF2_LOCATION_TYPE_METRIC)
+	const struct location *location = &timeline->trace->locations.items[event->location];
+	if (location->type == OTF2_LOCATION_TYPE_METRIC || location->is_block_device)
 		return;
 	if (timeline->lane_count == MOST_LANES) {
 		timeline->omitted_threads++;
@@ -156,6 +158,9 @@ static void continue_plot(struct timeline *timeline, struct plot *plot, const st
 		plot_value(timeline, plot, event->time, plot->holds ? plot->value : event->value);
 		return;
 	}
+	/* A window opens with an earlier reading; the growth since then is not all its own. */
+	if (timeline->from && plot->time == timeline->from)
+		return;
 	unsigned timing = timeline->trace->series.items[event->id].mode & OTF2_METRIC_TIMING_MASK;
 	double growth = timing == OTF2_METRIC_TIMING_LAST   ? event->value
 			: timing == OTF2_METRIC_TIMING_NEXT ? plot->value
@@ -168,6 +173,9 @@ static void metric(struct timeline *timeline, const struct event *event)
 {
 	array_cover(&timeline->plots, event->id);
 	struct plot *plot = &timeline->plots.items[event->id];
+	if (plot->is_rate && event->time - plot->time < SHORTEST_POWER_SPAN &&
+	    is_energy_series(&timeline->trace->series.items[event->id]))
+		return;
 	if (!plot->is_seen)
 		begin_plot(timeline, event);
 	else if (plot->track)

@@ -46,6 +46,7 @@ struct plot {
 
 struct timeline {
 	const struct trace *trace;
+	uint64_t from; /**< The start of the window. */
 	struct track_set tracks;
 	struct lane **lanes; /**< By location; NULL for one that is not shown. */
 	uint8_t *track_of_region;
@@ -54,7 +55,7 @@ struct timeline {
 	uint64_t omitted_threads, omitted_series, omitted_regions;
 };
 
-void timeline_init(struct timeline *timeline, const struct trace *trace);
+void timeline_init(struct timeline *timeline, const struct trace *trace, uint64_t from);
 void timeline_deinit(struct timeline *timeline);
 void timeline_add(struct timeline *timeline, const struct event *event);
 /** Call it after the last event. */

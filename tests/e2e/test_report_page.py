@@ -13,6 +13,7 @@ from selenium.webdriver.common.keys import Keys
 
 from harness import ROOT
 from test_counters import write_counted_trace
+from test_energy import write_energy_trace
 
 MS = 1_000_000
 MARKUP = "<img src=x onerror=document.body.remove()><!--"
@@ -255,3 +256,13 @@ def test_counters_have_tables(page, box):
     fast = page.texts("#table-counters-functions tbody tr:first-child td")
     assert (fast[0], float(fast[-2]), fast[-1]) == ("fast", 2, "10.0%")
     assert page.texts("#table-counters-regions td.text") == ["solve"]
+
+
+def test_energy_is_plotted_as_power(box, page):
+    write_energy_trace(box.folder / "trace")
+    page.open()
+    assert page.texts("#table-energy tbody tr:first-child td")[:3] == [
+        "packages and DRAM together", "", "422"]
+    assert page.browser.execute_script(
+        "const { name, unit, most } = report.timeline.series[0]; return [name, unit, most]"
+    ) == ["package power", "W", 300]

@@ -6,8 +6,6 @@
 #include "common/log.h"
 #include "writer/collection/sink.h"
 
-/** For all last readings together. */
-#define PATIENCE_NS (20 * NS_PER_S)
 #define HEARTBEAT_NS (100 * NS_PER_MS)
 
 struct runner {
@@ -154,19 +152,18 @@ static bool join_by(struct runner *runner, uint64_t deadline)
 	return false;
 }
 
-void collection_stop(struct collection *collection)
+void collection_stop(struct collection *collection, uint64_t patience_ns)
 {
 	if (collection->stop_fd >= 0)
 		eventfd_write(collection->stop_fd, 1);
-	uint64_t deadline = clock_read(CLOCK_MONOTONIC) + PATIENCE_NS;
+	uint64_t deadline = clock_read(CLOCK_MONOTONIC) + patience_ns;
 	array_for_each (each, &collection->runners) {
 		struct runner *runner = *each;
 		if (runner->has_thread && !join_by(runner, deadline)) {
 			collection->has_hung = true;
 			sink_loss(&collection->sink, 1,
 				  "the collector of %s hangs, so its last readings are missing; "
-				  "check "
-				  "its device, or record without it",
+				  "check its device, or record without it",
 				  runner->collector->name);
 		}
 		runner->has_thread = false;
@@ -177,7 +174,7 @@ void collection_destroy(struct collection *collection)
 {
 	if (!collection)
 		return;
-	collection_stop(collection);
+	collection_stop(collection, COLLECTION_PATIENCE_NS);
 	if (collection->has_hung)
 		return;
 	array_for_each (runner, &collection->runners) {

@@ -5,6 +5,9 @@
 #include "common/area.h"
 #include "writer/drain/observation.h"
 
+/** For all last readings together. */
+#define COLLECTION_PATIENCE_NS (20 * NS_PER_S)
+
 struct collection;
 
 /**
@@ -20,4 +23,4 @@ void collection_destroy(struct collection *collection);
 /** Appends what they have measured. That of the merged ones is complete up to this call. */
 void collection_collect(struct collection *collection, struct observations *to);
 /** Takes the last readings and closes them. One that hangs is left behind, and reported. */
-void collection_stop(struct collection *collection);
+void collection_stop(struct collection *collection, uint64_t patience_ns);

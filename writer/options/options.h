@@ -14,6 +14,8 @@ enum options_action {
 	ACTION_RECOVER,
 	ACTION_CHECK,
 	ACTION_LIST_EVENTS,
+	ACTION_LIST_TRACEPOINTS,
+	ACTION_LIST_KNOBS,
 	ACTION_DUMP_CONFIG, /**< Has become ACTION_DONE when options_parse() returns. */
 	ACTION_DONE,	    /**< A question such as --help has been answered. */
 };

@@ -193,6 +193,12 @@ static bool read_variable(struct parser *parser, const struct option_row *row, b
 {
 	AUTO_FREE char *name = variable_name(row, negated);
 	const char *text = getenv(name);
+	if ((!text || value_is_blank(text)) &&
+	    !strncmp(name, PLUGIN_PREFIX, strlen(PLUGIN_PREFIX))) {
+		AUTO_FREE char *ours = name;
+		name = xasprintf("SCOREP_%s", ours + strlen(VARIABLE_PREFIX));
+		text = getenv(name);
+	}
 	if (!text || value_is_blank(text))
 		return true;
 	if (!negated)
@@ -238,6 +244,10 @@ static bool check_arguments(const struct options *options)
 		log_error("--recover needs the folder of a trace: lo2s-run --recover DIR...");
 	else if (options->action == ACTION_CHECK && first)
 		log_error("--check runs no program; leave out '%s'", first);
+	else if (options->action == ACTION_LIST_KNOBS && first)
+		log_error("--list-knobs takes no argument; search its output with grep -i");
+	else if (options->action == ACTION_LIST_TRACEPOINTS && first)
+		log_error("--list-tracepoints takes no argument; search its output with grep -i");
 	else if (options->action == ACTION_LIST_EVENTS && first)
 		log_error("--list-events takes no argument; search its output with grep -i");
 	else if (options->action == ACTION_RECORD && options->pid && first)

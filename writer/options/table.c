@@ -240,6 +240,14 @@ static const struct option_row rows[] = {
 	  .help = "Read this knob of x86_adapt. MODE is point (the default), last or accumulated. "
 		  "Repeatable." },
 
+	{ .section = "Metric plugins",
+	  .name = "metric-plugins", FIELD(LIST, collectors.plugins), .value_name = "A,B",
+	  .help = "Run these Score-P metric plugins. LO2S_METRIC_A or SCOREP_METRIC_A lists the "
+		  "events of A." },
+	{ .name = "metric-plugins-timeout", FIELD(DURATION, collectors.plugin_timeout_ns),
+	  .value_name = "S", .unit_ns = NS_PER_S, .min = 1, .initial = "10",
+	  .help = "End a plugin that takes longer for one call." },
+
 	{ .section = "Buffers and clock",
 	  .name = "mmap-pages", .letter = 'm', FIELD(NUMBER, mmap_pages), .value_name = "N",
 	  .min = 1, .max = MAX_PAGES, .round = to_power_of_two,

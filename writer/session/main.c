@@ -4,8 +4,8 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "collectors/x86_adapt/knobs.h"
 #include "collectors/tracefs/tracefs.h"
+#include "collectors/x86_adapt/knobs.h"
 #include "common/events/list.h"
 #include "common/log.h"
 #include "writer/convert/convert.h"

@@ -119,8 +119,12 @@ static bool start_collectors(struct session *session)
 	settings.readout_interval_ns = options->readout_interval_ns;
 	settings.mmap_pages = options->mmap_pages;
 	settings.starts_at_exec = session->mode == MODE_LAUNCHED;
-	struct collector_context context = { &settings, &session->clock, NULL, session->first_pid,
-					     session->pump.setup.window_start, session->pump.window_end };
+	struct collector_context context = { &settings,
+					     &session->clock,
+					     NULL,
+					     session->first_pid,
+					     session->pump.setup.window_start,
+					     session->pump.window_end };
 	session->pump.collection =
 		collection_create(collector_table, &context, session->shared.area);
 	return session->pump.collection;

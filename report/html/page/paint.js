@@ -101,7 +101,7 @@ class Painter {
 
   plot(row, track, y) {
     const { least, most, unit } = row.series;
-    const level = (value) => y + 3 + (row.height - 6) * (most - value) / (most - least || 1);
+    const level = (value) => y + 3 + (row.height - 6) * (1 - (value - least) / (most - least || 1));
     this.sweep(track, (first, last, x, width) => {
       let low = Infinity;
       let high = -Infinity;
@@ -113,6 +113,10 @@ class Painter {
       this.fill('metric', x, level(high) - 1, width, level(low) - level(high) + 2);
     });
     this.write('muted', `≤ ${format.number(most)} ${unit}`, 16, y + 26, GUTTER - 20);
+    // The gutter cuts off what tells one sensor or CPU from the next.
+    if (row.series.scope) {
+      this.write('muted', row.title, GUTTER + 6, y + row.height - 12, this.view.width - GUTTER);
+    }
   }
 
   /** @param {Row} row */

@@ -73,7 +73,12 @@ function seriesRow(series, owner) {
   const track = unpack(series.spans, true);
   series.least = track.least.reduce((a, b) => Math.min(a, b), 0);
   series.most = track.most.reduce((a, b) => Math.max(a, b), 0);
-  if (series.is_rate) series.unit += '/s';
+  if (series.is_rate && series.unit === 'J') {
+    series.unit = 'W';
+    series.name = series.name.replace(/ energy$/, ' power');
+  } else if (series.is_rate) {
+    series.unit += '/s';
+  }
   const title = series.scope ? `${series.name}, ${series.scope}` : series.name;
   return { layer: series.is_cpu ? 'cpu' : 'metrics', title, tracks: [track], owner, series };
 }

@@ -1,0 +1,53 @@
+/* The three ways to the same RAPL counters. */
+#pragma once
+
+#include "common/procfs.h"
+
+enum energy_domain {
+	DOMAIN_PACKAGE,
+	DOMAIN_CORES,
+	DOMAIN_DRAM,
+	DOMAIN_GPU,
+	DOMAIN_PLATFORM,
+	DOMAIN_ONE_CORE,
+	DOMAIN_COUNT,
+};
+
+struct energy_counter {
+	enum energy_domain domain;
+	int number;	/**< Of its package; for one core, of a CPU; 0 for the platform. */
+	double joules;	/**< For each count. */
+	uint64_t range; /**< It wraps to 0 here. 0 for all 64 bits. */
+	char *path;	/**< For powercap. */
+	int fd;		/**< For the others; or -1. */
+	uint32_t address;
+
+	/* For energy.c. */
+	uint64_t last, total;
+	size_t series;
+};
+
+typedef ARRAY(struct energy_counter) energy_counters;
+
+struct energy_source {
+	const char *name;
+	/**
+	 * Appends the machine's counters; none if it lacks this source.
+	 *
+	 * @return NULL, or why this user cannot use it and the remedy. The caller frees that.
+	 */
+	char *(*find)(energy_counters *counters);
+	/** @return false with errno set. */
+	bool (*read)(const struct energy_counter *counter, uint64_t *ret);
+};
+
+extern const struct energy_source powercap_source, power_pmu_source, msr_source;
+
+struct processor {
+	bool is_intel, is_amd;
+	long family, model;
+};
+
+struct processor identify_processor(void);
+/** For a read that should have given 8 bytes. Sets errno if it gave fewer. */
+bool is_whole_count(ssize_t size);

@@ -1,0 +1,129 @@
+#include "collectors/x86_adapt/knobs.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+
+#include "common/log.h"
+
+#define DEVICES "/dev/x86_adapt"
+#define MAX_DEFINITIONS (16 * MIB)
+
+struct cursor {
+	const char *next;
+	size_t left;
+};
+
+static bool take(struct cursor *cursor, void *ret, size_t size)
+{
+	if (size > cursor->left)
+		return false;
+	memcpy(ret, cursor->next, size);
+	*cursor = (struct cursor){ cursor->next + size, cursor->left - size };
+	return true;
+}
+
+static bool take_text(struct cursor *cursor, char **ret)
+{
+	uint32_t size;
+	if (!take(cursor, &size, sizeof(size)) || size > cursor->left)
+		return false;
+	*ret = xcalloc(size + 1, 1);
+	take(cursor, *ret, size);
+	for (char *letter = *ret; *letter; letter++)
+		if (iscntrl((unsigned char)*letter))
+			*letter = ' ';
+	return true;
+}
+
+static char *open_device(const char *path, int *ret)
+{
+	*ret = open(path, O_RDONLY | O_CLOEXEC);
+	if (*ret >= 0)
+		return NULL;
+	int error = errno;
+	return xasprintf("cannot open %s: %s; %s", path, strerror(error),
+			 error == EMFILE ? "raise ulimit -n"
+			 : error == EACCES || error == EPERM
+				 ? "an administrator can allow it with: chmod -R a+rX " DEVICES
+				 : "an administrator can install x86_adapt and load it with: "
+				   "modprobe x86_adapt_driver");
+}
+
+/** The driver answers only at offset 0: first with the size, then with all of it. */
+static bool read_definitions(int fd, bool is_of_node, knob_list *knobs)
+{
+	uint32_t size;
+	if (pread(fd, &size, sizeof(size), 0) != sizeof(size) || size < sizeof(size) ||
+	    size > MAX_DEFINITIONS)
+		return false;
+	AUTO_FREE char *bytes = xcalloc(size, 1);
+	if (pread(fd, bytes, size, 0) != size)
+		return false;
+	struct cursor cursor = { bytes + sizeof(size), size - sizeof(size) };
+	while (cursor.left) {
+		struct knob knob = { .is_of_node = is_of_node };
+		bool is_whole = take(&cursor, &knob.id, sizeof(knob.id)) &&
+				take(&cursor, &knob.bits, sizeof(knob.bits)) &&
+				take_text(&cursor, &knob.name) &&
+				take_text(&cursor, &knob.description);
+		if (!is_whole) {
+			free(knob.name);
+			return false;
+		}
+		array_append(knobs, knob);
+	}
+	return true;
+}
+
+static const char *folder_of(bool is_of_node)
+{
+	return is_of_node ? "node" : "cpu";
+}
+
+static char *load_kind(knob_list *knobs, bool is_of_node)
+{
+	AUTO_FREE char *path = xasprintf(DEVICES "/%s/definitions", folder_of(is_of_node));
+	AUTO_CLOSE int fd = -1;
+	char *obstacle = open_device(path, &fd);
+	if (obstacle || read_definitions(fd, is_of_node, knobs))
+		return obstacle;
+	return xasprintf(
+		"%s holds no whole list of knobs; have x86_adapt built anew for this kernel", path);
+}
+
+char *knobs_load(knob_list *knobs)
+{
+	char *obstacle = load_kind(knobs, true);
+	return obstacle ? obstacle : load_kind(knobs, false);
+}
+
+void knobs_free(knob_list *knobs)
+{
+	array_for_each (knob, knobs) {
+		free(knob->name);
+		free(knob->description);
+	}
+	array_free(knobs);
+}
+
+char *knob_open(const struct knob *knob, int number, int *ret)
+{
+	AUTO_FREE char *path = xasprintf(DEVICES "/%s/%d", folder_of(knob->is_of_node), number);
+	return open_device(path, ret);
+}
+
+bool knobs_print_list(void)
+{
+	knob_list knobs = { 0 };
+	AUTO_FREE char *obstacle = knobs_load(&knobs);
+	for (size_t i = 0; !obstacle && i < knobs.count; i++)
+		printf("%-48s %-4s  %s\n", knobs.items[i].name,
+		       folder_of(knobs.items[i].is_of_node), knobs.items[i].description);
+	knobs_free(&knobs);
+	if (!obstacle && (fflush(stdout) || ferror(stdout)))
+		obstacle = xasprintf("standard output: %m");
+	if (obstacle)
+		log_error("cannot list the knobs: %s", obstacle);
+	return !obstacle;
+}
