@@ -180,6 +180,8 @@ static void on_open_or_close(struct analysis *analysis, const struct event *even
 
 static void on_transfer_begin(struct analysis *analysis, const struct event *event)
 {
+	if (is_block_request(analysis, event))
+		return;
 	struct transfer transfer = { event->match, event->time, event->id, event->mode };
 	struct call *call = call_around(analysis, event);
 	if (call)

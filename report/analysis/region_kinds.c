@@ -43,6 +43,8 @@ enum region_kind classify_region(const struct region *region)
 	if (region->role == OTF2_REGION_ROLE_FILE_IO ||
 	    region->role == OTF2_REGION_ROLE_FILE_IO_METADATA)
 		return REGION_IO_CALL;
+	if (region->paradigm == OTF2_PARADIGM_NONE && !strcmp(region->description, "system call"))
+		return REGION_SYSCALL;
 	if (region->paradigm == OTF2_PARADIGM_USER && region->role != OTF2_REGION_ROLE_ARTIFICIAL)
 		return REGION_USER;
 	if (region->role != OTF2_REGION_ROLE_ARTIFICIAL)

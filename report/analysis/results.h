@@ -4,9 +4,9 @@
 #include "common/string_set.h"
 #include "report/analysis/analysis.h"
 #include "report/analysis/counters.h"
-#include "report/analysis/kernel_events.h"
 #include "report/analysis/cpus.h"
 #include "report/analysis/energy.h"
+#include "report/analysis/kernel_events.h"
 
 /** No text is NULL; an unknown one is empty. */
 struct place {

@@ -91,7 +91,11 @@ void tally_add(tally *amounts, uint32_t context, uint64_t amount);
 extern const struct topic cpus_topic;
 /** Holds from the location's first event on. */
 bool is_cpu_location(const struct analysis *analysis, uint32_t location);
-/** Call it once for each sample in system mode. @return Its thread's location, if that has one. */
+/**
+ * Call it once for each sample in system mode. Sets its time.
+ *
+ * @return Its thread's location, if that has one.
+ */
 uint32_t cpus_place_sample(struct analysis *analysis, uint32_t location);
 
 /* pauses.c */

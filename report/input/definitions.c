@@ -3,6 +3,8 @@
 
 #include "report/input/source.h"
 
+#define BLOCK_LOCATION "block I/O events for /dev/"
+
 /* OTF2 dictates the callbacks' parameters. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -166,12 +168,16 @@ CALLBACK(Location, OTF2_LocationRef self, OTF2_StringRef name, OTF2_LocationType
 	if (find(trace, DEFINED_PROCESS, group) == NONE)
 		DEFINE(trace, DEFINED_PROCESS, group, &trace->processes,
 		       (struct process){ "", "", NO_RANK });
+	/* OTF2 has no type for a device. */
+	bool is_device = !strncmp(text(trace, name), BLOCK_LOCATION, strlen(BLOCK_LOCATION));
+	if (is_device)
+		type = OTF2_LOCATION_TYPE_UNKNOWN;
 	int tid = number_after(text(trace, name), " (");
 	if (tid < 0)
 		tid = number_after(text(trace, name), "for thread ");
 	struct location location = {
-		text(trace, name), type,	find(trace, DEFINED_PROCESS, group),
-		tid < 0 ? 0 : tid, event_count, self
+		text(trace, name), type, find(trace, DEFINED_PROCESS, group), tid < 0 ? 0 : tid,
+		event_count,	   self, .is_block_device = is_device
 	};
 	if (type == OTF2_LOCATION_TYPE_CPU_THREAD && tid > 0)
 		table_put(&trace->source->threads_by_tid, location.process, (uint64_t)tid,
@@ -283,7 +289,7 @@ uint32_t definitions_file_named(struct trace *trace, OTF2_StringRef path)
 	uint64_t known = table_get(files, path, 0);
 	if (known || find(trace, DEFINED_STRING, path) == NONE)
 		return (uint32_t)known - 1;
-	array_append(&trace->files, (struct file){ text(trace, path), "" });
+	array_append(&trace->files, (struct file){ text(trace, path), .paradigm = "" });
 	table_put(files, path, 0, trace->files.count);
 	return (uint32_t)trace->files.count - 1;
 }
@@ -304,8 +310,14 @@ CALLBACK(IoHandle, OTF2_IoHandleRef self, OTF2_StringRef name, OTF2_IoFileRef re
 	uint32_t file = find(trace, DEFINED_FILE, reference);
 	if (file == NONE && (file = definitions_file_named(trace, name)) == NONE)
 		return DONE;
-	map(trace, DEFINED_HANDLE, self, file);
 	uint32_t id = find(trace, DEFINED_IO_PARADIGM, paradigm);
+	/* A program may open the same device as a file. */
+	if (id != NONE && !strcmp(trace->source->strings.items[id], "block_io")) {
+		struct file device = { trace->files.items[file].path, "", .is_block_device = true };
+		file = (uint32_t)trace->files.count;
+		array_append(&trace->files, device);
+	}
+	map(trace, DEFINED_HANDLE, self, file);
 	if (id != NONE && !*trace->files.items[file].paradigm)
 		trace->files.items[file].paradigm = trace->source->strings.items[id];
 	return DONE;

@@ -38,6 +38,7 @@ struct location {
 	int tid; /**< From its name; 0 if that has none. */
 	uint64_t event_count;
 	uint64_t reference; /**< OTF2's. */
+	bool is_block_device;
 };
 
 struct team {
@@ -48,6 +49,7 @@ struct team {
 struct file {
 	const char *path;
 	const char *paradigm; /**< Such as "POSIX"; that of its first handle. */
+	bool is_block_device; /**< Has the block layer's requests, not a program's calls. */
 };
 
 /** One member of a metric, as one location records it. */

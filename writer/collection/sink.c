@@ -94,6 +94,42 @@ void sink_reading(struct sink *sink, uint32_t location, uint32_t metric, uint64_
 	add(sink, head, values, count * sizeof(*values));
 }
 
+uint32_t sink_syscall_name(struct sink *sink, const char *name)
+{
+	uint32_t id = next_id(sink, &sink->last_syscall);
+	add_text(sink, COLLECTED(SYSCALL_NAME, .id = id), name);
+	return id;
+}
+
+void sink_syscall(struct sink *sink, const struct syscall_event *event)
+{
+	struct observation head = COLLECTED(SYSCALL, .id = event->call);
+	head.time = max_u64(event->time, 1);
+	add(sink, head, event, sizeof(*event));
+}
+
+uint32_t sink_block_device(struct sink *sink, const char *path)
+{
+	uint32_t id = next_id(sink, &sink->last_location);
+	add_text(sink, COLLECTED(DEVICE, .id = id), path);
+	return id;
+}
+
+void sink_block_event(struct sink *sink, uint32_t device, const struct block_event *event)
+{
+	struct observation head = COLLECTED(BLOCK_EVENT, .location = device);
+	head.time = max_u64(event->time, 1);
+	add(sink, head, event, sizeof(*event));
+}
+
+bool sink_has_room(struct sink *sink)
+{
+	pthread_mutex_lock(&sink->lock);
+	bool has_room = sink->queue.bytes < MAX_QUEUED_BYTES / 2;
+	pthread_mutex_unlock(&sink->lock);
+	return has_room;
+}
+
 void sink_property(struct sink *sink, const char *name, const char *value)
 {
 	AUTO_FREE char *text = xasprintf("%s=%s", name, value);

@@ -11,7 +11,7 @@ struct sink {
 	struct area *area;    /**< Its doorbell is rung when the queue fills. May be NULL. */
 	pthread_mutex_t lock; /**< Guards all below. No other lock is taken under it. */
 	struct observations queue;
-	uint32_t last_location, last_metric;
+	uint32_t last_location, last_metric, last_syscall;
 	uint64_t dropped;
 };
 

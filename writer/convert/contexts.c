@@ -23,6 +23,7 @@ static const uint8_t roles[] = {
 	[ROLE_OPENMP_CALL] = OTF2_REGION_ROLE_WRAPPER,
 	[ROLE_OPENMP_CODE] = OTF2_REGION_ROLE_CODE,
 	[ROLE_USER] = OTF2_REGION_ROLE_CODE,
+	[ROLE_SYSCALL] = OTF2_REGION_ROLE_FUNCTION,
 };
 
 struct builder {
@@ -188,6 +189,8 @@ static uint64_t place_region(struct builder *builder, const struct node *node)
 		region.role = roles[template->role];
 		if (template->role == ROLE_USER)
 			region.paradigm = OTF2_PARADIGM_USER;
+		else if (template->role == ROLE_SYSCALL)
+			region.description = trace_string(trace, "system call");
 		else if (template->role >= ROLE_PARALLEL)
 			region.paradigm = OTF2_PARADIGM_OPENMP;
 	}

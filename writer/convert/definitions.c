@@ -261,6 +261,19 @@ static void define_handle(struct trace *trace, const struct spool_record *record
 	array_append(&trace->handles, handle);
 }
 
+static void define_device(struct trace *trace, const struct spool_record *record)
+{
+	struct handle handle = { .file = id_map_get(&trace->file_ids, record->fields[1]),
+				 .process = NONE,
+				 .flags = OPEN_READ | OPEN_WRITE,
+				 .inherited = true,
+				 .is_device = true };
+	if (handle.file == NONE)
+		return;
+	id_map_put(&trace->handle_ids, record->fields[0], trace->handles.count);
+	array_append(&trace->handles, handle);
+}
+
 static void define_team(struct trace *trace, const struct spool_record *record)
 {
 	size_t listed = record->text_size / sizeof(uint32_t), known = 0;
@@ -313,6 +326,7 @@ static void (*const definers[SPOOL_DEFINITION_KINDS_END])(struct trace *,
 	[SPOOL_NODE] = define_node,
 	[SPOOL_FILE] = define_file,
 	[SPOOL_HANDLE] = define_handle,
+	[SPOOL_DEVICE] = define_device,
 	[SPOOL_TEAM] = define_team,
 	[SPOOL_LOSS] = define_loss,
 	[SPOOL_NOTE] = define_note,

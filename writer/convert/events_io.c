@@ -127,9 +127,17 @@ static bool on_begin(struct location *location, const uint64_t *fields)
 					asynchronous ? OTF2_IO_OPERATION_FLAG_NON_BLOCKING
 						     : OTF2_IO_OPERATION_FLAG_NONE,
 					fields[2], id);
-	if (asynchronous)
+	if (asynchronous && !location->trace->handles.items[handle].is_device)
 		OTF2_EvtWriter_IoOperationIssued(AT(location), handle, id);
 	return true;
+}
+
+static bool on_issue(struct location *location, const uint64_t *fields)
+{
+	uint32_t handle = handle_of(location, fields[0]);
+	if (handle != NONE && table_get(&location->pending_io.asynchronous, handle, fields[1]))
+		OTF2_EvtWriter_IoOperationIssued(AT(location), handle, fields[1]);
+	return handle != NONE;
 }
 
 /** @return false if the operation never began. */
@@ -155,6 +163,8 @@ static bool on_complete(struct location *location, const uint64_t *fields)
 		OTF2_AttributeList_AddInt32(location->attributes, ATTRIBUTE_ERRNO,
 					    (int32_t)fields[2]);
 	OTF2_EvtWriter_IoOperationComplete(AT(location), handle, fields[1], fields[3]);
+	if (location->trace->handles.items[handle].is_device)
+		return true;
 	if (mode == IO_MODE_READ)
 		location->totals.bytes_read += fields[1];
 	else if (mode == IO_MODE_WRITE)
@@ -187,6 +197,7 @@ event_family io_events = {
 	[SPOOL_IO_DESTROY] = on_destroy, [SPOOL_IO_SEEK] = on_seek,
 	[SPOOL_IO_BEGIN] = on_begin,	 [SPOOL_IO_COMPLETE] = on_complete,
 	[SPOOL_IO_CANCEL] = on_cancel,	 [SPOOL_IO_DELETE] = on_delete,
+	[SPOOL_IO_ISSUE] = on_issue,
 };
 
 void io_end(struct location *location)

@@ -173,6 +173,19 @@ static void write_communicators(struct definition_writer *writer)
 				   team_size(trace, i));
 }
 
+static void write_block_paradigm(struct definition_writer *writer)
+{
+	bool has_devices = false;
+	array_for_each (handle, &writer->trace->handles)
+		has_devices |= handle->is_device;
+	if (!has_devices)
+		return;
+	uint32_t id = define_string(writer, "block_io");
+	OTF2_GlobalDefWriter_WriteIoParadigm(
+		writer->otf2, BLOCK_PARADIGM, id, define_string(writer, "block layer I/O"),
+		OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_OS, 0, NULL, NULL, NULL);
+}
+
 static void write_files(struct definition_writer *writer)
 {
 	const struct trace *trace = writer->trace;
@@ -180,15 +193,19 @@ static void write_files(struct definition_writer *writer)
 	OTF2_GlobalDefWriter_WriteIoParadigm(
 		writer->otf2, POSIX_PARADIGM, posix, define_string(writer, "POSIX I/O"),
 		OTF2_IO_PARADIGM_CLASS_SERIAL, OTF2_IO_PARADIGM_FLAG_OS, 0, NULL, NULL, NULL);
+	write_block_paradigm(writer);
 	for (uint32_t i = 0; i < trace->file_names.count && keep_defining(writer, i); i++)
 		OTF2_GlobalDefWriter_WriteIoRegularFile(writer->otf2, i, trace->file_names.items[i],
 							MACHINE_NODE);
 	for (uint32_t i = 0; i < trace->handles.count && keep_defining(writer, i); i++) {
 		const struct handle *handle = &trace->handles.items[i];
-		uint32_t name =
-			define_new_string(writer, xasprintf("fd %" PRIu64, handle->descriptor));
+		uint32_t name = handle->is_device
+					? trace->file_names.items[handle->file]
+					: define_new_string(writer, xasprintf("fd %" PRIu64,
+									      handle->descriptor));
 		OTF2_GlobalDefWriter_WriteIoHandle(
-			writer->otf2, i, name, handle->file, POSIX_PARADIGM,
+			writer->otf2, i, name, handle->file,
+			handle->is_device ? BLOCK_PARADIGM : POSIX_PARADIGM,
 			handle->inherited ? OTF2_IO_HANDLE_FLAG_PRE_CREATED
 					  : OTF2_IO_HANDLE_FLAG_NONE,
 			handle->process, OTF2_UNDEFINED_IO_HANDLE);

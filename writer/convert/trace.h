@@ -29,7 +29,8 @@ enum {
 	SAMPLE_GENERATOR
 };
 enum {
-	POSIX_PARADIGM
+	POSIX_PARADIGM,
+	BLOCK_PARADIGM,
 };
 enum {
 	CPU_METRIC
@@ -129,7 +130,7 @@ struct handle {
 	uint64_t descriptor;
 	uint32_t file, process; /**< Each may be NONE. */
 	uint32_t flags;
-	bool inherited;
+	bool inherited, is_device;
 };
 
 /** From this instance on, a series has these members. */

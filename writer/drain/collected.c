@@ -1,6 +1,7 @@
 #include "writer/drain/collected.h"
 
 #include "writer/drain/metrics.h"
+#include "writer/drain/syscalls.h"
 
 static uint32_t *metric_of(struct collected_model *collected, uint64_t id)
 {
@@ -41,6 +42,45 @@ static void define_scope(struct model *model, const struct observation *seen)
 	*metric_of(collected, seen->collected.id) = metric;
 }
 
+static uint32_t *syscall_region_of(struct collected_model *collected, uint32_t id)
+{
+	array_cover(&collected->syscall_regions, id);
+	return &collected->syscall_regions.items[id];
+}
+
+static void define_device(struct model *model, const struct observation *seen)
+{
+	const char *path = (const char *)seen->data;
+	AUTO_FREE char *name = xasprintf("block I/O events for %s", path);
+	struct collected_location *location = location_of(&model->collected, seen->collected.id);
+	location->id = location_define(model, LOCATION_ACTIVITY, NULL, name);
+	location->stream = spool_stream_open(model->catalog.spool, location->id);
+	location->handle = ++model->io.handle_count;
+	spool_define(model->catalog.spool, SPOOL_DEVICE,
+		     FIELDS(location->handle, catalog_file(&model->catalog, path)), NULL, 0);
+}
+
+static void write_block_event(const struct collected_location *device,
+			      const struct block_event *event)
+{
+	static const enum spool_io_mode modes[] = { [BLOCK_READ] = IO_MODE_READ,
+						    [BLOCK_WRITE] = IO_MODE_WRITE,
+						    [BLOCK_FLUSH] = IO_MODE_FLUSH };
+	if (event->stage == BLOCK_BEGIN)
+		spool_event(device->stream, SPOOL_IO_BEGIN, event->time,
+			    FIELDS(device->handle, modes[event->mode] | IO_MODE_ASYNCHRONOUS,
+				   event->bytes, event->mode == BLOCK_FLUSH ? 0 : event->offset + 1,
+				   event->request));
+	else if (event->stage == BLOCK_COMPLETE)
+		spool_event(device->stream, SPOOL_IO_COMPLETE, event->time,
+			    FIELDS(device->handle, event->bytes, (uint64_t)event->error,
+				   event->request));
+	else
+		spool_event(device->stream,
+			    event->stage == BLOCK_ISSUE ? SPOOL_IO_ISSUE : SPOOL_IO_CANCEL,
+			    event->time, FIELDS(device->handle, event->request));
+}
+
 void collected_observe(struct model *model, const struct observation *seen)
 {
 	struct collected_model *collected = &model->collected;
@@ -60,6 +100,22 @@ void collected_observe(struct model *model, const struct observation *seen)
 				     *metric_of(collected, seen->collected.id), seen->time,
 				     (const union metric_value *)seen->data, seen->collected.count);
 		break;
+	case COLLECTED_SYSCALL_NAME:
+		*syscall_region_of(collected, seen->collected.id) = catalog_region(
+			&model->catalog, ROLE_SYSCALL, NAMING_PLAIN, (const char *)seen->data);
+		break;
+	case COLLECTED_SYSCALL:
+		syscall_observe(model, (const void *)seen->data,
+				*syscall_region_of(collected, seen->collected.id));
+		break;
+	case COLLECTED_DEVICE:
+		define_device(model, seen);
+		break;
+	case COLLECTED_BLOCK_EVENT:
+		if (seen->time >= collected->window_start)
+			write_block_event(location_of(collected, seen->collected.location),
+					  (const void *)seen->data);
+		break;
 	case COLLECTED_PROPERTY:
 		spool_define(model->catalog.spool, SPOOL_PROPERTY, NULL, seen->data,
 			     strlen((const char *)seen->data));
@@ -75,4 +131,5 @@ void collected_deinit(struct collected_model *collected)
 	}
 	array_free(&collected->locations);
 	array_free(&collected->metrics);
+	array_free(&collected->syscall_regions);
 }

@@ -11,10 +11,15 @@ enum collected_kind {
 	COLLECTED_SCOPE,    /**< id, location. data: the metric, enum metric_scope, the number. */
 	COLLECTED_READING,  /**< id, location, count. data: the values. */
 	COLLECTED_PROPERTY, /**< data: "NAME=value". */
+	COLLECTED_SYSCALL_NAME, /**< id. data: the name. */
+	COLLECTED_SYSCALL,	/**< id. data: a struct syscall_event. */
+	COLLECTED_DEVICE,	/**< id: its location. data: its path. */
+	COLLECTED_BLOCK_EVENT,	/**< location. data: a struct block_event. */
 };
 
 struct collected_location {
 	uint32_t id;
+	uint32_t handle; /**< Of a block device. */
 	struct spool_stream *stream;
 };
 
@@ -23,6 +28,7 @@ struct collected_model {
 	uint64_t window_start;
 	ARRAY(struct collected_location) locations;
 	ARRAY(uint32_t) metrics;
+	ARRAY(uint32_t) syscall_regions;
 };
 
 struct model;

@@ -67,7 +67,9 @@
 	/* A node that only samples refer to, and whose instruction is wanted. */                  \
 	X(LEAF, 1, false)                                                                          \
 	/* An offset in the module JIT_MODULE, counting from 1; its name. The last one wins. */    \
-	X(JIT_NAME, 1, true)
+	X(JIT_NAME, 1, true)                                                                       \
+	/* Id, as for a handle; the file that names a block device. */                             \
+	X(DEVICE, 2, false)
 
 #define SPOOL_EVENT_KINDS(X)                                                                       \
 	X(THREAD_BEGIN, 0, false)                                                                  \
@@ -121,7 +123,9 @@
 	/* The bits of a member's value, for the next READING. */                                  \
 	X(VALUE, 1, false)                                                                         \
 	/* Metric, the bits of its last member's value. */                                         \
-	X(READING, 2, false)
+	X(READING, 2, false)                                                                       \
+	/* A device's handle, matching id: the request leaves the queue. */                        \
+	X(IO_ISSUE, 2, false)
 
 #define SPOOL_KIND_ENUMERATOR(name, fields, text) SPOOL_##name,
 enum spool_kind {
@@ -153,6 +157,7 @@ enum spool_role {
 	ROLE_OPENMP_CODE, /**< A construct that OTF2 has no role for. */
 	/* Not OpenMP, from here on. */
 	ROLE_USER,
+	ROLE_SYSCALL,
 };
 
 /** Where lines come from. */

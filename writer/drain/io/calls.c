@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "writer/drain/io/operations.h"
+#include "writer/drain/syscalls.h"
 #include "writer/drain/tasks.h"
 #include "writer/drain/timeline.h"
 
@@ -178,11 +179,12 @@ static void apply_success(struct thread *thread, const struct scope *call,
 static void end_call(struct thread *thread, const struct io_record *record, enum io_effect effect)
 {
 	uint64_t time = record->header.time;
+	int error = io_error(record);
+	syscall_leave(thread, time, error);
 	struct scope *call = timeline_find(thread, SCOPE_IO_CALL, record->frame);
 	if (unlikely(!call))
 		call = enter_call(thread, record, 0);
 	timeline_close_from(thread, (size_t)(call - thread->scopes.items) + 1, time);
-	int error = io_error(record);
 	operations_complete(thread, call, record, effect);
 	if (effect > EFFECT_COPY && !error)
 		apply_success(thread, call, record, effect);
@@ -192,6 +194,8 @@ static void end_call(struct thread *thread, const struct io_record *record, enum
 	} else {
 		timeline_leave(thread, time, error);
 	}
+	/* BPF may hear of a call after perf does, and then the system call lies outside. */
+	syscall_leave(thread, time, error);
 }
 
 bool io_take_record(struct thread *thread, const struct io_record *record)

@@ -1,0 +1,190 @@
+/* -s: system calls, from the two tracepoints that all of them pass. */
+#include <ctype.h>
+#include <sys/prctl.h>
+
+#include "collectors/syscalls/names.h"
+#include "collectors/tracefs/buffers.h"
+#include "common/log.h"
+#include "common/procfs.h"
+
+#define MAX_ERRNO 4095
+/* ERESTARTSYS to ERESTART_RESTARTBLOCK, which the kernel turns into EINTR or a new call. */
+#define FIRST_RESTART 512
+#define LAST_RESTART 516
+
+enum {
+	ENTER,
+	EXIT,
+	SIDES
+};
+
+struct syscalls {
+	const struct collector_context *context;
+	int own_pid;
+	struct trace_format formats[SIDES];
+	const struct trace_field *numbers[SIDES], *result;
+	struct trace_buffers *buffers;
+	bool wants_all, is_chosen[SYSCALL_LIMIT];
+	uint32_t calls[SYSCALL_LIMIT]; /**< The sink's ids; 0 before the first use. */
+};
+
+static bool is_wanted(const struct collector_settings *settings)
+{
+	return settings->syscalls.count;
+}
+
+static char *choose(struct syscalls *syscalls, const char *list)
+{
+	AUTO_FREE char *copy = xstrdup(list);
+	for (char *letter = copy; *letter; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
+	char *rest, *word = strtok_r(copy, ", \t\r\n", &rest);
+	if (!word)
+		return xstrdup("--syscall is empty; give a name, a number or all");
+	for (; word; word = strtok_r(NULL, ", \t\r\n", &rest)) {
+		if (!strcmp(word, "all")) {
+			syscalls->wants_all = true;
+			continue;
+		}
+		int number = syscall_number(word);
+		if (number == NO_SYSCALL) {
+			const char *near = syscall_suggest(word);
+			return near ? xasprintf("there is no '%s'; did you mean '%s'?", word, near)
+				    : xasprintf("there is no '%s'; give a name from man syscalls, "
+						"a number below %d, or all",
+						word, SYSCALL_LIMIT);
+		}
+		syscalls->is_chosen[number] = true;
+	}
+	return NULL;
+}
+
+static char *write_filter(const struct syscalls *syscalls)
+{
+	char *filter = xstrdup(syscalls->wants_all ? "id>=-1" : "");
+	for (int number = 0; !syscalls->wants_all && number < SYSCALL_LIMIT; number++) {
+		if (!syscalls->is_chosen[number])
+			continue;
+		AUTO_FREE char *before = filter;
+		/* That call replaces all registers, so it returns without its number. */
+		filter = xasprintf("%s%sid==%d%s", before, *before ? "||" : "", number,
+				   number == SYS_rt_sigreturn ? "||id==-1" : "");
+	}
+	if (!syscalls->context->settings->all_cpus)
+		return filter;
+	/* By name, which covers all threads of the writer, and any other writer on the node. */
+	char own_name[TASK_NAME_SIZE] = "";
+	prctl(PR_GET_NAME, own_name);
+	AUTO_FREE char *choice = filter;
+	return xasprintf("(%s)&&comm!=\"%s\"", choice, own_name);
+}
+
+static char *start(struct syscalls *syscalls)
+{
+	static const char *const names[] = { "raw_syscalls:sys_enter", "raw_syscalls:sys_exit" };
+	struct tracefs tracefs;
+	char *obstacle = tracefs_init(&tracefs);
+	uint16_t ids[SIDES];
+	for (size_t side = 0; !obstacle && side < SIDES; side++) {
+		obstacle = trace_format_init(&syscalls->formats[side], &tracefs, names[side]);
+		syscalls->numbers[side] = trace_format_field(&syscalls->formats[side], "id");
+		ids[side] = syscalls->formats[side].id;
+	}
+	tracefs_deinit(&tracefs);
+	if (obstacle)
+		return obstacle;
+	syscalls->result = trace_format_field(&syscalls->formats[EXIT], "ret");
+	AUTO_FREE char *filter = write_filter(syscalls);
+	struct trace_request request = {
+		ids, SIDES, REACH_AS_CHOSEN, filter,
+		.loss = "starts and ends of system calls did not fit their buffer; raise -m, or "
+			"choose fewer with --syscall"
+	};
+	return trace_buffers_create(syscalls->context, &request, &syscalls->buffers);
+}
+
+static void close_syscalls(void *state)
+{
+	struct syscalls *syscalls = state;
+	trace_buffers_destroy(syscalls->buffers);
+	for (size_t side = 0; side < SIDES; side++)
+		trace_format_deinit(&syscalls->formats[side]);
+	free(syscalls);
+}
+
+static void *open_syscalls(const struct collector_context *context)
+{
+	struct syscalls *syscalls = xcalloc(1, sizeof(*syscalls));
+	syscalls->context = context;
+	syscalls->own_pid = getpid();
+	const struct option_list *words = &context->settings->syscalls;
+	AUTO_FREE char *obstacle = NULL;
+	for (size_t i = 0; !obstacle && i < words->count; i++)
+		obstacle = choose(syscalls, words->items[i]);
+	if (!obstacle)
+		obstacle = start(syscalls);
+	if (!obstacle)
+		return syscalls;
+	log_error("cannot record system calls: %s", obstacle);
+	close_syscalls(syscalls);
+	return NULL;
+}
+
+static uint32_t call_numbered(struct syscalls *syscalls, size_t number)
+{
+	if (!syscalls->calls[number]) {
+		AUTO_FREE char *name = syscall_name((long)number);
+		syscalls->calls[number] = sink_syscall_name(syscalls->context->sink, name);
+	}
+	return syscalls->calls[number];
+}
+
+static int error_of(uint64_t result)
+{
+	int error = -result <= MAX_ERRNO ? (int)-result : 0;
+	return error >= FIRST_RESTART && error <= LAST_RESTART ? EINTR : error;
+}
+
+static void take_record(void *state, const struct trace_record *record)
+{
+	struct syscalls *syscalls = state;
+	size_t side = record->id == syscalls->formats[ENTER].id ? ENTER : EXIT;
+	uint64_t number = trace_record_integer(record, syscalls->numbers[side]);
+	if (record->pid == syscalls->own_pid || (side == ENTER && number >= SYSCALL_LIMIT))
+		return;
+	struct syscall_event event = { record->time, record->pid, record->tid, .cpu = record->cpu };
+	if (side == ENTER)
+		event.call = call_numbered(syscalls, number);
+	else if (number < SYSCALL_LIMIT)
+		event.error = error_of(trace_record_integer(record, syscalls->result));
+	sink_syscall(syscalls->context->sink, &event);
+}
+
+static uint64_t read_syscalls(void *state, uint64_t now, bool is_last)
+{
+	(void)now;
+	struct syscalls *syscalls = state;
+	trace_buffers_read(syscalls->buffers, is_last, take_record, syscalls);
+	return COLLECTOR_NEVER_DUE;
+}
+
+static int descriptor(void *state)
+{
+	return trace_buffers_descriptor(((struct syscalls *)state)->buffers);
+}
+
+static void check(check_printer *print)
+{
+	trace_check(print, "system calls (-s)", "raw_syscalls:sys_enter", false);
+}
+
+const struct collector syscalls_collector = {
+	.name = "system calls",
+	.is_wanted = is_wanted,
+	.open = open_syscalls,
+	.read = read_syscalls,
+	.close = close_syscalls,
+	.check = check,
+	.descriptor = descriptor,
+	.is_merged = true,
+};

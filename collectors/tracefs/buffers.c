@@ -1,0 +1,344 @@
+#include "collectors/tracefs/buffers.h"
+
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "common/cgroup.h"
+#include "common/procfs.h"
+
+#define DEFAULT_BYTES (2 * MIB)
+#define LEAST_PAGES 4
+#define EVERY_TASK (-1)
+/** PERF_FORMAT_LOST, which the headers have from Linux 6.0 on. */
+#define FORMAT_LOST (1U << 4)
+
+struct sample {
+	struct perf_event_header header;
+	int32_t pid, tid;
+	uint64_t time, period;
+	uint32_t size;
+	char bytes[];
+};
+
+struct lost_records {
+	struct perf_event_header header;
+	uint64_t id, count;
+};
+
+struct cpu_buffer {
+	int cpu, owner;
+	struct perf_event_mmap_page *page; /**< NULL until the CPU has an event. */
+	size_t size;			   /**< Of the data. */
+};
+
+struct trace_buffers {
+	struct sink *sink;
+	const char *loss;
+	struct perf_event_attr attr;
+	unsigned long flags;
+	size_t pages;
+	int epoll;
+	id_list events;
+	ARRAY(struct cpu_buffer) cpus;
+	uint64_t lost;
+	union {
+		struct sample sample;
+		char bytes[UINT16_MAX + 1];
+	} joined; /**< A record that wraps around its buffer's end. */
+};
+
+static char *explain(int error, int needed_level)
+{
+	long long level = read_number("/proc/sys/kernel/perf_event_paranoid", 0);
+	if ((error == EACCES || error == EPERM) && level > needed_level && geteuid())
+		return xasprintf("kernel.perf_event_paranoid is %lld; use sudo lo2s-run -u, or an "
+				 "administrator can allow it with: sysctl "
+				 "kernel.perf_event_paranoid=%d",
+				 level, needed_level);
+	if (error == EACCES || error == EPERM || error == ENOSYS)
+		return xasprintf("perf_event_open is forbidden (%s); that takes CAP_PERFMON, in "
+				 "Docker with --cap-add PERFMON",
+				 strerror(error));
+	if (error == EMFILE)
+		return xstrdup("each thread takes a descriptor for each CPU and tracepoint; raise "
+			       "ulimit -Hn");
+	return xasprintf("perf_event_open failed: %s", strerror(error));
+}
+
+/* With the period in it, a hit that counts as many, such as a task's run time, is one record. */
+static struct perf_event_attr event_for(uint16_t id)
+{
+	return (struct perf_event_attr){
+		.type = PERF_TYPE_TRACEPOINT,
+		.size = PERF_ATTR_SIZE_VER5,
+		.config = id,
+		.sample_period = 1,
+		.sample_type =
+			PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW,
+		.disabled = 1,
+	};
+}
+
+/** @return A descriptor, or -errno. */
+static int open_event(struct perf_event_attr *attr, int task, int cpu, unsigned long flags)
+{
+	long fd = sys(perf_event_open, attr, task, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+	if (fd == -EINVAL && attr->read_format) {
+		attr->read_format = 0;
+		fd = sys(perf_event_open, attr, task, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+	}
+	return (int)fd;
+}
+
+/** The kernel lets a user have more of their own program than of the node, for some tracepoints. */
+static char *explain_refusal(int error, const struct perf_event_attr *attr, bool on_node)
+{
+	struct perf_event_attr trial = *attr;
+	trial.exclude_kernel = 1;
+	AUTO_CLOSE int fd = on_node ? -1 : open_event(&trial, 0, -1, 0);
+	return explain(error, fd < 0 ? -1 : 1);
+}
+
+static bool attach_to_buffer(struct trace_buffers *buffers, struct cpu_buffer *cpu, int fd)
+{
+	if (cpu->page)
+		return !ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->owner);
+	size_t page_size = (size_t)getpagesize();
+	void *memory = mmap(NULL, (buffers->pages + 1) * page_size, PROT_READ | PROT_WRITE,
+			    MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED)
+		return false;
+	*cpu = (struct cpu_buffer){ cpu->cpu, fd, memory, buffers->pages * page_size };
+	/* By the edge, as the event of a thread that has ended stays readable for good. */
+	return !epoll_ctl(buffers->epoll, EPOLL_CTL_ADD, fd,
+			  &(struct epoll_event){ .events = EPOLLIN | EPOLLET });
+}
+
+/** @param is_short_ret Set if a smaller buffer may help. */
+static char *add_event(struct trace_buffers *buffers, struct cpu_buffer *cpu, int task,
+		       const char *filter, bool *is_short_ret)
+{
+	int fd = open_event(&buffers->attr, task, cpu->cpu, buffers->flags);
+	if (fd == -ESRCH || fd == -ENODEV)
+		return NULL;
+	if (fd < 0)
+		return explain_refusal(-fd, &buffers->attr, !buffers->attr.inherit);
+	array_append(&buffers->events, fd);
+	if (filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter))
+		return xasprintf("the kernel refuses the filter: %m; choose fewer, or all");
+	if (attach_to_buffer(buffers, cpu, fd))
+		return NULL;
+	*is_short_ret = true;
+	return xasprintf("cannot map a perf buffer: %m; raise ulimit -l, or lower -m");
+}
+
+/** The threads that exist by now. Those that they create inherit their events. */
+static void list_family(int first_pid, id_list *threads)
+{
+	id_list processes = { 0 };
+	array_append(&processes, first_pid);
+	for (size_t i = 0; i < processes.count; i++) {
+		int pid = processes.items[i];
+		size_t known = threads->count;
+		if (pid != getpid())
+			process_list_threads(pid, threads);
+		for (; known < threads->count; known++)
+			task_list_children(pid, threads->items[known], &processes);
+	}
+	array_free(&processes);
+}
+
+static void close_events(struct trace_buffers *buffers)
+{
+	array_for_each (cpu, &buffers->cpus) {
+		if (cpu->page)
+			munmap(cpu->page, cpu->size + (size_t)getpagesize());
+		cpu->page = NULL;
+	}
+	array_for_each (fd, &buffers->events)
+		close(*fd);
+	array_free(&buffers->events);
+}
+
+static char *add_events(struct trace_buffers *buffers, const struct trace_request *request,
+			const id_list *tasks, bool *is_short_ret)
+{
+	buffers->attr.wakeup_watermark = (uint32_t)(buffers->pages * (size_t)getpagesize() / 4);
+	char *obstacle = NULL;
+	for (size_t i = 0; i < request->id_count * tasks->count; i++) {
+		buffers->attr.config = request->ids[i % request->id_count];
+		array_for_each (cpu, &buffers->cpus) {
+			obstacle = add_event(buffers, cpu, tasks->items[i / request->id_count],
+					     request->filter, is_short_ret);
+			if (obstacle)
+				return obstacle;
+		}
+	}
+	return NULL;
+}
+
+static char *start(struct trace_buffers *buffers, const struct collector_context *context,
+		   const struct trace_request *request, const id_list *tasks)
+{
+	size_t page_size = (size_t)getpagesize();
+	size_t chosen = request->bytes ? request->bytes : context->settings->mmap_pages * page_size;
+	for (buffers->pages = 1; buffers->pages * page_size < (chosen ? chosen : DEFAULT_BYTES);)
+		buffers->pages *= 2;
+	for (;; buffers->pages /= 2) {
+		bool is_short = false;
+		char *obstacle = add_events(buffers, request, tasks, &is_short);
+		if (!obstacle)
+			break;
+		if (!is_short || chosen || buffers->pages <= LEAST_PAGES)
+			return obstacle;
+		free(obstacle);
+		close_events(buffers);
+	}
+	array_for_each (fd, &buffers->events) {
+		if (!buffers->attr.enable_on_exec)
+			ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+	return NULL;
+}
+
+char *trace_buffers_create(const struct collector_context *context,
+			   const struct trace_request *request, struct trace_buffers **ret)
+{
+	const struct collector_settings *settings = context->settings;
+	bool follows_program = request->reach == REACH_AS_CHOSEN && !settings->all_cpus;
+	bool has_cgroup = request->reach == REACH_AS_CHOSEN && settings->cgroup;
+	AUTO_CLOSE int cgroup = has_cgroup ? cgroup_open(settings->cgroup) : -1;
+	if (has_cgroup && cgroup < 0)
+		return xstrdup("the cgroup cannot be opened");
+	struct trace_buffers *buffers = *ret = xcalloc(1, sizeof(*buffers));
+	buffers->sink = context->sink;
+	buffers->loss = request->loss;
+	buffers->flags = has_cgroup ? PERF_FLAG_PID_CGROUP : 0;
+	buffers->epoll = epoll_create1(EPOLL_CLOEXEC);
+	struct perf_event_attr *attr = &buffers->attr;
+	*attr = event_for(0);
+	attr->read_format = FORMAT_LOST;
+	attr->inherit = follows_program;
+	attr->enable_on_exec = follows_program && settings->starts_at_exec;
+	attr->watermark = attr->use_clockid = 1;
+	attr->clockid = context->clock->id;
+
+	id_list cpus = { 0 }, tasks = { 0 };
+	list_online_cpus(&cpus);
+	array_for_each (cpu, &cpus)
+		array_append(&buffers->cpus, (struct cpu_buffer){ .cpu = *cpu });
+	if (follows_program)
+		list_family(context->first_pid, &tasks);
+	else
+		array_append(&tasks, has_cgroup ? cgroup : EVERY_TASK);
+	char *obstacle =
+		buffers->epoll < 0 ? explain(errno, -1) : start(buffers, context, request, &tasks);
+	array_free(&cpus);
+	array_free(&tasks);
+	return obstacle;
+}
+
+void trace_buffers_destroy(struct trace_buffers *buffers)
+{
+	if (!buffers)
+		return;
+	close_events(buffers);
+	array_free(&buffers->cpus);
+	cleanup_close(&buffers->epoll);
+	free(buffers);
+}
+
+int trace_buffers_descriptor(const struct trace_buffers *buffers)
+{
+	return buffers->epoll;
+}
+
+static void visit_sample(const struct sample *sample, int cpu, trace_visitor *visit, void *state)
+{
+	struct trace_record record = {
+		sample->time,		sample->pid,	     sample->tid, cpu,
+		.bytes = sample->bytes, .size = sample->size
+	};
+	memcpy(&record.id, sample->bytes, sizeof(record.id));
+	visit(state, &record);
+}
+
+/** @return How many records the kernel says that it has dropped. */
+static uint64_t read_cpu(struct trace_buffers *buffers, const struct cpu_buffer *cpu,
+			 trace_visitor *visit, void *state)
+{
+	const char *data = (const char *)cpu->page + getpagesize();
+	uint64_t head = __atomic_load_n(&cpu->page->data_head, __ATOMIC_ACQUIRE), lost = 0;
+	for (uint64_t tail = cpu->page->data_tail; tail < head;) {
+		size_t offset = tail & (cpu->size - 1), room = cpu->size - offset;
+		const struct perf_event_header *header = (const void *)(data + offset);
+		size_t size = header->size;
+		if (size < sizeof(*header))
+			break;
+		if (size > room) {
+			memcpy(buffers->joined.bytes, header, room);
+			memcpy(buffers->joined.bytes + room, data, size - room);
+			header = &buffers->joined.sample.header;
+		}
+		if (header->type == PERF_RECORD_SAMPLE)
+			visit_sample((const void *)header, cpu->cpu, visit, state);
+		else if (header->type == PERF_RECORD_LOST)
+			lost += ((const struct lost_records *)(const void *)header)->count;
+		tail += size;
+	}
+	__atomic_store_n(&cpu->page->data_tail, head, __ATOMIC_RELEASE);
+	return lost;
+}
+
+/** A buffer tells of a loss only with its next record, and none may have followed. */
+static uint64_t lost_by_events(const struct trace_buffers *buffers)
+{
+	uint64_t lost = 0;
+	array_for_each (fd, &buffers->events) {
+		uint64_t count_and_lost[2];
+		if (read(*fd, count_and_lost, sizeof(count_and_lost)) == sizeof(count_and_lost))
+			lost += count_and_lost[1];
+	}
+	return lost;
+}
+
+bool trace_buffers_read(struct trace_buffers *buffers, bool is_last, trace_visitor *visit,
+			void *state)
+{
+	struct epoll_event woken[64];
+	while (epoll_wait(buffers->epoll, woken, COUNT_OF(woken), 0) == COUNT_OF(woken))
+		;
+	for (size_t i = 0; is_last && i < buffers->events.count; i++)
+		ioctl(buffers->events.items[i], PERF_EVENT_IOC_DISABLE, 0);
+	uint64_t before = buffers->lost;
+	array_for_each (cpu, &buffers->cpus) {
+		if (cpu->page)
+			buffers->lost += read_cpu(buffers, cpu, visit, state);
+	}
+	if (is_last)
+		buffers->lost = max_u64(buffers->lost, lost_by_events(buffers));
+	if (buffers->lost > before)
+		sink_loss(buffers->sink, buffers->lost - before, "%s", buffers->loss);
+	return buffers->lost > before;
+}
+
+void trace_check(check_printer *print, const char *subject, const char *name, bool on_node)
+{
+	struct tracefs tracefs;
+	struct trace_format format = { 0 };
+	AUTO_FREE char *obstacle = tracefs_init(&tracefs);
+	if (!obstacle)
+		obstacle = trace_format_init(&format, &tracefs, name);
+	if (!obstacle) {
+		struct perf_event_attr attr = event_for(format.id);
+		AUTO_CLOSE int fd = on_node ? open_event(&attr, EVERY_TASK, sched_getcpu(), 0)
+					    : open_event(&attr, 0, -1, 0);
+		obstacle = fd < 0 ? explain_refusal(-fd, &attr, on_node) : NULL;
+	}
+	print(subject, obstacle);
+	trace_format_deinit(&format);
+	tracefs_deinit(&tracefs);
+}

@@ -1,0 +1,1 @@
+target_sources(lo2s_collectors PRIVATE tracepoints.c)

@@ -1,0 +1,187 @@
+/* -t: each hit of a tracepoint as a reading of its integer fields. */
+#include "collectors/tracefs/buffers.h"
+#include "common/log.h"
+
+struct tracepoint {
+	char *name; /**< "group/name" */
+	struct trace_format format;
+	uint32_t metric;
+	bool was_hit;
+};
+
+struct tracepoints {
+	const struct collector_context *context;
+	ARRAY(struct tracepoint) list;
+	ARRAY(uint16_t) ids;
+	ARRAY(uint32_t) locations; /**< By CPU; 0 before its first hit. */
+	struct trace_buffers *buffers;
+};
+
+static bool is_wanted(const struct collector_settings *settings)
+{
+	return settings->tracepoints.count;
+}
+
+/** Leaves the format with just the fields that become members. */
+static void keep_integers(struct trace_format *format)
+{
+	size_t kept = 0;
+	array_for_each (field, &format->fields) {
+		if (field->is_integer && kept < MAX_METRIC_MEMBERS)
+			format->fields.items[kept++] = *field;
+		else
+			free(field->name);
+	}
+	format->fields.count = kept;
+	/* A reading needs a member. Every record has this one, after its id and two bytes. */
+	if (!kept)
+		array_append(&format->fields,
+			     (struct trace_field){ xstrdup("common_pid"), 4, 4, true, true });
+}
+
+static void define_metric(struct sink *sink, struct tracepoint *tracepoint)
+{
+	size_t count = tracepoint->format.fields.count;
+	AUTO_FREE struct metric_member *members = xcalloc(count, sizeof(*members));
+	AUTO_FREE char **names = xcalloc(count, sizeof(*names));
+	for (size_t i = 0; i < count; i++) {
+		const struct trace_field *field = &tracepoint->format.fields.items[i];
+		names[i] = xasprintf("%s::%s", tracepoint->name, field->name);
+		members[i] = (struct metric_member){
+			.name = names[i],
+			.description = "A field of a tracepoint",
+			.mode = METRIC_ABSOLUTE_NEXT,
+			.type = field->is_signed ? METRIC_SIGNED : METRIC_UNSIGNED,
+		};
+	}
+	tracepoint->metric = sink_metric(sink, members, count);
+	for (size_t i = 0; i < count; i++)
+		free(names[i]);
+}
+
+static struct tracepoint *tracepoint_with(const struct tracepoints *tracepoints, uint16_t id)
+{
+	array_for_each (tracepoint, &tracepoints->list) {
+		if (tracepoint->format.id == id)
+			return tracepoint;
+	}
+	return NULL;
+}
+
+static char *add_tracepoint(struct tracepoints *tracepoints, const struct tracefs *tracefs,
+			    const char *word)
+{
+	const char *name = tracefs_find(tracefs, word);
+	if (!name) {
+		const char *near = tracefs_suggest(tracefs, word);
+		return near ? xasprintf("there is no '%s'; did you mean '%s'?", word, near)
+			    : xasprintf("there is no '%s'; --list-tracepoints prints all", word);
+	}
+	struct tracepoint added = { 0 };
+	char *obstacle = trace_format_init(&added.format, tracefs, name);
+	if (obstacle || tracepoint_with(tracepoints, added.format.id)) {
+		trace_format_deinit(&added.format);
+		return obstacle;
+	}
+	added.name = xstrdup(name);
+	added.name[strcspn(name, ":")] = '/';
+	keep_integers(&added.format);
+	define_metric(tracepoints->context->sink, &added);
+	array_append(&tracepoints->list, added);
+	array_append(&tracepoints->ids, added.format.id);
+	return NULL;
+}
+
+static void close_tracepoints(void *state)
+{
+	struct tracepoints *tracepoints = state;
+	trace_buffers_destroy(tracepoints->buffers);
+	array_for_each (tracepoint, &tracepoints->list) {
+		free(tracepoint->name);
+		trace_format_deinit(&tracepoint->format);
+	}
+	array_free(&tracepoints->list);
+	array_free(&tracepoints->ids);
+	array_free(&tracepoints->locations);
+	free(tracepoints);
+}
+
+static void *open_tracepoints(const struct collector_context *context)
+{
+	struct tracepoints *tracepoints = xcalloc(1, sizeof(*tracepoints));
+	tracepoints->context = context;
+	const struct option_list *words = &context->settings->tracepoints;
+	struct tracefs tracefs;
+	AUTO_FREE char *obstacle = tracefs_init(&tracefs);
+	for (size_t i = 0; !obstacle && i < words->count; i++)
+		obstacle = add_tracepoint(tracepoints, &tracefs, words->items[i]);
+	tracefs_deinit(&tracefs);
+	struct trace_request request = {
+		tracepoints->ids.items, tracepoints->ids.count, REACH_AS_CHOSEN,
+		.loss = "hits of tracepoints did not fit their buffer; raise -m, or choose fewer"
+	};
+	if (!obstacle)
+		obstacle = trace_buffers_create(context, &request, &tracepoints->buffers);
+	if (!obstacle)
+		return tracepoints;
+	log_error("cannot record tracepoints: %s", obstacle);
+	close_tracepoints(tracepoints);
+	return NULL;
+}
+
+static void take_hit(void *state, const struct trace_record *record)
+{
+	struct tracepoints *tracepoints = state;
+	struct sink *sink = tracepoints->context->sink;
+	struct tracepoint *tracepoint = tracepoint_with(tracepoints, record->id);
+	if (!tracepoint)
+		return;
+	tracepoint->was_hit = true;
+	array_cover(&tracepoints->locations, record->cpu);
+	uint32_t *location = &tracepoints->locations.items[record->cpu];
+	if (!*location) {
+		AUTO_FREE char *name = xasprintf("tracepoint metrics for cpu %d", record->cpu);
+		*location = sink_location(sink, name);
+	}
+	union metric_value values[MAX_METRIC_MEMBERS];
+	size_t count = 0;
+	array_for_each (field, &tracepoint->format.fields)
+		values[count++].count = trace_record_integer(record, field);
+	sink_reading(sink, *location, tracepoint->metric, record->time, values, count);
+}
+
+static uint64_t read_tracepoints(void *state, uint64_t now, bool is_last)
+{
+	struct tracepoints *tracepoints = state;
+	const struct collector_settings *settings = tracepoints->context->settings;
+	trace_buffers_read(tracepoints->buffers, is_last, take_hit, tracepoints);
+	array_for_each (tracepoint, &tracepoints->list) {
+		if (is_last && !tracepoint->was_hit && !settings->all_cpus)
+			sink_note(tracepoints->context->sink,
+				  "the program never hit the tracepoint %s; -a records it on the "
+				  "whole node",
+				  tracepoint->name);
+	}
+	return now + (settings->tracepoint_interval_ns ? settings->tracepoint_interval_ns
+						       : settings->readout_interval_ns);
+}
+
+static int descriptor(void *state)
+{
+	return trace_buffers_descriptor(((struct tracepoints *)state)->buffers);
+}
+
+static void check(check_printer *print)
+{
+	trace_check(print, "tracepoints (-t)", "sched:sched_switch", false);
+}
+
+const struct collector tracepoints_collector = {
+	.name = "tracepoints",
+	.is_wanted = is_wanted,
+	.open = open_tracepoints,
+	.read = read_tracepoints,
+	.close = close_tracepoints,
+	.check = check,
+	.descriptor = descriptor,
+};

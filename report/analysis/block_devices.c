@@ -1,0 +1,114 @@
+/* Requests, latency and bandwidth of each block device. */
+#include "report/analysis/topic.h"
+
+enum {
+	MODE_BITS = 2
+};
+
+struct device_load {
+	uint64_t pending, since;
+};
+
+struct block_requests {
+	struct table pending;	   /**< From handle and match to start and mode. */
+	struct device_load *loads; /**< By file, as the results are until the end. */
+};
+
+static bool create(struct analysis *analysis)
+{
+	const struct trace *trace = analysis->trace;
+	bool has_devices = false;
+	array_for_each (file, &trace->files)
+		has_devices |= file->is_block_device;
+	if (!has_devices)
+		return false;
+	analysis->block_requests = xcalloc(1, sizeof(*analysis->block_requests));
+	analysis->block_requests->loads = xcalloc(trace->files.count, sizeof(struct device_load));
+	array_for_each (file, &trace->files)
+		array_append(&analysis->devices, (struct device_use){ .path = file->path });
+	return true;
+}
+
+static void destroy(struct analysis *analysis)
+{
+	table_free(&analysis->block_requests->pending);
+	free(analysis->block_requests->loads);
+	free(analysis->block_requests);
+	array_free(&analysis->devices);
+}
+
+static void change_load(struct analysis *analysis, uint32_t file, int change)
+{
+	struct device_load *load = &analysis->block_requests->loads[file];
+	if (load->pending)
+		analysis->devices.items[file].busy_time += analysis->now - load->since;
+	*load = (struct device_load){ load->pending + (uint64_t)change, analysis->now };
+}
+
+static void on_begin(struct analysis *analysis, const struct event *event)
+{
+	if (!is_block_request(analysis, event))
+		return;
+	struct table *pending = &analysis->block_requests->pending;
+	if (!table_get(pending, event->id, event->match))
+		change_load(analysis, event->file, 1);
+	table_put(pending, event->id, event->match,
+		  (analysis->now + 1) << MODE_BITS | (event->mode & ((1U << MODE_BITS) - 1)));
+}
+
+static void on_end(struct analysis *analysis, const struct event *event)
+{
+	struct table *pending = &analysis->block_requests->pending;
+	uint64_t begun =
+		is_block_request(analysis, event) ? table_get(pending, event->id, event->match) : 0;
+	if (!begun)
+		return;
+	table_remove(pending, event->id, event->match);
+	change_load(analysis, event->file, -1);
+	struct device_use *device = &analysis->devices.items[event->file];
+	if (event->kind == EVENT_IO_CANCEL) {
+		device->cancelled++;
+		return;
+	}
+	uint64_t latency = analysis->now - ((begun >> MODE_BITS) - 1);
+	uint64_t mode = begun & ((1U << MODE_BITS) - 1);
+	uint64_t bytes = event->bytes == UINT64_MAX ? 0 : event->bytes;
+	device->latency += latency;
+	device->max_latency = max_u64(device->max_latency, latency);
+	device->failures += event->error != 0;
+	if (mode == OTF2_IO_OPERATION_MODE_READ) {
+		device->reads++;
+		device->bytes_read += bytes;
+	} else if (mode == OTF2_IO_OPERATION_MODE_WRITE) {
+		device->writes++;
+		device->bytes_written += bytes;
+	} else {
+		device->flushes++;
+	}
+}
+
+static int compare_devices(const void *left, const void *right)
+{
+	const struct device_use *a = left, *b = right;
+	return descending(a->busy_time, b->busy_time);
+}
+
+static void finish(struct analysis *analysis)
+{
+	size_t kept = 0;
+	array_for_each (device, &analysis->devices) {
+		if (device_requests(device))
+			analysis->devices.items[kept++] = *device;
+	}
+	analysis->devices.count = kept;
+	array_sort(&analysis->devices, compare_devices);
+}
+
+const struct topic block_devices_topic = {
+	.create = create,
+	.on = { [EVENT_IO_BEGIN] = on_begin,
+		[EVENT_IO_COMPLETE] = on_end,
+		[EVENT_IO_CANCEL] = on_end },
+	.finish = finish,
+	.destroy = destroy,
+};

@@ -1,0 +1,12 @@
+/* A function for a uprobe. */
+__attribute__((noipa)) int probed(int small, unsigned long large)
+{
+	return small + (int)large;
+}
+
+int main(void)
+{
+	for (int i = -1; i <= 1; i++)
+		probed(42 * i, 0xfedcba9876543210);
+	return 0;
+}

@@ -1,0 +1,1 @@
+lo2s_unit_test(requests lo2s_collectors)
