@@ -115,6 +115,15 @@ void roster_observe(struct roster *roster, const struct observation *seen)
 		roster_wait(roster, task, seen->time + EXEC_GRACE_NS);
 }
 
+void roster_hang_up(struct roster *roster, int tid, uint32_t source)
+{
+	struct task *task = roster_find(roster, tid);
+	if (!task || task->ended || task->source != source || task->coverage != COVERAGE_OWN)
+		return;
+	task->ended = true;
+	roster_wait(roster, task, 0);
+}
+
 bool roster_wants_sample(struct roster *roster, const struct observation *sample)
 {
 	struct task *task = roster_find(roster, sample->tid);

@@ -50,6 +50,8 @@ void roster_settle(struct roster *roster, struct task *task);
 
 /** Takes a fork, exec or exit from a buffer. */
 void roster_observe(struct roster *roster, const struct observation *seen);
+/** A task's own events are dead. No record says so if that was before their buffer was mapped. */
+void roster_hang_up(struct roster *roster, int tid, uint32_t source);
 /**
  * Where it is in doubt whether a task has inherited events, it gets others. Only the samples of its
  * newest set count.

@@ -318,11 +318,20 @@ void sources_read(struct sources *sources)
 {
 	size_t first = sources->reader.queue->list.count;
 	struct epoll_event events[64];
+	struct {
+		int tid;
+		uint32_t source;
+	} hung_up[COUNT_OF(events)];
+	size_t hung_up_count = 0;
 	int count = epoll_wait(sources->epoll_fd, events, COUNT_OF(events), 0);
 	for (const struct epoll_event *event = events; event < events + count; event++) {
 		for (size_t i = sources->own.count; event->events & EPOLLHUP && i-- > 0;) {
-			if (sources->own.items[i].fds[EVENT_SAMPLER] == event->data.fd)
-				close_own(sources, i);
+			const struct own_source *source = &sources->own.items[i];
+			if (source->fds[EVENT_SAMPLER] != event->data.fd)
+				continue;
+			hung_up[hung_up_count].tid = source->tid;
+			hung_up[hung_up_count++].source = source->buffers[EVENT_SAMPLER].source;
+			close_own(sources, i);
 		}
 	}
 	/* All, not only those that are ready: polling a perf event uses up its readiness. */
@@ -331,6 +340,8 @@ void sources_read(struct sources *sources)
 	for (size_t i = 0; sources->cpus_mapped && i < sources->cpus.count; i++)
 		perf_buffer_read(&sources->cpus.items[i].buffer, &sources->reader);
 	review(sources, first);
+	for (size_t i = 0; i < hung_up_count; i++)
+		roster_hang_up(sources->roster, hung_up[i].tid, hung_up[i].source);
 }
 
 void sources_prune(struct sources *sources)

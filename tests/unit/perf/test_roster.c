@@ -93,9 +93,24 @@ static void an_exit_record_proves_that_a_task_had_events(void **state)
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
+static void test_events_that_die_unheard_are_looked_into(void **state)
+{
+	struct roster roster = { 0 };
+	struct task *task = roster_add(&roster, 7, 7, 100);
+	task->coverage = COVERAGE_OWN;
+	task->source = 3;
+	roster_hang_up(&roster, 7, 2);
+	assert_false(task->ended);
+	roster_hang_up(&roster, 7, 3);
+	assert_true(task->ended);
+	assert_int_equal(roster.waiting.count, 1);
+	roster_deinit(&roster);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_events_that_die_unheard_are_looked_into),
 		TEST(children_forked_during_a_promotion_get_events),
 		TEST(only_the_newest_events_sample),
 		TEST(exec_brings_a_second_threads_events_along),
