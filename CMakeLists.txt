@@ -21,7 +21,7 @@ add_compile_definitions(_GNU_SOURCE LO2S_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${LO2S_WERROR}>:-Werror>)
 include(cmake/Dependencies.cmake)
 
-foreach(file lo2s.h lo2s_muse.h lo2s.f90)
+foreach(file lo2s.h lo2s_muse.h lo2s_plugin.h lo2s.f90)
   configure_file(include/${file} include/${file} COPYONLY)
 endforeach()
 

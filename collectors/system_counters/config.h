@@ -5,7 +5,6 @@
 #include "common/memory.h"
 
 #define MAX_SYSTEM_EVENTS 255
-#define MAX_CONFIG_BYTES MIB
 
 struct named_event {
 	char *name;

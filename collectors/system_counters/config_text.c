@@ -4,6 +4,8 @@
 
 #include "collectors/system_counters/config.h"
 
+#define MAX_CONFIG_MIB 1
+#define MAX_CONFIG_BYTES (MAX_CONFIG_MIB * MIB)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 size_t config_line_at(const char *text, const char *position)
@@ -75,8 +77,8 @@ char *config_read_text(struct system_config *config, const char *path)
 		return NULL;
 	}
 	if (size > MAX_CONFIG_BYTES) {
-		config_fail(config, place, "it is larger than %zu MiB; is it the right file?",
-			    MAX_CONFIG_BYTES / MIB);
+		config_fail(config, place, "it is larger than %d MiB; is it the right file?",
+			    MAX_CONFIG_MIB);
 		return NULL;
 	}
 	const char *encoding = wide_encoding(bytes, size);

@@ -256,8 +256,8 @@ static void read_series(struct system_counters *all, struct series *series, bool
 		series->total.real += (double)increase * series->event->scale;
 	else
 		series->total.count += increase;
-	sink_reading(sink, series->location, series->metric, trace_time(all->context->clock),
-		     &series->total, 1);
+	uint64_t time = min_u64(trace_time(all->context->clock), all->context->window_end);
+	sink_reading(sink, series->location, series->metric, time, &series->total, 1);
 }
 
 static void read_all(struct system_counters *all, bool starts)
@@ -317,6 +317,8 @@ static uint64_t mark_after(const struct system_config *config, uint64_t wall)
 static uint64_t read_counters(void *state, uint64_t now, bool is_last)
 {
 	struct system_counters *all = state;
+	if (now < all->context->window_start)
+		return all->context->window_start;
 	uint64_t wall = clock_read(CLOCK_REALTIME);
 	bool yields = all->config.auto_pause && pmu_is_claimed_by_another();
 	if (!all->is_paused && (wall >= all->next_mark || yields || is_last))

@@ -25,6 +25,9 @@ struct collection {
 	struct sink sink;
 	int stop_fd;
 	ARRAY(struct runner *) runners;
+	void (*empty_sink)(void *argument); /**< May be NULL. */
+	void *argument;
+	bool is_stopping;
 	bool has_hung; /**< Then a thread may still use all of this. */
 };
 
@@ -131,7 +134,8 @@ struct collection *collection_create(const struct collector *const *table,
 void collection_collect(struct collection *collection, struct observations *to)
 {
 	array_for_each (runner, &collection->runners) {
-		if ((*runner)->collector->is_merged && (*runner)->has_thread)
+		if ((*runner)->collector->is_merged && (*runner)->has_thread &&
+		    !collection->is_stopping)
 			read_collector(*runner, false);
 	}
 	sink_collect(&collection->sink, to);
@@ -148,8 +152,31 @@ static bool join_by(struct runner *runner, uint64_t deadline)
 		struct timespec limit = { (time_t)(time / NS_PER_S), (long)(time % NS_PER_S) };
 		if (!pthread_clockjoin_np(runner->thread, NULL, CLOCK_MONOTONIC, &limit))
 			return true;
+		struct collection *collection = runner->collection;
+		if (collection->empty_sink && !sink_has_room(&collection->sink) &&
+		    !runner->collector->is_merged)
+			collection->empty_sink(collection->argument);
 	} while (clock_read(CLOCK_MONOTONIC) < deadline);
 	return false;
+}
+
+void collection_on_full_sink(struct collection *collection, void (*empty_sink)(void *argument),
+			     void *argument)
+{
+	collection->empty_sink = empty_sink;
+	collection->argument = argument;
+}
+
+static void stop_runner(struct runner *runner, uint64_t deadline)
+{
+	if (runner->has_thread && !join_by(runner, deadline)) {
+		runner->collection->has_hung = true;
+		sink_loss(&runner->collection->sink, 1,
+			  "the collector of %s hangs, so its last readings are missing; "
+			  "check its device, or record without it",
+			  runner->collector->name);
+	}
+	runner->has_thread = false;
 }
 
 void collection_stop(struct collection *collection, uint64_t patience_ns)
@@ -157,17 +184,13 @@ void collection_stop(struct collection *collection, uint64_t patience_ns)
 	if (collection->stop_fd >= 0)
 		eventfd_write(collection->stop_fd, 1);
 	uint64_t deadline = clock_read(CLOCK_MONOTONIC) + patience_ns;
-	array_for_each (each, &collection->runners) {
-		struct runner *runner = *each;
-		if (runner->has_thread && !join_by(runner, deadline)) {
-			collection->has_hung = true;
-			sink_loss(&collection->sink, 1,
-				  "the collector of %s hangs, so its last readings are missing; "
-				  "check its device, or record without it",
-				  runner->collector->name);
-		}
-		runner->has_thread = false;
-	}
+	collection->is_stopping = true;
+	/* These first, as their last events must be in the sink before it is emptied. */
+	array_for_each (runner, &collection->runners)
+		if ((*runner)->collector->is_merged)
+			stop_runner(*runner, deadline);
+	array_for_each (runner, &collection->runners)
+		stop_runner(*runner, deadline);
 }
 
 void collection_destroy(struct collection *collection)

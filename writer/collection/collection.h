@@ -24,3 +24,7 @@ void collection_destroy(struct collection *collection);
 void collection_collect(struct collection *collection, struct observations *to);
 /** Takes the last readings and closes them. One that hangs is left behind, and reported. */
 void collection_stop(struct collection *collection, uint64_t patience_ns);
+
+/** For collection_stop() to call while it waits: a plugin may bring its whole history then. */
+void collection_on_full_sink(struct collection *collection, void (*empty_sink)(void *argument),
+			     void *argument);

@@ -74,6 +74,17 @@ static uint64_t read_kernel_metrics(struct pump *pump, struct drain *drain, uint
 	return pump->kernel_due;
 }
 
+struct round {
+	struct pump *pump;
+	struct drain *drain;
+};
+
+static void take_round(void *argument)
+{
+	const struct round *round = argument;
+	drain_round(round->pump, round->drain);
+}
+
 static void record(struct pump *pump)
 {
 	struct spool_writer *spool = pump->setup.spool;
@@ -98,6 +109,8 @@ static void record(struct pump *pump)
 	read_kernel_metrics(pump, drain, UINT64_MAX);
 	watcher_stop(pump->watcher);
 	system_stop(pump->system);
+	struct round round = { pump, drain };
+	collection_on_full_sink(pump->collection, take_round, &round);
 	collection_stop(pump->collection, COLLECTION_PATIENCE_NS);
 	uint64_t end = drain_round(pump, drain);
 	syscall_io_stop(pump->syscall_io);

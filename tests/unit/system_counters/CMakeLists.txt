@@ -1,0 +1,1 @@
+lo2s_unit_test(system_config lo2s_collectors)
