@@ -130,35 +130,31 @@ static void on_leave(struct analysis *analysis, const struct event *event)
 	seat->depth--;
 }
 
+static uint64_t take_unsampled_time(struct analysis *analysis, struct cpu_seat *seat)
+{
+	array_cover(&analysis->occupancy->unsampled, seat->thread);
+	uint64_t *earlier = &analysis->occupancy->unsampled.items[seat->thread];
+	uint64_t time = *earlier + analysis->now - seat->thread_since;
+	*earlier = 0;
+	seat->thread_since = analysis->now;
+	return time;
+}
+
 uint32_t cpus_place_sample(struct analysis *analysis, uint32_t location)
 {
 	struct cpu_seat *seat = &analysis->occupancy->seats[location];
 	seat->use.samples++;
+	analysis->sample_time = 0;
 	if (!seat->is_cpu || seat->thread == NONE)
 		return location;
 	process_on(analysis, seat)->samples++;
+	analysis->sample_time = take_unsampled_time(analysis, seat);
 	const char *id = strrchr(name_of(analysis, seat->thread), '(');
 	uint64_t tid = id ? strtoull(id + 1, NULL, 10) : 0;
 	uint32_t own = (uint32_t)table_get(&analysis->occupancy->locations, tid, 0) - 1;
 	bool is_its_own = own != NONE && analysis->threads[own].state != THREAD_ABSENT &&
 			  !strcmp(host_of(analysis->trace, own), seat->use.host);
 	return is_its_own ? own : location;
-}
-
-static void on_sample(struct analysis *analysis, const struct event *event)
-{
-	struct occupancy *occupancy = analysis->occupancy;
-	struct cpu_seat *seat = &occupancy->seats[event->location];
-	if (!seat->is_cpu)
-		return;
-	analysis->sample_time = 0;
-	if (seat->thread == NONE)
-		return;
-	array_cover(&occupancy->unsampled, seat->thread);
-	uint64_t *earlier = &occupancy->unsampled.items[seat->thread];
-	analysis->sample_time = *earlier + analysis->now - seat->thread_since;
-	*earlier = 0;
-	seat->thread_since = analysis->now;
 }
 
 static int compare_processes(const void *left, const void *right)
@@ -191,8 +187,7 @@ const struct topic cpus_topic = {
 	.on = { [EVENT_BEGIN] = on_begin,
 		[EVENT_END] = on_end,
 		[EVENT_ENTER] = on_enter,
-		[EVENT_LEAVE] = on_leave,
-		[EVENT_SAMPLE] = on_sample },
+		[EVENT_LEAVE] = on_leave },
 	.finish = finish,
 	.destroy = destroy,
 };

@@ -112,17 +112,26 @@ def system(bench):
     if os.geteuid():
         print("| All CPUs, with `-A` | needs root | | |")
         return
-    timed = ["/usr/bin/time", "-f", "own %U %S", bench.compile("work"), "busy", 3_000_000, CORES]
+    timed = ["/usr/bin/time", "-f", "own %U %S", bench.compile("work"), "busy", 1_500_000, CORES]
 
     def measure(tool):
         options = "-A -e cpu-clock -F 1000 --stack-bytes 8192 --no-posix-io".split()
-        run = bench.run(tool, *timed, options=options)
+        if tool == "lo2s --no-convert":
+            bench.clear()
+            run = bench.execute(bench.launcher, "-o", "trace", "--no-convert", *options, *timed)
+            bench.check(bench.execute(bench.launcher, "--recover", "trace"))
+        else:
+            run = bench.run(tool, *timed, options=options)
         return run.cpu - sum(map(float, re.search(r"^own (\S+) (\S+)", run.output, re.M).groups()))
     user, bench.user = bench.user, {}
     try:
-        row("All CPUs busy, `-A` at 1 kHz with stacks and switches: the tool's CPU time",
-            bench.interleave(["lo2s", "perf -a"], measure), 1e3, "ms", "of perf's",
-            lambda medians: medians["lo2s"] / medians["perf -a"], 1)
+        results = bench.interleave(["lo2s", "lo2s --no-convert", "perf -a"], measure)
+        for work, tool in [
+            ("All CPUs busy, `-A` at 1 kHz with stacks: CPU time to record", "lo2s --no-convert"),
+            ("The same, until our trace has its symbols and lines", "lo2s"),
+        ]:
+            row(work, {"lo2s": results[tool], "perf -a": results["perf -a"]}, 1e3, "ms",
+                "of perf's", lambda medians: medians["lo2s"] / medians["perf -a"], 1)
     finally:
         bench.clear()
         bench.user = user

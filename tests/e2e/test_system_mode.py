@@ -125,6 +125,8 @@ def test_around_a_program_each_sample_is_taken_once(box, system):
     assert figures["cpu_time"] <= 1.05 * sum(cpu["busy"] for cpu in figures["cpu_use"])
     [labourer] = [row for row in figures["threads"] if row["name"].startswith("labourer")]
     assert labourer["samples"] >= len(churning)
+    late = [row for row in figures["functions"] if row["self_samples"] == 1]
+    assert all(row["self_time"] < WORK for row in late), "time was given to two samples"
     text = report(box)
     assert "\nCPUs\n" in text and "Processes on the CPUs" in text
     assert "samples for cpu 0" in report(box, "--format", "html", "-o", "/dev/stdout")
