@@ -9,7 +9,7 @@ enum request_state {
 };
 
 struct request {
-	struct request *next; /**< A younger one of the same name. */
+	struct request *next; /**< An older one of the same name. */
 	uint64_t id, sector;
 	uint64_t bytes_left, bytes_moved;
 	uint32_t device;
@@ -24,7 +24,7 @@ static uint64_t key_of(uint32_t device, enum block_mode mode)
 	return (uint64_t)device << 32 | mode;
 }
 
-static struct request *oldest_like(const struct requests *requests, const struct request *request)
+static struct request *youngest_like(const struct requests *requests, const struct request *request)
 {
 	return table_get_pointer(&requests->pending, key_of(request->device, request->mode),
 				 request->sector);
@@ -40,24 +40,18 @@ static struct request *find(const struct requests *requests, const struct reques
 	return request;
 }
 
+/* The youngest is found first, so one whose end went unreported cannot take those of later ones. */
 static void link_request(struct requests *requests, struct request *request)
 {
-	struct request *last = oldest_like(requests, request);
-	request->next = NULL;
+	request->next = youngest_like(requests, request);
+	table_put(&requests->pending, key_of(request->device, request->mode), request->sector,
+		  (uintptr_t)request);
 	requests->pending_count++;
-	if (!last) {
-		table_put(&requests->pending, key_of(request->device, request->mode),
-			  request->sector, (uintptr_t)request);
-		return;
-	}
-	while (last->next)
-		last = last->next;
-	last->next = request;
 }
 
 static void unlink_request(struct requests *requests, const struct request *request)
 {
-	struct request *before = oldest_like(requests, request);
+	struct request *before = youngest_like(requests, request);
 	uint64_t key = key_of(request->device, request->mode);
 	requests->pending_count--;
 	if (before != request) {

@@ -37,7 +37,7 @@ struct requests {
 	void *state;
 
 	ARRAY(struct request_report) reports;
-	struct table pending; /**< The oldest request of each name. */
+	struct table pending; /**< The youngest request of each name. */
 	size_t pending_count;
 	uint64_t arrivals, last_id;
 	uint64_t now;	    /**< Of the last event. */

@@ -43,7 +43,8 @@ struct trace_buffers {
 	int epoll;
 	id_list events;
 	ARRAY(struct cpu_buffer) cpus;
-	uint64_t lost;
+	uint64_t received, lost;
+	bool has_weights; /**< Some hit has counted as many. */
 	union {
 		struct sample sample;
 		char bytes[UINT16_MAX + 1];
@@ -256,8 +257,11 @@ int trace_buffers_descriptor(const struct trace_buffers *buffers)
 	return buffers->epoll;
 }
 
-static void visit_sample(const struct sample *sample, int cpu, trace_visitor *visit, void *state)
+static void visit_sample(struct trace_buffers *buffers, const struct sample *sample, int cpu,
+			 trace_visitor *visit, void *state)
 {
+	buffers->received++;
+	buffers->has_weights |= sample->period != 1;
 	struct trace_record record = {
 		sample->time,		sample->pid,	     sample->tid, cpu,
 		.bytes = sample->bytes, .size = sample->size
@@ -284,7 +288,7 @@ static uint64_t read_cpu(struct trace_buffers *buffers, const struct cpu_buffer 
 			header = &buffers->joined.sample.header;
 		}
 		if (header->type == PERF_RECORD_SAMPLE)
-			visit_sample((const void *)header, cpu->cpu, visit, state);
+			visit_sample(buffers, (const void *)header, cpu->cpu, visit, state);
 		else if (header->type == PERF_RECORD_LOST)
 			lost += ((const struct lost_records *)(const void *)header)->count;
 		tail += size;
@@ -293,16 +297,23 @@ static uint64_t read_cpu(struct trace_buffers *buffers, const struct cpu_buffer 
 	return lost;
 }
 
-/** A buffer tells of a loss only with its next record, and none may have followed. */
-static uint64_t lost_by_events(const struct trace_buffers *buffers)
+/** A buffer tells of a loss only with its next record, and some hits never reach a buffer. */
+static void compare_with_counts(struct trace_buffers *buffers)
 {
-	uint64_t lost = 0;
+	uint64_t hits = 0, lost = 0;
 	array_for_each (fd, &buffers->events) {
-		uint64_t count_and_lost[2];
-		if (read(*fd, count_and_lost, sizeof(count_and_lost)) == sizeof(count_and_lost))
-			lost += count_and_lost[1];
+		uint64_t hits_and_lost[2] = { 0 };
+		if (read(*fd, hits_and_lost, sizeof(hits_and_lost)) > 0) {
+			hits += hits_and_lost[0];
+			lost += hits_and_lost[1];
+		}
 	}
-	return lost;
+	buffers->lost = max_u64(buffers->lost, lost);
+	if (!buffers->has_weights && hits > buffers->received + buffers->lost)
+		sink_loss(
+			buffers->sink, hits - buffers->received - buffers->lost,
+			"the kernel counted tracepoints, system calls or block events that it did "
+			"not deliver; before Linux 6.0, raising -m may help");
 }
 
 bool trace_buffers_read(struct trace_buffers *buffers, bool is_last, trace_visitor *visit,
@@ -319,7 +330,7 @@ bool trace_buffers_read(struct trace_buffers *buffers, bool is_last, trace_visit
 			buffers->lost += read_cpu(buffers, cpu, visit, state);
 	}
 	if (is_last)
-		buffers->lost = max_u64(buffers->lost, lost_by_events(buffers));
+		compare_with_counts(buffers);
 	if (buffers->lost > before)
 		sink_loss(buffers->sink, buffers->lost - before, "%s", buffers->loss);
 	return buffers->lost > before;

@@ -2,11 +2,18 @@
 #include "report/analysis/topic.h"
 
 enum {
-	MODE_BITS = 2
+	MODE_BITS = 2,
+	MOST_SPANS = 1 << 16,
 };
 
+struct busy_span {
+	uint64_t start, end;
+};
+
+/** Made of completed requests only, as nothing says how long a cancelled one took. */
 struct device_load {
-	uint64_t pending, since;
+	ARRAY(struct busy_span) spans; /**< Apart from each other, and in order. */
+	uint64_t forgotten_until;
 };
 
 struct block_requests {
@@ -32,27 +39,38 @@ static bool create(struct analysis *analysis)
 static void destroy(struct analysis *analysis)
 {
 	table_free(&analysis->block_requests->pending);
+	for (size_t i = 0; i < analysis->trace->files.count; i++)
+		array_free(&analysis->block_requests->loads[i].spans);
 	free(analysis->block_requests->loads);
 	free(analysis->block_requests);
 	array_free(&analysis->devices);
 }
 
-static void change_load(struct analysis *analysis, uint32_t file, int change)
+/** @return How much of the time from @p start to @p end was not known to be busy. */
+static uint64_t add_span(struct device_load *load, uint64_t start, uint64_t end)
 {
-	struct device_load *load = &analysis->block_requests->loads[file];
-	if (load->pending)
-		analysis->devices.items[file].busy_time += analysis->now - load->since;
-	*load = (struct device_load){ load->pending + (uint64_t)change, analysis->now };
+	if (load->spans.count == MOST_SPANS) {
+		struct busy_span *spans = load->spans.items;
+		load->spans.count /= 2;
+		load->forgotten_until = spans[load->spans.count - 1].end;
+		memcpy(spans, spans + load->spans.count, load->spans.count * sizeof(*spans));
+	}
+	uint64_t known = 0;
+	start = max_u64(start, load->forgotten_until);
+	while (load->spans.count && load->spans.items[load->spans.count - 1].end >= start) {
+		struct busy_span last = load->spans.items[--load->spans.count];
+		known += last.end - last.start;
+		start = min_u64(start, last.start);
+	}
+	array_append(&load->spans, (struct busy_span){ start, end });
+	return end - start - known;
 }
 
 static void on_begin(struct analysis *analysis, const struct event *event)
 {
 	if (!is_block_request(analysis, event))
 		return;
-	struct table *pending = &analysis->block_requests->pending;
-	if (!table_get(pending, event->id, event->match))
-		change_load(analysis, event->file, 1);
-	table_put(pending, event->id, event->match,
+	table_put(&analysis->block_requests->pending, event->id, event->match,
 		  (analysis->now + 1) << MODE_BITS | (event->mode & ((1U << MODE_BITS) - 1)));
 }
 
@@ -64,7 +82,6 @@ static void on_end(struct analysis *analysis, const struct event *event)
 	if (!begun)
 		return;
 	table_remove(pending, event->id, event->match);
-	change_load(analysis, event->file, -1);
 	struct device_use *device = &analysis->devices.items[event->file];
 	if (event->kind == EVENT_IO_CANCEL) {
 		device->cancelled++;
@@ -73,6 +90,8 @@ static void on_end(struct analysis *analysis, const struct event *event)
 	uint64_t latency = analysis->now - ((begun >> MODE_BITS) - 1);
 	uint64_t mode = begun & ((1U << MODE_BITS) - 1);
 	uint64_t bytes = event->bytes == UINT64_MAX ? 0 : event->bytes;
+	device->busy_time += add_span(&analysis->block_requests->loads[event->file],
+				      analysis->now - latency, analysis->now);
 	device->latency += latency;
 	device->max_latency = max_u64(device->max_latency, latency);
 	device->failures += event->error != 0;

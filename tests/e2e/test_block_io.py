@@ -28,7 +28,7 @@ def writing(device):
             "oflag=direct", "conv=fsync", "status=none"]
 
 
-def requests(trace, device, mode):
+def writes_to(trace, device):
     """Each one's events. Only writes are ours for sure: udev reads a new device."""
     events = defaultdict(list)
     with otf2.reader.open(trace.anchor) as reader:
@@ -37,24 +37,40 @@ def requests(trace, device, mode):
                 assert event.handle.io_paradigm.identification == "block_io"
                 assert event.handle.file.name == device
                 events[event.matching_id].append(event)
-    return [request for request in events.values() if request[0].mode == mode]
+    return [request for request in events.values() if request[0].mode == otf2.IoOperationMode.WRITE]
+
+
+def assert_all_bytes_are_shown(result, writes):
+    """Some kernels count a completion and drop its record, for perf record too."""
+    open_ones = [write for write in writes if not hasattr(write[-1], "bytes_result")
+                 and isinstance(write[1], otf2.events.IoOperationIssued)]
+    assert len(open_ones) < len(writes) or len(writes) < BLOCKS
+    moved = sum(getattr(write[-1], "bytes_result", 0) for write in writes)
+    if open_ones:
+        assert "block requests without a completion" in result.stderr
+        assert moved + sum(write[0].bytes_request for write in open_ones) <= BLOCKS * BLOCK
+    else:
+        assert moved == BLOCKS * BLOCK
+    return len(open_ones)
 
 
 def test_each_request_begins_is_issued_and_completes(box, device):
-    trace = record(box, "--block-io", "--block-io-cache-size=20000", "--block-io-read-interval=1",
-                   *writing(device)).trace
-    writes = requests(trace, device, otf2.IoOperationMode.WRITE)
-    assert [[type(event).__name__ for event in write] for write in writes] == [
-        ["IoOperationBegin", "IoOperationIssued", "IoOperationComplete"]] * BLOCKS
+    result = record(box, "--block-io", "--block-io-cache-size=20000", "--block-io-read-interval=1",
+                    *writing(device))
+    writes = writes_to(result.trace, device)
+    complete = BLOCKS - assert_all_bytes_are_shown(result, writes)
+    assert [[type(event).__name__ for event in write[:-1]] for write in writes] == [
+        ["IoOperationBegin", "IoOperationIssued"]] * BLOCKS
     for number, (begin, _, end) in enumerate(writes):
         assert begin.operation_flags == otf2.IoOperationFlag.NON_BLOCKING
         assert list(begin.attributes.values()) == [number * BLOCK]
-        assert begin.bytes_request == end.bytes_result == BLOCK
+        assert begin.bytes_request == getattr(end, "bytes_result", BLOCK) == BLOCK
 
     found = analysis(box)
     disk = by("path", found["block_devices"])[device]
-    assert (disk["writes"], disk["bytes_written"]) == (BLOCKS, BLOCKS * BLOCK)
-    assert disk["flushes"] >= 1 and 0 < disk["mean_latency"] <= disk["max_latency"]
+    assert (disk["writes"], disk["bytes_written"]) == (complete, complete * BLOCK)
+    assert disk["flushes"] + disk["cancelled"] >= 1
+    assert 0 < disk["mean_latency"] <= disk["max_latency"] <= disk["busy_time"]
     assert disk["bandwidth"] == pytest.approx(
         (disk["bytes_read"] + disk["bytes_written"]) / disk["busy_time"], rel=0.01)
     # The program's calls on the device's file, and not the requests again.
@@ -65,9 +81,8 @@ def test_each_request_begins_is_issued_and_completes(box, device):
 
 def test_writeback_keeps_its_bytes_through_merges(box, device):
     buffered = [word for word in writing(device) if word != "oflag=direct"]
-    trace = record(box, "--block-io", *buffered).trace
-    ends = [write[-1] for write in requests(trace, device, otf2.IoOperationMode.WRITE)]
-    assert sum(getattr(end, "bytes_result", 0) for end in ends) == BLOCKS * BLOCK
+    result = record(box, "--block-io", *buffered)
+    assert_all_bytes_are_shown(result, writes_to(result.trace, device))
 
 
 def test_the_whole_node_in_one_trace_agrees_with_perf_stat(box, device):
@@ -95,7 +110,9 @@ def test_the_whole_node_in_one_trace_agrees_with_perf_stat(box, device):
 
     trace, found = box.trace(), analysis(box)
     disk = by("path", found["block_devices"])[device]
-    assert disk["writes"] == completed == BLOCKS and disk["bytes_written"] == BLOCKS * BLOCK
+    unreported = assert_all_bytes_are_shown(result, writes_to(trace, device))
+    assert disk["writes"] + unreported == completed == BLOCKS
+    assert disk["bytes_written"] == disk["writes"] * BLOCK
     [dd] = [thread for thread in trace.threads if thread.location.name.startswith("dd (")]
     assert sum(call.stack.names == ["fsync", "fsync"] for call in dd.instances) == syncs == 1
     assert any(cpu.location.name.startswith("samples for cpu") for cpu in trace.threads)

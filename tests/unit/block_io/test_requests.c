@@ -57,7 +57,7 @@ static void requests_overtake_each_other_and_skip_the_queue(void **state)
 
 static void one_sector_serves_several_requests(void **state)
 {
-	EXPECT("B1@1:1 I1@1 B2@2:1 I2@2 B3@3:1 I3@3 B4@4:1 I4@4 C4@5:1 C3@6:1 C1@7:1 C2@8:1",
+	EXPECT("B1@1:1 I1@1 B2@2:1 I2@2 B3@3:1 I3@3 B4@4:1 I4@4 C4@5:1 C3@6:1 C2@7:1 C1@8:1",
 	       REPORT(1, ISSUE, 0, 1), REPORT(2, ISSUE, 0, 1), REPORT(3, ISSUE, 0, 1, .device = 1),
 	       REPORT(4, ISSUE, 0, 1, .mode = BLOCK_WRITE),
 	       REPORT(5, COMPLETE, 0, 1, .mode = BLOCK_WRITE),
