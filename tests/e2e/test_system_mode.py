@@ -141,7 +141,7 @@ def test_counters_are_per_cpu_and_keep_to_the_window(box, system, options):
     names = [location.name for location in box.trace().definitions.locations]
     assert sum(name.startswith("metrics for cpu ") for name in names) == ONLINE == len(names) / 2
     figures = analysis(box)
-    assert figures["duration"] == pytest.approx(0.3, abs=0.01)
+    assert max(cpu["time"] for cpu in figures["cpu_use"]) <= 0.3001
     totals = [row["total"] for row in figures["metrics"] if row["name"] == "cpu-clock"]
     assert len(totals) == ONLINE and all(total > 0 for total in totals)
 

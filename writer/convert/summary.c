@@ -52,7 +52,7 @@ static void print_contents(const struct trace *trace)
 		    COUNTED(processes, "process", "processes"),
 		    COUNTED(threads, "thread", "threads"));
 	ADD(COUNTED_FORMAT, COUNTED(totals->samples, "sample", "samples"));
-	if (trace->sampling.event != NONE)
+	if (trace->sampling.event != NONE && *trace_text(trace, trace->sampling.event))
 		ADD(" of %.200s", trace_text(trace, trace->sampling.event));
 	if (totals->parallel_regions)
 		ADD(", " COUNTED_FORMAT,

@@ -106,6 +106,10 @@ static void record(struct pump *pump)
 		period = min_u64(2 * period, CHECKPOINT_NS);
 		checkpoint = next_checkpoint(pump, now, period);
 	}
+	/* The last pair ends the trace, and closing the CPUs' events takes a while. */
+	bool is_cut = pump->system && now >= pump->window_end;
+	if (is_cut)
+		define_clock_pair(spool, clock);
 	read_kernel_metrics(pump, drain, UINT64_MAX);
 	watcher_stop(pump->watcher);
 	system_stop(pump->system);
@@ -118,7 +122,8 @@ static void record(struct pump *pump)
 		pump->setup.settings->sources & SOURCE_IO && !pump->setup.settings->hides_io;
 	drain_finish(drain, end, wants_io ? syscall_io_remedy(pump->syscall_io) : NULL);
 	pump->setup.area->state = RUN_STOPPED;
-	define_clock_pair(spool, clock);
+	if (!is_cut)
+		define_clock_pair(spool, clock);
 	spool_define(spool, SPOOL_FINISH, FIELDS(end), NULL, 0);
 }
 
