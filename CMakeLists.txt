@@ -15,6 +15,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The programs find each other by relative path, in the build tree as in an installation.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Libraries outside the system's folders, as OTF2 is on a cluster, are then found without a module.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON CACHE BOOL "Keep the folders of libraries as run paths")
 
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE LO2S_VERSION="${PROJECT_VERSION}")
@@ -43,6 +45,7 @@ add_subdirectory(collectors)
 add_subdirectory(writer)
 add_subdirectory(launcher)
 add_subdirectory(report)
+include(cmake/Install.cmake)
 if(LO2S_TESTS AND CMOCKA_FOUND)
   enable_testing()
   add_subdirectory(tests)
