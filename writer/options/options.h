@@ -8,6 +8,7 @@
 #include "common/area.h"
 #include "common/memory.h"
 #include "common/nearest.h"
+#include "common/rank.h"
 
 enum options_action {
 	ACTION_RECORD,
@@ -110,6 +111,9 @@ void options_print_notes(const struct options *options);
  * @return NULL after printing an error.
  */
 char *options_trace_name(const struct options *options, pid_t program);
+
+/** This process's, or NO_RANK where no MPI launcher has started it. */
+int own_rank(void);
 
 struct identity {
 	bool change; /**< false without -u and -U, or if they name the current user. */

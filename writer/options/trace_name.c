@@ -7,17 +7,14 @@
 #define DEFAULT_NAME "lo2s_trace_{DATE}"
 #define ENV_FIELD "ENV="
 
-/* Slurm comes last: under mpirun, its number is that of the node's daemon. */
-static const char *mpi_rank(void)
+static const char *own_variable(const char *name)
 {
-	static const char *const variables[] = { "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-						 "SLURM_PROCID" };
-	for (size_t i = 0; i < COUNT_OF(variables); i++) {
-		const char *rank = getenv(variables[i]);
-		if (rank && *rank && !rank[strspn(rank, "0123456789")])
-			return rank;
-	}
-	return NULL;
+	return getenv(name);
+}
+
+int own_rank(void)
+{
+	return rank_from(own_variable);
 }
 
 static char *date(void)
@@ -47,10 +44,8 @@ static char *expand(const char *field, pid_t program)
 		return date();
 	if (!strcasecmp(field, "PID"))
 		return xasprintf("%d", program);
-	if (!strcasecmp(field, "RANK")) {
-		const char *rank = mpi_rank();
-		return xstrdup(rank ? rank : "0");
-	}
+	if (!strcasecmp(field, "RANK"))
+		return xasprintf("%d", own_rank() == NO_RANK ? 0 : own_rank());
 	if (!strcasecmp(field, "HOSTNAME")) {
 		struct utsname system = { 0 };
 		uname(&system);
@@ -72,7 +67,7 @@ char *options_trace_name(const struct options *options, pid_t program)
 {
 	const char *rest = options->output_trace;
 	if (!rest)
-		rest = mpi_rank() ? DEFAULT_NAME "_r{RANK}" : DEFAULT_NAME;
+		rest = own_rank() != NO_RANK ? DEFAULT_NAME "_r{RANK}" : DEFAULT_NAME;
 	char *name = xstrdup("");
 	while (*rest) {
 		AUTO_FREE char *before = name;

@@ -4,6 +4,7 @@
 
 #include "common/clock_map.h"
 #include "common/procfs.h"
+#include "writer/options/options.h"
 
 void define_property(struct spool_writer *spool, const char *name, const char *value)
 {
@@ -52,6 +53,9 @@ void define_run(struct spool_writer *spool, char *const *arguments, int pid)
 	time_t now = time(NULL);
 	strftime(date, sizeof(date), "%FT%T%z", localtime_r(&now, &(struct tm){ 0 }));
 	define_property(spool, "STARTING_TIME", date);
+	AUTO_FREE char *rank = xasprintf("%d", own_rank());
+	if (own_rank() != NO_RANK)
+		define_property(spool, "RANK", rank);
 }
 
 /* Not through hwloc, which takes longer to load and to look around than a short program runs. */
