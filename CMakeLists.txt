@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
-project(lo2s VERSION 0.1.0 LANGUAGES C)
+project(lo2s VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Linux performance tracer that writes OTF2")
 
 option(LO2S_WERROR "Treat warnings as errors" OFF)
 option(LO2S_TESTS "Build the unit tests, where cmocka is installed" ON)

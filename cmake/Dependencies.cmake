@@ -7,10 +7,15 @@ pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 
-# Defines HAVE_<NAME> as 1 or 0, and lists the feature for --version.
+# Defines HAVE_<NAME> as 1 or 0, and lists the feature for --version. With LO2S_WITH_<NAME> off,
+# the variable named by `found` becomes false.
 set(LO2S_FEATURES "")
 macro(lo2s_feature name found without)
   string(TOUPPER ${name} upper)
+  option(LO2S_WITH_${upper} "Use ${name} where it is found. Without it, ${without}" ON)
+  if(NOT LO2S_WITH_${upper})
+    set(${found} FALSE)
+  endif()
   if(${found})
     add_compile_definitions(HAVE_${upper}=1)
     string(APPEND LO2S_FEATURES " +${name}")

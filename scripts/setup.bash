@@ -20,6 +20,7 @@ test_packages=(
 	linux-perf valgrind strace gdb golang-go default-jdk-headless
 	python3-numpy libopenblas0-openmp patchelf busybox-static
 	debuginfod nodejs
+	man-db environment-modules
 	eslint chromium chromium-driver python3-selenium
 )
 

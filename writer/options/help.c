@@ -37,6 +37,14 @@ static void print_wrapped(const char *text, int column)
 	putchar('\n');
 }
 
+char *option_description(const struct option_row *row)
+{
+	if (row->unneeded)
+		return xasprintf("No effect: %s.", row->unneeded);
+	return row->initial ? xasprintf("%s Default: %s.", row->help, row->initial)
+			    : xstrdup(row->help);
+}
+
 static void print_row(const struct option_row *row)
 {
 	if (row->section)
@@ -45,10 +53,7 @@ static void print_row(const struct option_row *row)
 	column += printf("--%s%s", row->shows_no ? "[no-]" : "", row->name);
 	if (row->value_name)
 		column += printf(" %s", row->value_name);
-	AUTO_FREE char *text = row->unneeded ? xasprintf("No effect: %s.", row->unneeded)
-			       : row->initial
-				       ? xasprintf("%s Default: %s.", row->help, row->initial)
-				       : xstrdup(row->help);
+	AUTO_FREE char *text = option_description(row);
 	print_wrapped(text, column);
 }
 

@@ -64,6 +64,8 @@ static inline bool option_has_variable(const struct option_row *row)
 	return row->type != OPTION_QUESTION && row->type != OPTION_ACTION;
 }
 
+/** @return What --help and the man page say about the option. The caller frees it. */
+char *option_description(const struct option_row *row);
 void print_help(void);
 void print_version(void);
 void print_settings(const struct options *options);
