@@ -29,6 +29,7 @@ struct collector_settings {
 	struct system_counter_settings system_counters;
 	struct option_list plugins;
 	uint64_t plugin_timeout_ns;
+	bool skips_host_plugins, skips_once_plugins; /**< Another MPI rank runs them. */
 
 	bool energy, sensors;
 	uint64_t sensors_interval_ns; /**< 0: as readout_interval_ns. */

@@ -13,7 +13,7 @@
 #include "common/launch.h"
 
 /** Raise it with any change to this file, area.h, ring.h or the records. */
-#define HANDSHAKE_VERSION 4
+#define HANDSHAKE_VERSION 5
 
 enum hello_kind {
 	HELLO_PROCESS, /**< The library was loaded. The welcome carries the area's descriptor. */
@@ -25,6 +25,7 @@ struct hello {
 	uint32_t version;
 	uint32_t kind;
 	int32_t pid, tid; /**< As the sender's PID namespace numbers them. */
+	uint32_t rank;	  /**< Its MPI rank plus one, in the first hello after an exec; or 0. */
 };
 
 enum coverage {

@@ -48,12 +48,14 @@ static void record(const struct options *options, const char *writer_path, char 
 			  library);
 		return;
 	}
-	descriptors_fill_standard();
 	struct program_setup setup = { .arguments = options->arguments,
 				       .library = library,
 				       .python = options->python };
 	if (!options_identity(options, &setup.identity))
 		return;
+	if (rank_is_left_out(options->ranks, own_rank()))
+		exit(program_run_untouched(&setup));
+	descriptors_fill_standard();
 	hold_signals(&setup);
 
 	struct job job = { .wait_children = options->wait_children };

@@ -61,6 +61,12 @@ static int explain_exec_error(const char *name)
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
 }
 
+static int exec_program(char *const *arguments)
+{
+	execvp(arguments[0], arguments);
+	return explain_exec_error(arguments[0]);
+}
+
 /** @return Only on failure, with the exit status. */
 static int become_program(const struct program_setup *setup, int socket)
 {
@@ -78,8 +84,14 @@ static int become_program(const struct program_setup *setup, int socket)
 		return EXIT_TRACER_ERROR;
 	sigaction(SIGCHLD, &setup->child_action, NULL);
 	sigprocmask(SIG_SETMASK, &setup->signal_mask, NULL);
-	execvp(setup->arguments[0], setup->arguments);
-	return explain_exec_error(setup->arguments[0]);
+	return exec_program(setup->arguments);
+}
+
+int program_run_untouched(const struct program_setup *setup)
+{
+	if (setup->identity.change && !change_identity(setup))
+		return EXIT_TRACER_ERROR;
+	return exec_program(setup->arguments);
 }
 
 struct child program_fork(const struct program_setup *setup)

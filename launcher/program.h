@@ -23,3 +23,5 @@ void program_release(const struct child *program, const struct writer_ready *rea
 
 /** For a process that has ended: false if it failed before or in exec, and has said why. */
 bool program_started(const struct child *program);
+/** Becomes the program, unrecorded. @return Only on failure, with the exit status. */
+int program_run_untouched(const struct program_setup *setup);

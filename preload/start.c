@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "common/rank.h"
 #include "preload/api/kernel.h"
 #include "preload/environment.h"
 #include "preload/exit.h"
@@ -64,6 +65,9 @@ static int find_writer(struct welcome *welcome_ret, int *area_fd_ret)
 	const char *inherited = environment_value(SESSION_VARIABLE);
 	if (inherited)
 		return greet_session(inherited, welcome_ret, area_fd_ret);
+
+	if (rank_is_left_out(environment_value("LO2S_RANKS"), rank_from(environment_value)))
+		return -ECONNREFUSED;
 
 	/* A program of a run may have dropped the variable and kept LD_PRELOAD. */
 	int pid = (int)sys(getpid);

@@ -3,6 +3,8 @@
 #include <poll.h>
 #include <sys/uio.h>
 
+#include "common/rank.h"
+#include "preload/environment.h"
 #include "preload/text.h"
 
 #define STUCK_AFTER_SLICES (2 * NS_PER_S / WAIT_SLICE_NS)
@@ -130,8 +132,11 @@ int writer_greet(const char *session, enum hello_kind kind, const int *events,
 	long result = connect_patiently(connection, session);
 	if (!result && !library.area && !peer_is_trusted(connection))
 		result = -ECONNREFUSED;
-	struct hello hello = { HANDSHAKE_VERSION, kind, (int32_t)sys(getpid),
-			       (int32_t)sys(gettid) };
+	struct hello hello = { HANDSHAKE_VERSION, kind, (int32_t)sys(getpid), (int32_t)sys(gettid),
+			       0 };
+	/* Later, another thread could be changing the environment. */
+	if (!library.area)
+		hello.rank = (uint32_t)(rank_from(environment_value) + 1);
 	if (!result)
 		result = send_with_fds(connection, &hello, sizeof(hello), events,
 				       events ? THREAD_EVENT_COUNT : 0);

@@ -286,6 +286,11 @@ int main(int argc, char **argv)
 
 	load(argv[1]);
 	check_kind();
+	if (plugin.run_per == SCOREP_METRIC_ONCE ? setup.skips_once_plugins
+						 : setup.skips_host_plugins) {
+		tell(HOST_DONE, "");
+		_exit(EXIT_SUCCESS);
+	}
 	tell(HOST_CALLS, "initialize");
 	if (plugin.set_clock_function)
 		plugin.set_clock_function(read_clock);

@@ -210,8 +210,9 @@ static bool start(struct plugins *all, const char *name)
 		return false;
 	array_append(&all->list, (struct plugin){ xstrdup(name), .call = "its start" });
 	struct plugin *plugin = &all->list.items[all->list.count - 1];
-	struct host_setup setup = { *all->context->clock,
-				    all->context->settings->readout_interval_ns, getpid() };
+	const struct collector_settings *settings = all->context->settings;
+	struct host_setup setup = { *all->context->clock, settings->readout_interval_ns, getpid(),
+				    settings->skips_host_plugins, settings->skips_once_plugins };
 	plugin->failure = plugin_process_start(&plugin->process, plugin->name, &events, &setup);
 	option_list_free(&events);
 	if (!plugin->failure && epoll_ctl(all->epoll_fd, EPOLL_CTL_ADD, plugin->process.socket,

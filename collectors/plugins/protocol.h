@@ -21,6 +21,7 @@ struct host_setup {
 	struct trace_clock clock;
 	uint64_t poll_interval_ns;
 	int writer_pid;
+	bool skips_host_plugins, skips_once_plugins;
 };
 
 enum host_message_kind {

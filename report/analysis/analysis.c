@@ -3,9 +3,9 @@
 
 /* A topic may use what those before it have made of the same event. */
 static const struct topic *const topics[] = {
-	&threads_topic,	 &cpus_topic,	      &profile_topic,	    &instructions_topic,
-	&openmp_topic,	 &user_regions_topic, &files_topic,	    &metrics_topic,
-	&counters_topic, &syscalls_topic,     &block_devices_topic, &energy_topic,
+	&threads_topic,	      &cpus_topic,   &profile_topic, &instructions_topic, &openmp_topic,
+	&user_regions_topic,  &files_topic,  &metrics_topic, &counters_topic,	  &syscalls_topic,
+	&block_devices_topic, &energy_topic, &ranks_topic,
 };
 
 enum {
@@ -57,6 +57,7 @@ void analysis_destroy(struct analysis *analysis)
 	array_for_each (finding, &analysis->findings)
 		free(finding->evidence);
 	array_free(&analysis->findings);
+	array_free(&analysis->mpi_calls);
 	free(analysis->pauses);
 	free(analysis->dispatch);
 	free(analysis->region_kinds);

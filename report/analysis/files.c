@@ -251,10 +251,21 @@ static void on_transfer_end(struct analysis *analysis, const struct event *event
 	}
 }
 
+/** In an MPI job, a library's calls on sockets, pipes and the topology are taken for MPI's. */
+static bool is_communication(const struct analysis *analysis, const struct site *site)
+{
+	const char *path = analysis->trace->files.items[site->longest_file].path;
+	bool is_data = analysis->io->is_storage[site->longest_file] &&
+		       strncmp(path, "/sys/", strlen("/sys/")) != 0;
+	return analysis->ranking &&
+	       (is_mpi_file(path) || (!is_data && !is_users_code(analysis, site->context)));
+}
+
 static void judge_site(struct analysis *analysis, const struct site *site)
 {
 	uint64_t cost = (uint64_t)((double)site->busy_time * ratio(site->own_time, site->time, 0));
-	if (site->longest_file == NONE || !is_worth_finding(analysis, cost))
+	if (site->longest_file == NONE || !is_worth_finding(analysis, cost) ||
+	    is_communication(analysis, site))
 		return;
 	const struct trace *trace = analysis->trace;
 	const char *call = trace->regions.items[region_of(analysis, site->context)].name;

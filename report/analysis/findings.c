@@ -34,6 +34,9 @@ static const struct {
 	[FINDING_SLOW_IO] = { "slow_io", "Slow I/O",
 			      "Make fewer of these calls, overlap them with work, or use faster "
 			      "storage." },
+	[FINDING_SLOW_RANK] = { "slow_rank", "Slow rank",
+				"Share the work more evenly among the ranks. If it is even, check "
+				"that rank's node and CPU binding." },
 };
 
 bool is_worth_finding(const struct analysis *analysis, uint64_t cost)
@@ -53,8 +56,8 @@ void add_finding(struct analysis *analysis, enum finding_kind kind, uint64_t cos
 	va_end(arguments);
 	array_append(&analysis->findings,
 		     (struct finding){ kinds[kind].name, kinds[kind].title, kinds[kind].advice,
-				       xstrdup(evidence), place,
-				       min_u64(cost, analysis->duration) });
+				       xstrdup(evidence), place, min_u64(cost, analysis->duration),
+				       NO_RANK });
 }
 
 static int compare_findings(const void *a, const void *b)

@@ -24,7 +24,7 @@ struct construct {
 struct openmp_process {
 	uint32_t members, most_members, instances;
 	uint64_t begin, end;
-	uint64_t serial_since, serial_time, serial_preempted;
+	uint64_t serial_since, serial_time, serial_preempted, serial_mpi;
 	uint64_t inside; /**< Thread time in parallel regions. */
 	bool has_begun, has_forked;
 };
@@ -51,6 +51,7 @@ struct openmp_thread {
 	uint64_t since, preempted_then; /**< Up to when its time is accounted for. */
 	uint64_t fork_time, last_instance, lock_wait_began, preempted_at_join;
 	uint32_t last_task;
+	uint64_t serial_mpi; /**< Its CPU time in MPI outside parallel regions. */
 	uint8_t wait;
 	bool is_forking, has_forked, is_worker;
 };

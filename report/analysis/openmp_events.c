@@ -382,6 +382,10 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 	if (!is_serial || !analysis->sample_time || is_cpu_location(analysis, event->location) ||
 	    (frame && kind_of(analysis, frame->context) == REGION_IO_CALL))
 		return;
+	if (is_in_mpi(analysis, event->id)) {
+		openmp->threads[event->location].serial_mpi += analysis->sample_time;
+		return;
+	}
 	uint64_t before = table_get(&openmp->serial_samples, event->location, event->id);
 	table_put(&openmp->serial_samples, event->location, event->id,
 		  before + analysis->sample_time);

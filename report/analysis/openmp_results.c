@@ -14,6 +14,12 @@ enum {
 static void sum_processes(struct analysis *analysis)
 {
 	struct openmp_results *results = &analysis->openmp;
+	for (size_t i = 0; i < analysis->trace->locations.count; i++) {
+		const struct openmp_thread *thread = &analysis->teams->threads[i];
+		if (thread->has_forked && !thread->is_worker)
+			thread->process->serial_mpi +=
+				thread->serial_mpi + analysis->threads[i].blocked_in_mpi;
+	}
 	for (size_t i = 0; i <= analysis->trace->processes.count; i++) {
 		struct openmp_process *process = &analysis->teams->processes[i];
 		if (!process->inside)
@@ -21,9 +27,12 @@ static void sum_processes(struct analysis *analysis)
 		process->serial_time += excess(process->end, process->serial_since);
 		uint64_t preempted = min_u64(process->serial_preempted, process->serial_time);
 		process->serial_time -= preempted;
+		/* Communication is no matter of OpenMP, so it counts neither for nor against. */
+		uint64_t in_mpi = min_u64(process->serial_mpi, process->serial_time);
+		process->serial_time -= in_mpi;
 		uint64_t work = process->has_forked ? process->serial_time : 0;
-		uint64_t whole =
-			(process->end - process->begin - preempted) * process->most_members;
+		uint64_t whole = (process->end - process->begin - preempted - in_mpi) *
+				 process->most_members;
 		results->threads += process->most_members;
 		results->preempted += preempted * process->most_members;
 		results->times.useful += work;

@@ -66,7 +66,8 @@ void places_create(struct analysis *analysis)
 		}
 		uint32_t above =
 			context->parent == NONE ? NONE : places->users_context[context->parent];
-		places->users_context[i] = owner == USERS && context->line ? i : above;
+		places->users_context[i] =
+			owner == USERS && context->line && !is_in_mpi(analysis, i) ? i : above;
 	}
 	table_free(&owners);
 }

@@ -58,7 +58,7 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 	array_cover(&analysis->profile->weights, event->id);
 	struct context_weight *weight = &analysis->profile->weights.items[event->id];
 	add_weight(&weight->self, (struct weight){ 1, analysis->sample_time });
-	if (analysis->threads[event->location].waits_in_openmp)
+	if (analysis->threads[event->location].waits_in_openmp || is_in_mpi(analysis, event->id))
 		weight->wait_time += analysis->sample_time;
 	analysis->whole.samples++;
 }

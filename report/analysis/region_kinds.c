@@ -47,6 +47,8 @@ enum region_kind classify_region(const struct region *region)
 		return REGION_SYSCALL;
 	if (region->paradigm == OTF2_PARADIGM_USER && region->role != OTF2_REGION_ROLE_ARTIFICIAL)
 		return REGION_USER;
+	if (is_mpi_code(region))
+		return REGION_MPI;
 	if (region->role != OTF2_REGION_ROLE_ARTIFICIAL)
 		return REGION_CODE;
 	if (!strcmp(region->name, "<blocked>"))

@@ -7,6 +7,7 @@
 #include "report/analysis/cpus.h"
 #include "report/analysis/energy.h"
 #include "report/analysis/kernel_events.h"
+#include "report/analysis/ranks.h"
 
 /** No text is NULL; an unknown one is empty. */
 struct place {
@@ -19,13 +20,15 @@ struct finding {
 	char *evidence;
 	struct place place;
 	uint64_t cost; /**< Of the run's time. */
+	int rank;      /**< The one at fault, or NO_RANK. */
 };
 
 struct function {
 	const char *name, *file, *binary;
 	uint32_t line;
 	struct weight self, total;
-	uint64_t wait_time; /**< The part of its self time that spins in an OpenMP wait. */
+	uint64_t wait_time; /**< The part of its self time that spins in an OpenMP wait, or is in
+			       MPI. */
 };
 
 struct line {
@@ -60,6 +63,7 @@ struct thread {
 	uint64_t time_in[THREAD_STATES], since;
 	enum thread_state state;
 	uint64_t samples, migrations;
+	uint64_t blocked_in_mpi;
 	uint64_t sampled_until; /**< Its running time at the last sample. */
 	uint32_t last_sample;	/**< A context, or NONE. */
 	bool is_listed;		/**< It is a thread, and the selection has it. */
@@ -152,6 +156,7 @@ struct analysis {
 	struct counter_results counters;
 	struct cpu_results system;
 	struct energy_results energy;
+	struct rank_results mpi;
 
 	/* Private to this folder. */
 	struct dispatch *dispatch;
@@ -169,6 +174,8 @@ struct analysis {
 	uint64_t *syscall_starts; /**< By location. */
 	struct block_requests *block_requests;
 	struct counting *counting;
+	struct ranking *ranking;     /**< NULL without ranks and MPI. */
+	ARRAY(uint32_t) mpi_calls;   /**< By context; see mpi_call_of(). */
 	struct occupancy *occupancy; /**< NULL outside system mode. */
 };
 

@@ -26,7 +26,7 @@ uint64_t profile_wait_time(const struct analysis *analysis, uint32_t context);
 extern const struct topic user_regions_topic;
 extern const struct topic counters_topic;
 extern const struct topic syscalls_topic, block_devices_topic;
-extern const struct topic energy_topic;
+extern const struct topic energy_topic, ranks_topic;
 
 enum region_kind {
 	REGION_CODE,
@@ -43,6 +43,7 @@ enum region_kind {
 	REGION_USER,
 	REGION_PAUSED,
 	REGION_SYSCALL,
+	REGION_MPI,
 };
 
 enum region_kind classify_region(const struct region *region);
@@ -98,6 +99,21 @@ bool is_cpu_location(const struct analysis *analysis, uint32_t location);
  */
 uint32_t cpus_place_sample(struct analysis *analysis, uint32_t location);
 
+/* mpi.c */
+
+bool is_mpi_code(const struct region *region);
+/** Whether a function of MPI is one that programs call, as opposed to its own threads' code. */
+bool is_mpi_interface(const struct region *region);
+/** One of its shared segments, session files or settings. */
+bool is_mpi_file(const char *path);
+/** The outermost context on a path that is MPI's code, or NONE. */
+uint32_t mpi_call_of(struct analysis *analysis, uint32_t context);
+
+static inline bool is_in_mpi(struct analysis *analysis, uint32_t context)
+{
+	return analysis->ranking && mpi_call_of(analysis, context) != NONE;
+}
+
 /* pauses.c */
 
 /** Leaves analysis->pauses NULL for a trace without any. */
@@ -141,6 +157,7 @@ enum finding_kind {
 	FINDING_MIGRATION,
 	FINDING_TINY_IO,
 	FINDING_SLOW_IO,
+	FINDING_SLOW_RANK,
 };
 
 /** Whether a cost is large enough to tell the user of. */

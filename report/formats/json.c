@@ -4,6 +4,7 @@
 #include "report/formats/call_path.h"
 #include "report/formats/cpus.h"
 #include "report/formats/printer.h"
+#include "report/formats/ranks.h"
 
 enum {
 	MOST_CALL_PATHS = 100
@@ -45,6 +46,8 @@ static void put_findings(struct json_writer *json, const struct analysis *analys
 	array_for_each (finding, &analysis->findings) {
 		json_begin_object(json, NULL);
 		json_string(json, "kind", finding->kind);
+		if (finding->rank != NO_RANK)
+			json_integer(json, "rank", finding->rank);
 		json_string(json, "title", finding->title);
 		json_seconds(json, "cost", finding->cost);
 		json_number(json, "share", ratio(finding->cost, analysis->duration, 0));
@@ -428,6 +431,7 @@ void json_analysis(struct json_writer *json, const char *key, const struct analy
 	put_instructions(json, analysis);
 	put_call_paths(json, analysis);
 	put_threads(json, analysis);
+	json_ranks(json, &analysis->mpi);
 	json_cpus(json, &analysis->system);
 	put_openmp(json, &analysis->openmp);
 	json_seconds(json, "paused", analysis->paused);

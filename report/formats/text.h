@@ -9,6 +9,7 @@ enum {
 	MOST_ROWS = 10
 };
 
+void put_ranks(const struct terminal *terminal, const struct analysis *analysis);
 void put_functions(const struct terminal *terminal, const struct analysis *analysis);
 void put_lines(const struct terminal *terminal, const struct analysis *analysis);
 void put_instructions(const struct terminal *terminal, const struct analysis *analysis);

@@ -40,9 +40,13 @@ void put_functions(const struct terminal *terminal, const struct analysis *analy
 			say_share(share_of_work(analysis, work)).text,
 			say_time(function->total.time).text);
 	}
-	if (analysis->wait_time)
+	uint64_t in_mpi = analysis->mpi.mpi_time;
+	if (analysis->wait_time > in_mpi)
 		put_paragraph(terminal, 2, "Self times leave out %s of spinning in OpenMP waits.",
-			      say_time(analysis->wait_time).text);
+			      say_time(analysis->wait_time - in_mpi).text);
+	if (in_mpi)
+		put_paragraph(terminal, 2, "Self times leave out %s in MPI.",
+			      say_time(in_mpi).text);
 }
 
 void put_lines(const struct terminal *terminal, const struct analysis *analysis)

@@ -153,9 +153,22 @@ CALLBACK(LocationGroup, OTF2_LocationGroupRef self, OTF2_StringRef name,
 	 OTF2_LocationGroupType type, OTF2_SystemTreeNodeRef node, OTF2_LocationGroupRef creator)
 {
 	struct trace *trace = data;
+	const char *of_all = trace_property(trace, "LO2S::RANK");
+	int rank =
+		of_all ? rank_read_number(&of_all) : number_after(text(trace, name), "MPI Rank ");
 	DEFINE(trace, DEFINED_PROCESS, self, &trace->processes,
-	       (struct process){ text(trace, name), host_of(trace, node),
-				 number_after(text(trace, name), "MPI Rank ") });
+	       (struct process){ text(trace, name), host_of(trace, node), rank });
+	return DONE;
+}
+
+CALLBACK(LocationGroupProperty, OTF2_LocationGroupRef owner, OTF2_StringRef name, OTF2_Type type,
+	 OTF2_AttributeValue value)
+{
+	struct trace *trace = data;
+	uint32_t process = find(trace, DEFINED_PROCESS, owner);
+	if (process != NONE && type == OTF2_TYPE_UINT64 && value.uint64 <= MAX_RANK &&
+	    !strcmp(text(trace, name), "LO2S::RANK"))
+		trace->processes.items[process].rank = (int)value.uint64;
 	return DONE;
 }
 
@@ -337,6 +350,7 @@ OTF2_ErrorCode definitions_read(struct trace *trace)
 	LISTEN(ClockProperties), LISTEN(String), LISTEN(Attribute), LISTEN(Region);
 	LISTEN(SourceCodeLocation), LISTEN(CallingContext), LISTEN(CallingContextProperty);
 	LISTEN(InterruptGenerator), LISTEN(SystemTreeNode), LISTEN(LocationGroup), LISTEN(Location);
+	LISTEN(LocationGroupProperty);
 	LISTEN(Group), LISTEN(Comm), LISTEN(MetricMember), LISTEN(MetricClass);
 	LISTEN(MetricInstance), LISTEN(IoParadigm), LISTEN(IoRegularFile), LISTEN(IoHandle);
 	OTF2_GlobalDefReaderCallbacks_SetIoDirectoryCallback(callbacks, on_IoRegularFile);

@@ -7,8 +7,7 @@
 #include <otf2/otf2.h>
 
 #include "common/id_map.h"
-
-#define NO_RANK (-1)
+#include "common/rank.h"
 
 struct region {
 	const char *name, *canonical_name, *description, *file;

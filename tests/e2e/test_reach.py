@@ -200,9 +200,10 @@ def hello(message):
         return [False, 0]
 silent = [connect() for _ in range(idle)]
 me = os.getpid()
-messages = [b"x", struct.pack("4I", version, 99, me, me), struct.pack("4I", version, 0, me, 1)]
+messages = [b"x", struct.pack("5I", version, 99, me, me, 0),
+            struct.pack("5I", version, 0, me, 1, 0)]
 if not idle:
-    messages.append(struct.pack("4I", version, 0, me, me))
+    messages.append(struct.pack("5I", version, 0, me, me, 0))
 print(json.dumps([hello(message) for message in messages]), flush=True)
 sys.stdin.read()
 """

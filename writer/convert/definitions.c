@@ -119,6 +119,13 @@ static void define_process(struct trace *trace, const struct spool_record *recor
 	trace->processes.items[index].name = name_of(trace, record);
 }
 
+static void define_rank(struct trace *trace, const struct spool_record *record)
+{
+	uint32_t index = id_map_get(&trace->process_ids, record->fields[0]);
+	if (index != NONE)
+		trace->processes.items[index].rank = record->fields[1] + 1;
+}
+
 static uint32_t add_thread(struct trace *trace, uint64_t id, uint64_t process_id)
 {
 	struct thread thread = { .name = trace_string(trace, UNKNOWN_NAME),
@@ -327,6 +334,7 @@ static void (*const definers[SPOOL_DEFINITION_KINDS_END])(struct trace *,
 	[SPOOL_FILE] = define_file,
 	[SPOOL_HANDLE] = define_handle,
 	[SPOOL_DEVICE] = define_device,
+	[SPOOL_RANK] = define_rank,
 	[SPOOL_TEAM] = define_team,
 	[SPOOL_LOSS] = define_loss,
 	[SPOOL_NOTE] = define_note,

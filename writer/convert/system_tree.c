@@ -77,6 +77,12 @@ void write_system_tree(struct definition_writer *writer)
 		OTF2_GlobalDefWriter_WriteLocationGroup(writer->otf2, i, process->name,
 							OTF2_LOCATION_GROUP_TYPE_PROCESS, nodes[i],
 							process->parent);
+		/* The archive's property, where there is one, holds for all of them. */
+		if (process->rank && !trace_property(trace, "RANK"))
+			OTF2_GlobalDefWriter_WriteLocationGroupProperty(
+				writer->otf2, i, define_string(writer, "LO2S::RANK"),
+				OTF2_TYPE_UINT64,
+				(OTF2_AttributeValue){ .uint64 = process->rank - 1 });
 	}
 	for (uint32_t i = 0; i < trace->threads.count && keep_defining(writer, i); i++) {
 		const struct thread *thread = &trace->threads.items[i];

@@ -58,6 +58,7 @@ struct cpu {
 struct process {
 	uint64_t pid;
 	uint32_t name, parent;
+	uint64_t rank;	 /**< Its MPI rank plus one, or 0. */
 	bool is_machine; /**< Holds the locations that belong to no process. */
 };
 

@@ -19,6 +19,7 @@ struct process {
 	uint32_t id; /**< 0 until the spool has heard of it, as with threads. */
 	uint32_t parent_id;
 	int parent_pid;
+	uint32_t rank; /**< Its MPI rank plus one, or 0. */
 	char name[TASK_NAME_SIZE];
 	struct address_space *space;
 	uint64_t mappings_read_at;

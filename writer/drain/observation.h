@@ -14,9 +14,10 @@ enum observation_kind {
 	OBSERVED_GONE, /**< It ended at some earlier time. For a first thread: its process did. */
 	OBSERVED_NAME, /**< data: the new name. */
 	OBSERVED_EXEC, /**< data: the new name. */
-	OBSERVED_MAPPING,    /**< data: the path. */
-	OBSERVED_IO,	     /**< data: a struct io_record, and a zero. */
-	OBSERVED_IO_SOURCE,  /**< The library or BPF records the process until its next exec. */
+	OBSERVED_MAPPING,   /**< data: the path. */
+	OBSERVED_IO,	    /**< data: a struct io_record, and a zero. */
+	OBSERVED_IO_SOURCE, /**< The library or BPF records the process until its next exec. */
+	OBSERVED_RANK,
 	OBSERVED_KERNEL,     /**< data: a struct kernel_reading. */
 	OBSERVED_COUNTERS,   /**< data: a union metric_value for each member of the metric. */
 	OBSERVED_COLLECTED,  /**< See collected.h. */
@@ -63,6 +64,7 @@ struct observation {
 		} collected;
 		bool is_filtered; /**< A CPU's records tell only of a cgroup. */
 		uint64_t lost_count;
+		uint32_t rank;
 		uint32_t counter_group; /**< Its place in the plan. */
 	};
 	uint64_t data[];

@@ -21,6 +21,9 @@ static void process_define(struct model *model, struct process *process)
 	spool_define(model->catalog.spool, SPOOL_PROCESS,
 		     FIELDS(process->id, (uint64_t)process->pid, process->parent_id), process->name,
 		     strlen(process->name));
+	if (process->rank)
+		spool_define(model->catalog.spool, SPOOL_RANK,
+			     FIELDS(process->id, process->rank - 1), NULL, 0);
 }
 
 /** After --delay, processes come to light in any order, and parents must come first. */
@@ -79,6 +82,7 @@ static struct process *process_create(struct model *model, int pid, struct proce
 		parent ? address_space_clone(parent->space) : address_space_create(model->unwinder);
 	process->parent_id = parent ? parent->id : 0;
 	process->parent_pid = parent ? parent->pid : 0;
+	process->rank = parent ? parent->rank : 0;
 	process->image.has_io_source = parent && parent->image.has_io_source;
 	process->pause = parent ? parent->pause : model->api.first_pause;
 	io_inherit(process, parent);
@@ -252,6 +256,16 @@ static void observe_gone(struct model *model, const struct observation *seen)
 		thread_end(thread, 0);
 }
 
+static void observe_rank(struct model *model, const struct observation *seen)
+{
+	struct process *process = process_find(model, seen->pid);
+	if (!process)
+		return;
+	process->rank = seen->rank + 1;
+	if (process->id)
+		process_define(model, process);
+}
+
 /** Comes before the process takes the observation's name. */
 static void follow_image(struct model *model, struct process *process,
 			 const struct observation *seen)
@@ -279,6 +293,9 @@ void tasks_observe(struct model *model, const struct observation *seen)
 		return;
 	case OBSERVED_GONE:
 		observe_gone(model, seen);
+		return;
+	case OBSERVED_RANK:
+		observe_rank(model, seen);
 		return;
 	case OBSERVED_IO_SOURCE:
 		if (process_find(model, seen->pid))

@@ -55,6 +55,7 @@ struct options {
 	const char *as_user;
 	bool wait_children;
 	uint64_t delay_ns, duration_ns;
+	const char *ranks; /**< A valid list; see common/rank.h. */
 
 	uint64_t mmap_pages;	/**< A power of two, or 0. */
 	uint64_t ringbuf_pages; /**< A power of two. */

@@ -258,6 +258,17 @@ static bool check_arguments(const struct options *options)
 	return false;
 }
 
+static bool check_ranks(struct options *options)
+{
+	if (options->ranks && value_is_blank(options->ranks))
+		options->ranks = NULL;
+	if (!options->ranks || rank_list_next(options->ranks, 0) != NO_RANK)
+		return true;
+	log_error("--ranks cannot be '%s'; give numbers and rising ranges, like 0,4-7",
+		  options->ranks);
+	return false;
+}
+
 static void imply_system_mode(struct options *options)
 {
 	struct collector_settings *system = &options->collectors;
@@ -280,7 +291,8 @@ bool options_parse(char **arguments, struct options *ret)
 		return false;
 	if (ret->action == ACTION_DONE)
 		return true;
-	if (!read_variables(&parser) || !check_rivals(&parser) || !check_arguments(ret))
+	if (!read_variables(&parser) || !check_rivals(&parser) || !check_arguments(ret) ||
+	    !check_ranks(ret))
 		return false;
 	if (ret->action != ACTION_RECOVER && !choose_kernel_metrics(ret))
 		return false;

@@ -97,6 +97,8 @@ static const struct option_row rows[] = {
 	{ .name = "duration", FIELD(DURATION, duration_ns), .value_name = "S", .unit_ns = NS_PER_S,
 	  .min = 1,
 	  .help = "Record for this many seconds. The program runs on." },
+	{ .name = "ranks", FIELD(STRING, ranks), .value_name = "LIST",
+	  .help = "Record only these MPI ranks, such as 0,4-7. The others run untouched." },
 	{ .name = "start-paused", FIELD(SWITCH, start_paused),
 	  .help = "Record a process only once it calls lo2s_resume or omp_control_tool." },
 	{ .name = "process-recording", FIELD(CHOICE, scheduling), .shows_no = true,

@@ -193,6 +193,15 @@ enum coverage watcher_greet(struct watcher *watcher, enum hello_kind kind, int p
 	return task->coverage;
 }
 
+void watcher_note_rank(struct watcher *watcher, int pid, uint32_t rank)
+{
+	LOCK_FOR_SCOPE(watcher);
+	struct observation seen = {
+		now(watcher), 0, OBSERVED_RANK, pid, pid, NO_CPU, .rank = rank
+	};
+	observations_add(&watcher->outreach.queue, &seen, 0);
+}
+
 bool watcher_knows(struct watcher *watcher, int pid)
 {
 	LOCK_FOR_SCOPE(watcher);

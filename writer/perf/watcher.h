@@ -32,6 +32,7 @@ int watcher_attach(struct watcher *watcher, int pid);
 /** @param events The descriptors that came with the hello, or NULL. It takes them over. */
 enum coverage watcher_greet(struct watcher *watcher, enum hello_kind kind, int pid, int tid,
 			    const int *events);
+void watcher_note_rank(struct watcher *watcher, int pid, uint32_t rank);
 /** Whether the process has been seen to belong to the run. */
 bool watcher_knows(struct watcher *watcher, int pid);
 /** How many processes of the run have not ended, leaving out @p except_pid. */

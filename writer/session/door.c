@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #include "common/log.h"
+#include "common/rank.h"
 
 #define MAX_WAITING_CONNECTIONS 1024
 /** A flood of connections must leave time for the writer's other inputs. */
@@ -136,6 +137,8 @@ static bool answer(struct door *door, int connection)
 	};
 	if (hello.kind == HELLO_PROCESS)
 		syscall_io_greet(door->syscall_io, pid);
+	if (hello.rank && hello.rank <= MAX_RANK + 1)
+		watcher_note_rank(door->watcher, pid, hello.rank - 1);
 	send_with_fds(connection, &welcome, sizeof(welcome), &door->area_fd,
 		      hello.kind == HELLO_PROCESS);
 	return true;

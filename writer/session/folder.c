@@ -9,6 +9,7 @@
 
 #include "common/clock.h"
 #include "common/log.h"
+#include "writer/options/options.h"
 #include "writer/spool/format.h"
 
 #define MAX_SUFFIX 1000000
@@ -51,8 +52,10 @@ static int create(struct folder *folder, const char *wanted_name)
 	AUTO_FREE char *base = without_final_slashes(wanted_name);
 	*folder = (struct folder){ .fd = -1, .spool_copy = -1 };
 	folder->name = xstrdup(base);
-	int error = make(folder->name), suffix = 0;
-	while (error == EEXIST && suffix < MAX_SUFFIX) {
+	int error = make(folder->name);
+	/* If all ranks counted from 1, a thousand would make half a million attempts. */
+	int suffix = error == EEXIST && own_rank() > 0 ? own_rank() - 1 : 0;
+	for (int attempt = 0; error == EEXIST && attempt < MAX_SUFFIX; attempt++) {
 		free(folder->name);
 		folder->name = xasprintf("%s_%d", base, ++suffix);
 		error = make(folder->name);

@@ -32,6 +32,8 @@ static void describe_run(struct session *session)
 	spool_define(session->spool, SPOOL_SAMPLING,
 		     FIELDS(plan->period, plan->period_is_time, lines_for(options->dwarf)), event,
 		     strlen(event));
+	if (session->role.leaves_node)
+		note(session, "node-level sources are in the trace of another rank of this node");
 	array_for_each (sentence, &session->plan.notes)
 		note(session, *sentence);
 	for (size_t i = 0; session->system && i < plan->notes.count; i++)
@@ -259,6 +261,25 @@ static bool deliver(struct session *session)
 	return true;
 }
 
+/** A job has hundreds of ranks, so all but one say a single line, apart from warnings. */
+static bool deliver_as_rank(struct session *session)
+{
+	const struct options *options = session->options;
+	bool is_brief = session->role.is_follower && options->log_level == LOG_NORMAL;
+	log_set_level(is_brief ? LOG_QUIET : options->log_level);
+	bool delivered = deliver(session);
+	log_set_level(options->log_level);
+	if (delivered && is_brief)
+		log_info("rank %d: %s written to %s%s", own_rank(),
+			 options->convert ? "trace" : "spool", session->folder.name,
+			 session->role.leaves_node ? "; another rank has the node-level sources"
+						   : "");
+	else if (delivered && own_rank() != NO_RANK)
+		log_info("this is rank %d; join the ranks' traces with: lo2s-merge -o OUT TRACE...",
+			 own_rank());
+	return delivered;
+}
+
 static bool record_and_deliver(struct session *session)
 {
 	if (!session->first_pid)
@@ -277,7 +298,7 @@ static bool record_and_deliver(struct session *session)
 	bool delivered = true;
 	if (ending.started) {
 		record_ending(session, &ending);
-		delivered = deliver(session);
+		delivered = deliver_as_rank(session);
 		if (delivered && session->options->output_link)
 			folder_link(&session->folder, session->options->output_link);
 	} else {
@@ -286,10 +307,16 @@ static bool record_and_deliver(struct session *session)
 	return delivered;
 }
 
-int session_run(const struct options *options, enum session_mode mode, int first_pid)
+int session_run(const struct options *given, enum session_mode mode, int first_pid)
 {
+	struct options own = *given;
+	const struct options *options = &own;
+	struct rank_role role = { .node_claim_fd = -1 };
+	if (mode != MODE_ATTACHED)
+		role = rank_role_take(&own, mode == MODE_LAUNCHED ? getppid() : first_pid);
 	struct session session = {
 		.options = options,
+		.role = role,
 		.mode = mode,
 		.first_pid = first_pid,
 		/* At once, as only a descriptor from before its end can tell how it ended. */
@@ -299,7 +326,9 @@ int session_run(const struct options *options, enum session_mode mode, int first
 	};
 	bool done = begin(&session);
 	if (done) {
-		options_print_notes(options);
+		if (!role.is_follower)
+			options_print_notes(options);
+		warn_of_wrong_order(options, first_pid);
 		done = record_and_deliver(&session);
 	} else {
 		folder_discard(&session.folder);
@@ -313,6 +342,7 @@ int session_run(const struct options *options, enum session_mode mode, int first
 	counter_plan_deinit(&session.counters);
 	perf_plan_deinit(&session.plan);
 	cleanup_close(&session.first_pidfd);
+	cleanup_close(&role.node_claim_fd);
 	/* Last, so that the user's next command finds the spool unlocked. */
 	if (session.shared.area) {
 		session.shared.area->state = RUN_FINISHED;

@@ -5,6 +5,7 @@
 #include "writer/session/door.h"
 #include "writer/session/folder.h"
 #include "writer/session/pump.h"
+#include "writer/session/ranks.h"
 #include "writer/session/shared_area.h"
 
 enum session_mode {
@@ -15,6 +16,7 @@ enum session_mode {
 
 struct session {
 	const struct options *options;
+	struct rank_role role;
 	enum session_mode mode;
 	int first_pid;
 	int first_pidfd; /**< Negative before Linux 5.3. */
@@ -33,4 +35,4 @@ struct session {
 };
 
 /** @return The writer's exit status. */
-int session_run(const struct options *options, enum session_mode mode, int first_pid);
+int session_run(const struct options *given, enum session_mode mode, int first_pid);

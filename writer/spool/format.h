@@ -69,7 +69,9 @@
 	/* An offset in the module JIT_MODULE, counting from 1; its name. The last one wins. */    \
 	X(JIT_NAME, 1, true)                                                                       \
 	/* Id, as for a handle; the file that names a block device. */                             \
-	X(DEVICE, 2, false)
+	X(DEVICE, 2, false)                                                                        \
+	/* A process's id, its MPI rank. */                                                        \
+	X(RANK, 2, false)
 
 #define SPOOL_EVENT_KINDS(X)                                                                       \
 	X(THREAD_BEGIN, 0, false)                                                                  \

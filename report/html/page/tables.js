@@ -50,6 +50,14 @@ const TABLES = [{
     ['Load balance', 'load_balance', 'share'],
     ['Baseline balance', 'baseline_load_balance', 'share']],
 }, {
+  id: 'ranks',
+  title: 'Ranks',
+  rows: ({ ranks }) => ranks,
+  columns: [['Rank', 'rank', 'count'], ['Host', 'host', 'text'], ['Load', 'load', 'seconds'],
+    ['Work', 'work', 'seconds'], ['In MPI', 'communication', 'seconds'],
+    ['Blocked', 'blocked', 'seconds'], ['Preempted', 'preempted', 'seconds'],
+    ['Lifetime', 'time', 'seconds'], ['Threads', 'threads', 'count']],
+}, {
   id: 'functions',
   title: 'Functions',
   rows: ({ functions }) => functions,

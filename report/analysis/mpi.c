@@ -1,0 +1,65 @@
+/* Recognises MPI's code and files. */
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "report/analysis/topic.h"
+
+static const char *const libraries[] = {
+	"libmpi.so*",	"libmpi_*",	  "libmpich*",	   "libmpifort*", "libmpicxx*",
+	"libopen-pal*", "libopen-rte*",	  "libpmix*",	   "libpmi.so*",  "libpmi2.so*",
+	"mca_*.so",	"libuc[pst].so*", "libfabric.so*",
+};
+static const char *const own_files[] = {
+	"*/vader_segment.*", "*/sm_segment.*", "*/osc_sm.*",	 "*/osc_rdma.*",
+	"*/open_mpi.[0-9]*", "*/ompi.*/*",     "*/pmix_dstor_*", "*/mpich_shar_*",
+	"*/psm*_shm.*",	     "*/ucx_shm_*",    "*/Intel_MPI_*",	 "*/share/pmix/*",
+	"*/share/openmpi/*", "/etc/openmpi/*",
+};
+
+static bool matches_any(const char *text, const char *const *patterns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!fnmatch(patterns[i], text, 0))
+			return true;
+	return false;
+}
+
+/** The standard reserves these names, so they also show an MPI that is linked statically. */
+static bool has_mpi_name(const struct region *region)
+{
+	const char *name = region->name + (*region->name == 'P');
+	return !strncmp(name, "MPI_", strlen("MPI_")) &&
+	       isupper((unsigned char)name[strlen("MPI_")]);
+}
+
+bool is_mpi_code(const struct region *region)
+{
+	if (region->paradigm == OTF2_PARADIGM_USER)
+		return false;
+	return region->paradigm == OTF2_PARADIGM_MPI || has_mpi_name(region) ||
+	       matches_any(base_name(region->description), libraries, COUNT_OF(libraries));
+}
+
+bool is_mpi_interface(const struct region *region)
+{
+	return strcasestr(region->name, "mpi_");
+}
+
+bool is_mpi_file(const char *path)
+{
+	return matches_any(path, own_files, COUNT_OF(own_files));
+}
+
+uint32_t mpi_call_of(struct analysis *analysis, uint32_t context)
+{
+	const struct trace *trace = analysis->trace;
+	while (analysis->mpi_calls.count <= context) {
+		uint32_t next = (uint32_t)analysis->mpi_calls.count;
+		uint32_t parent = trace->contexts.items[next].parent;
+		uint32_t call = parent == NONE ? NONE : analysis->mpi_calls.items[parent];
+		if (call == NONE && kind_of(analysis, next) == REGION_MPI)
+			call = next;
+		array_append(&analysis->mpi_calls, call);
+	}
+	return analysis->mpi_calls.items[context];
+}
