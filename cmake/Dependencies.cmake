@@ -78,3 +78,12 @@ if(BPF_FOUND AND BPF_LIBRARY AND BPF_CLANG AND CMAKE_SYSTEM_PROCESSOR STREQUAL x
   set(BPF_USABLE TRUE)
 endif()
 lo2s_feature(libbpf BPF_USABLE "even root gets no I/O of static programs and of -p")
+
+# Only lo2s-merge-mpi links it.
+option(LO2S_WITH_MPI "Let lo2s-merge divide its work under mpirun, where MPI is installed" ON)
+if(LO2S_WITH_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+else()
+  set(MPI_C_FOUND FALSE)
+endif()
+lo2s_feature(mpi MPI_C_FOUND "lo2s-merge works in one process")

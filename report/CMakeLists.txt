@@ -1,4 +1,4 @@
-foreach(part input analysis formats exports html)
+foreach(part input analysis formats exports html merge)
   add_subdirectory(${part})
 endforeach()
 

@@ -17,6 +17,7 @@ test_packages=(
 	libclang-rt-dev libcmocka-dev gfortran
 	python3-pytest python3-pytest-xdist python3-otf2 xz-utils dwz
 	fio sqlite3 g++
+	libopenmpi-dev openmpi-bin
 	linux-perf valgrind strace gdb golang-go default-jdk-headless
 	python3-numpy libopenblas0-openmp patchelf busybox-static
 	debuginfod nodejs

@@ -55,6 +55,13 @@ static void free_chunk(void *unused, OTF2_FileType type, OTF2_LocationRef locati
 
 bool archive_open(struct archive *archive, const char *path, size_t largest_definition)
 {
+	return archive_open_together(archive, path, largest_definition,
+				     OTF2_Archive_SetSerialCollectiveCallbacks);
+}
+
+bool archive_open_together(struct archive *archive, const char *path, size_t largest_definition,
+			   OTF2_ErrorCode (*set_collectives)(OTF2_Archive *))
+{
 	static const OTF2_FlushCallbacks flushing = { .otf2_pre_flush = before_flush };
 	static const OTF2_MemoryCallbacks memory = { allocate_chunk, free_chunk };
 	*archive = (struct archive){ 0 };
@@ -79,7 +86,7 @@ bool archive_open(struct archive *archive, const char *path, size_t largest_defi
 	OTF2_Archive_SetFlushCallbacks(archive->otf2, &flushing, archive);
 	OTF2_Archive_SetMemoryCallbacks(archive->otf2, &memory, NULL);
 	OTF2_Pthread_Archive_SetLockingCallbacks(archive->otf2, NULL);
-	OTF2_Archive_SetSerialCollectiveCallbacks(archive->otf2);
+	archive_fail(archive, set_collectives(archive->otf2));
 	if (!archive_failed(archive)) {
 		OTF2_Archive_OpenEvtFiles(archive->otf2);
 		OTF2_Archive_OpenDefFiles(archive->otf2);

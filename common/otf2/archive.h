@@ -25,6 +25,9 @@ struct archive {
  * @param largest_definition The size of the longest string or list of members.
  */
 bool archive_open(struct archive *archive, const char *path, size_t largest_definition);
+/** The same for several processes, which all pass the same arguments. */
+bool archive_open_together(struct archive *archive, const char *path, size_t largest_definition,
+			   OTF2_ErrorCode (*set_collectives)(OTF2_Archive *));
 bool archive_close(struct archive *archive);
 /** Readers look for this file even though all references are global. */
 void archive_write_local_definitions(struct archive *archive, uint64_t location);

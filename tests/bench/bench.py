@@ -214,6 +214,33 @@ def scale(bench):
             print(f"| {name} | {reason} | | | |")
 
 
+def merge(bench):
+    """Each trace is a run of its own, as lo2s-merge refuses copies."""
+    work, merger, used = bench.compile("work"), bench.launcher.with_name("lo2s-merge"), {}
+    names = [f"rank{rank}" for rank in range(1000)]
+    for rank, name in enumerate(names):
+        bench.execute("env", f"PMI_RANK={rank}", f"PMI_SIZE={len(names)}", bench.launcher,
+                      "-o", name, "--dwarf", "none", work, "writes", 1000, 2)
+    print("\n| Merge, with 1,024 descriptors | Events | Time | CPU time per trace | Memory |"
+          "\n|---|---|---|---|---|")
+    for count in 100, 1000:
+        def measure(_):
+            bench.clear()
+            used[count] = bench.execute("prlimit", "--nofile=1024", "/usr/bin/time", "-f", "KiB %M",
+                                        merger, "-o", "trace", *names[:count])
+            return used[count].wall
+        times = bench.interleave(["lo2s"], measure, 0.4)["lo2s"]
+        if times.failure:
+            missed.append(f"merging {count} traces: {times.failure}")
+            return
+        run = bench.check(used[count])
+        memory = int(re.search(r"^KiB (\d+)", run.output, re.M)[1])
+        print(f"| {count:,} traces | {run.events:,} | {figure(times, 1, 's')} | "
+              f"{run.cpu / count * 1e3:.2f} ms | {memory / 1024:.0f} MiB |", flush=True)
+    if used[1000].cpu > 15 * used[100].cpu:
+        missed.append("merging in linear time")
+
+
 def writer_threads(job):
     """For each thread of the launcher's writer: its CPU time and how often it has run."""
     children = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
@@ -259,7 +286,7 @@ def writer(bench):
 
 
 COMPARISONS = [start, write, region, thread, busy, system, conversion, profile, report]
-PARTS = {part.__name__: part for part in [*COMPARISONS, scale, writer]}
+PARTS = {part.__name__: part for part in [*COMPARISONS, scale, merge, writer]}
 
 
 def main():
