@@ -3,9 +3,10 @@
 
 /* A topic may use what those before it have made of the same event. */
 static const struct topic *const topics[] = {
-	&threads_topic,	      &cpus_topic,   &profile_topic, &instructions_topic, &openmp_topic,
-	&user_regions_topic,  &files_topic,  &metrics_topic, &counters_topic,	  &syscalls_topic,
-	&block_devices_topic, &energy_topic, &ranks_topic,
+	&threads_topic, &cpus_topic,	     &profile_topic,  &instructions_topic,
+	&openmp_topic,	&user_regions_topic, &ranks_topic,    &files_topic,
+	&metrics_topic, &counters_topic,     &syscalls_topic, &block_devices_topic,
+	&energy_topic,
 };
 
 enum {

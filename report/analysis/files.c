@@ -36,12 +36,20 @@ struct site {
 
 typedef ARRAY(struct call) calls;
 
+enum ownership {
+	NOT_MPIS,
+	/** A socket, a pipe or the kernel's description of the machine, in an MPI job. */
+	MPIS_IF_NO_LINE,
+	MPIS,
+};
+
 struct io {
 	calls *open;		      /**< By location. Signal handlers and libraries nest them. */
 	struct table asynchronous;    /**< From handle and match to start and mode. */
 	ARRAY(uint32_t) site_numbers; /**< By context, plus one. */
 	ARRAY(struct site) sites;
-	bool *is_storage; /**< By file. */
+	bool *is_storage;   /**< By file. */
+	uint8_t *ownership; /**< By file. */
 };
 
 /** On a pipe, a socket or a terminal, a slow call only shows that the other side is busy. */
@@ -49,6 +57,14 @@ static bool is_storage(const char *path)
 {
 	return *path == '/' &&
 	       (strncmp(path, "/dev/", strlen("/dev/")) != 0 || strstr(path, "/dev/shm/") == path);
+}
+
+static enum ownership ownership_of(const char *path)
+{
+	if (is_mpi_file(path))
+		return MPIS;
+	bool is_kernels = strstr(path, "/sys/") == path || strstr(path, "/proc/") == path;
+	return is_kernels || !is_storage(path) ? MPIS_IF_NO_LINE : NOT_MPIS;
 }
 
 static bool create(struct analysis *analysis)
@@ -59,7 +75,10 @@ static bool create(struct analysis *analysis)
 	struct io *io = analysis->io = xcalloc(1, sizeof(*io));
 	io->open = xcalloc(trace->locations.count + 1, sizeof(*io->open));
 	io->is_storage = xcalloc(trace->files.count, sizeof(bool));
+	io->ownership = xcalloc(trace->files.count, 1);
 	array_for_each (file, &trace->files) {
+		if (analysis->ranking)
+			io->ownership[analysis->files.count] = (uint8_t)ownership_of(file->path);
 		io->is_storage[analysis->files.count] = is_storage(file->path);
 		array_append(&analysis->files, (struct file_use){ .path = file->path });
 	}
@@ -73,6 +92,7 @@ static void destroy(struct analysis *analysis)
 		array_free(&io->open[i]);
 	free(io->open);
 	free(io->is_storage);
+	free(io->ownership);
 	table_free(&io->asynchronous);
 	array_free(&io->site_numbers);
 	array_free(&io->sites);
@@ -139,17 +159,21 @@ static void add_to_site(struct analysis *analysis, const struct call *call,
 	uint64_t waits = thread->time_in[THREAD_PREEMPTED] - call->preempted;
 	if (call->file == NONE || !analysis->io->is_storage[call->file])
 		waits += thread->time_in[THREAD_BLOCKED] - call->blocked;
+	site->time += time;
+	if (!--site->callers)
+		site->busy_time += analysis->now - site->busy_since;
+	uint8_t owner = call->file == NONE ? NOT_MPIS : analysis->io->ownership[call->file];
+	if (owner == MPIS ||
+	    (owner == MPIS_IF_NO_LINE && !analysis->trace->contexts.items[leave->id].line))
+		return;
 	site->calls++;
 	site->transfers += call->transfers;
 	site->bytes += call->bytes;
-	site->time += time;
 	site->own_time += excess(time, waits);
 	if (excess(time, waits) >= site->longest && call->file != NONE) {
 		site->longest = excess(time, waits);
 		site->longest_file = call->file;
 	}
-	if (!--site->callers)
-		site->busy_time += analysis->now - site->busy_since;
 }
 
 static void on_leave(struct analysis *analysis, const struct event *event)
@@ -251,21 +275,10 @@ static void on_transfer_end(struct analysis *analysis, const struct event *event
 	}
 }
 
-/** In an MPI job, a library's calls on sockets, pipes and the topology are taken for MPI's. */
-static bool is_communication(const struct analysis *analysis, const struct site *site)
-{
-	const char *path = analysis->trace->files.items[site->longest_file].path;
-	bool is_data = analysis->io->is_storage[site->longest_file] &&
-		       strncmp(path, "/sys/", strlen("/sys/")) != 0;
-	return analysis->ranking &&
-	       (is_mpi_file(path) || (!is_data && !is_users_code(analysis, site->context)));
-}
-
 static void judge_site(struct analysis *analysis, const struct site *site)
 {
 	uint64_t cost = (uint64_t)((double)site->busy_time * ratio(site->own_time, site->time, 0));
-	if (site->longest_file == NONE || !is_worth_finding(analysis, cost) ||
-	    is_communication(analysis, site))
+	if (site->longest_file == NONE || !is_worth_finding(analysis, cost))
 		return;
 	const struct trace *trace = analysis->trace;
 	const char *call = trace->regions.items[region_of(analysis, site->context)].name;

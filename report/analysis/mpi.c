@@ -12,7 +12,7 @@ static const char *const libraries[] = {
 static const char *const own_files[] = {
 	"*/vader_segment.*", "*/sm_segment.*", "*/osc_sm.*",	 "*/osc_rdma.*",
 	"*/open_mpi.[0-9]*", "*/ompi.*/*",     "*/pmix_dstor_*", "*/mpich_shar_*",
-	"*/psm*_shm.*",	     "*/ucx_shm_*",    "*/Intel_MPI_*",	 "*/share/pmix/*",
+	"*/psm*_shm.*",	     "*/ucx_shm_*",    "*/Intel_MPI_*",	 "*/share/pmix*",
 	"*/share/openmpi/*", "/etc/openmpi/*",
 };
 

@@ -1,4 +1,4 @@
-"""MPI jobs under Open MPI on this machine, and single ranks that only have a launcher's variables."""
+"""MPI jobs under Open MPI on this machine, and ranks that only have a launcher's variables."""
 import shutil
 import subprocess
 
@@ -35,6 +35,7 @@ def traces_by_rank(box):
 def slow_rank(figures):
     assert [row["rank"] for row in figures["ranks"]] == [0, 1, 2]
     findings = by("kind", figures["findings"])
+    # Loading its modules from a cold disk may be slow I/O.
     assert "tiny_io" not in findings
     return findings["slow_rank"]
 
@@ -56,7 +57,9 @@ def test_one_trace_for_the_node_names_the_slow_rank(box, hybrid):
     assert [row["rank"] for row in analysis(box, "--rank", 2)["ranks"]] == [2]
     text = report(box)
     assert "Slow rank" in text and "Rank 1 on " in text and "in MPI" in text
-    assert '"communication"' in report(box, "--format", "html", "-o", "/dev/stdout")
+    assert box.run(box.launcher.with_name("lo2s-report"), "--format", "html", "-o", "page.html",
+                   "trace").status == 0
+    assert '"communication":' in (box.folder / "page.html").read_text()
 
 
 def test_a_preloaded_mpirun_shows_a_rank_that_sleeps(box, hybrid):
@@ -67,7 +70,8 @@ def test_a_preloaded_mpirun_shows_a_rank_that_sleeps(box, hybrid):
 
 
 def test_preloaded_ranks_have_a_trace_each(box, hybrid):
-    result = run_job(box, *MPIRUN, "-x", f"LD_PRELOAD={box.library}", "-x", "LO2S_RANKS=1-2", hybrid)
+    result = run_job(box, *MPIRUN, "-x", f"LD_PRELOAD={box.library}", "-x", "LO2S_RANKS=1-2",
+                     hybrid)
     traces = traces_by_rank(box)
     assert sorted(traces) == [1, 2]
     assert result.stderr.count("view it in") == 1
