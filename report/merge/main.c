@@ -59,7 +59,8 @@ static bool plan(struct merge *merge)
 			return false;
 	}
 	struct input *inputs = merge->inputs.items;
-	qsort(inputs, merge->inputs.count, sizeof(*inputs), by_rank);
+	if (merge->inputs.count > 1)
+		qsort(inputs, merge->inputs.count, sizeof(*inputs), by_rank);
 	array_for_each (input, &merge->inputs) {
 		if (!unify(merge, input))
 			return false;

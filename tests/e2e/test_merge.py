@@ -138,6 +138,24 @@ def test_ranks_in_time_namespaces_meet_at_their_barrier(box):
     assert max(before) < min(after) + 0.001
 
 
+@pytest.mark.as_root
+def test_system_mode_and_scoped_metrics(box, launch):
+    options = {"all-cpus": True, "system-event": "context-switches"}
+    for name in "a", "b":
+        result = launch.start("sleep", "0.1", options=options | {"output-trace": name}).wait()
+        assert result.status == 0, result.stderr
+    inputs, merged = [box.trace("a"), box.trace("b")], merge(box, "a", "b")
+    assert merged.counts["events"] == sum(trace.counts["events"] for trace in inputs)
+
+    def scopes(*traces):
+        return [(metric.recorder.name, metric.scope.name, metric.members[0].name)
+                for trace in traces for metric in trace.definitions.metrics
+                if isinstance(metric, otf2.definitions.MetricInstance)]
+    assert scopes(merged) == scopes(*inputs) != []
+    assert len([node for node in merged.definitions.system_tree_nodes
+                if node.class_name == "cpu"]) == len({scope for _, scope, _ in scopes(merged)})
+
+
 def test_shifted_drifting_and_stepping_clocks_line_up(box):
     merged = merge(box, make_up(box, "a", 0, "one"),
                    make_up(box, "b", 1, "two", offset=5 * HOUR, drift=1e-4),
