@@ -1,6 +1,6 @@
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "lo2s <lo2s@lo2s.invalid>" CACHE STRING "The package's maintainer")
-set(CPACK_PACKAGE_DESCRIPTION
+set(CPACK_DEBIAN_MAIN_DESCRIPTION
   "Records call stacks, scheduling, OpenMP and file I/O of unmodified programs,
 without root, and reports the lines that cost the most time.")
 set(CPACK_STRIP_FILES ON)
@@ -10,6 +10,8 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS otf2-tools)
 
 # The merger for MPI is a package of its own, so that the rest does not depend on MPI.
 set(CPACK_DEB_COMPONENT_INSTALL ON)
+# Named even if there is only one, or cpack would ignore its settings.
+get_cmake_property(CPACK_COMPONENTS_ALL COMPONENTS)
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME lo2s)
 set(CPACK_DEBIAN_MPI_PACKAGE_NAME lo2s-mpi)
 set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "lo2s (= ${PROJECT_VERSION})")
