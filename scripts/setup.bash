@@ -14,7 +14,7 @@ build_packages=(
 )
 test_packages=(
 	clang-format clang-tidy shellcheck flake8 git
-	libclang-rt-dev libcmocka-dev gfortran
+	libclang-rt-dev llvm libcmocka-dev gfortran
 	python3-pytest python3-pytest-xdist python3-otf2 xz-utils dwz
 	fio sqlite3 g++
 	libopenmpi-dev openmpi-bin

@@ -30,7 +30,7 @@ int main(int argc, char **argv)
 	int rank, provided, sum = 0;
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-	int is_slow = argc > 1 && rank == atoi(argv[1]);
+	int is_slow = argc > 1 && rank == strtol(argv[1], NULL, 10);
 	int sleeps = argc > 2 && !strcmp(argv[2], "sleep");
 	for (int step = 0; step < STEPS; step++) {
 #pragma omp parallel num_threads(2)

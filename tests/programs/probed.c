@@ -1,5 +1,6 @@
 /* A function for a uprobe. */
-__attribute__((noipa)) int probed(int small, unsigned long large)
+// build: -O0
+__attribute__((noinline)) int probed(int small, unsigned long large)
 {
 	return small + (int)large;
 }

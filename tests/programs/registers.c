@@ -2,8 +2,7 @@
  * A stand-in for devices that take a register's number as the offset. Reading offset N
  * of FILE gives the number in the text file FILE.registers/N.
  */
-// build: -shared -fPIC
-#define _GNU_SOURCE
+// build: -shared -fPIC -D_GNU_SOURCE
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -22,8 +21,9 @@ ssize_t pread(int fd, void *buffer, size_t size, off_t offset)
 		return syscall(SYS_pread64, fd, buffer, size, offset);
 	sprintf(end, "/%jd", (intmax_t)offset);
 	FILE *file = fopen(path, "re");
-	uint64_t value;
-	int found = file && size == sizeof(value) && fscanf(file, "%" SCNu64, &value) == 1;
+	char text[32] = "", *rest = text;
+	uint64_t value = file && fgets(text, sizeof(text), file) ? strtoumax(text, &rest, 10) : 0;
+	int found = size == sizeof(value) && rest != text;
 	if (file)
 		fclose(file);
 	if (!found) {

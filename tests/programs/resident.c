@@ -1,5 +1,5 @@
 /* Prints its id, waits for a byte or the end of its input, then computes in a named thread. */
-#define _GNU_SOURCE
+// build: -D_GNU_SOURCE
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
