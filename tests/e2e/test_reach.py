@@ -143,7 +143,7 @@ def test_a_reused_id_is_a_new_location(box, flags):
 
 @pytest.mark.as_root
 def test_a_program_in_a_pid_namespace_of_its_own(box, record):
-    private = "unshare", "--pid", "--fork", "--mount-proc"
+    private = "unshare", "--pid", "--fork"
     if box.run(*private, "true").status:
         pytest.skip("needs a PID namespace")
     trace = record(*private, "sh", "-c", f"{box.compile('household')}; exit", status=7,
