@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
+#include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
 
@@ -12,19 +13,12 @@
 #define HEARTBEAT_INTERVAL (50 * NS_PER_MS)
 #define CLEAR_LINE "\r\033[K"
 
-static uint64_t now(clockid_t clock)
-{
-	struct timespec time;
-	clock_gettime(clock, &time);
-	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
-}
-
 void progress_init(struct progress *progress, _Atomic uint32_t *heartbeat)
 {
 	*progress = (struct progress){
 		.heartbeat = heartbeat,
 		.on_terminal = log_enabled(LOG_NORMAL) && isatty(STDERR_FILENO),
-		.next_display = now(CLOCK_MONOTONIC) + NS_PER_S,
+		.next_display = clock_read(CLOCK_MONOTONIC) + NS_PER_S,
 	};
 }
 
@@ -49,7 +43,7 @@ void progress_advance(struct progress *progress, uint64_t amount)
 	if (!progress->on_terminal)
 		return;
 	uint64_t done = atomic_fetch_add(&progress->done, amount) + amount;
-	uint64_t time = now(CLOCK_MONOTONIC), due = progress->next_display;
+	uint64_t time = clock_read(CLOCK_MONOTONIC), due = progress->next_display;
 	if (time < due ||
 	    !atomic_compare_exchange_strong(&progress->next_display, &due, time + DISPLAY_INTERVAL))
 		return;
@@ -88,7 +82,7 @@ static void wait_for(pthread_t thread, struct progress *progress)
 	struct timespec deadline;
 	do {
 		progress_advance(progress, 0);
-		uint64_t time = now(CLOCK_REALTIME) + HEARTBEAT_INTERVAL;
+		uint64_t time = clock_read(CLOCK_REALTIME) + HEARTBEAT_INTERVAL;
 		deadline = (struct timespec){ (time_t)(time / NS_PER_S), (long)(time % NS_PER_S) };
 	} while (pthread_timedjoin_np(thread, NULL, &deadline));
 }

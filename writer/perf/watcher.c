@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
+#include "common/lock.h"
 #include "writer/counters/threads.h"
 #include "writer/perf/describe.h"
 #include "writer/perf/losses.h"
@@ -20,15 +21,6 @@ struct watcher {
 	struct losses losses;
 	struct thread_counters *counters; /**< NULL without any. */
 };
-
-static void unlock(struct watcher *const *watcher)
-{
-	pthread_mutex_unlock(&(*watcher)->lock);
-}
-
-#define LOCK_FOR_SCOPE(watcher)                                                                    \
-	__attribute__((cleanup(unlock), unused)) struct watcher *const locked =                    \
-		(pthread_mutex_lock(&(watcher)->lock), (watcher))
 
 struct watcher *watcher_create(const struct perf_plan *plan, const struct trace_clock *clock,
 			       struct area *area, uint64_t first_sample_time)

@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 
 #include "common/clock_map.h"
+#include "common/lock.h"
 #include "common/log.h"
 #include "common/procfs.h"
 #include "writer/syscall_io/forecast.h"
@@ -30,15 +31,6 @@ struct syscall_io {
 	struct observations queue;
 	uint64_t reported_drops;
 };
-
-static void unlock(struct syscall_io *const *source)
-{
-	pthread_mutex_unlock(&(*source)->lock);
-}
-
-#define LOCK_FOR_SCOPE(source)                                                                     \
-	__attribute__((cleanup(unlock), unused)) struct syscall_io *const locked =                 \
-		(pthread_mutex_lock(&(source)->lock), (source))
 
 struct syscall_io *syscall_io_create(bool wanted, const struct trace_clock *clock,
 				     struct area *area)
