@@ -28,8 +28,9 @@ foreach(file lo2s.h lo2s_muse.h lo2s_plugin.h lo2s.f90)
   configure_file(include/${file} include/${file} COPYONLY)
 endforeach()
 
-# Comes before the sanitizer flags: the library is loaded into programs built without them.
+# Before the sanitizer flags: these libraries are loaded into programs built without them.
 add_subdirectory(preload)
+add_subdirectory(accelerators)
 
 if(LO2S_SANITIZE)
   add_compile_options(-fsanitize=${LO2S_SANITIZE} -fno-sanitize-recover=all)

@@ -34,4 +34,7 @@ struct collector_settings {
 	bool energy, sensors;
 	uint64_t sensors_interval_ns; /**< 0: as readout_interval_ns. */
 	struct option_list knobs;
+
+	uint32_t accelerators; /**< A bit for each enum accelerator. */
+	uint64_t nec_readout_interval_ns, nec_check_interval_ns;
 };

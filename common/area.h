@@ -8,6 +8,7 @@
 #include <linux/perf_event.h>
 #include <pthread.h>
 
+#include "common/accelerator.h"
 #include "common/ring.h"
 #include "common/syscall.h"
 
@@ -19,7 +20,13 @@ enum source {
 	SOURCE_THREADS = 1 << 0,
 	SOURCE_IO = 1 << 1,
 	SOURCE_OPENMP = 1 << 2,
+	SOURCE_FIRST_ACCELERATOR = 1 << 3,
 };
+
+static inline enum source source_of_accelerator(enum accelerator accelerator)
+{
+	return (enum source)(SOURCE_FIRST_ACCELERATOR << accelerator);
+}
 
 /** The perf events of one thread. */
 enum thread_event {
@@ -45,13 +52,13 @@ struct settings {
 	uint32_t inherit_after;
 	uint32_t has_perf;
 	uint32_t has_counters; /**< No thread inherits those, so each must introduce itself. */
-	uint32_t python; /**< Whoever sets the session's variable also sets PYTHONPERFSUPPORT. */
-	uint32_t stack_bytes; /**< That a sample copies. */
+	uint32_t stack_bytes;  /**< That a sample copies. */
 	/** The run's standard error. The library speaks only where descriptor 2 still is that. */
 	uint64_t stderr_device, stderr_inode;
 	struct kernel_choice kernel;
 	uint32_t hides_io; /**< SOURCE_IO is on only to count the bytes of sockets. */
 	uint32_t starts_paused;
+	uint64_t readout_interval;
 };
 
 enum run_state {

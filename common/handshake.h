@@ -13,7 +13,7 @@
 #include "common/launch.h"
 
 /** Raise it with any change to this file, area.h, ring.h or the records. */
-#define HANDSHAKE_VERSION 5
+#define HANDSHAKE_VERSION 6
 
 enum hello_kind {
 	HELLO_PROCESS, /**< The library was loaded. The welcome carries the area's descriptor. */

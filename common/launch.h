@@ -35,6 +35,9 @@ enum exit_status {
 struct writer_ready {
 	char session[SESSION_NAME_SIZE]; /**< The value for SESSION_VARIABLE. */
 	char folder[512];		 /**< The trace's folder as a word of the shell. */
+	/** Others for the program, as NAME=value. Each ends with a zero, and an empty one the list.
+	 */
+	char variables[8192];
 };
 
 struct program_end {

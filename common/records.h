@@ -28,6 +28,11 @@ enum record_kind {
 	RECORD_KERNEL,	    /**< See kernel_metrics.h. */
 	RECORD_SOCKET,	    /**< struct socket_record */
 
+	RECORD_ACTIVITY, /**< See accelerator.h, as for the next three. */
+	RECORD_RUNTIME_CALL,
+	RECORD_RUNTIME_RETURN,
+	RECORD_ACCELERATOR_MESSAGE,
+
 	RECORD_OMP_FORK, /**< See omp_records.h, as for all below. */
 	RECORD_OMP_TEAM_BEGIN,
 	RECORD_OMP_JOIN,

@@ -1,4 +1,5 @@
 /* lo2s-run: starts the writer and the program, and ends as the program did. */
+#include "common/installation.h"
 #include "common/log.h"
 #include "launcher/descriptors.h"
 #include "launcher/program.h"
@@ -6,20 +7,14 @@
 #include "launcher/witness.h"
 #include "launcher/writer.h"
 
-/* The path of a file of this installation, which may have been moved. Exits if it is missing. */
+/* Exits if it is missing. */
 static char *installed_file(const char *relative_path, int needed_access)
 {
-	AUTO_FREE char *prefix = realpath("/proc/self/exe", NULL);
-	if (!prefix) {
+	char *path = installed_path(relative_path);
+	if (!path) {
 		log_error("cannot find lo2s-run through /proc/self/exe: %m; mount /proc");
 		exit(EXIT_TRACER_ERROR);
 	}
-	for (int level = 0; level < 2; level++) {
-		char *slash = strrchr(prefix, '/');
-		if (slash)
-			*slash = '\0';
-	}
-	char *path = xasprintf("%s/%s", prefix, relative_path);
 	if (access(path, needed_access)) {
 		log_error(
 			"cannot use %s: %m; build lo2s again, and keep bin/ and lib/ side by side",
@@ -48,9 +43,7 @@ static void record(const struct options *options, const char *writer_path, char 
 			  library);
 		return;
 	}
-	struct program_setup setup = { .arguments = options->arguments,
-				       .library = library,
-				       .python = options->python };
+	struct program_setup setup = { .arguments = options->arguments, .library = library };
 	if (!options_identity(options, &setup.identity))
 		return;
 	if (rank_is_left_out(options->ranks, own_rank()))

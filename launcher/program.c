@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "common/installation.h"
 #include "common/log.h"
 
 #define PRELOAD_SEPARATORS ": "
@@ -12,17 +13,10 @@
 /* Ours comes first and once: a second copy of the library would record every call again. */
 static char *preload_list(const char *library)
 {
-	char *list = xstrdup(library);
 	const char *inherited = getenv("LD_PRELOAD");
-	AUTO_FREE char *entries = xstrdup(inherited ? inherited : "");
-	char *rest = entries;
-	for (const char *entry; (entry = strsep(&rest, PRELOAD_SEPARATORS));) {
-		if (!*entry || !strcmp(basename(entry), basename(library)))
-			continue;
-		AUTO_FREE char *before = list;
-		list = xasprintf("%s:%s", before, entry);
-	}
-	return list;
+	AUTO_FREE char *others =
+		list_without(inherited ? inherited : "", PRELOAD_SEPARATORS, basename(library));
+	return xasprintf("%s%s%s", library, *others ? ":" : "", others);
 }
 
 static bool change_identity(const struct program_setup *setup)
@@ -67,6 +61,19 @@ static int exec_program(char *const *arguments)
 	return explain_exec_error(arguments[0]);
 }
 
+/** @param ready Becomes part of the environment. */
+static bool set_variables(const struct program_setup *setup, struct writer_ready *ready)
+{
+	AUTO_FREE char *preload = preload_list(setup->library);
+	if (setenv("LD_PRELOAD", preload, true) || setenv(SESSION_VARIABLE, ready->session, true))
+		return false;
+	for (char *variable = ready->variables; *variable; variable += strlen(variable) + 1) {
+		if (putenv(variable))
+			return false;
+	}
+	return true;
+}
+
 /** @return Only on failure, with the exit status. */
 static int become_program(const struct program_setup *setup, int socket)
 {
@@ -74,9 +81,7 @@ static int become_program(const struct program_setup *setup, int socket)
 	if (recv(socket, &ready, sizeof(ready), 0) != sizeof(ready))
 		return EXIT_TRACER_ERROR;
 	ready.session[sizeof(ready.session) - 1] = '\0';
-	AUTO_FREE char *preload = preload_list(setup->library);
-	if (setenv("LD_PRELOAD", preload, true) || setenv(SESSION_VARIABLE, ready.session, true) ||
-	    (setup->python && setenv("PYTHONPERFSUPPORT", "1", true))) {
+	if (!set_variables(setup, &ready)) {
 		log_error("cannot set the program's environment: %m");
 		return EXIT_TRACER_ERROR;
 	}

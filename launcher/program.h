@@ -11,7 +11,6 @@ struct program_setup {
 	char **arguments;
 	const char *library;
 	struct identity identity;
-	bool python;
 	/* As lo2s-run got them. */
 	sigset_t signal_mask;
 	struct sigaction child_action;

@@ -7,7 +7,6 @@
 #include "preload/text.h"
 
 #define PREFIX SESSION_VARIABLE "="
-#define PYTHON_PREFIX "PYTHONPERFSUPPORT="
 
 const char *environment_value(const char *name)
 {
@@ -27,12 +26,21 @@ static size_t auxiliary_vector_size(const ElfW(auxv_t) * vector)
 	return count * sizeof(*vector);
 }
 
+static bool have_same_name(const char *a, const char *b)
+{
+	for (; *a && *a == *b; a++, b++) {
+		if (*a == '=')
+			return true;
+	}
+	return false;
+}
+
 /** @param initial The list that the auxiliary vector follows. @return Which that is now. */
-static char **set_variable(char **initial, const char *prefix, char *variable)
+static char **set_variable(char **initial, char *variable)
 {
 	size_t count = 0;
 	for (; environ && environ[count]; count++) {
-		if (text_after(environ[count], prefix)) {
+		if (have_same_name(environ[count], variable)) {
 			environ[count] = variable;
 			return initial;
 		}
@@ -55,12 +63,14 @@ static char **set_variable(char **initial, const char *prefix, char *variable)
 	return vector ? entries : initial;
 }
 
-void environment_add_session(char **initial)
+void environment_join_run(char **initial, char *others)
 {
-	static char variable[sizeof(PREFIX) + SESSION_NAME_SIZE] = PREFIX;
-	static char python[] = PYTHON_PREFIX "1";
-	text_append(variable + sizeof(PREFIX) - 1, variable + sizeof(variable), library.session);
-	initial = set_variable(initial, PREFIX, variable);
-	if (library.settings.python)
-		set_variable(initial, PYTHON_PREFIX, python);
+	static char session[sizeof(PREFIX) + SESSION_NAME_SIZE] = PREFIX;
+	text_append(session + sizeof(PREFIX) - 1, session + sizeof(session), library.session);
+	initial = set_variable(initial, session);
+	for (; *others; others++) {
+		initial = set_variable(initial, others);
+		while (*others)
+			others++;
+	}
 }

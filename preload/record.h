@@ -74,3 +74,11 @@ static inline void record_commit(struct pen pen, enum record_kind kind, uint32_t
 	record_publish(pen, kind, detail, size);
 	lane_release(pen.lane);
 }
+
+/** A record that is just its header. */
+static inline void record_bare(enum record_kind kind, uint32_t detail)
+{
+	struct pen pen = record_begin(sizeof(struct record));
+	if (pen.record)
+		record_commit(pen, kind, detail, sizeof(struct record));
+}

@@ -23,6 +23,7 @@
 
 struct library_state library = { .sources = SOURCES_UNDECIDED };
 static bool started_the_writer;
+static struct writer_ready ready;
 
 /** Straight from the vDSO: libc's may be interposed by a library that fakes the time. */
 static void find_clock(void)
@@ -79,7 +80,6 @@ static int find_writer(struct welcome *welcome_ret, int *area_fd_ret)
 			return result;
 	}
 
-	struct writer_ready ready;
 	started_the_writer = true;
 	if (spawn_writer(&ready))
 		return greet_session(ready.session, welcome_ret, area_fd_ret);
@@ -197,7 +197,7 @@ __attribute__((constructor)) static void on_load(int count, char **arguments)
 	int saved_errno = errno;
 	recording(SOURCE_THREADS);
 	if (started_the_writer && !library.passive)
-		environment_add_session(arguments + count + 1);
+		environment_join_run(arguments + count + 1, ready.variables);
 	if (library.area && !library.passive) {
 		prepare_stack_for_copies();
 		processes_follow_forks();

@@ -32,13 +32,6 @@ static void record_named(enum record_kind kind, const char *name, size_t longest
 	}
 }
 
-static void record_bare(enum record_kind kind, uint32_t detail)
-{
-	struct pen pen = record_begin(sizeof(struct record));
-	if (pen.record)
-		record_commit(pen, kind, detail, sizeof(struct record));
-}
-
 static void begin_region(const char *name, size_t longest)
 {
 	if (!recording(SOURCE_THREADS))

@@ -85,6 +85,10 @@ class Thread:
     def regions(self, prefix):
         return [instance for instance in self.instances if instance.name.startswith(prefix)]
 
+    @property
+    def name(self):
+        return self.location.name
+
     def time_in(self, prefix):
         return sum(instance.duration for instance in self.regions(prefix))
 
@@ -146,6 +150,13 @@ class Trace:
         """The CPU_THREAD locations, in order of their first events."""
         return [thread for thread in self._contents[0]
                 if thread.location.type == otf2.LocationType.CPU_THREAD]
+
+    @property
+    def streams(self):
+        """The locations of accelerators, by name. Each process has its own."""
+        found = [thread for thread in self._contents[0]
+                 if thread.location.type == otf2.LocationType.ACCELERATOR_STREAM]
+        return sorted(found, key=lambda stream: stream.location.name)
 
     @property
     def files(self):

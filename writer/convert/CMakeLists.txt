@@ -1,7 +1,6 @@
 add_library(lo2s_convert STATIC
-  contexts.c convert.c definitions.c events_io.c events_openmp.c events_regions.c
-  folder.c global_definitions.c instructions.c io_matching.c location.c metrics.c
-  properties.c remarks.c sites.c summary.c
-  system_tree.c text.c work.c)
+  activities.c contexts.c convert.c definitions.c events_io.c events_openmp.c events_regions.c
+  events_stream.c folder.c global_definitions.c instructions.c io_matching.c location.c metrics.c
+  properties.c remarks.c sites.c summary.c system_tree.c text.c work.c)
 target_link_libraries(lo2s_convert
   PUBLIC lo2s_spool lo2s_symbols lo2s_archive)

@@ -2,28 +2,47 @@
 #include <inttypes.h>
 
 #include "writer/convert/trace.h"
+#include "writer/symbols/names.h"
 
-static const uint8_t roles[] = {
-	[ROLE_ARTIFICIAL] = OTF2_REGION_ROLE_ARTIFICIAL,
-	[ROLE_FILE_IO] = OTF2_REGION_ROLE_FILE_IO,
-	[ROLE_PARALLEL] = OTF2_REGION_ROLE_PARALLEL,
-	[ROLE_LOOP] = OTF2_REGION_ROLE_LOOP,
-	[ROLE_SECTIONS] = OTF2_REGION_ROLE_SECTIONS,
-	[ROLE_SINGLE] = OTF2_REGION_ROLE_SINGLE,
-	[ROLE_MASTER] = OTF2_REGION_ROLE_MASTER,
-	[ROLE_BARRIER] = OTF2_REGION_ROLE_BARRIER,
-	[ROLE_IMPLICIT_BARRIER] = OTF2_REGION_ROLE_IMPLICIT_BARRIER,
-	[ROLE_CRITICAL] = OTF2_REGION_ROLE_CRITICAL,
-	[ROLE_CRITICAL_BLOCK] = OTF2_REGION_ROLE_CRITICAL_SBLOCK,
-	[ROLE_ATOMIC] = OTF2_REGION_ROLE_ATOMIC,
-	[ROLE_ORDERED] = OTF2_REGION_ROLE_ORDERED,
-	[ROLE_ORDERED_BLOCK] = OTF2_REGION_ROLE_ORDERED_SBLOCK,
-	[ROLE_TASK] = OTF2_REGION_ROLE_TASK,
-	[ROLE_TASK_WAIT] = OTF2_REGION_ROLE_TASK_WAIT,
-	[ROLE_OPENMP_CALL] = OTF2_REGION_ROLE_WRAPPER,
-	[ROLE_OPENMP_CODE] = OTF2_REGION_ROLE_CODE,
-	[ROLE_USER] = OTF2_REGION_ROLE_CODE,
-	[ROLE_SYSCALL] = OTF2_REGION_ROLE_FUNCTION,
+#define AS(role, paradigm, ...)                                                                    \
+	{                                                                                          \
+		OTF2_REGION_ROLE_##role, OTF2_PARADIGM_##paradigm, __VA_ARGS__                     \
+	}
+
+/** The description tells what OTF2's role and paradigm cannot. */
+static const struct {
+	uint8_t role, paradigm;
+	const char *description;
+} roles[] = {
+	[ROLE_ARTIFICIAL] = AS(ARTIFICIAL, NONE, ""),
+	[ROLE_FILE_IO] = AS(FILE_IO, NONE, ""),
+	[ROLE_PARALLEL] = AS(PARALLEL, OPENMP, ""),
+	[ROLE_LOOP] = AS(LOOP, OPENMP, ""),
+	[ROLE_SECTIONS] = AS(SECTIONS, OPENMP, ""),
+	[ROLE_SINGLE] = AS(SINGLE, OPENMP, ""),
+	[ROLE_MASTER] = AS(MASTER, OPENMP, ""),
+	[ROLE_BARRIER] = AS(BARRIER, OPENMP, ""),
+	[ROLE_IMPLICIT_BARRIER] = AS(IMPLICIT_BARRIER, OPENMP, ""),
+	[ROLE_CRITICAL] = AS(CRITICAL, OPENMP, ""),
+	[ROLE_CRITICAL_BLOCK] = AS(CRITICAL_SBLOCK, OPENMP, ""),
+	[ROLE_ATOMIC] = AS(ATOMIC, OPENMP, ""),
+	[ROLE_ORDERED] = AS(ORDERED, OPENMP, ""),
+	[ROLE_ORDERED_BLOCK] = AS(ORDERED_SBLOCK, OPENMP, ""),
+	[ROLE_TASK] = AS(TASK, OPENMP, ""),
+	[ROLE_TASK_WAIT] = AS(TASK_WAIT, OPENMP, ""),
+	[ROLE_OPENMP_CALL] = AS(WRAPPER, OPENMP, ""),
+	[ROLE_OPENMP_CODE] = AS(CODE, OPENMP, ""),
+	[ROLE_USER] = AS(CODE, USER, ""),
+	[ROLE_SYSCALL] = AS(FUNCTION, NONE, "system call"),
+	[ROLE_CUDA_CALL] = AS(WRAPPER, CUDA, "accelerator call"),
+	[ROLE_CUDA_KERNEL] = AS(FUNCTION, CUDA, "accelerator kernel"),
+	[ROLE_CUDA_TRANSFER] = AS(DATA_TRANSFER, CUDA, "accelerator transfer"),
+	[ROLE_HIP_CALL] = AS(WRAPPER, HIP, "accelerator call"),
+	[ROLE_HIP_KERNEL] = AS(FUNCTION, HIP, "accelerator kernel"),
+	[ROLE_HIP_TRANSFER] = AS(DATA_TRANSFER, HIP, "accelerator transfer"),
+	[ROLE_OFFLOAD_CALL] = AS(WRAPPER, OPENMP, "accelerator call"),
+	[ROLE_OFFLOAD_KERNEL] = AS(FUNCTION, OPENMP, "accelerator kernel"),
+	[ROLE_OFFLOAD_TRANSFER] = AS(DATA_TRANSFER, OPENMP, "accelerator transfer"),
 };
 
 struct builder {
@@ -186,13 +205,13 @@ static uint64_t place_region(struct builder *builder, const struct node *node)
 	struct region region =
 		plain_region(template->name, OTF2_REGION_ROLE_UNKNOWN, OTF2_PARADIGM_NONE);
 	if (template->role < COUNT_OF(roles)) {
-		region.role = roles[template->role];
-		if (template->role == ROLE_USER)
-			region.paradigm = OTF2_PARADIGM_USER;
-		else if (template->role == ROLE_SYSCALL)
-			region.description = trace_string(trace, "system call");
-		else if (template->role >= ROLE_PARALLEL)
-			region.paradigm = OTF2_PARADIGM_OPENMP;
+		region.role = roles[template->role].role;
+		region.paradigm = roles[template->role].paradigm;
+		region.description = trace_string(trace, roles[template->role].description);
+	}
+	if (template->role == ROLE_CUDA_KERNEL || template->role == ROLE_HIP_KERNEL) {
+		AUTO_FREE char *name = name_demangle(trace_text(trace, template->name));
+		region.name = trace_string(trace, name);
 	}
 	uint32_t line = NONE;
 	if (node->site != NONE) {

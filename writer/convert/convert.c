@@ -8,6 +8,7 @@
 
 #include "common/log.h"
 #include "common/shell_word.h"
+#include "writer/convert/activities.h"
 #include "writer/convert/folder.h"
 #include "writer/convert/global_definitions.h"
 #include "writer/convert/location.h"
@@ -47,6 +48,10 @@ static void complete_losses(struct trace *trace, uint64_t unspooled_events)
 	if (trace->totals.undefined)
 		remarks_printf(losses, trace->totals.undefined,
 			       "they refer to definitions that the spool lacks");
+	if (trace->totals.without_lane)
+		remarks_printf(losses, trace->totals.without_lane,
+			       "more than %d activities overlapped on one stream of a device",
+			       MAX_LANES);
 	if (!trace->finished)
 		remarks_printf(losses, 0,
 			       "the recording was interrupted, so the trace lacks its end");
@@ -71,6 +76,7 @@ static const char *write_archive(struct trace *trace, const struct convert_job *
 		trace->sampling.lines = lines_for(job->dwarf);
 	trace_resolve_sites(trace);
 	trace_build_contexts(trace);
+	trace_plan_lanes(trace);
 
 	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d/" STAGING_NAME, job->folder_fd);
 	struct archive archive;

@@ -69,7 +69,7 @@ static void define_command(struct trace *trace, const struct spool_record *recor
 
 static void define_clock_pair(struct trace *trace, const struct spool_record *record)
 {
-	struct clock_pair pair = { min_u64(record->fields[0], MAX_TIME), record->fields[1] };
+	struct wall_pair pair = { min_u64(record->fields[0], MAX_TIME), record->fields[1] };
 	trace->clock.last = pair;
 	trace->end_time = max_u64(trace->end_time, pair.trace_time);
 	if (trace->clock.seen++ % (UINT64_C(1) << trace->clock.halvings))
@@ -152,13 +152,40 @@ static uint32_t machine_process(struct trace *trace)
 	if (index == NONE) {
 		index = add_process(trace, MACHINE_PROCESS_ID, 0);
 		trace->processes.items[index].name = trace_string(trace, "system");
-		trace->processes.items[index].is_machine = true;
+		trace->processes.items[index].kind = GROUP_MACHINE;
 	}
 	return index;
 }
 
+static void define_accelerator(struct trace *trace, const struct spool_record *record)
+{
+	uint32_t user = record->fields[1] ? id_map_get(&trace->process_ids, record->fields[1])
+					  : machine_process(trace);
+	const char *divider = memchr(record->text, 0, record->text_size);
+	if (user == NONE || !divider)
+		return;
+	uint32_t index = id_map_get(&trace->process_ids, record->fields[0]);
+	if (index == NONE)
+		index = add_process(trace, record->fields[0], 0);
+	if (user >= index)
+		return;
+	size_t size = (size_t)(divider - record->text);
+	trace->processes.items[index] = (struct process){
+		.name = trace_bytes(trace, record->text, size),
+		.parent = user,
+		.rank = trace->processes.items[user].rank,
+		.kind = GROUP_ACCELERATOR,
+		.device = trace_bytes(trace, divider + 1, record->text_size - size - 1),
+	};
+	if (record->fields[2])
+		trace->device_sample_period = record->fields[2];
+}
+
 static void define_location(struct trace *trace, const struct spool_record *record)
 {
+	static const enum location_kind kinds[] = { [LOCATION_METRICS] = IS_METRICS,
+						    [LOCATION_ACTIVITY] = IS_ACTIVITY,
+						    [LOCATION_STREAM] = IS_STREAM };
 	if (id_map_get(&trace->thread_ids, record->fields[0]) != NONE)
 		return;
 	if (!record->fields[2])
@@ -166,7 +193,7 @@ static void define_location(struct trace *trace, const struct spool_record *reco
 	uint32_t index = add_thread(trace, record->fields[0],
 				    record->fields[2] ? record->fields[2] : MACHINE_PROCESS_ID);
 	trace->threads.items[index].kind =
-		record->fields[1] == LOCATION_ACTIVITY ? IS_ACTIVITY : IS_METRICS;
+		record->fields[1] < COUNT_OF(kinds) ? kinds[record->fields[1]] : IS_METRICS;
 	trace->threads.items[index].name = name_of(trace, record);
 }
 
@@ -342,6 +369,7 @@ static void (*const definers[SPOOL_DEFINITION_KINDS_END])(struct trace *,
 	[SPOOL_LEAF] = define_leaf,
 	[SPOOL_JIT_NAME] = define_jit_name,
 	[SPOOL_LOCATION] = define_location,
+	[SPOOL_ACCELERATOR] = define_accelerator,
 	[SPOOL_MEMBER] = define_member,
 	[SPOOL_SCOPED_METRIC] = define_scoped_metric,
 };
@@ -409,6 +437,10 @@ void trace_deinit(struct trace *trace)
 	free(trace->command);
 	array_for_each (value, &trace->property_values)
 		free(*value);
+	array_for_each (thread, &trace->threads) {
+		if (!thread->lane)
+			free(thread->earliest_starts);
+	}
 	array_for_each (module, &trace->modules) {
 		free(module->build_id);
 		free(module->path);

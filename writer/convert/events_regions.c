@@ -12,7 +12,7 @@ static bool contains(const struct context *outer, const struct context *inner)
 	return inner->order - outer->order < outer->subtree_size;
 }
 
-static uint32_t context_of(const struct location *location, uint64_t node_id)
+uint32_t context_of(const struct location *location, uint64_t node_id)
 {
 	uint32_t node = id_map_get(&location->trace->node_ids, node_id);
 	return node == NONE ? NONE : location->trace->nodes.items[node].context;
@@ -37,6 +37,16 @@ void regions_leave_until(struct location *location, size_t count)
 		leave_innermost(location);
 }
 
+uint32_t unwind_distance(const struct location *location, uint32_t context)
+{
+	const struct context *previous = context_at(location, location->context);
+	uint32_t distance = 1;
+	for (const struct context *target = context_at(location, context);
+	     !contains(target, previous); target = context_at(location, target->parent))
+		distance++;
+	return distance;
+}
+
 /**
  * Leaves the regions that a context lies outside of, whose Leaves must have been lost.
  *
@@ -47,16 +57,20 @@ static uint32_t move_to(struct location *location, uint32_t context)
 	const struct context *target = context_at(location, context);
 	while (unlikely(!contains(context_at(location, innermost(location)), target)))
 		regions_leave_until(location, location->entered.count - 1);
-	const struct context *previous = context_at(location, location->context);
-	uint32_t distance = 1;
-	for (; !contains(target, previous); distance++)
-		target = context_at(location, target->parent);
+	uint32_t distance = unwind_distance(location, context);
 	location->context = context;
 	return distance;
 }
 
+void add_correlation(struct location *location, uint64_t correlation)
+{
+	if (correlation)
+		OTF2_AttributeList_AddUint64(location->attributes, ATTRIBUTE_CORRELATION,
+					     correlation);
+}
+
 /** @param path A string, or NONE. */
-static bool enter(struct location *location, uint64_t node_id, uint32_t path)
+static bool enter(struct location *location, uint64_t node_id, uint32_t path, uint64_t correlation)
 {
 	uint32_t context = context_of(location, node_id);
 	if (context == NONE)
@@ -65,6 +79,7 @@ static bool enter(struct location *location, uint64_t node_id, uint32_t path)
 	uint32_t distance = move_to(location, context_at(location, context)->parent) + 1;
 	if (path != NONE)
 		OTF2_AttributeList_AddStringRef(location->attributes, ATTRIBUTE_PATH, path);
+	add_correlation(location, correlation);
 	OTF2_EvtWriter_CallingContextEnter(AT(location), context, distance);
 	array_append(&location->entered, context);
 	location->context = context;
@@ -94,14 +109,19 @@ static bool leave(struct location *location, uint64_t node_id, uint64_t error)
 
 static bool on_enter(struct location *location, const uint64_t *fields)
 {
-	return enter(location, fields[0], NONE);
+	return enter(location, fields[0], NONE, 0);
+}
+
+static bool on_enter_call(struct location *location, const uint64_t *fields)
+{
+	return enter(location, fields[0], NONE, fields[1]);
 }
 
 static bool on_enter_file(struct location *location, const uint64_t *fields)
 {
 	uint32_t file = id_map_get(&location->trace->file_ids, fields[1]);
 	return enter(location, fields[0],
-		     file == NONE ? NONE : location->trace->file_names.items[file]);
+		     file == NONE ? NONE : location->trace->file_names.items[file], 0);
 }
 
 static bool on_leave(struct location *location, const uint64_t *fields)
@@ -149,7 +169,7 @@ event_family region_events = {
 	[SPOOL_ENTER] = on_enter,	    [SPOOL_ENTER_FILE] = on_enter_file,
 	[SPOOL_LEAVE] = on_leave,	    [SPOOL_LEAVE_FAILED] = on_leave_failed,
 	[SPOOL_SAMPLE] = on_sample,	    [SPOOL_ON_CPU] = on_cpu,
-	[SPOOL_LEAVE_FILE] = on_leave_file,
+	[SPOOL_LEAVE_FILE] = on_leave_file, [SPOOL_ENTER_CALL] = on_enter_call,
 };
 
 void regions_begin(struct location *location)

@@ -31,7 +31,7 @@ static void write_clock(struct definition_writer *writer)
 	const struct trace *trace = writer->trace;
 	uint64_t start = trace->totals.first_time, wall_time = OTF2_UNDEFINED_TIMESTAMP;
 	if (trace->clock.kept.count) {
-		const struct clock_pair *first = &trace->clock.kept.items[0];
+		const struct wall_pair *first = &trace->clock.kept.items[0];
 		wall_time = first->wall_time - (first->trace_time - start);
 	}
 	OTF2_GlobalDefWriter_WriteClockProperties(writer->otf2, NS_PER_S, start,
@@ -49,6 +49,10 @@ static void write_attributes(struct definition_writer *writer)
 		[ATTRIBUTE_OFFSET] = { "offset", "Where in the file it starts", OTF2_TYPE_UINT64 },
 		[ATTRIBUTE_NEW_PATH] = { "new_path", "What the file is renamed to",
 					 OTF2_TYPE_STRING },
+		[ATTRIBUTE_BYTES] = { "bytes", "How much a copy or fill moves", OTF2_TYPE_UINT64 },
+		[ATTRIBUTE_CORRELATION] = { "correlation",
+					    "The same for a call and the activity that it causes",
+					    OTF2_TYPE_UINT64 },
 	};
 	for (uint32_t i = 0; i < COUNT_OF(attributes); i++) {
 		uint32_t name = define_string(writer, attributes[i].name);
@@ -109,7 +113,7 @@ static void write_sample_generator(struct definition_writer *writer)
 {
 	const struct trace *trace = writer->trace;
 	uint32_t name = trace->sampling.event;
-	if (name == NONE && !trace->totals.samples)
+	if (name == NONE && !trace->totals.samples && !trace->device_sample_period)
 		return;
 	bool timed = trace->sampling.in_nanoseconds;
 	OTF2_GlobalDefWriter_WriteInterruptGenerator(
@@ -117,6 +121,11 @@ static void write_sample_generator(struct definition_writer *writer)
 		name == NONE ? define_string(writer, UNKNOWN_NAME) : name,
 		timed ? OTF2_INTERRUPT_GENERATOR_MODE_TIME : OTF2_INTERRUPT_GENERATOR_MODE_COUNT,
 		OTF2_BASE_DECIMAL, timed ? -9 : 0, trace->sampling.period);
+	if (trace->device_sample_period)
+		OTF2_GlobalDefWriter_WriteInterruptGenerator(
+			writer->otf2, DEVICE_SAMPLE_GENERATOR,
+			define_string(writer, "device timer"), OTF2_INTERRUPT_GENERATOR_MODE_TIME,
+			OTF2_BASE_DECIMAL, -9, trace->device_sample_period);
 }
 
 /** A paradigm, and the group of all locations that its communicators' members index. */
@@ -150,7 +159,8 @@ static void write_communicators(struct definition_writer *writer)
 		       OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT, group++);
 	AUTO_FREE ARRAY(uint64_t) *members = xcalloc(trace->processes.count, sizeof(*members));
 	for (size_t i = 0; i < trace->threads.count; i++) {
-		if (trace->threads.items[i].kind != IS_METRICS)
+		enum location_kind kind = trace->threads.items[i].kind;
+		if (kind == IS_THREAD || kind == IS_ACTIVITY)
 			array_append(&members[trace->threads.items[i].process], i);
 	}
 	for (uint32_t i = 0; i < trace->processes.count; i++) {

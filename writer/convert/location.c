@@ -96,6 +96,10 @@ static void add_totals(struct totals *sum, const struct totals *more)
 	sum->io_calls += more->io_calls;
 	sum->bytes_read += more->bytes_read;
 	sum->bytes_written += more->bytes_written;
+	sum->kernels += more->kernels;
+	sum->transfers += more->transfers;
+	sum->device_samples += more->device_samples;
+	sum->without_lane += more->without_lane;
 	sum->undefined += more->undefined;
 	sum->unreadable += more->unreadable;
 	sum->skipped += more->skipped;
@@ -114,10 +118,12 @@ static void write_location(void *context, size_t position)
 				     .attributes = OTF2_AttributeList_New(),
 				     .time = 1,
 				     .handovers = &writing->handovers };
-	if (location.writer && location.attributes)
-		write_events(writing, &location, index);
-	else
+	if (!location.writer || !location.attributes)
 		archive_fail(archive, OTF2_ERROR_MEM_ALLOC_FAILED);
+	else if (writing->trace->threads.items[index].kind == IS_STREAM)
+		write_lane(&location, &writing->trace->threads.items[index], archive);
+	else
+		write_events(writing, &location, index);
 	OTF2_AttributeList_Delete(location.attributes);
 	if (archive_failed(archive))
 		return;

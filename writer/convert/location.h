@@ -45,6 +45,16 @@ typedef event_handler *const event_family[SPOOL_EVENT_KINDS_END];
 
 extern event_family region_events, openmp_events, io_events, metric_events;
 
+/** @return NONE if the node is undefined. */
+uint32_t context_of(const struct location *location, uint64_t node_id);
+/** From location->context. */
+uint32_t unwind_distance(const struct location *location, uint32_t context);
+/** Gives the next event that attribute, unless it is 0. */
+void add_correlation(struct location *location, uint64_t correlation);
+
+/** Writes a whole location of the kind IS_STREAM. */
+void write_lane(struct location *location, const struct thread *lane, struct archive *archive);
+
 void regions_begin(struct location *location);
 /** Supplies the Leaves that bring the entered contexts down to @p count. */
 void regions_leave_until(struct location *location, size_t count);

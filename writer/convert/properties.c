@@ -30,7 +30,7 @@ static void set_list(OTF2_Archive *archive, const char *name, struct bytes *list
 	array_free(list);
 }
 
-static void append_clock_pair(struct bytes *list, const struct clock_pair *pair)
+static void append_clock_pair(struct bytes *list, const struct wall_pair *pair)
 {
 	append_item(list, " ",
 		    xasprintf("%" PRIu64 ":%" PRIu64, pair->trace_time, pair->wall_time));
@@ -40,7 +40,7 @@ static void set_clock_pairs(const struct trace *trace, OTF2_Archive *archive)
 {
 	struct bytes list = { 0 };
 	for (size_t i = 0; i < trace->clock.kept.count; i++) {
-		const struct clock_pair *pair = &trace->clock.kept.items[i];
+		const struct wall_pair *pair = &trace->clock.kept.items[i];
 		if (pair->trace_time != trace->clock.last.trace_time)
 			append_clock_pair(&list, pair);
 	}

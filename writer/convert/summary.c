@@ -36,7 +36,7 @@ static void print_contents(const struct trace *trace)
 	char line[1024];
 	size_t length = 0, processes = 0, threads = 0, cpus = 0;
 	array_for_each (process, &trace->processes)
-		processes += !process->is_machine;
+		processes += process->kind == GROUP_PROCESS;
 	array_for_each (thread, &trace->threads) {
 		threads += thread->kind == IS_THREAD;
 		cpus += thread->kind == IS_ACTIVITY &&
@@ -57,6 +57,13 @@ static void print_contents(const struct trace *trace)
 	if (totals->parallel_regions)
 		ADD(", " COUNTED_FORMAT,
 		    COUNTED(totals->parallel_regions, "OpenMP region", "OpenMP regions"));
+	if (totals->kernels || totals->transfers)
+		ADD(", " COUNTED_FORMAT " and " COUNTED_FORMAT " on devices",
+		    COUNTED(totals->kernels, "kernel", "kernels"),
+		    COUNTED(totals->transfers, "transfer", "transfers"));
+	if (totals->device_samples)
+		ADD(", " COUNTED_FORMAT " on devices",
+		    COUNTED(totals->device_samples, "sample", "samples"));
 	if (totals->io_calls) {
 		AUTO_FREE char *read = text_size(totals->bytes_read);
 		AUTO_FREE char *written = text_size(totals->bytes_written);

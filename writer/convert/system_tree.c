@@ -6,7 +6,8 @@
 struct tree {
 	struct definition_writer *writer;
 	uint32_t node_count;
-	struct table parts; /**< By parent and number. */
+	struct table parts;   /**< By parent and number. */
+	struct table devices; /**< By name. */
 };
 
 static uint32_t add_node(struct tree *tree, uint32_t parent, const char *class, uint32_t name)
@@ -61,6 +62,23 @@ static uint32_t numbered_name(struct definition_writer *writer, uint32_t name, u
 		writer, xasprintf("%s (%" PRIu64 ")", trace_text(writer->trace, name), number));
 }
 
+static uint32_t group_node(struct tree *tree, const struct process *group, uint32_t parent)
+{
+	if (group->kind == GROUP_MACHINE)
+		return MACHINE_NODE;
+	if (group->kind == GROUP_PROCESS)
+		return add_node(tree, parent, "process",
+				numbered_name(tree->writer, group->name, group->pid));
+	/* Processes may share a device, each under a number of its own. */
+	uint32_t node = (uint32_t)table_get(&tree->devices, group->device, 0);
+	if (!node) {
+		node = add_node(tree, MACHINE_NODE, "accelerator", group->device);
+		add_domain(tree, node, OTF2_SYSTEM_TREE_DOMAIN_ACCELERATOR_DEVICE);
+		table_put(&tree->devices, group->device, 0, node);
+	}
+	return node;
+}
+
 void write_system_tree(struct definition_writer *writer)
 {
 	const struct trace *trace = writer->trace;
@@ -70,13 +88,12 @@ void write_system_tree(struct definition_writer *writer)
 	for (uint32_t i = 0; i < trace->processes.count && keep_defining(writer, i); i++) {
 		const struct process *process = &trace->processes.items[i];
 		uint32_t parent = process->parent == NONE ? MACHINE_NODE : nodes[process->parent];
-		nodes[i] = process->is_machine
-				   ? MACHINE_NODE
-				   : add_node(&tree, parent, "process",
-					      numbered_name(writer, process->name, process->pid));
-		OTF2_GlobalDefWriter_WriteLocationGroup(writer->otf2, i, process->name,
-							OTF2_LOCATION_GROUP_TYPE_PROCESS, nodes[i],
-							process->parent);
+		nodes[i] = group_node(&tree, process, parent);
+		OTF2_GlobalDefWriter_WriteLocationGroup(
+			writer->otf2, i, process->name,
+			process->kind == GROUP_ACCELERATOR ? OTF2_LOCATION_GROUP_TYPE_ACCELERATOR
+							   : OTF2_LOCATION_GROUP_TYPE_PROCESS,
+			nodes[i], process->parent);
 		/* The archive's property, where there is one, holds for all of them. */
 		if (process->rank && !trace_property(trace, "RANK"))
 			OTF2_GlobalDefWriter_WriteLocationGroupProperty(
@@ -84,14 +101,19 @@ void write_system_tree(struct definition_writer *writer)
 				OTF2_TYPE_UINT64,
 				(OTF2_AttributeValue){ .uint64 = process->rank - 1 });
 	}
+	table_free(&tree.devices);
+	static const OTF2_LocationType types[] = {
+		[IS_THREAD] = OTF2_LOCATION_TYPE_CPU_THREAD,
+		[IS_METRICS] = OTF2_LOCATION_TYPE_METRIC,
+		[IS_ACTIVITY] = OTF2_LOCATION_TYPE_CPU_THREAD,
+		[IS_STREAM] = OTF2_LOCATION_TYPE_ACCELERATOR_STREAM,
+	};
 	for (uint32_t i = 0; i < trace->threads.count && keep_defining(writer, i); i++) {
 		const struct thread *thread = &trace->threads.items[i];
 		OTF2_GlobalDefWriter_WriteLocation(
 			writer->otf2, i,
 			thread->kind == IS_THREAD ? numbered_name(writer, thread->name, thread->tid)
 						  : thread->name,
-			thread->kind == IS_METRICS ? OTF2_LOCATION_TYPE_METRIC
-						   : OTF2_LOCATION_TYPE_CPU_THREAD,
-			thread->written_events, thread->process);
+			types[thread->kind], thread->written_events, thread->process);
 	}
 }

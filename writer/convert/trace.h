@@ -26,7 +26,8 @@ enum {
 	ROOT_CONTEXT
 };
 enum {
-	SAMPLE_GENERATOR
+	SAMPLE_GENERATOR,
+	DEVICE_SAMPLE_GENERATOR,
 };
 enum {
 	POSIX_PARADIGM,
@@ -39,14 +40,16 @@ enum {
 	ATTRIBUTE_PATH,
 	ATTRIBUTE_ERRNO,
 	ATTRIBUTE_OFFSET,
-	ATTRIBUTE_NEW_PATH
+	ATTRIBUTE_NEW_PATH,
+	ATTRIBUTE_BYTES,
+	ATTRIBUTE_CORRELATION,
 };
 
 enum {
 	DEPENDENCE_PARAMETERS = 4
 };
 
-struct clock_pair {
+struct wall_pair {
 	uint64_t trace_time, wall_time;
 };
 
@@ -54,18 +57,27 @@ struct cpu {
 	uint64_t number, core, package;
 };
 
-/** Its index also names its location group and its thread contingent. */
+enum group_kind {
+	GROUP_PROCESS,
+	GROUP_MACHINE, /**< Holds the locations that belong to no process. */
+	GROUP_ACCELERATOR,
+};
+
+/** Or any other location group. Its index also names its location group and its thread contingent.
+ */
 struct process {
 	uint64_t pid;
 	uint32_t name, parent;
-	uint64_t rank;	 /**< Its MPI rank plus one, or 0. */
-	bool is_machine; /**< Holds the locations that belong to no process. */
+	uint64_t rank; /**< Its MPI rank plus one, or 0. */
+	enum group_kind kind;
+	uint32_t device; /**< An accelerator's name on the node. */
 };
 
 enum location_kind {
 	IS_THREAD,
 	IS_METRICS,
 	IS_ACTIVITY,
+	IS_STREAM,
 };
 
 /** Or any other location. */
@@ -75,6 +87,9 @@ struct thread {
 	uint32_t name, process;
 	const struct spool_stream_index *stream; /**< NULL if no event reached the spool. */
 	uint64_t written_events;
+	/** Activities that overlap on a stream go to further lanes, each a location. */
+	uint32_t lane;
+	uint64_t *earliest_starts; /**< See activities.h. Lane 0 owns them. */
 };
 
 struct module {
@@ -157,7 +172,8 @@ struct metric {
 struct totals {
 	uint64_t first_time, last_time;
 	uint64_t samples, parallel_regions, io_calls, bytes_read, bytes_written;
-	uint64_t undefined, unreadable, skipped, supplied;
+	uint64_t kernels, transfers, device_samples;
+	uint64_t undefined, unreadable, skipped, supplied, without_lane;
 };
 
 struct trace {
@@ -171,8 +187,8 @@ struct trace {
 	ARRAY(char *) property_values;
 	struct remarks losses, notes, unusable_binaries;
 	struct {
-		ARRAY(struct clock_pair) kept;
-		struct clock_pair last;
+		ARRAY(struct wall_pair) kept;
+		struct wall_pair last;
 		uint64_t seen;
 		unsigned halvings;
 	} clock;
@@ -185,6 +201,7 @@ struct trace {
 		bool in_nanoseconds, has_leaves;
 		enum spool_dwarf lines;
 	} sampling;
+	uint64_t device_sample_period; /**< In nanoseconds; 0 if no device is sampled. */
 
 	ARRAY(struct cpu) cpus;
 	ARRAY(struct process) processes;

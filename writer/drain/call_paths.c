@@ -2,6 +2,8 @@
 
 #include "writer/drain/model.h"
 
+#define MAX_PATH_NODES (1 << 16)
+
 bool module_is_one_of(const struct module *module, const char *const *names, size_t count)
 {
 	const char *name = module ? basename(module->path) : "";
@@ -116,11 +118,38 @@ const struct call_path *call_path_get(struct thread *thread, uint64_t *id, frame
 	return *id == NO_PATH ? NULL : paths->by_id.items[*id - 1];
 }
 
+static uint32_t add_nodes(struct model *model, uint32_t node, const struct call_path *path)
+{
+	if (path->truncated)
+		node = catalog_node(&model->catalog, node, model->truncated_region,
+				    (struct site){ 0 });
+	for (size_t i = 0; i < path->count; i++)
+		node = catalog_node(&model->catalog, node, 0, path->sites[i]);
+	return node;
+}
+
+uint32_t call_path_node(struct model *model, uint32_t outer, const struct call_path *path,
+			uint64_t id)
+{
+	if (unlikely(id == NO_PATH))
+		return path ? add_nodes(model, outer, path) : outer;
+	struct table *nodes = &model->call_paths.nodes;
+	uint64_t known = table_get(nodes, id, outer);
+	if (unlikely(!known)) {
+		if (nodes->count >= MAX_PATH_NODES)
+			table_free(nodes);
+		known = (uint64_t)add_nodes(model, outer, path) + 1;
+		table_put(nodes, id, outer, known);
+	}
+	return (uint32_t)(known - 1);
+}
+
 void call_paths_deinit(struct call_paths *paths)
 {
 	array_for_each (path, &paths->by_id)
 		free(*path);
 	array_free(&paths->by_id);
 	table_free(&paths->ids);
+	table_free(&paths->nodes);
 	free(paths->uncached);
 }

@@ -4,6 +4,7 @@
 #include "common/path_cache.h"
 #include "writer/drain/catalog.h"
 
+struct model;
 struct thread;
 
 /** The frames of a stack that matter to one use of it, outermost first. */
@@ -24,6 +25,7 @@ struct call_paths {
 	size_t cache_size, cache_used;
 	ARRAY(struct call_path *) by_id;
 	struct table ids;
+	struct table nodes; /**< By id and outer node, to the innermost node plus 1. */
 	struct call_path *uncached;
 };
 
@@ -46,6 +48,10 @@ void call_path_take_stack(struct thread *thread, const struct stack_record *reco
  * @return NULL if there is none.
  */
 const struct call_path *call_path_get(struct thread *thread, uint64_t *id, frame_selector *select);
+
+/** Hangs what call_path_get() gave below the node @p outer. @return The innermost node. */
+uint32_t call_path_node(struct model *model, uint32_t outer, const struct call_path *path,
+			uint64_t id);
 
 void call_paths_deinit(struct call_paths *paths);
 

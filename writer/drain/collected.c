@@ -18,7 +18,8 @@ static struct collected_location *location_of(struct collected_model *collected,
 static void define_location(struct model *model, const struct observation *seen)
 {
 	struct collected_location *location = location_of(&model->collected, seen->collected.id);
-	location->id = location_define(model, LOCATION_METRICS, NULL, (const char *)seen->data);
+	location->id =
+		location_define(model, LOCATION_METRICS, MACHINE_GROUP, (const char *)seen->data);
 	location->stream = spool_stream_open(model->catalog.spool, location->id);
 }
 
@@ -53,7 +54,7 @@ static void define_device(struct model *model, const struct observation *seen)
 	const char *path = (const char *)seen->data;
 	AUTO_FREE char *name = xasprintf("block I/O events for %s", path);
 	struct collected_location *location = location_of(&model->collected, seen->collected.id);
-	location->id = location_define(model, LOCATION_ACTIVITY, NULL, name);
+	location->id = location_define(model, LOCATION_ACTIVITY, MACHINE_GROUP, name);
 	location->stream = spool_stream_open(model->catalog.spool, location->id);
 	location->handle = ++model->io.handle_count;
 	spool_define(model->catalog.spool, SPOOL_DEVICE,
@@ -95,7 +96,7 @@ void collected_observe(struct model *model, const struct observation *seen)
 		define_scope(model, seen);
 		break;
 	case COLLECTED_READING:
-		if (seen->time >= collected->window_start)
+		if (seen->time >= model->window_start)
 			metric_write(location_of(collected, seen->collected.location)->stream,
 				     *metric_of(collected, seen->collected.id), seen->time,
 				     (const union metric_value *)seen->data, seen->collected.count);
@@ -112,7 +113,7 @@ void collected_observe(struct model *model, const struct observation *seen)
 		define_device(model, seen);
 		break;
 	case COLLECTED_BLOCK_EVENT:
-		if (seen->time >= collected->window_start)
+		if (seen->time >= model->window_start)
 			write_block_event(location_of(collected, seen->collected.location),
 					  (const void *)seen->data);
 		break;

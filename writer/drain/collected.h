@@ -25,7 +25,6 @@ struct collected_location {
 
 /** The sink's ids, and what the spool calls the same things. */
 struct collected_model {
-	uint64_t window_start;
 	ARRAY(struct collected_location) locations;
 	ARRAY(uint32_t) metrics;
 	ARRAY(uint32_t) syscall_regions;

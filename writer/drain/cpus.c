@@ -73,7 +73,8 @@ static struct spool_stream *open_location(struct model *model, enum spool_locati
 					  const char *contents, const struct cpu_timeline *cpu)
 {
 	AUTO_FREE char *name = xasprintf("%s for cpu %td", contents, cpu - model->cpus.cpus.items);
-	return spool_stream_open(model->catalog.spool, location_define(model, type, NULL, name));
+	return spool_stream_open(model->catalog.spool,
+				 location_define(model, type, MACHINE_GROUP, name));
 }
 
 static void reveal(struct model *model, struct cpu_timeline *cpu, uint64_t time)

@@ -2,6 +2,7 @@
 
 #include "common/clock_map.h"
 #include "common/ticks.h"
+#include "writer/drain/accelerators/accelerators.h"
 #include "writer/drain/api/api.h"
 #include "writer/drain/io/io.h"
 #include "writer/drain/openmp/openmp.h"
@@ -55,7 +56,7 @@ struct drain *drain_create(const struct drain_setup *setup)
 	catalog->spool = setup->spool;
 	model->unwinder = unwinder_create();
 	model->muted = setup->window_start;
-	model->collected.window_start = setup->window_start;
+	model->window_start = setup->window_start;
 	model->scheduling = setup->scheduling;
 	model->disassemble = setup->disassemble;
 	model->program_user = setup->program_user;
@@ -67,6 +68,7 @@ struct drain *drain_create(const struct drain_setup *setup)
 	model->call_paths.cache = (void *)((char *)setup->area + area_header_size(setup->settings));
 	model->call_paths.cache_size = setup->settings->path_cache_size;
 	api_init(model, setup->settings);
+	accelerators_init(model, setup->settings);
 	counters_init(model, setup->counters);
 	samples_init(model);
 	return drain;
@@ -133,6 +135,8 @@ static bool dispatch(struct drain *drain, struct thread *thread)
 		       io_take_record(thread, &drain->record.io);
 	if (header->kind >= RECORD_OMP_FORK && header->kind < RECORD_KIND_COUNT)
 		return openmp_take_record(thread, header);
+	if (header->kind >= RECORD_ACTIVITY && header->kind <= RECORD_ACCELERATOR_MESSAGE)
+		return accelerators_take_record(thread, header);
 	if (header->kind == RECORD_STACK && header->size >= sizeof(struct stack_record)) {
 		call_path_take_stack(thread, &drain->record.stack);
 	} else if (header->kind == RECORD_WAIT_BEGIN) {
@@ -356,7 +360,7 @@ void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy)
 	api_deinit(model);
 	collected_deinit(&model->collected);
 	io_deinit(model);
-	openmp_deinit(model);
+	accelerators_deinit(model);
 	call_paths_deinit(&model->call_paths);
 	samples_deinit(model);
 	catalog_deinit(&model->catalog);

@@ -30,12 +30,12 @@ uint32_t metric_define_scoped(struct model *model, uint32_t metric, uint32_t loc
 	return id;
 }
 
-uint32_t location_define(struct model *model, enum spool_location type,
-			 const struct process *process, const char *name)
+uint32_t location_define(struct model *model, enum spool_location type, uint32_t group,
+			 const char *name)
 {
 	uint32_t id = ++model->thread_count;
-	spool_define(model->catalog.spool, SPOOL_LOCATION,
-		     FIELDS(id, type, process ? process->id : 0), name, strlen(name));
+	spool_define(model->catalog.spool, SPOOL_LOCATION, FIELDS(id, type, group), name,
+		     strlen(name));
 	return id;
 }
 
@@ -67,7 +67,7 @@ void metric_write_for_thread(struct thread *thread, uint32_t metric, uint64_t ti
 		AUTO_FREE char *name = xasprintf("metrics for thread %d", thread->tid);
 		thread->metric_stream = spool_stream_open(
 			model->catalog.spool,
-			location_define(model, LOCATION_METRICS, thread->process, name));
+			location_define(model, LOCATION_METRICS, thread->process->id, name));
 	}
 	metric_write(thread->metric_stream, metric, time, values, count);
 }

@@ -4,6 +4,8 @@
 #include "common/metric.h"
 #include "writer/drain/model.h"
 
+#define MACHINE_GROUP 0
+
 /** One metric serves any number of locations. @param count From 1 to MAX_METRIC_MEMBERS. */
 uint32_t metric_define(struct model *model, const struct metric_member *members, size_t count);
 /** Only before its first reading. */
@@ -12,9 +14,12 @@ void metric_add_member(struct model *model, uint32_t metric, const struct metric
 uint32_t metric_define_scoped(struct model *model, uint32_t metric, uint32_t location,
 			      enum metric_scope scope, uint32_t number);
 
-/** @param process NULL for the machine. @return An id for spool_stream_open(). */
-uint32_t location_define(struct model *model, enum spool_location type,
-			 const struct process *process, const char *name);
+/**
+ * @param group The id of a process or an accelerator, or MACHINE_GROUP.
+ * @return An id for spool_stream_open().
+ */
+uint32_t location_define(struct model *model, enum spool_location type, uint32_t group,
+			 const char *name);
 
 /** @param stream NULL writes nothing. @param count That of the metric's members. */
 void metric_write(struct spool_stream *stream, uint32_t metric, uint64_t time,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/procfs.h"
+#include "writer/drain/accelerators/state.h"
 #include "writer/drain/api/state.h"
 #include "writer/drain/call_paths.h"
 #include "writer/drain/collected.h"
@@ -27,8 +28,10 @@ struct process {
 	struct image image;
 	struct io_process io;
 	struct openmp_process openmp;
+	struct accelerator_user *accelerators; /**< By enum accelerator; NULL until one is used. */
 	enum pause_state pause;
-	struct jit *jit; /**< NULL until a sample meets code without a file. */
+	ARRAY(uint64_t) pause_changes; /**< When it was last paused or resumed. */
+	struct jit *jit;	       /**< NULL until a sample meets code without a file. */
 };
 
 enum scope_type {
@@ -39,6 +42,7 @@ enum scope_type {
 	SCOPE_CONSTRUCT, /**< key: the enum omp_construct. */
 	SCOPE_USER,	 /**< key: the region. */
 	SCOPE_SYSCALL,
+	SCOPE_RUNTIME_CALL, /**< key: the enum accelerator. */
 };
 
 /** Something that a thread has begun and must end. They nest. */
@@ -52,6 +56,7 @@ struct scope {
 	struct team *team;	       /**< Of a fork or a team. */
 	struct place place;	       /**< Of a construct. */
 	uint64_t task;		       /**< The id, if that is a task. */
+	const struct call_path *path;  /**< To a runtime call, or NULL. */
 };
 
 enum cpu_state {
@@ -92,7 +97,8 @@ struct model {
 	struct table processes, threads; /**< By pid and by tid. */
 	uint32_t process_count, thread_count, metric_count;
 
-	bool muted; /**< Everything is followed, but no event is written. */
+	bool muted;	       /**< Everything is followed, but no event is written. */
+	uint64_t window_start; /**< When muting ends; 0 without --delay. */
 	bool scheduling;
 
 	uint32_t blocked_region, preempted_region, truncated_region, ring_wait_region;
@@ -104,6 +110,7 @@ struct model {
 	struct io_model io;
 	struct openmp_model openmp;
 	struct api_model api;
+	struct accelerator_model accelerators;
 	struct module kernel, jit;
 	uint64_t jit_name_count;
 	uid_t program_user; /**< Taken for that of a process that is gone. */

@@ -1,5 +1,6 @@
 #include "writer/drain/samples.h"
 
+#include "writer/drain/accelerators/accelerators.h"
 #include "writer/drain/jit.h"
 #include "writer/drain/openmp/openmp.h"
 #include "writer/drain/tasks.h"
@@ -120,6 +121,8 @@ static uint32_t add_user_stack(const struct owner *owner, uint32_t node,
 						     : follow_chain(owner, sample, &end);
 	if (owner->thread && openmp_trim_stack(owner->thread, model->frames, &depth))
 		end = UNWIND_WHOLE;
+	if (owner->thread)
+		accelerators_trim_stack(owner->thread, model->frames, &depth);
 	model->cut_stacks += end == UNWIND_STACK_CUT && sample->sample.stack_filled;
 	model->broken_chains += end != UNWIND_WHOLE && sample->sample.user_depth;
 	if (end != UNWIND_WHOLE)

@@ -1,5 +1,6 @@
 #include "writer/drain/tasks.h"
 
+#include "writer/drain/accelerators/accelerators.h"
 #include "writer/drain/io/io.h"
 #include "writer/drain/jit.h"
 #include "writer/drain/openmp/openmp.h"
@@ -98,7 +99,9 @@ static void process_destroy(struct model *model, struct process *process)
 	io_forget_process(model, process);
 	jit_forget_process(model, process);
 	openmp_forget_process(process);
+	accelerators_forget_process(model, process);
 	address_space_destroy(process->space);
+	array_free(&process->pause_changes);
 	array_free(&process->threads);
 	free(process);
 }
@@ -231,6 +234,7 @@ static void observe_exec(struct thread *thread, uint64_t time)
 	io_exec(thread, time);
 	jit_forget_process(thread->model, process);
 	openmp_forget_process(process);
+	accelerators_forget_process(thread->model, process);
 	address_space_destroy(process->space);
 	process->space = address_space_create(thread->model->unwinder);
 }

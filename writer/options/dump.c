@@ -25,6 +25,16 @@ static void dump_list(struct json_writer *json, const char *key, const struct op
 	json_end_array(json);
 }
 
+static void dump_keywords(struct json_writer *json, const struct option_row *row, uint64_t bits)
+{
+	json_begin_array(json, row->name);
+	for (const struct keyword *keyword = row->keywords; keyword->name; keyword++) {
+		if (bits >> keyword->value & 1)
+			json_string(json, NULL, keyword->name);
+	}
+	json_end_array(json);
+}
+
 /* Each value reads as the flag would take it. Null is what the run decides when it starts. */
 static void dump_row(struct json_writer *json, const struct option_row *row, const void *field)
 {
@@ -39,6 +49,8 @@ static void dump_row(struct json_writer *json, const struct option_row *row, con
 	uint64_t value = load_integer(row, field);
 	if (row->type == OPTION_KEYWORD)
 		json_string(json, row->name, keyword_name(row, value));
+	else if (row->type == OPTION_KEYWORDS)
+		dump_keywords(json, row, value);
 	else if (row->type == OPTION_SWITCH)
 		json_bool(json, row->name, value);
 	else if (row->type == OPTION_CHOICE && value != CHOICE_DEFAULT)

@@ -28,6 +28,14 @@ static const struct keyword dwarf_levels[] = {
 
 static const struct keyword unwinders[] = { { "dwarf", false }, { "fp", true }, { 0 } };
 
+static const struct keyword accelerators[] = {
+	{ "nvidia", ACCELERATOR_NVIDIA },
+	{ "amd", ACCELERATOR_AMD },
+	{ "nec", ACCELERATOR_NEC },
+	{ "openmp", ACCELERATOR_OPENMP },
+	{ 0 },
+};
+
 static void print_clocks(void)
 {
 	for (const struct keyword *clock = clocks; clock->name; clock++)
@@ -146,6 +154,18 @@ static const struct option_row rows[] = {
 	{ .name = "python", FIELD(SWITCH, python), .shows_no = true,
 	  .help = "Have Python 3.12 and later name its functions, by PYTHONPERFSUPPORT=1. That "
 		  "slows the interpreter. Default: off." },
+
+	{ .section = "Accelerators",
+	  .name = "accel", FIELD(KEYWORDS, collectors.accelerators),
+	  .value_name = "nvidia|amd|nec|openmp", .keywords = accelerators,
+	  .help = "Record what these devices do: NVIDIA's or AMD's GPUs, NEC's vector engines, or "
+		  "the targets of OpenMP offload. Repeatable." },
+	{ .name = "nec-readout-interval", FIELD(DURATION, collectors.nec_readout_interval_ns),
+	  .value_name = "US", .unit_ns = NS_PER_US, .min = 1, .initial = "1000",
+	  .help = "Sample each task of a vector engine this often." },
+	{ .name = "nec-check-interval", FIELD(DURATION, collectors.nec_check_interval_ns),
+	  .value_name = "MS", .unit_ns = NS_PER_MS, .min = 1, .initial = "100",
+	  .help = "Look for new tasks this often." },
 
 	{ .section = "Counters",
 	  .name = "metric-event", .letter = 'E', FIELD(LIST, metric_events), .value_name = "EVENT",

@@ -16,6 +16,7 @@ enum option_type {
 	OPTION_DURATION, /**< uint64_t nanoseconds, at least min. */
 	OPTION_STRING,	 /**< const char * */
 	OPTION_KEYWORD,	 /**< An integer, enum or bool, chosen by name. */
+	OPTION_KEYWORDS, /**< uint32_t with a bit for each keyword that is chosen. */
 	OPTION_LIST,	 /**< struct option_list */
 };
 

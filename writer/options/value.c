@@ -112,6 +112,21 @@ static bool parse_keyword(const struct option_row *row, const char *source, cons
 	return false;
 }
 
+static bool add_keywords(const struct option_row *row, const char *source, const char *text,
+			 uint32_t *bits)
+{
+	struct option_list words = { 0 };
+	option_list_add(&words, text);
+	bool valid = true;
+	for (size_t i = 0; valid && i < words.count; i++) {
+		uint64_t number = 0;
+		valid = parse_keyword(row, source, words.items[i], &number);
+		*bits |= (uint32_t)valid << number;
+	}
+	option_list_free(&words);
+	return valid;
+}
+
 bool value_store(const struct option_row *row, const char *source, const char *text, void *field)
 {
 	uint64_t value = 0;
@@ -125,6 +140,8 @@ bool value_store(const struct option_row *row, const char *source, const char *t
 	case OPTION_LIST:
 		option_list_add(field, text);
 		return true;
+	case OPTION_KEYWORDS:
+		return add_keywords(row, source, text, field);
 	case OPTION_ACTION:
 		value = row->action;
 		break;

@@ -2,10 +2,12 @@
 
 #include <sys/resource.h>
 
+#include "accelerators/backend.h"
 #include "collectors/collector.h"
 #include "common/events/event.h"
 #include "common/procfs.h"
 #include "writer/perf/budget.h"
+#include "writer/session/variables.h"
 #include "writer/syscall_io/syscall_io.h"
 #include "writer/system/system.h"
 
@@ -104,6 +106,10 @@ void check_print(const struct options *options)
 	print_remedy("I/O of static programs, -p", syscall_io_check());
 	AUTO_FREE char *obstacle = system_obstacle();
 	print_remedy("all CPUs: -a, -A, --cgroup", obstacle);
+	for (const struct backend *const *backend = backend_table; *backend; backend++) {
+		AUTO_FREE char *remedy = backend_obstacle(*backend);
+		print_remedy((*backend)->subject, remedy);
+	}
 	for (const struct collector *const *collector = collector_table; *collector; collector++)
 		(*collector)->check(print_remedy);
 }

@@ -7,6 +7,7 @@
 #include "writer/convert/convert.h"
 #include "writer/session/machine.h"
 #include "writer/session/serve.h"
+#include "writer/session/variables.h"
 #include "writer/symbols/debug_server.h"
 #include "writer/symbols/disassembler.h"
 
@@ -170,9 +171,9 @@ static bool begin(struct session *session)
 	const struct options *options = session->options;
 	struct shared_area *shared = &session->shared;
 	struct identity user;
-	if (!can_name_samples(options) || !options_identity(options, &user) ||
-	    !plan_events(session) || !shared_area_create(shared, options, &session->plan) ||
-	    !open_spool(session))
+	if (!can_name_samples(options) || !choose_variables(options, &session->ready) ||
+	    !options_identity(options, &user) || !plan_events(session) ||
+	    !shared_area_create(shared, options, &session->plan) || !open_spool(session))
 		return false;
 	if (session->mode == MODE_PRELOADED)
 		write_farewell(session, shared->area->farewell, sizeof(shared->area->farewell));
@@ -204,14 +205,14 @@ static bool begin(struct session *session)
 	       pump_start(&session->pump);
 }
 
-static void announce_ready(const struct session *session)
+static void announce_ready(struct session *session)
 {
-	struct writer_ready ready = { 0 };
-	memcpy(ready.session, session->door.name, sizeof(ready.session));
+	struct writer_ready *ready = &session->ready;
+	memcpy(ready->session, session->door.name, sizeof(ready->session));
 	AUTO_FREE char *word = shell_word(session->folder.name);
-	snprintf(ready.folder, sizeof(ready.folder), "%s",
-		 strlen(word) < sizeof(ready.folder) ? word : "DIR");
-	send(WRITER_CONTROL_FD, &ready, sizeof(ready), MSG_NOSIGNAL);
+	snprintf(ready->folder, sizeof(ready->folder), "%s",
+		 strlen(word) < sizeof(ready->folder) ? word : "DIR");
+	send(WRITER_CONTROL_FD, ready, sizeof(*ready), MSG_NOSIGNAL);
 }
 
 static void record_ending(struct session *session, const struct ending *ending)

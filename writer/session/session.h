@@ -31,6 +31,7 @@ struct session {
 	struct system *system; /**< NULL outside system mode. */
 	struct syscall_io *syscall_io;
 	struct door door;
+	struct writer_ready ready;
 	struct pump pump;
 };
 

@@ -31,7 +31,8 @@ static struct settings choose_settings(const struct options *options, const stru
 	bool wraps_io = options->posix_io || kernel.mask & KERNEL_SOCKET_MASK;
 	return (struct settings){
 		.sources = SOURCE_THREADS | (wraps_io ? SOURCE_IO : 0) |
-			   (options->openmp ? SOURCE_OPENMP : 0),
+			   (options->openmp ? SOURCE_OPENMP : 0) |
+			   options->collectors.accelerators * SOURCE_FIRST_ACCELERATOR,
 		.clock = options->clock,
 		.has_ticks = runs_on_ticks(options->clock),
 		.slot_count = AREA_MAX_SLOTS,
@@ -39,7 +40,6 @@ static struct settings choose_settings(const struct options *options, const stru
 					       AREA_ALIGNMENT),
 		/* More than the team that any program starts once. */
 		.inherit_after = 2 * (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) + 4,
-		.python = options->python,
 		.has_perf = plan->available,
 		.has_counters = plan->counting,
 		.stack_bytes = plan->stack_bytes,
@@ -48,13 +48,14 @@ static struct settings choose_settings(const struct options *options, const stru
 		.kernel = kernel,
 		.hides_io = wraps_io && !options->posix_io,
 		.starts_paused = options->start_paused,
+		.readout_interval = options->readout_interval_ns,
 	};
 }
 
 static bool try_to_map(struct shared_area *shared)
 {
 	struct settings *settings = &shared->settings;
-	if (settings->sources & (SOURCE_OPENMP | SOURCE_IO))
+	if (settings->sources != SOURCE_THREADS)
 		settings->path_cache_size = (uint32_t)align_up(
 			settings->slot_count * PATH_CACHE_PER_SLOT, AREA_ALIGNMENT);
 	shared->size = area_ring_offset(&shared->settings, shared->settings.slot_count);

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#define SPOOL_VERSION 1
+#define SPOOL_VERSION 2
 #define SPOOL_FILE_NAME "spool"
 #define SPOOL_DEFINITIONS 0
 #define JIT_MODULE "[jit]"
@@ -56,7 +56,7 @@
 	X(FINISH, 1, false)                                                                        \
 	/* Room that is rewritten in place once the spool cannot grow. The text means nothing. */  \
 	X(PADDING, 0, true)                                                                        \
-	/* Id, as for a thread; enum spool_location; process (0: the machine); its name. */        \
+	/* Id, as for a thread; enum spool_location; its group (0: the machine); its name. */      \
 	X(LOCATION, 3, true)                                                                       \
 	/* Adds to a metric: id, mode, type, binary, exponent; name, unit, description. */         \
 	/* See common/metric.h. Zeros divide the three texts. */                                   \
@@ -71,7 +71,10 @@
 	/* Id, as for a handle; the file that names a block device. */                             \
 	X(DEVICE, 2, false)                                                                        \
 	/* A process's id, its MPI rank. */                                                        \
-	X(RANK, 2, false)
+	X(RANK, 2, false)                                                                          \
+	/* Id, as for a process; the process that uses it (0: the machine); the nanoseconds */     \
+	/* between its samples, or 0; its name in that process, a zero, its name on the node. */   \
+	X(ACCELERATOR, 3, true)
 
 #define SPOOL_EVENT_KINDS(X)                                                                       \
 	X(THREAD_BEGIN, 0, false)                                                                  \
@@ -127,7 +130,12 @@
 	/* Metric, the bits of its last member's value. */                                         \
 	X(READING, 2, false)                                                                       \
 	/* A device's handle, matching id: the request leaves the queue. */                        \
-	X(IO_ISSUE, 2, false)
+	X(IO_ISSUE, 2, false)                                                                      \
+	/* Node, correlation id: enters a call of an accelerator's runtime. */                     \
+	X(ENTER_CALL, 2, false)                                                                    \
+	/* Node, start, duration, bytes plus 1 (0: none), correlation id (0: none). */             \
+	/* Its time is when it was reported: starts come in any order, and may overlap. */         \
+	X(ACTIVITY, 5, false)
 
 #define SPOOL_KIND_ENUMERATOR(name, fields, text) SPOOL_##name,
 enum spool_kind {
@@ -140,7 +148,6 @@ enum spool_kind {
 enum spool_role {
 	ROLE_ARTIFICIAL, /**< <blocked>, <truncated> and their like. */
 	ROLE_FILE_IO,
-	/* OpenMP, from here on. */
 	ROLE_PARALLEL,
 	ROLE_LOOP,
 	ROLE_SECTIONS,
@@ -157,9 +164,18 @@ enum spool_role {
 	ROLE_TASK_WAIT,
 	ROLE_OPENMP_CALL, /**< A function of the runtime, such as omp_set_lock. */
 	ROLE_OPENMP_CODE, /**< A construct that OTF2 has no role for. */
-	/* Not OpenMP, from here on. */
 	ROLE_USER,
 	ROLE_SYSCALL,
+	/* Of accelerators. A kernel's name may be mangled; a transfer is a copy or a fill. */
+	ROLE_CUDA_CALL,
+	ROLE_CUDA_KERNEL,
+	ROLE_CUDA_TRANSFER,
+	ROLE_HIP_CALL,
+	ROLE_HIP_KERNEL,
+	ROLE_HIP_TRANSFER,
+	ROLE_OFFLOAD_CALL,
+	ROLE_OFFLOAD_KERNEL,
+	ROLE_OFFLOAD_TRANSFER,
 };
 
 /** Where lines come from. */
@@ -173,6 +189,7 @@ enum spool_dwarf {
 enum spool_location {
 	LOCATION_METRICS,  /**< Has only readings. */
 	LOCATION_ACTIVITY, /**< Has what a thread has: a CPU, or a block device. */
+	LOCATION_STREAM,   /**< Of an accelerator. Has only ACTIVITY and SAMPLE. */
 };
 
 /** What a node's code address adds to its region's name. Its context has the line in any case. */

@@ -22,6 +22,7 @@ void pause_show(struct thread *thread, uint64_t time);
 /** Ends <paused> for a moment, so that something around it can end. */
 void pause_interrupt(struct thread *thread, uint64_t time);
 bool pause_hides_process(const struct model *model, int pid);
+bool was_paused_at(const struct process *process, uint64_t time);
 
 /* kernel.c */
 void kernel_metrics_define(struct model *model);

@@ -6,6 +6,9 @@
 #include "writer/drain/tasks.h"
 #include "writer/drain/timeline.h"
 
+/** Devices report their activity late, but not by this many pauses. */
+#define MAX_PAUSE_CHANGES 4096
+
 void pause_hide(struct thread *thread, uint64_t time, size_t shown_scopes)
 {
 	thread->api.paused = (struct paused_thread){ thread->stream, shown_scopes, time, 0 };
@@ -60,6 +63,26 @@ static void resume_thread(struct thread *thread, uint64_t time)
 	timeline_catch_up(thread, paused->shown_scopes, time);
 }
 
+static void note_change(struct process *process, uint64_t time)
+{
+	uint64_t *changes = process->pause_changes.items;
+	if (process->pause_changes.count == MAX_PAUSE_CHANGES) {
+		process->pause_changes.count /= 2;
+		memcpy(changes, changes + MAX_PAUSE_CHANGES / 2,
+		       MAX_PAUSE_CHANGES / 2 * sizeof(*changes));
+	}
+	array_append(&process->pause_changes, time);
+}
+
+bool was_paused_at(const struct process *process, uint64_t time)
+{
+	bool paused = process->pause;
+	for (size_t i = process->pause_changes.count;
+	     i && process->pause_changes.items[i - 1] > time; i--)
+		paused = !paused;
+	return paused;
+}
+
 void pause_control(struct thread *thread, uint64_t time, enum control control)
 {
 	struct process *process = thread->process;
@@ -71,6 +94,8 @@ void pause_control(struct thread *thread, uint64_t time, enum control control)
 	if (process->pause == PAUSE_FOR_GOOD)
 		return;
 	bool resumes = control == CONTROL_RESUME;
+	if (resumes != !process->pause)
+		note_change(process, time);
 	if (resumes)
 		process->pause = PAUSE_NONE;
 	else

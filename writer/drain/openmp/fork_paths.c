@@ -1,7 +1,6 @@
 /* The call paths that regions are forked from, and the parts of stacks that they make redundant. */
+#include "writer/drain/accelerators/accelerators.h"
 #include "writer/drain/openmp/parts.h"
-
-#define MAX_PATH_NODES (1 << 16)
 
 enum code_owner owner_of(struct module *module)
 {
@@ -79,57 +78,33 @@ bool openmp_trim_stack(const struct thread *thread, const struct frame *frames, 
 	return outermost;
 }
 
-static void select_fork_path(const struct thread *thread, struct frame_range *range)
+void openmp_trim_path(const struct thread *thread, struct frame_range *range)
 {
-	/* The fork's own frames, in our library and the runtime, would look like a body's start. */
-	while (range->count && owner_of(range->frames->module) == OWNER_RUNTIME)
-		range->frames++, range->count--;
 	if (!parallel_team_scope(thread))
 		return;
 	if (keep_body(range->frames, &range->count))
 		range->truncated = false;
 	else if (!range->truncated)
-		range->count =
-			0; /* The enclosing body has jumped to the fork, and left no frame. */
+		range->count = 0; /* The enclosing body has jumped here, and left no frame. */
 }
 
-static uint32_t node_of_path(struct model *model, uint32_t node, const struct call_path *path)
+static void select_fork_path(const struct thread *thread, struct frame_range *range)
 {
-	if (path->truncated)
-		node = catalog_node(&model->catalog, node, model->truncated_region,
-				    (struct site){ 0 });
-	for (size_t i = 0; i < path->count; i++)
-		node = catalog_node(&model->catalog, node, 0, path->sites[i]);
-	return node;
+	/* The fork's own frames, in our library and the runtime, would look like a body's start. */
+	while (range->count && owner_of(range->frames->module) == OWNER_RUNTIME)
+		range->frames++, range->count--;
+	openmp_trim_path(thread, range);
+	accelerators_trim_stack(thread, range->frames, &range->count);
 }
 
 void fork_path_assign(struct thread *thread, struct team *team, uint64_t path_id)
 {
-	struct model *model = thread->model;
-	struct openmp_model *state = &model->openmp;
 	const struct call_path *path = team->path =
 		call_path_get(thread, &path_id, select_fork_path);
-	uint32_t outer = team->base_node = timeline_node(thread);
-	if (!path)
-		return;
-	if (unlikely(path_id == NO_PATH)) {
+	team->base_node = call_path_node(thread->model, timeline_node(thread), path, path_id);
+	if (unlikely(path && path_id == NO_PATH)) {
 		free(team->own_path);
 		team->path = team->own_path =
 			(void *)xmemdup(path, sizeof(*path) + path->count * sizeof(*path->sites));
-		team->base_node = node_of_path(model, outer, path);
-		return;
 	}
-	uint64_t known = table_get(&state->path_nodes, path_id, outer);
-	if (unlikely(!known)) {
-		if (state->path_nodes.count >= MAX_PATH_NODES)
-			table_free(&state->path_nodes);
-		known = (uint64_t)node_of_path(model, outer, team->path) + 1;
-		table_put(&state->path_nodes, path_id, outer, known);
-	}
-	team->base_node = (uint32_t)(known - 1);
-}
-
-void openmp_deinit(struct model *model)
-{
-	table_free(&model->openmp.path_nodes);
 }

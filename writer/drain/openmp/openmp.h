@@ -15,7 +15,8 @@ bool openmp_take_record(struct thread *thread, const struct record *record);
  * @return Whether those continue the open regions without a gap, even if the stack was cut.
  */
 bool openmp_trim_stack(const struct thread *thread, const struct frame *frames, size_t *count);
+/** The same for the path to a call that the thread makes. */
+void openmp_trim_path(const struct thread *thread, struct frame_range *range);
 
 void openmp_forget_thread(struct thread *thread);
 void openmp_forget_process(struct process *process);
-void openmp_deinit(struct model *model);

@@ -27,5 +27,4 @@ struct openmp_process {
 struct openmp_model {
 	uint32_t regions[OMP_CONSTRUCT_COUNT][2]; /**< By site, and by function. */
 	uint32_t series_count, lock_count;
-	struct table path_nodes; /**< By call path and the node that it continues. */
 };

@@ -1,0 +1,29 @@
+/* Turns the records of every accelerator back end into devices, streams and runtime calls. */
+#pragma once
+
+#include "writer/drain/model.h"
+
+/** @param record As long as its header says. @return false if it makes no sense. */
+bool accelerators_take_record(struct thread *thread, const struct record *record);
+
+/**
+ * Defines a device that a collector samples for the whole machine.
+ *
+ * @param name On the node, or NULL.
+ * @return The group for its locations.
+ */
+uint32_t accelerator_define_sampled(struct model *model, enum accelerator source, uint32_t number,
+				    const char *name, uint64_t period);
+
+/**
+ * Within a runtime call, the open regions already hold the path to it. Drops that from a stack.
+ *
+ * @param frames Innermost first.
+ */
+void accelerators_trim_stack(const struct thread *thread, const struct frame *frames,
+			     size_t *count);
+
+void accelerators_init(struct model *model, const struct settings *settings);
+/** At its end or exec. */
+void accelerators_forget_process(struct model *model, struct process *process);
+void accelerators_deinit(struct model *model);

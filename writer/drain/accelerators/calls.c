@@ -1,0 +1,106 @@
+/* The runtime's calls on host threads, and which of them an activity comes from. */
+#include "writer/drain/accelerators/parts.h"
+#include "writer/drain/openmp/openmp.h"
+#include "writer/drain/tasks.h"
+#include "writer/drain/timeline.h"
+
+/** At least so many are remembered, far more than a runtime queues between two flushes. */
+#define LAUNCHES_PER_TABLE (3 << 15)
+
+/* A launch in its table: these bits, and the call's node above them. */
+#define LAUNCH_EXISTS 1
+#define LAUNCH_IS_AWAITED 2
+#define LAUNCH_NODE_SHIFT 2
+
+static bool belongs_to_runtime(const struct module *module)
+{
+	static const char *const runtimes[] = {
+		"liblo2s_preload", "liblo2s_cupti",	  "libcupti",	 "libcuda",
+		"libcudart",	   "liblo2s_rocprofiler", "libamdhip64", "libhsa-runtime64",
+		"libomptarget",	   "librocprofiler",	  "libomp",
+	};
+	return module_is_one_of(module, runtimes, COUNT_OF(runtimes));
+}
+
+static void select_caller(const struct thread *thread, struct frame_range *range)
+{
+	while (range->count && belongs_to_runtime(range->frames->module))
+		range->frames++, range->count--;
+	openmp_trim_path(thread, range);
+	accelerators_trim_stack(thread, range->frames, &range->count);
+}
+
+static void remember_launch(struct accelerator_user *user, uint64_t correlation, uint32_t node)
+{
+	if (user->launches.count >= LAUNCHES_PER_TABLE) {
+		table_free(&user->older_launches);
+		user->older_launches = user->launches;
+		user->launches = (struct table){ 0 };
+	}
+	bool is_awaited = node != ROOT_NODE;
+	user->awaited += is_awaited;
+	table_put(&user->launches, correlation, 0,
+		  (uint64_t)node << LAUNCH_NODE_SHIFT | (is_awaited ? LAUNCH_IS_AWAITED : 0) |
+			  LAUNCH_EXISTS);
+}
+
+struct launch launch_take(struct accelerator_user *user, uint64_t correlation)
+{
+	struct table *table = table_get(&user->launches, correlation, 0) ? &user->launches
+									 : &user->older_launches;
+	uint64_t entry = table_get(table, correlation, 0);
+	/* It stays in the table, as the launch of a graph has many activities. */
+	if (entry & LAUNCH_IS_AWAITED) {
+		table_put(table, correlation, 0, entry & ~(uint64_t)LAUNCH_IS_AWAITED);
+		user->awaited -= user->awaited > 0;
+	}
+	return (struct launch){ entry & LAUNCH_EXISTS, (uint32_t)(entry >> LAUNCH_NODE_SHIFT) };
+}
+
+void call_begin(struct thread *thread, const struct runtime_call_record *record)
+{
+	enum accelerator source = record->header.detail;
+	uint64_t time = record->header.time, path_id = record->path;
+	const struct runtime_call *call = &record->call;
+	const struct call_path *path = call_path_get(thread, &path_id, select_caller);
+	uint32_t caller = call_path_node(thread->model, timeline_node(thread), path, path_id);
+	uint32_t node =
+		accelerator_node(thread, caller, accelerator_words[source].call_role, record->name,
+				 process_call_site(thread->process, call->code, time));
+	timeline_open(thread, time,
+		      &(struct scope){ SCOPE_RUNTIME_CALL,
+				       SPOOL_ENTER_CALL,
+				       { node, call->correlation },
+				       source,
+				       .node = node,
+				       .path = path_id == NO_PATH ? NULL : path });
+	struct accelerator_user *user = user_of(thread->process, source);
+	user->reports_calls = true;
+	if (call->starts_work && call->correlation)
+		remember_launch(user, call->correlation, thread->stream ? node : ROOT_NODE);
+}
+
+void call_end(struct thread *thread, const struct record *record)
+{
+	timeline_close(thread, timeline_find(thread, SCOPE_RUNTIME_CALL, record->detail),
+		       record->time);
+}
+
+static bool is_at(const struct frame *frame, const struct site *site)
+{
+	return frame->module == site->module && frame->offset == site->offset;
+}
+
+void accelerators_trim_stack(const struct thread *thread, const struct frame *frames, size_t *count)
+{
+	if (likely(!thread->process->accelerators))
+		return;
+	array_for_each (scope, &thread->scopes) {
+		const struct call_path *path = scope->path;
+		for (size_t i = 0; path && i<path->count && * count> 1; i++) {
+			if (!is_at(&frames[*count - 1], &path->sites[i]))
+				break;
+			--*count;
+		}
+	}
+}

@@ -1,0 +1,24 @@
+/* The share that accelerators have of the drain's model. It starts as zeros. */
+#pragma once
+
+#include "common/accelerator.h"
+#include "writer/drain/catalog.h"
+
+/** One back end in one program image. */
+struct accelerator_user {
+	struct table devices; /**< By number, to a struct device. */
+	struct table streams; /**< By device and stream, to a struct spool_stream. */
+	/** By correlation. The older table is forgotten when the newer is full. */
+	struct table launches, older_launches;
+	uint64_t buffering_since; /**< 0 unless activity may wait in the vendor's buffers. */
+	uint64_t awaited;	  /**< Launches whose activity has not come. */
+	bool reports_calls, has_flushed;
+};
+
+struct accelerator_model {
+	uint32_t wanted, seen; /**< A bit for each enum accelerator. */
+	struct string_set region_keys;
+	ARRAY(uint32_t) regions; /**< By key. */
+	bool has_merged_names;
+	uint64_t untimed, without_stream;
+};

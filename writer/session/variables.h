@@ -1,0 +1,17 @@
+/* The variables that the options need in the program's environment. */
+#pragma once
+
+#include "common/launch.h"
+#include "writer/options/options.h"
+
+/**
+ * Fills in ready->variables, which must be zeros.
+ *
+ * @return false after printing an error, as for an accelerator that cannot be recorded.
+ */
+bool choose_variables(const struct options *options, struct writer_ready *ready);
+
+struct backend;
+
+/** @return What keeps a back end from recording, or NULL. The caller frees it. */
+char *backend_obstacle(const struct backend *backend);
