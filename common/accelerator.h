@@ -30,7 +30,6 @@ struct activity {
 	uint64_t start, end;  /**< On the run's clock. Without them it is counted as lost. */
 	uint64_t correlation; /**< That of the call that caused it, or 0. */
 	uint64_t bytes;	      /**< Of a copy or fill; may be UNKNOWN_BYTES. */
-	uint64_t code;	      /**< A return address whose line is added to a kernel's name, or 0. */
 	uint32_t device;      /**< As the process numbers them. */
 	uint32_t stream;
 	uint32_t kind; /**< enum activity_kind */
@@ -39,8 +38,8 @@ struct activity {
 /** A call of the device's runtime, on the thread that makes it. */
 struct runtime_call {
 	uint64_t correlation; /**< Unique in the process, or 0. */
-	uint64_t code;	      /**< A return address whose line is added to the name, or 0. */
 	uint32_t starts_work; /**< An activity with its correlation is to follow. */
+	uint32_t names_place; /**< Its name ends with " @file:line", which debug files lack. */
 };
 
 enum accelerator_message {

@@ -12,7 +12,7 @@ struct accelerator_port {
 	uint64_t (*now)(void);
 	/** How often buffered activity should be handed over. */
 	uint64_t (*flush_interval)(void);
-	/** @param name A kernel's, mangled or not; NULL for the other kinds. */
+	/** @param name A kernel's, mangled or not. Without one it takes that of the open call. */
 	void (*activity)(enum accelerator source, const struct activity *activity,
 			 const char *name);
 	/** With the thread's call path. Calls may nest. */

@@ -69,10 +69,10 @@ static bool is_shared(ompt_callbacks_t event)
 
 static ompt_set_result_t set_callback(ompt_callbacks_t event, ompt_callback_t callback)
 {
-	if (is_shared(event)) {
+	if ((unsigned)event < CALLBACK_LIMIT)
 		other_callbacks[event] = callback;
+	if (is_shared(event))
 		callback = our_callbacks[event];
-	}
 	return ((ompt_set_callback_t)runtime_lookup("ompt_set_callback"))(event, callback);
 }
 

@@ -10,7 +10,7 @@
 
 #define CALLBACK_LIMIT 64
 
-/** Its callbacks, for the events that we have one for too. */
+/** Its callbacks. The runtime calls them itself for the events that we have none for. */
 extern ompt_callback_t other_callbacks[CALLBACK_LIMIT];
 
 #define PASS_ON(event, type, ...)                                                                  \

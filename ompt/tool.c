@@ -4,6 +4,7 @@
  */
 #include "ompt/emit.h"
 #include "ompt/other_tool.h"
+#include "ompt/target.h"
 #include "preload/api/calls.h"
 #include "preload/lookup.h"
 #include "preload/real.h"
@@ -220,7 +221,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
 {
 	(void)data;
 #define CALLBACK(event) [ompt_callback_##event] = (ompt_callback_t)on_##event
-	static const ompt_callback_t callbacks[CALLBACK_LIMIT] = {
+	static ompt_callback_t callbacks[CALLBACK_LIMIT] = {
 		CALLBACK(parallel_begin), CALLBACK(parallel_end),   CALLBACK(implicit_task),
 		CALLBACK(work),		  CALLBACK(masked),	    CALLBACK(sync_region),
 		CALLBACK(reduction),	  CALLBACK(cancel),	    CALLBACK(sync_region_wait),
@@ -229,7 +230,11 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
 		CALLBACK(nest_lock),	  CALLBACK(control_tool),
 	};
 	get_task_info = (ompt_get_task_info_t)lookup("ompt_get_task_info");
+	if (recording(SOURCE_OFFLOAD))
+		target_add_callbacks(callbacks);
 	other_tool_initialize(lookup, device, callbacks);
+	if (recording(SOURCE_OFFLOAD))
+		target_yield_to_other_tool(lookup);
 	return 1;
 }
 
@@ -254,7 +259,8 @@ EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *r
 	ompt_start_tool_result_t *other = other_tool_start(version, runtime);
 	/* Finding no tool, LLVM's runtime loads the one that keeps ThreadSanitizer from false
 	 * alarms. */
-	if (recording(SOURCE_OPENMP) && (other || !objects_visit(has_thread_sanitizer, NULL)))
+	if (recording(SOURCE_OPENMP | SOURCE_OFFLOAD) &&
+	    (other || !objects_visit(has_thread_sanitizer, NULL)))
 		return &tool;
 	serving_a_runtime = false;
 	return other;

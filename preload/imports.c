@@ -38,7 +38,7 @@ const char *object_provider(const struct object *object, bool (*is_wanted)(const
 }
 
 bool object_visit_imports(const struct object *object,
-			  bool (*visit)(const char *name, const void *target, void *context),
+			  bool (*visit)(const char *name, void **slot, void *context),
 			  void *context)
 {
 	static const ElfW(Sxword)
@@ -49,10 +49,10 @@ bool object_visit_imports(const struct object *object,
 		for (size_t i = 0; relocations && i < count; i++) {
 			const ElfW(Sym) *symbol =
 				&object->symbols[ELF64_R_SYM(relocations[i].r_info)];
-			void *const *slot = (void *)(object->base + relocations[i].r_offset);
+			void **slot = (void *)(object->base + relocations[i].r_offset);
 			if (symbol->st_shndx == SHN_UNDEF &&
 			    ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
-			    visit(object->strings + symbol->st_name, *slot, context))
+			    visit(object->strings + symbol->st_name, slot, context))
 				return true;
 		}
 	}

@@ -48,9 +48,9 @@ const char *object_soname(const struct object *object);
 /** The library that the object was linked against for a symbol version, or NULL. */
 const char *object_provider(const struct object *object, bool (*is_wanted)(const char *version));
 /**
- * Calls @p visit for each imported function until it returns true. The target of one that is not
- * bound yet lies in the object itself.
+ * Calls @p visit for each imported function until it returns true. The slot of one that is not
+ * bound yet points into the object itself.
  */
 bool object_visit_imports(const struct object *object,
-			  bool (*visit)(const char *name, const void *target, void *context),
+			  bool (*visit)(const char *name, void **slot, void *context),
 			  void *context);

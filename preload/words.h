@@ -16,6 +16,7 @@
 #define WORDS_8 WORDS_7, long h
 #define WORDS_9 WORDS_8, long i
 #define WORDS_10 WORDS_9, long j
+#define WORDS_13 WORDS_10, long k, long l, long m
 #define VALUES_1 a
 #define VALUES_2 VALUES_1, b
 #define VALUES_3 VALUES_2, c
@@ -26,3 +27,4 @@
 #define VALUES_8 VALUES_7, h
 #define VALUES_9 VALUES_8, i
 #define VALUES_10 VALUES_9, j
+#define VALUES_13 VALUES_10, k, l, m

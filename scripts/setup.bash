@@ -14,7 +14,7 @@ build_packages=(
 )
 test_packages=(
 	clang-format clang-tidy shellcheck flake8 git
-	libclang-rt-dev llvm libcmocka-dev gfortran
+	libclang-rt-dev llvm libcmocka-dev gfortran clang-19 clang-tools-19
 	python3-pytest python3-pytest-xdist python3-otf2 xz-utils dwz
 	fio sqlite3 g++
 	libopenmpi-dev openmpi-bin
@@ -98,4 +98,22 @@ configure() {
 
 build() {
 	quietly cmake --build "$root/$1" --parallel "$(nproc)"
+}
+
+# unpack_offload_runtime TREE. Installing LLVM 19's runtime would remove the default clang's.
+unpack_offload_runtime() {
+	local folder=$root/$1/llvm-19
+	[[ ! -e $folder/usr && ! -e /usr/lib/llvm-19/lib/libomptarget.so ]] || return 0
+	command -v apt-get >/dev/null || return 0
+	mkdir -p "$folder"
+	(
+		cd "$folder" || exit
+		local packages=(libomp5-19 libomp-19-dev) file
+		quietly apt-get download "${packages[@]}" 2>/dev/null ||
+			{ as_root apt-get -qq update && quietly apt-get download "${packages[@]}"; } || exit
+		for file in ./*.deb; do
+			dpkg-deb -x "$file" unpacking || exit
+		done
+		mv unpacking/usr . && rm -r unpacking ./*.deb
+	)
 }

@@ -45,9 +45,9 @@ static bool starts_as_openmp(const char *name)
 	return text_after(name, "GOMP_") || text_after(name, "OMP_") || text_after(name, "omp_");
 }
 
-static bool bound_to_runtime(const char *name, const void *target, void *context)
+static bool bound_to_runtime(const char *name, void **slot, void *context)
 {
-	return starts_as_openmp(name) && object_find(target, context) && is_runtime(context);
+	return starts_as_openmp(name) && object_find(*slot, context) && is_runtime(context);
 }
 
 /** Of several, the one that the loader has chosen for the caller's other calls, or would choose. */

@@ -198,6 +198,29 @@ static void name_by_place(struct trace *trace, struct region *region, const stru
 	region->name = region->canonical_name = trace_string(trace, name);
 }
 
+/** Reads the place from the region's name. The caller's file adds the folder, if it is that file.
+ */
+static void take_place_from_name(struct trace *trace, struct region *region, uint32_t site)
+{
+	AUTO_FREE char *name = xstrdup(trace_text(trace, region->name));
+	char *file = strchr(name, '@'), *line = file ? strrchr(file++, ':') : NULL;
+	if (!line)
+		return;
+	*line++ = '\0';
+	region->line = (uint32_t)strtoul(line, NULL, 10);
+	region->file = trace_string(trace, file);
+	const struct site *caller = site == NONE ? NULL : &trace->sites.items[site];
+	for (uint32_t i = 0; caller && i < caller->frame_count; i++) {
+		const struct frame *frame = &trace->frames.items[caller->first_frame + i];
+		uint32_t files[] = { trace_region_at(trace, frame->function)->file, frame->file };
+		for (size_t j = 0; j < COUNT_OF(files); j++) {
+			if (files[j] != NONE &&
+			    !strcmp(basename(trace_text(trace, files[j])), file))
+				region->file = files[j];
+		}
+	}
+}
+
 static uint64_t place_region(struct builder *builder, const struct node *node)
 {
 	struct trace *trace = builder->trace;
@@ -214,7 +237,10 @@ static uint64_t place_region(struct builder *builder, const struct node *node)
 		region.name = trace_string(trace, name);
 	}
 	uint32_t line = NONE;
-	if (node->site != NONE) {
+	if (template->naming == NAMING_WITH_PLACE) {
+		take_place_from_name(trace, &region, node->site);
+		line = source_line(builder, region.file, region.line);
+	} else if (node->site != NONE) {
 		struct frame place = place_of(trace, template, &trace->sites.items[node->site]);
 		line = source_line(builder, place.file, place.line);
 		if (template->naming != NAMING_PLAIN)

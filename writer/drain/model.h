@@ -57,6 +57,7 @@ struct scope {
 	struct place place;	       /**< Of a construct. */
 	uint64_t task;		       /**< The id, if that is a task. */
 	const struct call_path *path;  /**< To a runtime call, or NULL. */
+	uint32_t kernel_region;	       /**< For that call's kernels, if they have no names. */
 };
 
 enum cpu_state {

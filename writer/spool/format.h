@@ -198,6 +198,8 @@ enum spool_naming {
 	NAMING_BY_SITE, /**< "NAME @file.c:42", or "NAME @function" without lines. */
 	/** The same, but the address is a function's entry: use the line that declares it. */
 	NAMING_BY_FUNCTION,
+	NAMING_WITH_PLACE, /**< It is "NAME @file.c:42" already, and overrules the address's line.
+			    */
 };
 
 enum spool_open_flags {

@@ -6,12 +6,13 @@
 
 const struct accelerator_words accelerator_words[ACCELERATOR_COUNT] = {
 	[ACCELERATOR_NVIDIA] = { "nvidia", "CUDA device", "stream", ROLE_CUDA_CALL,
-				 ROLE_CUDA_KERNEL, ROLE_CUDA_TRANSFER },
+				 ROLE_CUDA_KERNEL, ROLE_CUDA_TRANSFER, false },
 	[ACCELERATOR_AMD] = { "amd", "AMD device", "queue", ROLE_HIP_CALL, ROLE_HIP_KERNEL,
-			      ROLE_HIP_TRANSFER },
+			      ROLE_HIP_TRANSFER, false },
 	[ACCELERATOR_NEC] = { .option = "nec", .device = "vector engine" },
 	[ACCELERATOR_OPENMP] = { "openmp", "OpenMP device", "stream", ROLE_OFFLOAD_CALL,
-				 ROLE_OFFLOAD_KERNEL, ROLE_OFFLOAD_TRANSFER },
+				 ROLE_OFFLOAD_KERNEL, ROLE_OFFLOAD_TRANSFER,
+				 .kernels_lack_names = true },
 };
 
 void accelerators_init(struct model *model, const struct settings *settings)
@@ -26,12 +27,10 @@ struct accelerator_user *user_of(struct process *process, enum accelerator sourc
 	return &process->accelerators[source];
 }
 
-uint32_t accelerator_node(struct thread *thread, uint32_t parent, enum spool_role role,
-			  const char *name, struct site code)
+uint32_t accelerator_region(struct model *model, enum spool_role role, enum spool_naming naming,
+			    const char *name)
 {
-	struct catalog *catalog = &thread->model->catalog;
-	struct accelerator_model *state = &thread->model->accelerators;
-	enum spool_naming naming = code.module ? NAMING_BY_SITE : NAMING_PLAIN;
+	struct accelerator_model *state = &model->accelerators;
 	char key[2 + MAX_ACCELERATOR_TEXT];
 	size_t size = 2 + strnlen(name, MAX_ACCELERATOR_TEXT);
 	key[0] = (char)role;
@@ -40,14 +39,13 @@ uint32_t accelerator_node(struct thread *thread, uint32_t parent, enum spool_rol
 	if (state->regions.count >= MAX_REGION_NAMES &&
 	    !string_set_has(&state->region_keys, key, size)) {
 		state->has_merged_names = true;
-		return catalog_node(catalog, parent,
-				    catalog_region(catalog, role, naming, "<other names>"), code);
+		return catalog_region(&model->catalog, role, NAMING_PLAIN, "<other names>");
 	}
 	uint32_t index = string_set_add(&state->region_keys, key, size);
 	if (index == state->regions.count)
-		array_append(&state->regions,
-			     catalog_region(catalog, role, naming, *name ? name : "<unnamed>"));
-	return catalog_node(catalog, parent, state->regions.items[index], code);
+		array_append(&state->regions, catalog_region(&model->catalog, role, naming,
+							     *name ? name : "<unnamed>"));
+	return state->regions.items[index];
 }
 
 static void state_loss(struct model *model, enum accelerator source, uint64_t count,
@@ -128,9 +126,13 @@ void accelerators_deinit(struct model *model)
 	struct accelerator_model *state = &model->accelerators;
 	for (unsigned source = 0; source < ACCELERATOR_COUNT; source++) {
 		if (state->wanted & ~state->seen & 1U << source)
-			state_loss(model, source, 0,
-				   "no activity of a device was recorded; see docs/accelerators.md "
-				   "if the program used one");
+			state_loss(
+				model, source, 0,
+				source == ACCELERATOR_OPENMP
+					? "no activity of a device was recorded; that takes LLVM's "
+					  "libomptarget, and the folder of its libomp.so in "
+					  "LD_LIBRARY_PATH"
+					: "no activity of a device was recorded");
 	}
 	catalog_loss(&model->catalog, state->untimed,
 		     "activities of devices came without sound times; let the program wait for its "

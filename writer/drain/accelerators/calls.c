@@ -1,7 +1,6 @@
 /* The runtime's calls on host threads, and which of them an activity comes from. */
 #include "writer/drain/accelerators/parts.h"
 #include "writer/drain/openmp/openmp.h"
-#include "writer/drain/tasks.h"
 #include "writer/drain/timeline.h"
 
 /** At least so many are remembered, far more than a runtime queues between two flushes. */
@@ -59,20 +58,31 @@ struct launch launch_take(struct accelerator_user *user, uint64_t correlation)
 
 void call_begin(struct thread *thread, const struct runtime_call_record *record)
 {
+	struct model *model = thread->model;
 	enum accelerator source = record->header.detail;
 	uint64_t time = record->header.time, path_id = record->path;
 	const struct runtime_call *call = &record->call;
 	const struct call_path *path = call_path_get(thread, &path_id, select_caller);
-	uint32_t caller = call_path_node(thread->model, timeline_node(thread), path, path_id);
-	uint32_t node =
-		accelerator_node(thread, caller, accelerator_words[source].call_role, record->name,
-				 process_call_site(thread->process, call->code, time));
+	uint32_t caller = call_path_node(model, timeline_node(thread), path, path_id);
+	const struct accelerator_words *words = &accelerator_words[source];
+	enum spool_naming naming = call->names_place ? NAMING_WITH_PLACE : NAMING_PLAIN;
+	/* The caller's file has the folder that such a name lacks. */
+	struct site site = call->names_place && path && path->count ? path->sites[path->count - 1]
+								    : (struct site){ 0 };
+	uint32_t node = catalog_node(
+		&model->catalog, caller,
+		accelerator_region(model, words->call_role, naming, record->name), site);
+	uint32_t kernel = words->kernels_lack_names ? accelerator_region(model, words->kernel_role,
+									 naming, record->name)
+						    : 0;
 	timeline_open(thread, time,
 		      &(struct scope){ SCOPE_RUNTIME_CALL,
 				       SPOOL_ENTER_CALL,
 				       { node, call->correlation },
 				       source,
 				       .node = node,
+				       .place.site = site,
+				       .kernel_region = kernel,
 				       .path = path_id == NO_PATH ? NULL : path });
 	struct accelerator_user *user = user_of(thread->process, source);
 	user->reports_calls = true;

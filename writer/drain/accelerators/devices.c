@@ -4,7 +4,7 @@
 #include "writer/drain/accelerators/parts.h"
 #include "writer/drain/api/api.h"
 #include "writer/drain/metrics.h"
-#include "writer/drain/tasks.h"
+#include "writer/drain/timeline.h"
 
 #define MAX_DEVICES 256
 /** A program may create a stream for each launch. Each location costs two files. */
@@ -116,13 +116,19 @@ static uint32_t activity_node(struct thread *thread, const struct activity_recor
 		[ACTIVITY_COPY_WITHIN_HOST] = "copy within host",
 	};
 	const struct accelerator_words *words = &accelerator_words[record->header.detail];
-	const struct activity *activity = &record->activity;
-	if (activity->kind != ACTIVITY_KERNEL)
-		return accelerator_node(thread, launch, words->transfer_role,
-					transfers[activity->kind], (struct site){ 0 });
-	return accelerator_node(
-		thread, launch, words->kernel_role, record->name,
-		process_call_site(thread->process, activity->code, record->header.time));
+	struct model *model = thread->model;
+	const struct scope *call =
+		*record->name ? NULL
+			      : timeline_find(thread, SCOPE_RUNTIME_CALL, record->header.detail);
+	uint32_t region;
+	if (record->activity.kind != ACTIVITY_KERNEL)
+		region = accelerator_region(model, words->transfer_role, NAMING_PLAIN,
+					    transfers[record->activity.kind]);
+	else if (call && call->kernel_region)
+		return catalog_node(&model->catalog, launch, call->kernel_region, call->place.site);
+	else
+		region = accelerator_region(model, words->kernel_role, NAMING_PLAIN, record->name);
+	return catalog_node(&model->catalog, launch, region, (struct site){ 0 });
 }
 
 void device_add_activity(struct thread *thread, const struct activity_record *record)

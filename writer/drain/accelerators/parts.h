@@ -7,12 +7,13 @@ extern const struct accelerator_words {
 	const char *option; /**< The value of --accel. */
 	const char *device, *stream;
 	enum spool_role call_role, kernel_role, transfer_role;
+	bool kernels_lack_names;
 } accelerator_words[ACCELERATOR_COUNT];
 
 struct accelerator_user *user_of(struct process *process, enum accelerator source);
-/** A node for a region that a program has named. @param code As in struct activity. */
-uint32_t accelerator_node(struct thread *thread, uint32_t parent, enum spool_role role,
-			  const char *name, struct site code);
+/** Like catalog_region(), but quicker, and with a limit on the names that a program makes up. */
+uint32_t accelerator_region(struct model *model, enum spool_role role, enum spool_naming naming,
+			    const char *name);
 
 /* calls.c */
 void call_begin(struct thread *thread, const struct runtime_call_record *record);
