@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <sys/stat.h>
@@ -200,4 +201,12 @@ int cpu_topology(int cpu, const char *name, int fallback)
 	AUTO_FREE char *path = xasprintf("/sys/devices/system/cpu/cpu%d/topology/%s", cpu, name);
 	long long number = read_number(path, fallback);
 	return number < 0 ? fallback : (int)number;
+}
+
+bool has_capability(unsigned capability)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	sys(capget, &header, sets);
+	return sets[CAP_TO_INDEX(capability)].effective >> capability % 32 & 1;
 }

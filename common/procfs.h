@@ -59,3 +59,6 @@ static inline int cpu_package(int cpu)
 int task_outer_id(int pid, int inner_tid);
 /** What the process's time namespace adds to a clock, in nanoseconds. */
 int64_t process_clock_offset(int pid, clockid_t clock);
+
+/** Whether this process has it in effect, in its own user namespace. */
+bool has_capability(unsigned capability);

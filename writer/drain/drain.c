@@ -1,6 +1,7 @@
 #include "writer/drain/drain.h"
 
 #include "common/clock_map.h"
+#include "common/heap.h"
 #include "common/ticks.h"
 #include "writer/drain/accelerators/accelerators.h"
 #include "writer/drain/api/api.h"
@@ -27,7 +28,7 @@ struct drain {
 	struct model model;
 	struct observations inbox;
 	ARRAY(struct reader) readers; /**< By slot. */
-	ARRAY(struct reader *) heap;  /**< Those with a record that is due, earliest first. */
+	ARRAY(void *) heap;	      /**< Those with a record that is due, earliest first. */
 	struct clock_map ticks;
 	uint64_t horizon, now;
 	uint64_t damaged, dropped_while_stuck, dropped_without_ring, passive_processes;
@@ -171,18 +172,9 @@ static bool take_records(struct drain *drain, struct reader *reader, uint64_t li
 	return more;
 }
 
-static void sift_down(struct drain *drain, size_t index)
+static uint64_t next_time(const void *reader)
 {
-	struct reader **heap = drain->heap.items;
-	for (size_t child; (child = 2 * index + 1) < drain->heap.count; index = child) {
-		child += child + 1 < drain->heap.count &&
-			 heap[child + 1]->next.time < heap[child]->next.time;
-		if (heap[index]->next.time <= heap[child]->next.time)
-			break;
-		struct reader *parent = heap[index];
-		heap[index] = heap[child];
-		heap[child] = parent;
-	}
+	return ((const struct reader *)reader)->next.time;
 }
 
 static void gather_rings(struct drain *drain)
@@ -210,19 +202,17 @@ static void gather_rings(struct drain *drain)
 			release(reader);
 	}
 	for (size_t i = drain->heap.count / 2; i-- > 0;)
-		sift_down(drain, i);
+		heap_sift_down(drain->heap.items, drain->heap.count, i, next_time);
 }
 
 static void take_from_rings(struct drain *drain, uint64_t limit)
 {
-	struct reader **heap = drain->heap.items;
-	for (unsigned turn = 1; drain->heap.count && heap[0]->next.time <= limit; turn++) {
-		uint64_t others = limit;
-		for (size_t child = 1; child <= 2 && child < drain->heap.count; child++)
-			others = min_u64(others, heap[child]->next.time);
-		if (!take_records(drain, heap[0], others))
+	void **heap = drain->heap.items;
+	for (unsigned turn = 1; drain->heap.count && next_time(heap[0]) <= limit; turn++) {
+		uint64_t lead = heap_lead(heap, drain->heap.count, next_time);
+		if (!take_records(drain, heap[0], min_u64(limit, lead)))
 			heap[0] = heap[--drain->heap.count];
-		sift_down(drain, 0);
+		heap_sift_down(heap, drain->heap.count, 0, next_time);
 		if (turn % STEPS_PER_PROGRESS == 0)
 			drain->setup.area->progress++;
 	}

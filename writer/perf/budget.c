@@ -12,11 +12,8 @@
 
 static bool exempt_from_limit(void)
 {
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
-	sys(capget, &header, sets);
 	bool nested = namespace_id("user") && namespace_id("user") != INITIAL_USER_NAMESPACE;
-	return (sets[0].effective & CAP_TO_MASK(CAP_IPC_LOCK) && !nested) ||
+	return (has_capability(CAP_IPC_LOCK) && !nested) ||
 	       read_number("/proc/sys/kernel/perf_event_paranoid", 2) < 0;
 }
 

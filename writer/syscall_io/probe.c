@@ -29,11 +29,8 @@ struct probe {
 
 const char *probe_obstacle(void)
 {
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
-	struct __user_cap_data_struct sets[2] = { 0 };
-	sys(capget, &header, sets);
-	uint64_t held = (uint64_t)sets[1].effective << 32 | sets[0].effective;
-	if (!(held >> CAP_SYS_ADMIN & 1) && !(held >> CAP_BPF & held >> CAP_PERFMON & 1))
+	if (!has_capability(CAP_SYS_ADMIN) &&
+	    !(has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
 		return "record as root (sudo lo2s-run -u), or with CAP_BPF and CAP_PERFMON";
 	if (access("/sys/kernel/btf/vmlinux", R_OK))
 		return "use a kernel with CONFIG_DEBUG_INFO_BTF, and mount /sys";
