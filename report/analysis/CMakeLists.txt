@@ -1,4 +1,5 @@
 add_library(lo2s_report_analysis STATIC
+  accelerator_events.c accelerator_findings.c accelerator_results.c launches.c
   analysis.c comparison.c counter_quotients.c counters.c cpus.c energy.c
   block_devices.c mpi.c ranks.c syscalls.c
   files.c findings.c metrics.c openmp_events.c openmp_results.c places.c

@@ -6,7 +6,7 @@ static const struct topic *const topics[] = {
 	&threads_topic, &cpus_topic,	     &profile_topic,  &instructions_topic,
 	&openmp_topic,	&user_regions_topic, &ranks_topic,    &files_topic,
 	&metrics_topic, &counters_topic,     &syscalls_topic, &block_devices_topic,
-	&energy_topic,
+	&energy_topic,	&accelerators_topic,
 };
 
 enum {
@@ -68,6 +68,11 @@ void analysis_destroy(struct analysis *analysis)
 void analysis_take(struct analysis *analysis, const struct event *event)
 {
 	analysis->now = event->time;
+	if (unlikely(analysis->offload) && event->kind != EVENT_METRIC &&
+	    is_stream(&analysis->trace->locations.items[event->location])) {
+		accelerators_take(analysis, event);
+		return;
+	}
 	struct event moved, shifted;
 	if (unlikely(analysis->occupancy) && event->kind == EVENT_SAMPLE) {
 		moved = *event;

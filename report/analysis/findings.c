@@ -37,6 +37,18 @@ static const struct {
 	[FINDING_SLOW_RANK] = { "slow_rank", "Slow rank",
 				"Share the work more evenly among the ranks. If it is even, check "
 				"that rank's node and CPU binding." },
+	[FINDING_IDLE_DEVICE] = { "idle_device", "Idle device",
+				  "Move the host's work to the device, or let the two overlap: "
+				  "launch earlier, and synchronize later." },
+	[FINDING_HEAVY_TRANSFERS] = { "heavy_transfers", "Transfers outweigh kernels",
+				      "Keep the data on the device between kernels, or copy from "
+				      "pinned memory while kernels run." },
+	[FINDING_TINY_KERNELS] = { "tiny_kernels", "Kernels too small",
+				   "Give each launch more work, fuse kernels, or launch them as a "
+				   "graph." },
+	[FINDING_DOMINANT_KERNEL] = { "dominant_kernel", "One kernel takes most of the run",
+				      "Tune this kernel first; the vendor's kernel profiler shows "
+				      "what limits it." },
 };
 
 bool is_worth_finding(const struct analysis *analysis, uint64_t cost)

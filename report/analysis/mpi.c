@@ -1,6 +1,5 @@
 /* Recognises MPI's code and files. */
 #include <ctype.h>
-#include <fnmatch.h>
 
 #include "report/analysis/topic.h"
 
@@ -15,14 +14,6 @@ static const char *const own_files[] = {
 	"*/psm*_shm.*",	     "*/ucx_shm_*",    "*/Intel_MPI_*",	 "*/share/pmix*",
 	"*/share/openmpi/*", "/etc/openmpi/*",
 };
-
-static bool matches_any(const char *text, const char *const *patterns, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (!fnmatch(patterns[i], text, 0))
-			return true;
-	return false;
-}
 
 /** The standard reserves these names, so they also show an MPI that is linked statically. */
 static bool has_mpi_name(const struct region *region)

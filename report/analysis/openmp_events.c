@@ -380,7 +380,7 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 				    : !thread->is_worker && !thread->is_forking &&
 					      !thread->process->instances;
 	if (!is_serial || !analysis->sample_time || is_cpu_location(analysis, event->location) ||
-	    (frame && kind_of(analysis, frame->context) == REGION_IO_CALL))
+	    (frame && waits_for_device(kind_of(analysis, frame->context))))
 		return;
 	if (is_in_mpi(analysis, event->id)) {
 		openmp->threads[event->location].serial_mpi += analysis->sample_time;

@@ -28,3 +28,11 @@ uint64_t time_without_pauses(struct analysis *analysis, const struct event *even
 	analysis->paused = max_u64(analysis->paused, clock->total);
 	return event->time - clock->total;
 }
+
+uint64_t paused_until(const struct analysis *analysis, uint32_t process, uint64_t now)
+{
+	if (!analysis->pauses)
+		return 0;
+	const struct pause_clock *clock = &analysis->pauses[process];
+	return clock->total + (clock->threads ? now - clock->since : 0);
+}

@@ -15,12 +15,32 @@ static const char *const system_sources[] = {
 	"*/lib/gcc/*",	  "*/lib/clang/*",   "*/glibc-*",    "*sysdeps/*",	  "*libgomp/*",
 	"*libgfortran/*", "*libstdc++-v3/*", "*libgcc/*",    "*openmp/runtime/*",
 };
+static const char *const toolkit_sources[] = {
+	"/usr/local/cuda*/include/*",
+	"*/targets/*-linux/include/*",
+	"*/include/cuda_runtime*.h",
+	"*/include/crt/*",
+	"*/include/cccl/*",
+	"*/include/thrust/*",
+	"*/include/cub/*",
+	"*.cudafe1.*",
+	"/opt/rocm*/include/*",
+	"*/include/hip/*",
+};
 static const char *const glibc_folders[] = {
 	"csu",	 "debug", "dirent", "dlfcn",  "elf",	      "iconv",	"include", "intl",
 	"io",	 "libio", "locale", "malloc", "math",	      "misc",	"nptl",	   "nss",
 	"posix", "rt",	  "signal", "stdlib", "stdio-common", "string", "time",	   "wcsmbs",
 };
 static const char *const own_folders[] = { "preload", "ompt", "common" };
+
+bool matches_any(const char *text, const char *const *patterns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!fnmatch(patterns[i], text, 0))
+			return true;
+	return false;
+}
 
 static bool is_in_any(const char *path, const char *const *folders, size_t count)
 {
@@ -33,9 +53,9 @@ static bool is_in_any(const char *path, const char *const *folders, size_t count
 
 static bool is_system_source(const char *path)
 {
-	for (size_t i = 0; i < COUNT_OF(system_sources); i++)
-		if (!fnmatch(system_sources[i], path, 0))
-			return true;
+	if (matches_any(path, system_sources, COUNT_OF(system_sources)) ||
+	    matches_any(path, toolkit_sources, COUNT_OF(toolkit_sources)))
+		return true;
 	/* The preloaded library was built from the same tree as this file. */
 	static const char this_file[] = __FILE__;
 	const char *in_tree = strstr(this_file, "report/analysis/places.c");
@@ -100,8 +120,7 @@ bool is_users_code(const struct analysis *analysis, uint32_t context)
 	return analysis->places->users_context[context] == context;
 }
 
-/** A construct or an I/O call has the name of the function around it. */
-static const char *function_at(const struct trace *trace, uint32_t context)
+const char *function_at(const struct trace *trace, uint32_t context)
 {
 	for (; context != NONE; context = trace->contexts.items[context].parent) {
 		const struct region *region =

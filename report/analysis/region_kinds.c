@@ -36,8 +36,23 @@ static enum region_kind classify_openmp(const struct region *region)
 	return starts_with(region->name, "!$omp taskloop") ? REGION_TASK_WAIT : REGION_CODE;
 }
 
+/** Score-P has no such description, but the same role for the runtimes' functions. */
+static bool is_device_call(const struct region *region)
+{
+	return !strcmp(region->description, "accelerator call") ||
+	       (region->role == OTF2_REGION_ROLE_WRAPPER &&
+		(region->paradigm == OTF2_PARADIGM_CUDA || region->paradigm == OTF2_PARADIGM_HIP ||
+		 region->paradigm == OTF2_PARADIGM_OPENCL));
+}
+
 enum region_kind classify_region(const struct region *region)
 {
+	if (is_device_call(region))
+		return REGION_DEVICE_CALL;
+	if (!strcmp(region->description, "accelerator kernel"))
+		return REGION_KERNEL;
+	if (!strcmp(region->description, "accelerator transfer"))
+		return REGION_TRANSFER;
 	if (region->paradigm == OTF2_PARADIGM_OPENMP)
 		return classify_openmp(region);
 	if (region->role == OTF2_REGION_ROLE_FILE_IO ||
@@ -49,6 +64,8 @@ enum region_kind classify_region(const struct region *region)
 		return REGION_USER;
 	if (is_mpi_code(region))
 		return REGION_MPI;
+	if (region->role == OTF2_REGION_ROLE_DATA_TRANSFER)
+		return REGION_TRANSFER;
 	if (region->role != OTF2_REGION_ROLE_ARTIFICIAL)
 		return REGION_CODE;
 	if (!strcmp(region->name, "<blocked>"))

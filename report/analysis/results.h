@@ -2,18 +2,14 @@
 #pragma once
 
 #include "common/string_set.h"
+#include "report/analysis/accelerators.h"
 #include "report/analysis/analysis.h"
 #include "report/analysis/counters.h"
 #include "report/analysis/cpus.h"
 #include "report/analysis/energy.h"
 #include "report/analysis/kernel_events.h"
+#include "report/analysis/place.h"
 #include "report/analysis/ranks.h"
-
-/** No text is NULL; an unknown one is empty. */
-struct place {
-	const char *file, *function;
-	uint32_t line;
-};
 
 struct finding {
 	const char *kind, *title, *advice;
@@ -157,6 +153,7 @@ struct analysis {
 	struct cpu_results system;
 	struct energy_results energy;
 	struct rank_results mpi;
+	struct accelerator_results accelerators;
 
 	/* Private to this folder. */
 	struct dispatch *dispatch;
@@ -177,6 +174,7 @@ struct analysis {
 	struct ranking *ranking;     /**< NULL without ranks and MPI. */
 	ARRAY(uint32_t) mpi_calls;   /**< By context; see mpi_call_of(). */
 	struct occupancy *occupancy; /**< NULL outside system mode. */
+	struct offload *offload;     /**< NULL without accelerators. */
 };
 
 static inline double ratio(uint64_t part, uint64_t whole, double if_empty)

@@ -44,6 +44,9 @@ enum region_kind {
 	REGION_PAUSED,
 	REGION_SYSCALL,
 	REGION_MPI,
+	REGION_DEVICE_CALL,
+	REGION_KERNEL,
+	REGION_TRANSFER,
 };
 
 enum region_kind classify_region(const struct region *region);
@@ -57,6 +60,12 @@ static inline uint32_t region_of(const struct analysis *analysis, uint32_t conte
 static inline enum region_kind kind_of(const struct analysis *analysis, uint32_t context)
 {
 	return analysis->region_kinds[region_of(analysis, context)];
+}
+
+/** A thread in such a call waits for something else than a CPU, even if it spins. */
+static inline bool waits_for_device(enum region_kind kind)
+{
+	return kind == REGION_IO_CALL || kind == REGION_DEVICE_CALL;
 }
 
 static inline bool is_block_request(const struct analysis *analysis, const struct event *event)
@@ -86,6 +95,12 @@ static inline uint64_t excess(uint64_t value, uint64_t limit)
 typedef ARRAY(uint64_t) tally;
 
 void tally_add(tally *amounts, uint32_t context, uint64_t amount);
+
+/* accelerator_events.c */
+
+extern const struct topic accelerators_topic;
+/** Takes a stream's events, which no topic is to mistake for a thread's. */
+void accelerators_take(struct analysis *analysis, const struct event *event);
 
 /* cpus.c */
 
@@ -120,6 +135,8 @@ static inline bool is_in_mpi(struct analysis *analysis, uint32_t context)
 void pauses_create(struct analysis *analysis);
 /** Call it once for each event, in order. Such times can be compared only within a process. */
 uint64_t time_without_pauses(struct analysis *analysis, const struct event *event);
+/** How long a process has been paused. @param now No earlier than its last event. */
+uint64_t paused_until(const struct analysis *analysis, uint32_t process, uint64_t now);
 
 /* places.c, for use once the events have ended. */
 
@@ -127,6 +144,10 @@ void places_create(struct analysis *analysis);
 void places_destroy(struct analysis *analysis);
 /** Equal texts get one address. */
 const char *intern(struct analysis *analysis, const char *text);
+/** Whether a text matches one of fnmatch's patterns. */
+bool matches_any(const char *text, const char *const *patterns, size_t count);
+/** A construct has the name of the function around it. Empty if unknown. */
+const char *function_at(const struct trace *trace, uint32_t context);
 bool is_users_code(const struct analysis *analysis, uint32_t context);
 /** The innermost place on a context's path that is the user's own. @param context May be NONE. */
 struct place users_place(const struct analysis *analysis, uint32_t context);
@@ -158,6 +179,10 @@ enum finding_kind {
 	FINDING_TINY_IO,
 	FINDING_SLOW_IO,
 	FINDING_SLOW_RANK,
+	FINDING_IDLE_DEVICE,
+	FINDING_HEAVY_TRANSFERS,
+	FINDING_TINY_KERNELS,
+	FINDING_DOMINANT_KERNEL,
 };
 
 /** Whether a cost is large enough to tell the user of. */

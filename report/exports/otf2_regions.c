@@ -17,7 +17,7 @@ struct export
 	struct archive archive;
 	OTF2_EvtWriter *events;
 	OTF2_GlobalDefWriter *definitions;
-	struct string_set strings, metric_keys;
+	struct string_set strings, metric_keys, node_keys;
 	ARRAY(uint32_t) metric_of_series; /**< Plus 1. */
 	ARRAY(uint32_t) series_of_metric;
 	uint64_t *event_counts; /**< By location. */
@@ -92,27 +92,44 @@ static uint32_t string(struct export *export, const char *text)
 	return id;
 }
 
+/** Defines a node below the root at its first use. @param key Tells it from the others. */
+static uint32_t tree_node(struct export *export, const char *key, const char *name,
+			  const char *class, uint32_t parent)
+{
+	size_t known = export->node_keys.strings.count;
+	uint32_t node = string_set_add(&export->node_keys, key, strlen(key)) + 1;
+	if (node > known)
+		OTF2_GlobalDefWriter_WriteSystemTreeNode(export->definitions, node,
+							 string(export, name),
+							 string(export, class), parent);
+	return node;
+}
+
+static void define_group(struct export *export, uint32_t index)
+{
+	const struct process *group = &export->trace->processes.items[index];
+	AUTO_FREE char *host = xasprintf("host %s", group->host);
+	uint32_t node = tree_node(export, host, group->host, "node", 0);
+	if (group->device_node != NONE) {
+		AUTO_FREE char *device = xasprintf("device %u", group->device_node);
+		node = tree_node(export, device, group->device, "accelerator", node);
+	}
+	OTF2_GlobalDefWriter_WriteLocationGroup(
+		export->definitions, index, string(export, group->name),
+		group->is_accelerator ? OTF2_LOCATION_GROUP_TYPE_ACCELERATOR
+				      : OTF2_LOCATION_GROUP_TYPE_PROCESS,
+		node, group->is_accelerator ? group->creator : OTF2_UNDEFINED_LOCATION_GROUP);
+}
+
 static void define_locations(struct export *export, const struct selection *selection)
 {
 	const struct trace *trace = export->trace;
 	OTF2_GlobalDefWriter *writer = export->definitions;
-	struct string_set hosts = { 0 };
 	uint32_t machine = string(export, "machine");
 	OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, 0, machine, machine,
 						 OTF2_UNDEFINED_SYSTEM_TREE_NODE);
-	for (uint32_t i = 0; i < trace->processes.count; i++) {
-		const struct process *process = &trace->processes.items[i];
-		size_t known = hosts.strings.count;
-		uint32_t node = string_set_add(&hosts, process->host, strlen(process->host)) + 1;
-		if (node > known)
-			OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, node,
-								 string(export, process->host),
-								 string(export, "node"), 0);
-		OTF2_GlobalDefWriter_WriteLocationGroup(writer, i, string(export, process->name),
-							OTF2_LOCATION_GROUP_TYPE_PROCESS, node,
-							OTF2_UNDEFINED_LOCATION_GROUP);
-	}
-	string_set_free(&hosts);
+	for (uint32_t i = 0; i < trace->processes.count; i++)
+		define_group(export, i);
 	for (uint32_t i = 0; i < trace->locations.count; i++) {
 		const struct location *location = &trace->locations.items[i];
 		if (selection_has(selection, trace, i))
@@ -196,6 +213,7 @@ bool write_otf2_regions(const struct request *request)
 		nftw(request->output_name, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 	string_set_free(&export.strings);
 	string_set_free(&export.metric_keys);
+	string_set_free(&export.node_keys);
 	array_free(&export.metric_of_series);
 	array_free(&export.series_of_metric);
 	return written;

@@ -1,4 +1,4 @@
-/* The JSON trace format that the Perfetto UI opens: slices by thread, and counters. */
+/* The JSON trace format that the Perfetto UI opens: slices by thread or stream, and counters. */
 #include "common/json_writer.h"
 #include "report/exports/slices.h"
 #include "report/request.h"
@@ -58,6 +58,8 @@ static void enter(void *data, const struct event *cause, uint32_t frame, bool ow
 	}
 	if (own && cause->file != NONE)
 		json_string(&export->json, "path", trace->files.items[cause->file].path);
+	if (own && cause->bytes)
+		json_unsigned(&export->json, "bytes", cause->bytes);
 	end_with_arguments(export);
 }
 

@@ -10,13 +10,6 @@ enum {
 	MOST_CALL_PATHS = 100
 };
 
-static void put_place(struct json_writer *json, struct place place)
-{
-	json_string(json, "file", place.file);
-	json_unsigned(json, "line", place.line);
-	json_string(json, "function", place.function);
-}
-
 static void put_run(struct json_writer *json, const struct analysis *analysis)
 {
 	const struct trace *trace = analysis->trace;
@@ -51,7 +44,7 @@ static void put_findings(struct json_writer *json, const struct analysis *analys
 		json_string(json, "title", finding->title);
 		json_seconds(json, "cost", finding->cost);
 		json_number(json, "share", ratio(finding->cost, analysis->duration, 0));
-		put_place(json, finding->place);
+		json_place(json, finding->place);
 		json_string(json, "evidence", finding->evidence);
 		json_string(json, "advice", finding->advice);
 		json_end_object(json);
@@ -89,7 +82,7 @@ static void put_lines(struct json_writer *json, const struct analysis *analysis)
 	json_begin_array(json, "lines");
 	array_for_each (line, &analysis->lines) {
 		json_begin_object(json, NULL);
-		put_place(json, line->place);
+		json_place(json, line->place);
 		put_weight(json, line->weight, line->wait_time);
 		json_end_object(json);
 	}
@@ -102,7 +95,7 @@ static void put_instructions(struct json_writer *json, const struct analysis *an
 	array_for_each (instruction, &analysis->instructions) {
 		json_begin_object(json, NULL);
 		json_string(json, "instruction", instruction->text);
-		put_place(json, instruction->line.place);
+		json_place(json, instruction->line.place);
 		put_weight(json, instruction->line.weight, instruction->line.wait_time);
 		json_end_object(json);
 	}
@@ -130,7 +123,7 @@ static void put_call_paths(struct json_writer *json, const struct analysis *anal
 
 static void put_threads(struct json_writer *json, const struct analysis *analysis)
 {
-	static const struct process no_process = { "", "", NO_RANK };
+	static const struct process no_process = { "", "", .rank = NO_RANK };
 	const struct trace *trace = analysis->trace;
 	json_begin_array(json, "threads");
 	for (size_t i = 0; i < trace->locations.count; i++) {
@@ -177,7 +170,7 @@ static void put_openmp(struct json_writer *json, const struct openmp_results *op
 	array_for_each (region, &openmp->regions) {
 		json_begin_object(json, NULL);
 		json_string(json, "name", region->name);
-		put_place(json, region->place);
+		json_place(json, region->place);
 		json_unsigned(json, "instances", region->instances);
 		json_unsigned(json, "threads", region->threads);
 		json_seconds(json, "time", region->time);
@@ -191,7 +184,7 @@ static void put_openmp(struct json_writer *json, const struct openmp_results *op
 	array_for_each (wait, &openmp->waits) {
 		json_begin_object(json, NULL);
 		json_string(json, "kind", wait->kind);
-		put_place(json, wait->place);
+		json_place(json, wait->place);
 		json_seconds(json, "time", wait->time);
 		json_end_object(json);
 	}
@@ -432,6 +425,7 @@ void json_analysis(struct json_writer *json, const char *key, const struct analy
 	put_call_paths(json, analysis);
 	put_threads(json, analysis);
 	json_ranks(json, &analysis->mpi);
+	json_accelerators(json, &analysis->accelerators);
 	json_cpus(json, &analysis->system);
 	put_openmp(json, &analysis->openmp);
 	json_seconds(json, "paused", analysis->paused);

@@ -2,8 +2,16 @@
 #pragma once
 
 #include "common/json_writer.h"
-#include "report/analysis/analysis.h"
+#include "report/analysis/results.h"
 
+static inline void json_place(struct json_writer *json, struct place place)
+{
+	json_string(json, "file", place.file);
+	json_unsigned(json, "line", place.line);
+	json_string(json, "function", place.function);
+}
+
+void json_accelerators(struct json_writer *json, const struct accelerator_results *results);
 /** Writes one object. @param key As for any value. @param baseline NULL without one. */
 void json_analysis(struct json_writer *json, const char *key, const struct analysis *analysis,
 		   const struct analysis *baseline);

@@ -4,9 +4,10 @@
 #include "report/formats/printer.h"
 
 static void (*const sections[])(const struct terminal *, const struct analysis *) = {
-	put_ranks,	  put_functions,     put_lines,	   put_instructions, put_call_paths,
-	put_user_regions, put_threads,	     put_cpus,	   put_openmp,	     put_files,
-	put_syscalls,	  put_block_devices, put_counters, put_energy,	     put_metrics,
+	put_ranks,	   put_accelerators, put_functions,    put_lines,
+	put_instructions,  put_call_paths,   put_user_regions, put_threads,
+	put_cpus,	   put_openmp,	     put_files,	       put_syscalls,
+	put_block_devices, put_counters,     put_energy,       put_metrics,
 };
 
 void put_rest(const struct terminal *terminal, size_t count, size_t shown)

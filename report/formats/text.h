@@ -10,6 +10,7 @@ enum {
 };
 
 void put_ranks(const struct terminal *terminal, const struct analysis *analysis);
+void put_accelerators(const struct terminal *terminal, const struct analysis *analysis);
 void put_functions(const struct terminal *terminal, const struct analysis *analysis);
 void put_lines(const struct terminal *terminal, const struct analysis *analysis);
 void put_instructions(const struct terminal *terminal, const struct analysis *analysis);

@@ -55,6 +55,18 @@ static void json_shortened(struct json_writer *json, const struct analysis *anal
 	shorten(json, "counters-regions", &view.counters.tables[BY_REGION].count);
 	shorten(json, "counters-functions", &view.counters.tables[BY_FUNCTION].count);
 	shorten(json, "metrics", &view.metrics.count);
+	static const char *const device_tables[OPERATION_TABLES] = {
+		[KERNELS] = "kernels",
+		[TRANSFER_LINES] = "transfer-lines",
+		[IDLE_GAPS] = "gaps",
+		[RUNTIME_CALLS] = "runtime-calls",
+		[DEVICE_FUNCTIONS] = "device-functions",
+		[KERNEL_LINES] = "kernel-lines",
+		[TRANSFERS] = "transfers",
+		[DEVICE_LINES] = "device-lines",
+	};
+	for (size_t i = 0; i < OPERATION_TABLES; i++)
+		shorten(json, device_tables[i], &view.accelerators.tables[i].count);
 	json_end_object(json);
 	json_analysis(json, "analysis", &view, baseline);
 }

@@ -94,6 +94,13 @@ void json_sources(struct json_writer *json, const struct analysis *analysis)
 		if (ratio(line->weight.time - line->wait_time, analysis->whole.time, 0) >=
 		    LEAST_SHARE)
 			add_place(&places, line->place);
+	static const enum operation_table of_devices[] = { KERNEL_LINES, TRANSFER_LINES,
+							   DEVICE_LINES };
+	for (size_t i = 0; i < COUNT_OF(of_devices); i++) {
+		array_for_each (row, &analysis->accelerators.tables[of_devices[i]])
+			if (ratio(row->sums.time, analysis->duration, 0) >= LEAST_SHARE)
+				add_place(&places, row->place);
+	}
 	json_begin_array(json, "sources");
 	for (uint32_t file = 0; file < places.files.strings.count; file++)
 		json_source(json, &places, file);

@@ -116,8 +116,10 @@ static void name_file(struct lane *lane, uint32_t file)
 static void sample(struct timeline *timeline, struct lane *lane, const struct event *event)
 {
 	const struct trace *trace = timeline->trace;
-	uint64_t length = min_u64(event->time - lane->last_sample,
-				  trace->sample_is_timed ? trace->sample_period : NS_PER_MS);
+	uint64_t period = trace->sample_is_timed ? trace->sample_period : NS_PER_MS;
+	if (trace->device_sample_period && is_stream(&trace->locations.items[event->location]))
+		period = trace->device_sample_period;
+	uint64_t length = min_u64(event->time - lane->last_sample, period);
 	add_interval(timeline, lane,
 		     &(struct open_region){ event->time - length, NONE, TRACK_SAMPLES }, event);
 	lane->last_sample = event->time;

@@ -24,7 +24,7 @@ struct open_region {
 	uint8_t track; /**< enum track_kind */
 };
 
-/** One thread. */
+/** One thread or stream. */
 struct lane {
 	uint64_t begin, end, last_sample;
 	struct track *tracks[TRACK_KINDS]; /**< NULL where empty. */

@@ -18,7 +18,12 @@ const char *colour_of(const struct region *region)
 	case REGION_PREEMPTED:
 		return "preempted";
 	case REGION_IO_CALL:
+	case REGION_TRANSFER:
 		return "io";
+	case REGION_DEVICE_CALL:
+		return "call";
+	case REGION_KERNEL:
+		return "function";
 	case REGION_PARALLEL:
 		return "parallel";
 	case REGION_BARRIER:
@@ -85,6 +90,10 @@ static void pack_thread(struct packer *packer, size_t index, const struct lane *
 	json_string(json, "name", location->name);
 	if (location->process != NONE)
 		json_integer(json, "rank", packer->trace->processes.items[location->process].rank);
+	if (is_stream(location)) {
+		json_bool(json, "is_stream", true);
+		json_unsigned(json, "group", location->process);
+	}
 	json_unsigned(json, "begin", lane->begin);
 	json_unsigned(json, "end", lane->end);
 	pack_track(packer, "samples", lane->tracks[TRACK_SAMPLES]);

@@ -4,6 +4,7 @@
 #include "report/input/source.h"
 
 #define BLOCK_LOCATION "block I/O events for /dev/"
+#define DEVICE_GENERATOR "device timer"
 
 /* OTF2 dictates the callbacks' parameters. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -55,6 +56,8 @@ CALLBACK(Attribute, OTF2_AttributeRef self, OTF2_StringRef name, OTF2_StringRef 
 		trace->source->path_attribute = self;
 	else if (!strcmp(text(trace, name), "errno"))
 		trace->source->errno_attribute = self;
+	else if (!strcmp(text(trace, name), "bytes"))
+		trace->source->bytes_attribute = self;
 	return DONE;
 }
 
@@ -109,11 +112,17 @@ CALLBACK(InterruptGenerator, OTF2_InterruptGeneratorRef self, OTF2_StringRef nam
 	 OTF2_InterruptGeneratorMode mode, OTF2_Base base, int64_t exponent, uint64_t period)
 {
 	struct trace *trace = data;
-	trace->sample_event = text(trace, name);
-	trace->sample_is_timed = mode == OTF2_INTERRUPT_GENERATOR_MODE_TIME;
+	bool is_timed = mode == OTF2_INTERRUPT_GENERATOR_MODE_TIME;
 	double value = (double)period * pow(base == OTF2_BASE_BINARY ? 2 : 10, (double)exponent) *
-		       (trace->sample_is_timed ? 1e9 : 1);
-	trace->sample_period = value < 0x1p63 ? (uint64_t)(value + 0.5) : 0;
+		       (is_timed ? 1e9 : 1);
+	period = value < 0x1p63 ? (uint64_t)(value + 0.5) : 0;
+	if (!strcmp(text(trace, name), DEVICE_GENERATOR)) {
+		trace->device_sample_period = period;
+		return DONE;
+	}
+	trace->sample_event = text(trace, name);
+	trace->sample_is_timed = is_timed;
+	trace->sample_period = period;
 	return DONE;
 }
 
@@ -131,7 +140,7 @@ CALLBACK(SystemTreeNode, OTF2_SystemTreeNodeRef self, OTF2_StringRef name, OTF2_
 	bool is_host =
 		!strcmp(text(trace, class), "machine") || !strcmp(text(trace, class), "node");
 	struct tree_node node = { text(trace, name),
-				  is_host ? text(trace, name) : host_of(trace, parent) };
+				  is_host ? text(trace, name) : host_of(trace, parent), is_host };
 	DEFINE(trace, DEFINED_NODE, self, &trace->source->nodes, node);
 	return DONE;
 }
@@ -149,6 +158,16 @@ static int number_after(const char *name, const char *mark)
 	return number;
 }
 
+static void place_accelerator(const struct trace *trace, struct process *group, uint32_t node)
+{
+	if (node != NONE && !trace->source->nodes.items[node].is_host) {
+		group->device = trace->source->nodes.items[node].name;
+		group->device_node = node;
+	}
+	if (group->rank == NO_RANK && group->creator != NONE)
+		group->rank = trace->processes.items[group->creator].rank;
+}
+
 CALLBACK(LocationGroup, OTF2_LocationGroupRef self, OTF2_StringRef name,
 	 OTF2_LocationGroupType type, OTF2_SystemTreeNodeRef node, OTF2_LocationGroupRef creator)
 {
@@ -156,8 +175,16 @@ CALLBACK(LocationGroup, OTF2_LocationGroupRef self, OTF2_StringRef name,
 	const char *of_all = trace_property(trace, "LO2S::RANK");
 	int rank =
 		of_all ? rank_read_number(&of_all) : number_after(text(trace, name), "MPI Rank ");
-	DEFINE(trace, DEFINED_PROCESS, self, &trace->processes,
-	       (struct process){ text(trace, name), host_of(trace, node), rank });
+	struct process group = { text(trace, name),
+				 host_of(trace, node),
+				 rank,
+				 .is_accelerator = type == OTF2_LOCATION_GROUP_TYPE_ACCELERATOR,
+				 .creator = find(trace, DEFINED_PROCESS, creator),
+				 .device = text(trace, name),
+				 .device_node = NONE };
+	if (group.is_accelerator)
+		place_accelerator(trace, &group, find(trace, DEFINED_NODE, node));
+	DEFINE(trace, DEFINED_PROCESS, self, &trace->processes, group);
 	return DONE;
 }
 
@@ -180,7 +207,7 @@ CALLBACK(Location, OTF2_LocationRef self, OTF2_StringRef name, OTF2_LocationType
 		return DONE;
 	if (find(trace, DEFINED_PROCESS, group) == NONE)
 		DEFINE(trace, DEFINED_PROCESS, group, &trace->processes,
-		       (struct process){ "", "", NO_RANK });
+		       (struct process){ "", "", NO_RANK, false, NONE, "", NONE });
 	/* OTF2 has no type for a device. */
 	bool is_device = !strncmp(text(trace, name), BLOCK_LOCATION, strlen(BLOCK_LOCATION));
 	if (is_device)
@@ -340,7 +367,8 @@ OTF2_ErrorCode definitions_read(struct trace *trace)
 {
 	struct source *source = trace->source;
 	source->ticks_per_second = NS_PER_S;
-	source->path_attribute = source->errno_attribute = OTF2_UNDEFINED_ATTRIBUTE;
+	source->path_attribute = source->errno_attribute = source->bytes_attribute =
+		OTF2_UNDEFINED_ATTRIBUTE;
 	trace->sample_event = "";
 	OTF2_GlobalDefReader *reader = OTF2_Reader_GetGlobalDefReader(source->reader);
 	if (!reader)

@@ -148,6 +148,7 @@ static bool open_reader(struct lane *lane)
 {
 	struct source *source = lane->trace->source;
 	const struct location *location = &lane->trace->locations.items[lane->location];
+	lane->is_stream = is_stream(location);
 	if (!lane->position) {
 		AUTO_FREE char *events = file_of(lane, "evt"), *definitions = file_of(lane, "def");
 		if (!location->event_count && access(events, F_OK)) {

@@ -15,6 +15,7 @@ struct lane {
 	const struct selection *selection;
 	uint32_t location;
 	enum lane_state state;
+	bool is_stream;
 	OTF2_EvtReader *reader; /**< NULL while it is put aside. */
 	uint64_t position, time;
 	ARRAY(struct event) batch;

@@ -48,12 +48,23 @@ static uint32_t file_in(const struct lane *lane, const OTF2_AttributeList *attri
 	return definitions_file_named(lane->trace, path);
 }
 
+static uint64_t bytes_in(const struct lane *lane, const OTF2_AttributeList *attributes)
+{
+	OTF2_AttributeRef attribute = lane->trace->source->bytes_attribute;
+	uint64_t bytes = 0;
+	if (unlikely(lane->is_stream) &&
+	    OTF2_AttributeList_TestAttributeByID(attributes, attribute))
+		OTF2_AttributeList_GetUint64(attributes, attribute, &bytes);
+	return bytes;
+}
+
 RECORD(CallingContextEnter, (OTF2_CallingContextRef reference, uint32_t distance),
        (reference, distance))
 {
 	uint32_t context = find(lane, DEFINED_CONTEXT, reference);
 	if (context != NONE)
-		lane_begin(lane, EVENT(ENTER, .id = context, .file = file_in(lane, attributes)));
+		lane_begin(lane, EVENT(ENTER, .id = context, .file = file_in(lane, attributes),
+				       .bytes = bytes_in(lane, attributes)));
 }
 
 RECORD(CallingContextLeave, (OTF2_CallingContextRef reference), (reference))

@@ -28,6 +28,7 @@ struct source_line {
 
 struct tree_node {
 	const char *name, *host;
+	bool is_host;
 };
 
 struct metric_member {
@@ -45,7 +46,7 @@ struct source {
 	OTF2_Reader *reader;
 	char *stem; /**< The anchor's path without its suffix. */
 	uint64_t start_ticks, ticks_per_second;
-	OTF2_AttributeRef path_attribute, errno_attribute;
+	OTF2_AttributeRef path_attribute, errno_attribute, bytes_attribute;
 
 	struct id_map maps[DEFINITION_KINDS];
 	ARRAY(char *) strings;

@@ -12,7 +12,7 @@
 enum event_kind {
 	EVENT_BEGIN,
 	EVENT_END,
-	EVENT_ENTER,  /**< id: the context. file: the one that the call names. */
+	EVENT_ENTER,  /**< id: the context. file: the one that the call names. bytes. */
 	EVENT_LEAVE,  /**< id: the context. error. */
 	EVENT_SAMPLE, /**< id: the context. */
 	EVENT_METRIC, /**< id: the series. value, scaled to its unit. */

@@ -25,9 +25,14 @@ struct context {
 	const char *instruction; /**< At a sampled address. */
 };
 
+/** A location group: a process, or what one process does on one accelerator. */
 struct process {
 	const char *name, *host;
 	int rank;
+	bool is_accelerator;
+	uint32_t creator;     /**< May be NONE. */
+	const char *device;   /**< What its streams run on. */
+	uint32_t device_node; /**< The same for all groups on that device; NONE if unknown. */
 };
 
 struct location {
@@ -72,6 +77,7 @@ struct trace {
 	const char *sample_event;
 	uint64_t sample_period; /**< In nanoseconds if sample_is_timed. */
 	bool sample_is_timed;
+	uint64_t device_sample_period; /**< In nanoseconds. */
 
 	ARRAY(struct region) regions;
 	ARRAY(struct process) processes;
@@ -84,6 +90,18 @@ struct trace {
 
 	struct source *source; /**< Private to this folder. */
 };
+
+static inline bool is_stream(const struct location *location)
+{
+	return location->type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
+}
+
+/** A group itself, or the process that uses it if it is an accelerator's. */
+static inline uint32_t process_behind(const struct trace *trace, uint32_t index)
+{
+	const struct process *group = &trace->processes.items[index];
+	return group->is_accelerator && group->creator != NONE ? group->creator : index;
+}
 
 /** @param path A trace's folder or its anchor file. @return NULL after printing an error. */
 struct trace *trace_open(const char *path);

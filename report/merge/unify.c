@@ -114,6 +114,16 @@ static bool is_process_node(const struct merge *merge, uint64_t node)
 	return !strcmp(text_of(merge, key[2]), "process");
 }
 
+/** An accelerator's group has the rank of the process that uses it. */
+static bool belongs_to_process(const struct merge *merge, const uint64_t *group)
+{
+	if (group[1] != OTF2_LOCATION_GROUP_TYPE_ACCELERATOR || group[3] == UNDEFINED)
+		return is_process_node(merge, group[2]);
+	const uint64_t *key =
+		(const void *)merge->definitions[PROCESS].strings.items[group[3]].text;
+	return is_process_node(merge, key[3]);
+}
+
 static uint32_t add_private(struct unifier *unifier, enum kind kind)
 {
 	unifier->key.items[0] = unifier->merge->definitions[kind].strings.count;
@@ -124,7 +134,7 @@ static uint32_t add_process(struct unifier *unifier, uint64_t self, uint64_t *fi
 {
 	struct merge *merge = unifier->merge;
 	const struct input *input = unifier->input;
-	bool has_rank = input->rank != UNRANKED && is_process_node(merge, fields[2]);
+	bool has_rank = input->rank != UNRANKED && belongs_to_process(merge, fields);
 	uint64_t rank = has_rank ? input->rank : table_get(&unifier->ranks, self, 0) - 1;
 	if (rank != UNRANKED) {
 		AUTO_FREE char *name =

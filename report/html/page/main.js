@@ -8,7 +8,7 @@ const factList = (facts) => facts.filter(Boolean).map(([title, value, isBad]) =>
 
 function showHeader(analysis) {
   const { command, host, openmp, baseline, exit_status: status, lost_events: lost } = analysis;
-  const { threads, omitted_threads } = report.timeline;
+  const { devices } = analysis.accelerators;
   document.title = `${command} · lo2s`;
   byId('command').textContent = command || 'Trace';
   byId('host').textContent = host;
@@ -17,7 +17,8 @@ function showHeader(analysis) {
     baseline && ['Baseline', format.seconds(baseline.duration)],
     baseline && baseline.speedup && ['Speedup', `${baseline.speedup.toFixed(2)}×`],
     analysis.samples && ['CPU time', format.seconds(analysis.cpu_time)],
-    ['Threads', format.count(threads.length + omitted_threads)],
+    ['Threads', format.count(analysis.threads.length)],
+    devices.length && ['Accelerators', format.count(devices.length)],
     ['Samples', format.count(analysis.samples)],
     ['Lost events', format.count(lost), lost > 0],
     analysis.recovered && ['Recording', 'interrupted', true],

@@ -30,6 +30,7 @@ const HEADING_HEIGHT = 22;
 /** What can be switched off, with the colours for the legend. */
 const LAYERS = {
   regions: { title: 'Regions', height: 17, key: ['parallel', 'work', 'waiting'] },
+  activity: { title: 'Accelerators', height: 17, key: [] },
   samples: { title: 'Samples', height: 14, key: [] },
   scheduling: { title: 'Off CPU', height: 14, key: ['blocked', 'preempted'] },
   io: { title: 'I/O', height: 14, key: ['io'] },
@@ -88,18 +89,22 @@ function threadRows(owner) {
   const row = (layer, title, ...packed) => ({
     layer, title, owner, tracks: packed.filter(Boolean).map((spans) => unpack(spans, false)),
   });
+  const kind = owner.is_stream ? 'activity' : 'regions';
   return [
-    ...owner.regions.map((spans, level) => row('regions', level ? '' : 'regions', spans)),
+    ...owner.regions.map((spans, level) => row(kind, level ? '' : kind, spans)),
     row('samples', 'samples', owner.samples),
     row('scheduling', 'off CPU', owner.blocked, owner.preempted),
     row('io', 'I/O', owner.io),
   ].filter(({ tracks }) => tracks.length);
 }
 
-/** @returns {{owner: any, rows: Row[]}[]} The series of no thread come first. */
+/** @returns {{owner: any, rows: Row[]}[]} The series of no thread come first, streams last. */
 function buildGroups() {
   const shared = { owner: { name: 'Metrics', begin: report.from, end: report.to }, rows: [] };
-  const threads = new Map(report.timeline.threads.map(
+  const all = report.timeline.threads;
+  const streams = all.filter((owner) => owner.is_stream).sort(
+    (a, b) => a.group - b.group || a.name.localeCompare(b.name, 'en', { numeric: true }));
+  const threads = new Map([...all.filter((owner) => !owner.is_stream), ...streams].map(
     (owner) => [owner.location, { owner, rows: threadRows(owner) }]));
   for (const series of report.timeline.series) {
     const group = threads.get(series.thread) || shared;

@@ -33,6 +33,26 @@ const counterTable = (list, noun, remark) => ({
       (kind === 'share' && 'share') || (unit === 'ns' ? 'ns' : 'number')]))],
 });
 
+/** @type {Column[]} */
+const TIMES = [['Time', 'time', 'seconds'], ['Count', 'count', 'count'],
+  ['Mean', 'mean', 'seconds'], ['Longest', 'longest', 'seconds']];
+/** @type {Column[]} */
+const VOLUMES = [...TIMES, ['Bytes', 'bytes', 'bytes'], ['Per second', 'bandwidth', 'bytes']];
+/** @type {Column[]} */
+const SAMPLES = [['Time', 'time', 'seconds'], ['Samples', 'samples', 'count']];
+/** @type {Column} */
+const CALLER = ['In', (row) => row.function || null, 'text'];
+
+/** @type {(id: string, list: string, title: string, noun: string, of: Column[]) => Description} */
+const deviceTable = (id, list, title, noun, figures) => ({
+  id,
+  title,
+  rows: ({ accelerators }) => accelerators[list],
+  columns: [[noun, 'name', 'text'], ...figures],
+});
+/** A device that is only sampled has no such figure. */
+const measured = (key) => (row) => (row.share === null ? null : row[key]);
+
 /** @type {Description[]} */
 const TABLES = [{
   id: 'baseline-functions',
@@ -57,7 +77,23 @@ const TABLES = [{
     ['Work', 'work', 'seconds'], ['In MPI', 'communication', 'seconds'],
     ['Blocked', 'blocked', 'seconds'], ['Preempted', 'preempted', 'seconds'],
     ['Lifetime', 'time', 'seconds'], ['Threads', 'threads', 'count']],
-}, {
+},
+deviceTable('accelerators', 'devices', 'Accelerators', 'Device', [['Host', 'host', 'text'],
+  ['Busy', 'share', 'bar'], ['Kernels', measured('kernel_time'), 'seconds'],
+  ['Transfers', measured('transfer_time'), 'seconds'], ['Gaps', measured('gap_time'), 'seconds'],
+  ['Longest gap', measured('longest_gap'), 'seconds'], ['Streams', 'streams', 'count'],
+  ['Samples', (row) => row.samples || null, 'count']]),
+deviceTable('kernels', 'kernels', 'Kernels', 'Kernel', TIMES),
+deviceTable('kernel-lines', 'kernel_lines', 'Kernels by launching line', 'Kernel',
+  [SOURCE, CALLER, ...TIMES]),
+deviceTable('transfers', 'transfers', 'Transfers', 'Direction', VOLUMES),
+deviceTable('transfer-lines', 'transfer_lines', 'Transfers by line', 'Direction',
+  [SOURCE, CALLER, ...VOLUMES]),
+deviceTable('gaps', 'gaps', 'Idle gaps of devices', 'Ended by', [SOURCE, CALLER, ...TIMES]),
+deviceTable('runtime-calls', 'calls', 'Runtime calls', 'Call', [SOURCE, CALLER, ...TIMES]),
+deviceTable('device-functions', 'functions', 'Functions on devices', 'Function', SAMPLES),
+deviceTable('device-lines', 'lines', 'Lines on devices', 'Function', [SOURCE, ...SAMPLES]),
+{
   id: 'functions',
   title: 'Functions',
   rows: ({ functions }) => functions,
