@@ -1,4 +1,5 @@
 /* Metrics: their definitions and their readings. */
+#include "writer/convert/definitions.h"
 #include "writer/convert/global_definitions.h"
 #include "writer/convert/location.h"
 
@@ -31,7 +32,7 @@ static uint32_t take_text(struct trace *trace, const char **text, const char *en
 	return string;
 }
 
-void define_member(struct trace *trace, const struct spool_record *record)
+static void define_member(struct trace *trace, const struct spool_record *record)
 {
 	const uint64_t *fields = record->fields;
 	if (fields[1] >= METRIC_MODE_COUNT || fields[2] >= METRIC_TYPE_COUNT)
@@ -54,7 +55,7 @@ void define_member(struct trace *trace, const struct spool_record *record)
 	array_append(&metric->members, member);
 }
 
-void define_scoped_metric(struct trace *trace, const struct spool_record *record)
+static void define_scoped_metric(struct trace *trace, const struct spool_record *record)
 {
 	const uint64_t *fields = record->fields;
 	uint32_t class = id_map_get(&trace->metric_ids, fields[1]);
@@ -66,6 +67,11 @@ void define_scoped_metric(struct trace *trace, const struct spool_record *record
 					    fields[3],
 					    fields[4] });
 }
+
+definition_family metric_definitions = {
+	[SPOOL_MEMBER] = define_member,
+	[SPOOL_SCOPED_METRIC] = define_scoped_metric,
+};
 
 void metrics_deinit(struct trace *trace)
 {

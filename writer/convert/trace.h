@@ -240,6 +240,8 @@ enum spool_status trace_init(struct trace *trace, int spool_fd, _Atomic uint32_t
 void trace_deinit(struct trace *trace);
 uint32_t trace_string(struct trace *trace, const char *text);
 uint32_t trace_bytes(struct trace *trace, const char *text, size_t size);
+
+/* definitions_run.c */
 /** @return The value that the spool gives LO2S::<name>, or NULL. */
 const char *trace_property(const struct trace *trace, const char *name);
 
@@ -260,8 +262,6 @@ static inline uint32_t team_size(const struct trace *trace, size_t team)
 }
 
 /* metrics.c */
-void define_member(struct trace *trace, const struct spool_record *record);
-void define_scoped_metric(struct trace *trace, const struct spool_record *record);
 void metrics_deinit(struct trace *trace);
 
 /* sites.c */

@@ -7,6 +7,7 @@
 static const char introduction[] =
 	"Usage: lo2s-run [options] [--] PROGRAM [arguments]\n"
 	"       lo2s-run [options] -p PID\n"
+	"       lo2s-run [options] -a [-p PID | [--] PROGRAM [arguments]]\n"
 	"       lo2s-run --recover DIR...\n"
 	"\n"
 	"Records call stacks, scheduling, OpenMP and file I/O of a program and its\n"

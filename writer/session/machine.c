@@ -70,3 +70,8 @@ void define_topology(struct spool_writer *spool)
 			     NULL, 0);
 	array_free(&cpus);
 }
+
+void define_note(struct spool_writer *spool, const char *sentence)
+{
+	spool_define(spool, SPOOL_NOTE, NULL, sentence, strlen(sentence));
+}

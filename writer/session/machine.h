@@ -10,3 +10,5 @@ void define_clock_pair(struct spool_writer *spool, const struct trace_clock *clo
 void define_run(struct spool_writer *spool, char *const *arguments, int pid);
 
 void define_topology(struct spool_writer *spool);
+/** A sentence for the summary. */
+void define_note(struct spool_writer *spool, const char *sentence);

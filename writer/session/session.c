@@ -1,23 +1,14 @@
 #include "writer/session/session.h"
 
-#include <sys/wait.h>
-
 #include "common/log.h"
 #include "common/shell_word.h"
 #include "writer/convert/convert.h"
+#include "writer/session/delivery.h"
 #include "writer/session/machine.h"
 #include "writer/session/serve.h"
 #include "writer/session/variables.h"
 #include "writer/symbols/debug_server.h"
 #include "writer/symbols/disassembler.h"
-
-/** How often to convert into a folder that is removed meanwhile. */
-#define MAX_CONVERSIONS 3
-
-static void note(struct session *session, const char *sentence)
-{
-	spool_define(session->spool, SPOOL_NOTE, NULL, sentence, strlen(sentence));
-}
 
 static void describe_run(struct session *session)
 {
@@ -34,11 +25,12 @@ static void describe_run(struct session *session)
 		     FIELDS(plan->period, plan->period_is_time, lines_for(options->dwarf)), event,
 		     strlen(event));
 	if (session->role.leaves_node)
-		note(session, "node-level sources are in the trace of another rank of this node");
+		define_note(session->spool,
+			    "node-level sources are in the trace of another rank of this node");
 	array_for_each (sentence, &session->plan.notes)
-		note(session, *sentence);
+		define_note(session->spool, *sentence);
 	for (size_t i = 0; session->system && i < plan->notes.count; i++)
-		note(session, plan->notes.items[i]);
+		define_note(session->spool, plan->notes.items[i]);
 }
 
 static bool open_spool(struct session *session)
@@ -215,72 +207,6 @@ static void announce_ready(struct session *session)
 	send(WRITER_CONTROL_FD, ready, sizeof(*ready), MSG_NOSIGNAL);
 }
 
-static void record_ending(struct session *session, const struct ending *ending)
-{
-	char status[32] = "unknown";
-	if (ending->wait_status != STATUS_UNKNOWN && WIFSIGNALED(ending->wait_status))
-		snprintf(status, sizeof(status), "signal %d", WTERMSIG(ending->wait_status));
-	else if (ending->wait_status != STATUS_UNKNOWN)
-		snprintf(status, sizeof(status), "%d", WEXITSTATUS(ending->wait_status));
-	define_property(session->spool, "EXIT_STATUS", status);
-	if (ending->survivors) {
-		AUTO_FREE char *sentence = xasprintf(
-			"%zu %s still running and no longer recorded%s", ending->survivors,
-			ending->survivors == 1 ? "process is" : "processes are",
-			session->options->wait_children ? "" : "; --wait-children follows them");
-		note(session, sentence);
-	}
-	spool_writer_finish(session->spool);
-	AUTO_FREE char *property = xasprintf("EXIT_STATUS=%s", status);
-	pump_check_spool(&session->pump, property);
-}
-
-static bool deliver(struct session *session)
-{
-	struct folder *folder = &session->folder;
-	struct convert_job job = { .spool_fd = spool_writer_fd(session->spool),
-				   .unspooled_events = spool_dropped_events(session->spool),
-				   .heartbeat = &session->shared.area->progress };
-	for (int attempt = 1;; attempt++) {
-		if (!folder_restore(folder, job.spool_fd, job.heartbeat))
-			return false;
-		if (folder->taken_name && attempt == 1)
-			log_info("'%s' exists already, so the trace is named '%s'",
-				 folder->taken_name, folder->name);
-		if (!session->options->convert)
-			break;
-		job.folder_fd = folder->fd;
-		job.folder_name = folder->name;
-		job.retried_if_removed = attempt < MAX_CONVERSIONS;
-		if (convert(&job))
-			return true;
-		if (!job.retried_if_removed || !folder_lacks_spool(folder))
-			return false;
-	}
-	AUTO_FREE char *word = shell_word(folder->name);
-	log_info("the run is spooled; make it a trace with: lo2s-run --recover %s", word);
-	return true;
-}
-
-/** A job has hundreds of ranks, so all but one say a single line, apart from warnings. */
-static bool deliver_as_rank(struct session *session)
-{
-	const struct options *options = session->options;
-	bool is_brief = session->role.is_follower && options->log_level == LOG_NORMAL;
-	log_set_level(is_brief ? LOG_QUIET : options->log_level);
-	bool delivered = deliver(session);
-	log_set_level(options->log_level);
-	if (delivered && is_brief)
-		log_info("rank %d: %s written to %s%s", own_rank(),
-			 options->convert ? "trace" : "spool", session->folder.name,
-			 session->role.leaves_node ? "; another rank has the node-level sources"
-						   : "");
-	else if (delivered && own_rank() != NO_RANK)
-		log_info("this is rank %d; join the ranks' traces with: lo2s-merge -o OUT TRACE...",
-			 own_rank());
-	return delivered;
-}
-
 static bool record_and_deliver(struct session *session)
 {
 	if (!session->first_pid)
@@ -296,16 +222,10 @@ static bool record_and_deliver(struct session *session)
 	pump_stop(&session->pump);
 	watcher_destroy(session->watcher);
 	session->watcher = NULL;
-	bool delivered = true;
-	if (ending.started) {
-		record_ending(session, &ending);
-		delivered = deliver_as_rank(session);
-		if (delivered && session->options->output_link)
-			folder_link(&session->folder, session->options->output_link);
-	} else {
-		folder_discard(&session->folder);
-	}
-	return delivered;
+	if (ending.started)
+		return session_deliver(session, &ending);
+	folder_discard(&session->folder);
+	return true;
 }
 
 int session_run(const struct options *given, enum session_mode mode, int first_pid)
