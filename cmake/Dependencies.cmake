@@ -70,6 +70,27 @@ lo2s_feature(jansson JANSSON_FOUND "--system-config is unavailable")
 find_path(SENSORS_INCLUDE_DIR sensors/sensors.h)
 lo2s_feature(libsensors SENSORS_INCLUDE_DIR "-S is unavailable")
 
+# Loaded at run time. The library's folder is remembered as the last place to look.
+find_program(CUDA_NVCC nvcc)
+get_filename_component(nvcc_path "${CUDA_NVCC}" REALPATH)
+get_filename_component(nvcc_root "${nvcc_path}/../.." ABSOLUTE)
+set(cuda_roots ${CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH} ${nvcc_root} /usr/local/cuda)
+set(cuda_target targets/${CMAKE_SYSTEM_PROCESSOR}-linux)
+find_path(CUDA_INCLUDE_DIR cuda.h HINTS ${cuda_roots} PATH_SUFFIXES include ${cuda_target}/include)
+find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ${cuda_roots}
+  PATH_SUFFIXES extras/CUPTI/include include ${cuda_target}/include)
+find_library(CUPTI_LIBRARY cupti HINTS ${cuda_roots}
+  PATH_SUFFIXES extras/CUPTI/lib64 lib64 lib ${cuda_target}/lib)
+if(CUDA_INCLUDE_DIR AND CUPTI_INCLUDE_DIR AND CUPTI_LIBRARY)
+  file(STRINGS ${CUPTI_INCLUDE_DIR}/cupti_version.h cupti_version REGEX "^#define CUPTI_API_VERSION")
+  string(REGEX MATCH "[0-9]+" cupti_version "${cupti_version}")
+  # CUDA 11.8 to 13, as in accelerators/nvidia/libraries.c.
+  if(cupti_version GREATER_EQUAL 18 AND cupti_version LESS 140000)
+    set(CUPTI_USABLE TRUE)
+  endif()
+endif()
+lo2s_feature(cupti CUPTI_USABLE "--accel nvidia is unavailable")
+
 # The static library, where there is one, costs a run that does not use it no time to load.
 pkg_check_modules(BPF libbpf>=1.0)
 find_library(BPF_LIBRARY NAMES libbpf.a bpf HINTS ${BPF_LIBRARY_DIRS})
