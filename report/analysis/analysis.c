@@ -79,6 +79,11 @@ void analysis_take(struct analysis *analysis, const struct event *event)
 		moved.location = cpus_place_sample(analysis, event->location);
 		event = &moved;
 	}
+	if (unlikely(analysis->occupancy) && is_left_out_cpu(analysis, event->location)) {
+		if (cpus_topic.on[event->kind])
+			cpus_topic.on[event->kind](analysis, event);
+		return;
+	}
 	if (unlikely(analysis->pauses)) {
 		shifted = *event;
 		shifted.time = time_without_pauses(analysis, event);

@@ -1,8 +1,6 @@
 /* System mode: how busy each CPU was, and with whom. */
 #include "report/analysis/topic.h"
 
-#define LOCATION_PREFIX "samples for cpu "
-
 /** How many regions are open on a CPU's location once that one has been entered. */
 enum depth {
 	IN_ROOT = 1,
@@ -13,6 +11,7 @@ enum depth {
 struct cpu_seat {
 	struct cpu_use use;
 	bool is_cpu;
+	bool is_left_out; /**< By the selection. It is read only for the samples of threads. */
 	uint32_t depth, process, thread; /**< Two contexts; the second is NONE between threads. */
 	uint64_t begin, process_since, thread_since;
 };
@@ -22,13 +21,6 @@ struct occupancy {
 	tally unsampled;	/**< By a thread's context: its time since its last sample. */
 	struct table locations; /**< Of the threads that have one, plus one; by tid. */
 };
-
-int cpu_of_location(const struct location *location)
-{
-	if (location->tid || strncmp(location->name, LOCATION_PREFIX, strlen(LOCATION_PREFIX)))
-		return -1;
-	return (int)strtol(location->name + strlen(LOCATION_PREFIX), NULL, 10);
-}
 
 static const char *host_of(const struct trace *trace, uint32_t location)
 {
@@ -46,6 +38,9 @@ static bool create(struct analysis *analysis)
 		return false;
 	analysis->occupancy = xcalloc(1, sizeof(*analysis->occupancy));
 	analysis->occupancy->seats = xcalloc(trace->locations.count, sizeof(struct cpu_seat));
+	for (uint32_t i = 0; i < trace->locations.count; i++)
+		analysis->occupancy->seats[i].is_left_out =
+			!selection_has(&analysis->selection, trace, i);
 	array_cover(&analysis->system.processes, trace->regions.count);
 	return true;
 }
@@ -65,6 +60,11 @@ bool is_cpu_location(const struct analysis *analysis, uint32_t location)
 	return analysis->occupancy && analysis->occupancy->seats[location].is_cpu;
 }
 
+bool is_left_out_cpu(const struct analysis *analysis, uint32_t location)
+{
+	return analysis->occupancy && analysis->occupancy->seats[location].is_left_out;
+}
+
 static const char *name_of(const struct analysis *analysis, uint32_t context)
 {
 	return analysis->trace->regions.items[region_of(analysis, context)].name;
@@ -80,9 +80,10 @@ static void on_begin(struct analysis *analysis, const struct event *event)
 	const struct location *location = &analysis->trace->locations.items[event->location];
 	struct cpu_use use = { host_of(analysis->trace, event->location),
 			       .number = cpu_of_location(location) };
+	struct cpu_seat *seat = &analysis->occupancy->seats[event->location];
 	if (use.number >= 0)
-		analysis->occupancy->seats[event->location] =
-			(struct cpu_seat){ use, true, .thread = NONE, .begin = analysis->now };
+		*seat = (struct cpu_seat){ use, true, seat->is_left_out, .thread = NONE,
+					   .begin = analysis->now };
 	else if (location->tid && location->type == OTF2_LOCATION_TYPE_CPU_THREAD)
 		table_put(&analysis->occupancy->locations, (uint64_t)location->tid, 0,
 			  event->location + UINT64_C(1));
@@ -168,14 +169,14 @@ static void finish(struct analysis *analysis)
 	const struct trace *trace = analysis->trace;
 	struct cpu_results *results = &analysis->system;
 	for (size_t i = 0; i < trace->locations.count; i++) {
-		if (analysis->occupancy->seats[i].is_cpu)
+		if (analysis->occupancy->seats[i].is_cpu && !is_left_out_cpu(analysis, (uint32_t)i))
 			array_append(&results->cpus, analysis->occupancy->seats[i].use);
 	}
 	size_t kept = 0;
 	for (size_t i = 0; i < trace->regions.count; i++) {
 		struct process_use process = results->processes.items[i];
 		process.name = trace->regions.items[i].name;
-		if (process.time)
+		if (process.time && results->cpus.count)
 			results->processes.items[kept++] = process;
 	}
 	results->processes.count = kept;

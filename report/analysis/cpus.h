@@ -20,6 +20,3 @@ struct cpu_results {
 	ARRAY(struct cpu_use) cpus; /**< In the trace's order. */
 	ARRAY(struct process_use) processes;
 };
-
-/** @return Its number, or -1 for any other kind of location. */
-int cpu_of_location(const struct location *location);

@@ -107,6 +107,8 @@ void accelerators_take(struct analysis *analysis, const struct event *event);
 extern const struct topic cpus_topic;
 /** Holds from the location's first event on. */
 bool is_cpu_location(const struct analysis *analysis, uint32_t location);
+/** Whether it is read only because it holds samples of the selected threads. */
+bool is_left_out_cpu(const struct analysis *analysis, uint32_t location);
 /**
  * Call it once for each sample in system mode. Sets its time.
  *

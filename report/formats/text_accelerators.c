@@ -30,6 +30,21 @@ static void put_devices(const struct terminal *terminal, const struct accelerato
 	put_rest(terminal, results->devices.count, MOST_DEVICES);
 }
 
+/** A kernel's type and parameters would push its name out of the row. The caller frees it. */
+static char *without_signature(const char *name)
+{
+	if (!strncmp(name, "void ", strlen("void ")))
+		name += strlen("void ");
+	size_t length = strlen(name), end = length;
+	for (size_t depth = 0; end && name[length - 1] == ')';) {
+		char last = name[--end];
+		depth += last == ')';
+		if (last == '(' && !--depth)
+			break;
+	}
+	return xmemdup(name, end ? end : length);
+}
+
 /** OpenMP's regions have their line in their name. The caller frees the result. */
 static char *name_and_line(const struct operation_row *row)
 {
@@ -39,7 +54,8 @@ static char *name_and_line(const struct operation_row *row)
 	size_t length = strlen(row->name), tail = strlen(where);
 	bool has_it = length >= tail && !strcmp(row->name + length - tail, where) &&
 		      (length == tail || !tail || row->name[length - tail - 1] == '@');
-	return has_it ? xstrdup(row->name) : xasprintf("%s  %s", row->name, where);
+	AUTO_FREE char *name = without_signature(row->name);
+	return has_it ? xstrdup(name) : xasprintf("%s  %s", name, where);
 }
 
 static void put_timed(const struct terminal *terminal, const operation_rows *rows, size_t most,

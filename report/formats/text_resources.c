@@ -177,7 +177,10 @@ void put_metrics(const struct terminal *terminal, const struct analysis *analysi
 		}
 		row->sum.count += metric->count;
 		row->sum.sum += metric->sum;
-		row->sum.total += metric->total;
+		/* Each thread reads the same counter of the whole machine. */
+		row->sum.total = strcmp(series->name, "idle_time") != 0
+					 ? row->sum.total + metric->total
+					 : fmax(row->sum.total, metric->total);
 		row->sum.min = fmin(row->sum.min, metric->min);
 		row->sum.max = fmax(row->sum.max, metric->max);
 	}

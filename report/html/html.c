@@ -1,5 +1,5 @@
 /* The HTML report: the files of page/, which the build has joined, around one JSON object. */
-#include "report/analysis/results.h"
+#include "report/analysis/topic.h"
 #include "report/formats/json.h"
 #include "report/formats/printer.h"
 #include "report/html/parts.h"
@@ -20,7 +20,8 @@ static bool read_events(const struct request *request, struct analysis *analysis
 	struct stream *stream = stream_open(request->trace, &request->selection);
 	for (const struct event *event; (event = stream_next(stream));) {
 		analysis_take(analysis, event);
-		timeline_add(timeline, event);
+		if (likely(!analysis->occupancy) || !is_left_out_cpu(analysis, event->location))
+			timeline_add(timeline, event);
 	}
 	if (!stream_close(stream))
 		return false;

@@ -45,6 +45,7 @@ void timeline_deinit(struct timeline *timeline)
 	free(timeline->lanes);
 	free(timeline->track_of_region);
 	array_free(&timeline->plots);
+	table_free(&timeline->requests);
 	track_set_free(&timeline->tracks);
 }
 
@@ -64,7 +65,7 @@ static void add_interval(struct timeline *timeline, struct lane *lane,
 static void begin_lane(struct timeline *timeline, const struct event *event)
 {
 	const struct location *location = &timeline->trace->locations.items[event->location];
-	if (location->type == OTF2_LOCATION_TYPE_METRIC || location->is_block_device)
+	if (location->type == OTF2_LOCATION_TYPE_METRIC)
 		return;
 	if (timeline->lane_count == MOST_LANES) {
 		timeline->omitted_threads++;
@@ -123,6 +124,24 @@ static void sample(struct timeline *timeline, struct lane *lane, const struct ev
 	add_interval(timeline, lane,
 		     &(struct open_region){ event->time - length, NONE, TRACK_SAMPLES }, event);
 	lane->last_sample = event->time;
+}
+
+/* A track has no overlaps, so a request is drawn from the end of the one before at the earliest. */
+static void block_request(struct timeline *timeline, struct lane *lane, const struct event *event)
+{
+	if (event->kind == EVENT_IO_BEGIN) {
+		table_put(&timeline->requests, event->id, event->match, event->time + 1);
+		return;
+	}
+	uint64_t begun = table_get(&timeline->requests, event->id, event->match);
+	if (!begun)
+		return;
+	table_remove(&timeline->requests, event->id, event->match);
+	if (event->kind != EVENT_IO_COMPLETE)
+		return;
+	struct open_region request = { max_u64(begun - 1, lane->end), event->file, TRACK_IO };
+	add_interval(timeline, lane, &request, &(struct event){ event->time, .id = NONE });
+	lane->end = event->time;
 }
 
 static void plot_value(struct timeline *timeline, struct plot *plot, uint64_t end, double value)
@@ -216,6 +235,12 @@ void timeline_add(struct timeline *timeline, const struct event *event)
 		metric(timeline, event);
 	if (!lane)
 		return;
+	if ((event->kind == EVENT_IO_BEGIN || event->kind == EVENT_IO_COMPLETE ||
+	     event->kind == EVENT_IO_CANCEL) &&
+	    timeline->trace->locations.items[event->location].is_block_device) {
+		block_request(timeline, lane, event);
+		return;
+	}
 	switch (event->kind) {
 	case EVENT_END:
 		end_lane(timeline, lane, event->time);

@@ -24,7 +24,7 @@ struct open_region {
 	uint8_t track; /**< enum track_kind */
 };
 
-/** One thread or stream. */
+/** One thread, stream or block device. */
 struct lane {
 	uint64_t begin, end, last_sample;
 	struct track *tracks[TRACK_KINDS]; /**< NULL where empty. */
@@ -50,6 +50,7 @@ struct timeline {
 	struct track_set tracks;
 	struct lane **lanes; /**< By location; NULL for one that is not shown. */
 	uint8_t *track_of_region;
+	struct table requests; /**< Of block devices: from handle and match to start, plus one. */
 	ARRAY(struct plot) plots; /**< By series. */
 	size_t lane_count, plot_count;
 	uint64_t omitted_threads, omitted_series, omitted_regions;

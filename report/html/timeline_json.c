@@ -37,9 +37,15 @@ const char *colour_of(const struct region *region)
 	}
 }
 
+static const struct context *context_of(const struct trace *trace, const struct span *span)
+{
+	static const struct context none = { NONE, NONE, "", 0, "" };
+	return span->context == NONE ? &none : &trace->contexts.items[span->context];
+}
+
 static uint64_t label_of(struct packer *packer, const struct span *span)
 {
-	const struct context *context = &packer->trace->contexts.items[span->context];
+	const struct context *context = context_of(packer->trace, span);
 	uint64_t what = (uint64_t)context->region << 32 | span->file;
 	uint64_t where = (uint64_t)context->line << 48 ^ (uintptr_t)context->file;
 	uint64_t number = table_get(&packer->label_numbers, what, where);
@@ -127,11 +133,12 @@ static void pack_series(struct packer *packer, const struct series *series, cons
 static void pack_label(struct packer *packer, const struct span *span)
 {
 	const struct trace *trace = packer->trace;
-	const struct context *context = &trace->contexts.items[span->context];
-	const struct region *region = &trace->regions.items[context->region];
+	const struct context *context = context_of(trace, span);
+	const struct region *region =
+		context->region == NONE ? NULL : &trace->regions.items[context->region];
 	json_begin_array(packer->json, NULL);
-	json_string(packer->json, NULL, colour_of(region));
-	json_string(packer->json, NULL, region->name);
+	json_string(packer->json, NULL, region ? colour_of(region) : "io");
+	json_string(packer->json, NULL, region ? region->name : "request");
 	json_string(packer->json, NULL, context->file);
 	json_unsigned(packer->json, NULL, context->line);
 	if (span->file != NONE)

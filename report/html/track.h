@@ -14,7 +14,7 @@ struct span {
 	union {
 		/** Of the merged intervals, the one that fills most of the time, if any does. */
 		struct {
-			uint32_t context, file;
+			uint32_t context, file; /**< A block request has no context. */
 			uint64_t lead;
 		};
 		struct {

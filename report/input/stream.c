@@ -78,7 +78,8 @@ struct stream *stream_open(struct trace *trace, const struct selection *selectio
 	bool single = selection->location != NONE;
 	size_t end = single ? selection->location + 1 : trace->locations.count;
 	for (uint32_t i = single ? selection->location : 0; i < end; i++) {
-		if (selection_has(selection, trace, i))
+		if (selection_has(selection, trace, i) ||
+		    (!single && cpu_of_location(&trace->locations.items[i]) >= 0))
 			array_append(&stream->lanes,
 				     (struct lane){ trace, &stream->selection, .location = i });
 	}

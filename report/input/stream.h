@@ -62,7 +62,10 @@ bool selection_has(const struct selection *selection, const struct trace *trace,
 
 struct stream;
 
-/** One may be open on a trace at a time. */
+/**
+ * One may be open on a trace at a time. Unless the selection names one location, the CPUs of
+ * system mode are always read, as they hold the threads' samples.
+ */
 struct stream *stream_open(struct trace *trace, const struct selection *selection);
 /** @return NULL at the end or after an error. The event holds until the next call. */
 const struct event *stream_next(struct stream *stream);

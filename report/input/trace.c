@@ -10,6 +10,7 @@
 #include "common/shell_word.h"
 #include "report/input/source.h"
 
+#define CPU_LOCATION "samples for cpu "
 #define SUFFIX ".otf2"
 /* The anchor has these two bytes and its magic first; the other files have these two last. */
 #define ANCHOR_START "\003BOTF2"
@@ -221,4 +222,11 @@ const char *trace_property(const struct trace *trace, const char *name)
 			return property->value;
 	}
 	return NULL;
+}
+
+int cpu_of_location(const struct location *location)
+{
+	if (location->tid || strncmp(location->name, CPU_LOCATION, strlen(CPU_LOCATION)))
+		return -1;
+	return (int)strtol(location->name + strlen(CPU_LOCATION), NULL, 10);
 }

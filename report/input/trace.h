@@ -91,6 +91,9 @@ struct trace {
 	struct source *source; /**< Private to this folder. */
 };
 
+/** @return Its number, or -1 for any other kind of location. */
+int cpu_of_location(const struct location *location);
+
 static inline bool is_stream(const struct location *location)
 {
 	return location->type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;

@@ -8,6 +8,7 @@ import otf2
 import pytest
 from otf2 import Paradigm, RegionRole
 
+from device_traces import made_up_run
 from reports import analysis, by, report
 
 approx = pytest.approx
@@ -248,3 +249,33 @@ def test_notes_and_losses_are_shown(box):
     result = analysis(box)
     assert (result["lost_events"], result["notes"]) == (1234, ["first", "second"])
     assert re.search(r"Lost events: 1,234.*  first\n  second\n", report(box), re.S)
+
+
+def test_a_thread_gets_its_samples_from_the_cpus(box):
+    with made_up_run(box.folder / "trace") as run:
+        cpu = run.trace.event_writer("samples for cpu 0", group=run.system)
+        cpu.calling_context_enter(0, run.root, 2)
+        for start, name in (0, "app (7)"), (10_000_000, "other (8)"):
+            process, thread, leaf = (run.context([(frame, "", 0) for frame in frames])
+                                     for frames in ([name], [name] * 2, [name] * 2 + ["work"]))
+            cpu.calling_context_enter(start, process, 2)
+            cpu.calling_context_enter(start, thread, 2)
+            cpu.calling_context_sample(start + 4_000_000, leaf, 2, run.timers[0])
+            cpu.calling_context_leave(start + 5_000_000, thread)
+            cpu.calling_context_leave(start + 5_000_000, process)
+    assert analysis(box)["samples"] == 2
+    found = analysis(box, "--thread", 7)
+    assert (found["samples"], found["cpu_time"], found["threads"][0]["samples"]) == (1, 0.001, 1)
+    assert found["cpu_use"] == found["cpu_processes"] == []
+    assert "samples for cpu" not in report(box, "--thread", 7, "-f", "html")
+
+
+def test_the_machines_idle_time_is_not_summed_over_threads(box):
+    with made_up_run(box.folder / "trace") as run:
+        for name in "idle_time", "busy_time":
+            metric = run.define.metric(name, unit="ms",
+                                       metric_mode=otf2.MetricMode.ACCUMULATED_START)
+            run.thread.metric(1, metric, 30.0)
+            run.trace.event_writer("app (8)", group=run.process).metric(1, metric, 40.0)
+    assert [line.split()[3:5] for line in report(box).splitlines() if "[ms]" in line] == [
+        ["40", "idle_time"], ["70", "busy_time"]]

@@ -11,6 +11,7 @@ from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
+from device_traces import SAXPY, write_pipeline
 from harness import ROOT
 from test_counters import write_counted_trace
 from test_energy import write_energy_trace
@@ -266,3 +267,33 @@ def test_energy_is_plotted_as_power(box, page):
     assert page.browser.execute_script(
         "const { name, unit, most } = report.timeline.series[0]; return [name, unit, most]"
     ) == ["package power", "W", 300]
+
+
+def test_streams_are_lanes_and_no_threads(page, box):
+    write_pipeline(box.folder / "trace")
+    page.open()
+    facts = dict(zip(page.texts("#facts dt"), page.texts("#facts dd")))
+    assert (facts["Threads"], facts["Accelerators"]) == ("1", "2")
+    assert page.texts("#table-accelerators td.bar") == ["46.0%"]
+    assert page.texts("#table-kernels td:first-child") == [SAXPY, "reduce"]
+    page.find("#thread-filter").send_keys("stream 8")
+    page.find("#timeline-view").send_keys(Keys.DOWN, "n")
+    assert page.texts("#tip *")[:2] == ["copy host to device", "100 ms from 0.100000 s"]
+
+
+def test_a_block_device_has_a_lane(page, box):
+    with synthetic(box.folder / "trace", 0) as (trace, _):
+        define = trace.definitions
+        paradigm = define.io_paradigm("block_io", "block I/O", otf2.IoParadigmClass.SERIAL,
+                                      otf2.IoParadigmFlag.OS)
+        handle = define.io_handle("/dev/sda", None, paradigm)
+        device = trace.event_writer("block I/O events for /dev/sda",
+                                    group=next(iter(define.location_groups)))
+        for time, match in (0, 1), (10, 2):
+            device.io_operation_begin(time * MS, handle, otf2.IoOperationMode.READ,
+                                      otf2.IoOperationFlag.NON_BLOCKING, 512, match)
+        for time, match in (20, 1), (50, 2):
+            device.io_operation_complete(time * MS, handle, 512, match)
+    page.open()
+    page.find("#timeline-view").send_keys(Keys.DOWN, "n", "n")
+    assert page.texts("#tip *")[:3] == ["request", "/dev/sda", "30.0 ms from 0.020000 s"]
