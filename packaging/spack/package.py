@@ -15,6 +15,7 @@ FEATURES = {
     "debuginfod": ("elfutils+debuginfod", "Fetch debug files from servers"),
     "jansson": ("jansson@2.7:", "Read the JSON files of LDMS's syspapi sampler"),
     "libsensors": ("lm-sensors", "Record lm-sensors' inputs"),
+    "cupti": ("cuda@11.8:13", "Record NVIDIA's GPUs"),
     "mpi": ("mpi", "Merge traces in parallel"),
 }
 ON_BY_DEFAULT = "libiberty", "lzma", "ompt", "libdeflate", "libpfm", "capstone"

@@ -30,9 +30,20 @@ static struct work kernel(const char *name, uint32_t stream, uint64_t from, uint
 			      .end = to ? base + to : 0 };
 }
 
+/* These two stand for the static runtime, which is part of the program. */
+static OWN_FRAME void libcudart_static_4d8b33a1(struct work *work)
+{
+	stand_in_call(LAUNCH, "cuLaunchKernel", work, 1);
+}
+
+static OWN_FRAME void cudaLaunchKernel(struct work *work)
+{
+	libcudart_static_4d8b33a1(work);
+}
+
 static OWN_FRAME void launch(struct work work)
 {
-	stand_in_call(LAUNCH, "cuLaunchKernel", &work, 1);
+	cudaLaunchKernel(&work);
 }
 
 static void transfer(const char *call, CUpti_ActivityKind kind, uint8_t direction, uint64_t at)

@@ -1,4 +1,5 @@
 /* Expands the spool's nodes into one calling-context tree without duplicates. */
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "writer/convert/trace.h"
@@ -249,6 +250,20 @@ static uint64_t place_region(struct builder *builder, const struct node *node)
 	return ((uint64_t)trace_region(trace, &region) + 1) << 32 | line;
 }
 
+/** nvcc links its runtime into the program, so only names tell that from the caller's frames. */
+static uint32_t without_runtime_frames(const struct trace *trace, uint32_t id, const char *call)
+{
+	for (;; id = trace->contexts.items[id].parent) {
+		const struct region *frame =
+			trace_region_at(trace, trace->contexts.items[id].region);
+		const char *name = trace_text(trace, frame->name);
+		if (frame->paradigm != OTF2_PARADIGM_SAMPLING ||
+		    (strcmp(name, call) && fnmatch("libcudart_static_*", name, 0) &&
+		     fnmatch("__cuda*", name, 0)))
+			return id;
+	}
+}
+
 static uint32_t region_context(struct builder *builder, uint32_t parent, const struct node *node)
 {
 	uint64_t placed = table_get(&builder->placed_regions, node->region, node->site);
@@ -256,6 +271,11 @@ static uint32_t region_context(struct builder *builder, uint32_t parent, const s
 		placed = place_region(builder, node);
 		table_put(&builder->placed_regions, node->region, node->site, placed);
 	}
+	const struct region_template *template =
+		&builder->trace->region_templates.items[node->region];
+	if (template->role == ROLE_CUDA_CALL)
+		parent = without_runtime_frames(builder->trace, parent,
+						trace_text(builder->trace, template->name));
 	return child_context(builder, parent, (uint32_t)(placed >> 32) - 1, (uint32_t)placed);
 }
 
