@@ -1,4 +1,4 @@
-"""An installation that has been moved, and the manual."""
+"""An installation that has been moved."""
 import os
 import re
 import shutil
@@ -10,7 +10,6 @@ import pytest
 from harness import ROOT
 
 COMMANDS = "lo2s-run", "lo2s-report", "lo2s-merge"
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 @pytest.fixture(scope="module")
@@ -111,28 +110,3 @@ def test_modulefile_finds_its_prefix(box, prefix, linked):
         command -v lo2s-run; man -w lo2s-report; module unload lo2s; ! command -v lo2s-run"""
     assert output_of(box, "bash", "-c", script, modules).split() == [
         f"{prefix}/bin/lo2s-run", f"{prefix}/share/man/man1/lo2s-report.1"]
-
-
-def prose(page):
-    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
-
-
-def anchors(page):
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
-            for heading in re.findall(r"^#+ (.*)", prose(page), re.M)}
-
-
-def test_relative_links_resolve():
-    broken = []
-    for page in PAGES:
-        for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
-            name, _, anchor = link.partition("#")
-            target = page.parent / name if name else page
-            if not target.exists() or anchor and anchor not in anchors(target):
-                broken.append(f"{page.name}: {link}")
-    assert not broken
-
-
-def test_readme_lists_every_page():
-    readme = PAGES[0].read_text()
-    assert not [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme]

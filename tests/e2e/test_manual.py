@@ -1,0 +1,59 @@
+"""The manual agrees with the tree: its table of includes, its links and the files that it names."""
+import re
+
+from harness import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def layout():
+    """What each folder of the table may include."""
+    rows = re.findall(r"^\| `([\w/]+/)` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text(),
+                      re.M)
+    return {folder: [folder, "common/", *re.findall("`(.*?)`", allowed)]
+            for folder, allowed in rows if folder != "tests/"}
+
+
+def test_includes_follow_the_table():
+    table, checked = layout(), 0
+    for top in {folder.split("/")[0] for folder in table}:
+        for file in (ROOT / top).rglob("*.[ch]"):
+            name = str(file.relative_to(ROOT))
+            folder = max((folder for folder in table if name.startswith(folder)), key=len)
+            for header in re.findall(r'^#include "(.*/.*)"', file.read_text(), re.M):
+                assert header.startswith(tuple(table[folder])), f"{name} includes {header}"
+                checked += 1
+    assert checked > 500
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors(page):
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", prose(page), re.M)}
+
+
+def test_relative_links_resolve():
+    broken = []
+    for page in PAGES:
+        for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            if not target.exists() or anchor and anchor not in anchors(target):
+                broken.append(f"{page.name}: {link}")
+    assert not broken
+
+
+def test_readme_lists_every_page():
+    readme = PAGES[0].read_text()
+    assert not [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme]
+
+
+def test_named_files_exist():
+    tops = "|".join({folder.split("/")[0] for folder in layout()} - {"include"} | {"tests"})
+    named = {name for page in PAGES
+             for name in re.findall(rf"`((?:{tops})/[a-z0-9_/.-]*)`", page.read_text())}
+    assert len(named) > 30
+    assert not {name for name in named if not (ROOT / name).exists()}
