@@ -3,6 +3,8 @@
 /* X(name) stands for name_backend. */
 // clang-format off
 #define BACKENDS(X) \
+	X(nvidia) \
+	X(amd) \
 	X(openmp) \
 	/* Each on a line of its own. */
 // clang-format on
