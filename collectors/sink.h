@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/accelerator.h"
 #include "common/metric.h"
 
 struct sink;
@@ -54,6 +55,22 @@ struct block_event {
 
 uint32_t sink_block_device(struct sink *sink, const char *path);
 void sink_block_event(struct sink *sink, uint32_t device, const struct block_event *event);
+
+/** A task that is sampled on an accelerator. After its end, its id may begin again. */
+struct device_task {
+	enum accelerator source;
+	uint32_t device;
+	int32_t id;
+};
+
+/** @param program The path of its executable, or NULL. */
+void sink_task_begin(struct sink *sink, struct device_task task, uint64_t time, uint64_t period,
+		     const char *program);
+void sink_task_sample(struct sink *sink, struct device_task task, uint64_t time, uint64_t address);
+/** @param count That of the metric's members. */
+void sink_task_reading(struct sink *sink, struct device_task task, uint32_t metric, uint64_t time,
+		       const union metric_value *values, size_t count);
+void sink_task_end(struct sink *sink, struct device_task task, uint64_t time);
 
 /** For a source that can wait. Some time after this turns false, readings are dropped. */
 bool sink_has_room(struct sink *sink);

@@ -3,6 +3,7 @@
 /* X(name) stands for name_collector. */
 // clang-format off
 #define COLLECTORS(X) \
+	X(nec) \
 	X(energy) \
 	X(sensors) \
 	X(x86_adapt) \

@@ -14,12 +14,19 @@
 			       .cpu = NO_CPU,                                                      \
 			       .collected = { .kind = COLLECTED_##type, __VA_ARGS__ } })
 
-/** One with a time may be dropped, and is then counted. */
+/** Later ones depend on the others. */
+static bool may_drop(const struct observation *head)
+{
+	return head->time && head->collected.kind != COLLECTED_TASK_BEGIN &&
+	       head->collected.kind != COLLECTED_TASK_END;
+}
+
+/** One that is dropped is counted. */
 static void add(struct sink *sink, struct observation head, const void *data, size_t size)
 {
 	pthread_mutex_lock(&sink->lock);
 	size_t queued = sink->queue.bytes;
-	if (head.time && queued > MAX_QUEUED_BYTES)
+	if (queued > MAX_QUEUED_BYTES && may_drop(&head))
 		sink->dropped++;
 	else
 		memcpy(observations_add(&sink->queue, &head, size)->data, data, size);
@@ -120,6 +127,42 @@ void sink_block_event(struct sink *sink, uint32_t device, const struct block_eve
 	struct observation head = COLLECTED(BLOCK_EVENT, .location = device);
 	head.time = max_u64(event->time, 1);
 	add(sink, head, event, sizeof(*event));
+}
+
+static void add_of_task(struct sink *sink, struct observation head, uint64_t time,
+			struct device_task task, uint64_t number, const void *rest, size_t size)
+{
+	AUTO_FREE struct collected_task *data = xcalloc(1, sizeof(*data) + size);
+	data->name = task;
+	data->number = number;
+	if (size)
+		memcpy(data->rest, rest, size);
+	head.time = max_u64(time, 1);
+	add(sink, head, data, sizeof(*data) + size);
+}
+
+void sink_task_begin(struct sink *sink, struct device_task task, uint64_t time, uint64_t period,
+		     const char *program)
+{
+	program = program ? program : "";
+	add_of_task(sink, COLLECTED(TASK_BEGIN), time, task, period, program, strlen(program) + 1);
+}
+
+void sink_task_sample(struct sink *sink, struct device_task task, uint64_t time, uint64_t address)
+{
+	add_of_task(sink, COLLECTED(TASK_SAMPLE), time, task, address, NULL, 0);
+}
+
+void sink_task_reading(struct sink *sink, struct device_task task, uint32_t metric, uint64_t time,
+		       const union metric_value *values, size_t count)
+{
+	add_of_task(sink, COLLECTED(TASK_READING, .id = metric, .count = (uint32_t)count), time,
+		    task, 0, values, count * sizeof(*values));
+}
+
+void sink_task_end(struct sink *sink, struct device_task task, uint64_t time)
+{
+	add_of_task(sink, COLLECTED(TASK_END), time, task, 0, NULL, 0);
 }
 
 bool sink_has_room(struct sink *sink)

@@ -1,7 +1,7 @@
 add_library(lo2s_drain STATIC
   call_paths.c catalog.c collected.c counters.c cpus.c drain.c jit.c metrics.c residents.c samples.c
   syscalls.c tasks.c timeline.c unrecorded.c
-  accelerators/accelerators.c accelerators/calls.c accelerators/devices.c
+  accelerators/accelerators.c accelerators/calls.c accelerators/devices.c accelerators/sampled.c
   api/kernel.c api/pause.c api/user.c
   io/calls.c io/descriptors.c io/operations.c
   openmp/constructs.c openmp/explicit_tasks.c openmp/fork_paths.c openmp/locks.c openmp/teams.c)

@@ -117,6 +117,12 @@ void collected_observe(struct model *model, const struct observation *seen)
 			write_block_event(location_of(collected, seen->collected.location),
 					  (const void *)seen->data);
 		break;
+	case COLLECTED_TASK_BEGIN:
+	case COLLECTED_TASK_SAMPLE:
+	case COLLECTED_TASK_READING:
+	case COLLECTED_TASK_END:
+		sampled_observe(model, seen, *metric_of(collected, seen->collected.id));
+		break;
 	case COLLECTED_PROPERTY:
 		spool_define(model->catalog.spool, SPOOL_PROPERTY, NULL, seen->data,
 			     strlen((const char *)seen->data));
@@ -130,6 +136,7 @@ void collected_deinit(struct collected_model *collected)
 		if (location->stream)
 			spool_stream_close(location->stream);
 	}
+	sampled_deinit(&collected->sampled);
 	array_free(&collected->locations);
 	array_free(&collected->metrics);
 	array_free(&collected->syscall_regions);

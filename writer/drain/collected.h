@@ -1,7 +1,8 @@
 /* What collectors have put into the sink, on its way to the spool. */
 #pragma once
 
-#include "common/metric.h"
+#include "collectors/sink.h"
+#include "writer/drain/accelerators/sampled.h"
 #include "writer/drain/observation.h"
 
 /** For observation.collected. Definitions have the time 0, so that they come before their use. */
@@ -15,6 +16,17 @@ enum collected_kind {
 	COLLECTED_SYSCALL,	/**< id. data: a struct syscall_event. */
 	COLLECTED_DEVICE,	/**< id: its location. data: its path. */
 	COLLECTED_BLOCK_EVENT,	/**< location. data: a struct block_event. */
+	/* The data of these is a struct collected_task. */
+	COLLECTED_TASK_BEGIN,	/**< number: the period. rest: its program's path. */
+	COLLECTED_TASK_SAMPLE,	/**< number: the address. */
+	COLLECTED_TASK_READING, /**< id, count. rest: the values. */
+	COLLECTED_TASK_END,
+};
+
+struct collected_task {
+	struct device_task name;
+	uint64_t number;
+	uint64_t rest[];
 };
 
 struct collected_location {
@@ -28,6 +40,7 @@ struct collected_model {
 	ARRAY(struct collected_location) locations;
 	ARRAY(uint32_t) metrics;
 	ARRAY(uint32_t) syscall_regions;
+	struct sampled_devices sampled;
 };
 
 struct model;

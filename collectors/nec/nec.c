@@ -1,0 +1,326 @@
+/* --accel nec: where the tasks of NEC's vector engines are, and what they count. */
+#include <errno.h>
+
+#include "collectors/collector.h"
+#include "collectors/nec/host_task.h"
+#include "collectors/nec/reader.h"
+#include "common/log.h"
+#include "common/procfs.h"
+
+/** The bits above are no part of the count. */
+#define COUNTER_MASK ((UINT64_C(1) << 56) - 1)
+#define EXECUTED_INSTRUCTIONS 0
+
+/* As VEOS sets them up unless VE_PERF_MODE says otherwise. */
+static const char *const counter_names[ENGINE_COUNTERS][2] = {
+	{ "EX", "Instructions executed" },
+	{ "VX", "Vector instructions executed" },
+	{ "FPEC", "Floating-point elements" },
+	{ "VE", "Vector elements" },
+	{ "VECC", "Cycles of vector execution" },
+	{ "L1MCC", "Cycles of L1 cache misses" },
+	{ "VE2", "Vector elements, second counter" },
+	{ "VAREC", "Cycles of vector arithmetic" },
+	{ "VLDEC", "Cycles of vector loads" },
+	{ "PCCC", "Cycles of port conflicts" },
+	{ "VLPC", "Packets of vector loads" },
+	{ "VLEC", "Elements of vector loads" },
+	{ "VLCME", "Elements of vector loads that missed the cache" },
+	{ "FMAEC", "Elements of fused multiply-adds" },
+	{ "PTCC", "Cycles of throttling for power" },
+	{ "TTCC", "Cycles of throttling for heat" },
+};
+
+struct task {
+	int id;
+	bool is_sampled;    /**< Not if it is another program's, or has ended. */
+	bool has_ended;	    /**< If it is listed again, it has run another program. */
+	bool is_listed;	    /**< During a check. */
+	uint64_t last_time; /**< 0 before its first reading. */
+	uint64_t last[ENGINE_COUNTERS];
+	union metric_value totals[ENGINE_COUNTERS];
+};
+
+struct engine {
+	const struct engine_place *place;
+	ARRAY(struct task) tasks;
+	bool has_failed;
+};
+
+struct nec {
+	const struct collector_context *context;
+	struct reader reader;
+	struct survey survey;
+	struct engine engines[MAX_ENGINES];
+	uint32_t metric;
+	uint64_t check_due;
+	uint64_t reading_due; /**< 0 while there is no task to read. */
+	uint64_t missed;
+	bool has_met_refusal;
+};
+
+static struct device_task name_of(const struct engine *engine, const struct task *task)
+{
+	return (struct device_task){ ACCELERATOR_NEC, (uint32_t)engine->place->number, task->id };
+}
+
+static void end_task(struct nec *nec, const struct engine *engine, struct task *task)
+{
+	if (task->last_time)
+		sink_task_end(nec->context->sink, name_of(engine, task), task->last_time);
+	*task = (struct task){ .id = task->id, .has_ended = true };
+}
+
+static void forget_tasks(struct nec *nec, struct engine *engine)
+{
+	array_for_each (task, &engine->tasks)
+		end_task(nec, engine, task);
+	array_free(&engine->tasks);
+}
+
+static void give_up(struct nec *nec, struct engine *engine, const char *cause)
+{
+	sink_loss(nec->context->sink, 1,
+		  "--accel nec: vector engine %d was not read to the end: %s; see vecmd state get",
+		  engine->place->number, cause);
+	engine->has_failed = true;
+}
+
+static void take_listed(struct nec *nec, struct engine *engine, int id)
+{
+	struct task *found = NULL;
+	array_for_each (task, &engine->tasks)
+		found = task->id == id ? task : found;
+	if (!found) {
+		array_append(&engine->tasks, (struct task){ .id = id, .has_ended = true });
+		found = &engine->tasks.items[engine->tasks.count - 1];
+	}
+	if (found->has_ended)
+		found->is_sampled =
+			nec->context->settings->all_cpus ||
+			process_descends_from(host_task_process(id), nec->context->first_pid);
+	found->has_ended = false;
+	found->is_listed = true;
+}
+
+static void check_engine(struct nec *nec, struct engine *engine)
+{
+	AUTO_FREE char *list = read_text("%s/task_id_all", engine->place->folder);
+	if (!list) {
+		AUTO_FREE char *cause = xasprintf("its task_id_all cannot be read (%m)");
+		give_up(nec, engine, cause);
+		return;
+	}
+	for (char *word = list, *end;; word = end) {
+		long id = strtol(word, &end, 10);
+		if (end == word)
+			break;
+		/* The tasks of other PID namespaces are listed as 0. */
+		if (id > 0 && id <= INT32_MAX)
+			take_listed(nec, engine, (int)id);
+	}
+	size_t kept = 0;
+	array_for_each (task, &engine->tasks) {
+		if (task->is_listed)
+			engine->tasks.items[kept++] = *task;
+		else
+			end_task(nec, engine, task);
+	}
+	engine->tasks.count = kept;
+	array_for_each (task, &engine->tasks)
+		task->is_listed = false;
+}
+
+static void record(struct nec *nec, const struct engine *engine, struct task *task,
+		   const struct reply *reply, uint64_t time)
+{
+	const struct collector_context *context = nec->context;
+	struct device_task name = name_of(engine, task);
+	if (!task->last_time) {
+		AUTO_FREE char *program = host_task_program(task->id);
+		sink_task_begin(context->sink, name, time,
+				context->settings->nec_readout_interval_ns, program);
+	}
+	uint64_t executed = task->totals[EXECUTED_INSTRUCTIONS].count;
+	for (size_t i = 0; i < ENGINE_COUNTERS; i++) {
+		/* A thread starts with its creator's values. One that falls has begun again. */
+		uint64_t value = reply->counters[i] & COUNTER_MASK;
+		if (task->last_time)
+			task->totals[i].count +=
+				value < task->last[i] ? value : value - task->last[i];
+		task->last[i] = value;
+	}
+	/* A task that sleeps has an address too. */
+	if (task->totals[EXECUTED_INSTRUCTIONS].count != executed)
+		sink_task_sample(context->sink, name, time, reply->address);
+	sink_task_reading(context->sink, name, nec->metric, time, task->totals, ENGINE_COUNTERS);
+	task->last_time = time;
+}
+
+static void take_error(struct nec *nec, const struct engine *engine, struct task *task, int error)
+{
+	if (error == ESRCH) {
+		end_task(nec, engine, task);
+	} else if (error == EPERM) {
+		task->is_sampled = false;
+		if (!nec->has_met_refusal)
+			sink_note(nec->context->sink,
+				  "--accel nec: other users' tasks are missing; only root may read "
+				  "them");
+		nec->has_met_refusal = true;
+	} else {
+		sink_loss(nec->context->sink, 1,
+			  "--accel nec: readings on vector engine %d failed (%s); see the log of "
+			  "VEOS",
+			  engine->place->number, strerror(error));
+	}
+}
+
+static void read_task(struct nec *nec, struct engine *engine, struct task *task)
+{
+	/* Another engine's VEOS may have ended the last reader. */
+	if (!nec->reader.pid) {
+		AUTO_FREE struct survey *again = xcalloc(1, sizeof(*again));
+		AUTO_FREE char *obstacle = reader_start(&nec->reader, again);
+		if (obstacle) {
+			give_up(nec, engine, READER_PROGRAM " does not start again");
+			return;
+		}
+	}
+	const struct collector_context *context = nec->context;
+	struct reply reply;
+	uint64_t before = trace_time(context->clock);
+	if (!reader_ask(&nec->reader, (struct request){ engine->place->number, task->id },
+			&reply)) {
+		give_up(nec, engine, "VEOS does not answer");
+		return;
+	}
+	uint64_t time = before + (trace_time(context->clock) - before) / 2;
+	if (reply.error)
+		take_error(nec, engine, task, reply.error);
+	else
+		record(nec, engine, task, &reply, time);
+}
+
+static size_t count_sampled(const struct nec *nec)
+{
+	size_t count = 0;
+	for (int i = 0; i < nec->survey.count; i++)
+		array_for_each (task, &nec->engines[i].tasks)
+			count += task->is_sampled;
+	return count;
+}
+
+static void state_missed(struct nec *nec)
+{
+	if (nec->missed)
+		sink_loss(nec->context->sink, nec->missed,
+			  "--accel nec: readings were skipped, as earlier ones took too long; "
+			  "raise --nec-readout-interval");
+	nec->missed = 0;
+}
+
+static void check_engines(struct nec *nec)
+{
+	for (struct engine *engine = nec->engines; engine < nec->engines + nec->survey.count;
+	     engine++) {
+		if (!engine->has_failed)
+			check_engine(nec, engine);
+		if (engine->has_failed)
+			forget_tasks(nec, engine);
+	}
+	state_missed(nec);
+}
+
+static void read_engines(struct nec *nec)
+{
+	for (struct engine *engine = nec->engines; engine < nec->engines + nec->survey.count;
+	     engine++) {
+		array_for_each (task, &engine->tasks)
+			if (task->is_sampled && !engine->has_failed)
+				read_task(nec, engine, task);
+		if (engine->has_failed)
+			forget_tasks(nec, engine);
+	}
+}
+
+static uint64_t read_nec(void *state, uint64_t now, bool is_last)
+{
+	struct nec *nec = state;
+	const struct collector_context *context = nec->context;
+	if (is_last || now >= context->window_end)
+		return COLLECTOR_NEVER_DUE;
+	if (now < context->window_start)
+		return context->window_start;
+	uint64_t interval = context->settings->nec_readout_interval_ns;
+	if (nec->reading_due && now > nec->reading_due) {
+		uint64_t rounds = (now - nec->reading_due) / interval;
+		nec->missed += rounds * count_sampled(nec);
+		nec->reading_due += rounds * interval;
+	}
+	if (now >= nec->check_due) {
+		check_engines(nec);
+		nec->check_due = now + context->settings->nec_check_interval_ns;
+	}
+	if (now >= nec->reading_due) {
+		read_engines(nec);
+		nec->reading_due = (nec->reading_due ? nec->reading_due : now) + interval;
+	}
+	if (count_sampled(nec))
+		return min_u64(nec->reading_due, nec->check_due);
+	nec->reading_due = 0;
+	return nec->check_due;
+}
+
+static void *open_nec(const struct collector_context *context)
+{
+	struct nec *nec = xcalloc(1, sizeof(*nec));
+	AUTO_FREE char *obstacle = reader_start(&nec->reader, &nec->survey);
+	if (obstacle) {
+		log_error("cannot use --accel nec: %s", obstacle);
+		free(nec);
+		return NULL;
+	}
+	nec->context = context;
+	for (int i = 0; i < nec->survey.count; i++)
+		nec->engines[i].place = &nec->survey.engines[i];
+	struct metric_member members[ENGINE_COUNTERS];
+	for (size_t i = 0; i < ENGINE_COUNTERS; i++)
+		members[i] = (struct metric_member){ counter_names[i][0], "#", counter_names[i][1],
+						     .mode = METRIC_ACCUMULATED_START };
+	nec->metric = sink_metric(context->sink, members, ENGINE_COUNTERS);
+	return nec;
+}
+
+static void close_nec(void *state)
+{
+	struct nec *nec = state;
+	state_missed(nec);
+	for (int i = 0; i < nec->survey.count; i++)
+		forget_tasks(nec, &nec->engines[i]);
+	reader_stop(&nec->reader);
+	free(nec);
+}
+
+static void check_nec(check_printer *print)
+{
+	struct reader reader;
+	AUTO_FREE struct survey *survey = xcalloc(1, sizeof(*survey));
+	AUTO_FREE char *obstacle = reader_start(&reader, survey);
+	reader_stop(&reader);
+	print("--accel nec", obstacle);
+}
+
+static bool is_wanted(const struct collector_settings *settings)
+{
+	return settings->accelerators & 1U << ACCELERATOR_NEC;
+}
+
+const struct collector nec_collector = {
+	.name = "NEC's vector engines",
+	.is_wanted = is_wanted,
+	.open = open_nec,
+	.read = read_nec,
+	.close = close_nec,
+	.check = check_nec,
+};

@@ -1,0 +1,120 @@
+#include "writer/drain/accelerators/sampled.h"
+
+#include <inttypes.h>
+
+#include "writer/drain/accelerators/parts.h"
+#include "writer/drain/metrics.h"
+#include "writer/symbols/elf_file.h"
+
+struct sampled_task {
+	struct address_space *space;
+	struct spool_stream *samples, *metrics;
+};
+
+static uint64_t device_key(struct device_task name)
+{
+	return (uint64_t)name.source << 32 | name.device;
+}
+
+static void map_program(struct address_space *space, int pid, const char *path)
+{
+	struct stat status;
+	struct elf_file file;
+	struct segments segments = { 0 };
+	GElf_Ehdr header;
+	/* Only the device knows where any other kind of file is loaded. */
+	if (elf_file_adopt(&file, open_regular_file(path, &status), ELF_C_READ) &&
+	    gelf_getehdr(file.elf, &header) && header.e_type == ET_EXEC)
+		segments_read(&segments, &file);
+	elf_file_close(&file);
+	array_for_each (load, &segments.loads) {
+		if (load->p_flags & PF_X)
+			address_space_map(space, pid,
+					  &(struct mapping){ load->p_vaddr, load->p_filesz,
+							     load->p_offset, status.st_dev,
+							     status.st_ino, path });
+	}
+	array_free(&segments.loads);
+}
+
+static uint32_t group_of(struct model *model, struct device_task name, uint64_t period)
+{
+	struct table *groups = &model->collected.sampled.groups;
+	if (!table_get(groups, device_key(name), 0))
+		table_put(
+			groups, device_key(name), 0,
+			accelerator_define_sampled(model, name.source, name.device, NULL, period));
+	return (uint32_t)table_get(groups, device_key(name), 0);
+}
+
+static struct sampled_task *task_create(struct model *model, const struct collected_task *begin)
+{
+	struct device_task name = begin->name;
+	struct sampled_task *task = xcalloc(1, sizeof(*task));
+	task->space = address_space_create(model->unwinder);
+	/* So that what lies outside the program is named by its address. */
+	address_space_map(task->space, name.id,
+			  &(struct mapping){ .size = UINT64_MAX, .path = "//anon" });
+	map_program(task->space, name.id, (const char *)begin->rest);
+
+	uint32_t group = group_of(model, name, begin->number);
+	AUTO_FREE char *own =
+		xasprintf("%s %" PRIu32 " task %" PRId32, accelerator_words[name.source].device,
+			  name.device, name.id);
+	AUTO_FREE char *of_metrics = xasprintf("metrics for %s", own);
+	struct spool_writer *spool = model->catalog.spool;
+	task->samples =
+		spool_stream_open(spool, location_define(model, LOCATION_STREAM, group, own));
+	task->metrics = spool_stream_open(
+		spool, location_define(model, LOCATION_METRICS, group, of_metrics));
+	return task;
+}
+
+static void task_destroy(struct sampled_task *task)
+{
+	if (!task)
+		return;
+	spool_stream_close(task->samples);
+	spool_stream_close(task->metrics);
+	address_space_destroy(task->space);
+	free(task);
+}
+
+static void write_sample(struct model *model, struct sampled_task *task, uint64_t time,
+			 uint64_t address)
+{
+	struct frame frame = address_space_locate(task->space, address);
+	spool_event(task->samples, SPOOL_SAMPLE, time,
+		    FIELDS(catalog_node(&model->catalog, ROOT_NODE, 0,
+					(struct site){ frame.module, frame.offset })));
+}
+
+void sampled_observe(struct model *model, const struct observation *seen, uint32_t metric)
+{
+	const struct collected_task *data = (const void *)seen->data;
+	struct table *tasks = &model->collected.sampled.tasks;
+	uint64_t device = device_key(data->name), id = (uint64_t)data->name.id;
+	struct sampled_task *task = table_get_pointer(tasks, device, id);
+	if (seen->collected.kind == COLLECTED_TASK_BEGIN) {
+		task_destroy(task);
+		table_put(tasks, device, id, (uintptr_t)task_create(model, data));
+	} else if (!task) {
+		return;
+	} else if (seen->collected.kind == COLLECTED_TASK_SAMPLE) {
+		write_sample(model, task, seen->time, data->number);
+	} else if (seen->collected.kind == COLLECTED_TASK_READING) {
+		metric_write(task->metrics, metric, seen->time,
+			     (const union metric_value *)data->rest, seen->collected.count);
+	} else {
+		task_destroy(task);
+		table_remove(tasks, device, id);
+	}
+}
+
+void sampled_deinit(struct sampled_devices *devices)
+{
+	table_for_each (entry, &devices->tasks)
+		task_destroy((struct sampled_task *)(uintptr_t)entry->value);
+	table_free(&devices->tasks);
+	table_free(&devices->groups);
+}

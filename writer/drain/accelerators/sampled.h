@@ -1,0 +1,17 @@
+/* The tasks that a collector samples on a device: a location for each, and one for its metrics. */
+#pragma once
+
+#include "common/table.h"
+#include "writer/drain/observation.h"
+
+/** Starts as zeros. */
+struct sampled_devices {
+	struct table groups; /**< By source and device. */
+	struct table tasks;  /**< Those that have not ended. */
+};
+
+struct model;
+
+/** @param seen One of the COLLECTED_TASK kinds. @param metric The spool's id, for a reading. */
+void sampled_observe(struct model *model, const struct observation *seen, uint32_t metric);
+void sampled_deinit(struct sampled_devices *devices);
