@@ -77,6 +77,15 @@ def test_each_activity_lies_in_the_call_that_caused_it(box, launch, runtime):
     assert copy.frame("copy_by_hand").line == line_of("omp_offload.c", "memcpy")
 
 
+def test_hidden_helpers_are_no_team_of_the_program(box, launch, runtime):
+    trace = launch(build(box, runtime, "-O0"), options=OPTIONS).trace
+    assert {each.name for each in trace.regions("!$omp parallel")} == {
+        named("parallel", "parallel")}
+    assert trace.counts["forks"] == 1
+    assert all("!$omp parallel" in " ".join(each.stack.names)
+               for each in trace.regions("!$omp implicit barrier"))
+
+
 def test_a_program_without_lines_and_without_other_openmp(box, launch, runtime):
     result = launch(build(box, runtime, "-g0"), options=OPTIONS | {"no-openmp": True})
     assert [name for _, name, _ in work_of(result.trace)] == [

@@ -30,6 +30,8 @@ int main(void)
 #pragma omp target exit data map(from : output) map(release : input) // mark: exit
 	int slept = 0;
 #pragma omp target nowait device(1) map(tofrom : slept) // mark: nowait
+#pragma omp parallel num_threads(2)			// mark: parallel
+#pragma omp master
 	slept = usleep(50000) + 1;
 #pragma omp taskwait
 	copy_by_hand();

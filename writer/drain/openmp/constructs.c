@@ -127,6 +127,9 @@ bool openmp_take_record(struct thread *thread, const struct record *header)
 	const struct omp_record *record = (const void *)header;
 	if (header->size < sizeof(*record))
 		return false;
+	if (unlikely(thread->openmp.is_hidden_helper) && header->kind != RECORD_OMP_FORK &&
+	    !timeline_find(thread, SCOPE_FORK, 0))
+		return true;
 	switch (header->kind) {
 	case RECORD_OMP_FORK:
 		if (header->size < sizeof(struct fork_record))

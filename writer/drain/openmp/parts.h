@@ -15,6 +15,7 @@ struct team {
 	struct table series_by_size;
 	struct series *series; /**< NULL until a member has told the size. */
 	uint32_t arrived;
+	bool is_hidden;	    /**< It is the runtime's own, and stays out of the trace. */
 	struct table tasks; /**< By id. */
 };
 

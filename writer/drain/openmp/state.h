@@ -17,6 +17,7 @@ struct held_lock {
 
 struct openmp_thread {
 	uint32_t tasks_created;
+	bool is_hidden_helper; /**< Only what it does in regions of the program is shown. */
 	ARRAY(struct held_lock) held_locks;
 };
 

@@ -30,6 +30,22 @@ static struct team *reuse_team(struct thread *thread)
 	return team;
 }
 
+/** LLVM's runtime forks a team for `target nowait`, on a thread of its own and for the whole run.
+ */
+static bool is_forked_by_runtime(struct thread *thread, const struct team *team,
+				 const struct omp_record *record)
+{
+	if (likely(team->place.site.module) || thread->scopes.count || !team->path ||
+	    team->path->truncated)
+		return false;
+	for (size_t i = 0; i < team->path->count; i++) {
+		if (owner_of(team->path->sites[i].module) == OWNER_PROGRAM)
+			return false;
+	}
+	struct site site = process_call_site(thread->process, record->code, record->header.time);
+	return owner_of(site.module) == OWNER_RUNTIME;
+}
+
 void team_fork(struct thread *thread, const struct fork_record *record)
 {
 	uint64_t time = record->omp.header.time, id = record->omp.id;
@@ -41,6 +57,11 @@ void team_fork(struct thread *thread, const struct fork_record *record)
 	team->id = id;
 	team->place = place_of_code(thread, record->omp.code, time);
 	fork_path_assign(thread, team, record->path);
+	team->is_hidden = is_forked_by_runtime(thread, team, &record->omp);
+	if (unlikely(team->is_hidden)) {
+		thread->openmp.is_hidden_helper = true;
+		return;
+	}
 	timeline_open(thread, time,
 		      &(struct scope){ SCOPE_FORK,
 				       SPOOL_FORK,
@@ -103,14 +124,14 @@ void team_begin(struct thread *thread, const struct omp_record *record)
 	struct team *team = NULL;
 	if (rank) {
 		team = table_get_pointer(&thread->process->openmp.teams, record->id, BY_ID);
-		/* A worker is in nothing else. Its last region is still open if the join was lost.
-		 */
+		/* A worker is in nothing else, unless the join of its last region was lost. */
 		timeline_close_from(thread, 0, time);
+		thread->openmp.is_hidden_helper = team && team->is_hidden;
 	} else if (thread->scopes.count &&
 		   thread->scopes.items[thread->scopes.count - 1].type == SCOPE_FORK) {
 		team = thread->scopes.items[thread->scopes.count - 1].team;
 	}
-	if (!team || !record->code || record->code > MAX_TEAM_SIZE ||
+	if (!team || team->is_hidden || !record->code || record->code > MAX_TEAM_SIZE ||
 	    !add_member(thread, team, rank, (uint32_t)record->code, time))
 		return;
 	uint32_t node = construct_node(thread->model, team->base_node, OMP_PARALLEL, team->place);
