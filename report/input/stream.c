@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "common/heap.h"
 #include "report/input/lane.h"
 
 #define BATCH_RECORDS 256
@@ -12,7 +13,7 @@
 struct stream {
 	struct selection selection;
 	ARRAY(struct lane) lanes;
-	ARRAY(struct lane *) heap; /**< Those with an event, the earliest first. */
+	ARRAY(void *) heap; /**< Those with an event, the earliest first. */
 	size_t open_readers, max_readers;
 	uint64_t limit; /**< Up to this time, the first of the heap stays the first. */
 	bool failed;
@@ -27,23 +28,10 @@ bool selection_has(const struct selection *selection, const struct trace *trace,
 		selection->rank == trace->processes.items[location->process].rank);
 }
 
-static uint64_t next_time(const struct lane *lane)
+static uint64_t next_time(const void *source)
 {
+	const struct lane *lane = source;
 	return lane->batch.items[lane->taken].time;
-}
-
-static void sift_down(struct stream *stream, size_t index)
-{
-	struct lane **heap = stream->heap.items;
-	size_t count = stream->heap.count;
-	for (size_t child; (child = 2 * index + 1) < count; index = child) {
-		child += child + 1 < count && next_time(heap[child + 1]) < next_time(heap[child]);
-		if (next_time(heap[index]) <= next_time(heap[child]))
-			break;
-		struct lane *parent = heap[index];
-		heap[index] = heap[child];
-		heap[child] = parent;
-	}
 }
 
 /** Past the limit, a reader lives for one batch, which is then a large one. */
@@ -88,23 +76,22 @@ struct stream *stream_open(struct trace *trace, const struct selection *selectio
 			array_append(&stream->heap, lane);
 	}
 	for (size_t i = stream->heap.count / 2; i-- > 0;)
-		sift_down(stream, i);
+		heap_sift_down(stream->heap.items, stream->heap.count, i, next_time);
 	return stream;
 }
 
 static struct lane *choose_lane(struct stream *stream)
 {
-	struct lane **heap = stream->heap.items;
-	if (heap[0]->taken == heap[0]->batch.count && !refill(stream, heap[0]))
+	void **heap = stream->heap.items;
+	struct lane *first = heap[0];
+	if (first->taken == first->batch.count && !refill(stream, first))
 		heap[0] = heap[--stream->heap.count];
 	if (!stream->heap.count || stream->failed) {
 		stream->heap.count = 0;
 		return NULL;
 	}
-	sift_down(stream, 0);
-	stream->limit = UINT64_MAX;
-	for (size_t child = 1; child <= 2 && child < stream->heap.count; child++)
-		stream->limit = min_u64(stream->limit, next_time(heap[child]));
+	heap_sift_down(heap, stream->heap.count, 0, next_time);
+	stream->limit = heap_lead(heap, stream->heap.count, next_time);
 	return heap[0];
 }
 
