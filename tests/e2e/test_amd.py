@@ -130,6 +130,11 @@ def test_the_tool_stands_alone_and_is_idle_outside_a_run(box, program, rocm):
     assert (result.status, result.stderr) == (0, "")
 
 
+@pytest.mark.parametrize("mode", ["preload", "launcher"])
+def test_beside_another_tool(replay, mode):
+    assert len(replay("mixed", mode, env={"ROCP_TOOL_LIBRARIES": "libother.so"})[1]) == 9
+
+
 @pytest.mark.parametrize("mode, words", [(None, "there is no /dev/kfd"), (0, "join its group"),
                                          (0o666, "librocprofiler-sdk.so is neither")])
 def test_the_error_and_the_check_name_what_is_missing(machine, mode, words):

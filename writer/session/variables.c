@@ -53,7 +53,8 @@ static bool add_backend(const struct options *options, const struct backend *bac
 	if (!backend->variable)
 		return true;
 	AUTO_FREE char *library = installed_path(backend->library), *others = other_tools(backend);
-	AUTO_FREE char *value = xasprintf("%s%s%s", others, *others ? ":" : "", library);
+	/* rocprofiler-sdk skips what follows the last colon of a list. */
+	AUTO_FREE char *value = *others ? xasprintf("%s:%s:", others, library) : xstrdup(library);
 	return add_variable(ready, backend->variable, value);
 }
 
