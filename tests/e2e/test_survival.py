@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from devices import activities
 from harness import ROOT, Recorder, process_state, wait_until
 from runs import NORMAL_END, Run, exit_status, lost, processes, recover, signal_each, writes
 from traces import File
@@ -209,12 +210,16 @@ def test_a_rebuilt_binary_is_named_and_not_used(box, launch):
     assert result.trace.samples and not result.trace.samples_in("burn")
 
 
-def test_a_spool_of_version_1(box):
-    """No change may break this test: what a release has stored opens in every later one."""
+def stored(box, version):
+    """No change may break these tests: what a release has stored opens in every later one."""
     box.run("mkdir", "trace")
-    with (ROOT / "tests/fixtures/version1.spool").open("rb") as spool:
+    with (ROOT / f"tests/fixtures/version{version}.spool").open("rb") as spool:
         box.run("dd", "of=trace/spool", stdin=spool)
-    trace = recover(box).trace
+    return recover(box).trace
+
+
+def test_a_spool_of_version_1(box):
+    trace = stored(box, 1)
     assert trace.description == "sh -c ./file_io; ./parallel; exit 3"
     assert (exit_status(trace), lost(trace)) == ("3", 0)
     assert trace.properties["LO2S::UNAME::NODENAME"] == "node1"
@@ -227,6 +232,19 @@ def test_a_spool_of_version_1(box):
     assert len(trace.regions("!$omp parallel @parallel+0x120b")) == 12
     barrier = trace.threads[3].regions("!$omp barrier")[0]
     assert (barrier.start, barrier.duration) == pytest.approx((0.012757418, 0.05149175))
+
+
+def test_a_spool_of_version_2(box):
+    trace = stored(box, 2)
+    assert (exit_status(trace), lost(trace), trace.counts["samples"]) == ("0", 10, 15)
+    found = activities(trace, 2617964807713)
+    assert len(found) == 80
+    assert {("OpenMP device 0 stream 7", "early", 1000, 5000, None),
+            ("OpenMP device 0 stream 7, lane 2", "beside", 2000, 3000, None),
+            ("OpenMP device 1 stream 0", "!$omp target @omp_offload.c:32", 367729449, 425198704,
+             None),
+            ("OpenMP device 3 stream 0", "copy device to host", 10, 20, 4096)} < set(found)
+    assert [call.attributes["correlation"] for call in trace.regions("submit")] == [1, 2]
 
 
 def test_writer_killed(box, record):
