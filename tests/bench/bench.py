@@ -214,6 +214,26 @@ def scale(bench):
             print(f"| {name} | {reason} | | | |")
 
 
+def device(bench):
+    """Our share of a launch: the call with its path, and the kernel's record."""
+    program = bench.compile("launches", "-D_GNU_SOURCE")
+    print("\n| Launches | In the program, each | To the finished trace, each | Largest process |"
+          "\n|---|---|---|---|")
+    for count in 500_000, 5_000_000:
+        runs = []
+
+        def measure(_):
+            runs.append(bench.run("lo2s", program, count, options=["--accel", "openmp"]))
+            return runs[-1].loop
+        loop = bench.interleave(["lo2s"], measure, 0.4)["lo2s"]
+        if loop.failure:
+            missed.append(f"{count} launches: {loop.failure}")
+            return
+        print(f"| {count:,} | {figure(loop, 1e9 / count, 'ns')} | "
+              f"{figure(Series([run.wall for run in runs]), 1e9 / count, 'ns')} | "
+              f"{max(run.memory for run in runs) / MIB:.0f} MiB |", flush=True)
+
+
 def merge(bench):
     """Each trace is a run of its own, as lo2s-merge refuses copies."""
     work, merger, used = bench.compile("work"), bench.launcher.with_name("lo2s-merge"), {}
@@ -286,7 +306,7 @@ def writer(bench):
 
 
 COMPARISONS = [start, write, region, thread, busy, system, conversion, profile, report]
-PARTS = {part.__name__: part for part in [*COMPARISONS, scale, merge, writer]}
+PARTS = {part.__name__: part for part in [*COMPARISONS, scale, device, merge, writer]}
 
 
 def main():
