@@ -224,9 +224,7 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 	array_for_each (device, &offload->used[process]) {
 		struct device_state *state = &offload->devices.items[*device];
 		if (is_in_gap(state))
-			table_put(&state->host_samples, event->id, 0,
-				  table_get(&state->host_samples, event->id, 0) +
-					  analysis->sample_time);
+			table_add(&state->host_samples, event->id, 0, analysis->sample_time);
 	}
 }
 

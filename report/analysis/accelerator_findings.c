@@ -127,7 +127,7 @@ static void find_dominant_kernel(struct analysis *analysis, size_t devices, uint
 	if (cost > excess(analysis->duration, analysis->paused) / 2)
 		add_finding(analysis, FINDING_DOMINANT_KERNEL, cost, top->place,
 			    "%.200s ran %s time%s, for %s on average.", top->name,
-			    say_count(top->sums.count).text, top->sums.count == 1 ? "" : "s",
+			    say_count(top->sums.count).text, plural(top->sums.count),
 			    say_time(mean_time(&top->sums)).text);
 }
 

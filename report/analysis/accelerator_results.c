@@ -63,11 +63,6 @@ static operation_rows join_lines(const operation_rows *lines)
 	return take_rows(&builder);
 }
 
-static const char *name_of(const struct analysis *analysis, uint32_t context)
-{
-	return analysis->trace->regions.items[region_of(analysis, context)].name;
-}
-
 static void add_path(struct analysis *analysis, struct row_builder *builders,
 		     const struct device_path *path)
 {

@@ -106,8 +106,6 @@ void analysis_finish(struct analysis *analysis)
 struct analysis *analysis_run(struct trace *trace, const struct selection *selection)
 {
 	struct stream *stream = stream_open(trace, selection);
-	if (!stream)
-		return NULL;
 	struct analysis *analysis = analysis_create(trace, selection);
 	for (const struct event *event; (event = stream_next(stream));)
 		analysis_take(analysis, event);

@@ -1,9 +1,9 @@
 /* Requests, latency and bandwidth of each block device. */
 #include "report/analysis/topic.h"
+#include "report/analysis/transfers.h"
 
 enum {
-	MODE_BITS = 2,
-	MOST_SPANS = 1 << 16,
+	MOST_SPANS = 1 << 16
 };
 
 struct busy_span {
@@ -17,7 +17,7 @@ struct device_load {
 };
 
 struct block_requests {
-	struct table pending;	   /**< From handle and match to start and mode. */
+	struct table pending;
 	struct device_load *loads; /**< By file, as the results are until the end. */
 };
 
@@ -68,39 +68,35 @@ static uint64_t add_span(struct device_load *load, uint64_t start, uint64_t end)
 
 static void on_begin(struct analysis *analysis, const struct event *event)
 {
-	if (!is_block_request(analysis, event))
-		return;
-	table_put(&analysis->block_requests->pending, event->id, event->match,
-		  (analysis->now + 1) << MODE_BITS | (event->mode & ((1U << MODE_BITS) - 1)));
+	if (is_block_request(analysis, event))
+		keep_transfer(
+			&analysis->block_requests->pending,
+			&(struct transfer){ event->match, analysis->now, event->id, event->mode });
 }
 
 static void on_end(struct analysis *analysis, const struct event *event)
 {
-	struct table *pending = &analysis->block_requests->pending;
-	uint64_t begun =
-		is_block_request(analysis, event) ? table_get(pending, event->id, event->match) : 0;
-	if (!begun)
+	struct transfer request;
+	if (!is_block_request(analysis, event) ||
+	    !take_kept_transfer(&analysis->block_requests->pending, event, &request))
 		return;
-	table_remove(pending, event->id, event->match);
 	struct device_use *device = &analysis->devices.items[event->file];
 	if (event->kind == EVENT_IO_CANCEL) {
 		device->cancelled++;
 		return;
 	}
-	uint64_t latency = analysis->now - ((begun >> MODE_BITS) - 1);
-	uint64_t mode = begun & ((1U << MODE_BITS) - 1);
-	uint64_t bytes = event->bytes == UINT64_MAX ? 0 : event->bytes;
-	device->busy_time += add_span(&analysis->block_requests->loads[event->file],
-				      analysis->now - latency, analysis->now);
+	uint64_t latency = analysis->now - request.start;
+	device->busy_time += add_span(&analysis->block_requests->loads[event->file], request.start,
+				      analysis->now);
 	device->latency += latency;
 	device->max_latency = max_u64(device->max_latency, latency);
 	device->failures += event->error != 0;
-	if (mode == OTF2_IO_OPERATION_MODE_READ) {
+	if (request.mode == OTF2_IO_OPERATION_MODE_READ) {
 		device->reads++;
-		device->bytes_read += bytes;
-	} else if (mode == OTF2_IO_OPERATION_MODE_WRITE) {
+		device->bytes_read += event->bytes;
+	} else if (request.mode == OTF2_IO_OPERATION_MODE_WRITE) {
 		device->writes++;
-		device->bytes_written += bytes;
+		device->bytes_written += event->bytes;
 	} else {
 		device->flushes++;
 	}

@@ -94,12 +94,6 @@ static void destroy(struct analysis *analysis)
 	}
 }
 
-static void add_time(struct table *times, uint64_t region, uint64_t time)
-{
-	if (time)
-		table_put(times, region, 0, table_get(times, region, 0) + time);
-}
-
 static uint64_t running_time(const struct analysis *analysis, uint32_t location, uint64_t now)
 {
 	const struct thread *thread = &analysis->threads[location];
@@ -128,8 +122,8 @@ static void on_enter(struct analysis *analysis, const struct event *event)
 static void add_visit(struct interval *interval, const struct open_region *visit, uint64_t clock)
 {
 	if (visit->is_outermost)
-		add_time(&interval->regions, visit->region,
-			 excess(clock, max_u64(visit->since, interval->start)));
+		table_add(&interval->regions, visit->region, 0,
+			  excess(clock, max_u64(visit->since, interval->start)));
 }
 
 static void on_leave(struct analysis *analysis, const struct event *event)
@@ -147,7 +141,7 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 {
 	uint64_t weight = max_u64(analysis->sample_time, 1);
 	array_for_each (interval, &analysis->counting->threads[event->location].intervals) {
-		add_time(&interval->functions, region_of(analysis, event->id), weight);
+		table_add(&interval->functions, region_of(analysis, event->id), 0, weight);
 		interval->sampled += weight;
 	}
 }
@@ -192,9 +186,9 @@ static struct interval *add_interval(struct analysis *analysis, uint32_t id)
 		.column = string_set_add(&counting->names, series->name, strlen(series->name)),
 	};
 	table_for_each (entry, &whole->regions)
-		add_time(&copy.regions, entry->key[0], entry->value);
+		table_add(&copy.regions, entry->key[0], 0, entry->value);
 	table_for_each (entry, &whole->functions)
-		add_time(&copy.functions, entry->key[0], entry->value);
+		table_add(&copy.functions, entry->key[0], 0, entry->value);
 	if (copy.column == analysis->counters.columns.count)
 		array_append(&analysis->counters.columns,
 			     (struct counter_column){ xstrdup(series->name), series->unit,

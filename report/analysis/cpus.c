@@ -22,12 +22,6 @@ struct occupancy {
 	struct table locations; /**< Of the threads that have one, plus one; by tid. */
 };
 
-static const char *host_of(const struct trace *trace, uint32_t location)
-{
-	uint32_t process = trace->locations.items[location].process;
-	return process == NONE ? "" : trace->processes.items[process].host;
-}
-
 static bool create(struct analysis *analysis)
 {
 	const struct trace *trace = analysis->trace;
@@ -65,11 +59,6 @@ bool is_left_out_cpu(const struct analysis *analysis, uint32_t location)
 	return analysis->occupancy && analysis->occupancy->seats[location].is_left_out;
 }
 
-static const char *name_of(const struct analysis *analysis, uint32_t context)
-{
-	return analysis->trace->regions.items[region_of(analysis, context)].name;
-}
-
 static struct process_use *process_on(const struct analysis *analysis, const struct cpu_seat *seat)
 {
 	return &analysis->system.processes.items[region_of(analysis, seat->process)];
@@ -78,8 +67,8 @@ static struct process_use *process_on(const struct analysis *analysis, const str
 static void on_begin(struct analysis *analysis, const struct event *event)
 {
 	const struct location *location = &analysis->trace->locations.items[event->location];
-	struct cpu_use use = { host_of(analysis->trace, event->location),
-			       .number = cpu_of_location(location) };
+	const char *host = process_of(analysis->trace, event->location)->host;
+	struct cpu_use use = { host, .number = cpu_of_location(location) };
 	struct cpu_seat *seat = &analysis->occupancy->seats[event->location];
 	if (use.number >= 0)
 		*seat = (struct cpu_seat){ use, true, seat->is_left_out, .thread = NONE,
@@ -154,7 +143,7 @@ uint32_t cpus_place_sample(struct analysis *analysis, uint32_t location)
 	uint64_t tid = id ? strtoull(id + 1, NULL, 10) : 0;
 	uint32_t own = (uint32_t)table_get(&analysis->occupancy->locations, tid, 0) - 1;
 	bool is_its_own = own != NONE && analysis->threads[own].state != THREAD_ABSENT &&
-			  !strcmp(host_of(analysis->trace, own), seat->use.host);
+			  !strcmp(process_of(analysis->trace, own)->host, seat->use.host);
 	return is_its_own ? own : location;
 }
 

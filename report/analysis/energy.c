@@ -99,13 +99,11 @@ static void finish(struct analysis *analysis)
 		const struct energy_meter *meter = &energy->meters.items[i];
 		if (meter->last.time == meter->first.time)
 			continue;
-		uint32_t process = trace->locations.items[trace->series.items[i].location].process;
+		const char *host = process_of(trace, trace->series.items[i].location)->host;
 		double mean = watts_between(meter->first, meter->last);
 		array_append(&energy->domains,
-			     (struct energy_use){
-				     i, process == NONE ? "" : trace->processes.items[process].host,
-				     meter->last.joules - meter->first.joules, mean,
-				     fmax(mean, meter->peak_watts) });
+			     (struct energy_use){ i, host, meter->last.joules - meter->first.joules,
+						  mean, fmax(mean, meter->peak_watts) });
 	}
 	array_sort(&energy->domains, compare_joules);
 	add_up(analysis);

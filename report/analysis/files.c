@@ -1,19 +1,13 @@
 /* I/O by file, and by the line that calls for it. */
 #include "report/analysis/topic.h"
+#include "report/analysis/transfers.h"
 #include "report/analysis/units.h"
 
 enum {
 	MANY_TRANSFERS = 1000,
 	TINY_BYTES = 1024,
 	SLOW_BYTES_PER_SECOND = 200 * 1000 * 1000,
-	MODE_BITS = 2,
 	TRANSFERS_PER_CALL = 2,
-};
-
-struct transfer {
-	uint64_t match, start;
-	uint32_t handle;
-	uint8_t mode;
 };
 
 struct call {
@@ -45,7 +39,7 @@ enum ownership {
 
 struct io {
 	calls *open;		      /**< By location. Signal handlers and libraries nest them. */
-	struct table asynchronous;    /**< From handle and match to start and mode. */
+	struct table asynchronous;    /**< Those that outlast their call. */
 	ARRAY(uint32_t) site_numbers; /**< By context, plus one. */
 	ARRAY(struct site) sites;
 	bool *is_storage;   /**< By file. */
@@ -128,13 +122,6 @@ static void add_latency(struct file_use *file, uint64_t latency)
 	file->max_latency = max_u64(file->max_latency, latency);
 }
 
-static void keep_for_later(struct io *io, const struct transfer *transfer)
-{
-	uint64_t mode = transfer->mode & ((1U << MODE_BITS) - 1);
-	table_put(&io->asynchronous, transfer->handle, transfer->match,
-		  (transfer->start + 1) << MODE_BITS | mode);
-}
-
 static void on_enter(struct analysis *analysis, const struct event *event)
 {
 	if (kind_of(analysis, event->id) != REGION_IO_CALL)
@@ -184,7 +171,7 @@ static void on_leave(struct analysis *analysis, const struct event *event)
 	if (!call)
 		return;
 	for (unsigned i = 0; i < call->pending_count; i++)
-		keep_for_later(analysis->io, &call->pending[i]);
+		keep_transfer(&analysis->io->asynchronous, &call->pending[i]);
 	if (!call->has_transferred && call->file != NONE) {
 		struct file_use *file = &analysis->files.items[call->file];
 		file->metadata_calls++;
@@ -213,9 +200,8 @@ static void on_transfer_begin(struct analysis *analysis, const struct event *eve
 	if (call && call->pending_count < TRANSFERS_PER_CALL)
 		call->pending[call->pending_count++] = transfer;
 	else
-		keep_for_later(analysis->io, &transfer);
-	if (event->file == NONE || event->mode == OTF2_IO_OPERATION_MODE_FLUSH ||
-	    event->bytes == UINT64_MAX)
+		keep_transfer(&analysis->io->asynchronous, &transfer);
+	if (event->file == NONE || event->mode == OTF2_IO_OPERATION_MODE_FLUSH)
 		return;
 	unsigned size_class = 0;
 	while (size_class < SIZE_CLASSES - 1 && event->bytes > size_class_limit(size_class))
@@ -235,13 +221,7 @@ static bool take_transfer(struct io *io, struct call *call, const struct event *
 			return true;
 		}
 	}
-	uint64_t kept = table_get(&io->asynchronous, end->id, end->match);
-	if (!kept)
-		return false;
-	table_remove(&io->asynchronous, end->id, end->match);
-	transfer_ret->start = (kept >> MODE_BITS) - 1;
-	transfer_ret->mode = kept & ((1U << MODE_BITS) - 1);
-	return true;
+	return take_kept_transfer(&io->asynchronous, end, transfer_ret);
 }
 
 static void on_transfer_end(struct analysis *analysis, const struct event *event)
@@ -256,22 +236,20 @@ static void on_transfer_end(struct analysis *analysis, const struct event *event
 	add_latency(file, event->time - transfer.start);
 	if (event->kind == EVENT_IO_CANCEL)
 		return;
-	bool has_failed = event->error || event->bytes == UINT64_MAX;
-	uint64_t bytes = event->bytes == UINT64_MAX ? 0 : event->bytes;
-	file->failures += has_failed;
+	file->failures += event->error != 0;
 	if (transfer.mode == OTF2_IO_OPERATION_MODE_READ) {
 		file->reads++;
-		file->bytes_read += bytes;
+		file->bytes_read += event->bytes;
 	} else if (transfer.mode == OTF2_IO_OPERATION_MODE_WRITE) {
 		file->writes++;
-		file->bytes_written += bytes;
+		file->bytes_written += event->bytes;
 	} else {
 		file->metadata_calls++;
 		return;
 	}
 	if (call) {
 		call->transfers++;
-		call->bytes += bytes;
+		call->bytes += event->bytes;
 	}
 }
 
@@ -281,7 +259,7 @@ static void judge_site(struct analysis *analysis, const struct site *site)
 	if (site->longest_file == NONE || !is_worth_finding(analysis, cost))
 		return;
 	const struct trace *trace = analysis->trace;
-	const char *call = trace->regions.items[region_of(analysis, site->context)].name;
+	const char *call = name_of(analysis, site->context);
 	const char *path = trace->files.items[site->longest_file].path;
 	struct place place = users_place(analysis, site->context);
 	if (site->transfers >= MANY_TRANSFERS && site->bytes / site->transfers < TINY_BYTES) {
@@ -297,7 +275,7 @@ static void judge_site(struct analysis *analysis, const struct site *site)
 			site->bytes ? xasprintf(" to move %s", say_bytes(site->bytes).text) : NULL;
 		add_finding(analysis, FINDING_SLOW_IO, cost, place,
 			    "%s call%s of %s took %s%s. The slowest took %s, on %s",
-			    say_count(site->calls).text, site->calls == 1 ? "" : "s", call,
+			    say_count(site->calls).text, plural(site->calls), call,
 			    say_time(site->own_time).text, moved ? moved : "",
 			    say_time(site->longest).text, path);
 	}

@@ -36,6 +36,24 @@ struct frame {
 	uint8_t wait;  /**< REGION_CODE while it works, or else the kind of its wait. */
 };
 
+/** One execution of a parallel region. */
+struct instance {
+	uint64_t number, start;
+	uint32_t team, context, size;
+	uint32_t joined, present, working, in_barrier;
+	bool is_nested;
+	uint64_t serial_before;
+	uint64_t work, most_work, preempted_of_busiest, most_preempted_at_work;
+	uint64_t barrier_wait, lock_wait;
+	struct {
+		uint64_t count, imbalance, work, most_work;
+		uint32_t arrived;
+	} step;
+	/** The barrier time that a member working all along would be to blame for. */
+	double blame;
+	uint64_t blamed_until;
+};
+
 struct membership {
 	struct instance *instance;
 	size_t frames_outside;
@@ -63,7 +81,7 @@ struct lock_holder {
 
 struct openmp {
 	struct openmp_thread *threads;	  /**< By location. */
-	struct openmp_process *processes; /**< One more, for locations without. */
+	struct openmp_process *processes; /**< By process. */
 	struct construct *constructs;	  /**< By region. */
 	struct instance **newest;	  /**< By team; NULL if that has ended. */
 	uint64_t instance_count;
@@ -72,5 +90,16 @@ struct openmp {
 	tally barrier_blame, lock_blame, lock_cost;
 	struct lock_holder holders[HOLDER_SLOTS];
 };
+
+/* openmp_instances.c */
+
+/** @param event The first member's TEAM_BEGIN. */
+struct instance *instance_begin(struct analysis *analysis, const struct event *event);
+void instance_end_step(struct instance *instance);
+/** Frees it. */
+void instance_end(struct analysis *analysis, struct openmp_process *process,
+		  struct instance *instance, uint64_t now);
+
+/* openmp_results.c */
 
 void openmp_finish(struct analysis *analysis);

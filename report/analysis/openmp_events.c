@@ -1,24 +1,6 @@
 /* Follows each team, and divides its members' time into work and waiting. */
 #include "report/analysis/openmp.h"
 
-/** One execution of a parallel region. */
-struct instance {
-	uint64_t number, start;
-	uint32_t team, context, size;
-	uint32_t joined, present, working, in_barrier;
-	bool is_nested;
-	uint64_t serial_before;
-	uint64_t work, most_work, preempted_of_busiest, most_preempted_at_work;
-	uint64_t barrier_wait, lock_wait;
-	struct {
-		uint64_t count, imbalance, work, most_work;
-		uint32_t arrived;
-	} step;
-	/** The barrier time that a member working all along would be to blame for. */
-	double blame;
-	uint64_t blamed_until;
-};
-
 static bool create(struct analysis *analysis)
 {
 	const struct trace *trace = analysis->trace;
@@ -30,8 +12,7 @@ static bool create(struct analysis *analysis)
 	openmp->constructs = xcalloc(trace->regions.count, sizeof(*openmp->constructs));
 	openmp->newest = xcalloc(trace->teams.count + 1, sizeof(struct instance *));
 	for (size_t i = 0; i < trace->locations.count; i++) {
-		size_t process = min_u64(trace->locations.items[i].process, trace->processes.count);
-		openmp->threads[i].process = &openmp->processes[process];
+		openmp->threads[i].process = &openmp->processes[trace->locations.items[i].process];
 		openmp->threads[i].last_task = NONE;
 	}
 	return true;
@@ -137,13 +118,6 @@ static void set_wait(struct analysis *analysis, const struct event *event, uint8
 		membership ? wait != REGION_CODE : thread->is_worker;
 }
 
-static void end_step(struct instance *instance)
-{
-	instance->step.imbalance += excess(instance->step.most_work,
-					   instance->step.work / max_u64(instance->joined, 1));
-	instance->step.work = instance->step.most_work = instance->step.arrived = 0;
-}
-
 static void add_to_step(struct membership *membership)
 {
 	struct instance *instance = membership->instance;
@@ -201,7 +175,7 @@ static void on_leave(struct analysis *analysis, const struct event *event)
 		add_to_step(membership);
 		if (++instance->step.arrived >= instance->joined) {
 			instance->step.count++;
-			end_step(instance);
+			instance_end_step(instance);
 		}
 	}
 	bool has_frame = thread->frames.count > (membership ? membership->frames_outside : 0);
@@ -221,28 +195,6 @@ static void on_fork_or_join(struct analysis *analysis, const struct event *event
 			thread->preempted_then - thread->preempted_at_join;
 }
 
-static struct instance *begin_instance(struct analysis *analysis, const struct event *event)
-{
-	struct openmp *openmp = analysis->teams;
-	const struct team *team = &analysis->trace->teams.items[event->id];
-	struct openmp_process *process = openmp->threads[event->location].process;
-	struct instance *instance = xcalloc(1, sizeof(*instance));
-	instance->number = ++openmp->instance_count;
-	instance->team = event->id;
-	instance->size = team->size;
-	instance->context = NONE;
-	instance->start = instance->blamed_until = event->time;
-	if (team->size && team->locations[0] != NONE &&
-	    openmp->threads[team->locations[0]].is_forking)
-		instance->start = openmp->threads[team->locations[0]].fork_time;
-	if (!process->instances++) {
-		instance->start = max_u64(instance->start, process->serial_since);
-		instance->serial_before = instance->start - process->serial_since;
-		process->serial_time += instance->serial_before;
-	}
-	return openmp->newest[event->id] = instance;
-}
-
 static void on_team_begin(struct analysis *analysis, const struct event *event)
 {
 	if (event->id >= analysis->trace->teams.count)
@@ -253,7 +205,7 @@ static void on_team_begin(struct analysis *analysis, const struct event *event)
 	struct instance *instance = analysis->teams->newest[event->id];
 	if (!instance || instance->number == thread->last_instance ||
 	    instance->joined >= instance->size)
-		instance = begin_instance(analysis, event);
+		instance = instance_begin(analysis, event);
 	instance->is_nested |= outer != NULL;
 	if (!outer) {
 		struct openmp_process *process = thread->process;
@@ -272,55 +224,6 @@ static void on_team_begin(struct analysis *analysis, const struct event *event)
 	instance->working++;
 	array_append(&thread->memberships, membership);
 	set_wait(analysis, event, REGION_CODE);
-}
-
-/**
- * A preempted thread neither works nor waits. What that delayed the team by is taken out of the
- * instance, so that other programs on the node do not pass for a fault of this one.
- */
-static void add_instance(struct analysis *analysis, struct instance *instance, uint64_t time)
-{
-	uint32_t members = instance->joined;
-	uint64_t least_idle = excess(time, instance->most_work);
-	uint64_t delay = min_u64(least_idle, max_u64(instance->preempted_of_busiest,
-						     instance->most_preempted_at_work));
-	struct construct *construct =
-		&analysis->teams->constructs[region_of(analysis, instance->context)];
-	struct parallel_region *sums = &construct->sums;
-	construct->context = instance->context + 1;
-	sums->instances++;
-	sums->time += time;
-	sums->threads = (uint32_t)max_u64(sums->threads, members);
-	sums->barrier_wait += instance->barrier_wait;
-	sums->lock_wait += instance->lock_wait;
-	sums->times.useful += instance->work;
-	sums->times.imbalance += instance->most_work * members - instance->work;
-	sums->times.least_idle += (least_idle - delay) * members;
-	analysis->openmp.preempted += delay * members;
-	end_step(instance);
-	construct->steps += max_u64(instance->step.count, 1);
-	construct->step_imbalance += instance->step.imbalance;
-	construct->mean_work += instance->work / members;
-	construct->mean_idle += excess(time, instance->work / members);
-	construct->serial_before += instance->serial_before;
-}
-
-static void end_instance(struct analysis *analysis, struct openmp_process *process,
-			 struct instance *instance, uint64_t now)
-{
-	uint64_t time = now - instance->start;
-	/* Tasks outside any parallel region have a team too. */
-	if (instance->context == NONE && !instance->is_nested)
-		process->serial_time += time;
-	if (instance->context != NONE && time) {
-		add_instance(analysis, instance, time);
-		process->inside += time * (instance->joined - instance->is_nested);
-	}
-	if (!--process->instances)
-		process->serial_since = now;
-	if (analysis->teams->newest[instance->team] == instance)
-		analysis->teams->newest[instance->team] = NULL;
-	free(instance);
 }
 
 static void on_team_end(struct analysis *analysis, const struct event *event)
@@ -361,7 +264,7 @@ static void on_team_end(struct analysis *analysis, const struct event *event)
 	}
 	set_wait(analysis, event, REGION_CODE);
 	if (!--instance->present)
-		end_instance(analysis, thread->process, instance, event->time);
+		instance_end(analysis, thread->process, instance, event->time);
 }
 
 static void on_sample(struct analysis *analysis, const struct event *event)
@@ -386,9 +289,7 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 		openmp->threads[event->location].serial_mpi += analysis->sample_time;
 		return;
 	}
-	uint64_t before = table_get(&openmp->serial_samples, event->location, event->id);
-	table_put(&openmp->serial_samples, event->location, event->id,
-		  before + analysis->sample_time);
+	table_add(&openmp->serial_samples, event->location, event->id, analysis->sample_time);
 }
 
 /** Charges the wait to the place that held the lock last. */

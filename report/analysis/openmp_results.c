@@ -20,7 +20,7 @@ static void sum_processes(struct analysis *analysis)
 			thread->process->serial_mpi +=
 				thread->serial_mpi + analysis->threads[i].blocked_in_mpi;
 	}
-	for (size_t i = 0; i <= analysis->trace->processes.count; i++) {
+	for (size_t i = 0; i < analysis->trace->processes.count; i++) {
 		struct openmp_process *process = &analysis->teams->processes[i];
 		if (!process->inside)
 			continue;
@@ -86,7 +86,7 @@ static void list_waits(struct analysis *analysis, const char *kind, const tally 
 static uint64_t per_process(const struct analysis *analysis, uint64_t sum)
 {
 	uint64_t spans = 0;
-	for (size_t i = 0; i <= analysis->trace->processes.count; i++) {
+	for (size_t i = 0; i < analysis->trace->processes.count; i++) {
 		const struct openmp_process *process = &analysis->teams->processes[i];
 		spans += process->inside ? process->end - process->begin : 0;
 	}
@@ -147,7 +147,7 @@ static void judge_parallel(struct analysis *analysis, uint32_t region)
 			"The threads met at %s barriers in %s run%s of this region. Each time they "
 			"worked for %s and waited for %s.",
 			say_count(construct->steps).text, say_count(sums->instances).text,
-			sums->instances == 1 ? "" : "s",
+			plural(sums->instances),
 			say_time(construct->mean_work / construct->steps).text,
 			say_time(construct->mean_idle / construct->steps).text);
 		return;

@@ -15,9 +15,8 @@ void pauses_create(struct analysis *analysis)
 
 uint64_t time_without_pauses(struct analysis *analysis, const struct event *event)
 {
-	const struct trace *trace = analysis->trace;
-	struct pause_clock *clock = &analysis->pauses[min_u64(
-		trace->locations.items[event->location].process, trace->processes.count)];
+	uint32_t process = analysis->trace->locations.items[event->location].process;
+	struct pause_clock *clock = &analysis->pauses[process];
 	if (clock->threads)
 		clock->total += event->time - clock->since;
 	clock->since = event->time;

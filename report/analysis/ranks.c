@@ -32,11 +32,9 @@ static bool create(struct analysis *analysis)
 	struct table numbers = { 0 };
 	struct rank_thread *threads = xcalloc(trace->locations.count + 1, sizeof(*threads));
 	for (size_t i = 0; i < trace->locations.count; i++) {
-		uint32_t index = trace->locations.items[i].process;
-		const struct process *process =
-			index == NONE ? NULL : &trace->processes.items[index];
+		const struct process *process = process_of(trace, i);
 		threads[i] = (struct rank_thread){ NONE, NONE, .last_sample = NONE };
-		if (!process || process->rank == NO_RANK)
+		if (process->rank == NO_RANK)
 			continue;
 		if (!table_get(&numbers, (uint64_t)process->rank, 0)) {
 			array_append(&results->ranks,
@@ -69,8 +67,8 @@ static void destroy(struct analysis *analysis)
 
 static void add_time(struct table *times, uint32_t rank, uint32_t context, uint64_t time)
 {
-	if (time && rank != NONE && context != NONE)
-		table_put(times, rank, context, table_get(times, rank, context) + time);
+	if (rank != NONE && context != NONE)
+		table_add(times, rank, context, time);
 }
 
 /** A blocked thread gives no stack, so the samples before and after must tell where it was. */

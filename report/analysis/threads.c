@@ -48,8 +48,7 @@ static bool create(struct analysis *analysis)
 	analysis->has_scheduling = scheduling->has_off_cpu_regions;
 	struct string_set names = { 0 };
 	for (size_t i = 0; i < trace->locations.count; i++) {
-		uint32_t process = trace->locations.items[i].process;
-		const char *name = process == NONE ? "" : trace->processes.items[process].host;
+		const char *name = process_of(trace, i)->host;
 		scheduling->seats[i].host = string_set_add(&names, name, strlen(name));
 		array_cover(&scheduling->hosts, scheduling->seats[i].host);
 		analysis->threads[i].last_sample = NONE;
@@ -219,7 +218,7 @@ static void find_oversubscription(struct analysis *analysis)
 				     : largest_charge(analysis, &scheduling->sampled).place;
 	add_finding(analysis, FINDING_OVERSUBSCRIPTION, worst_cost, place,
 		    "Up to %zu threads were ready to run on %u CPU%s; for %s, some had to queue.",
-		    threads, cpus, cpus == 1 ? "" : "s", say_time(worst_time).text);
+		    threads, cpus, plural(cpus), say_time(worst_time).text);
 }
 
 /**

@@ -19,14 +19,8 @@ struct topic {
 };
 
 extern const struct topic threads_topic, profile_topic, openmp_topic, files_topic, metrics_topic;
-extern const struct topic instructions_topic;
-
-/** The part of a context's self time that spins in OpenMP waits, once the profile has finished. */
-uint64_t profile_wait_time(const struct analysis *analysis, uint32_t context);
-extern const struct topic user_regions_topic;
-extern const struct topic counters_topic;
-extern const struct topic syscalls_topic, block_devices_topic;
-extern const struct topic energy_topic, ranks_topic;
+extern const struct topic instructions_topic, user_regions_topic, counters_topic, syscalls_topic;
+extern const struct topic block_devices_topic, energy_topic, ranks_topic;
 
 enum region_kind {
 	REGION_CODE,
@@ -55,6 +49,11 @@ bool has_region_kind(const struct analysis *analysis, enum region_kind kind);
 static inline uint32_t region_of(const struct analysis *analysis, uint32_t context)
 {
 	return analysis->trace->contexts.items[context].region;
+}
+
+static inline const char *name_of(const struct analysis *analysis, uint32_t context)
+{
+	return analysis->trace->regions.items[region_of(analysis, context)].name;
 }
 
 static inline enum region_kind kind_of(const struct analysis *analysis, uint32_t context)
@@ -89,6 +88,12 @@ static inline uint64_t thread_clock(const struct thread *thread, enum thread_sta
 static inline uint64_t excess(uint64_t value, uint64_t limit)
 {
 	return value > limit ? value - limit : 0;
+}
+
+static inline void table_add(struct table *sums, uint64_t a, uint64_t b, uint64_t amount)
+{
+	if (amount)
+		table_put(sums, a, b, table_get(sums, a, b) + amount);
 }
 
 /** An amount for each context. */
@@ -139,6 +144,11 @@ void pauses_create(struct analysis *analysis);
 uint64_t time_without_pauses(struct analysis *analysis, const struct event *event);
 /** How long a process has been paused. @param now No earlier than its last event. */
 uint64_t paused_until(const struct analysis *analysis, uint32_t process, uint64_t now);
+
+/* profile.c */
+
+/** The part of a context's self time in OpenMP's waits or in MPI, once the profile has finished. */
+uint64_t profile_wait_time(const struct analysis *analysis, uint32_t context);
 
 /* places.c, for use once the events have ended. */
 

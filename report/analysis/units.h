@@ -15,3 +15,8 @@ struct phrase say_bytes(uint64_t bytes);
 struct phrase say_count(uint64_t count);
 /** "12.5%" */
 struct phrase say_share(double share);
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}

@@ -99,7 +99,7 @@ static bool write_location(struct export *export, struct trace *trace,
 {
 	const struct location *location = &trace->locations.items[selection->location];
 	write_name(export, "process_name", selection->location,
-		   trace->processes.items[location->process].name);
+		   process_of(trace, selection->location)->name);
 	write_name(export, "thread_name", selection->location, location->name);
 	export->transfer.file = NONE;
 	struct slices slices = { trace, .sink = { enter, leave, export } };

@@ -1,5 +1,5 @@
-#include "report/formats/cpus.h"
-
+/* The tables of system mode, as text and as JSON. */
+#include "report/formats/json.h"
 #include "report/formats/text.h"
 
 enum {

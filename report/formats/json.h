@@ -11,7 +11,14 @@ static inline void json_place(struct json_writer *json, struct place place)
 	json_string(json, "function", place.function);
 }
 
+/* These write members of the analysis's object. */
+void json_profile(struct json_writer *json, const struct analysis *analysis);
+void json_ranks(struct json_writer *json, const struct rank_results *results);
 void json_accelerators(struct json_writer *json, const struct accelerator_results *results);
+void json_cpus(struct json_writer *json, const struct cpu_results *results);
+void json_baseline(struct json_writer *json, const struct analysis *analysis,
+		   const struct analysis *baseline);
+
 /** Writes one object. @param key As for any value. @param baseline NULL without one. */
 void json_analysis(struct json_writer *json, const char *key, const struct analysis *analysis,
 		   const struct analysis *baseline);

@@ -1,5 +1,5 @@
-#include "report/formats/ranks.h"
-
+/* The table of ranks, as text and as JSON. */
+#include "report/formats/json.h"
 #include "report/formats/text.h"
 
 enum {

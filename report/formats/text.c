@@ -17,6 +17,13 @@ void put_rest(const struct terminal *terminal, size_t count, size_t shown)
 			      say_count(count - shown).text);
 }
 
+char *line_and_function(struct place place)
+{
+	return place.line
+		       ? xasprintf("%s:%u  %s", base_name(place.file), place.line, place.function)
+		       : xstrdup(place.function);
+}
+
 static void put_run(const struct terminal *terminal, const struct analysis *analysis)
 {
 	const struct trace *trace = analysis->trace;

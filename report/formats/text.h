@@ -30,8 +30,5 @@ void put_comparison(const struct terminal *terminal, const struct analysis *anal
 
 /** Says how many rows were left out, if any. */
 void put_rest(const struct terminal *terminal, size_t count, size_t shown);
-
-static inline const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
+/** "a.c:7  solve", or the function alone. The caller frees it. */
+char *line_and_function(struct place place);

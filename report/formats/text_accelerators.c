@@ -20,7 +20,8 @@ static void put_devices(const struct terminal *terminal, const struct accelerato
 		AUTO_FREE char *name = xasprintf("%s%s%s", use->name, has_hosts ? " on " : "",
 						 has_hosts ? use->host : "");
 		if (is_only_sampled(use))
-			put_row(terminal, name, "%28s samples  ", say_count(use->samples).text);
+			put_row(terminal, name, "%28s sample%-1s  ", say_count(use->samples).text,
+				plural(use->samples));
 		else
 			put_row(terminal, name, "%6s %9s %9s %9s  ",
 				say_share(ratio(use->busy, use->time, 0)).text,
@@ -101,10 +102,8 @@ static void put_transfers(const struct terminal *terminal,
 			if (strcmp(row->name, direction->name) != 0 ||
 			    (!place.line && !*place.function) || ++count > MOST_LINES)
 				continue;
-			AUTO_FREE char *name =
-				place.line ? xasprintf("  %s:%u  %s", base_name(place.file),
-						       place.line, place.function)
-					   : xasprintf("  %s", place.function);
+			AUTO_FREE char *line = line_and_function(place);
+			AUTO_FREE char *name = xasprintf("  %s", line);
 			put_transfer(terminal, name, &row->sums);
 		}
 		put_rest(terminal, count, MOST_LINES);

@@ -58,8 +58,7 @@ void put_lines(const struct terminal *terminal, const struct analysis *analysis)
 			break;
 		if (!i)
 			put_heading(terminal, "Lines");
-		AUTO_FREE char *name = xasprintf("%s:%u  %s", base_name(line->place.file),
-						 line->place.line, line->place.function);
+		AUTO_FREE char *name = line_and_function(line->place);
 		put_row(terminal, name, "%9s %6s  ", say_time(work).text,
 			say_share(share_of_work(analysis, work)).text);
 	}

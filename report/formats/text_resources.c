@@ -66,10 +66,7 @@ static void put_waits(const struct terminal *terminal, const struct openmp_resul
 			put_row(terminal, "code that the others waited for", "%9s  %-7s  ",
 				"waited", "at");
 		}
-		AUTO_FREE char *name = wait->place.line
-					       ? xasprintf("%s:%u  %s", base_name(wait->place.file),
-							   wait->place.line, wait->place.function)
-					       : xstrdup(wait->place.function);
+		AUTO_FREE char *name = line_and_function(wait->place);
 		put_row(terminal, name, "%9s  %-7s  ", say_time(wait->time).text, wait->kind);
 	}
 }

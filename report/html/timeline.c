@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/analysis/topic.h"
+#include "report/analysis/transfers.h"
 
 static enum track_kind track_of(const struct region *region)
 {
@@ -130,16 +131,15 @@ static void sample(struct timeline *timeline, struct lane *lane, const struct ev
 static void block_request(struct timeline *timeline, struct lane *lane, const struct event *event)
 {
 	if (event->kind == EVENT_IO_BEGIN) {
-		table_put(&timeline->requests, event->id, event->match, event->time + 1);
+		keep_transfer(&timeline->requests, &(struct transfer){ event->match, event->time,
+								       event->id, event->mode });
 		return;
 	}
-	uint64_t begun = table_get(&timeline->requests, event->id, event->match);
-	if (!begun)
+	struct transfer begun;
+	if (!take_kept_transfer(&timeline->requests, event, &begun) ||
+	    event->kind != EVENT_IO_COMPLETE)
 		return;
-	table_remove(&timeline->requests, event->id, event->match);
-	if (event->kind != EVENT_IO_COMPLETE)
-		return;
-	struct open_region request = { max_u64(begun - 1, lane->end), event->file, TRACK_IO };
+	struct open_region request = { max_u64(begun.start, lane->end), event->file, TRACK_IO };
 	add_interval(timeline, lane, &request, &(struct event){ event->time, .id = NONE });
 	lane->end = event->time;
 }

@@ -94,8 +94,7 @@ static void pack_thread(struct packer *packer, size_t index, const struct lane *
 	json_begin_object(json, NULL);
 	json_unsigned(json, "location", index);
 	json_string(json, "name", location->name);
-	if (location->process != NONE)
-		json_integer(json, "rank", packer->trace->processes.items[location->process].rank);
+	json_integer(json, "rank", process_of(packer->trace, index)->rank);
 	if (is_stream(location)) {
 		json_bool(json, "is_stream", true);
 		json_unsigned(json, "group", location->process);

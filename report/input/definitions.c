@@ -323,20 +323,9 @@ CALLBACK(IoParadigm, OTF2_IoParadigmRef self, OTF2_StringRef id, OTF2_StringRef 
 	return DONE;
 }
 
-uint32_t definitions_file_named(struct trace *trace, OTF2_StringRef path)
-{
-	struct table *files = &trace->source->files_by_string;
-	uint64_t known = table_get(files, path, 0);
-	if (known || find(trace, DEFINED_STRING, path) == NONE)
-		return (uint32_t)known - 1;
-	array_append(&trace->files, (struct file){ text(trace, path), .paradigm = "" });
-	table_put(files, path, 0, trace->files.count);
-	return (uint32_t)trace->files.count - 1;
-}
-
 CALLBACK(IoRegularFile, OTF2_IoFileRef self, OTF2_StringRef name, OTF2_SystemTreeNodeRef scope)
 {
-	uint32_t file = definitions_file_named(data, name);
+	uint32_t file = implied_file(data, name);
 	if (file != NONE)
 		map(data, DEFINED_FILE, self, file);
 	return DONE;
@@ -348,7 +337,7 @@ CALLBACK(IoHandle, OTF2_IoHandleRef self, OTF2_StringRef name, OTF2_IoFileRef re
 {
 	struct trace *trace = data;
 	uint32_t file = find(trace, DEFINED_FILE, reference);
-	if (file == NONE && (file = definitions_file_named(trace, name)) == NONE)
+	if (file == NONE && (file = implied_file(trace, name)) == NONE)
 		return DONE;
 	uint32_t id = find(trace, DEFINED_IO_PARADIGM, paradigm);
 	/* A program may open the same device as a file. */
@@ -388,50 +377,4 @@ OTF2_ErrorCode definitions_read(struct trace *trace)
 		OTF2_Reader_ReadAllGlobalDefinitions(source->reader, reader, &(uint64_t){ 0 });
 	OTF2_Reader_CloseGlobalDefReader(source->reader, reader);
 	return error;
-}
-
-static uint32_t measured_thread(const struct trace *trace, uint32_t recorder,
-				const struct metric *metric)
-{
-	uint32_t index = metric->scope_location == NONE ? recorder : metric->scope_location;
-	const struct location *location = &trace->locations.items[index];
-	if (*metric->scope && metric->scope_location == NONE)
-		return NONE;
-	if (location->type == OTF2_LOCATION_TYPE_CPU_THREAD)
-		return index;
-	return (uint32_t)table_get(&trace->source->threads_by_tid, location->process,
-				   (uint64_t)location->tid) -
-	       1;
-}
-
-uint32_t definitions_first_series(struct trace *trace, uint32_t location, uint32_t index)
-{
-	struct source *source = trace->source;
-	uint64_t known = table_get(&source->first_series, location, index);
-	if (likely(known))
-		return (uint32_t)known - 1;
-	uint32_t first = (uint32_t)trace->series.count;
-	const struct metric *metric = &source->metrics.items[index];
-	for (uint32_t i = 0; i < metric->member_count; i++) {
-		uint32_t member = source->metric_members.items[metric->first_member + i];
-		struct series series = source->members.items[member].series;
-		series.scope = metric->scope;
-		series.location = location;
-		series.thread = measured_thread(trace, location, metric);
-		array_append(&trace->series, series);
-	}
-	table_put(&source->first_series, location, index, first + 1);
-	return first;
-}
-
-uint32_t definitions_plain_context(struct trace *trace, uint32_t parent, uint32_t index)
-{
-	uint64_t known = table_get(&trace->source->plain_contexts, parent, index);
-	if (likely(known))
-		return (uint32_t)known - 1;
-	const struct region *region = &trace->regions.items[index];
-	array_append(&trace->contexts,
-		     (struct context){ index, parent, region->file, region->line, "" });
-	table_put(&trace->source->plain_contexts, parent, index, trace->contexts.count);
-	return (uint32_t)trace->contexts.count - 1;
 }

@@ -45,7 +45,7 @@ static uint32_t file_in(const struct lane *lane, const OTF2_AttributeList *attri
 	if (!OTF2_AttributeList_TestAttributeByID(attributes, attribute) ||
 	    OTF2_AttributeList_GetStringRef(attributes, attribute, &path))
 		return NONE;
-	return definitions_file_named(lane->trace, path);
+	return implied_file(lane->trace, path);
 }
 
 static uint64_t bytes_in(const struct lane *lane, const OTF2_AttributeList *attributes)
@@ -97,7 +97,7 @@ RECORD(Enter, (OTF2_RegionRef reference), (reference))
 	uint32_t region = find(lane, DEFINED_REGION, reference);
 	if (region == NONE)
 		return;
-	uint32_t context = definitions_plain_context(lane->trace, innermost_context(lane), region);
+	uint32_t context = implied_context(lane->trace, innermost_context(lane), region);
 	lane_begin(lane, EVENT(ENTER, .id = context, .file = NONE));
 }
 
@@ -116,7 +116,7 @@ RECORD(Metric,
 	uint32_t index = find(lane, DEFINED_METRIC, reference);
 	if (index == NONE || source->metrics.items[index].member_count != count)
 		return;
-	uint32_t first = definitions_first_series(lane->trace, lane->location, index);
+	uint32_t first = implied_first_series(lane->trace, lane->location, index);
 	for (uint8_t i = 0; i < count; i++) {
 		uint32_t member =
 			source->metric_members.items[source->metrics.items[index].first_member + i];

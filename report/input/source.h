@@ -84,8 +84,10 @@ bool source_file_is_whole(const char *path);
 
 /* definitions.c */
 OTF2_ErrorCode definitions_read(struct trace *trace);
-/** The file with a path, which an event may name without a definition. @return NONE if bad. */
-uint32_t definitions_file_named(struct trace *trace, OTF2_StringRef path);
+
+/* implied.c */
+/** @return NONE if the string is undefined. */
+uint32_t implied_file(struct trace *trace, OTF2_StringRef path);
 /** The series of a metric's members follow each other. */
-uint32_t definitions_first_series(struct trace *trace, uint32_t location, uint32_t metric);
-uint32_t definitions_plain_context(struct trace *trace, uint32_t parent, uint32_t region);
+uint32_t implied_first_series(struct trace *trace, uint32_t location, uint32_t metric);
+uint32_t implied_context(struct trace *trace, uint32_t parent, uint32_t region);

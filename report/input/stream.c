@@ -24,8 +24,7 @@ bool selection_has(const struct selection *selection, const struct trace *trace,
 	const struct location *location = &trace->locations.items[index];
 	return (selection->location == NONE || selection->location == index) &&
 	       (!selection->tid || selection->tid == location->tid) &&
-	       (selection->rank == NO_RANK ||
-		selection->rank == trace->processes.items[location->process].rank);
+	       (selection->rank == NO_RANK || selection->rank == process_of(trace, index)->rank);
 }
 
 static uint64_t next_time(const void *source)

@@ -44,7 +44,7 @@ struct event {
 	uint8_t mode;	/**< OTF2_IoOperationMode */
 	union {
 		double value;
-		uint64_t bytes;
+		uint64_t bytes; /**< 0 if unknown. */
 	};
 	uint64_t match;
 };

@@ -38,8 +38,8 @@ struct process {
 struct location {
 	const char *name;
 	OTF2_LocationType type;
-	uint32_t process;
-	int tid; /**< From its name; 0 if that has none. */
+	uint32_t process; /**< A nameless one if its group is undefined. */
+	int tid;	  /**< From its name; 0 if that has none. */
 	uint64_t event_count;
 	uint64_t reference; /**< OTF2's. */
 	bool is_block_device;
@@ -97,6 +97,11 @@ int cpu_of_location(const struct location *location);
 static inline bool is_stream(const struct location *location)
 {
 	return location->type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
+}
+
+static inline const struct process *process_of(const struct trace *trace, size_t location)
+{
+	return &trace->processes.items[trace->locations.items[location].process];
 }
 
 /** A group itself, or the process that uses it if it is an accelerator's. */

@@ -1,0 +1,33 @@
+/* I/O operations that have begun, kept by handle and match until some location ends them. */
+#pragma once
+
+#include "report/input/stream.h"
+
+enum {
+	MODE_BITS = 2,
+	MODE_MASK = (1 << MODE_BITS) - 1,
+};
+
+struct transfer {
+	uint64_t match, start;
+	uint32_t handle;
+	uint8_t mode;
+};
+
+static inline void keep_transfer(struct table *pending, const struct transfer *transfer)
+{
+	table_put(pending, transfer->handle, transfer->match,
+		  (transfer->start + 1) << MODE_BITS | (transfer->mode & MODE_MASK));
+}
+
+/** @return false if the beginning lies before the window. */
+static inline bool take_kept_transfer(struct table *pending, const struct event *end,
+				      struct transfer *ret)
+{
+	uint64_t kept = table_get(pending, end->id, end->match);
+	if (!kept)
+		return false;
+	table_remove(pending, end->id, end->match);
+	*ret = (struct transfer){ end->match, (kept >> MODE_BITS) - 1, end->id, kept & MODE_MASK };
+	return true;
+}
