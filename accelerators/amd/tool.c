@@ -2,29 +2,17 @@
 #include "accelerators/amd/tool.h"
 
 #include <dlfcn.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 /** The library keeps two, with 16 bytes of index for each byte, which every flush clears. */
 #define BUFFER_BYTES (128 * KIB)
 
-const struct accelerator_port *port;
 struct sdk sdk;
 static bool is_version_0;
 
-void note(const char *format, ...)
-{
-	char sentence[512];
-	va_list values;
-	va_start(values, format);
-	vsnprintf(sentence, sizeof(sentence), format, values);
-	va_end(values);
-	port->tell(ACCELERATOR_AMD, MESSAGE_NOTE, 0, sentence);
-}
-
 static void take_event(const struct sdk_event *event, uint64_t correlation)
 {
+	KEEP_ERRNO;
 	const struct sdk_kernel_symbol *symbol = event->payload;
 	if (event->kind == SDK_CALLBACK_HIP_RUNTIME) {
 		buffering_begin();
@@ -155,13 +143,12 @@ __attribute__((visibility("default"))) struct sdk_tool *
 rocprofiler_configure(uint32_t version, const char *version_text, uint32_t priority, void *client)
 {
 	(void)version_text, (void)priority, (void)client;
+	KEEP_ERRNO;
 	static struct sdk_tool tool = { sizeof(tool), initialize, finalize, NULL };
 	/* A second copy of rocprofiler-sdk would hand out the same ids. */
-	if (port)
+	if (port || !port_open(ACCELERATOR_AMD))
 		return NULL;
-	port_function *open_port = (port_function *)dlsym(RTLD_DEFAULT, PORT_FUNCTION);
-	port = open_port ? open_port(PORT_VERSION, ACCELERATOR_AMD) : NULL;
-	if (port && knows_layouts(version) && find_functions(__builtin_return_address(0)))
+	if (knows_layouts(version) && find_functions(__builtin_return_address(0)))
 		return &tool;
 	dlerror();
 	return NULL;

@@ -1,16 +1,11 @@
-/* What the files of liblo2s_rocprofiler.so share. Nothing in it may print or exit. */
+/* What the files of liblo2s_rocprofiler.so share. */
 #pragma once
 
 #include "accelerators/amd/abi.h"
-#include "common/accelerator_port.h"
+#include "accelerators/port.h"
 
 /* Set before any of the following is called. */
-extern const struct accelerator_port *port;
 extern struct sdk sdk;
-
-/* tool.c */
-/** A sentence for the summary. */
-void note(const char *format, ...) PRINTF_LIKE(1);
 
 /* activity.c */
 /** @return A status. */

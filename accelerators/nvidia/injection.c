@@ -1,24 +1,9 @@
 /* The driver loads this library in cuInit, as CUDA_INJECTION64_PATH names it. */
-#include <dlfcn.h>
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdio.h>
 
 #include "accelerators/nvidia/parts.h"
 
 #define TELLS_OF_FATAL_ERRORS (CUPTI_API_VERSION >= 22)
-
-const struct accelerator_port *port;
-
-void note(const char *format, ...)
-{
-	char text[1024];
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	port->tell(ACCELERATOR_NVIDIA, MESSAGE_NOTE, 0, text);
-}
 
 static const char *remedy_for(CUptiResult result)
 {
@@ -83,22 +68,12 @@ static void start_recording(void)
 #endif
 }
 
-static const struct accelerator_port *find_port(void)
-{
-	port_function *open_port = (port_function *)dlsym(RTLD_DEFAULT, PORT_FUNCTION);
-	dlerror();
-	return open_port ? open_port(PORT_VERSION, ACCELERATOR_NVIDIA) : NULL;
-}
-
 /** @return Always success, so that CUDA starts as it would without us. */
 __attribute__((visibility("default"))) int InitializeInjection(void)
 {
 	KEEP_ERRNO;
 	static _Atomic bool was_called;
-	if (atomic_exchange(&was_called, true))
-		return 1;
-	port = find_port();
-	if (!port)
+	if (atomic_exchange(&was_called, true) || !port_open(ACCELERATOR_NVIDIA))
 		return 1;
 	const char *obstacle = libraries_load();
 	if (obstacle) {

@@ -1,23 +1,10 @@
-/* What the files of liblo2s_cupti.so ask of each other. They never print, and never exit. */
+/* What the files of liblo2s_cupti.so ask of each other. */
 #pragma once
 
-#include <errno.h>
-
 #include "accelerators/nvidia/libraries.h"
-#include "common/accelerator_port.h"
-
-static inline void cleanup_errno(const int *saved)
-{
-	errno = *saved;
-}
-
-/** For each function that the program's threads enter. */
-#define KEEP_ERRNO __attribute__((cleanup(cleanup_errno), unused)) const int saved_errno = errno
+#include "accelerators/port.h"
 
 /* injection.c */
-extern const struct accelerator_port *port;
-/** Adds a sentence to the summary. */
-void note(const char *format, ...) PRINTF_LIKE(1);
 /** @param consequence Begins the note that a failure gets: "copies are not recorded". */
 bool succeeded(CUptiResult result, const char *consequence);
 

@@ -99,8 +99,14 @@ def test_a_child_reports_its_own_activity_only(replay):
 
 
 @pytest.mark.parametrize("mode", ["preload", "launcher"])
-def test_the_flushing_thread_takes_no_signal_and_lets_the_program_end(replay, mode):
-    assert len(replay("undisturbed", mode)[1]) == 1
+def test_the_flushing_thread_takes_no_signal_and_ends_with_the_last_thread(replay, mode):
+    assert len(replay("undisturbed", mode)[1]) == 3
+
+
+def test_a_flush_that_hangs_does_not_hold_up_the_exit(replay):
+    result, found = replay("hangs")
+    assert found == [("AMD device 0 queue 1", "saxpy(float*)", 1, 3, None)]
+    assert lost(result.trace) == 1 and "last activity" in result.stderr
 
 
 @pytest.mark.parametrize("version, failing, words", [

@@ -136,6 +136,18 @@ def test_activity_arrives_once_however_the_process_goes_on(node, scenario, statu
     assert (found, lost(result.trace)) == (WHOLE, 0)
 
 
+def test_the_flushing_threads_of_two_vendors_let_the_program_end(node, toolkit):
+    node.put({"dev/kfd": "", "rocm/lib/librocprofiler-sdk.so": ""})
+    node.path("dev/kfd").chmod(0o666)
+    node.program = node.compile("cuda_replay", *toolkit["flags"], "-rdynamic",
+                                str(node.driver / "libcuda.so.1"), str(PROGRAMS / "hip_at_start.c"),
+                                str(ROOT / "tests/stand_ins/rocprofiler.c"))
+    result, found = node.replay("main_leaves", options={"accel": "nvidia,amd"},
+                                env={"ROCM_PATH": node.path("rocm")})
+    assert (found, lost(result.trace)) == (WHOLE, 0)
+    assert len(result.trace.regions("hipDeviceSynchronize")) == 1
+
+
 @pytest.mark.parametrize("scenario, env, count, cause", [
     ("subscribes", {}, 0, "MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED; it serves one tool at a time"),
     ("takes_over", {}, 1, "switch off the program's own profiler"),

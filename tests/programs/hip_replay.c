@@ -1,5 +1,4 @@
-/* Replays activity through the stand-in for rocprofiler-sdk. Prints the time that it counts from.
- */
+/* Replays activity through the stand-in for rocprofiler-sdk. Prints the time it counts from. */
 #include "check.h"
 
 #include "../stand_ins/rocprofiler.h"
@@ -70,6 +69,15 @@ static void killed(void)
 	raise(SIGKILL);
 }
 
+static void hangs(void)
+{
+	load_kernels();
+	kernel(FIRST_GPU, 0, 1, 1);
+	await_flush();
+	sdk_hang();
+	kernel(FIRST_GPU, 0, 1, 5);
+}
+
 /* The first child is the first to use a device. The second inherits a buffer that is not empty. */
 static void forks(void)
 {
@@ -81,6 +89,17 @@ static void forks(void)
 		child = fork();
 		REQUIRE(!child || exit_code(child) == 0);
 	}
+}
+
+/* It awaits two flushes, as the first may have been under way when the main thread ended. */
+static void *outlive(void *main_thread)
+{
+	REQUIRE(pthread_join(*(pthread_t *)main_thread, NULL) == 0);
+	for (uint64_t start_ms = 5; start_ms <= 10; start_ms += 5) {
+		kernel(FIRST_GPU, 0, 1, start_ms);
+		await_flush();
+	}
+	return NULL;
 }
 
 /* A thread that did not block the signal would die of it. */
@@ -95,6 +114,9 @@ static void undisturbed(void)
 	await_flush();
 	kill(getpid(), SIGUSR1);
 	REQUIRE(sigwaitinfo(&set, NULL) == SIGUSR1);
+	static pthread_t main_thread, other;
+	main_thread = pthread_self();
+	REQUIRE(pthread_create(&other, NULL, outlive, &main_thread) == 0);
 	pthread_exit(NULL);
 }
 
@@ -113,6 +135,8 @@ int main(int argc, char **argv)
 		mixed();
 	else if (!strcmp(argv[1], "killed"))
 		killed();
+	else if (!strcmp(argv[1], "hangs"))
+		hangs();
 	else if (!strcmp(argv[1], "forks"))
 		forks();
 	else

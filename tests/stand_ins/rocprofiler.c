@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #ifndef VERSION
 #define VERSION 10000
@@ -62,6 +63,7 @@ static buffer_callback *deliver;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t headers[CAPACITY][2], payloads[CAPACITY][23], dropped, last_correlation;
 static _Atomic int pending;
+static _Atomic bool must_hang, hangs;
 
 static bool must_fail(const char *function)
 {
@@ -188,8 +190,19 @@ void sdk_overflow(void)
 int rocprofiler_flush_buffer(uint64_t buffer)
 {
 	assert(buffer == BUFFER && !is_configuring && !has_ended);
+	while (must_hang) {
+		hangs = true;
+		pause();
+	}
 	sdk_overflow();
 	return 0;
+}
+
+void sdk_hang(void)
+{
+	must_hang = true;
+	while (!hangs)
+		usleep(1000);
 }
 
 static void end(void)

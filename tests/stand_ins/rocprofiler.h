@@ -25,3 +25,5 @@ void sdk_drop(uint64_t count);
 int sdk_pending(void);
 /* Hands them over, as at the watermark. */
 void sdk_overflow(void);
+/* Makes every flush hang, and waits until one does. */
+void sdk_hang(void);
