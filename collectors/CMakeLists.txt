@@ -1,6 +1,8 @@
 # Each collector's folder adds its sources and libraries to this target.
 add_library(lo2s_collectors STATIC polling.c table.c)
-target_link_libraries(lo2s_collectors PUBLIC lo2s_common)
+add_library(lo2s_helper STATIC helper.c)
+target_link_libraries(lo2s_helper PUBLIC lo2s_common)
+target_link_libraries(lo2s_collectors PUBLIC lo2s_helper)
 add_subdirectory(system_counters)
 add_subdirectory(energy)
 add_subdirectory(sensors)

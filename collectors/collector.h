@@ -42,8 +42,7 @@ struct collector {
 
 	/** Optional: a descriptor, such as an epoll set, that wakes it. */
 	int (*descriptor)(void *state);
-	/** Its events are merged with the threads' own, so it is read before each round of those.
-	 */
+	/** Its events are merged with the threads' own, so it is read before each round. */
 	bool is_merged;
 };
 

@@ -173,8 +173,7 @@ static uint64_t read_block_io(void *state, uint64_t now, bool is_last)
 	if (is_last && requests->pending_count)
 		sink_note(block_io->context->sink,
 			  "block requests without a completion: %zu; they outlasted the recording, "
-			  "or "
-			  "the kernel did not report their end",
+			  "or the kernel did not report their end",
 			  requests->pending_count);
 	return now + (settings->block_io_interval_ns ? settings->block_io_interval_ns
 						     : settings->readout_interval_ns);

@@ -49,7 +49,7 @@ struct engine {
 
 struct nec {
 	const struct collector_context *context;
-	struct reader reader;
+	struct helper reader;
 	struct survey survey;
 	struct engine engines[MAX_ENGINES];
 	uint32_t metric;
@@ -298,16 +298,16 @@ static void close_nec(void *state)
 	state_missed(nec);
 	for (int i = 0; i < nec->survey.count; i++)
 		forget_tasks(nec, &nec->engines[i]);
-	reader_stop(&nec->reader);
+	helper_end(&nec->reader);
 	free(nec);
 }
 
 static void check_nec(check_printer *print)
 {
-	struct reader reader;
+	struct helper reader;
 	AUTO_FREE struct survey *survey = xcalloc(1, sizeof(*survey));
 	AUTO_FREE char *obstacle = reader_start(&reader, survey);
-	reader_stop(&reader);
+	helper_end(&reader);
 	print("--accel nec", obstacle);
 }
 

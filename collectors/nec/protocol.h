@@ -1,6 +1,6 @@
 /*
- * Between the writer and lo2s-nec-reader, on a socket that is the reader's standard input. The
- * reader sends a survey, and then answers each request with a reply.
+ * Between the writer and lo2s-nec-reader, on HELPER_SOCKET. The reader sends a survey, and then
+ * answers each request with a reply.
  */
 #pragma once
 

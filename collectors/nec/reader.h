@@ -1,19 +1,10 @@
-/* The writer's end of lo2s-nec-reader. */
+/* The writer's end of lo2s-nec-reader. Stop one with helper_end(). */
 #pragma once
 
+#include "collectors/helper.h"
 #include "collectors/nec/protocol.h"
 
-struct reader {
-	int pid; /**< 0 if there is none. */
-	int socket;
-};
-
-/**
- * The process dies with the calling thread.
- *
- * @return NULL, or the cause and the remedy. The caller frees it.
- */
-char *reader_start(struct reader *reader, struct survey *ret);
+/** @return As helper_start(). */
+char *reader_start(struct helper *reader, struct survey *ret);
 /** @return false if the process has died or hangs. It is then stopped. */
-bool reader_ask(struct reader *reader, struct request request, struct reply *ret);
-void reader_stop(struct reader *reader);
+bool reader_ask(struct helper *reader, struct request request, struct reply *ret);

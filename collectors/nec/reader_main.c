@@ -1,11 +1,10 @@
 /* lo2s-nec-reader: calls libveosinfo, which aborts its process when VEOS does not answer. */
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "collectors/helper.h"
 #include "collectors/nec/protocol.h"
 #include "common/lazy_library.h"
 #include "common/log.h"
@@ -89,27 +88,23 @@ static void read_registers(const struct request *request, struct reply *reply)
 
 int main(void)
 {
-	int type;
-	if (getsockopt(STDIN_FILENO, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) }) ||
-	    type != SOCK_SEQPACKET) {
+	if (!helper_enter()) {
 		log_error(READER_PROGRAM " is started by lo2s-run --accel nec; use that");
 		return EXIT_FAILURE;
 	}
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-	closefrom(STDERR_FILENO + 1);
 
 	static struct survey survey;
 	AUTO_FREE char *obstacle = load();
 	if (!obstacle)
 		obstacle = find_engines(&survey);
 	snprintf(survey.obstacle, sizeof(survey.obstacle), "%s", obstacle ? obstacle : "");
-	send(STDIN_FILENO, &survey, sizeof(survey), MSG_NOSIGNAL);
+	send(HELPER_SOCKET, &survey, sizeof(survey), MSG_NOSIGNAL);
 	struct request request;
-	while (!obstacle && recv(STDIN_FILENO, &request, sizeof(request), 0) == sizeof(request)) {
+	while (!obstacle && recv(HELPER_SOCKET, &request, sizeof(request), 0) == sizeof(request)) {
 		struct reply reply;
 		read_registers(&request, &reply);
-		send(STDIN_FILENO, &reply, sizeof(reply), MSG_NOSIGNAL);
+		send(HELPER_SOCKET, &reply, sizeof(reply), MSG_NOSIGNAL);
 	}
 	return EXIT_SUCCESS;
 }

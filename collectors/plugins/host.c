@@ -1,13 +1,10 @@
 /* lo2s-plugin-host: runs one metric plugin where it can harm neither the program nor the trace. */
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdarg.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 
+#include "collectors/helper.h"
 #include "collectors/plugins/protocol.h"
 #include "common/log.h"
 #include "common/memory.h"
@@ -39,7 +36,7 @@ static uint64_t read_clock(void)
 
 static void send_message(const struct host_message *message, size_t body_size)
 {
-	while (send(HOST_SOCKET, message, MESSAGE_HEAD_SIZE + body_size, MSG_NOSIGNAL) < 0)
+	while (send(HELPER_SOCKET, message, MESSAGE_HEAD_SIZE + body_size, MSG_NOSIGNAL) < 0)
 		if (errno != EINTR)
 			_exit(EXIT_FAILURE);
 }
@@ -248,12 +245,11 @@ static bool sleep_for(uint64_t duration)
 	tell(HOST_WAITS, "");
 	uint64_t now = clock_read(CLOCK_MONOTONIC);
 	for (uint64_t end = now + duration; now < end; now = clock_read(CLOCK_MONOTONIC)) {
-		struct timespec left = { (time_t)((end - now) / NS_PER_S),
-					 (long)((end - now) % NS_PER_S) };
-		if (ppoll(&(struct pollfd){ HOST_SOCKET, POLLIN, 0 }, 1, &left, NULL) > 0)
+		struct timespec left = timespec_from_ns(end - now);
+		if (ppoll(&(struct pollfd){ HELPER_SOCKET, POLLIN, 0 }, 1, &left, NULL) > 0)
 			return false;
 	}
-	return poll(&(struct pollfd){ HOST_SOCKET, POLLIN, 0 }, 1, 0) <= 0;
+	return poll(&(struct pollfd){ HELPER_SOCKET, POLLIN, 0 }, 1, 0) <= 0;
 }
 
 static void record(void)
@@ -272,15 +268,11 @@ static void record(void)
 
 int main(int argc, char **argv)
 {
-	if (argc < 3 || recv(HOST_SOCKET, &setup, sizeof(setup), MSG_DONTWAIT) != sizeof(setup)) {
+	if (argc < 3 || !helper_enter() ||
+	    recv(HELPER_SOCKET, &setup, sizeof(setup), 0) != sizeof(setup)) {
 		log_error(HOST_PROGRAM " is started by lo2s-run --metric-plugins; use that");
 		return EXIT_FAILURE;
 	}
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (getppid() != setup.writer_pid)
-		return EXIT_FAILURE;
-	closefrom(HOST_SOCKET + 1);
-	fcntl(HOST_SOCKET, F_SETFD, FD_CLOEXEC);
 	copy_variables("LO2S_METRIC_", "SCOREP_METRIC_", true);
 	copy_variables("SCOREP_METRIC_", "LO2S_METRIC_", false);
 

@@ -1,12 +1,12 @@
 /* Watches the processes of the metric plugins, and believes nothing that they send unchecked. */
-#include <inttypes.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "collectors/collector.h"
-#include "collectors/plugins/process.h"
+#include "collectors/helper.h"
+#include "collectors/plugins/protocol.h"
 #include "collectors/plugins/variables.h"
 #include "common/log.h"
 #include "common/memory.h"
@@ -28,7 +28,7 @@ struct plugin_metric {
 
 struct plugin {
 	char *name;
-	struct plugin_process process;
+	struct helper process;
 	ARRAY(struct plugin_metric) metrics;
 	char call[32]; /**< The function that runs; empty between calls. */
 	uint64_t silent_ns, last_look;
@@ -47,7 +47,7 @@ struct plugins {
 /** Ends the plugin. Takes over @p failure; with NULL, the process has ended by itself. */
 static void fail(struct plugins *all, struct plugin *plugin, char *failure)
 {
-	int status = plugin_process_end(&plugin->process);
+	int status = helper_end(&plugin->process);
 	const char *place = *plugin->call ? plugin->call : "the background";
 	if (failure)
 		plugin->failure = failure;
@@ -136,7 +136,7 @@ static bool handle(struct plugins *all, struct plugin *plugin, struct host_messa
 		return take_values(all, plugin, message, size / sizeof(message->values[0]));
 	case HOST_DONE:
 		plugin->is_done = true;
-		plugin_process_end(&plugin->process);
+		helper_end(&plugin->process);
 		return true;
 	default:
 		return false;
@@ -161,7 +161,7 @@ static bool receive(struct plugins *all, struct plugin *plugin)
 static void look_after(struct plugins *all, struct plugin *plugin)
 {
 	/* The socket may outlive the process in one of the plugin's children. */
-	bool has_ended = plugin_process_has_ended(&plugin->process);
+	bool has_ended = helper_has_ended(&plugin->process);
 	int count = 0;
 	/* What follows its start belongs to the recording, even a crash. */
 	bool had_started = plugin->has_started;
@@ -203,6 +203,27 @@ static void await_message(int fd)
 	poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, TICK_MS);
 }
 
+/** @return NULL, or the cause and the remedy. The caller frees it. */
+static char *start_host(const struct plugins *all, struct plugin *plugin,
+			const struct option_list *events)
+{
+	AUTO_FREE char **arguments = xcalloc(events->count + 3, sizeof(*arguments));
+	arguments[0] = HOST_PROGRAM;
+	arguments[1] = plugin->name;
+	memcpy(arguments + 2, events->items, events->count * sizeof(*arguments));
+	char *obstacle = helper_start(&plugin->process, arguments, HELPER_PRINTS_TO_STDERR);
+	if (obstacle)
+		return obstacle;
+	const struct collector_settings *settings = all->context->settings;
+	struct host_setup setup = { *all->context->clock, settings->readout_interval_ns,
+				    settings->skips_host_plugins, settings->skips_once_plugins };
+	send(plugin->process.socket, &setup, sizeof(setup), MSG_NOSIGNAL);
+	if (epoll_ctl(all->epoll_fd, EPOLL_CTL_ADD, plugin->process.socket,
+		      &(struct epoll_event){ .events = EPOLLIN }))
+		return xasprintf("cannot watch it: %m; raise ulimit -Hn");
+	return NULL;
+}
+
 static bool start(struct plugins *all, const char *name)
 {
 	struct option_list events = { 0 };
@@ -210,14 +231,8 @@ static bool start(struct plugins *all, const char *name)
 		return false;
 	array_append(&all->list, (struct plugin){ xstrdup(name), .call = "its start" });
 	struct plugin *plugin = &all->list.items[all->list.count - 1];
-	const struct collector_settings *settings = all->context->settings;
-	struct host_setup setup = { *all->context->clock, settings->readout_interval_ns, getpid(),
-				    settings->skips_host_plugins, settings->skips_once_plugins };
-	plugin->failure = plugin_process_start(&plugin->process, plugin->name, &events, &setup);
+	plugin->failure = start_host(all, plugin, &events);
 	option_list_free(&events);
-	if (!plugin->failure && epoll_ctl(all->epoll_fd, EPOLL_CTL_ADD, plugin->process.socket,
-					  &(struct epoll_event){ .events = EPOLLIN }))
-		plugin->failure = xasprintf("cannot watch it: %m; raise ulimit -Hn");
 	while (plugin->process.pid && !plugin->failure && !plugin->has_started) {
 		await_message(plugin->process.socket);
 		look_after(all, plugin);
@@ -235,8 +250,7 @@ static void note_empty_metrics(const struct plugins *all, const struct plugin *p
 		if (!metric->kept && metric->outside)
 			sink_loss(all->context->sink, metric->outside,
 				  "the metric plugin '%s' gave only times outside the run; it must "
-				  "use "
-				  "the clock from set_clock_function",
+				  "use the clock from set_clock_function",
 				  plugin->name);
 		else if (!metric->kept && !silent_count++)
 			silent = metric->name;
@@ -317,11 +331,16 @@ static bool is_wanted(const struct collector_settings *settings)
 
 static void check(check_printer *print)
 {
-	AUTO_FREE char *obstacle = plugin_host_obstacle();
+	AUTO_FREE char *obstacle = helper_obstacle(HOST_PROGRAM);
 	print("metric plugins", obstacle);
 }
 
 const struct collector plugins_collector = {
-	"metric plugins",	  is_wanted, open_plugins, read_plugins, close_plugins, check,
+	.name = "metric plugins",
+	.is_wanted = is_wanted,
+	.open = open_plugins,
+	.read = read_plugins,
+	.close = close_plugins,
+	.check = check,
 	.descriptor = descriptor,
 };

@@ -3,8 +3,8 @@
  *
  *     lo2s-plugin-host NAME EVENT...
  *
- * HOST_SOCKET is a SOCK_SEQPACKET socket that holds a struct host_setup. The host then sends one
- * struct host_message a packet. The writer ends the recording by shutting down its own direction.
+ * On HELPER_SOCKET the writer sends a struct host_setup. The host then sends one struct
+ * host_message a packet. The writer ends the recording by shutting down its own direction.
  */
 #pragma once
 
@@ -12,7 +12,6 @@
 #include "include/lo2s_plugin.h"
 
 #define HOST_PROGRAM "lo2s-plugin-host"
-#define HOST_SOCKET 3
 #define MAX_PLUGIN_METRICS 4096
 #define VALUES_PER_MESSAGE 256
 #define PLUGIN_TEXT_SIZE 1024
@@ -20,7 +19,6 @@
 struct host_setup {
 	struct trace_clock clock;
 	uint64_t poll_interval_ns;
-	int writer_pid;
 	bool skips_host_plugins, skips_once_plugins;
 };
 

@@ -1,5 +1,4 @@
-/* The inputs that libsensors finds. It has one state for the process, so keep one list at a time.
- */
+/* The inputs that libsensors finds. Its state is global, so keep one list at a time. */
 #pragma once
 
 #include "common/memory.h"

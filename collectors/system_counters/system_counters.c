@@ -351,5 +351,10 @@ static void check(check_printer *print)
 }
 
 const struct collector system_counters_collector = {
-	"system counters", is_wanted, open_counters, read_counters, close_counters, .check = check,
+	.name = "system counters",
+	.is_wanted = is_wanted,
+	.open = open_counters,
+	.read = read_counters,
+	.close = close_counters,
+	.check = check,
 };

@@ -1,11 +1,11 @@
 /* -x: the values of x86_adapt's knobs, for each CPU or package. */
-#include <ctype.h>
 #include <errno.h>
 
 #include "collectors/polling.h"
 #include "collectors/x86_adapt/knobs.h"
 #include "common/log.h"
 #include "common/nearest.h"
+#include "common/option_text.h"
 #include "common/procfs.h"
 #include "common/table.h"
 
@@ -38,14 +38,6 @@ struct adapt {
 	ARRAY(struct channel) channels;
 	struct polling polling;
 };
-
-static char *trimmed(const char *text, size_t length)
-{
-	while (length && isspace((unsigned char)text[length - 1]))
-		length--;
-	size_t blanks = min_u64(strspn(text, " \t"), length);
-	return xmemdup(text + blanks, length - blanks);
-}
 
 static char *find_mode(const char *text, enum metric_mode *ret)
 {
