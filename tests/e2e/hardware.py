@@ -9,6 +9,7 @@ from collections import defaultdict
 import otf2
 import pytest
 
+from devices import check_row
 from harness import TIMEOUT, Recorder
 
 IN_ACCESS = 1
@@ -97,15 +98,10 @@ class Machine:
         return result.error_line()
 
 
-def check_row(box, subject):
-    [row] = [line for line in box.run(box.launcher, "--check").stdout.splitlines()
-             if line[4:].startswith(subject)]
-    return row
-
-
 def needs_hardware(box, subject):
-    if (row := check_row(box, subject)).startswith("no"):
-        pytest.skip(" ".join(row.split()))
+    is_available, remark = check_row(box, subject)
+    if not is_available:
+        pytest.skip(remark)
 
 
 def scoped_series(trace):

@@ -4,7 +4,8 @@ import time
 import otf2
 import pytest
 
-from hardware import Machine, check_row, last_values, members, needs_hardware, scoped_series
+from devices import check_row
+from hardware import Machine, last_values, members, needs_hardware, scoped_series
 from reports import analysis, report
 from runs import Run, lost, recover
 from test_survival import await_checkpoint, kill_everything
@@ -162,7 +163,7 @@ def test_msrs(box, machine, processor, device, unit, domains):
 
 def test_without_counters(box, machine):
     assert "modprobe intel_rapl_msr" in machine.refusal("-X")
-    assert check_row(machine, "energy").startswith("no ")
+    assert not check_row(machine, "energy")[0]
     result = machine.recorder("preload").start("echo", "ran", options=ENERGY).wait()
     assert (result.status, result.stdout) == (0, "ran\n") and "modprobe" in result.error_line()
 
@@ -171,7 +172,7 @@ def test_without_permission(box, machine):
     if box.run("id", "-u").stdout == "0\n":
         pytest.skip("root may read everything")
     add_zones(machine)
-    assert check_row(machine, "energy").startswith("yes")
+    assert check_row(machine, "energy")[0]
     machine.put_registers("dev/cpu/0/msr", {0x606: 0xa0e03, 0x611: 1})
     machine.path(counter("1")).chmod(0)
     assert "energy comes from MSRs" in machine.run(
@@ -218,6 +219,6 @@ def test_the_report_gives_joules_and_watts(box):
 
 @pytest.mark.as_root
 def test_on_hardware(box, launch):
-    needs_hardware(box, "energy")
+    needs_hardware(box, "energy, -X")
     launch("sleep", "0.3", options=ENERGY)
     assert 0 < analysis(box)["energy"]["mean_watts"] < 20_000

@@ -9,6 +9,7 @@ import otf2
 import pytest
 
 from harness import ROOT, process_state, wait_until
+from runs import lost
 
 STRICTLY_SYNC, SYNC, ASYNC_EVENT, ASYNC = range(4)
 KNOWN = {"metric-plugins": "known"}
@@ -24,10 +25,6 @@ def env(box):
 def values(trace):
     return {name: series for each in trace._contents[0] for name, series in each.metrics.items()
             if each.location.name.startswith("metrics for plugin ")}
-
-
-def lost(trace):
-    return int(trace.properties["LO2S::LOST_EVENTS"])
 
 
 def faulty_process(job):

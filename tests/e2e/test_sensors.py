@@ -4,7 +4,8 @@ import struct
 import otf2
 import pytest
 
-from hardware import Machine, check_row, last_values, members, needs_hardware, scoped_series
+from devices import check_row
+from hardware import Machine, last_values, members, needs_hardware, scoped_series
 from runs import Run, lost
 from test_events import needs
 
@@ -75,7 +76,7 @@ def test_a_sensor_fails_for_a_while(box, hwmon):
 def test_without_sensors(box, machine):
     needs(box, "libsensors")
     assert "sensors-detect" in machine.refusal("-S")
-    assert check_row(machine, "sensors").startswith("no ")
+    assert not check_row(machine, "sensors")[0]
 
 
 def test_knobs_in_their_modes(box, adapt):
@@ -112,7 +113,7 @@ def test_list_knobs(adapt):
     lines = adapt.run(adapt.launcher, "--list-knobs").stdout.splitlines()
     assert [line.split() for line in lines] == [
         [name, kind, "It", "works"] for kind, knobs in KNOBS.items() for name, _ in knobs]
-    assert check_row(adapt, "x86_adapt").startswith("yes")
+    assert check_row(adapt, "x86_adapt")[0]
 
 
 @pytest.mark.parametrize("knob, words", [
@@ -135,13 +136,13 @@ def test_without_the_driver(machine):
 
 
 def test_sensors_on_hardware(box, launch):
-    needs_hardware(box, "sensors")
+    needs_hardware(box, "sensors, -S")
     assert scoped_series(launch("true", options={"sensors": True}).trace)
 
 
 @pytest.mark.as_root
 def test_knobs_on_hardware(box, launch):
-    needs_hardware(box, "x86_adapt")
+    needs_hardware(box, "x86_adapt knobs, -x")
     knob = box.run(box.launcher, "--list-knobs").stdout.splitlines()[-1].split()[0]
     trace = launch("true", options={"x86-adapt-knob": knob}).trace
     assert {name for name, _ in scoped_series(trace)} == {knob}

@@ -9,6 +9,7 @@ import pytest
 
 from harness import process_state, wait_until
 from reports import analysis, by, report
+from runs import lost
 from tracefs import record, refusal, with_tracefs
 
 pytestmark = pytest.mark.as_root
@@ -87,8 +88,8 @@ def test_what_does_not_fit_is_counted(box):
     os.kill(writer, signal.SIGCONT)
     assert "system calls did not fit their buffer; raise -m" in run.wait().stderr
     trace = box.trace()
-    kept, lost = len(trace.regions("getpgid")), int(trace.properties["LO2S::LOST_EVENTS"])
-    assert kept < 5000 and kept + lost / 2 == pytest.approx(5000, abs=os.cpu_count())
+    kept, dropped = len(trace.regions("getpgid")), lost(trace)
+    assert kept < 5000 and kept + dropped / 2 == pytest.approx(5000, abs=os.cpu_count())
 
 
 @pytest.mark.parametrize("word, advice", [("fsinc", "did you mean 'fsync'?"),

@@ -1,7 +1,6 @@
 """System counters on the real kernel. A folder of made-up PMUs stands in for hardware."""
 import json
 import os
-import re
 import subprocess
 from collections import defaultdict
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import otf2
 import pytest
 
+from devices import check_row
 from harness import wait_until
 
 SOURCES = "/sys/bus/event_source/devices"
@@ -39,7 +39,7 @@ def labels(trace):
 
 @pytest.fixture
 def permitted(box):
-    if not re.search("yes system counters", box.run(box.launcher, "--check").stdout):
+    if not check_row(box, "system counters")[0]:
         pytest.skip("may not count on whole CPUs")
 
 
@@ -185,7 +185,7 @@ def test_an_ordinary_user_learns_the_remedy(launch, box):
     result = launch.start("echo", "ran", options={"system-event": "cs"}).wait()
     assert (result.status, result.stdout) == (125, "")
     assert "sysctl kernel.perf_event_paranoid=0" in result.error_line()
-    assert re.search("no  system counters", box.run(box.launcher, "--check").stdout)
+    assert not check_row(box, "system counters")[0]
 
 
 @pytest.mark.parametrize("options, words", [
