@@ -77,6 +77,8 @@ void analysis_take(struct analysis *analysis, const struct event *event)
 	if (unlikely(analysis->occupancy) && event->kind == EVENT_SAMPLE) {
 		moved = *event;
 		moved.location = cpus_place_sample(analysis, event->location);
+		if (moved.location == NONE)
+			return;
 		event = &moved;
 	}
 	if (unlikely(analysis->occupancy) && is_left_out_cpu(analysis, event->location)) {

@@ -11,7 +11,8 @@ enum depth {
 struct cpu_seat {
 	struct cpu_use use;
 	bool is_cpu;
-	bool is_left_out; /**< By the selection. It is read only for the samples of threads. */
+	bool is_left_out;     /**< By the selection. It is read only for the samples of threads. */
+	bool has_own_samples; /**< Of a thread's location. */
 	uint32_t depth, process, thread; /**< Two contexts; the second is NONE between threads. */
 	uint64_t begin, process_since, thread_since;
 };
@@ -19,7 +20,7 @@ struct cpu_seat {
 struct occupancy {
 	struct cpu_seat *seats; /**< By location. */
 	tally unsampled;	/**< By a thread's context: its time since its last sample. */
-	struct table locations; /**< Of the threads that have one, plus one; by tid. */
+	struct table locations; /**< Of the threads that have one, plus one; by tid and host. */
 };
 
 static bool create(struct analysis *analysis)
@@ -74,7 +75,7 @@ static void on_begin(struct analysis *analysis, const struct event *event)
 		*seat = (struct cpu_seat){ use, true, seat->is_left_out, .thread = NONE,
 					   .begin = analysis->now };
 	else if (location->tid && location->type == OTF2_LOCATION_TYPE_CPU_THREAD)
-		table_put(&analysis->occupancy->locations, (uint64_t)location->tid, 0,
+		table_put(&analysis->occupancy->locations, (uint64_t)location->tid, (uintptr_t)host,
 			  event->location + UINT64_C(1));
 }
 
@@ -135,16 +136,18 @@ uint32_t cpus_place_sample(struct analysis *analysis, uint32_t location)
 	struct cpu_seat *seat = &analysis->occupancy->seats[location];
 	seat->use.samples++;
 	analysis->sample_time = 0;
+	seat->has_own_samples = !seat->is_cpu;
 	if (!seat->is_cpu || seat->thread == NONE)
 		return location;
 	process_on(analysis, seat)->samples++;
 	analysis->sample_time = take_unsampled_time(analysis, seat);
 	const char *id = strrchr(name_of(analysis, seat->thread), '(');
 	uint64_t tid = id ? strtoull(id + 1, NULL, 10) : 0;
-	uint32_t own = (uint32_t)table_get(&analysis->occupancy->locations, tid, 0) - 1;
-	bool is_its_own = own != NONE && analysis->threads[own].state != THREAD_ABSENT &&
-			  !strcmp(process_of(analysis->trace, own)->host, seat->use.host);
-	return is_its_own ? own : location;
+	uintptr_t host = (uintptr_t)seat->use.host;
+	uint32_t own = (uint32_t)table_get(&analysis->occupancy->locations, tid, host) - 1;
+	if (own == NONE || analysis->threads[own].state == THREAD_ABSENT)
+		return location;
+	return analysis->occupancy->seats[own].has_own_samples ? NONE : own;
 }
 
 static int compare_processes(const void *left, const void *right)

@@ -117,7 +117,8 @@ bool is_left_out_cpu(const struct analysis *analysis, uint32_t location);
 /**
  * Call it once for each sample in system mode. Sets its time.
  *
- * @return Its thread's location, if that has one.
+ * @return Its thread's location, if that has one. NONE for a CPU's sample of a thread that is
+ *         sampled itself, as a rank is whose node another rank records.
  */
 uint32_t cpus_place_sample(struct analysis *analysis, uint32_t location);
 

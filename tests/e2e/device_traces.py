@@ -15,13 +15,13 @@ SAXPY = "void ns::saxpy<float>(int, float*)"
 class Run:
     """One process on one host. A path is a list of (function, file, line), the outermost first."""
 
-    def __init__(self, trace, host):
+    def __init__(self, trace, host, tid):
         self.trace, self.define = trace, trace.definitions
         define = self.define
         self.machine = define.system_tree_node(host, class_name="machine")
         self.system = define.location_group("system", system_tree_parent=self.machine)
         self.process = self.add_process("app")
-        self.thread = trace.event_writer("app (7)", group=self.process)
+        self.thread = trace.event_writer(f"app ({tid})", group=self.process)
         self.root = define.calling_context(
             define.region("thread", region_role=RegionRole.ARTIFICIAL), None, None)
         self.bytes = define.attribute("bytes", type=otf2.Type.UINT64)
@@ -55,6 +55,10 @@ class Run:
             context = self.define.calling_context(self.define.region(function), place, context)
         return context
 
+    def state(self, name):
+        region = self.define.region(name, region_role=RegionRole.ARTIFICIAL)
+        return self.define.calling_context(region, None, self.root)
+
     def _below(self, parent, name, kind, role):
         region = self.define.region(name, description=f"accelerator {kind}", region_role=role,
                                     paradigm=Paradigm.CUDA)
@@ -79,7 +83,7 @@ class Run:
 
 
 @contextmanager
-def made_up_run(folder, host="node", rank=None):
+def made_up_run(folder, host="node", rank=None, tid=7):
     """It lasts one second."""
     # lo2s-merge takes traces with the same pairs for the same run.
     pairs = " ".join(f"{time}:{EPOCH + time}" for time in (0, SECOND + (rank or 0)))
@@ -90,7 +94,7 @@ def made_up_run(folder, host="node", rank=None):
         for key, value in properties.items():
             if value is not None:
                 _otf2.Archive_SetProperty(trace.handle, f"LO2S::{key}", str(value), True)
-        run = Run(trace, host)
+        run = Run(trace, host, tid)
         run.thread.calling_context_enter(0, run.root, 2)
         yield run
         run.thread.calling_context_leave(SECOND, run.root)

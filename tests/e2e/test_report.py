@@ -8,7 +8,7 @@ import otf2
 import pytest
 from otf2 import Paradigm, RegionRole
 
-from device_traces import made_up_run
+from device_traces import MS, SECOND, made_up_run
 from reports import analysis, by, report
 
 approx = pytest.approx
@@ -214,6 +214,17 @@ def test_baseline(box):
     assert re.search(r"8.00 s +4.00 s +-4.00 s +2.00 +parallel", text)
 
 
+@pytest.mark.parametrize("selection", [("--rank", 1), ("--from", 0.75)])
+def test_a_selection_that_misses_the_baseline_is_reported(box, selection):
+    with scripted(box, name="other") as script:
+        script.play(0, 0, [("solve", 0.5)])
+    with made_up_run(box.folder / "trace", rank=1):
+        pass
+    result = box.run(box.launcher.with_name("lo2s-report"), *selection, "--baseline", "other",
+                     "trace")
+    assert result.status == 0 and "the baseline has no thread to compare with" in result.stderr
+
+
 def test_metrics(box):
     with scripted(box, threads=1) as script:
         modes = {"power": otf2.MetricMode.ABSOLUTE_POINT,
@@ -251,18 +262,39 @@ def test_notes_and_losses_are_shown(box):
     assert re.search(r"Lost events: 1,234.*  first\n  second\n", report(box), re.S)
 
 
+def sample_turns_on_a_cpu(run, *names):
+    """A turn of 5 ms begins every 10 ms, and is sampled after 4."""
+    cpu = run.trace.event_writer("samples for cpu 0", group=run.system)
+    cpu.calling_context_enter(0, run.root, 2)
+    for start, name in zip(range(0, SECOND, 10 * MS), names):
+        process, thread, leaf = (run.context([(frame, "", 0) for frame in frames])
+                                 for frames in ([name], [name] * 2, [name] * 2 + ["work"]))
+        cpu.calling_context_enter(start, process, 2)
+        cpu.calling_context_enter(start, thread, 2)
+        cpu.calling_context_sample(start + 4 * MS, leaf, 2, run.timers[0])
+        cpu.calling_context_leave(start + 5 * MS, thread)
+        cpu.calling_context_leave(start + 5 * MS, process)
+
+
+def test_a_rank_that_is_also_sampled_on_the_cpus_counts_once(box):
+    """Rank 1 shares its node with rank 0, which records the CPUs, and its tid with rank 2."""
+    for rank, host, tid in (0, "a", 6), (1, "a", 7), (2, "b", 7):
+        with made_up_run(box.folder / f"rank{rank}", host=host, rank=rank, tid=tid) as run:
+            if rank == 0:
+                sample_turns_on_a_cpu(run, "app (6)", "app (7)", "other (8)")
+            else:
+                run.sample(run.thread, run.context([("work", "", 0)]), 12 * MS)
+    assert box.run(box.launcher.with_name("lo2s-merge"), "-o", "trace",
+                   "rank0", "rank1", "rank2").status == 0
+    found = analysis(box)
+    assert [thread["samples"] for thread in found["threads"]] == [1, 1, 1]
+    assert (found["samples"], found["cpu_time"], found["cpu_use"][0]["samples"]) == (4, 0.007, 3)
+    assert analysis(box, "--rank", 1)["samples"] == 1
+
+
 def test_a_thread_gets_its_samples_from_the_cpus(box):
     with made_up_run(box.folder / "trace") as run:
-        cpu = run.trace.event_writer("samples for cpu 0", group=run.system)
-        cpu.calling_context_enter(0, run.root, 2)
-        for start, name in (0, "app (7)"), (10_000_000, "other (8)"):
-            process, thread, leaf = (run.context([(frame, "", 0) for frame in frames])
-                                     for frames in ([name], [name] * 2, [name] * 2 + ["work"]))
-            cpu.calling_context_enter(start, process, 2)
-            cpu.calling_context_enter(start, thread, 2)
-            cpu.calling_context_sample(start + 4_000_000, leaf, 2, run.timers[0])
-            cpu.calling_context_leave(start + 5_000_000, thread)
-            cpu.calling_context_leave(start + 5_000_000, process)
+        sample_turns_on_a_cpu(run, "app (7)", "other (8)")
     assert analysis(box)["samples"] == 2
     found = analysis(box, "--thread", 7)
     assert (found["samples"], found["cpu_time"], found["threads"][0]["samples"]) == (1, 0.001, 1)
