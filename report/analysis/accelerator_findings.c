@@ -58,7 +58,9 @@ static void find_idle_device(struct analysis *analysis)
 	const struct accelerator_use *use = &results->devices.items[worst];
 	struct charge launch = largest_line(analysis, worst, long_gaps_before);
 	struct charge host = largest_line(analysis, worst, host_time_in);
-	bool computes = host.amount >= cost / 2;
+	/* A preempted host lengthens the gaps, but not its samples. */
+	bool computes = ratio(host.amount, cost, 0) >=
+			ratio(analysis->undisturbed_duration, analysis->duration, 1) / 2;
 	AUTO_FREE char *launcher = describe_place(launch.place);
 	AUTO_FREE char *meanwhile =
 		computes ? xasprintf(" Meanwhile the host computed for %s at this line.",

@@ -69,6 +69,10 @@ def test_text(pipeline):
         assert line in lines
 
 
+def test_one_sample_is_singular(pipeline):
+    assert " 1 sample   VE 0\n" in report(pipeline, "--from", 0.512)
+
+
 def test_a_window_cuts_activities_but_not_their_bandwidth(pipeline):
     tables = analysis(pipeline, "--from", 0.19, "--to", 0.8)["accelerators"]
     assert rows(tables["devices"][:1], "time", "busy", "gap_time") == [(0.61, 0.36, 0.2)]
@@ -101,6 +105,18 @@ def test_an_idle_device_leads_to_the_hosts_work_or_else_the_launch(box, computes
         for time in range(101 if computes else 511, 1000):
             run.sample(run.thread, run.context(at_line(12 if time < 300 else 13)), time * MS + 1)
     assert findings(box) == [("idle_device", line, 0.3)]
+
+
+def test_preemption_does_not_hide_the_work_that_a_device_waits_for(box):
+    with made_up_run(box.folder / "trace") as run:
+        stream = run.stream("stream 7")
+        kernel = run.kernel(SAXPY, run.call("cudaLaunchKernel", through_stubs(20)))
+        for start in 0, 900:
+            run.visit(stream, kernel, start * MS, (start + 100) * MS)
+        run.sample(run.thread, run.context(at_line(11)), 99 * MS)
+        run.visit(run.thread, run.state("<preempted>"), 110 * MS, 700 * MS)
+        run.sample(run.thread, run.context(at_line(12)), 899 * MS)
+    assert findings(box) == [("idle_device", 12, 0.8)]
 
 
 @pytest.mark.parametrize("kernel_start, expected", [(400, [("heavy_transfers", 10, 0.4)]),
@@ -224,9 +240,7 @@ def test_a_recording_before_and_after_a_merge(box, launch):
 
 def test_a_pause_is_no_gap(box):
     with made_up_run(box.folder / "trace") as run:
-        paused = run.define.region("<paused>", region_role=otf2.RegionRole.ARTIFICIAL)
-        context = run.define.calling_context(paused, None, run.root)
-        run.visit(run.thread, context, 150 * MS, 750 * MS)
+        run.visit(run.thread, run.state("<paused>"), 150 * MS, 750 * MS)
         stream = run.stream("stream 7")
         for start in 0, 800:
             run.visit(stream, run.kernel("k", run.root), start * MS, (start + 100) * MS)
