@@ -22,7 +22,7 @@ function showHeader(analysis) {
     ['Samples', format.count(analysis.samples)],
     ['Lost events', format.count(lost), lost > 0],
     analysis.recovered && ['Recording', 'interrupted', true],
-    status && status !== '0' && ['Exit status', status, true],
+    status && status !== '0' && status !== 'unknown' && ['Exit status', status, true],
   ]));
   byId('efficiencies').hidden = !openmp.threads;
   byId('efficiencies').append(...factList([
