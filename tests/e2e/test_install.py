@@ -38,7 +38,21 @@ def long_options(text):
 
 def test_all_programs_are_installed(build, prefix):
     built = {file.name for file in build.glob("bin/lo2s*")}
-    assert set(os.listdir(prefix / "bin")) == built >= {*COMMANDS, "lo2s", "lo2s-writer"}
+    assert set(os.listdir(prefix / "bin")) == built >= {
+        *COMMANDS, "lo2s", "lo2s-writer", "lo2s-plugin-host", "lo2s-nec-reader"}
+
+
+def test_only_our_libraries_are_installed_and_need_no_vendors(box, prefix):
+    features = output_of(box, prefix / "bin/lo2s-run", "--version").split()
+    expected = {"lib/liblo2s_preload.so", "lib/liblo2s_rocprofiler.so"}
+    expected |= {name for feature, name in (("+cupti", "lib/liblo2s_cupti.so"),
+                                            ("+ompt", "lib/lo2s/libomp_alias.so"))
+                 if feature in features}
+    assert {str(file.relative_to(prefix)) for file in prefix.rglob("*.so*")} == expected
+    for name in expected:
+        dynamic = output_of(box, "readelf", "--dynamic", prefix / name)
+        needed = re.findall(r"\((?:NEEDED|RPATH|RUNPATH)\).*\[(.*)\]", dynamic)
+        assert all(re.match(r"(libc|libdl|libpthread)\.so|ld", each) for each in needed), name
 
 
 @pytest.mark.parametrize("mode", ["launcher", "preload"])
@@ -69,6 +83,7 @@ def test_man_page_renders_and_lists_every_option(box, prefix, command):
     ("lo2s-run --output-", ["--output-trace", "--output-link"]),
     ("lo2s -q -o x --no-op", ["--no-openmp"]),
     ("lo2s-run --dwarf ", ["none", "local", "full"]),
+    ("lo2s-run --accel ", ["nvidia", "amd", "nec", "openmp"]),
     ("lo2s-run --dwarf = l", ["local"]),
     ("lo2s-run --unwind = fp -k mono", ["monotonic-raw", "monotonic"]),
     ("lo2s-run -o fol", ["folder"]),
