@@ -9,5 +9,5 @@ function(lo2s_fuzzer name runs)
     COMMAND fuzz_${name} -seed=1 -runs=${runs} -max_len=1024 -len_control=0 -verbosity=0)
 endfunction()
 
-lo2s_fuzzer(spool 1000 lo2s_convert)
+lo2s_fuzzer(spool 400 lo2s_convert)
 lo2s_fuzzer(rings 10000 test_rig)

@@ -63,14 +63,16 @@ static void check_balance(const struct spool_reader *reader,
 		[SPOOL_THREAD_BEGIN] = 1, [SPOOL_THREAD_END] = -1, [SPOOL_ENTER] = 1,
 		[SPOOL_ENTER_FILE] = 1,	  [SPOOL_LEAVE] = -1,	   [SPOOL_LEAVE_FAILED] = -1,
 		[SPOOL_FORK] = 1,	  [SPOOL_JOIN] = -1,	   [SPOOL_TEAM_BEGIN] = 1,
-		[SPOOL_TEAM_END] = -1,	  [SPOOL_LEAVE_FILE] = -1,
+		[SPOOL_TEAM_END] = -1,	  [SPOOL_LEAVE_FILE] = -1, [SPOOL_ENTER_CALL] = 1,
 	};
 	struct spool_cursor cursor;
 	spool_cursor_init(&cursor, reader, stream);
 	int depth = 0;
 	for (struct spool_record event; spool_cursor_next(&cursor, &event);) {
 		depth += steps[event.kind];
-		if ((depth == 0) != (event.kind == SPOOL_THREAD_END))
+		/* A device's stream has no beginning, and a thread has no activity. */
+		if ((depth == 0) !=
+		    (event.kind == SPOOL_THREAD_END || event.kind == SPOOL_ACTIVITY))
 			abort();
 	}
 	if (depth)

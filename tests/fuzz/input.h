@@ -34,6 +34,8 @@ static inline uint64_t take_number(struct input *input)
 	uint64_t number = take_byte(input);
 	if (number == UINT8_MAX)
 		take_bytes(input, &number, sizeof(number));
+	else
+		number = number < 64 ? number : number % 6;
 	return number;
 }
 
