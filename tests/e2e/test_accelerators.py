@@ -41,6 +41,15 @@ def test_a_device_is_a_group_of_its_process(launch):
         assert group.system_tree_parent.class_name == "accelerator"
 
 
+def test_a_forked_child_shares_its_parents_device(launch):
+    result, found = replay(launch, "forked")
+    assert [each.name for each in found] == ["of the parent", "of the child"]
+    parent, child = (stream.process for stream in result.trace.streams)
+    assert parent.creating_location_group != child.creating_location_group
+    assert parent.system_tree_parent == child.system_tree_parent
+    assert child.system_tree_parent.name == "Replayer"
+
+
 def test_activity_hangs_below_the_call_that_launched_it(launch):
     trace = replay(launch, "mixed")[0].trace
     calls = trace.regions("submit")

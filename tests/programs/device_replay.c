@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "common/accelerator_port.h"
 #include "include/lo2s.h"
@@ -112,6 +113,17 @@ static void many_streams(void)
 		kernel("k", stream, stream, stream + 1, 0);
 }
 
+static void forked(void)
+{
+	port->tell(SOURCE, MESSAGE_DEVICE_NAME, 0, "Replayer");
+	kernel("of the parent", 0, 1, 2, 0);
+	if (!fork()) {
+		kernel("of the child", 0, 3, 4, 0);
+		_exit(0);
+	}
+	wait(NULL);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -119,7 +131,8 @@ int main(int argc, char **argv)
 		void (*play)(void);
 	} scenarios[] = { { "mixed", mixed },	{ "shuffled", shuffled },
 			  { "lossy", lossy },	{ "killed", killed },
-			  { "paused", paused }, { "many_streams", many_streams } };
+			  { "paused", paused }, { "many_streams", many_streams },
+			  { "forked", forked } };
 	port_function *find = (port_function *)dlsym(RTLD_DEFAULT, PORT_FUNCTION);
 	port = find && argc == 2 ? find(PORT_VERSION, SOURCE) : NULL;
 	if (!port)

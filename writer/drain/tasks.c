@@ -87,6 +87,7 @@ static struct process *process_create(struct model *model, int pid, struct proce
 	process->image.has_io_source = parent && parent->image.has_io_source;
 	process->pause = parent ? parent->pause : model->api.first_pause;
 	io_inherit(process, parent);
+	accelerators_inherit(process, parent);
 	set_name(process->name, parent ? parent->name : "unknown");
 	table_put(&model->processes, (uint64_t)pid, 0, (uintptr_t)process);
 	return process;

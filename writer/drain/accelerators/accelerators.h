@@ -24,6 +24,8 @@ void accelerators_trim_stack(const struct thread *thread, const struct frame *fr
 			     size_t *count);
 
 void accelerators_init(struct model *model, const struct settings *settings);
+/** A runtime does not name its devices again after a fork. @param parent May be NULL. */
+void accelerators_inherit(struct process *child, const struct process *parent);
 /** At its end or exec. */
 void accelerators_forget_process(struct model *model, struct process *process);
 void accelerators_deinit(struct model *model);

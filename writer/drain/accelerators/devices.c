@@ -66,6 +66,21 @@ void device_name(struct thread *thread, enum accelerator source, uint32_t number
 		define_device(thread, source, number, device);
 }
 
+void accelerators_inherit(struct process *child, const struct process *parent)
+{
+	if (!parent || !parent->accelerators)
+		return;
+	for (unsigned source = 0; source < ACCELERATOR_COUNT; source++) {
+		table_for_each (entry, &parent->accelerators[source].devices) {
+			const struct device *known = (struct device *)(uintptr_t)entry->value;
+			struct device *own =
+				device_of(user_of(child, source), (uint32_t)entry->key[0]);
+			if (own && known->name)
+				own->name = xstrdup(known->name);
+		}
+	}
+}
+
 static struct spool_stream *stream_of(struct thread *thread, enum accelerator source,
 				      const struct activity *activity)
 {
