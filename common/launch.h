@@ -35,8 +35,7 @@ enum exit_status {
 struct writer_ready {
 	char session[SESSION_NAME_SIZE]; /**< The value for SESSION_VARIABLE. */
 	char folder[512];		 /**< The trace's folder as a word of the shell. */
-	/** Others for the program, as NAME=value. Each ends with a zero, and an empty one the list.
-	 */
+	/** Others for the program, each NAME=value and a zero. An empty one ends the list. */
 	char variables[8192];
 };
 

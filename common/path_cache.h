@@ -1,7 +1,7 @@
 /*
- * The call paths that records refer to, in the shared area. The writer
- * unwinds a path once and notes where on the stack its return addresses lie. The library then
- * recognises the path by comparing those few words. Entries are only ever added.
+ * The call paths that records refer to, in the shared area. The writer unwinds a path once and
+ * notes where on the stack its return addresses lie. The library then recognises the path by
+ * comparing those few words. Entries are only ever added.
  */
 #pragma once
 

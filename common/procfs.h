@@ -36,6 +36,10 @@ bool process_runs(int pid);
 bool process_descends_from(int pid, int ancestor);
 /** Whether the id has been this process's for at least @p age nanoseconds, to within a tick. */
 bool process_is_older(int pid, uint64_t age);
+/* The inodes of the namespaces that the machine starts with. */
+#define INITIAL_PID_NAMESPACE 0xeffffffc
+#define INITIAL_USER_NAMESPACE 0xeffffffd
+
 /** The inode of one of the caller's namespaces, such as "user"; 0 if there is no such kind. */
 uint64_t namespace_id(const char *kind);
 

@@ -2,6 +2,8 @@
 
 #include "common/util.h"
 
+#define UTF8_MAX_SIZE 4
+
 /** @return The length of the character at @p text, or 0 if it is not valid UTF-8. */
 static inline size_t utf8_decode(const char *text, uint32_t *code_ret)
 {

@@ -19,8 +19,7 @@
 	X(data_update_mapper)                                                                      \
 	X(data_update_nowait_mapper)
 
-/* None takes more words. The call is a jump, so the runtime still sees the program as its caller.
- */
+/* None takes more words. The call is a jump, so the runtime sees the program as its caller. */
 #define DEFINE_HOOK(name)                                                                          \
 	static long (*real_##name)(WORDS_13);                                                      \
 	static long hook_##name(WORDS_13)                                                          \

@@ -22,9 +22,7 @@ static void record_with_text(enum record_kind kind, enum accelerator source, con
 	if (!recording(source_of_accelerator(source)))
 		return;
 	text = text ? text : "";
-	size_t length = 0;
-	while (length < MAX_ACCELERATOR_TEXT && text[length])
-		length++;
+	size_t length = strnlen(text, MAX_ACCELERATOR_TEXT);
 	size_t size = align_up(head_size + length + 1, RECORD_ALIGNMENT);
 	struct pen pen = record_begin(size);
 	char *record = pen.record;

@@ -38,8 +38,7 @@ static _Noreturn void sleep_for_good(void)
 		sys(ppoll, NULL, 0, NULL, NULL);
 }
 
-/** The kernel gives each signal to a thread that is not yet here. Those left over catch new ones.
- */
+/** Each signal goes to a thread that is not yet here. Spare ones catch new threads. */
 static void freeze(int signal)
 {
 	sys(kill, library.process->native_pid, signal);

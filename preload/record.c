@@ -33,8 +33,7 @@ static void *wait_for_room(struct lane *lane, size_t size)
 	struct ring *ring = &lane->ring;
 	/* Until the new owner has named itself, the wait would be charged to the last one. */
 	bool shown = lane->tid && mark(lane, RECORD_WAIT_BEGIN);
-	/* Waiting for more than is needed keeps the two sides from taking turns record by record.
-	 */
+	/* More than is needed, so that the two sides do not take turns record by record. */
 	uint64_t wanted = max_u64(ring->size / 4, 2 * size + 2 * RING_HEADROOM);
 	for (bool timed_out = false;
 	     writer_records() && writer_worth_waiting(&patience, timed_out);) {

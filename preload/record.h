@@ -51,8 +51,7 @@ static inline uint64_t record_time(enum record_kind kind)
 {
 	if (!library.settings.has_ticks)
 		return clock_now();
-	/* Any other may follow from what another thread has just done, and must be dated after it.
-	 */
+	/* Any other may follow from another thread's last step, and must be dated after it. */
 	return ticks_read(kind != RECORD_IO_BEGIN && kind != RECORD_IO_END &&
 			  kind != RECORD_OMP_FORK && kind != RECORD_OMP_ENTER);
 }

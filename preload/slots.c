@@ -24,8 +24,8 @@ bool slots_init(void)
 }
 
 /*
- * mremap from size 0 maps a shared page again, with
- * what follows it in the file; the last page of that is the start of the next step.
+ * mremap from size 0 maps a shared page again, with what follows it in the file; the last page of
+ * that is the start of the next step.
  */
 void *area_map_part(uint64_t offset, uint64_t size)
 {

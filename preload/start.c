@@ -3,6 +3,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "common/kernel_files.h"
 #include "common/rank.h"
 #include "preload/api/kernel.h"
 #include "preload/environment.h"
@@ -37,21 +38,11 @@ static void find_clock(void)
 
 static int parent_of(int pid)
 {
-	char path[32], status[128] = "";
+	char path[32], status[128];
 	text_append(append_number(stpcpy(path, "/proc/"), (uint64_t)pid), path + sizeof(path),
 		    "/stat");
-	long fd = sys(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return 0;
-	long size = sys(read, fd, status, sizeof(status) - 1);
-	sys(close, fd);
-	/* "PID (NAME) S PARENT", where the name may hold anything. */
-	while (size > 0 && status[size - 1] != ')')
-		size--;
-	int parent = 0;
-	for (long i = size + 3; size > 0 && i < (long)sizeof(status) && status[i] >= '0'; i++)
-		parent = parent * 10 + status[i] - '0';
-	return parent;
+	proc_read(AT_FDCWD, path, status, sizeof(status));
+	return (int)proc_stat_field(status, 4);
 }
 
 static int greet_session(const char *name, struct welcome *welcome_ret, int *area_fd_ret)
@@ -147,8 +138,7 @@ static void join_run(void)
 	identity_accept(&welcome);
 	identity_accept_clock(&welcome);
 	library.process->waits_at_exit = welcome.waits_at_exit;
-	/* It cannot map the rings, and would report the library's probing as the program's errors.
-	 */
+	/* It cannot map the rings, and would report our probing as the program's errors. */
 	if (objects_visit(belongs_to_valgrind, NULL)) {
 		library_turn_passive();
 		return;

@@ -65,8 +65,7 @@ bool archive_open_together(struct archive *archive, const char *path, size_t lar
 	static const OTF2_FlushCallbacks flushing = { .otf2_pre_flush = before_flush };
 	static const OTF2_MemoryCallbacks memory = { allocate_chunk, free_chunk };
 	*archive = (struct archive){ 0 };
-	/* OTF2 takes and frees 4 MiB for each file. Fresh pages would cost more than the writing.
-	 */
+	/* OTF2 takes and frees 4 MiB for each file. Fresh pages cost more than the writing. */
 	mallopt(M_MMAP_THRESHOLD, 2 * FILE_BUFFER_SIZE);
 	mallopt(M_TRIM_THRESHOLD, 4 * FILE_BUFFER_SIZE);
 	archive->outer_callback = OTF2_Error_RegisterCallback(note_error, archive);

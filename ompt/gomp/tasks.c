@@ -136,8 +136,7 @@ static void enclose(struct task_arguments *task, void *room, uint64_t id, unsign
 static void record_dependences(void *const *list)
 {
 	const uintptr_t *words = (const uintptr_t *)list;
-	/* Since OpenMP 5.0, a list that starts with 0 counts more kinds; depend objects come last.
-	 */
+	/* OpenMP 5.0's lists start with 0 and count more kinds; depend objects come last. */
 	bool long_form = !words[0];
 	size_t count = words[long_form], outs = words[1 + long_form];
 	size_t mutexes = long_form ? words[3] : 0, ins = long_form ? words[4] : count - outs;

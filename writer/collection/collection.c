@@ -57,8 +57,7 @@ static bool wait_until(const struct runner *runner, uint64_t due)
 	struct pollfd inputs[] = { { runner->collection->stop_fd, POLLIN, 0 },
 				   { runner->descriptor, POLLIN, 0 } };
 	uint64_t now = trace_time(runner->collection->context.clock);
-	uint64_t left = due - min_u64(due, now);
-	struct timespec timeout = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
+	struct timespec timeout = timespec_from_ns(due - min_u64(due, now));
 	ppoll(inputs, COUNT_OF(inputs), due == COLLECTOR_NEVER_DUE ? NULL : &timeout, NULL);
 	return !inputs[0].revents;
 }
@@ -148,8 +147,8 @@ static bool join_by(struct runner *runner, uint64_t deadline)
 		/* The program's threads take a writer without progress for stuck. */
 		if (area)
 			area->progress++;
-		uint64_t time = clock_read(CLOCK_MONOTONIC) + HEARTBEAT_NS;
-		struct timespec limit = { (time_t)(time / NS_PER_S), (long)(time % NS_PER_S) };
+		struct timespec limit =
+			timespec_from_ns(clock_read(CLOCK_MONOTONIC) + HEARTBEAT_NS);
 		if (!pthread_clockjoin_np(runner->thread, NULL, CLOCK_MONOTONIC, &limit))
 			return true;
 		struct collection *collection = runner->collection;

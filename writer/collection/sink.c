@@ -4,8 +4,6 @@
 
 #include "writer/drain/collected.h"
 
-/** So much that is queued wakes the drain. */
-#define BATCH_BYTES MIB
 #define MAX_QUEUED_BYTES (64 * MIB)
 #define MAX_SENTENCE (2 * KIB)
 
@@ -215,7 +213,6 @@ void sink_collect(struct sink *sink, struct observations *to)
 		observations_add_text(
 			to, &(struct observation){ .kind = OBSERVED_LOSS, .lost_count = dropped },
 			"system events came faster than the writer could take them; choose fewer, "
-			"or "
-			"leave it a core",
+			"or leave it a core",
 			MAX_SENTENCE);
 }

@@ -199,8 +199,7 @@ static void name_by_place(struct trace *trace, struct region *region, const stru
 	region->name = region->canonical_name = trace_string(trace, name);
 }
 
-/** Reads the place from the region's name. The caller's file adds the folder, if it is that file.
- */
+/** The caller's file adds the folder, if it is the file that the region's name has. */
 static void take_place_from_name(struct trace *trace, struct region *region, uint32_t site)
 {
 	AUTO_FREE char *name = xstrdup(trace_text(trace, region->name));

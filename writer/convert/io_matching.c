@@ -107,7 +107,7 @@ static struct io_handover *find(struct io_handovers *handovers, struct trace *tr
 	if (!handovers->searched) {
 		handovers->searched = true;
 		array_for_each (thread, &trace->threads) {
-			if (thread->stream)
+			if (thread->stream && thread->kind != IS_STREAM)
 				search_stream(handovers, trace, thread->stream);
 		}
 	}

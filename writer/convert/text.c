@@ -1,5 +1,7 @@
 #include "writer/convert/text.h"
 
+#include "common/utf8.h"
+
 #define ESCAPE_SIZE 4
 
 /** @return The size of the character that starts the text, or 0 if it is no valid one. */
@@ -7,18 +9,9 @@ static size_t character_size(const unsigned char *text, size_t size)
 {
 	if (text[0] < 0x80)
 		return text[0] != 0;
-	size_t needed = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-	if (text[0] < 0xc0 || text[0] > 0xf4 || size < needed)
-		return 0;
-	uint32_t code = text[0] & (0x7fU >> needed);
-	for (size_t i = 1; i < needed; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (text[i] & 0x3f);
-	}
-	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	bool surrogate = code >= 0xd800 && code <= 0xdfff;
-	return code < smallest[needed] || code > 0x10ffff || surrogate ? 0 : needed;
+	char padded[UTF8_MAX_SIZE] = "";
+	memcpy(padded, text, min_u64(size, sizeof(padded)));
+	return utf8_decode(padded, &(uint32_t){ 0 });
 }
 
 char *text_escape(const char *text, size_t size, size_t limit)

@@ -63,8 +63,7 @@ enum group_kind {
 	GROUP_ACCELERATOR,
 };
 
-/** Or any other location group. Its index also names its location group and its thread contingent.
- */
+/** Or any other location group. Its index also names its thread contingent. */
 struct process {
 	uint64_t pid;
 	uint32_t name, parent;

@@ -82,8 +82,7 @@ static void wait_for(pthread_t thread, struct progress *progress)
 	struct timespec deadline;
 	do {
 		progress_advance(progress, 0);
-		uint64_t time = clock_read(CLOCK_REALTIME) + HEARTBEAT_INTERVAL;
-		deadline = (struct timespec){ (time_t)(time / NS_PER_S), (long)(time % NS_PER_S) };
+		deadline = timespec_from_ns(clock_read(CLOCK_REALTIME) + HEARTBEAT_INTERVAL);
 	} while (pthread_timedjoin_np(thread, NULL, &deadline));
 }
 

@@ -144,6 +144,19 @@ uint32_t call_path_node(struct model *model, uint32_t outer, const struct call_p
 	return (uint32_t)(known - 1);
 }
 
+size_t call_path_shared_frames(const struct call_path *path, const struct frame *frames,
+			       size_t count)
+{
+	size_t shared = 0;
+	for (; shared < path->count && shared + 1 < count; shared++) {
+		const struct frame *frame = &frames[count - 1 - shared];
+		if (frame->module != path->sites[shared].module ||
+		    frame->offset != path->sites[shared].offset)
+			break;
+	}
+	return shared;
+}
+
 void call_paths_deinit(struct call_paths *paths)
 {
 	array_for_each (path, &paths->by_id)

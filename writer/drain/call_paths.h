@@ -53,6 +53,9 @@ const struct call_path *call_path_get(struct thread *thread, uint64_t *id, frame
 uint32_t call_path_node(struct model *model, uint32_t outer, const struct call_path *path,
 			uint64_t id);
 
+/** How many outer frames of a stack are the path's first. The innermost frame never counts. */
+size_t call_path_shared_frames(const struct call_path *path, const struct frame *frames,
+			       size_t count);
 void call_paths_deinit(struct call_paths *paths);
 
 /** Whether a module is one of the libraries with these names, in any version. */

@@ -7,6 +7,21 @@
 #define FILE_OVERHEAD 80
 #define USER_ADDRESS_LIMIT (UINT64_C(1) << 47)
 
+uint32_t *made_up_name_id(struct made_up_names *known, const char *name, size_t size, size_t limit)
+{
+	if (known->ids.count >= limit && !string_set_has(&known->names, name, size))
+		return NULL;
+	uint32_t index = string_set_add(&known->names, name, size);
+	array_cover(&known->ids, index);
+	return &known->ids.items[index];
+}
+
+void made_up_names_free(struct made_up_names *known)
+{
+	string_set_free(&known->names);
+	array_free(&known->ids);
+}
+
 void catalog_deinit(struct catalog *catalog)
 {
 	table_free(&catalog->nodes);

@@ -24,6 +24,16 @@ struct catalog {
 	size_t file_bytes;
 };
 
+/** Names that a program chooses, which must not fill the memory, and the id of each. */
+struct made_up_names {
+	struct string_set names;
+	ARRAY(uint32_t) ids;
+};
+
+/** @return Where the name's id is kept, 0 at first; NULL for a new name that is one too many. */
+uint32_t *made_up_name_id(struct made_up_names *known, const char *name, size_t size, size_t limit);
+void made_up_names_free(struct made_up_names *known);
+
 void catalog_deinit(struct catalog *catalog);
 
 uint32_t catalog_region(struct catalog *catalog, enum spool_role role, enum spool_naming naming,

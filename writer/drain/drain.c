@@ -299,15 +299,15 @@ static void report_losses(struct drain *drain)
 {
 	const struct area *area = drain->setup.area;
 	report_drops(drain, &drain->dropped_while_stuck, area->dropped_while_stuck,
-		     "OpenMP and I/O events were dropped while the writer made no progress; keep "
+		     "the program's events were dropped while the writer made no progress; keep "
 		     "it running, write to a quicker disk, or raise --ringbuf-size");
 	report_drops(drain, &drain->dropped_without_ring, area->dropped_without_ring,
-		     "OpenMP and I/O events came from threads without an event ring; there are at "
+		     "the program's events came from threads without an event ring; there are at "
 		     "most 8192, fewer under ulimit -v or -f, and none for a raw clone that shares "
 		     "its parent's thread-local storage");
 	report_drops(drain, &drain->passive_processes, area->passive_processes,
 		     "processes were only sampled from the moment they set a strict seccomp filter "
-		     "or ran under Valgrind; record them without it to see their OpenMP and I/O");
+		     "or ran under Valgrind; record them without it to see their other events");
 	catalog_loss(&drain->model.catalog, drain->damaged,
 		     "records in event rings were overwritten; the program writes through a stray "
 		     "pointer");

@@ -5,8 +5,7 @@
 
 /** @return A place in the module "[jit]", whose offsets are the numbers of names. */
 struct site jit_site(struct model *model, struct process *process, uint64_t address, uint64_t time);
-/** Tells the unwinder if the address is in one of Python's trampolines. @return Whether it was new.
- */
+/** Tells the unwinder if it is in one of Python's trampolines. @return Whether it is new. */
 bool jit_mark_trampoline(struct model *model, struct process *process, uint64_t address,
 			 uint64_t time);
 /** At its exec or its end. Reads the map a last time, as some runtimes only write it then. */

@@ -80,6 +80,9 @@ static inline int observation_compare(const void *left, const void *right)
 	return a->sequence < b->sequence ? -1 : 1;
 }
 
+/** So much in a queue wakes the drain. */
+#define BATCH_BYTES MIB
+
 /** Owns its items. */
 struct observations {
 	ARRAY(struct observation *) list;

@@ -20,9 +20,8 @@ void samples_deinit(struct model *model)
 	if (model->cut_stacks * 100 > model->samples) {
 		AUTO_FREE char *note = xasprintf(
 			"%.0f%% of the call stacks were longer than --stack-bytes (at most 65528) "
-			"and "
-			"start with <truncated>; gfortran keeps large arrays off the stack with "
-			"-fno-stack-arrays -fmax-stack-var-size=4096",
+			"and start with <truncated>; gfortran keeps large arrays off the stack "
+			"with -fno-stack-arrays -fmax-stack-var-size=4096",
 			100.0 * (double)model->cut_stacks / (double)model->samples);
 		catalog_note(&model->catalog, note);
 	}

@@ -277,8 +277,7 @@ static const struct option_row rows[] = {
 		  "the locked-memory limit." },
 	{ .name = "ringbuf-size", FIELD(NUMBER, ringbuf_pages), .value_name = "PAGES",
 	  .initial = "256", .min = 1, .max = MAX_PAGES, .round = to_power_of_two,
-	  .help = "Pages in each thread's ring of OpenMP and I/O events, rounded up to a power of "
-		  "two." },
+	  .help = "Pages in each thread's ring of events, rounded up to a power of two." },
 	{ .name = "readout-interval", .letter = 'i', FIELD(DURATION, readout_interval_ns),
 	  .value_name = "MS", .unit_ns = NS_PER_MS, .min = 1, .initial = "100",
 	  .help = "Read polled sources this often." },

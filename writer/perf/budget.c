@@ -7,9 +7,8 @@
 
 #define UNLIMITED_PAGES ((size_t)1 << 30)
 #define SHORTEST_STACK (4 * KIB)
-/** The inode of the first user namespace. Capabilities in any other do not lift the limit. */
-#define INITIAL_USER_NAMESPACE 0xeffffffd
 
+/** Capabilities in a nested user namespace do not lift it. */
 static bool exempt_from_limit(void)
 {
 	bool nested = namespace_id("user") && namespace_id("user") != INITIAL_USER_NAMESPACE;

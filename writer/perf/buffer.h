@@ -18,6 +18,8 @@ bool perf_buffer_map(struct perf_buffer *buffer, int fd, size_t pages, bool writ
 /** Accepts one that is not mapped. */
 void perf_buffer_unmap(struct perf_buffer *buffer);
 
+#define PERF_QUEUE_LIMIT (48 * MIB)
+
 struct perf_reader {
 	const struct perf_event_attr *attr;
 	struct observations *queue;

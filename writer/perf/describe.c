@@ -1,9 +1,9 @@
 #include "writer/perf/describe.h"
 
 #include <limits.h>
-#include <sys/sysmacros.h>
 
 #include "common/procfs.h"
+#include "writer/unwind/unwind.h"
 
 void describe_task(struct observations *queue, uint64_t time, int pid, int tid, bool after_exec)
 {
@@ -27,19 +27,17 @@ void describe_name(struct observations *queue, uint64_t time, int pid, int tid)
 		observations_add_text(queue, &named, status.name, sizeof(status.name));
 }
 
-/** "start-end r-xp offset major:minor inode   path" */
 static void describe_mapping(struct observations *queue, struct observation *seen, char *line)
 {
-	seen->mapping.start = strtoull(line, &line, 16);
-	seen->mapping.size = strtoull(line + (*line == '-'), &line, 16) - seen->mapping.start;
-	if (strnlen(line, 5) < 5 || line[3] != 'x')
+	struct mapping mapping;
+	if (!parse_executable_mapping(line, &mapping))
 		return;
-	seen->mapping.file_offset = strtoull(line + 5, &line, 16);
-	unsigned major = (unsigned)strtoul(line, &line, 16);
-	seen->mapping.device = makedev(major, (unsigned)strtoul(line + (*line == ':'), &line, 16));
-	seen->mapping.inode = strtoull(line, &line, 10);
-	line += strspn(line, " ");
-	observations_add_text(queue, seen, *line ? line : "//anon", PATH_MAX);
+	seen->mapping.start = mapping.start;
+	seen->mapping.size = mapping.size;
+	seen->mapping.file_offset = mapping.file_offset;
+	seen->mapping.device = mapping.device;
+	seen->mapping.inode = mapping.inode;
+	observations_add_text(queue, seen, *mapping.path ? mapping.path : "//anon", PATH_MAX);
 }
 
 bool describe_mappings(struct observations *queue, uint64_t time, int pid, int tid)

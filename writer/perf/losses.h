@@ -1,5 +1,4 @@
-/* Tells the trace what perf's side of a run has lost, with the limit that was met and the remedy.
- */
+/* Tells the trace what perf's side has lost, with the limit that was met and the remedy. */
 #pragma once
 
 #include "writer/perf/sources.h"

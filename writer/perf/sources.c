@@ -8,7 +8,6 @@
 #include "common/log.h"
 
 #define DOORBELL_PAGES 1
-#define QUEUE_LIMIT (48 * MIB)
 /** For the spool, binaries and /proc. The door takes up to an eighth of the limit besides. */
 #define OTHER_DESCRIPTORS 48
 
@@ -19,7 +18,7 @@ void sources_init(struct sources *sources, const struct perf_plan *plan, struct 
 		plan,
 		roster,
 		epoll_create1(EPOLL_CLOEXEC),
-		{ &plan->events[EVENT_SAMPLER], queue, .queue_limit = QUEUE_LIMIT },
+		{ &plan->events[EVENT_SAMPLER], queue, .queue_limit = PERF_QUEUE_LIMIT },
 		.shortest_stack = plan->events[EVENT_SAMPLER].sample_stack_user,
 	};
 	if (!plan->available)

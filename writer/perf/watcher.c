@@ -10,9 +10,6 @@
 #include "writer/perf/native_clock.h"
 #include "writer/perf/outreach.h"
 
-/** So much that is queued wakes the drain. */
-#define BATCH_BYTES MIB
-
 struct watcher {
 	pthread_mutex_t lock; /**< Guards all below. No other lock is taken under it. */
 	struct area *area;

@@ -21,8 +21,7 @@ void watcher_count(struct watcher *watcher, const struct counter_plan *plan, uin
 
 /** Readable when watcher_serve() is due. */
 int watcher_fd(const struct watcher *watcher);
-/** Empties the buffers and follows new tasks. @return Milliseconds until it is due anyway, or -1.
- */
+/** Empties the buffers and follows new tasks. @return Milliseconds until it is due, or -1. */
 int watcher_serve(struct watcher *watcher);
 
 /** For a process that is about to exec. @return 0 or an errno. */

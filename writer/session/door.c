@@ -9,8 +9,8 @@
 #include "common/rank.h"
 
 #define MAX_WAITING_CONNECTIONS 1024
-/** A flood of connections must leave time for the writer's other inputs. */
 #define FEWEST_DESCRIPTORS 32
+/** A flood of connections must leave time for the writer's other inputs. */
 #define ACCEPTS_PER_TURN 64
 
 static int listen_at(struct door *door, const char *name)
@@ -18,8 +18,7 @@ static int listen_at(struct door *door, const char *name)
 	struct sockaddr_un address;
 	socklen_t size = session_address(name, &address);
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	/* Edge-triggered, or a connection that cannot be accepted would keep the writer spinning.
-	 */
+	/* Edge-triggered, or a connection that cannot be accepted would make us spin. */
 	struct epoll_event event = { EPOLLIN | EPOLLET, { .fd = fd } };
 	if (fd >= 0 && bind(fd, (struct sockaddr *)&address, size) == 0 &&
 	    listen(fd, SOMAXCONN) == 0 && epoll_ctl(door->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0)

@@ -67,8 +67,7 @@ static uint64_t read_kernel_metrics(struct pump *pump, struct drain *drain, uint
 		return UINT64_MAX;
 	if (now >= pump->kernel_due) {
 		drain_read_kernel_metrics(drain);
-		/* From afterwards, so that many threads cannot keep the drain from its other work.
-		 */
+		/* From afterwards, so that many threads cannot take all the drain's time. */
 		pump->kernel_due = trace_time(pump->setup.clock) + pump->kernel_interval;
 	}
 	return pump->kernel_due;

@@ -45,8 +45,7 @@
 	X(FILE, 1, true)                                                                           \
 	/* Id, file, process, descriptor, enum spool_open_flags, whether it was inherited. */      \
 	X(HANDLE, 6, false)                                                                        \
-	/* Series, the first instance of it with these members; thread ids by rank, 4 bytes each.  \
-	 */                                                                                        \
+	/* Series, its first instance with these members; thread ids by rank, 4 bytes each. */     \
 	X(TEAM, 2, true)                                                                           \
 	/* How many more events were lost; a sentence with the cause and the remedy. */            \
 	X(LOSS, 1, true)                                                                           \
@@ -61,8 +60,7 @@
 	/* Adds to a metric: id, mode, type, binary, exponent; name, unit, description. */         \
 	/* See common/metric.h. Zeros divide the three texts. */                                   \
 	X(MEMBER, 5, true)                                                                         \
-	/* Id, as for a metric; that metric, its location, enum metric_scope, the part's number.   \
-	 */                                                                                        \
+	/* Id, as for a metric; that metric, its location, enum metric_scope, the part. */         \
 	X(SCOPED_METRIC, 5, false)                                                                 \
 	/* A node that only samples refer to, and whose instruction is wanted. */                  \
 	X(LEAF, 1, false)                                                                          \
@@ -198,8 +196,8 @@ enum spool_naming {
 	NAMING_BY_SITE, /**< "NAME @file.c:42", or "NAME @function" without lines. */
 	/** The same, but the address is a function's entry: use the line that declares it. */
 	NAMING_BY_FUNCTION,
-	NAMING_WITH_PLACE, /**< It is "NAME @file.c:42" already, and overrules the address's line.
-			    */
+	/** It is "NAME @file.c:42" already, and overrules the address's line. */
+	NAMING_WITH_PLACE,
 };
 
 enum spool_open_flags {

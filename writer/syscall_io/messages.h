@@ -62,7 +62,6 @@ struct message {
 	__s32 pid, tid, fd, flags;
 	__u16 kind, call;
 	__u16 parts_size, name_size;
-	/** The parts of a file's or folder's path, last first, then a name. Each ends with a zero.
-	 */
+	/** The parts of a path, last first, then a name. Each ends with a zero. */
 	char text[];
 };

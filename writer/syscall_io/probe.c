@@ -9,8 +9,6 @@
 #include "common/procfs.h"
 #include "writer/syscall_io/shapes.h"
 
-#define FIRST_PID_NAMESPACE 0xeffffffc
-
 __asm__(".pushsection .rodata\n"
 	".balign 8\n"
 	"probe_object: .incbin \"" PROBE_OBJECT "\"\n"
@@ -63,7 +61,7 @@ static int map_fd(const struct probe *probe, const char *name)
 static bool load(struct probe *probe)
 {
 	struct probe_settings settings = { .pid_namespace = (uint32_t)namespace_id("pid") };
-	settings.is_first_namespace = settings.pid_namespace == FIRST_PID_NAMESPACE;
+	settings.is_first_namespace = settings.pid_namespace == INITIAL_PID_NAMESPACE;
 	memcpy(settings.shapes, syscall_shapes, sizeof(settings.shapes));
 	size_t size = (uintptr_t)probe_object_end - (uintptr_t)probe_object;
 	probe->object = bpf_object__open_mem(probe_object, size, NULL);

@@ -10,8 +10,6 @@
 #include "writer/syscall_io/probe.h"
 #include "writer/syscall_io/translate.h"
 
-/** So much that is queued wakes the drain. */
-#define BATCH_BYTES MIB
 /** Past this, messages stay in the kernel's ring, which drops and counts what does not fit. */
 #define MAX_QUEUED_BYTES (128 * MIB)
 #define REFUSED                                                                                    \

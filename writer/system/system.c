@@ -12,12 +12,8 @@
 #include "writer/system/cpu_counters.h"
 #include "writer/system/occupants.h"
 
-#define QUEUE_LIMIT (48 * MIB)
-/** So much that is queued wakes the drain. */
-#define BATCH_BYTES MIB
 /** Holds the switches of some 20 ms on the busiest of CPUs. */
 #define SWITCH_BUFFER_BYTES MIB
-#define INITIAL_PID_NAMESPACE 0xeffffffc
 
 struct watched_cpu {
 	int number, fd;
@@ -234,7 +230,7 @@ bool system_start(struct system *system, const struct system_setup *setup)
 		return true;
 	system->setup = *setup;
 	bool is_filtered = system->cgroup_fd >= 0;
-	system->reader = (struct perf_reader){ &system->attr, &system->queue, QUEUE_LIMIT,
+	system->reader = (struct perf_reader){ &system->attr, &system->queue, PERF_QUEUE_LIMIT,
 					       setup->window_start, .is_filtered = is_filtered };
 	if (!system->attr.use_clockid)
 		clock_map_init(&system->reader.times, setup->clock, native_clock_read);

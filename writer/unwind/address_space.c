@@ -108,8 +108,8 @@ static uint64_t next_field(char **text, int base)
 	return value;
 }
 
-/* A line reads "start-end rwxp offset major:minor inode   path". */
-static bool parse_executable_mapping(char *line, struct mapping *mapping)
+/* A line reads "start-end rwxp offset major:minor inode path". */
+bool parse_executable_mapping(char *line, struct mapping *mapping)
 {
 	line[strcspn(line, "\n")] = '\0';
 	mapping->start = next_field(&line, 16);

@@ -86,8 +86,7 @@ static void read_tables(struct loaded_module *loaded, const struct elf_file *fil
 	    header.e_ident[EI_CLASS] == ELFCLASS64) {
 		segments_read(&loaded->segments, file);
 		segments_offset(&loaded->segments, header.e_entry, &loaded->entry);
-		/* Without the section, libdw reads the whole file and leaks what was read before.
-		 */
+		/* Without the section, libdw reads the whole file and leaks earlier reads. */
 		if (!header.e_shoff || elf_file_section(file, ".eh_frame", &section))
 			loaded->eh_frame = dwarf_getcfi_elf(file->elf);
 		read_go_table(loaded);

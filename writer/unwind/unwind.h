@@ -23,10 +23,12 @@ struct mapping {
 	const char *path;
 };
 
+/** From a line of /proc/PID/maps, into which the path then points. */
+bool parse_executable_mapping(char *line, struct mapping *mapping);
+
 struct frame {
 	struct module *module; /**< NULL if the address is in no mapping. */
-	/** In the module. For a caller it lies within the call, one byte before the return address.
-	 */
+	/** In the module. For a caller it lies in the call, a byte before the return address. */
 	uint64_t offset;
 	/** Where on the stack this frame's return address was found; 0 for the innermost frame. */
 	uint64_t return_slot;
@@ -60,8 +62,7 @@ struct address_space *address_space_create(struct unwinder *unwinder);
 struct address_space *address_space_clone(const struct address_space *space);
 void address_space_destroy(struct address_space *space);
 
-/** Replaces whatever the mapping overlaps. @p pid helps to find a file in another mount namespace.
- */
+/** Replaces what the mapping overlaps. @p pid finds a file in another mount namespace. */
 void address_space_map(struct address_space *space, int pid, const struct mapping *mapping);
 /** Adds the executable mappings in /proc/PID/maps. @return false if that cannot be read. */
 bool address_space_load(struct address_space *space, int pid);
@@ -75,7 +76,7 @@ struct frame address_space_locate(struct address_space *space, uint64_t address)
 
 /** For perf's sample_regs_user. */
 uint64_t unwind_register_mask(void);
-uint64_t unwind_stack_pointer(const uint64_t *registers);
+
 /** Builds a register set from the three values that suffice right after a call returns. */
 void unwind_set_registers(uint64_t *registers, uint64_t pc, uint64_t sp, uint64_t fp);
 #define UNWIND_MAX_REGISTERS 33

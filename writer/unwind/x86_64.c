@@ -15,11 +15,6 @@ uint64_t unwind_register_mask(void)
 	return ((UINT64_C(2) << PERF_REG_X86_IP) - 1) | UINT64_C(0xff) << PERF_REG_X86_R8;
 }
 
-uint64_t unwind_stack_pointer(const uint64_t *registers)
-{
-	return registers[PERF_REG_X86_SP];
-}
-
 void unwind_set_registers(uint64_t *registers, uint64_t pc, uint64_t sp, uint64_t fp)
 {
 	memset(registers, 0, REGISTER_COUNT * sizeof(*registers));

@@ -22,6 +22,5 @@ void rig_start(struct rig *rig, uint64_t window_start);
 void rig_finish(struct rig *rig, uint64_t time);
 void rig_destroy(struct rig *rig);
 
-/** @param record Starts with a struct record that has its size. @return false if the ring is full.
- */
+/** @param record Its header has its size. @return false if the ring is full. */
 bool rig_record(struct rig *rig, int ring, const void *record);

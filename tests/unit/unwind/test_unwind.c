@@ -1,4 +1,5 @@
 /* Unwinds real programs, stopped through ptrace at breakpoints and at every instruction. */
+#include <asm/perf_regs.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/ptrace.h>
@@ -229,7 +230,7 @@ static void test_return_slots_and_limits(void **state)
 {
 	struct subject *subject = *state;
 	run_to_breakpoint(subject, DYNAMIC, "recursion");
-	uint64_t sp = unwind_stack_pointer(subject->registers);
+	uint64_t sp = subject->registers[PERF_REG_X86_SP];
 	assert_int_equal(subject->frames[0].return_slot, 0);
 	for (size_t i = 1; i < subject->count; i++) {
 		const struct frame *frame = &subject->frames[i];

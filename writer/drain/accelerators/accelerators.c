@@ -36,16 +36,14 @@ uint32_t accelerator_region(struct model *model, enum spool_role role, enum spoo
 	key[0] = (char)role;
 	key[1] = (char)naming;
 	memcpy(key + 2, name, size - 2);
-	if (state->regions.count >= MAX_REGION_NAMES &&
-	    !string_set_has(&state->region_keys, key, size)) {
+	uint32_t *region = made_up_name_id(&state->regions, key, size, MAX_REGION_NAMES);
+	if (!region) {
 		state->has_merged_names = true;
 		return catalog_region(&model->catalog, role, NAMING_PLAIN, "<other names>");
 	}
-	uint32_t index = string_set_add(&state->region_keys, key, size);
-	if (index == state->regions.count)
-		array_append(&state->regions, catalog_region(&model->catalog, role, naming,
-							     *name ? name : "<unnamed>"));
-	return state->regions.items[index];
+	if (!*region)
+		*region = catalog_region(&model->catalog, role, naming, *name ? name : "<unnamed>");
+	return *region;
 }
 
 static void state_loss(struct model *model, enum accelerator source, uint64_t count,
@@ -142,6 +140,5 @@ void accelerators_deinit(struct model *model)
 	if (state->has_merged_names)
 		catalog_note(&model->catalog,
 			     "16384 names of kernels are kept, and later ones are <other names>");
-	string_set_free(&state->region_keys);
-	array_free(&state->regions);
+	made_up_names_free(&state->regions);
 }

@@ -96,21 +96,12 @@ void call_end(struct thread *thread, const struct record *record)
 		       record->time);
 }
 
-static bool is_at(const struct frame *frame, const struct site *site)
-{
-	return frame->module == site->module && frame->offset == site->offset;
-}
-
 void accelerators_trim_stack(const struct thread *thread, const struct frame *frames, size_t *count)
 {
 	if (likely(!thread->process->accelerators))
 		return;
 	array_for_each (scope, &thread->scopes) {
-		const struct call_path *path = scope->path;
-		for (size_t i = 0; path && i<path->count && * count> 1; i++) {
-			if (!is_at(&frames[*count - 1], &path->sites[i]))
-				break;
-			--*count;
-		}
+		if (scope->path)
+			*count -= call_path_shared_frames(scope->path, frames, *count);
 	}
 }

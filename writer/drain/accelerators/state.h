@@ -16,9 +16,8 @@ struct accelerator_user {
 };
 
 struct accelerator_model {
-	uint32_t wanted, seen; /**< A bit for each enum accelerator. */
-	struct string_set region_keys;
-	ARRAY(uint32_t) regions; /**< By key. */
+	uint32_t wanted, seen;	      /**< A bit for each enum accelerator. */
+	struct made_up_names regions; /**< Each after its role and its naming. */
 	bool has_merged_names;
 	uint64_t untimed, without_stream;
 };

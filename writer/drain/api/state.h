@@ -31,12 +31,6 @@ struct api_thread {
 	uint64_t regions_too_deep; /**< Those that have begun and are not shown. */
 };
 
-/** The names that a program has made up, and the id of each. */
-struct user_names {
-	struct string_set names;
-	ARRAY(uint32_t) ids;
-};
-
 struct api_model {
 	struct kernel_choice kernel;
 	uint32_t rising_metric, rate_metric; /**< 0 if none of the kind is chosen. */
@@ -46,7 +40,7 @@ struct api_model {
 	bool has_paused, has_resumed;
 	uint32_t paused_region;
 
-	struct user_names regions, metrics;
+	struct made_up_names regions, metrics;
 	uint64_t stray_ends, regions_too_deep, dropped_values;
 	bool has_merged_regions;
 };

@@ -46,22 +46,8 @@ void api_deinit(struct model *model)
 		     "lo2s_region_begin");
 	catalog_loss(&model->catalog, api->dropped_values,
 		     "values of user metrics were dropped; give lo2s_metric at most 1024 names");
-	struct user_names *lists[] = { &api->regions, &api->metrics };
-	for (size_t i = 0; i < COUNT_OF(lists); i++) {
-		string_set_free(&lists[i]->names);
-		array_free(&lists[i]->ids);
-	}
-}
-
-/** @return Where the name's id is kept, 0 at first; NULL for a new name that is one too many. */
-static uint32_t *id_of(struct user_names *known, const char *name, size_t limit)
-{
-	size_t size = strlen(name);
-	if (known->ids.count >= limit && !string_set_has(&known->names, name, size))
-		return NULL;
-	uint32_t index = string_set_add(&known->names, name, size);
-	array_cover(&known->ids, index);
-	return &known->ids.items[index];
+	made_up_names_free(&api->regions);
+	made_up_names_free(&api->metrics);
 }
 
 void user_region_enter(struct thread *thread, uint64_t time, uint32_t region)
@@ -78,7 +64,9 @@ static void begin_region(struct thread *thread, uint64_t time, const char *name)
 		return;
 	}
 	thread->api.regions_too_deep = 0;
-	uint32_t other = 0, *region = id_of(&model->api.regions, name, MAX_REGION_NAMES);
+	uint32_t other = 0;
+	uint32_t *region =
+		made_up_name_id(&model->api.regions, name, strlen(name), MAX_REGION_NAMES);
 	if (!region) {
 		model->api.has_merged_regions = true;
 		region = &other;
@@ -122,7 +110,8 @@ static void write_metric(struct thread *thread, const struct user_record *record
 		return;
 	/* Tools would take it for the thread's CPU number. */
 	name = strcmp(name, "CPU") ? name : "CPU (user)";
-	uint32_t *metric = id_of(&model->api.metrics, name, MAX_METRIC_NAMES);
+	uint32_t *metric =
+		made_up_name_id(&model->api.metrics, name, strlen(name), MAX_METRIC_NAMES);
 	if (!metric) {
 		model->api.dropped_values++;
 		return;

@@ -44,16 +44,6 @@ static bool keep_body(const struct frame *frames, size_t *count)
 	return false;
 }
 
-static bool starts_with_path(const struct frame *frames, size_t count, const struct call_path *path)
-{
-	for (size_t i = 0; i < path->count; i++) {
-		if (i + 1 >= count || frames[count - 1 - i].module != path->sites[i].module ||
-		    frames[count - 1 - i].offset != path->sites[i].offset)
-			return false;
-	}
-	return true;
-}
-
 bool openmp_trim_stack(const struct thread *thread, const struct frame *frames, size_t *count)
 {
 	const struct scope *member = parallel_team_scope(thread);
@@ -62,7 +52,7 @@ bool openmp_trim_stack(const struct thread *thread, const struct frame *frames, 
 	bool in_body = keep_body(frames, count);
 	/* What was found may be the body of an enclosing region, up to the fork of this one. */
 	const struct call_path *path = member->key == 0 ? member->team->path : NULL;
-	if (path && path->count && starts_with_path(frames, *count, path) &&
+	if (path && path->count && call_path_shared_frames(path, frames, *count) == path->count &&
 	    owner_of(frames[*count - path->count - 1].module) == OWNER_RUNTIME) {
 		*count -= path->count;
 		return true;

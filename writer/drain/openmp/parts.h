@@ -20,8 +20,7 @@ struct team {
 };
 
 /* constructs.c */
-/** Where a record's code is. A place that says nothing gives way to that of the enclosing region.
- */
+/** Where a record's code is. A place that says nothing gives way to the enclosing region's. */
 struct place place_of_code(struct thread *thread, uint64_t code, uint64_t time);
 uint32_t construct_node(struct model *model, uint32_t parent, enum omp_construct construct,
 			struct place place);

@@ -30,8 +30,7 @@ static struct team *reuse_team(struct thread *thread)
 	return team;
 }
 
-/** LLVM's runtime forks a team for `target nowait`, on a thread of its own and for the whole run.
- */
+/** For `target nowait`, a thread of LLVM's runtime forks a team that lasts to the exit. */
 static bool is_forked_by_runtime(struct thread *thread, const struct team *team,
 				 const struct omp_record *record)
 {
