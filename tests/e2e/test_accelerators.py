@@ -99,6 +99,11 @@ def test_streams_past_the_limit_share_a_location(launch):
     assert trace.counts["regions"] >= 1030 and lost(trace) == 0
 
 
+@pytest.mark.as_root
+def test_beside_system_mode(record):
+    assert len(replay(record, "mixed", {"all-cpus": True})[1]) == 5
+
+
 def test_the_port_is_closed_without_the_option(record):
     result = record(record.box.compile("device_replay", f"-I{ROOT}"), "mixed", status=3)
     assert not result.trace.streams
@@ -119,6 +124,7 @@ def test_ways_to_name_accelerators(box, flags, env):
 @pytest.mark.parametrize("arguments, advice", [
     (["--accel", "nvida", "true"], "did you mean nvidia?"),
     (["--accel", "cuda", "true"], "give one of nvidia, amd, nec, openmp"),
+    (["--accel", "openmp", "-a"], "let lo2s-run start that"),
     (["--accel", "openmp", "-p", "1"], "let lo2s-run start that")])
 def test_refusals(box, arguments, advice):
     result = box.run(box.launcher, *arguments)

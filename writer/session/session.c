@@ -163,7 +163,8 @@ static bool begin(struct session *session)
 	const struct options *options = session->options;
 	struct shared_area *shared = &session->shared;
 	struct identity user;
-	if (!can_name_samples(options) || !choose_variables(options, &session->ready) ||
+	if (!can_name_samples(options) ||
+	    !choose_variables(options, session->mode == MODE_ATTACHED, &session->ready) ||
 	    !options_identity(options, &user) || !plan_events(session) ||
 	    !shared_area_create(shared, options, &session->plan) || !open_spool(session))
 		return false;

@@ -39,13 +39,11 @@ char *backend_obstacle(const struct backend *backend)
 	return NULL;
 }
 
-static bool add_backend(const struct options *options, const struct backend *backend,
-			struct writer_ready *ready)
+static bool add_backend(const struct backend *backend, bool is_attached, struct writer_ready *ready)
 {
 	AUTO_FREE char *obstacle =
-		options->pid || (options->collectors.all_cpus && !options->arguments[0])
-			? xstrdup("it works inside the program; let lo2s-run start that")
-			: backend_obstacle(backend);
+		is_attached ? xstrdup("it works inside the program; let lo2s-run start that")
+			    : backend_obstacle(backend);
 	if (obstacle) {
 		log_error("cannot use --accel %s: %s", backend->name, obstacle);
 		return false;
@@ -58,11 +56,11 @@ static bool add_backend(const struct options *options, const struct backend *bac
 	return add_variable(ready, backend->variable, value);
 }
 
-bool choose_variables(const struct options *options, struct writer_ready *ready)
+bool choose_variables(const struct options *options, bool is_attached, struct writer_ready *ready)
 {
 	for (const struct backend *const *backend = backend_table; *backend; backend++) {
 		if (options->collectors.accelerators & 1U << (*backend)->source &&
-		    !add_backend(options, *backend, ready))
+		    !add_backend(*backend, is_attached, ready))
 			return false;
 	}
 	return !options->python || add_variable(ready, "PYTHONPERFSUPPORT", "1");

@@ -7,9 +7,10 @@
 /**
  * Fills in ready->variables, which must be zeros.
  *
+ * @param is_attached No program is started, or it runs already.
  * @return false after printing an error, as for an accelerator that cannot be recorded.
  */
-bool choose_variables(const struct options *options, struct writer_ready *ready);
+bool choose_variables(const struct options *options, bool is_attached, struct writer_ready *ready);
 
 struct backend;
 

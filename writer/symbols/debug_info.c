@@ -131,8 +131,7 @@ struct unit *debug_info_find_unit(struct debug_info *info, uint64_t address)
 		range = ranges_find(&info->searched, address);
 	if (!range)
 		return NULL;
-	/* Offsets are inverted so that the first unit wins: the linker kept its copy of a template.
-	 */
+	/* Offsets are inverted so that the first unit wins: the linker kept its template. */
 	Dwarf_Off offset = ~range->value;
 	struct unit *unit = table_get_pointer(&info->units, offset, 0);
 	Dwarf_Die root;
