@@ -52,7 +52,8 @@ static void move_to(struct slices *slices, const struct event *cause, uint32_t c
 static void take_enter(struct slices *slices, const struct event *event)
 {
 	uint32_t parent = context_at(slices, event->id)->parent;
-	/* A thread that loses its CPU is still where it was. A launch's path is not the device's.
+	/*
+	 * A thread that loses its CPU is still where it was. A launch's path is not the device's.
 	 */
 	bool stays = is_named(slices, event->id, "<preempted>") ||
 		     is_stream(&slices->trace->locations.items[event->location]);

@@ -7,7 +7,8 @@
 #include "report/input/stream.h"
 
 struct slice_sink {
-	/** @param cause The event that gives the time; its file and error are the slice's if own.
+	/**
+	 * @param cause The event that gives the time; its file and error are the slice's if own.
 	 */
 	void (*enter)(void *context, const struct event *cause, uint32_t frame, bool own);
 	void (*leave)(void *context, const struct event *cause, uint32_t frame, bool own);

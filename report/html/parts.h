@@ -1,4 +1,5 @@
-/* The parts of the page's data. Each writes one key, which the script of that name in page/ reads.
+/*
+ * The parts of the page's data. Each writes one key, which the script of that name in page/ reads.
  */
 #pragma once
 

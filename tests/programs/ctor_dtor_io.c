@@ -1,4 +1,5 @@
-/* I/O and threads before the tool's constructor, after its destructor, and in late TLS destructors.
+/*
+ * I/O and threads before the tool's constructor, after its destructor, and in late TLS destructors.
  */
 // build: -L. -lctor_dtor_io -Wl,-rpath,$ORIGIN
 #include "check.h"

@@ -1,4 +1,5 @@
-/* Gives known work to the stand-ins of tests/stand_ins/cuda. Prints the time that it counts from.
+/*
+ * Gives known work to the stand-ins of tests/stand_ins/cuda. Prints the time that it counts from.
  */
 #include "check.h"
 

@@ -1,4 +1,5 @@
-/* A failed exec, an exec keeping only LD_* variables, then one with an exact one-entry environment.
+/*
+ * A failed exec, an exec keeping only LD_* variables, then one with an exact one-entry environment.
  */
 #include "check.h"
 

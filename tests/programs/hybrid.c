@@ -19,7 +19,8 @@ static long cpu_ms(void)
 	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* By CPU time, so that a busy machine changes nothing. A macro gives the samples its caller's line.
+/*
+ * By CPU time, so that a busy machine changes nothing. A macro gives the samples its caller's line.
  */
 #define COMPUTE(ms)                                                                                \
 	for (long end = cpu_ms() + (ms); cpu_ms() < end;)                                          \

@@ -1,4 +1,5 @@
-/* A thread's first I/O comes on a small signal stack, or in a context that moves between threads.
+/*
+ * A thread's first I/O comes on a small signal stack, or in a context that moves between threads.
  */
 // build: -Wl,-z,now
 // trace: stacks.dat has 4 bytes written and 0 bytes read
