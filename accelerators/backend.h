@@ -5,8 +5,7 @@
 
 struct backend {
 	enum accelerator source;
-	const char *name;    /**< As --accel takes it. */
-	const char *subject; /**< Its row in --check. */
+	const char *name; /**< As --accel takes it. */
 	/** @return NULL if it can record here; otherwise the cause and the remedy, to be freed. */
 	char *(*obstacle)(void);
 

@@ -8,5 +8,4 @@ static char *obstacle(void)
 	return HAVE_OMPT ? NULL : xstrdup("install libomp-dev, then build lo2s again");
 }
 
-const struct backend openmp_backend = { ACCELERATOR_OPENMP, "openmp", "--accel openmp",
-					.obstacle = obstacle };
+const struct backend openmp_backend = { ACCELERATOR_OPENMP, "openmp", .obstacle = obstacle };

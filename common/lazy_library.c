@@ -1,6 +1,5 @@
 #include "common/lazy_library.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include "common/memory.h"
@@ -8,13 +7,7 @@
 static bool load(const struct lazy_library *library)
 {
 	void *handle = dlopen(library->file, RTLD_LAZY | RTLD_LOCAL);
-	for (size_t i = 0; handle && i < library->function_count; i++) {
-		void *address = dlsym(handle, library->functions[i].name);
-		if (!address)
-			return false;
-		memcpy(library->functions[i].pointer, &address, sizeof(address));
-	}
-	return handle;
+	return handle && !lazy_resolve(handle, library->functions, library->function_count);
 }
 
 bool lazy_library_load(struct lazy_library *library)

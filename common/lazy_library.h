@@ -1,6 +1,9 @@
 /* An optional shared library that is loaded at its first use, so that other runs pay nothing. */
 #pragma once
 
+#include <dlfcn.h>
+#include <string.h>
+
 #include "common/util.h"
 
 struct lazy_function {
@@ -14,6 +17,19 @@ struct lazy_function {
 #function, &(table).function                                                       \
 	}
 #define LAZY_POINTER(function) __typeof__(function) *(function)
+
+/** Never exits, so it serves inside the program too. @return NULL, or what is missing. */
+static inline const char *lazy_resolve(void *handle, const struct lazy_function *functions,
+				       size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		void *address = dlsym(handle, functions[i].name);
+		if (!address)
+			return functions[i].name;
+		memcpy(functions[i].pointer, &address, sizeof(address));
+	}
+	return NULL;
+}
 
 struct lazy_library {
 	const char *file; /**< With the version that the headers belong to: "libpfm.so.4". */

@@ -1,7 +1,5 @@
 /* Makes up for two gaps in LLVM's offload runtime, when a program that is linked to it starts. */
 #include <dlfcn.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
 
 #include "ompt/target.h"
 #include "preload/lookup.h"
@@ -38,13 +36,10 @@ static const struct {
 
 static void redirect(const struct object *object, void **slot, void *target)
 {
-	uintptr_t page_size = getauxval(AT_PAGESZ), page = (uintptr_t)slot & -page_size;
-	bool is_protected = page < (object->read_only_end & -page_size);
-	if (is_protected && sys(mprotect, page, page_size, PROT_READ | PROT_WRITE) < 0)
+	if (!object_set_writable(object, slot, slot + 1, true))
 		return;
 	*slot = target;
-	if (is_protected)
-		sys(mprotect, page, page_size, PROT_READ);
+	object_set_writable(object, slot, slot + 1, false);
 }
 
 static bool hook_import(const char *name, void **slot, void *object)

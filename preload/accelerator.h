@@ -2,5 +2,5 @@
 
 #include "common/accelerator_port.h"
 
-/** For the back ends that are part of this library. They check recording() themselves. */
+/** For the back ends that are part of this library. It drops what is not being recorded. */
 extern const struct accelerator_port accelerator_port;

@@ -1,4 +1,8 @@
-/* What a loaded object takes from others. */
+/* What a loaded object takes from others, and how to change that. */
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "common/syscall.h"
 #include "preload/lookup.h"
 
 static uintptr_t dynamic_value(const struct object *object, ElfW(Sxword) tag)
@@ -57,4 +61,14 @@ bool object_visit_imports(const struct object *object,
 		}
 	}
 	return false;
+}
+
+bool object_set_writable(const struct object *object, const void *from, const void *to,
+			 bool writable)
+{
+	/* The loader has made only whole pages read-only. */
+	uintptr_t page = getauxval(AT_PAGESZ), start = (uintptr_t)from & -page;
+	uintptr_t end = min_u64(align_up((uintptr_t)to, page), object->read_only_end & -page);
+	return start >= end ||
+	       sys(mprotect, start, end - start, PROT_READ | (writable ? PROT_WRITE : 0)) >= 0;
 }

@@ -54,3 +54,10 @@ const char *object_provider(const struct object *object, bool (*is_wanted)(const
 bool object_visit_imports(const struct object *object,
 			  bool (*visit)(const char *name, void **slot, void *context),
 			  void *context);
+
+/**
+ * Opens the relocated data from @p from up to @p to for writing, or closes it again. Pages that the
+ * loader has left writable stay so.
+ */
+bool object_set_writable(const struct object *object, const void *from, const void *to,
+			 bool writable);

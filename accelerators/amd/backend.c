@@ -66,7 +66,6 @@ static char *obstacle(void)
 const struct backend amd_backend = {
 	.source = ACCELERATOR_AMD,
 	.name = "amd",
-	.subject = "--accel amd",
 	.obstacle = obstacle,
 	.variable = "ROCP_TOOL_LIBRARIES",
 	.library = "lib/liblo2s_rocprofiler.so",

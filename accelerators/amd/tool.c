@@ -1,8 +1,7 @@
 /* The entry that rocprofiler-sdk looks for, and the services that are asked of it. */
 #include "accelerators/amd/tool.h"
 
-#include <dlfcn.h>
-#include <string.h>
+#include "common/lazy_library.h"
 
 /** The library keeps two, with 16 bytes of index for each byte, which every flush clears. */
 #define BUFFER_BYTES (128 * KIB)
@@ -98,10 +97,7 @@ static bool find_functions(const void *caller)
 	// clang-format off
 #define FUNCTION(name) { "rocprofiler_" #name, &sdk.name }
 	// clang-format on
-	static const struct {
-		const char *name;
-		void *pointer;
-	} functions[] = {
+	static const struct lazy_function functions[] = {
 		FUNCTION(create_context),
 		FUNCTION(start_context),
 		FUNCTION(create_buffer),
@@ -116,16 +112,12 @@ static bool find_functions(const void *caller)
 	Dl_info place;
 	void *library =
 		dladdr(caller, &place) ? dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-	for (size_t i = 0; i < COUNT_OF(functions); i++) {
-		void *address = dlsym(library ? library : RTLD_DEFAULT, functions[i].name);
-		if (!address) {
-			note("nothing is recorded, as rocprofiler-sdk lacks %s; use ROCm 6.3 to 7",
-			     functions[i].name);
-			return false;
-		}
-		memcpy(functions[i].pointer, &address, sizeof(address));
-	}
-	return true;
+	const char *missing =
+		lazy_resolve(library ? library : RTLD_DEFAULT, functions, COUNT_OF(functions));
+	if (missing)
+		note("nothing is recorded, as rocprofiler-sdk lacks %s; use ROCm 6.3 to 7",
+		     missing);
+	return !missing;
 }
 
 static bool knows_layouts(uint32_t version)

@@ -39,7 +39,6 @@ static char *obstacle(void)
 const struct backend nvidia_backend = {
 	.source = ACCELERATOR_NVIDIA,
 	.name = "nvidia",
-	.subject = "--accel nvidia",
 	.obstacle = obstacle,
 	.variable = "CUDA_INJECTION64_PATH",
 	.library = "lib/liblo2s_cupti.so",

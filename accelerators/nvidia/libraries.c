@@ -47,18 +47,6 @@ PRINTF_LIKE(1) static const char *obstacle(const char *format, ...)
 	return text;
 }
 
-/** Not lazy_library_load, which ends the process when memory is short. */
-static bool resolve(void *library, const struct lazy_function *functions, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		void *address = dlsym(library, functions[i].name);
-		if (!address)
-			return false;
-		memcpy(functions[i].pointer, &address, sizeof(address));
-	}
-	return true;
-}
-
 static int copy_path_of_cupti(struct dl_phdr_info *object, size_t size, void *path)
 {
 	(void)size;
@@ -105,7 +93,7 @@ static const char *load_cupti(int driver_major)
 	if (!library)
 		return obstacle("there is no libcupti for a driver of CUDA %d; %s", driver_major,
 				remedy);
-	if (!resolve(library, cupti_names, COUNT_OF(cupti_names)))
+	if (lazy_resolve(library, cupti_names, COUNT_OF(cupti_names)))
 		return obstacle("libcupti is unusable (%s); %s", dlerror(), remedy);
 	uint32_t version = 0;
 	if (cupti.cuptiGetVersion(&version) || version < OLDEST_CUPTI || version > NEWEST_CUPTI)
@@ -117,7 +105,7 @@ static const char *load_cupti(int driver_major)
 const char *libraries_load(void)
 {
 	void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
-	if (!library || !resolve(library, driver_names, COUNT_OF(driver_names)))
+	if (!library || lazy_resolve(library, driver_names, COUNT_OF(driver_names)))
 		return obstacle("there is no NVIDIA driver (%s); use a node that has one",
 				dlerror());
 	int version = 0;

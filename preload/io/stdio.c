@@ -3,8 +3,6 @@
  * through tables. Swapping those entries shows every byte, and costs a buffered call nothing.
  */
 #include <stdio.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
 
 #include "preload/io/call.h"
 #include "preload/lookup.h"
@@ -117,12 +115,8 @@ static bool hook_tables(void)
 	if (!table_count)
 		return false;
 
-	/* The loader has made whole pages of the relocated data read-only. */
-	uintptr_t page = getauxval(AT_PAGESZ);
-	uintptr_t start = (uintptr_t)tables[0].entries & -page;
-	uintptr_t end = min_u64(align_up((uintptr_t)(tables[table_count - 1].entries + 1), page),
-				libc.read_only_end & -page);
-	if (start < end && sys(mprotect, start, end - start, PROT_READ | PROT_WRITE) < 0)
+	const void *start = tables[0].entries, *end = tables[table_count - 1].entries + 1;
+	if (!object_set_writable(&libc, start, end, true))
 		return false;
 	for (size_t i = 0; i < table_count; i++) {
 		struct system_calls *entries = tables[i].entries;
@@ -131,8 +125,7 @@ static bool hook_tables(void)
 									      : entries->seek,
 						  hooked_close };
 	}
-	if (start < end)
-		sys(mprotect, start, end - start, PROT_READ);
+	object_set_writable(&libc, start, end, false);
 	return true;
 }
 

@@ -108,7 +108,8 @@ void check_print(const struct options *options)
 	print_remedy("all CPUs: -a, -A, --cgroup", obstacle);
 	for (const struct backend *const *backend = backend_table; *backend; backend++) {
 		AUTO_FREE char *remedy = backend_obstacle(*backend);
-		print_remedy((*backend)->subject, remedy);
+		AUTO_FREE char *subject = xasprintf("--accel %s", (*backend)->name);
+		print_remedy(subject, remedy);
 	}
 	for (const struct collector *const *collector = collector_table; *collector; collector++)
 		(*collector)->check(print_remedy);

@@ -7,15 +7,6 @@
 bool accelerators_take_record(struct thread *thread, const struct record *record);
 
 /**
- * Defines a device that a collector samples for the whole machine.
- *
- * @param name On the node, or NULL.
- * @return The group for its locations.
- */
-uint32_t accelerator_define_sampled(struct model *model, enum accelerator source, uint32_t number,
-				    const char *name, uint64_t period);
-
-/**
  * Within a runtime call, the open regions already hold the path to it. Drops that from a stack.
  *
  * @param frames Innermost first.

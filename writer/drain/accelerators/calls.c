@@ -45,9 +45,12 @@ static void remember_launch(struct accelerator_user *user, uint64_t correlation,
 
 struct launch launch_take(struct accelerator_user *user, uint64_t correlation)
 {
-	struct table *table = table_get(&user->launches, correlation, 0) ? &user->launches
-									 : &user->older_launches;
+	struct table *table = &user->launches;
 	uint64_t entry = table_get(table, correlation, 0);
+	if (!entry) {
+		table = &user->older_launches;
+		entry = table_get(table, correlation, 0);
+	}
 	/* It stays in the table, as the launch of a graph has many activities. */
 	if (entry & LAUNCH_IS_AWAITED) {
 		table_put(table, correlation, 0, entry & ~(uint64_t)LAUNCH_IS_AWAITED);

@@ -30,10 +30,10 @@ static void define_group(struct model *model, enum accelerator source, uint32_t 
 }
 
 uint32_t accelerator_define_sampled(struct model *model, enum accelerator source, uint32_t number,
-				    const char *name, uint64_t period)
+				    uint64_t period)
 {
 	uint32_t group = ++model->process_count;
-	define_group(model, source, number, name, FIELDS(group, MACHINE_GROUP, period));
+	define_group(model, source, number, NULL, FIELDS(group, MACHINE_GROUP, period));
 	return group;
 }
 
@@ -132,17 +132,17 @@ static uint32_t activity_node(struct thread *thread, const struct activity_recor
 	};
 	const struct accelerator_words *words = &accelerator_words[record->header.detail];
 	struct model *model = thread->model;
-	const struct scope *call =
-		*record->name ? NULL
-			      : timeline_find(thread, SCOPE_RUNTIME_CALL, record->header.detail);
-	uint32_t region;
-	if (record->activity.kind != ACTIVITY_KERNEL)
-		region = accelerator_region(model, words->transfer_role, NAMING_PLAIN,
-					    transfers[record->activity.kind]);
-	else if (call && call->kernel_region)
-		return catalog_node(&model->catalog, launch, call->kernel_region, call->place.site);
-	else
-		region = accelerator_region(model, words->kernel_role, NAMING_PLAIN, record->name);
+	bool is_kernel = record->activity.kind == ACTIVITY_KERNEL;
+	if (is_kernel && !*record->name) {
+		const struct scope *call =
+			timeline_find(thread, SCOPE_RUNTIME_CALL, record->header.detail);
+		if (call && call->kernel_region)
+			return catalog_node(&model->catalog, launch, call->kernel_region,
+					    call->place.site);
+	}
+	uint32_t region = accelerator_region(
+		model, is_kernel ? words->kernel_role : words->transfer_role, NAMING_PLAIN,
+		is_kernel ? record->name : transfers[record->activity.kind]);
 	return catalog_node(&model->catalog, launch, region, (struct site){ 0 });
 }
 

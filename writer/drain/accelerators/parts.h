@@ -27,6 +27,9 @@ struct launch {
 struct launch launch_take(struct accelerator_user *user, uint64_t correlation);
 
 /* devices.c */
+/** Defines one that a collector samples for the whole machine. @return Its locations' group. */
+uint32_t accelerator_define_sampled(struct model *model, enum accelerator source, uint32_t number,
+				    uint64_t period);
 void device_name(struct thread *thread, enum accelerator source, uint32_t number, const char *name);
 void device_add_activity(struct thread *thread, const struct activity_record *record);
 void devices_close(struct accelerator_user *user);

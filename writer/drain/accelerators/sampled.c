@@ -40,11 +40,12 @@ static void map_program(struct address_space *space, int pid, const char *path)
 static uint32_t group_of(struct model *model, struct device_task name, uint64_t period)
 {
 	struct table *groups = &model->collected.sampled.groups;
-	if (!table_get(groups, device_key(name), 0))
-		table_put(
-			groups, device_key(name), 0,
-			accelerator_define_sampled(model, name.source, name.device, NULL, period));
-	return (uint32_t)table_get(groups, device_key(name), 0);
+	uint32_t group = (uint32_t)table_get(groups, device_key(name), 0);
+	if (!group) {
+		group = accelerator_define_sampled(model, name.source, name.device, period);
+		table_put(groups, device_key(name), 0, group);
+	}
+	return group;
 }
 
 static struct sampled_task *task_create(struct model *model, const struct collected_task *begin)
