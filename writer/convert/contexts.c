@@ -44,6 +44,7 @@ static const struct {
 	[ROLE_OFFLOAD_CALL] = AS(WRAPPER, OPENMP, "accelerator call"),
 	[ROLE_OFFLOAD_KERNEL] = AS(FUNCTION, OPENMP, "accelerator kernel"),
 	[ROLE_OFFLOAD_TRANSFER] = AS(DATA_TRANSFER, OPENMP, "accelerator transfer"),
+	[ROLE_DYNAMIC_LOOP] = AS(LOOP, OPENMP, "dynamic schedule"),
 };
 
 struct builder {

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#define SPOOL_VERSION 2
+#define SPOOL_VERSION 3
 #define SPOOL_FILE_NAME "spool"
 #define SPOOL_DEFINITIONS 0
 #define JIT_MODULE "[jit]"
@@ -174,6 +174,7 @@ enum spool_role {
 	ROLE_OFFLOAD_CALL,
 	ROLE_OFFLOAD_KERNEL,
 	ROLE_OFFLOAD_TRANSFER,
+	ROLE_DYNAMIC_LOOP, /**< Its threads take iterations as they become free. */
 };
 
 /** Where lines come from. */
