@@ -130,11 +130,11 @@ static void adopt_frames(struct trace *trace, struct module_work *work)
 		trace->sites.items[*number].first_frame += (uint32_t)trace->frames.count;
 	uint32_t path = trace_string(trace, work->module->path);
 	array_for_each (found, &work->frames) {
-		/* Without a source file, the binary tells functions of the same name apart. */
+		/* The binary tells whose code this is, and functions of one name apart. */
 		struct region function = {
 			.name = strings[found->function],
 			.canonical_name = strings[found->linkage_name],
-			.description = found->function_file == NONE ? path : EMPTY_STRING,
+			.description = path,
 			.file = translate(strings, found->function_file),
 			.line = found->function_line,
 			.role = OTF2_REGION_ROLE_FUNCTION,
