@@ -6,6 +6,7 @@
 enum omp_construct {
 	OMP_PARALLEL,
 	OMP_LOOP,
+	OMP_DYNAMIC_LOOP, /**< Its schedule is dynamic or guided. It is left as OMP_LOOP. */
 	OMP_SECTIONS,
 	OMP_SINGLE,
 	OMP_WORKSHARE,
@@ -69,4 +70,6 @@ struct omp_record {
 struct fork_record {
 	struct omp_record omp;
 	uint64_t path; /**< See path_cache.h. */
+	/** The region is one loop with a dynamic schedule, which its members will not say. */
+	uint64_t is_dynamic_loop;
 };

@@ -107,6 +107,9 @@ struct io_record {
 /** What these do is charged to the line that has called into them. */
 #define IO_LIBRARIES "libc", "libstdc++", "libc++", "libgfortran"
 
+/** Has the library's functions that call other libraries for the tracer's own ends. */
+#define OWN_CALLS_SECTION "own_calls"
+
 /** A working folder and a path below it. */
 #define RECORD_MAX_PATH (2 * (size_t)PATH_MAX)
 #define RECORD_MAX_SIZE (sizeof(struct io_record) + RECORD_MAX_PATH)

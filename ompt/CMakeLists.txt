@@ -1,10 +1,11 @@
 target_sources(lo2s_preload PRIVATE emit.c
-  gomp/locks.c gomp/parallel.c gomp/runtime.c gomp/tasks.c gomp/worksharing.c)
+  gomp/locks.c gomp/parallel.c gomp/runtime.c gomp/schedule.c gomp/tasks.c gomp/worksharing.c)
 if(OMPT_HEADER)
   # A copy, since the header's own folder holds clang's stddef.h, which gcc cannot use.
   configure_file(${OMPT_HEADER} include/omp-tools.h COPYONLY)
   target_include_directories(lo2s_preload SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
-  target_sources(lo2s_preload PRIVATE libomptarget.c other_tool.c target.c tool.c)
+  target_sources(lo2s_preload PRIVATE libomptarget.c other_tool.c target.c tool.c
+    llvm/fork.c llvm/loops.c)
 
   # In a folder of its own, or ldconfig would offer it to every program under its soname.
   add_library(omp_alias MODULE alias.c)

@@ -3,18 +3,21 @@
 #include "preload/call_path.h"
 
 THREAD_LOCAL bool omp_testing_lock;
+THREAD_LOCAL struct omp_fork omp_next_fork;
+THREAD_LOCAL bool omp_next_loop_is_dynamic;
 
-void omp_fork(uint64_t team, uint32_t requested_threads, uint64_t code)
+void omp_fork(uint64_t team, uint32_t requested_threads, struct omp_fork fork)
 {
 	if (!recording(SOURCE_OPENMP))
 		return;
-	uint64_t path = call_path_identify(code, MAX_SENT_STACK);
+	uint64_t path = call_path_identify(fork.code, MAX_SENT_STACK);
 	struct pen pen = record_begin(sizeof(struct fork_record));
 	struct fork_record *record = pen.record;
 	if (!record)
 		return;
 	record->omp.id = team;
-	record->omp.code = code;
+	record->omp.code = fork.code;
+	record->is_dynamic_loop = fork.is_dynamic_loop;
 	record->path = path;
 	record_commit(pen, RECORD_OMP_FORK, requested_threads, sizeof(*record));
 	call_path_announce(path);

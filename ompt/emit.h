@@ -20,8 +20,14 @@ static inline void omp_emit(enum record_kind kind, uint32_t detail, uint64_t id,
 	}
 }
 
+/** The fields are those of struct fork_record. */
+struct omp_fork {
+	uint64_t code;
+	bool is_dynamic_loop;
+};
+
 /** With the call path that the samples of the team are to carry. */
-void omp_fork(uint64_t team, uint32_t requested_threads, uint64_t code);
+void omp_fork(uint64_t team, uint32_t requested_threads, struct omp_fork fork);
 
 /* Not inline, as there are many wrappers and callbacks. */
 void omp_enter(enum omp_construct construct, const void *return_address);
@@ -36,3 +42,7 @@ static inline uint64_t function_code(const void *function)
 
 /** Set while a wrapper records a test of a lock, which LLVM's runtime reports as a wait. */
 extern THREAD_LOCAL bool omp_testing_lock;
+
+/* What a wrapper knows of the thread's next event, and the runtime will not tell the OMPT tool. */
+extern THREAD_LOCAL struct omp_fork omp_next_fork;
+extern THREAD_LOCAL bool omp_next_loop_is_dynamic;

@@ -13,6 +13,8 @@
 #define TASK_IS_TASKWAIT 0x10
 #define TASKWAIT_COMPLETE 8
 #define FIRST_SCHEDULED_LOOP 10
+#define WORK_LOOP_DYNAMIC 11
+#define WORK_LOOP_GUIDED 12
 
 static ompt_get_task_info_t get_task_info;
 static _Atomic bool serving_a_runtime;
@@ -28,8 +30,12 @@ static void bound(enum omp_construct construct, ompt_scope_endpoint_t endpoint, 
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
 			      unsigned requested, int flags, const void *code)
 {
+	struct omp_fork fork = omp_next_fork;
+	omp_next_fork = (struct omp_fork){ 0 };
+	if (!fork.code)
+		fork.code = (uintptr_t)code;
 	if (!(flags & ompt_parallel_league))
-		omp_fork((uintptr_t)task, requested, (uintptr_t)code);
+		omp_fork((uintptr_t)task, requested, fork);
 	PASS_ON(parallel_begin, parallel_begin, task, frame, parallel, requested, flags, code);
 }
 
@@ -40,23 +46,38 @@ static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
 	PASS_ON(parallel_end, parallel_end, parallel, task, flags, code);
 }
 
+OWN_CALLS static ompt_data_t *forking_task(void)
+{
+	ompt_data_t *task = NULL;
+	get_task_info(1, NULL, &task, NULL, NULL, NULL);
+	return task;
+}
+
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
 			     ompt_data_t *task, unsigned size, unsigned rank, int flags)
 {
-	if (endpoint == ompt_scope_begin && !(flags & ompt_task_initial)) {
-		ompt_data_t *forking_task = NULL;
-		if (rank)
-			get_task_info(1, NULL, &forking_task, NULL, NULL, NULL);
-		omp_emit(RECORD_OMP_TEAM_BEGIN, rank, (uintptr_t)forking_task, size);
-	}
+	if (endpoint == ompt_scope_begin && !(flags & ompt_task_initial))
+		omp_emit(RECORD_OMP_TEAM_BEGIN, rank, rank ? (uintptr_t)forking_task() : 0, size);
 	PASS_ON(implicit_task, implicit_task, endpoint, parallel, task, size, rank, flags);
+}
+
+static void bound_loop(ompt_work_t kind, ompt_scope_endpoint_t endpoint, const void *code)
+{
+	bool is_dynamic =
+		omp_next_loop_is_dynamic || kind == WORK_LOOP_DYNAMIC || kind == WORK_LOOP_GUIDED;
+	if (endpoint & ompt_scope_begin) {
+		omp_next_loop_is_dynamic = false;
+		omp_enter(is_dynamic ? OMP_DYNAMIC_LOOP : OMP_LOOP, code);
+	}
+	if (endpoint & ompt_scope_end)
+		omp_leave(OMP_LOOP);
 }
 
 static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
 		    ompt_data_t *task, uint64_t count, const void *code)
 {
 	if (kind == ompt_work_loop || kind >= FIRST_SCHEDULED_LOOP)
-		bound(OMP_LOOP, endpoint, code);
+		bound_loop(kind, endpoint, code);
 	else if (kind == ompt_work_sections)
 		bound(OMP_SECTIONS, endpoint, code);
 	else if (kind == ompt_work_single_executor)

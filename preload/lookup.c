@@ -1,5 +1,6 @@
 #include "preload/lookup.h"
 
+#include "preload/real.h"
 #include "preload/text.h"
 
 #define VERSION_HIDDEN 0x8000
@@ -48,7 +49,8 @@ static int visit_headers(struct dl_phdr_info *info, size_t size, void *argument)
 	return visitor->visit(&object, visitor->context);
 }
 
-bool objects_visit(bool (*visit)(const struct object *object, void *context), void *context)
+OWN_CALLS bool objects_visit(bool (*visit)(const struct object *object, void *context),
+			     void *context)
 {
 	return dl_iterate_phdr(visit_headers, &(struct visitor){ visit, context });
 }

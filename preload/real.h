@@ -1,9 +1,12 @@
 /* The functions that ours hide: those of the next preloaded library, or libc's. */
 #pragma once
 
-#include "common/util.h"
+#include "common/records.h"
 
 #define EXPORT __attribute__((visibility("default")))
+
+/** The time in what such a function calls is the tracer's. It must not end in a tail call. */
+#define OWN_CALLS __attribute__((noinline, section(OWN_CALLS_SECTION)))
 
 struct real_function {
 	const char *name;

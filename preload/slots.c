@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "preload/lookup.h"
+#include "preload/real.h"
 
 /** A mapping outlives its thread and serves the slot's next owner. The slot guards its entry. */
 static char *mapped_rings[AREA_MAX_SLOTS];
@@ -83,7 +84,7 @@ static struct robust_list *list_entry(struct slot *slot)
 	return (struct robust_list *)&slot->owner.__data.__list.__next;
 }
 
-static bool take(struct slot *slot, struct robust_list_head *own_list)
+OWN_CALLS static bool take(struct slot *slot, struct robust_list_head *own_list)
 {
 	int *lock = &slot->owner.__data.__lock, seen = __atomic_load_n(lock, __ATOMIC_RELAXED);
 	if (seen & FUTEX_TID_MASK)

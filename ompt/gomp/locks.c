@@ -50,10 +50,9 @@ WRAP_EXCLUSION(ordered, OMP_ORDERED, (void), (), 0)
 	{                                                                                          \
 		return test_lock(NEXT(runtime_of(CALLER), omp_test_##name), lock, construct);      \
 	}                                                                                          \
-	/* "VERSION" is the one version of LLVM's own symbols. */                                  \
 	EXPORT int wrap_llvm_test_##name(void *lock)                                               \
 		__attribute__((alias("wrap_omp_test_" #name)));                                    \
-	__asm__(".symver wrap_llvm_test_" #name ", omp_test_" #name "@VERSION");
+	__asm__(".symver wrap_llvm_test_" #name ", omp_test_" #name "@" LLVM_VERSION);
 
 static int test_lock(int (*test)(void *), void *lock, enum omp_construct construct)
 {

@@ -1,4 +1,5 @@
 /* Wrappers of the functions that fork a team. */
+#include "ompt/gomp/schedule.h"
 #include "ompt/gomp/worksharing.h"
 
 #define NOTHING_COMBINED OMP_PARALLEL
@@ -14,15 +15,10 @@ struct region {
 	enum omp_construct combined; /**< What libgomp begins for each member before the body. */
 };
 
-/* Never wrapped, but looked up with the rest. */
-#define LIST_FUNCTION(function)                                                                    \
-	static const struct gomp_function gomp_##function                                          \
-		__attribute__((section("gomp_functions"), used)) = { #function };                  \
-	int wrap_##function(void)
-LIST_FUNCTION(omp_get_thread_num);
-LIST_FUNCTION(omp_get_num_threads);
+GOMP_LOOK_UP(int, omp_get_thread_num, (void));
+GOMP_LOOK_UP(int, omp_get_num_threads, (void));
 
-static inline void begin_member(const struct region *region)
+OWN_CALLS static void begin_member(const struct region *region)
 {
 	const struct runtime *runtime = gomp_team_runtime = region->runtime;
 	omp_emit(RECORD_OMP_TEAM_BEGIN, (uint32_t)NEXT(runtime, omp_get_thread_num)(),
@@ -48,7 +44,8 @@ struct outer_state {
 
 static inline struct outer_state fork_region(const struct region *region, unsigned threads)
 {
-	omp_fork((uintptr_t)region, threads, function_code(region->body));
+	omp_fork((uintptr_t)region, threads,
+		 (struct omp_fork){ .code = function_code(region->body) });
 	return (struct outer_state){ gomp_team_runtime, gomp_after_single };
 }
 
@@ -59,6 +56,16 @@ static inline void join_region(struct outer_state outer)
 	gomp_after_single = outer.after_single;
 }
 
+/** gcc's code may run on a runtime with OMPT. */
+static void pass_to_tool(const struct runtime *runtime, body_function *body,
+			 enum omp_construct combined)
+{
+	gomp_team_runtime = runtime;
+	if (runtime->has_ompt)
+		omp_next_fork =
+			(struct omp_fork){ function_code(body), combined == OMP_DYNAMIC_LOOP };
+}
+
 /* The recording is a function of its own, so that the wrapper can leave by a jump. */
 #define WRAP_PARALLEL(function, version, words, construct, first_word)                             \
 	GOMP_WRAPPER(unsigned, function, version,                                                  \
@@ -66,10 +73,11 @@ static inline void join_region(struct outer_state outer)
 	__attribute__((noinline)) static unsigned record_##function(                               \
 		body_function *body, void *data, unsigned threads, WORDS_##words)                  \
 	{                                                                                          \
-		struct region region = { first_word, body, data, runtime_of(body), construct };    \
+		const struct runtime *runtime = runtime_of(body);                                  \
+		struct region region = { first_word, body, data, runtime, construct };             \
 		struct outer_state outer = fork_region(&region, threads);                          \
-		unsigned result = NEXT(region.runtime, function)(run_member, &region, threads,     \
-								 VALUES_##words);                  \
+		unsigned result =                                                                  \
+			NEXT(runtime, function)(run_member, &region, threads, VALUES_##words);     \
 		join_region(outer);                                                                \
 		return result;                                                                     \
 	}                                                                                          \
@@ -78,7 +86,7 @@ static inline void join_region(struct outer_state outer)
 		const struct runtime *runtime = runtime_of(body);                                  \
 		if (runtime_is_recorded(runtime))                                                  \
 			return record_##function(body, data, threads, VALUES_##words);             \
-		gomp_team_runtime = runtime;                                                       \
+		pass_to_tool(runtime, body, construct);                                            \
 		return NEXT(runtime, function)(body, data, threads, VALUES_##words);               \
 	}
 
@@ -86,16 +94,16 @@ WRAP_PARALLEL(GOMP_parallel, "GOMP_4.0", 1, NOTHING_COMBINED, NULL)
 WRAP_PARALLEL(GOMP_parallel_reductions, "GOMP_5.0", 1, NOTHING_COMBINED, *(void **)data)
 WRAP_PARALLEL(GOMP_parallel_sections, "GOMP_4.0", 2, OMP_SECTIONS, NULL)
 
-#define WRAP_PARALLEL_LOOP(schedule, version, words)                                               \
-	WRAP_PARALLEL(GOMP_parallel_loop_##schedule, version, words, OMP_LOOP, NULL)
-WRAP_PARALLEL_LOOP(static, "GOMP_4.0", 5)
-WRAP_PARALLEL_LOOP(dynamic, "GOMP_4.0", 5)
-WRAP_PARALLEL_LOOP(guided, "GOMP_4.0", 5)
-WRAP_PARALLEL_LOOP(runtime, "GOMP_4.0", 4)
-WRAP_PARALLEL_LOOP(nonmonotonic_dynamic, "GOMP_4.5", 5)
-WRAP_PARALLEL_LOOP(nonmonotonic_guided, "GOMP_4.5", 5)
-WRAP_PARALLEL_LOOP(nonmonotonic_runtime, "GOMP_5.0", 4)
-WRAP_PARALLEL_LOOP(maybe_nonmonotonic_runtime, "GOMP_5.0", 4)
+#define WRAP_PARALLEL_LOOP(schedule, version, words, construct)                                    \
+	WRAP_PARALLEL(GOMP_parallel_loop_##schedule, version, words, construct, NULL)
+WRAP_PARALLEL_LOOP(static, "GOMP_4.0", 5, OMP_LOOP)
+WRAP_PARALLEL_LOOP(dynamic, "GOMP_4.0", 5, OMP_DYNAMIC_LOOP)
+WRAP_PARALLEL_LOOP(guided, "GOMP_4.0", 5, OMP_DYNAMIC_LOOP)
+WRAP_PARALLEL_LOOP(runtime, "GOMP_4.0", 4, RUNTIME_LOOP)
+WRAP_PARALLEL_LOOP(nonmonotonic_dynamic, "GOMP_4.5", 5, OMP_DYNAMIC_LOOP)
+WRAP_PARALLEL_LOOP(nonmonotonic_guided, "GOMP_4.5", 5, OMP_DYNAMIC_LOOP)
+WRAP_PARALLEL_LOOP(nonmonotonic_runtime, "GOMP_5.0", 4, RUNTIME_LOOP)
+WRAP_PARALLEL_LOOP(maybe_nonmonotonic_runtime, "GOMP_5.0", 4, RUNTIME_LOOP)
 
 /*
  * Before gcc 4.9, the forking thread calls the body itself, between a start and an end. The region
@@ -149,9 +157,9 @@ WRAP_PARALLEL_START(GOMP_parallel_start, NOTHING_COMBINED,
 		    (body_function * body, void *data, unsigned threads), (body, data, threads))
 WRAP_COMBINED_START(GOMP_parallel_sections_start, OMP_SECTIONS, 1)
 WRAP_COMBINED_START(GOMP_parallel_loop_static_start, OMP_LOOP, 4)
-WRAP_COMBINED_START(GOMP_parallel_loop_dynamic_start, OMP_LOOP, 4)
-WRAP_COMBINED_START(GOMP_parallel_loop_guided_start, OMP_LOOP, 4)
-WRAP_COMBINED_START(GOMP_parallel_loop_runtime_start, OMP_LOOP, 3)
+WRAP_COMBINED_START(GOMP_parallel_loop_dynamic_start, OMP_DYNAMIC_LOOP, 4)
+WRAP_COMBINED_START(GOMP_parallel_loop_guided_start, OMP_DYNAMIC_LOOP, 4)
+WRAP_COMBINED_START(GOMP_parallel_loop_runtime_start, RUNTIME_LOOP, 3)
 
 GOMP_WRAPPER(void, GOMP_parallel_end, "GOMP_1.0", (void))
 {

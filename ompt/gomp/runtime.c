@@ -40,9 +40,11 @@ static bool count_runtime(const struct object *object, void *context)
 	return false;
 }
 
+/** For the name of a symbol or of a version. */
 static bool starts_as_openmp(const char *name)
 {
-	return text_after(name, "GOMP_") || text_after(name, "OMP_") || text_after(name, "omp_");
+	return text_after(name, "GOMP_") || text_after(name, "OMP_") || text_after(name, "omp_") ||
+	       text_after(name, "__kmpc_") || text_equal(name, LLVM_VERSION);
 }
 
 static bool bound_to_runtime(const char *name, void **slot, void *context)

@@ -48,14 +48,21 @@ static inline bool runtime_is_recorded(const struct runtime *runtime)
 
 #define CALLER __builtin_return_address(0)
 
+/** The one version of LLVM's own symbols. */
+#define LLVM_VERSION "VERSION"
+
+/** Makes a function of the runtime available to NEXT. */
+#define GOMP_LOOK_UP(type, function, parameters)                                                   \
+	static const struct gomp_function gomp_##function                                          \
+		__attribute__((section("gomp_functions"), used)) = { #function };                  \
+	EXPORT type wrap_##function parameters
+
 /**
  * Starts the definition of a wrapper. Its version is not the default one, so only code that was
  * linked against a runtime binds to it: dlsym and weak references do not take us for one.
  */
 #define GOMP_WRAPPER(type, function, version, parameters)                                          \
-	static const struct gomp_function gomp_##function                                          \
-		__attribute__((section("gomp_functions"), used)) = { #function };                  \
-	EXPORT type wrap_##function parameters;                                                    \
+	GOMP_LOOK_UP(type, function, parameters);                                                  \
 	__asm__(".symver wrap_" #function ", " #function "@" version);                             \
 	type wrap_##function parameters
 

@@ -1,6 +1,8 @@
 /* Wrappers of loops, sections, single, barriers and cancellation. */
 #include "ompt/gomp/worksharing.h"
 
+#include "ompt/gomp/schedule.h"
+
 THREAD_LOCAL bool gomp_after_single;
 
 /** The functions that hand out the next piece of work need no wrapper. */
@@ -11,36 +13,43 @@ THREAD_LOCAL bool gomp_after_single;
 		gomp_after_single = false;                                                         \
 		if (runtime_is_recorded(runtime))                                                  \
 			omp_enter(construct, CALLER);                                              \
+		else                                                                               \
+			omp_next_loop_is_dynamic = (construct) == OMP_DYNAMIC_LOOP;                \
 		return NEXT(runtime, function)(VALUES_##words);                                    \
 	}
 
-/* X(form, version, arguments, version and arguments with unsigned long long bounds) */
-#define LOOP_FORMS(X)                                                                              \
-	X(static_start, "GOMP_1.0", 6, "GOMP_2.0", 7)                                              \
-	X(dynamic_start, "GOMP_1.0", 6, "GOMP_2.0", 7)                                             \
-	X(guided_start, "GOMP_1.0", 6, "GOMP_2.0", 7)                                              \
-	X(runtime_start, "GOMP_1.0", 5, "GOMP_2.0", 6)                                             \
-	X(ordered_static_start, "GOMP_1.0", 6, "GOMP_2.0", 7)                                      \
-	X(ordered_dynamic_start, "GOMP_1.0", 6, "GOMP_2.0", 7)                                     \
-	X(ordered_guided_start, "GOMP_1.0", 6, "GOMP_2.0", 7)                                      \
-	X(ordered_runtime_start, "GOMP_1.0", 5, "GOMP_2.0", 6)                                     \
-	X(nonmonotonic_dynamic_start, "GOMP_4.5", 6, "GOMP_4.5", 7)                                \
-	X(nonmonotonic_guided_start, "GOMP_4.5", 6, "GOMP_4.5", 7)                                 \
-	X(nonmonotonic_runtime_start, "GOMP_5.0", 5, "GOMP_5.0", 6)                                \
-	X(maybe_nonmonotonic_runtime_start, "GOMP_5.0", 5, "GOMP_5.0", 6)                          \
-	X(doacross_static_start, "GOMP_4.5", 5, "GOMP_4.5", 5)                                     \
-	X(doacross_dynamic_start, "GOMP_4.5", 5, "GOMP_4.5", 5)                                    \
-	X(doacross_guided_start, "GOMP_4.5", 5, "GOMP_4.5", 5)                                     \
-	X(doacross_runtime_start, "GOMP_4.5", 4, "GOMP_4.5", 4)                                    \
-	X(start, "GOMP_5.0", 9, "GOMP_5.0", 10)                                                    \
-	X(ordered_start, "GOMP_5.0", 9, "GOMP_5.0", 10)                                            \
-	X(doacross_start, "GOMP_5.0", 8, "GOMP_5.0", 8)
+/** The second version and number of arguments are those with unsigned long long bounds. */
+#define WRAP_LOOP(form, version, words, ull_version, ull_words, construct)                         \
+	WRAP_START(GOMP_loop_##form, version, words, construct)                                    \
+	WRAP_START(GOMP_loop_ull_##form, ull_version, ull_words, construct)
 
-#define WRAP_LOOP(form, version, words, ull_version, ull_words)                                    \
-	WRAP_START(GOMP_loop_##form, version, words, OMP_LOOP)                                     \
-	WRAP_START(GOMP_loop_ull_##form, ull_version, ull_words, OMP_LOOP)
+WRAP_LOOP(static_start, "GOMP_1.0", 6, "GOMP_2.0", 7, OMP_LOOP)
+WRAP_LOOP(dynamic_start, "GOMP_1.0", 6, "GOMP_2.0", 7, OMP_DYNAMIC_LOOP)
+WRAP_LOOP(guided_start, "GOMP_1.0", 6, "GOMP_2.0", 7, OMP_DYNAMIC_LOOP)
+WRAP_LOOP(runtime_start, "GOMP_1.0", 5, "GOMP_2.0", 6, RUNTIME_LOOP)
+WRAP_LOOP(ordered_static_start, "GOMP_1.0", 6, "GOMP_2.0", 7, OMP_LOOP)
+WRAP_LOOP(ordered_dynamic_start, "GOMP_1.0", 6, "GOMP_2.0", 7, OMP_DYNAMIC_LOOP)
+WRAP_LOOP(ordered_guided_start, "GOMP_1.0", 6, "GOMP_2.0", 7, OMP_DYNAMIC_LOOP)
+WRAP_LOOP(ordered_runtime_start, "GOMP_1.0", 5, "GOMP_2.0", 6, RUNTIME_LOOP)
+WRAP_LOOP(nonmonotonic_dynamic_start, "GOMP_4.5", 6, "GOMP_4.5", 7, OMP_DYNAMIC_LOOP)
+WRAP_LOOP(nonmonotonic_guided_start, "GOMP_4.5", 6, "GOMP_4.5", 7, OMP_DYNAMIC_LOOP)
+WRAP_LOOP(nonmonotonic_runtime_start, "GOMP_5.0", 5, "GOMP_5.0", 6, RUNTIME_LOOP)
+WRAP_LOOP(maybe_nonmonotonic_runtime_start, "GOMP_5.0", 5, "GOMP_5.0", 6, RUNTIME_LOOP)
+WRAP_LOOP(doacross_static_start, "GOMP_4.5", 5, "GOMP_4.5", 5, OMP_LOOP)
+WRAP_LOOP(doacross_dynamic_start, "GOMP_4.5", 5, "GOMP_4.5", 5, OMP_DYNAMIC_LOOP)
+WRAP_LOOP(doacross_guided_start, "GOMP_4.5", 5, "GOMP_4.5", 5, OMP_DYNAMIC_LOOP)
+WRAP_LOOP(doacross_runtime_start, "GOMP_4.5", 4, "GOMP_4.5", 4, RUNTIME_LOOP)
 
-LOOP_FORMS(WRAP_LOOP)
+#define WRAP_ANY_SCHEDULE(function, words, argument)                                               \
+	WRAP_START(function, "GOMP_5.0", words, loop_of_schedule_argument(runtime, argument))
+
+WRAP_ANY_SCHEDULE(GOMP_loop_start, 9, d)
+WRAP_ANY_SCHEDULE(GOMP_loop_ordered_start, 9, d)
+WRAP_ANY_SCHEDULE(GOMP_loop_doacross_start, 8, c)
+WRAP_ANY_SCHEDULE(GOMP_loop_ull_start, 10, e)
+WRAP_ANY_SCHEDULE(GOMP_loop_ull_ordered_start, 10, e)
+WRAP_ANY_SCHEDULE(GOMP_loop_ull_doacross_start, 8, c)
+
 WRAP_START(GOMP_sections_start, "GOMP_1.0", 1, OMP_SECTIONS)
 WRAP_START(GOMP_sections2_start, "GOMP_5.0", 3, OMP_SECTIONS)
 

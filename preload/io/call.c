@@ -106,9 +106,14 @@ void call_end_with(const struct call *call, int64_t value)
 		kernel_count_bytes(call, (uint64_t)value);
 }
 
+OWN_CALLS static int negated_errno(void)
+{
+	return -errno;
+}
+
 void call_end(const struct call *call, int64_t result)
 {
-	call_end_with(call, likely(result >= 0) ? result : -errno);
+	call_end_with(call, likely(result >= 0) ? result : negated_errno());
 }
 
 void call_end_with_path(struct call *call, int result, int folder, const char *path)
@@ -119,7 +124,7 @@ void call_end_with_path(struct call *call, int result, int folder, const char *p
 	struct io_record *record = pen.record;
 	if (!record)
 		return;
-	call_fill(record, call, result >= 0 ? result : -errno);
+	call_fill(record, call, result >= 0 ? result : negated_errno());
 	record_commit(pen, RECORD_IO_END, call->name,
 		      sizeof(*record) + path_copy(record->path, folder, path));
 }

@@ -177,6 +177,38 @@ def test_gcc_code_on_llvm_runtime_is_recorded_once(box, record):
     assert len(trace.regions("!$omp parallel @omp_paths.c:")) == 102
 
 
+def build_for(box, runtime, *arguments):
+    """The program and its environment. "gcc on llvm" is gcc's code on LLVM's runtime."""
+    if runtime == "gcc on llvm":
+        (box.folder / "libgomp.so.1").symlink_to(system_library("clang", "libomp.so.5"))
+    program = box.compile(*arguments, compiler=runtime.split()[0])
+    return program, TWO_THREADS | {"LD_LIBRARY_PATH": "."}
+
+
+@pytest.mark.parametrize("runtime", ["clang"])
+def test_regions_whose_fork_is_a_tail_call(box, launch, runtime):
+    program, env = build_for(box, runtime, "omp_region_lines", "-O2")
+    regions = launch(program, env=env).trace.threads[0].regions("!$omp parallel")
+    assert Counter(region.name for region in regions) == {
+        f"!$omp parallel @omp_region_lines.c:{line_of('omp_region_lines.c', mark)}": count
+        for mark, count in {"scale": 11, "add": 10, "each": 1, "maybe": 3}.items()}
+
+
+@pytest.mark.parametrize("runtime", ["gcc", "clang", "gcc on llvm"])
+def test_loops_tell_a_dynamic_schedule(box, launch, runtime):
+    program, env = build_for(box, runtime, "omp_schedules")
+    trace = launch(program, env=env).trace
+    found = {}
+    for context in trace.definitions.calling_contexts:
+        loop = context.region
+        if loop.name.startswith("!$omp for"):
+            while not context.region.name.startswith(("dynamic_", "static_")):
+                context = context.parent
+            found.setdefault(context.region.name.partition(".")[0], set()).add(loop.description)
+    assert len(found) == 7
+    assert found == {name: {"dynamic schedule" if "dynamic" in name else ""} for name in found}
+
+
 def test_calls_of_old_compilers(box, record):
     trace = record(box.compile("omp_old_abi"), env=TWO_THREADS).trace
     assert counts_in(trace, "main") == {"parallel": 4, "for": 2, "implicit barrier": 4}

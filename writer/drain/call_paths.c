@@ -4,17 +4,6 @@
 
 #define MAX_PATH_NODES (1 << 16)
 
-bool module_is_one_of(const struct module *module, const char *const *names, size_t count)
-{
-	const char *name = module ? basename(module->path) : "";
-	for (size_t i = 0; i < count; i++) {
-		size_t length = strlen(names[i]);
-		if (!strncmp(name, names[i], length) && strchr(".-", name[length]))
-			return true;
-	}
-	return false;
-}
-
 void call_path_take_stack(struct thread *thread, const struct stack_record *record)
 {
 	struct sent_stack *stack = &thread->sent_stack;
@@ -80,6 +69,7 @@ static uint64_t learn(struct thread *thread, frame_selector *select)
 		thread->process->space,
 		&(struct stack_copy){ registers, stack->bytes.items, stack->bytes.count }, frames,
 		MAX_FRAMES, &end);
+	tracer_frames_remove(&thread->model->own_calls, frames, &count);
 	struct frame_range range = { frames, count, .truncated = end != UNWIND_WHOLE };
 	select(thread, &range);
 	if (range.ignores_outer_frames)

@@ -57,6 +57,3 @@ uint32_t call_path_node(struct model *model, uint32_t outer, const struct call_p
 size_t call_path_shared_frames(const struct call_path *path, const struct frame *frames,
 			       size_t count);
 void call_paths_deinit(struct call_paths *paths);
-
-/** Whether a module is one of the libraries with these names, in any version. */
-bool module_is_one_of(const struct module *module, const char *const *names, size_t count);

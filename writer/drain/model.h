@@ -10,6 +10,7 @@
 #include "writer/drain/cpus.h"
 #include "writer/drain/io/state.h"
 #include "writer/drain/openmp/state.h"
+#include "writer/drain/tracer_frames.h"
 #include "writer/drain/unrecorded.h"
 
 /** A frame takes at least one word of the largest stack that a sample copies. */
@@ -103,6 +104,8 @@ struct model {
 	bool scheduling;
 
 	uint32_t blocked_region, preempted_region, truncated_region, ring_wait_region;
+	uint32_t tracer_region; /**< 0 until it is needed. */
+	struct own_calls own_calls;
 	struct call_paths call_paths;
 	struct collected_model collected;
 	struct counters_model counters;

@@ -111,13 +111,50 @@ static uint32_t add_frame(const struct owner *owner, uint32_t node, const struct
 	return catalog_node(&model->catalog, node, 0, site);
 }
 
-static uint32_t add_user_stack(const struct owner *owner, uint32_t node,
-			       const struct observation *sample)
+/** Fills model->frames. @return How many there are. */
+static size_t find_user_frames(const struct owner *owner, const struct observation *sample,
+			       enum unwind_end *end_ret)
+{
+	if (sample->sample.register_count)
+		return unwind_copy(owner, sample, end_ret);
+	if (sample->sample.user_depth)
+		return follow_chain(owner, sample, end_ret);
+	*end_ret = UNWIND_WHOLE;
+	if (sample->sample.in_kernel)
+		return 0;
+	owner->model->frames[0] =
+		address_space_locate(owner->process->space, sample->sample.address);
+	return 1;
+}
+
+static uint32_t add_tracer(struct model *model, uint32_t node)
+{
+	if (unlikely(!model->tracer_region))
+		model->tracer_region =
+			catalog_region(&model->catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<tracer>");
+	return catalog_node(&model->catalog, node, model->tracer_region, (struct site){ 0 });
+}
+
+static uint32_t add_kernel_stack(struct model *model, uint32_t node,
+				 const struct observation *sample)
+{
+	struct catalog *catalog = &model->catalog;
+	/* The first of the chain is the sampled address; the others are return addresses. */
+	for (size_t i = sample->sample.kernel_depth; i-- > 1;)
+		node = catalog_node(catalog, node, 0, kernel_site(model, sample->data[i] - 1));
+	return catalog_node(catalog, node, 0, kernel_site(model, sample->sample.address));
+}
+
+static uint32_t sample_node(const struct owner *owner, uint32_t node,
+			    const struct observation *sample)
 {
 	struct model *model = owner->model;
+	model->samples++;
 	enum unwind_end end;
-	size_t depth = sample->sample.register_count ? unwind_copy(owner, sample, &end)
-						     : follow_chain(owner, sample, &end);
+	size_t depth = find_user_frames(owner, sample, &end);
+	bool in_tracer = tracer_frames_remove(&model->own_calls, model->frames, &depth);
+	if (in_tracer && owner->thread && timeline_find(owner->thread, SCOPE_RING_WAIT, 0))
+		return add_tracer(model, node);
 	if (owner->thread && openmp_trim_stack(owner->thread, model->frames, &depth))
 		end = UNWIND_WHOLE;
 	if (owner->thread)
@@ -128,29 +165,10 @@ static uint32_t add_user_stack(const struct owner *owner, uint32_t node,
 		node = catalog_node(&model->catalog, node, model->truncated_region,
 				    (struct site){ 0 });
 	while (depth--)
-		node = add_frame(owner, node, &model->frames[depth], sample, !depth);
-	return node;
-}
-
-static uint32_t sample_node(const struct owner *owner, uint32_t node,
-			    const struct observation *sample)
-{
-	struct model *model = owner->model;
-	struct catalog *catalog = &model->catalog;
-	model->samples++;
-	if (sample->sample.register_count || sample->sample.user_depth) {
-		node = add_user_stack(owner, node, sample);
-	} else if (!sample->sample.in_kernel) {
-		struct frame leaf =
-			address_space_locate(owner->process->space, sample->sample.address);
-		node = add_frame(owner, node, &leaf, sample, true);
-	}
-	if (!sample->sample.in_kernel)
-		return node;
-	/* The first of the chain is the sampled address; the others are return addresses. */
-	for (size_t i = sample->sample.kernel_depth; i-- > 1;)
-		node = catalog_node(catalog, node, 0, kernel_site(model, sample->data[i] - 1));
-	return catalog_node(catalog, node, 0, kernel_site(model, sample->sample.address));
+		node = add_frame(owner, node, &model->frames[depth], sample, !depth && !in_tracer);
+	if (in_tracer)
+		return add_tracer(model, node);
+	return sample->sample.in_kernel ? add_kernel_stack(model, node, sample) : node;
 }
 
 uint32_t samples_add_stack(struct model *model, struct process *process, uint32_t node,

@@ -14,9 +14,8 @@
 static bool belongs_to_runtime(const struct module *module)
 {
 	static const char *const runtimes[] = {
-		"liblo2s_preload", "liblo2s_cupti",	  "libcupti",	 "libcuda",
-		"libcudart",	   "liblo2s_rocprofiler", "libamdhip64", "libhsa-runtime64",
-		"libomptarget",	   "librocprofiler",	  "libomp",
+		"libcupti",	    "libcuda",	    "libcudart",      "libamdhip64",
+		"libhsa-runtime64", "libomptarget", "librocprofiler", "libomp",
 	};
 	return module_is_one_of(module, runtimes, COUNT_OF(runtimes));
 }

@@ -79,12 +79,12 @@ static uint32_t file_of_call(struct thread *thread, const struct io_record *reco
 static void select_first_caller(const struct thread *thread, struct frame_range *range)
 {
 	(void)thread;
-	static const char *const libraries[] = { "liblo2s_preload", IO_LIBRARIES };
+	static const char *const libraries[] = { IO_LIBRARIES };
 	/* The flush at exit has no caller but libc, and then keeps the outermost frame of that. */
 	while (range->count > 1 &&
 	       module_is_one_of(range->frames->module, libraries, COUNT_OF(libraries)))
 		range->frames++, range->count--;
-	range->count = 1;
+	range->count = min_u64(range->count, 1);
 	range->ignores_outer_frames = true;
 }
 

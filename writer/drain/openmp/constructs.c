@@ -7,6 +7,7 @@ static const struct {
 } constructs[OMP_CONSTRUCT_COUNT] = {
 	[OMP_PARALLEL] = { "!$omp parallel", ROLE_PARALLEL },
 	[OMP_LOOP] = { "!$omp for", ROLE_LOOP },
+	[OMP_DYNAMIC_LOOP] = { "!$omp for", ROLE_DYNAMIC_LOOP },
 	[OMP_SECTIONS] = { "!$omp sections", ROLE_SECTIONS },
 	[OMP_SINGLE] = { "!$omp single", ROLE_SINGLE },
 	[OMP_WORKSHARE] = { "!$omp workshare", ROLE_OPENMP_CODE },
@@ -39,14 +40,18 @@ static struct place enclosing_place(const struct thread *thread)
 	return (struct place){ 0 };
 }
 
+struct site site_of_code(struct thread *thread, uint64_t code, uint64_t time)
+{
+	uint64_t return_address = code & CODE_IS_FUNCTION ? (code & ~CODE_IS_FUNCTION) + 1 : code;
+	return process_call_site(thread->process, return_address, time);
+}
+
 struct place place_of_code(struct thread *thread, uint64_t code, uint64_t time)
 {
-	bool is_function = code & CODE_IS_FUNCTION;
-	struct site site =
-		process_call_site(thread->process, (code & ~CODE_IS_FUNCTION) + is_function, time);
-	if (site.module && owner_of(site.module) != OWNER_RUNTIME)
-		return (struct place){ site, is_function };
-	return enclosing_place(thread);
+	struct site site = site_of_code(thread, code, time);
+	if (!site.module || owner_of(site.module) == OWNER_OPENMP || is_tracer(site.module))
+		return enclosing_place(thread);
+	return (struct place){ site, code & CODE_IS_FUNCTION };
 }
 
 uint32_t construct_node(struct model *model, uint32_t parent, enum omp_construct construct,
@@ -79,7 +84,8 @@ struct scope *construct_find(struct thread *thread, enum omp_construct construct
 		struct scope *scope = &thread->scopes.items[i];
 		if (scope->type != SCOPE_CONSTRUCT)
 			continue;
-		if (scope->key == construct)
+		if (scope->key == construct ||
+		    (scope->key == OMP_DYNAMIC_LOOP && construct == OMP_LOOP))
 			return scope;
 		if (scope->key == OMP_PARALLEL || scope->key == OMP_TASK)
 			break;
@@ -103,6 +109,9 @@ static void enter(struct thread *thread, const struct omp_record *record)
 		if (last->type == SCOPE_CONSTRUCT && shares_work(last->key))
 			timeline_leave(thread, time, 0);
 	}
+	const struct scope *member = construct == OMP_LOOP ? team_scope(thread) : NULL;
+	if (member && member->team->shares_dynamic_loop)
+		construct = OMP_DYNAMIC_LOOP;
 	construct_enter(thread, time, construct, place_of_code(thread, record->code, time));
 }
 

@@ -2,23 +2,6 @@
 #include "writer/drain/accelerators/accelerators.h"
 #include "writer/drain/openmp/parts.h"
 
-enum code_owner owner_of(struct module *module)
-{
-	static const char *const runtimes[] = { "liblo2s_preload", "libgomp", "libomp",
-						"libiomp5" };
-	static const char *const system[] = { "libc", "libpthread", "ld", "[vdso]" };
-	if (!module)
-		return OWNER_PROGRAM;
-	if (likely(module->traits))
-		return module->traits;
-	module->traits = OWNER_PROGRAM;
-	if (module_is_one_of(module, runtimes, COUNT_OF(runtimes)))
-		module->traits = OWNER_RUNTIME;
-	else if (module_is_one_of(module, system, COUNT_OF(system)))
-		module->traits = OWNER_SYSTEM;
-	return module->traits;
-}
-
 /** The scope of the team of the innermost parallel region; NULL outside any. */
 static const struct scope *parallel_team_scope(const struct thread *thread)
 {
@@ -35,7 +18,7 @@ static const struct scope *parallel_team_scope(const struct thread *thread)
 static bool keep_body(const struct frame *frames, size_t *count)
 {
 	for (size_t i = 1; i < *count; i++) {
-		if (owner_of(frames[i].module) == OWNER_RUNTIME &&
+		if (owner_of(frames[i].module) == OWNER_OPENMP &&
 		    owner_of(frames[i - 1].module) == OWNER_PROGRAM) {
 			*count = i;
 			return true;
@@ -53,7 +36,7 @@ bool openmp_trim_stack(const struct thread *thread, const struct frame *frames, 
 	/* What was found may be the body of an enclosing region, up to the fork of this one. */
 	const struct call_path *path = member->key == 0 ? member->team->path : NULL;
 	if (path && path->count && call_path_shared_frames(path, frames, *count) == path->count &&
-	    owner_of(frames[*count - path->count - 1].module) == OWNER_RUNTIME) {
+	    owner_of(frames[*count - path->count - 1].module) == OWNER_OPENMP) {
 		*count -= path->count;
 		return true;
 	}
@@ -61,7 +44,7 @@ bool openmp_trim_stack(const struct thread *thread, const struct frame *frames, 
 		return true;
 	/* In the runtime itself: keep its frames, without those that led to it. */
 	size_t outermost = *count;
-	while (outermost && owner_of(frames[outermost - 1].module) != OWNER_RUNTIME)
+	while (outermost && owner_of(frames[outermost - 1].module) != OWNER_OPENMP)
 		outermost--;
 	if (outermost)
 		*count = outermost;
@@ -80,8 +63,8 @@ void openmp_trim_path(const struct thread *thread, struct frame_range *range)
 
 static void select_fork_path(const struct thread *thread, struct frame_range *range)
 {
-	/* The fork's own frames, in our library and the runtime, would look like a body's start. */
-	while (range->count && owner_of(range->frames->module) == OWNER_RUNTIME)
+	/* The fork's own frames, in the runtime, would look like a body's start. */
+	while (range->count && owner_of(range->frames->module) == OWNER_OPENMP)
 		range->frames++, range->count--;
 	openmp_trim_path(thread, range);
 	accelerators_trim_stack(thread, range->frames, &range->count);

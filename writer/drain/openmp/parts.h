@@ -15,11 +15,13 @@ struct team {
 	struct table series_by_size;
 	struct series *series; /**< NULL until a member has told the size. */
 	uint32_t arrived;
-	bool is_hidden;	    /**< It is the runtime's own, and stays out of the trace. */
-	struct table tasks; /**< By id. */
+	bool shares_dynamic_loop; /**< See struct fork_record. */
+	bool is_hidden;		  /**< It is the runtime's own, and stays out of the trace. */
+	struct table tasks;	  /**< By id. */
 };
 
 /* constructs.c */
+struct site site_of_code(struct thread *thread, uint64_t code, uint64_t time);
 /** Where a record's code is. A place that says nothing gives way to the enclosing region's. */
 struct place place_of_code(struct thread *thread, uint64_t code, uint64_t time);
 uint32_t construct_node(struct model *model, uint32_t parent, enum omp_construct construct,
@@ -39,13 +41,6 @@ struct scope *team_scope(const struct thread *thread);
 struct scope *team_scope_for_task(struct thread *thread, uint64_t time);
 
 /* fork_paths.c */
-enum code_owner {
-	OWNER_PROGRAM = 1,
-	OWNER_RUNTIME, /**< An OpenMP runtime, or our own library. */
-	OWNER_SYSTEM,  /**< What a runtime calls for its own ends. */
-};
-
-enum code_owner owner_of(struct module *module);
 /** Sets the team's path and base node. */
 void fork_path_assign(struct thread *thread, struct team *team, uint64_t path_id);
 

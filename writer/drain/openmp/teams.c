@@ -27,6 +27,7 @@ static struct team *reuse_team(struct thread *thread)
 	}
 	team->series = NULL;
 	team->arrived = 0;
+	team->shares_dynamic_loop = false;
 	return team;
 }
 
@@ -41,8 +42,8 @@ static bool is_forked_by_runtime(struct thread *thread, const struct team *team,
 		if (owner_of(team->path->sites[i].module) == OWNER_PROGRAM)
 			return false;
 	}
-	struct site site = process_call_site(thread->process, record->code, record->header.time);
-	return owner_of(site.module) == OWNER_RUNTIME;
+	struct site site = site_of_code(thread, record->code, record->header.time);
+	return owner_of(site.module) == OWNER_OPENMP;
 }
 
 void team_fork(struct thread *thread, const struct fork_record *record)
@@ -54,6 +55,7 @@ void team_fork(struct thread *thread, const struct fork_record *record)
 		table_remove(teams, team->id, BY_ID);
 	table_put(teams, id, BY_ID, (uintptr_t)team);
 	team->id = id;
+	team->shares_dynamic_loop = record->is_dynamic_loop;
 	team->place = place_of_code(thread, record->omp.code, time);
 	fork_path_assign(thread, team, record->path);
 	team->is_hidden = is_forked_by_runtime(thread, team, &record->omp);

@@ -1,0 +1,24 @@
+/*
+ * Tells the OMPT tool the body of a parallel region. The runtime gives it only a return address,
+ * which lies in another function where the fork is a tail call.
+ */
+#include "ompt/gomp/runtime.h"
+
+#ifdef __x86_64__
+/* These take any number of arguments, so they must jump with the stack as they found it. */
+#define WRAP_FORK(function)                                                                        \
+	GOMP_WRAPPER(__attribute__((naked)) void, function, LLVM_VERSION, (void))                  \
+	{                                                                                          \
+		JUMP_TO_RESULT_OF(before##function);                                               \
+	}                                                                                          \
+	__attribute__((used)) static void *before##function(void *location, int count, void *body) \
+	{                                                                                          \
+		(void)location;                                                                    \
+		(void)count;                                                                       \
+		omp_next_fork = (struct omp_fork){ .code = function_code(body) };                  \
+		return NEXT(runtime_of(body), function);                                           \
+	}
+
+WRAP_FORK(__kmpc_fork_call)
+WRAP_FORK(__kmpc_fork_call_if)
+#endif
