@@ -125,7 +125,7 @@ def test_a_pmus_event_is_sampled(box):
 
 def test_default_samples_every_kind_of_core(box):
     result = box.run(*machine_with(box, HYBRID), box.launcher, "true")
-    assert "several kinds of core, so cpu-clock was sampled" in result.stderr
+    assert " of cpu-clock" in result.stderr and "only on the cores" not in result.stderr
 
 
 def test_one_kind_of_core_is_named_in_the_summary(box):

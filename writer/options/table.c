@@ -124,11 +124,12 @@ static const struct option_row rows[] = {
 	  .name = "instruction-sampling", FIELD(CHOICE, sampling), .shows_no = true,
 	  .help = "Take samples. Default: on, except under -a." },
 	{ .name = "event", .letter = 'e', FIELD(STRING, event), .value_name = "EVENT",
-	  .help = "What triggers a sample. Default: instructions, or cpu-clock without a PMU." },
+	  .help = "What triggers a sample. Default: cpu-clock. The report gives times for a clock, "
+		  "and counts for any other event." },
 	{ .name = "count", .letter = 'c', FIELD(NUMBER, count), .value_name = "N",
 	  .min = 1, .max = INT64_MAX, .rival = "frequency", .excludes_rival = true,
-	  .help = "Take a sample every N events. Default: 11010113 instructions, or about 1 kHz "
-		  "without a PMU." },
+	  .help = "Take a sample every N events. A clock counts nanoseconds. Default: 1003001 for "
+		  "a clock, and otherwise 11010113." },
 	{ .name = "frequency", .letter = 'F', FIELD(NUMBER, frequency), .value_name = "HZ",
 	  .min = 1, .max = 1000000, .rival = "count", .excludes_rival = true,
 	  .help = "Take this many samples in a second of CPU time." },

@@ -9,11 +9,10 @@
 #include "writer/perf/native_clock.h"
 #include "writer/unwind/unwind.h"
 
-#define DEFAULT_EVENT "instructions"
+#define DEFAULT_EVENT "cpu-clock"
 #define DEFAULT_COUNT UINT64_C(11010113)
-#define FALLBACK_EVENT "cpu-clock"
 /* Just off 1 kHz, so that sampling does not fall into step with the kernel's tick. */
-#define FALLBACK_PERIOD_NS UINT64_C(1003001)
+#define DEFAULT_PERIOD_NS UINT64_C(1003001)
 #define SHORTEST_PERIOD_NS (10 * NS_PER_US)
 /* Linux 6.0, which is newer than some of the headers that this is built with. */
 #define FORMAT_LOST (1U << 4)
@@ -76,16 +75,14 @@ static struct perf_event_attr silent_event(const struct options *options)
 static bool choose_period(struct perf_plan *plan, const struct options *options,
 			  struct perf_event_attr *attr)
 {
-	plan->period_is_time = event_counts_time(attr) || options->frequency;
+	plan->period_is_time = event_counts_time(attr);
+	/* For another event than a clock, the kernel varies the period to reach a frequency. */
 	if (options->frequency)
-		plan->period = NS_PER_S / options->frequency;
-	else if (options->count && (options->event || !event_counts_time(attr)))
-		plan->period = options->count;
+		plan->period = plan->period_is_time ? NS_PER_S / options->frequency : 0;
 	else if (options->count)
-		plan->period = (uint64_t)((double)options->count / (double)DEFAULT_COUNT *
-					  (double)FALLBACK_PERIOD_NS);
+		plan->period = options->count;
 	else
-		plan->period = event_counts_time(attr) ? FALLBACK_PERIOD_NS : DEFAULT_COUNT;
+		plan->period = event_counts_time(attr) ? DEFAULT_PERIOD_NS : DEFAULT_COUNT;
 	if (event_counts_time(attr) && plan->period < SHORTEST_PERIOD_NS) {
 		plan->period = SHORTEST_PERIOD_NS;
 		array_append(&plan->notes, xstrdup("the sampling period was raised to the kernel's "
@@ -139,17 +136,15 @@ static size_t choose_encoding(struct perf_plan *plan, const struct event *event)
 		if (count_usable_cpus(&all[i].cpus) > count_usable_cpus(&all[best].cpus))
 			best = i;
 	if (all[best].cpus.count && all[best].cpus.count < (size_t)get_nprocs())
-		array_append(
-			&plan->notes,
-			xasprintf("'%s' was sampled only on the cores of %s; -e " FALLBACK_EVENT
-				  " samples on all",
-				  event->name, all[best].pmu));
+		array_append(&plan->notes,
+			     xasprintf("'%s' was sampled only on the cores of %s; -e " DEFAULT_EVENT
+				       " samples on all",
+				       event->name, all[best].pmu));
 	return best;
 }
 
-/** @return 0, ALREADY_REPORTED, or EXDEV if the default would miss some kind of core. */
-static int resolve_sampler(struct perf_plan *plan, const char *name, bool is_default,
-			   struct perf_event_attr *attr)
+/** @return 0 or ALREADY_REPORTED. */
+static int resolve_sampler(struct perf_plan *plan, const char *name, struct perf_event_attr *attr)
 {
 	struct event event;
 	if (!event_resolve(name, &event))
@@ -160,8 +155,6 @@ static int resolve_sampler(struct perf_plan *plan, const char *name, bool is_def
 			  "choose another from lo2s-run --list-events",
 			  name);
 		error = ALREADY_REPORTED;
-	} else if (is_default && event.encodings.count > 1) {
-		error = EXDEV;
 	} else {
 		event_apply(&event, choose_encoding(plan, &event), attr);
 	}
@@ -175,7 +168,7 @@ static int try_sampling(struct perf_plan *plan, const struct options *options, c
 {
 	struct perf_event_attr attr = plan->events[EVENT_SAMPLER];
 	attr.exclude_kernel = options->kernel == CHOICE_OFF;
-	int error = resolve_sampler(plan, name, !options->event, &attr);
+	int error = resolve_sampler(plan, name, &attr);
 	if (error)
 		return error;
 	if (!choose_period(plan, options, &attr))
@@ -203,15 +196,6 @@ static bool plan_sampling(struct perf_plan *plan, const struct options *options)
 	const char *name = options->event ? options->event : DEFAULT_EVENT;
 	bool needs_kernel = false;
 	int error = try_sampling(plan, options, name, &needs_kernel);
-	if (error > 0 && !options->event) {
-		const char *cause = error == EXDEV ? "this processor has several kinds of core"
-						   : "this machine cannot count " DEFAULT_EVENT;
-		name = FALLBACK_EVENT;
-		error = try_sampling(plan, options, name, &needs_kernel);
-		if (!error)
-			array_append(&plan->notes,
-				     xasprintf("%s, so " FALLBACK_EVENT " was sampled", cause));
-	}
 	if (error == EINVAL) {
 		log_error(
 			"cannot sample '%s': its PMU refuses these terms or modifiers, or can only "
