@@ -42,4 +42,5 @@ struct writer_ready {
 struct program_end {
 	int32_t wait_status;
 	int32_t started; /**< 0 if exec failed: the writer then leaves nothing and says nothing. */
+	uint64_t cpu_time; /**< In nanoseconds, with that of the children that it has waited for. */
 };

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <sys/stat.h>
@@ -65,7 +66,9 @@ bool task_status_read(int pid, int tid, struct task_status *ret)
 	ret->parent_pid = (int)fields[4];
 	ret->exiting = fields[9] & TASK_FLAG_EXITING;
 	ret->thread_count = (int)fields[20];
-	ret->start_time = (uint64_t)fields[22] * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	uint64_t tick = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+	ret->start_time = (uint64_t)fields[22] * tick;
+	ret->children_time = (uint64_t)(fields[16] + fields[17]) * tick;
 	ret->cpu = (int)fields[39];
 	ret->wait_status = (int)fields[52];
 	return true;
@@ -209,4 +212,17 @@ bool has_capability(unsigned capability)
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
 	sys(capget, &header, sets);
 	return sets[CAP_TO_INDEX(capability)].effective >> capability % 32 & 1;
+}
+
+void list_allowed_cpus(int tid, id_list *list)
+{
+	size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
+	AUTO_FREE cpu_set_t *allowed = xcalloc(size, 1);
+	if (sched_getaffinity(tid, size, allowed))
+		return;
+	for (size_t cpu = 0, count = (size_t)CPU_COUNT_S(size, allowed); list->count < count;
+	     cpu++) {
+		if (CPU_ISSET_S(cpu, size, allowed))
+			array_append(list, (int)cpu);
+	}
 }

@@ -14,15 +14,19 @@ char *read_text(const char *path_format, ...) PRINTF_LIKE(1);
 /** The number that a file starts with. */
 long long read_number(const char *path, long long fallback);
 
+/** The most that Linux can be built for. */
+#define MAX_CPUS 8192
+
 struct task_status {
 	char name[TASK_NAME_SIZE];
 	char state; /**< As ps shows it: R, S, Z. */
 	int parent_pid;
 	int thread_count;
-	int cpu;	     /**< Where it ran last. */
-	int wait_status;     /**< Of a zombie. */
-	bool exiting;	     /**< True of a zombie too. */
-	uint64_t start_time; /**< On CLOCK_BOOTTIME, rounded down to a tick. */
+	int cpu;		/**< Where it ran last. */
+	int wait_status;	/**< Of a zombie. */
+	bool exiting;		/**< True of a zombie too. */
+	uint64_t start_time;	/**< On CLOCK_BOOTTIME, rounded down to a tick. */
+	uint64_t children_time; /**< The CPU time of those that it has waited for, likewise. */
 };
 
 /** As a thread's id: the status of the process, whose first thread may have ended otherwise. */
@@ -49,6 +53,8 @@ void process_list_threads(int pid, id_list *list);
 void task_list_children(int pid, int tid, id_list *list);
 /** Reads a list like "0-3,8". */
 void list_cpus(const char *text, id_list *list);
+/** Fills an empty list, in rising order. @param tid 0 for the caller. */
+void list_allowed_cpus(int tid, id_list *list);
 void list_online_cpus(id_list *list);
 
 /** A number in a CPU's topology folder, such as "core_id"; the fallback where it is unknown. */

@@ -9,7 +9,8 @@ struct child {
 	pid_t pid; /**< 0 in the child itself. */
 	int socket;
 	bool stopped, ended;
-	int wait_status; /**< Once it has ended. */
+	int wait_status;   /**< Once it has ended. */
+	uint64_t cpu_time; /**< Likewise, where supervise() has seen that. */
 };
 
 /** Like fork(), leaving each side with its end of a socket. Exits if that fails. */

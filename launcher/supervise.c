@@ -1,6 +1,7 @@
 #include "launcher/supervise.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -8,12 +9,18 @@
 #include "launcher/program.h"
 #include "launcher/witness.h"
 
+static uint64_t nanoseconds(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
 /* Other children are reaped too: a container's first process inherits every orphan. */
 static void collect_states(struct job *job)
 {
 	struct child *children[] = { &job->program, &job->writer, &job->witness };
 	int status;
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
+	struct rusage usage;
+	for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage)) > 0;) {
 		for (size_t i = 0; i < COUNT_OF(children); i++) {
 			struct child *child = children[i];
 			if (child->pid != pid || child->ended)
@@ -21,6 +28,7 @@ static void collect_states(struct job *job)
 			child->stopped = WIFSTOPPED(status);
 			child->ended = WIFEXITED(status) || WIFSIGNALED(status);
 			child->wait_status = status;
+			child->cpu_time = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
 		}
 	}
 }
@@ -122,7 +130,8 @@ void supervise(struct job *job)
 		await_event(job);
 	child_signal(&job->witness, SIGKILL);
 
-	struct program_end end = { job->program.wait_status, program_started(&job->program) };
+	struct program_end end = { job->program.wait_status, program_started(&job->program),
+				   job->program.cpu_time };
 	send(job->writer.socket, &end, sizeof(end), MSG_NOSIGNAL);
 	while (!job->writer.ended) {
 		if (job->writer.stopped)

@@ -119,17 +119,24 @@ static void set_number(OTF2_Archive *archive, const char *name, uint64_t number)
 	set(archive, name, text);
 }
 
+static uint64_t sum_of(const struct merge *merge, const char *name)
+{
+	uint64_t sum = 0;
+	array_for_each (input, &merge->inputs) {
+		const char *number = input_property(input, name);
+		sum += number ? strtoull(number, NULL, 10) : 0;
+	}
+	return sum;
+}
+
 void write_properties(const struct merge *merge, OTF2_Archive *archive)
 {
 	const struct input *earliest = merge->inputs.items;
 	OTF2_Archive_SetCreator(archive, "lo2s " LO2S_VERSION);
 	OTF2_Archive_SetDescription(archive, earliest->description);
 	write_common(merge, archive);
-	uint64_t lost = 0;
 	const char *status = NULL;
 	array_for_each (input, &merge->inputs) {
-		const char *count = input_property(input, "LO2S::LOST_EVENTS");
-		lost += count ? strtoull(count, NULL, 10) : 0;
 		if (!status || !strcmp(status, "0"))
 			status = input_property(input, "LO2S::EXIT_STATUS");
 		set(archive, "LO2S::RECOVERED", input_property(input, "LO2S::RECOVERED"));
@@ -138,7 +145,13 @@ void write_properties(const struct merge *merge, OTF2_Archive *archive)
 	}
 	set(archive, "LO2S::STARTING_TIME", input_property(earliest, "LO2S::STARTING_TIME"));
 	set(archive, "LO2S::EXIT_STATUS", status);
-	set_number(archive, "LO2S::LOST_EVENTS", lost);
+	set_number(archive, "LO2S::LOST_EVENTS", sum_of(merge, "LO2S::LOST_EVENTS"));
+	static const char *const times[] = { "LO2S::CPU_TIME", "LO2S::WRITER_CPU_TIME",
+					     "LO2S::NODE_CPU_TIME" };
+	for (size_t i = 0; i < COUNT_OF(times); i++) {
+		if (sum_of(merge, times[i]))
+			set_number(archive, times[i], sum_of(merge, times[i]));
+	}
 	set_number(archive, "LO2S::MERGED", merge->runs.count);
 	AUTO_FREE char *pairs = xasprintf("%" PRIu64 ":%" PRIu64 " %" PRIu64 ":%" PRIu64,
 					  merge->start, merge->start, merge->end, merge->end);

@@ -8,11 +8,10 @@
 #include "collectors/x86_adapt/knobs.h"
 #include "common/events/list.h"
 #include "common/log.h"
+#include "common/procfs.h"
 #include "writer/convert/convert.h"
 #include "writer/session/check.h"
 #include "writer/session/session.h"
-
-#define MAX_CPUS 8192
 
 /** The program's limits and pinning were meant for the program. */
 static void use_what_is_allowed(void)

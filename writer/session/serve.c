@@ -88,6 +88,7 @@ static void hear_launcher(struct server *server)
 		return;
 	}
 	server->ending.started = end.started;
+	server->ending.last_times.program = end.cpu_time;
 	end_first(server, end.wait_status);
 }
 
@@ -98,6 +99,7 @@ static void check_first_process(struct server *server)
 	struct area *area = session->shared.area;
 	uint32_t exit_code = session->mode == MODE_PRELOADED ? area->exit_code : 0;
 	if (exit_code) {
+		server->ending.last_times.program = cpu_time_of_process(session->first_pid);
 		end_first(server, W_EXITCODE((int)(exit_code - 1) & 0xff, 0));
 		/* Its children may be waiting for it to end. */
 		if (session->options->wait_children)
@@ -153,6 +155,19 @@ static void take_signal(struct server *server)
 			server->first_ended || server->session->mode == MODE_ATTACHED;
 }
 
+static void end_cpu_times(struct server *server)
+{
+	const struct options *options = server->session->options;
+	struct cpu_times *times = &server->ending.last_times;
+	uint64_t of_program = times->program;
+	*times = cpu_times_read();
+	/* The kernel's account is of the whole run, not of a window in it. */
+	if (options->delay_ns || options->duration_ns)
+		*times = (struct cpu_times){ 0 };
+	else
+		times->program = of_program;
+}
+
 struct ending serve(struct session *session)
 {
 	ask_for_low_latency();
@@ -166,8 +181,10 @@ struct ending serve(struct session *session)
 		  [INPUT_SIGNALS] = { signals, POLLIN, 0 },
 		  [INPUT_FIRST_PROCESS] = { WRITER_CONTROL_FD, POLLIN, 0 } },
 		.from_launcher = true,
-		.ending = { true, STATUS_UNKNOWN, 0 },
+		.ending = { true, STATUS_UNKNOWN, .first_times = cpu_times_read() },
 	};
+	if (session->mode == MODE_PRELOADED)
+		server.ending.first_times.program = cpu_time_of_process(session->first_pid);
 	if (session->mode != MODE_LAUNCHED)
 		watch_by_pidfd(&server);
 	for (int timeout = -1; !run_is_over(&server);) {
@@ -189,6 +206,7 @@ struct ending serve(struct session *session)
 		if (server.inputs[INPUT_SIGNALS].revents)
 			take_signal(&server);
 	}
+	end_cpu_times(&server);
 	if (server.first_ended)
 		server.ending.survivors =
 			watcher_count_running(session->watcher, session->first_pid);
