@@ -217,14 +217,14 @@ static void on_leave(struct analysis *analysis, const struct event *event)
 static void on_sample(struct analysis *analysis, const struct event *event)
 {
 	struct offload *offload = analysis->offload;
-	if (!analysis->sample_time || analysis->threads[event->location].waits_in_openmp ||
+	if (!analysis->sample.time || analysis->sample.waits || analysis->sample.is_tracers ||
 	    is_cpu_location(analysis, event->location))
 		return;
 	uint32_t process = analysis->trace->locations.items[event->location].process;
 	array_for_each (device, &offload->used[process]) {
 		struct device_state *state = &offload->devices.items[*device];
 		if (is_in_gap(state))
-			table_add(&state->host_samples, event->id, 0, analysis->sample_time);
+			table_add(&state->host_samples, event->id, 0, analysis->sample.time);
 	}
 }
 

@@ -60,7 +60,7 @@ static void find_idle_device(struct analysis *analysis)
 	struct charge host = largest_line(analysis, worst, host_time_in);
 	/* A preempted host lengthens the gaps, but not its samples. */
 	bool computes = ratio(host.amount, cost, 0) >=
-			ratio(analysis->undisturbed_duration, analysis->duration, 1) / 2;
+			ratio(analysis->undisturbed_duration, recorded_time(analysis), 1) / 2;
 	AUTO_FREE char *launcher = describe_place(launch.place);
 	AUTO_FREE char *meanwhile =
 		computes ? xasprintf(" Meanwhile the host computed for %s at this line.",
@@ -126,7 +126,7 @@ static void find_dominant_kernel(struct analysis *analysis, size_t devices, uint
 {
 	const struct operation_row *top = analysis->accelerators.tables[KERNELS].items;
 	uint64_t cost = min_u64(top->sums.time / devices, kernel_time);
-	if (cost > excess(analysis->duration, analysis->paused) / 2)
+	if (cost > recorded_time(analysis) / 2)
 		add_finding(analysis, FINDING_DOMINANT_KERNEL, cost, top->place,
 			    "%.200s ran %s time%s, for %s on average.", top->name,
 			    say_count(top->sums.count).text, plural(top->sums.count),

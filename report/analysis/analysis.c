@@ -3,10 +3,10 @@
 
 /* A topic may use what those before it have made of the same event. */
 static const struct topic *const topics[] = {
-	&threads_topic, &cpus_topic,	     &profile_topic,  &instructions_topic,
-	&openmp_topic,	&user_regions_topic, &ranks_topic,    &files_topic,
-	&metrics_topic, &counters_topic,     &syscalls_topic, &block_devices_topic,
-	&energy_topic,	&accelerators_topic,
+	&cpu_time_topic,      &threads_topic, &cpus_topic,	   &profile_topic,
+	&instructions_topic,  &openmp_topic,  &user_regions_topic, &ranks_topic,
+	&files_topic,	      &metrics_topic, &counters_topic,	   &syscalls_topic,
+	&block_devices_topic, &energy_topic,  &accelerators_topic, &contention_topic,
 };
 
 enum {
@@ -59,7 +59,7 @@ void analysis_destroy(struct analysis *analysis)
 		free(finding->evidence);
 	array_free(&analysis->findings);
 	array_free(&analysis->mpi_calls);
-	free(analysis->pauses);
+	pauses_destroy(analysis);
 	free(analysis->dispatch);
 	free(analysis->region_kinds);
 	free(analysis);
@@ -99,6 +99,7 @@ void analysis_take(struct analysis *analysis, const struct event *event)
 void analysis_finish(struct analysis *analysis)
 {
 	places_create(analysis);
+	pauses_finish(analysis);
 	for (size_t i = 0; i < TOPICS; i++)
 		if (analysis->dispatch->is_active[i])
 			topics[i]->finish(analysis);

@@ -1,14 +1,9 @@
 #include "report/analysis/comparison.h"
 
-static uint64_t distance(uint64_t a, uint64_t b)
-{
-	return max_u64(a, b) - min_u64(a, b);
-}
-
 static uint64_t function_change(const struct function_pair *pair)
 {
-	return distance(pair->self_time[CURRENT] - pair->wait_time[CURRENT],
-			pair->self_time[BASELINE] - pair->wait_time[BASELINE]);
+	return distance(pair->self[CURRENT] - pair->waiting[CURRENT],
+			pair->self[BASELINE] - pair->waiting[BASELINE]);
 }
 
 static uint64_t region_change(const struct region_pair *pair)
@@ -27,6 +22,14 @@ static int compare_region_pairs(const void *a, const void *b)
 	return descending(region_change(a), region_change(b));
 }
 
+bool measures_agree(const struct analysis *current, const struct analysis *baseline)
+{
+	if (is_time(current->measure) && is_time(baseline->measure))
+		return true;
+	return current->measure == baseline->measure &&
+	       !strcmp(current->trace->sample_event, baseline->trace->sample_event);
+}
+
 void comparison_init(struct comparison *comparison, const struct analysis *current,
 		     const struct analysis *baseline)
 {
@@ -35,14 +38,19 @@ void comparison_init(struct comparison *comparison, const struct analysis *curre
 	struct string_set functions = { 0 }, regions = { 0 };
 	for (enum side side = CURRENT; side < SIDES; side++) {
 		array_for_each (function, &sides[side]->functions) {
-			uint32_t i =
-				string_set_add(&functions, function->name, strlen(function->name));
+			if (!measures_agree(current, baseline))
+				break;
+			/* An edit moves lines, and another build has another folder. */
+			AUTO_FREE char *key =
+				xasprintf("%s\n%s", function->name, base_name(function->file));
+			uint32_t i = string_set_add(&functions, key, strlen(key));
 			array_cover(&comparison->functions, i);
 			struct function_pair *pair = &comparison->functions.items[i];
 			pair->name = function->name;
-			pair->self_time[side] += function->self.time;
-			pair->total_time[side] += function->total.time;
-			pair->wait_time[side] += function->wait_time;
+			pair->file = pair->file ? pair->file : function->file;
+			pair->self[side] += function->self.amount;
+			pair->total[side] += function->total.amount;
+			pair->waiting[side] += function->waiting;
 		}
 		array_for_each (region, &sides[side]->openmp.regions) {
 			uint32_t i = string_set_add(&regions, region->name, strlen(region->name));

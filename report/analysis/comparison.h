@@ -10,8 +10,8 @@ enum side {
 };
 
 struct function_pair {
-	const char *name;
-	uint64_t self_time[SIDES], total_time[SIDES], wait_time[SIDES];
+	const char *name, *file;
+	uint64_t self[SIDES], total[SIDES], waiting[SIDES];
 };
 
 struct region_pair {
@@ -25,6 +25,13 @@ struct comparison {
 	ARRAY(struct region_pair) regions;
 };
 
+static inline uint64_t distance(uint64_t a, uint64_t b)
+{
+	return max_u64(a, b) - min_u64(a, b);
+}
+
 void comparison_init(struct comparison *comparison, const struct analysis *current,
 		     const struct analysis *baseline);
 void comparison_deinit(struct comparison *comparison);
+/** Otherwise no functions are compared. */
+bool measures_agree(const struct analysis *current, const struct analysis *baseline);

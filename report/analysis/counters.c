@@ -6,6 +6,9 @@
 
 #include "report/analysis/topic.h"
 
+/** In place of a function's region. */
+#define IN_KERNEL (NONE - 1)
+
 /** What a thread has done since one series was last read. Clocks are its running time. */
 struct interval {
 	uint64_t start;
@@ -139,10 +142,11 @@ static void on_leave(struct analysis *analysis, const struct event *event)
 
 static void on_sample(struct analysis *analysis, const struct event *event)
 {
-	uint64_t weight = max_u64(analysis->sample_time, 1);
+	uint64_t weight = max_u64(analysis->sample.amount, 1);
 	array_for_each (interval, &analysis->counting->threads[event->location].intervals) {
 		table_add(&interval->functions, region_of(analysis, event->id), 0, weight);
-		interval->sampled += weight;
+		table_add(&interval->functions, IN_KERNEL, 0, analysis->sample.missed);
+		interval->sampled += weight + analysis->sample.missed;
 	}
 }
 
@@ -152,6 +156,8 @@ static const char *row_name(const struct analysis *analysis, enum counter_table 
 		return analysis->trace->locations.items[key].name;
 	if (key == NONE)
 		return "<no samples>";
+	if (key == IN_KERNEL)
+		return KERNEL_NAME;
 	return analysis->region_kinds[key] == REGION_THREAD_ROOT
 		       ? "<unknown>"
 		       : analysis->trace->regions.items[key].name;

@@ -14,12 +14,11 @@ struct cpu_seat {
 	bool is_left_out;     /**< By the selection. It is read only for the samples of threads. */
 	bool has_own_samples; /**< Of a thread's location. */
 	uint32_t depth, process, thread; /**< Two contexts; the second is NONE between threads. */
-	uint64_t begin, process_since, thread_since;
+	uint64_t begin, process_since;
 };
 
 struct occupancy {
 	struct cpu_seat *seats; /**< By location. */
-	tally unsampled;	/**< By a thread's context: its time since its last sample. */
 	struct table locations; /**< Of the threads that have one, plus one; by tid and host. */
 };
 
@@ -42,7 +41,6 @@ static bool create(struct analysis *analysis)
 
 static void destroy(struct analysis *analysis)
 {
-	array_free(&analysis->occupancy->unsampled);
 	table_free(&analysis->occupancy->locations);
 	free(analysis->occupancy->seats);
 	free(analysis->occupancy);
@@ -53,6 +51,12 @@ static void destroy(struct analysis *analysis)
 bool is_cpu_location(const struct analysis *analysis, uint32_t location)
 {
 	return analysis->occupancy && analysis->occupancy->seats[location].is_cpu;
+}
+
+bool is_idle_cpu(const struct analysis *analysis, uint32_t location)
+{
+	return is_cpu_location(analysis, location) &&
+	       analysis->occupancy->seats[location].thread == NONE;
 }
 
 bool is_left_out_cpu(const struct analysis *analysis, uint32_t location)
@@ -95,7 +99,6 @@ static void on_enter(struct analysis *analysis, const struct event *event)
 		seat->process_since = analysis->now;
 	} else if (seat->depth == IN_THREAD) {
 		seat->thread = event->id;
-		seat->thread_since = analysis->now;
 		seat->use.turns++;
 		process_on(analysis, seat)->turns++;
 	}
@@ -108,8 +111,6 @@ static void on_leave(struct analysis *analysis, const struct event *event)
 		return;
 	uint64_t time = analysis->now - seat->process_since;
 	if (seat->depth == IN_THREAD) {
-		tally_add(&analysis->occupancy->unsampled, seat->thread,
-			  analysis->now - seat->thread_since);
 		seat->thread = NONE;
 	} else if (seat->depth == IN_PROCESS &&
 		   !strcmp(name_of(analysis, seat->process), "<idle>")) {
@@ -121,26 +122,14 @@ static void on_leave(struct analysis *analysis, const struct event *event)
 	seat->depth--;
 }
 
-static uint64_t take_unsampled_time(struct analysis *analysis, struct cpu_seat *seat)
-{
-	array_cover(&analysis->occupancy->unsampled, seat->thread);
-	uint64_t *earlier = &analysis->occupancy->unsampled.items[seat->thread];
-	uint64_t time = *earlier + analysis->now - seat->thread_since;
-	*earlier = 0;
-	seat->thread_since = analysis->now;
-	return time;
-}
-
 uint32_t cpus_place_sample(struct analysis *analysis, uint32_t location)
 {
 	struct cpu_seat *seat = &analysis->occupancy->seats[location];
 	seat->use.samples++;
-	analysis->sample_time = 0;
 	seat->has_own_samples = !seat->is_cpu;
 	if (!seat->is_cpu || seat->thread == NONE)
 		return location;
 	process_on(analysis, seat)->samples++;
-	analysis->sample_time = take_unsampled_time(analysis, seat);
 	const char *id = strrchr(name_of(analysis, seat->thread), '(');
 	uint64_t tid = id ? strtoull(id + 1, NULL, 10) : 0;
 	uintptr_t host = (uintptr_t)seat->use.host;

@@ -11,7 +11,7 @@ enum {
 };
 
 struct call {
-	uint64_t start, preempted, blocked; /**< The thread's clocks at its start. */
+	uint64_t start, hindered, blocked; /**< The thread's clocks at its start. */
 	uint32_t file;
 	bool has_transferred;
 	uint64_t transfers, bytes;
@@ -19,16 +19,17 @@ struct call {
 	struct transfer pending[TRANSFERS_PER_CALL];
 };
 
-/** The calls of one context. */
+/** The calls of one context, or of one function from one line. */
 struct site {
 	uint64_t calls, transfers, bytes;
 	uint64_t time, own_time;	/**< The second is without waits for a CPU or for a peer. */
 	uint64_t busy_time, busy_since; /**< With any thread in it. */
-	uint64_t longest;
-	uint32_t callers, longest_file, context;
+	uint32_t callers, context;
+	uint32_t line; /**< Its index among the lines, once the events have ended. */
 };
 
 typedef ARRAY(struct call) calls;
+typedef ARRAY(struct site) sites;
 
 enum ownership {
 	NOT_MPIS,
@@ -41,9 +42,10 @@ struct io {
 	calls *open;		      /**< By location. Signal handlers and libraries nest them. */
 	struct table asynchronous;    /**< Those that outlast their call. */
 	ARRAY(uint32_t) site_numbers; /**< By context, plus one. */
-	ARRAY(struct site) sites;
-	bool *is_storage;   /**< By file. */
-	uint8_t *ownership; /**< By file. */
+	sites sites;
+	struct table file_times; /**< By site and file. */
+	bool *is_storage;	 /**< By file. */
+	uint8_t *ownership;	 /**< By file. */
 };
 
 /** On a pipe, a socket or a terminal, a slow call only shows that the other side is busy. */
@@ -90,6 +92,7 @@ static void destroy(struct analysis *analysis)
 	table_free(&io->asynchronous);
 	array_free(&io->site_numbers);
 	array_free(&io->sites);
+	table_free(&io->file_times);
 	free(io);
 	array_free(&analysis->files);
 }
@@ -98,7 +101,7 @@ static struct site *site_of(struct io *io, uint32_t context)
 {
 	array_cover(&io->site_numbers, context);
 	if (!io->site_numbers.items[context]) {
-		array_append(&io->sites, (struct site){ .longest_file = NONE, .context = context });
+		array_append(&io->sites, (struct site){ .context = context });
 		io->site_numbers.items[context] = (uint32_t)io->sites.count;
 	}
 	return &io->sites.items[io->site_numbers.items[context] - 1];
@@ -129,7 +132,7 @@ static void on_enter(struct analysis *analysis, const struct event *event)
 	const struct thread *thread = &analysis->threads[event->location];
 	array_append(&analysis->io->open[event->location],
 		     (struct call){ .start = event->time,
-				    .preempted = thread->time_in[THREAD_PREEMPTED],
+				    .hindered = hindered_clock(thread, event->time),
 				    .blocked = thread->time_in[THREAD_BLOCKED],
 				    .file = event->file });
 	struct site *site = site_of(analysis->io, event->id);
@@ -143,24 +146,23 @@ static void add_to_site(struct analysis *analysis, const struct call *call,
 	const struct thread *thread = &analysis->threads[leave->location];
 	struct site *site = site_of(analysis->io, leave->id);
 	uint64_t time = leave->time - call->start;
-	uint64_t waits = thread->time_in[THREAD_PREEMPTED] - call->preempted;
+	uint64_t waits = hindered_clock(thread, leave->time) - call->hindered;
 	if (call->file == NONE || !analysis->io->is_storage[call->file])
 		waits += thread->time_in[THREAD_BLOCKED] - call->blocked;
 	site->time += time;
 	if (!--site->callers)
 		site->busy_time += analysis->now - site->busy_since;
 	uint8_t owner = call->file == NONE ? NOT_MPIS : analysis->io->ownership[call->file];
-	if (owner == MPIS ||
+	if (owner == MPIS || (owner == MPIS_IF_NO_LINE && is_in_mpi(analysis, leave->id)) ||
 	    (owner == MPIS_IF_NO_LINE && !analysis->trace->contexts.items[leave->id].line))
 		return;
 	site->calls++;
 	site->transfers += call->transfers;
 	site->bytes += call->bytes;
 	site->own_time += excess(time, waits);
-	if (excess(time, waits) >= site->longest && call->file != NONE) {
-		site->longest = excess(time, waits);
-		site->longest_file = call->file;
-	}
+	if (call->file != NONE)
+		table_add(&analysis->io->file_times, (size_t)(site - analysis->io->sites.items),
+			  call->file, time);
 }
 
 static void on_leave(struct analysis *analysis, const struct event *event)
@@ -253,31 +255,78 @@ static void on_transfer_end(struct analysis *analysis, const struct event *event
 	}
 }
 
-static void judge_site(struct analysis *analysis, const struct site *site)
+/** Many call paths may lead to one line. The caller frees the result. */
+static sites sum_by_line(struct analysis *analysis)
 {
-	uint64_t cost = (uint64_t)((double)site->busy_time * ratio(site->own_time, site->time, 0));
-	if (site->longest_file == NONE || !is_worth_finding(analysis, cost))
+	sites lines = { 0 };
+	struct string_set keys = { 0 };
+	array_for_each (site, &analysis->io->sites) {
+		struct place place = users_place(analysis, site->context);
+		AUTO_FREE char *key =
+			xasprintf("%u %s\n%s", place.line, name_of(analysis, site->context),
+				  place.line ? place.file : place.function);
+		site->line = string_set_add(&keys, key, strlen(key));
+		array_cover(&lines, site->line);
+		struct site *line = &lines.items[site->line];
+		line->context = site->context;
+		line->calls += site->calls;
+		line->transfers += site->transfers;
+		line->bytes += site->bytes;
+		line->time += site->time;
+		line->own_time += site->own_time;
+		line->busy_time += site->busy_time;
+	}
+	string_set_free(&keys);
+	return lines;
+}
+
+/** The file on which a line has spent most time, measured as in the table of files. */
+struct main_file {
+	uint32_t file;
+	uint64_t time;
+};
+
+/** @return One for each line. The caller frees them. */
+static struct main_file *find_main_files(const struct io *io, size_t line_count)
+{
+	struct table by_line = { 0 };
+	table_for_each (entry, &io->file_times)
+		table_add(&by_line, io->sites.items[entry->key[0]].line, entry->key[1],
+			  entry->value);
+	struct main_file *files = xcalloc(line_count + 1, sizeof(*files));
+	table_for_each (entry, &by_line) {
+		if (entry->value > files[entry->key[0]].time)
+			files[entry->key[0]] =
+				(struct main_file){ (uint32_t)entry->key[1], entry->value };
+	}
+	table_free(&by_line);
+	return files;
+}
+
+static void judge_line(struct analysis *analysis, const struct site *line, struct main_file most)
+{
+	uint64_t cost = scale(line->busy_time, ratio(line->own_time, line->time, 0));
+	if (!most.time || !is_worth_finding(analysis, cost))
 		return;
-	const struct trace *trace = analysis->trace;
-	const char *call = name_of(analysis, site->context);
-	const char *path = trace->files.items[site->longest_file].path;
-	struct place place = users_place(analysis, site->context);
-	if (site->transfers >= MANY_TRANSFERS && site->bytes / site->transfers < TINY_BYTES) {
-		add_finding(
-			analysis, FINDING_TINY_IO, cost, place,
-			"%s calls of %s moved %s each on average, %s in all. The slowest was on %s",
-			say_count(site->calls).text, call,
-			say_bytes(site->bytes / site->transfers).text, say_bytes(site->bytes).text,
-			path);
-	} else if (analysis->io->is_storage[site->longest_file] &&
-		   ratio(site->bytes, cost, 0) * NS_PER_S < SLOW_BYTES_PER_SECOND) {
+	const char *call = name_of(analysis, line->context);
+	const char *path = analysis->trace->files.items[most.file].path;
+	struct place place = users_place(analysis, line->context);
+	if (line->transfers >= MANY_TRANSFERS && line->bytes / line->transfers < TINY_BYTES) {
+		add_finding(analysis, FINDING_TINY_IO, cost, place,
+			    "%s calls of %s moved %s each on average, %s in all. They spent most "
+			    "time, %s, on %s",
+			    say_count(line->calls).text, call,
+			    say_bytes(line->bytes / line->transfers).text,
+			    say_bytes(line->bytes).text, say_time(most.time).text, path);
+	} else if (analysis->io->is_storage[most.file] &&
+		   ratio(line->bytes, cost, 0) * NS_PER_S < SLOW_BYTES_PER_SECOND) {
 		AUTO_FREE char *moved =
-			site->bytes ? xasprintf(" to move %s", say_bytes(site->bytes).text) : NULL;
+			line->bytes ? xasprintf(" to move %s", say_bytes(line->bytes).text) : NULL;
 		add_finding(analysis, FINDING_SLOW_IO, cost, place,
-			    "%s call%s of %s took %s%s. The slowest took %s, on %s",
-			    say_count(site->calls).text, plural(site->calls), call,
-			    say_time(site->own_time).text, moved ? moved : "",
-			    say_time(site->longest).text, path);
+			    "%s call%s of %s took %s%s. The largest part, %s, was on %s",
+			    say_count(line->calls).text, plural(line->calls), call,
+			    say_time(line->time).text, moved ? moved : "", say_time(most.time).text,
+			    path);
 	}
 }
 
@@ -288,8 +337,11 @@ static int compare_files(const void *a, const void *b)
 
 static void finish(struct analysis *analysis)
 {
-	array_for_each (site, &analysis->io->sites)
-		judge_site(analysis, site);
+	sites lines = sum_by_line(analysis);
+	AUTO_FREE struct main_file *files = find_main_files(analysis->io, lines.count);
+	for (size_t i = 0; i < lines.count; i++)
+		judge_line(analysis, &lines.items[i], files[i]);
+	array_free(&lines);
 	size_t kept = 0;
 	array_for_each (file, &analysis->files)
 		if (file->reads || file->writes || file->opens || file->metadata_calls ||

@@ -5,6 +5,7 @@
 
 #define LEAST_COST (10 * NS_PER_MS)
 #define LEAST_SHARE 0.05
+#define BUSY_NODE "busy_node"
 
 static const struct {
 	const char *name, *title, *advice;
@@ -49,6 +50,14 @@ static const struct {
 	[FINDING_DOMINANT_KERNEL] = { "dominant_kernel", "One kernel takes most of the run",
 				      "Tune this kernel first; the vendor's kernel profiler shows "
 				      "what limits it." },
+	[FINDING_DYNAMIC_IMBALANCE] = { "load_imbalance", "Load imbalance",
+					"The threads take work as they become free, but some "
+					"pieces "
+					"are too large: make the chunks or tasks smaller, or start "
+					"the largest first." },
+	[FINDING_BUSY_NODE] = { BUSY_NODE, "Other work took the CPUs",
+				"This is no fault of the code. Run again on CPUs that nothing else "
+				"uses before you compare times." },
 };
 
 bool is_worth_finding(const struct analysis *analysis, uint64_t cost)
@@ -68,13 +77,16 @@ void add_finding(struct analysis *analysis, enum finding_kind kind, uint64_t cos
 	va_end(arguments);
 	array_append(&analysis->findings,
 		     (struct finding){ kinds[kind].name, kinds[kind].title, kinds[kind].advice,
-				       xstrdup(evidence), place, min_u64(cost, analysis->duration),
-				       NO_RANK });
+				       xstrdup(evidence), place,
+				       min_u64(cost, recorded_time(analysis)), NO_RANK });
 }
 
-static int compare_findings(const void *a, const void *b)
+/** A busy node is nothing to change in the program, so it comes last. */
+static int compare_findings(const void *left, const void *right)
 {
-	return descending(((const struct finding *)a)->cost, ((const struct finding *)b)->cost);
+	const struct finding *a = left, *b = right;
+	int order = !strcmp(a->kind, BUSY_NODE) - !strcmp(b->kind, BUSY_NODE);
+	return order ? order : descending(a->cost, b->cost);
 }
 
 void rank_findings(struct analysis *analysis)

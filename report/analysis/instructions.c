@@ -18,7 +18,7 @@ static int compare_instructions(const void *left, const void *right)
 {
 	const struct line *a = &((const struct instruction *)left)->line;
 	const struct line *b = &((const struct instruction *)right)->line;
-	return descending(a->weight.time - a->wait_time, b->weight.time - b->wait_time);
+	return descending(a->weight.amount - a->waiting, b->weight.amount - b->waiting);
 }
 
 static void finish(struct analysis *analysis)
@@ -44,8 +44,8 @@ static void finish(struct analysis *analysis)
 		}
 		struct line *sum = &analysis->instructions.items[number - 1].line;
 		sum->weight.samples += self.samples;
-		sum->weight.time += self.time;
-		sum->wait_time += profile_wait_time(analysis, i);
+		sum->weight.amount += self.amount;
+		sum->waiting += profile_waiting(analysis, i);
 	}
 	table_free(&numbers);
 	array_sort(&analysis->instructions, compare_instructions);

@@ -63,7 +63,7 @@ struct place launch_place(const struct analysis *analysis, uint32_t context)
 	uint32_t caller = NONE;
 	bool may_be_stub = false;
 	for (; context != NONE; context = trace->contexts.items[context].parent) {
-		bool is_users = is_users_code(analysis, context);
+		bool is_users = is_users_line(analysis, context);
 		if (is_of_device(analysis, context)) {
 			if (is_users)
 				return users_place(analysis, context);
@@ -86,7 +86,7 @@ struct place launch_place(const struct analysis *analysis, uint32_t context)
 		}
 		if (is_users)
 			return users_place(analysis, context);
-		if (caller == NONE)
+		if (caller == NONE && is_users_code(analysis, context))
 			caller = context;
 	}
 	return (struct place){ "", caller == NONE ? "" : function_at(trace, caller), 0 };

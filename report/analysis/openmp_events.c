@@ -1,10 +1,13 @@
 /* Follows each team, and divides its members' time into work and waiting. */
 #include "report/analysis/openmp.h"
 
+/* On an idle node, a thread that is woken runs sooner than this. */
+#define LONGEST_WAKE_UP (200 * NS_PER_US)
+
 static bool create(struct analysis *analysis)
 {
 	const struct trace *trace = analysis->trace;
-	if (!has_region_kind(analysis, REGION_PARALLEL))
+	if (!has_region_kind(analysis, REGION_PARALLEL) && !has_region_kind(analysis, REGION_TASK))
 		return false;
 	struct openmp *openmp = analysis->teams = xcalloc(1, sizeof(*openmp));
 	openmp->threads = xcalloc(trace->locations.count + 1, sizeof(*openmp->threads));
@@ -68,9 +71,9 @@ static void take_blame(struct membership *membership, bool is_working, uint64_t 
 static struct openmp_thread *account(struct analysis *analysis, const struct event *event)
 {
 	struct openmp_thread *thread = &analysis->teams->threads[event->location];
-	uint64_t clock =
-		thread_clock(&analysis->threads[event->location], THREAD_PREEMPTED, event->time);
-	uint64_t elapsed = event->time - thread->since, preempted = clock - thread->preempted_then;
+	uint64_t clock = hindered_clock(&analysis->threads[event->location], event->time);
+	uint64_t elapsed = event->time - thread->since;
+	uint64_t preempted = min_u64(elapsed, clock - thread->preempted_then);
 	thread->since = event->time;
 	thread->preempted_then = clock;
 	struct membership *membership = membership_of(thread);
@@ -89,7 +92,7 @@ static struct openmp_thread *account(struct analysis *analysis, const struct eve
 		if (frame && frame->task != NONE)
 			analysis->teams->constructs[frame->task].task_time += work;
 	} else if (thread->wait == REGION_LOCK_WAIT) {
-		membership->instance->lock_wait += elapsed;
+		thread->in_lock_call += elapsed - preempted;
 	} else {
 		membership->instance->barrier_wait += elapsed;
 	}
@@ -112,10 +115,12 @@ static void set_wait(struct analysis *analysis, const struct event *event, uint8
 			(uint32_t)((wait == REGION_CODE) - (thread->wait == REGION_CODE));
 		instance->in_barrier +=
 			(uint32_t)(waits_for_team(wait) - waits_for_team(thread->wait));
+		if (instance->in_barrier == instance->size)
+			thread->process->last_release = event->time;
 	}
 	thread->wait = wait;
 	analysis->threads[event->location].waits_in_openmp =
-		membership ? wait != REGION_CODE : thread->is_worker;
+		thread->is_forking || (membership ? wait != REGION_CODE : thread->is_worker);
 }
 
 static void add_to_step(struct membership *membership)
@@ -126,16 +131,35 @@ static void add_to_step(struct membership *membership)
 	membership->step_work = 0;
 }
 
-static bool is_off_cpu(enum region_kind kind)
+/** A thread that has been woken still shows as blocked while it waits for a CPU. */
+static void follow_absence(struct analysis *analysis, const struct event *event,
+			   enum region_kind kind)
 {
-	return kind == REGION_BLOCKED || kind == REGION_PREEMPTED;
+	struct openmp_thread *thread = &analysis->teams->threads[event->location];
+	struct openmp_process *process = thread->process;
+	bool begins = event->kind == EVENT_ENTER;
+	if (kind == REGION_PREEMPTED) {
+		process->stalled = stall_clock(process, event->time);
+		process->stalled_since = event->time;
+		process->preempted_threads += begins ? 1 : UINT32_MAX;
+	} else if (begins) {
+		thread->blocked_since = event->time;
+	} else if (analysis->threads[event->location].waits_in_openmp &&
+		   thread->wait != REGION_LOCK_WAIT &&
+		   process->last_release > thread->blocked_since) {
+		process->stalled += excess(event->time - process->last_release, LONGEST_WAKE_UP);
+		process->last_release =
+			max_u64(process->last_release, event->time - LONGEST_WAKE_UP);
+	}
 }
 
 static void on_enter(struct analysis *analysis, const struct event *event)
 {
 	enum region_kind kind = kind_of(analysis, event->id);
-	if (is_off_cpu(kind))
+	if (is_off_cpu(kind)) {
+		follow_absence(analysis, event, kind);
 		return;
+	}
 	struct openmp_thread *thread = account(analysis, event);
 	struct membership *membership = membership_of(thread);
 	const struct frame *outer = frame_of(thread);
@@ -143,7 +167,9 @@ static void on_enter(struct analysis *analysis, const struct event *event)
 	if (kind == REGION_PARALLEL && membership && membership->instance->context == NONE)
 		membership->instance->context = event->id;
 	if (kind == REGION_LOCK_WAIT)
-		thread->lock_wait_began = event->time;
+		lock_begin_wait(thread, event->time);
+	if (membership && (kind == REGION_DYNAMIC_LOOP || kind == REGION_TASK))
+		membership->instance->is_dynamic = membership->instance->step.is_dynamic = true;
 	if (kind == REGION_LOCK_WAIT || waits_for_team((uint8_t)kind))
 		frame.wait = (uint8_t)kind;
 	else if (kind == REGION_TASK || kind == REGION_LOCK_BODY)
@@ -162,11 +188,18 @@ static void on_enter(struct analysis *analysis, const struct event *event)
 static void on_leave(struct analysis *analysis, const struct event *event)
 {
 	enum region_kind kind = kind_of(analysis, event->id);
-	if (is_off_cpu(kind))
+	if (is_off_cpu(kind)) {
+		follow_absence(analysis, event, kind);
 		return;
+	}
 	struct openmp_thread *thread = account(analysis, event);
 	struct membership *membership = membership_of(thread);
 	thread->frames.count -= thread->frames.count != 0;
+	/* It has not got the lock before the end of the window, or the trace has no such event. */
+	if (kind == REGION_LOCK_WAIT && membership)
+		membership->instance->lock_wait += thread->in_lock_call;
+	if (kind == REGION_LOCK_WAIT)
+		thread->in_lock_call = 0;
 	if (kind == REGION_TASK)
 		thread->last_task = region_of(analysis, event->id);
 	/* All members leave a barrier before any leaves the next. */
@@ -175,7 +208,7 @@ static void on_leave(struct analysis *analysis, const struct event *event)
 		add_to_step(membership);
 		if (++instance->step.arrived >= instance->joined) {
 			instance->step.count++;
-			instance_end_step(instance);
+			instance_end_step(instance, event->time);
 		}
 	}
 	bool has_frame = thread->frames.count > (membership ? membership->frames_outside : 0);
@@ -187,6 +220,10 @@ static void on_fork_or_join(struct analysis *analysis, const struct event *event
 	struct openmp_thread *thread = account(analysis, event);
 	thread->is_forking = event->kind == EVENT_FORK;
 	thread->fork_time = event->time;
+	thread->stalled_at_fork = stall_clock(thread->process, event->time);
+	if (thread->is_forking)
+		thread->process->last_release = event->time;
+	set_wait(analysis, event, thread->wait);
 	thread->has_forked = thread->process->has_forked = true;
 	if (!thread->is_forking && !thread->memberships.count)
 		thread->preempted_at_join = thread->preempted_then;
@@ -264,7 +301,7 @@ static void on_team_end(struct analysis *analysis, const struct event *event)
 	}
 	set_wait(analysis, event, REGION_CODE);
 	if (!--instance->present)
-		instance_end(analysis, thread->process, instance, event->time);
+		instance_end(analysis, instance, event->time);
 }
 
 static void on_sample(struct analysis *analysis, const struct event *event)
@@ -272,6 +309,8 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 	struct openmp *openmp = analysis->teams;
 	const struct openmp_thread *thread = &openmp->threads[event->location];
 	struct membership *membership = membership_of(thread);
+	if (analysis->sample.is_tracers)
+		return;
 	if (membership && thread->wait == REGION_CODE) {
 		take_blame(membership, true, event->time);
 		tally_add(&openmp->barrier_blame, event->id, (uint64_t)membership->blame_owed);
@@ -282,14 +321,15 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 	bool is_serial = membership ? membership->instance->context == NONE
 				    : !thread->is_worker && !thread->is_forking &&
 					      !thread->process->instances;
-	if (!is_serial || !analysis->sample_time || is_cpu_location(analysis, event->location) ||
+	if (!is_serial || !analysis->sample.time || is_cpu_location(analysis, event->location) ||
 	    (frame && waits_for_device(kind_of(analysis, frame->context))))
 		return;
 	if (is_in_mpi(analysis, event->id)) {
-		openmp->threads[event->location].serial_mpi += analysis->sample_time;
+		openmp->threads[event->location].serial_mpi +=
+			analysis->sample.time + analysis->sample.missed;
 		return;
 	}
-	table_add(&openmp->serial_samples, event->location, event->id, analysis->sample_time);
+	table_add(&openmp->serial_samples, event->location, event->id, analysis->sample.time);
 }
 
 /** Charges the wait to the place that held the lock last. */
@@ -298,20 +338,27 @@ static void on_lock_acquire(struct analysis *analysis, const struct event *event
 	struct openmp *openmp = analysis->teams;
 	struct openmp_thread *thread = account(analysis, event);
 	struct frame *frame = frame_of(thread);
-	if (!frame || frame->wait != REGION_LOCK_WAIT)
+	/* A test of a lock has no region, and does not wait. */
+	if (!frame || frame->wait != REGION_LOCK_WAIT) {
+		if (frame)
+			lock_acquire(analysis, event, frame->context);
 		return;
-	size_t process = (size_t)(thread->process - openmp->processes);
-	struct lock_holder *holder = &openmp->holders[(event->id + 61 * process) % HOLDER_SLOTS];
-	bool is_known = holder->process == thread->process && holder->lock == event->id;
-	uint32_t culprit = is_known ? holder->context : frame->context;
-	const struct membership *membership = membership_of(thread);
-	if (membership) {
-		uint64_t wait = event->time - thread->lock_wait_began;
-		tally_add(&openmp->lock_blame, culprit, wait);
-		if (membership->instance->size > 1)
-			tally_add(&openmp->lock_cost, culprit, wait / membership->instance->size);
 	}
-	*holder = (struct lock_holder){ thread->process, event->id, frame->context };
+	struct lock_wait wait = lock_acquire(analysis, event, frame->context);
+	struct membership *membership = membership_of(thread);
+	if (membership) {
+		uint64_t work = excess(thread->in_lock_call, wait.time);
+		membership->work += work;
+		membership->step_work += work;
+		membership->instance->lock_wait += wait.time;
+	}
+	if (membership && wait.time) {
+		tally_add(&openmp->lock_blame, wait.holder, wait.time);
+		if (membership->instance->size > 1)
+			tally_add(&openmp->lock_cost, wait.holder,
+				  wait.time / membership->instance->size);
+	}
+	thread->in_lock_call = 0;
 	frame->wait = REGION_CODE;
 	set_wait(analysis, event, REGION_CODE);
 }
@@ -350,7 +397,8 @@ const struct topic openmp_topic = {
 		[EVENT_TEAM_BEGIN] = on_team_begin,
 		[EVENT_TEAM_END] = on_team_end,
 		[EVENT_TASK_COMPLETE] = on_task_complete,
-		[EVENT_LOCK_ACQUIRE] = on_lock_acquire },
+		[EVENT_LOCK_ACQUIRE] = on_lock_acquire,
+		[EVENT_LOCK_RELEASE] = lock_release },
 	.finish = openmp_finish,
 	.destroy = destroy,
 };

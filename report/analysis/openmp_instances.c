@@ -12,9 +12,16 @@ struct instance *instance_begin(struct analysis *analysis, const struct event *e
 	instance->size = team->size;
 	instance->context = NONE;
 	instance->start = instance->blamed_until = event->time;
-	if (team->size && team->locations[0] != NONE &&
-	    openmp->threads[team->locations[0]].is_forking)
-		instance->start = openmp->threads[team->locations[0]].fork_time;
+	instance->process = process;
+	instance->stalled_then = stall_clock(process, event->time);
+	const struct openmp_thread *forker = team->size && team->locations[0] != NONE
+						     ? &openmp->threads[team->locations[0]]
+						     : NULL;
+	if (forker && forker->is_forking && forker->process == process) {
+		instance->start = forker->fork_time;
+		instance->stalled_then = forker->stalled_at_fork;
+	}
+	instance->step.stalled_then = instance->stalled_then;
 	if (!process->instances++) {
 		instance->start = max_u64(instance->start, process->serial_since);
 		instance->serial_before = instance->start - process->serial_since;
@@ -23,10 +30,18 @@ struct instance *instance_begin(struct analysis *analysis, const struct event *e
 	return openmp->newest[event->id] = instance;
 }
 
-void instance_end_step(struct instance *instance)
+void instance_end_step(struct instance *instance, uint64_t now)
 {
-	instance->step.imbalance += excess(instance->step.most_work,
-					   instance->step.work / max_u64(instance->joined, 1));
+	uint64_t mean_work = instance->step.work / max_u64(instance->joined, 1);
+	uint64_t imbalance = excess(instance->step.most_work, mean_work);
+	uint64_t stalled = stall_clock(instance->process, now);
+	if (instance->step.is_dynamic) {
+		imbalance = excess(imbalance, stalled - instance->step.stalled_then);
+		instance->step.dynamic_imbalance += imbalance;
+	}
+	instance->step.imbalance += imbalance;
+	instance->step.stalled_then = stalled;
+	instance->step.is_dynamic = false;
 	instance->step.work = instance->step.most_work = instance->step.arrived = 0;
 }
 
@@ -34,12 +49,17 @@ void instance_end_step(struct instance *instance)
  * A preempted thread neither works nor waits. What that delayed the team by is taken out of the
  * instance, so that other programs on the node do not pass for a fault of this one.
  */
-static void add_instance(struct analysis *analysis, struct instance *instance, uint64_t time)
+static void add_instance(struct analysis *analysis, struct instance *instance, uint64_t now)
 {
+	uint64_t time = now - instance->start;
 	uint32_t members = instance->joined;
 	uint64_t least_idle = excess(time, instance->most_work);
-	uint64_t delay = min_u64(least_idle, max_u64(instance->preempted_of_busiest,
-						     instance->most_preempted_at_work));
+	uint64_t stalled = stall_clock(instance->process, now) - instance->stalled_then;
+	uint64_t hindered =
+		max_u64(instance->preempted_of_busiest, instance->most_preempted_at_work);
+	uint64_t delay = min_u64(least_idle, max_u64(stalled, hindered));
+	uint64_t imbalance = instance->most_work * members - instance->work;
+	uint64_t taken_over = instance->is_dynamic ? min_u64(imbalance, stalled * members) : 0;
 	struct construct *construct =
 		&analysis->teams->constructs[region_of(analysis, instance->context)];
 	struct parallel_region *sums = &construct->sums;
@@ -50,26 +70,28 @@ static void add_instance(struct analysis *analysis, struct instance *instance, u
 	sums->barrier_wait += instance->barrier_wait;
 	sums->lock_wait += instance->lock_wait;
 	sums->times.useful += instance->work;
-	sums->times.imbalance += instance->most_work * members - instance->work;
+	sums->times.imbalance += imbalance - taken_over;
 	sums->times.least_idle += (least_idle - delay) * members;
-	analysis->openmp.preempted += delay * members;
-	instance_end_step(instance);
+	analysis->openmp.preempted += delay * members + taken_over;
+	analysis->teams->stalled += min_u64(delay, stalled) + taken_over / members;
+	instance_end_step(instance, now);
 	construct->steps += max_u64(instance->step.count, 1);
 	construct->step_imbalance += instance->step.imbalance;
+	construct->dynamic_imbalance += instance->step.dynamic_imbalance;
 	construct->mean_work += instance->work / members;
-	construct->mean_idle += excess(time, instance->work / members);
+	construct->mean_idle += excess(time - delay, (instance->work + taken_over) / members);
 	construct->serial_before += instance->serial_before;
 }
 
-void instance_end(struct analysis *analysis, struct openmp_process *process,
-		  struct instance *instance, uint64_t now)
+void instance_end(struct analysis *analysis, struct instance *instance, uint64_t now)
 {
+	struct openmp_process *process = instance->process;
 	uint64_t time = now - instance->start;
 	/* Tasks outside any parallel region have a team too. */
 	if (instance->context == NONE && !instance->is_nested)
 		process->serial_time += time;
 	if (instance->context != NONE && time) {
-		add_instance(analysis, instance, time);
+		add_instance(analysis, instance, now);
 		process->inside += time * (instance->joined - instance->is_nested);
 	}
 	if (!--process->instances)

@@ -90,9 +90,8 @@ static uint64_t per_process(const struct analysis *analysis, uint64_t sum)
 		const struct openmp_process *process = &analysis->teams->processes[i];
 		spans += process->inside ? process->end - process->begin : 0;
 	}
-	return spans > analysis->duration
-		       ? (uint64_t)((double)sum * ratio(analysis->duration, spans, 1))
-		       : sum;
+	uint64_t run = recorded_time(analysis);
+	return spans > run ? scale(sum, ratio(run, spans, 1)) : sum;
 }
 
 static void find_fine_tasks(struct analysis *analysis, const struct construct *task)
@@ -159,7 +158,9 @@ static void judge_parallel(struct analysis *analysis, uint32_t region)
 		return;
 	struct charge awaited = awaited_in(analysis, region);
 	AUTO_FREE char *code = describe_place(awaited.place);
-	add_finding(analysis, FINDING_LOAD_IMBALANCE, cost, sums->place,
+	bool is_dynamic = construct->dynamic_imbalance > construct->step_imbalance / 2;
+	add_finding(analysis, is_dynamic ? FINDING_DYNAMIC_IMBALANCE : FINDING_LOAD_IMBALANCE, cost,
+		    sums->place,
 		    "The busiest of %u threads worked for %s, the average one for %s.%s%s%s",
 		    sums->threads, say_time(construct->mean_work + construct->step_imbalance).text,
 		    say_time(construct->mean_work).text,
@@ -219,7 +220,7 @@ static void find_serial_code_by_gaps(struct analysis *analysis)
 	add_finding(analysis, FINDING_SERIAL_CODE, idle_share(time, next->sums.threads),
 		    next->sums.place,
 		    "One thread ran alone for %s before this parallel region. The trace has no "
-		    "samples that would say where.",
+		    "samples of a clock that would say where.",
 		    say_time(time).text);
 }
 
@@ -227,6 +228,7 @@ void openmp_finish(struct analysis *analysis)
 {
 	sum_processes(analysis);
 	sum_regions(analysis);
+	analysis->team_delay = per_process(analysis, analysis->teams->stalled);
 	list_waits(analysis, "barrier", &analysis->teams->barrier_blame);
 	list_waits(analysis, "lock", &analysis->teams->lock_blame);
 	for (size_t i = 0; i < analysis->trace->regions.count; i++)
@@ -234,7 +236,7 @@ void openmp_finish(struct analysis *analysis)
 	for (uint32_t i = 0; i < analysis->trace->regions.count; i++)
 		judge_parallel(analysis, i);
 	find_lock_contention(analysis);
-	if (analysis_has_samples(analysis))
+	if (analysis_has_samples(analysis) && is_time(analysis->measure))
 		find_serial_code_by_samples(analysis);
 	else
 		find_serial_code_by_gaps(analysis);

@@ -3,19 +3,54 @@
 
 #include "report/analysis/topic.h"
 
+/** Of the contexts on a path, the innermost of the highest rank is the user's place. */
+enum rank_of_place {
+	PLACE_NONE, /**< In the kernel, a runtime or a system header. */
+	PLACE_INSTALLED,
+	PLACE_OWN_WITHOUT_LINE,
+	PLACE_OWN,
+};
+
+enum binary_kind {
+	BINARY_UNKNOWN = 1,
+	BINARY_RUNTIME,
+	BINARY_INSTALLED, /**< Belongs to the distribution. It may be the program. */
+	BINARY_OWN,
+};
+
+struct placed_context {
+	uint32_t users; /**< Itself, an ancestor, or NONE. */
+	uint8_t rank;	/**< Of that one. */
+	uint8_t binary;
+};
+
 struct places {
 	struct string_set texts;
 	struct table by_address;
-	uint32_t *users_context; /**< By context: itself, an ancestor, or NONE. */
+	struct placed_context *contexts;
 };
 
-/* Debug information names glibc's sources relative to the top of its tree. */
-static const char *const system_sources[] = {
-	"/usr/include/*", "/usr/lib/*",	     "/usr/lib64/*", "/usr/src/debug/*",  "*/include/c++/*",
-	"*/lib/gcc/*",	  "*/lib/clang/*",   "*/glibc-*",    "*sysdeps/*",	  "*libgomp/*",
-	"*libgfortran/*", "*libstdc++-v3/*", "*libgcc/*",    "*openmp/runtime/*",
+/* Wherever they are installed. A pattern stands before the version of a library. */
+static const char *const runtimes[] = {
+	"ld-linux*",	   "ld",	   "libc",	   "libm",
+	"libmvec",	   "libpthread",   "libdl",	   "librt",
+	"libgcc_s",	   "libatomic",	   "libstdc++",	   "libc++",
+	"libc++abi",	   "libunwind",	   "libgfortran",  "libquadmath",
+	"libgomp",	   "libomp",	   "libomptarget", "libiomp5",
+	"libifcore*",	   "libimf",	   "libintlc",	   "libsvml",
+	"libflang*",	   "lib[altm]san", "libubsan",	   "libcuda",
+	"libcudart",	   "libcupti",	   "libamdhip64",  "libhsa-*",
+	"librocprofiler*", "liblo2s_*",
 };
-static const char *const toolkit_sources[] = {
+static const char *const installed_binaries[] = {
+	"/lib/*", "/lib64/*", "/bin/*", "/sbin/*", "/usr/lib*/*", "/usr/bin/*", "/usr/sbin/*",
+};
+/* The program's binary holds their inline functions and templates. */
+static const char *const system_headers[] = {
+	"*/usr/include/*",
+	"*/include/c++/*",
+	"*/lib*/gcc/*/include*/*",
+	"*/lib*/clang/*/include/*",
 	"/usr/local/cuda*/include/*",
 	"*/targets/*-linux/include/*",
 	"*/include/cuda_runtime*.h",
@@ -27,12 +62,8 @@ static const char *const toolkit_sources[] = {
 	"/opt/rocm*/include/*",
 	"*/include/hip/*",
 };
-static const char *const glibc_folders[] = {
-	"csu",	 "debug", "dirent", "dlfcn",  "elf",	      "iconv",	"include", "intl",
-	"io",	 "libio", "locale", "malloc", "math",	      "misc",	"nptl",	   "nss",
-	"posix", "rt",	  "signal", "stdlib", "stdio-common", "string", "time",	   "wcsmbs",
-};
-static const char *const own_folders[] = { "preload", "ompt", "common" };
+/* Without lines, only its name shows the language's own code in the program's binary. */
+static const char *const reserved_names[] = { "_*", "std::*", "* std::*(*", "*@plt" };
 
 bool matches_any(const char *text, const char *const *patterns, size_t count)
 {
@@ -42,54 +73,137 @@ bool matches_any(const char *text, const char *const *patterns, size_t count)
 	return false;
 }
 
-static bool is_in_any(const char *path, const char *const *folders, size_t count)
+static bool is_runtime(const char *path)
 {
-	size_t length = strcspn(path, "/");
-	for (size_t i = 0; i < count; i++)
-		if (strlen(folders[i]) == length && !strncmp(path, folders[i], length))
-			return true;
-	return false;
+	if (!strcmp(path, "[kernel]") || !strcmp(path, "[vdso]"))
+		return true;
+	const char *name = base_name(path);
+	if (!strstr(name, ".so"))
+		return false;
+	AUTO_FREE char *stem = xmemdup(name, strcspn(name, "."));
+	if (matches_any(stem, runtimes, COUNT_OF(runtimes)))
+		return true;
+	/* As in libc-2.28.so, or the libgomp-a34b3233.so.1 of a Python wheel. */
+	stem[strcspn(stem, "-")] = '\0';
+	return matches_any(stem, runtimes, COUNT_OF(runtimes));
 }
 
-static bool is_system_source(const char *path)
+static enum binary_kind classify_binary(const char *path)
 {
-	if (matches_any(path, system_sources, COUNT_OF(system_sources)) ||
-	    matches_any(path, toolkit_sources, COUNT_OF(toolkit_sources)))
-		return true;
-	/* The preloaded library was built from the same tree as this file. */
-	static const char this_file[] = __FILE__;
-	const char *in_tree = strstr(this_file, "report/analysis/places.c");
-	size_t tree = in_tree ? (size_t)(in_tree - this_file) : 0;
-	if (!strncmp(path, this_file, tree) &&
-	    is_in_any(path + tree, own_folders, COUNT_OF(own_folders)))
-		return true;
-	return is_in_any(path + strspn(path, "./"), glibc_folders, COUNT_OF(glibc_folders)) &&
-	       *path != '/';
+	if (!*path)
+		return BINARY_UNKNOWN;
+	if (is_runtime(path))
+		return BINARY_RUNTIME;
+	bool is_installed = matches_any(path, installed_binaries, COUNT_OF(installed_binaries));
+	return is_installed ? BINARY_INSTALLED : BINARY_OWN;
+}
+
+static bool is_stack_frame(const struct region *region)
+{
+	return region->paradigm == OTF2_PARADIGM_SAMPLING;
+}
+
+/** Many contexts share a text, and patterns are slow. */
+struct verdicts {
+	struct table binaries, headers;
+};
+
+static enum binary_kind binary_of(struct verdicts *known, const struct region *frame)
+{
+	uint64_t kind = table_get(&known->binaries, (uintptr_t)frame->description, 0);
+	if (!kind) {
+		kind = classify_binary(frame->description);
+		table_put(&known->binaries, (uintptr_t)frame->description, 0, kind);
+	}
+	return (enum binary_kind)kind;
+}
+
+static bool is_system_header(struct verdicts *known, const char *file)
+{
+	uint64_t verdict = table_get(&known->headers, (uintptr_t)file, 0);
+	if (!verdict) {
+		verdict = 1 + matches_any(file, system_headers, COUNT_OF(system_headers));
+		table_put(&known->headers, (uintptr_t)file, 0, verdict);
+	}
+	return verdict - 1;
+}
+
+/** Where the compiler has given an instruction no line, its function's stands in. */
+static struct place source_of(const struct trace *trace, uint32_t index)
+{
+	const struct context *context = &trace->contexts.items[index];
+	const struct region *region = &trace->regions.items[context->region];
+	if (context->line)
+		return (struct place){ context->file, "", context->line };
+	if (is_stack_frame(region) && region->line)
+		return (struct place){ region->file, "", region->line };
+	return (struct place){ "", "", 0 };
+}
+
+static enum rank_of_place rank_context(struct analysis *analysis, struct verdicts *known,
+				       uint32_t context, enum binary_kind binary)
+{
+	const struct region *region = &analysis->trace->regions.items[region_of(analysis, context)];
+	struct place source = source_of(analysis->trace, context);
+	if (binary == BINARY_RUNTIME || is_in_mpi(analysis, context) ||
+	    is_system_header(known, source.file))
+		return PLACE_NONE;
+	/* A trace need not name binaries. Distributions make their sources' paths relative. */
+	if (binary == BINARY_UNKNOWN && is_stack_frame(region) && *source.file != '/')
+		return PLACE_NONE;
+	if (source.line)
+		return binary == BINARY_INSTALLED ? PLACE_INSTALLED : PLACE_OWN;
+	if (region->role != OTF2_REGION_ROLE_FUNCTION ||
+	    kind_of(analysis, context) != REGION_CODE ||
+	    matches_any(region->name, reserved_names, COUNT_OF(reserved_names)))
+		return PLACE_NONE;
+	return binary == BINARY_INSTALLED ? PLACE_INSTALLED : PLACE_OWN_WITHOUT_LINE;
+}
+
+static void list_source_files(struct analysis *analysis)
+{
+	struct table listed = { 0 };
+	for (uint32_t i = 0; i < analysis->trace->contexts.count; i++) {
+		const char *files[] = {
+			analysis->trace->contexts.items[i].file,
+			analysis->trace->regions.items[region_of(analysis, i)].file
+		};
+		for (size_t j = 0; j < COUNT_OF(files); j++) {
+			const char *file = intern(analysis, files[j]);
+			if (table_get(&listed, (uintptr_t)file, 0))
+				continue;
+			table_put(&listed, (uintptr_t)file, 0, 1);
+			array_append(&analysis->source_files, file);
+		}
+	}
+	table_free(&listed);
 }
 
 void places_create(struct analysis *analysis)
 {
-	enum {
-		USERS = 1,
-		SYSTEMS
-	};
 	const struct trace *trace = analysis->trace;
 	struct places *places = analysis->places = xcalloc(1, sizeof(*places));
-	places->users_context = xcalloc(trace->contexts.count + 1, sizeof(uint32_t));
-	struct table owners = { 0 };
+	places->contexts = xcalloc(trace->contexts.count + 1, sizeof(*places->contexts));
+	struct verdicts known = { 0 };
 	for (uint32_t i = 0; i < trace->contexts.count; i++) {
 		const struct context *context = &trace->contexts.items[i];
-		uint64_t owner = table_get(&owners, (uintptr_t)context->file, 0);
-		if (!owner) {
-			owner = is_system_source(context->file) ? SYSTEMS : USERS;
-			table_put(&owners, (uintptr_t)context->file, 0, owner);
+		const struct region *region = &trace->regions.items[context->region];
+		struct placed_context *placed = &places->contexts[i];
+		*placed = context->parent == NONE
+				  ? (struct placed_context){ NONE, PLACE_NONE, BINARY_UNKNOWN }
+				  : places->contexts[context->parent];
+		/* A construct or a call is in the binary of the frame above it. */
+		if (is_stack_frame(region))
+			placed->binary = (uint8_t)binary_of(&known, region);
+		enum rank_of_place rank = rank_context(analysis, &known, i, placed->binary);
+		if (rank != PLACE_NONE && rank >= placed->rank) {
+			placed->users = i;
+			placed->rank = (uint8_t)rank;
 		}
-		uint32_t above =
-			context->parent == NONE ? NONE : places->users_context[context->parent];
-		places->users_context[i] =
-			owner == USERS && context->line && !is_in_mpi(analysis, i) ? i : above;
 	}
-	table_free(&owners);
+	table_free(&known.binaries);
+	table_free(&known.headers);
+	list_source_files(analysis);
 }
 
 void places_destroy(struct analysis *analysis)
@@ -99,7 +213,8 @@ void places_destroy(struct analysis *analysis)
 		return;
 	string_set_free(&places->texts);
 	table_free(&places->by_address);
-	free(places->users_context);
+	free(places->contexts);
+	array_free(&analysis->source_files);
 	free(places);
 }
 
@@ -117,34 +232,43 @@ const char *intern(struct analysis *analysis, const char *text)
 
 bool is_users_code(const struct analysis *analysis, uint32_t context)
 {
-	return analysis->places->users_context[context] == context;
+	return analysis->places->contexts[context].users == context;
+}
+
+bool is_users_line(const struct analysis *analysis, uint32_t context)
+{
+	return is_users_code(analysis, context) && source_of(analysis->trace, context).line;
 }
 
 const char *function_at(const struct trace *trace, uint32_t context)
 {
-	for (; context != NONE; context = trace->contexts.items[context].parent) {
+	for (bool is_call = false; context != NONE;
+	     context = trace->contexts.items[context].parent) {
 		const struct region *region =
 			&trace->regions.items[trace->contexts.items[context].region];
-		/* The path above an I/O call is that of the open regions, not of its caller. */
-		if (region->role == OTF2_REGION_ROLE_FILE_IO)
-			break;
+		if (region->role == OTF2_REGION_ROLE_FILE_IO) {
+			is_call = true;
+			continue;
+		}
 		if (region->paradigm != OTF2_PARADIGM_OPENMP &&
 		    region->paradigm != OTF2_PARADIGM_USER &&
 		    region->role != OTF2_REGION_ROLE_ARTIFICIAL)
 			return region->name;
+		/* An I/O call without a stack hangs below an open region, whoever has made it. */
+		if (is_call && region->paradigm != OTF2_PARADIGM_OPENMP)
+			break;
 	}
 	return "";
 }
 
 struct place users_place(const struct analysis *analysis, uint32_t context)
 {
-	if (context == NONE)
-		return (struct place){ "", "", 0 };
-	uint32_t users = analysis->places->users_context[context];
+	uint32_t users = context == NONE ? NONE : analysis->places->contexts[context].users;
 	if (users == NONE)
-		return (struct place){ "", function_at(analysis->trace, context), 0 };
-	const struct context *found = &analysis->trace->contexts.items[users];
-	return (struct place){ found->file, function_at(analysis->trace, users), found->line };
+		return (struct place){ "", "", 0 };
+	struct place place = source_of(analysis->trace, users);
+	place.function = function_at(analysis->trace, users);
+	return place;
 }
 
 void tally_add(tally *amounts, uint32_t context, uint64_t amount)

@@ -71,12 +71,21 @@ static void add_time(struct table *times, uint32_t rank, uint32_t context, uint6
 		table_add(times, rank, context, time);
 }
 
+/** These sleep for long, until the launcher and all other ranks have answered. */
+static bool starts_or_ends_mpi(const struct analysis *analysis, uint32_t call)
+{
+	const char *name = call == NONE ? "" : name_of(analysis, call);
+	return strcasestr(name, "mpi_init") || strcasestr(name, "mpi_finalize");
+}
+
 /** A blocked thread gives no stack, so the samples before and after must tell where it was. */
 static void settle_blocks(struct analysis *analysis, uint32_t location, uint32_t next_call)
 {
 	struct rank_thread *thread = &analysis->ranking->threads[location];
 	uint64_t all = thread->short_blocks + thread->long_blocks, inside = 0;
-	if (next_call != NONE && next_call == thread->last_call)
+	bool is_between = next_call != NONE && next_call == thread->last_call;
+	if (all && (is_between || starts_or_ends_mpi(analysis, next_call) ||
+		    starts_or_ends_mpi(analysis, thread->last_call)))
 		inside = all;
 	else if (next_call != NONE || thread->last_call != NONE)
 		inside = thread->short_blocks;
@@ -94,18 +103,24 @@ static void settle_blocks(struct analysis *analysis, uint32_t location, uint32_t
 static void on_sample(struct analysis *analysis, const struct event *event)
 {
 	struct rank_thread *thread = &analysis->ranking->threads[event->location];
+	const struct current_sample *sample = &analysis->sample;
+	if (sample->is_tracers)
+		return;
 	uint32_t call = mpi_call_of(analysis, event->id);
+	/* Kernel time, too, belongs where the samples before and after it agree. */
+	bool agrees = call == thread->last_call;
+	uint64_t time = sample->time + (agrees ? sample->missed : 0);
 	settle_blocks(analysis, event->location, call);
 	if (call != NONE) {
 		thread->calls_mpi |= is_mpi_interface(
 			&analysis->trace->regions.items[region_of(analysis, call)]);
-		thread->communication += analysis->sample_time;
-		analysis->mpi.mpi_time += analysis->sample_time;
-	} else if (analysis->threads[event->location].waits_in_openmp) {
+		thread->communication += time;
+		analysis->mpi.mpi_time += time;
+	} else if (sample->waits) {
 		return;
 	} else if (analysis->threads[event->location].is_listed) {
-		thread->work += analysis->sample_time;
-		add_time(&analysis->ranking->work, thread->rank, event->id, analysis->sample_time);
+		thread->work += time;
+		add_time(&analysis->ranking->work, thread->rank, event->id, time);
 	}
 	thread->last_sample = event->id;
 }
@@ -194,8 +209,9 @@ static void find_slow_rank(struct analysis *analysis)
 		return;
 	size_t others = count - 1;
 	uint64_t usual = (sum.load - slow->load) / others, cost = slow->load - usual;
-	/* Equal work varies by some percent with caches and clock rates. */
-	if (cost < usual / 8 || !is_worth_finding(analysis, cost))
+	/* Equal work varies with caches and clock rates, and more so on CPUs that are shared. */
+	bool shares_cpu = slow->preempted > slow->load / 10;
+	if (cost < usual / (shares_cpu ? 3 : 8) || !is_worth_finding(analysis, cost))
 		return;
 	bool blocks = excess(slow->blocked, (sum.blocked - slow->blocked) / others) > cost / 2;
 	struct charge extra = largest_excess(
@@ -215,8 +231,8 @@ static void find_slow_rank(struct analysis *analysis)
 static void finish(struct analysis *analysis)
 {
 	struct rank_results *results = &analysis->mpi;
-	/* Without samples, a rank that spins in MPI looks like one that works. */
-	if (!analysis_has_samples(analysis))
+	/* Without samples of a clock, a rank that spins in MPI looks like one that works. */
+	if (!analysis_has_samples(analysis) || !is_time(analysis->measure))
 		results->ranks.count = 0;
 	find_slow_rank(analysis);
 	size_t kept = 0;

@@ -23,6 +23,9 @@ static enum region_kind classify_openmp(const struct region *region)
 	case OTF2_REGION_ROLE_CRITICAL_SBLOCK:
 	case OTF2_REGION_ROLE_ORDERED_SBLOCK:
 		return REGION_LOCK_BODY;
+	case OTF2_REGION_ROLE_LOOP:
+		return strcmp(region->description, "dynamic schedule") ? REGION_CODE
+								       : REGION_DYNAMIC_LOOP;
 	case OTF2_REGION_ROLE_TASK:
 	case OTF2_REGION_ROLE_TASK_UNTIED:
 		return REGION_TASK;
@@ -74,6 +77,8 @@ enum region_kind classify_region(const struct region *region)
 		return REGION_PREEMPTED;
 	if (!strcmp(region->name, "<paused>"))
 		return REGION_PAUSED;
+	if (!strcmp(region->name, TRACER_NAME) || !strcmp(region->name, "<waiting for writer>"))
+		return REGION_TRACER;
 	return strcmp(region->name, "thread") ? REGION_CODE : REGION_THREAD_ROOT;
 }
 

@@ -23,14 +23,13 @@ struct function {
 	const char *name, *file, *binary;
 	uint32_t line;
 	struct weight self, total;
-	uint64_t wait_time; /**< The part of its self time that spins in an OpenMP wait, or is in
-			       MPI. */
+	uint64_t waiting; /**< The part of its own that spins in an OpenMP wait, or is in MPI. */
 };
 
 struct line {
 	struct place place;
 	struct weight weight;
-	uint64_t wait_time;
+	uint64_t waiting;
 };
 
 struct instruction {
@@ -43,7 +42,7 @@ struct path {
 	const char *name;
 	uint32_t parent; /**< NONE for an outermost frame. */
 	struct weight self;
-	uint64_t wait_time;
+	uint64_t waiting;
 	bool is_users; /**< As opposed to code of the system or a runtime. */
 };
 
@@ -60,9 +59,9 @@ struct thread {
 	enum thread_state state;
 	uint64_t samples, migrations;
 	uint64_t blocked_in_mpi;
-	uint64_t sampled_until; /**< Its running time at the last sample. */
-	uint32_t last_sample;	/**< A context, or NONE. */
-	bool is_listed;		/**< It is a thread, and the selection has it. */
+	uint64_t tracer_time; /**< An estimate of what lo2s has held it up by, so far. */
+	uint32_t last_sample; /**< A context, or NONE. */
+	bool is_listed;	      /**< It is a thread, and the selection has it. */
 	bool waits_in_openmp;
 };
 
@@ -126,16 +125,48 @@ struct user_region {
 	uint32_t threads;
 };
 
+#define KERNEL_NAME "<kernel>"
+#define UNSAMPLED_NAME "<unsampled>"
+#define TRACER_NAME "<tracer>"
+
+/** CPU time that no sample stands for. */
+struct unsampled_time {
+	uint32_t context; /**< The innermost region that was open, or NONE. */
+	const char *name; /**< Of the frame below that which gets it; NULL for the region itself. */
+	uint64_t time;
+	bool waits;
+};
+
+/** What recording has cost the program's threads, summed over them. */
+struct tracer_cost {
+	uint64_t cpu_time;
+	uint64_t wait_time; /**< For the writer to empty a ring. */
+	uint64_t preempted; /**< By the writer, at most. */
+};
+
+/** The sample that is being taken. */
+struct current_sample {
+	uint64_t amount;
+	uint64_t time;	 /**< The same if its event is a clock, and otherwise 0. */
+	uint64_t missed; /**< The kernel time since its thread's last sample. */
+	bool is_tracers, waits;
+};
+
 struct analysis {
 	const struct trace *trace;
 	struct selection selection;
 	uint64_t duration;
-	uint64_t paused; /**< The longest that any process was. */
+	uint64_t paused; /**< The part of that which is not recorded. */
+	enum measure measure;
 	struct weight whole;
-	uint64_t wait_time;
-	uint32_t cpus; /**< Those that a thread was seen on. */
+	uint64_t waiting;
+	uint64_t cpu_time; /**< 0 if unknown. */
+	struct tracer_cost tracer;
+	uint64_t other_work; /**< What other programs on the node have cost the run, if much. */
+	uint32_t cpus;	     /**< Those that a thread was seen on. */
 	bool has_scheduling;
 
+	ARRAY(const char *) source_files; /**< Each once. */
 	ARRAY(struct finding) findings;
 	ARRAY(struct function) functions;
 	ARRAY(struct line) lines;
@@ -158,13 +189,17 @@ struct analysis {
 	/* Private to this folder. */
 	struct dispatch *dispatch;
 	uint8_t *region_kinds;
-	uint64_t sample_time;	       /**< Of the sample being taken. */
-	uint64_t undisturbed_duration; /**< An estimate of the run without preemption. */
+	struct current_sample sample;
+	ARRAY(struct unsampled_time) unsampled;
+	struct cpu_timing *timing;
+	uint64_t team_delay; /**< What the waits of OpenMP's threads for a CPU have cost the run. */
+	uint64_t undisturbed_duration; /**< An estimate of the run without pauses and preemption. */
 	uint64_t now; /**< Of the event being taken, whose own time leaves out pauses. */
-	struct pause_clock *pauses; /**< By process. */
+	struct pauses *pauses;
 	struct user_visits *user_visits;
 	struct places *places;
 	struct scheduling *scheduling;
+	struct contention *contention;
 	struct profile *profile;
 	struct openmp *teams;
 	struct io *io;
@@ -180,6 +215,30 @@ struct analysis {
 static inline double ratio(uint64_t part, uint64_t whole, double if_empty)
 {
 	return whole ? (double)part / (double)whole : if_empty;
+}
+
+static inline uint64_t scale(uint64_t amount, double factor)
+{
+	return (uint64_t)((double)amount * factor);
+}
+
+/** What every share of the run is a share of. */
+static inline uint64_t recorded_time(const struct analysis *analysis)
+{
+	return analysis->duration - analysis->paused;
+}
+
+/** How much of the threads' time is due to lo2s. */
+static inline double tracer_share(const struct analysis *analysis)
+{
+	const struct tracer_cost *cost = &analysis->tracer;
+	uint64_t off_cpu = cost->wait_time + cost->preempted;
+	return ratio(cost->cpu_time + off_cpu, analysis->cpu_time + off_cpu, 0);
+}
+
+static inline bool tracer_cost_is_large(const struct analysis *analysis)
+{
+	return tracer_share(analysis) >= 0.1 && analysis->cpu_time >= 50 * NS_PER_MS;
 }
 
 struct efficiencies {

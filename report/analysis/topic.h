@@ -20,7 +20,8 @@ struct topic {
 
 extern const struct topic threads_topic, profile_topic, openmp_topic, files_topic, metrics_topic;
 extern const struct topic instructions_topic, user_regions_topic, counters_topic, syscalls_topic;
-extern const struct topic block_devices_topic, energy_topic, ranks_topic;
+extern const struct topic block_devices_topic, energy_topic, ranks_topic, cpu_time_topic;
+extern const struct topic contention_topic;
 
 enum region_kind {
 	REGION_CODE,
@@ -41,6 +42,8 @@ enum region_kind {
 	REGION_DEVICE_CALL,
 	REGION_KERNEL,
 	REGION_TRANSFER,
+	REGION_TRACER, /**< Our own library, or its wait for the writer. */
+	REGION_DYNAMIC_LOOP,
 };
 
 enum region_kind classify_region(const struct region *region);
@@ -61,6 +64,11 @@ static inline enum region_kind kind_of(const struct analysis *analysis, uint32_t
 	return analysis->region_kinds[region_of(analysis, context)];
 }
 
+static inline bool is_off_cpu(enum region_kind kind)
+{
+	return kind == REGION_BLOCKED || kind == REGION_PREEMPTED;
+}
+
 /** A thread in such a call waits for something else than a CPU, even if it spins. */
 static inline bool waits_for_device(enum region_kind kind)
 {
@@ -78,11 +86,23 @@ static inline bool is_cpu_series(const struct series *series)
 	return series->thread != NONE && !strcmp(series->name, "CPU");
 }
 
+/** Whether a value of such a series says that the thread runs. */
+static inline bool names_cpu(double value)
+{
+	return value >= 0 && value < UINT32_MAX;
+}
+
 /** A clock that runs while the thread is in that state. */
 static inline uint64_t thread_clock(const struct thread *thread, enum thread_state state,
 				    uint64_t now)
 {
 	return thread->time_in[state] + (thread->state == state ? now - thread->since : 0);
+}
+
+/** A clock that runs while other programs, or lo2s, keep the thread from its work. */
+static inline uint64_t hindered_clock(const struct thread *thread, uint64_t now)
+{
+	return thread_clock(thread, THREAD_PREEMPTED, now) + thread->tracer_time;
 }
 
 static inline uint64_t excess(uint64_t value, uint64_t limit)
@@ -112,10 +132,12 @@ void accelerators_take(struct analysis *analysis, const struct event *event);
 extern const struct topic cpus_topic;
 /** Holds from the location's first event on. */
 bool is_cpu_location(const struct analysis *analysis, uint32_t location);
+/** Whether it is a CPU's location, and no thread is on that CPU. */
+bool is_idle_cpu(const struct analysis *analysis, uint32_t location);
 /** Whether it is read only because it holds samples of the selected threads. */
 bool is_left_out_cpu(const struct analysis *analysis, uint32_t location);
 /**
- * Call it once for each sample in system mode. Sets its time.
+ * Call it once for each sample in system mode.
  *
  * @return Its thread's location, if that has one. NONE for a CPU's sample of a thread that is
  *         sampled itself, as a rank is whose node another rank records.
@@ -141,6 +163,9 @@ static inline bool is_in_mpi(struct analysis *analysis, uint32_t context)
 
 /** Leaves analysis->pauses NULL for a trace without any. */
 void pauses_create(struct analysis *analysis);
+/** Sets analysis->paused. */
+void pauses_finish(struct analysis *analysis);
+void pauses_destroy(struct analysis *analysis);
 /** Call it once for each event, in order. Such times can be compared only within a process. */
 uint64_t time_without_pauses(struct analysis *analysis, const struct event *event);
 /** How long a process has been paused. @param now No earlier than its last event. */
@@ -148,8 +173,8 @@ uint64_t paused_until(const struct analysis *analysis, uint32_t process, uint64_
 
 /* profile.c */
 
-/** The part of a context's self time in OpenMP's waits or in MPI, once the profile has finished. */
-uint64_t profile_wait_time(const struct analysis *analysis, uint32_t context);
+/** The part of a context's own weight in OpenMP's waits or in MPI. */
+uint64_t profile_waiting(const struct analysis *analysis, uint32_t context);
 
 /* places.c, for use once the events have ended. */
 
@@ -162,6 +187,8 @@ bool matches_any(const char *text, const char *const *patterns, size_t count);
 /** A construct has the name of the function around it. Empty if unknown. */
 const char *function_at(const struct trace *trace, uint32_t context);
 bool is_users_code(const struct analysis *analysis, uint32_t context);
+/** The same, and its line is known. */
+bool is_users_line(const struct analysis *analysis, uint32_t context);
 /** The innermost place on a context's path that is the user's own. @param context May be NONE. */
 struct place users_place(const struct analysis *analysis, uint32_t context);
 
@@ -196,6 +223,8 @@ enum finding_kind {
 	FINDING_HEAVY_TRANSFERS,
 	FINDING_TINY_KERNELS,
 	FINDING_DOMINANT_KERNEL,
+	FINDING_DYNAMIC_IMBALANCE,
+	FINDING_BUSY_NODE,
 };
 
 /** Whether a cost is large enough to tell the user of. */

@@ -49,9 +49,12 @@ static void put_device_paths(FILE *output, const struct analysis *analysis)
 		array_cover(&times, number);
 		times.items[number] += time;
 	}
-	uint64_t unit = analysis_has_samples(analysis)
-				? max_u64(analysis->whole.time / analysis->whole.samples, 1)
-				: NS_PER_US;
+	uint64_t unit = NS_PER_US;
+	if (analysis_has_samples(analysis))
+		unit = is_time(analysis->measure)
+			       ? analysis->trace->sample_period
+			       : recorded_time(analysis) / analysis->whole.samples;
+	unit = max_u64(unit, 1);
 	for (size_t i = 0; i < times.count; i++) {
 		uint64_t count = (times.items[i] + unit / 2) / unit;
 		if (count)
@@ -71,7 +74,7 @@ static void put_paths(FILE *output, const struct analysis *analysis,
 		const struct path *path = &analysis->paths.items[i];
 		names[i] = frame_name(path->name);
 		uint64_t count = analysis_has_samples(analysis) ? path->self.samples
-								: path->self.time / NS_PER_US;
+								: path->self.amount / NS_PER_US;
 		if (!count)
 			continue;
 		list_frames(analysis, path, &frames);

@@ -21,8 +21,27 @@ static void put_run(struct json_writer *json, const struct analysis *analysis)
 	json_string(json, "exit_status", trace_property(trace, "LO2S::EXIT_STATUS"));
 	json_unsigned(json, "samples", analysis->whole.samples);
 	json_string(json, "sample_event", trace->sample_event);
-	json_seconds(json, "cpu_time", analysis->whole.time);
+	static const char *const measures[] = { [MEASURE_CPU_TIME] = "cpu_time",
+						[MEASURE_ELAPSED_TIME] = "elapsed_time",
+						[MEASURE_EVENTS] = "events",
+						[MEASURE_SAMPLES] = "samples" };
+	json_string(json, "measure", measures[analysis->measure]);
+	json_cpu_time(json, analysis);
+	if (!is_time(analysis->measure))
+		json_unsigned(json, "count", analysis->whole.amount);
+	json_seconds(json, "other_work", analysis->other_work);
 	json_unsigned(json, "cpus", analysis->cpus);
+}
+
+static void put_tracer(struct json_writer *json, const struct analysis *analysis)
+{
+	json_begin_object(json, "tracer");
+	json_seconds(json, "cpu_time", analysis->tracer.cpu_time);
+	json_seconds(json, "wait_time", analysis->tracer.wait_time);
+	json_seconds(json, "preempted", analysis->tracer.preempted);
+	json_number(json, "share", tracer_share(analysis));
+	json_bool(json, "is_large", tracer_cost_is_large(analysis));
+	json_end_object(json);
 }
 
 static void put_findings(struct json_writer *json, const struct analysis *analysis)
@@ -35,7 +54,7 @@ static void put_findings(struct json_writer *json, const struct analysis *analys
 			json_integer(json, "rank", finding->rank);
 		json_string(json, "title", finding->title);
 		json_seconds(json, "cost", finding->cost);
-		json_number(json, "share", ratio(finding->cost, analysis->duration, 0));
+		json_number(json, "share", ratio(finding->cost, recorded_time(analysis), 0));
 		json_place(json, finding->place);
 		json_string(json, "evidence", finding->evidence);
 		json_string(json, "advice", finding->advice);
@@ -285,6 +304,7 @@ void json_analysis(struct json_writer *json, const char *key, const struct analy
 {
 	json_begin_object(json, key);
 	put_run(json, analysis);
+	put_tracer(json, analysis);
 	put_findings(json, analysis);
 	json_profile(json, analysis);
 	put_threads(json, analysis);

@@ -11,6 +11,14 @@ static inline void json_place(struct json_writer *json, struct place place)
 	json_string(json, "function", place.function);
 }
 
+static inline void json_cpu_time(struct json_writer *json, const struct analysis *analysis)
+{
+	if (analysis->cpu_time)
+		json_seconds(json, "cpu_time", analysis->cpu_time);
+	else
+		json_null(json, "cpu_time");
+}
+
 /* These write members of the analysis's object. */
 void json_profile(struct json_writer *json, const struct analysis *analysis);
 void json_ranks(struct json_writer *json, const struct rank_results *results);

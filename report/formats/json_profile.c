@@ -7,6 +7,21 @@ enum {
 	MOST_CALL_PATHS = 100
 };
 
+/** The member PREFIXtime, or PREFIXcount where the samples are not of a clock. */
+static void put_amount(struct json_writer *json, const struct analysis *analysis,
+		       const char *prefix, uint64_t amount)
+{
+	char key[32];
+	snprintf(key, sizeof(key), "%stime", prefix);
+	if (is_time(analysis->measure)) {
+		json_seconds(json, key, amount);
+		return;
+	}
+	json_null(json, key);
+	snprintf(key, sizeof(key), "%scount", prefix);
+	json_unsigned(json, key, amount);
+}
+
 static void put_functions(struct json_writer *json, const struct analysis *analysis)
 {
 	json_begin_array(json, "functions");
@@ -17,19 +32,20 @@ static void put_functions(struct json_writer *json, const struct analysis *analy
 		json_unsigned(json, "line", function->line);
 		json_unsigned(json, "self_samples", function->self.samples);
 		json_unsigned(json, "total_samples", function->total.samples);
-		json_seconds(json, "self_time", function->self.time);
-		json_seconds(json, "total_time", function->total.time);
-		json_seconds(json, "wait_time", function->wait_time);
+		put_amount(json, analysis, "self_", function->self.amount);
+		put_amount(json, analysis, "total_", function->total.amount);
+		put_amount(json, analysis, "wait_", function->waiting);
 		json_end_object(json);
 	}
 	json_end_array(json);
 }
 
-static void put_weight(struct json_writer *json, struct weight weight, uint64_t wait_time)
+static void put_weight(struct json_writer *json, const struct analysis *analysis,
+		       struct weight weight, uint64_t waiting)
 {
 	json_unsigned(json, "samples", weight.samples);
-	json_seconds(json, "time", weight.time);
-	json_seconds(json, "wait_time", wait_time);
+	put_amount(json, analysis, "", weight.amount);
+	put_amount(json, analysis, "wait_", waiting);
 }
 
 static void put_lines(struct json_writer *json, const struct analysis *analysis)
@@ -38,7 +54,7 @@ static void put_lines(struct json_writer *json, const struct analysis *analysis)
 	array_for_each (line, &analysis->lines) {
 		json_begin_object(json, NULL);
 		json_place(json, line->place);
-		put_weight(json, line->weight, line->wait_time);
+		put_weight(json, analysis, line->weight, line->waiting);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -51,7 +67,7 @@ static void put_instructions(struct json_writer *json, const struct analysis *an
 		json_begin_object(json, NULL);
 		json_string(json, "instruction", instruction->text);
 		json_place(json, instruction->line.place);
-		put_weight(json, instruction->line.weight, instruction->line.wait_time);
+		put_weight(json, analysis, instruction->line.weight, instruction->line.waiting);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -69,7 +85,7 @@ static void put_call_paths(struct json_writer *json, const struct analysis *anal
 		array_for_each (frame, &frames)
 			json_string(json, NULL, (*frame)->name);
 		json_end_array(json);
-		put_weight(json, path->self, path->wait_time);
+		put_weight(json, analysis, path->self, path->waiting);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -110,17 +126,19 @@ void json_baseline(struct json_writer *json, const struct analysis *analysis,
 	json_string(json, "command", baseline->trace->description);
 	json_seconds(json, "duration", baseline->duration);
 	json_unsigned(json, "lost_events", baseline->trace->lost_events);
-	json_seconds(json, "cpu_time", baseline->whole.time);
+	json_cpu_time(json, baseline);
+	json_seconds(json, "other_work", baseline->other_work);
 	json_unsigned(json, "threads", count_threads(baseline));
-	json_number(json, "speedup", ratio(baseline->duration, analysis->duration, 1));
+	json_number(json, "speedup", ratio(recorded_time(baseline), recorded_time(analysis), 1));
 	json_begin_array(json, "functions");
 	array_for_each (pair, &comparison.functions) {
 		json_begin_object(json, NULL);
 		json_string(json, "name", pair->name);
-		json_seconds(json, "self_time", pair->self_time[CURRENT]);
-		json_seconds(json, "baseline_self_time", pair->self_time[BASELINE]);
-		json_seconds(json, "total_time", pair->total_time[CURRENT]);
-		json_seconds(json, "baseline_total_time", pair->total_time[BASELINE]);
+		json_string(json, "file", pair->file);
+		put_amount(json, analysis, "self_", pair->self[CURRENT]);
+		put_amount(json, analysis, "baseline_self_", pair->self[BASELINE]);
+		put_amount(json, analysis, "total_", pair->total[CURRENT]);
+		put_amount(json, analysis, "baseline_total_", pair->total[BASELINE]);
 		json_end_object(json);
 	}
 	json_end_array(json);

@@ -10,6 +10,7 @@ enum {
 	DEFAULT_WIDTH = 80,
 	LEAST_WIDTH = 40,
 	LEAST_NAME_WIDTH = 12,
+	NAME_INDENT = 4,
 	TEXT_SIZE = 4096,
 };
 
@@ -107,16 +108,48 @@ void put_heading(const struct terminal *terminal, const char *format, ...)
 	fputs(terminal->has_style ? "\033[0m\n" : "\n", terminal->output);
 }
 
+static size_t room_after(const struct terminal *terminal, const char *figures)
+{
+	size_t used = width_of(figures);
+	return max_u64(terminal->width, used + LEAST_NAME_WIDTH) - used;
+}
+
+static void put_figures_and_name(const struct terminal *terminal, const char *figures,
+				 const char *name)
+{
+	AUTO_FREE char *safe = printable(name);
+	size_t width = width_of(safe), room = room_after(terminal, figures);
+	if (width > room && width + NAME_INDENT <= terminal->width) {
+		size_t length = strlen(figures);
+		while (length && figures[length - 1] == ' ')
+			length--;
+		fprintf(terminal->output, "%.*s\n%*s%s\n", (int)length, figures,
+			(int)(terminal->width - width), "", safe);
+		return;
+	}
+	fputs(figures, terminal->output);
+	put_shortened(terminal->output, name, room);
+	fputc('\n', terminal->output);
+}
+
 void put_row(const struct terminal *terminal, const char *name, const char *format, ...)
 {
 	char text[TEXT_SIZE];
 	FORMAT_INTO(text, format);
-	AUTO_FREE char *safe = printable(text);
-	fputs(safe, terminal->output);
-	size_t used = width_of(safe);
-	put_shortened(terminal->output, name,
-		      max_u64(terminal->width, used + LEAST_NAME_WIDTH) - used);
-	fputc('\n', terminal->output);
+	AUTO_FREE char *figures = printable(text);
+	put_figures_and_name(terminal, figures, name);
+}
+
+void put_label_row(const struct terminal *terminal, struct label label, const char *format, ...)
+{
+	char text[TEXT_SIZE];
+	FORMAT_INTO(text, format);
+	AUTO_FREE char *figures = printable(text);
+	size_t room = room_after(terminal, figures);
+	size_t fixed = width_of(label.before) + width_of(label.after);
+	AUTO_FREE char *part = label.shorten(label.part, room - min_u64(room, fixed));
+	AUTO_FREE char *name = xasprintf("%s%s%s", label.before, part, label.after);
+	put_figures_and_name(terminal, figures, name);
 }
 
 void put_hanging(const struct terminal *terminal, const char *label, const char *text)

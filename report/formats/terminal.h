@@ -16,8 +16,21 @@ char *printable(const char *text);
 
 /** A bold line after an empty one. */
 void put_heading(const struct terminal *terminal, const char *format, ...) PRINTF_LIKE(2);
-/** One line. @p name ends it, and loses its middle if it is too long. */
+/**
+ * One line, which @p name ends. A name that is too long gets the next line. If it is too long even
+ * for that, it loses its middle.
+ */
 void put_row(const struct terminal *terminal, const char *name, const char *format, ...)
+	PRINTF_LIKE(3);
+
+/** A name with one part that may be shortened. */
+struct label {
+	const char *before, *part, *after;
+	char *(*shorten)(const char *part, size_t room);
+};
+
+/** As put_row(). */
+void put_label_row(const struct terminal *terminal, struct label label, const char *format, ...)
 	PRINTF_LIKE(3);
 /** Breaks lines between words. */
 void put_paragraph(const struct terminal *terminal, size_t indent, const char *format, ...)

@@ -17,11 +17,30 @@ void put_rest(const struct terminal *terminal, size_t count, size_t shown)
 			      say_count(count - shown).text);
 }
 
-char *line_and_function(struct place place)
+const char *short_file(const struct analysis *analysis, const char *path)
+{
+	return distinct_ending(path, analysis->source_files.items, analysis->source_files.count);
+}
+
+char *file_and_line(const struct analysis *analysis, struct place place, const char *suffix)
 {
 	return place.line
-		       ? xasprintf("%s:%u  %s", base_name(place.file), place.line, place.function)
-		       : xstrdup(place.function);
+		       ? xasprintf("%s:%u%s", short_file(analysis, place.file), place.line, suffix)
+		       : xstrdup("");
+}
+
+static void put_tracer_cost(const struct terminal *terminal, const struct analysis *analysis)
+{
+	const struct tracer_cost *cost = &analysis->tracer;
+	if (!tracer_cost_is_large(analysis))
+		return;
+	put_paragraph(
+		terminal, 0,
+		"Recording took %s of the threads' time: %s in lo2s's library, %s waiting for "
+		"its writer, and up to %s preempted by that. No finding counts this time. "
+		"--no-openmp or --no-posix-io record less.",
+		say_share(tracer_share(analysis)).text, say_time(cost->cpu_time).text,
+		say_time(cost->wait_time).text, say_time(cost->preempted).text);
 }
 
 static void put_run(const struct terminal *terminal, const struct analysis *analysis)
@@ -46,8 +65,11 @@ static void put_run(const struct terminal *terminal, const struct analysis *anal
 					  ? xasprintf("%zu CPU%s", watched, plural(watched))
 					  : xasprintf("%s thread%s%s", say_count(threads).text,
 						      plural(threads), cpus);
-	put_paragraph(terminal, 0, "%s%s, %s, %s", say_time(analysis->duration).text, window,
-		      subject, samples);
+	AUTO_FREE char *cpu_time = analysis->cpu_time ? xasprintf(", %s of CPU time",
+								  say_time(analysis->cpu_time).text)
+						      : xstrdup("");
+	put_paragraph(terminal, 0, "%s%s, %s%s, %s", say_time(analysis->duration).text, window,
+		      subject, cpu_time, samples);
 	if (analysis->paused)
 		put_paragraph(terminal, 0, "Paused for %s, which the times below leave out.",
 			      say_time(analysis->paused).text);
@@ -59,6 +81,18 @@ static void put_run(const struct terminal *terminal, const struct analysis *anal
 	if (trace->lost_events)
 		put_paragraph(terminal, 0, "Lost events: %s. The figures below may be too low.",
 			      say_count(trace->lost_events).text);
+	put_tracer_cost(terminal, analysis);
+}
+
+static void put_place(const struct terminal *terminal, struct place place)
+{
+	AUTO_FREE char *function = shorten_function(place.function, terminal->width - 5);
+	if (place.line)
+		put_paragraph(terminal, 5, "%s:%u%s%s", place.file, place.line,
+			      *function ? " in " : "", function);
+	else if (*function)
+		put_paragraph(terminal, 5, "In %s, for which the trace has no source lines",
+			      function);
 }
 
 static void put_findings(const struct terminal *terminal, const struct analysis *analysis)
@@ -69,18 +103,12 @@ static void put_findings(const struct terminal *terminal, const struct analysis 
 	size_t shown = min_u64(analysis->findings.count, MOST_ROWS - 1);
 	for (size_t i = 0; i < shown; i++) {
 		const struct finding *finding = &analysis->findings.items[i];
-		struct place place = finding->place;
 		if (i)
 			fputc('\n', terminal->output);
 		put_paragraph(terminal, 2, "%zu. %s: costs %s, %s of the run", i + 1,
 			      finding->title, say_time(finding->cost).text,
-			      say_share(ratio(finding->cost, analysis->duration, 0)).text);
-		if (place.line)
-			put_paragraph(terminal, 5, "%s:%u%s%s", place.file, place.line,
-				      *place.function ? " in " : "", place.function);
-		else
-			put_paragraph(terminal, 5, "%s%sno source line; build with -g to get one",
-				      place.function, *place.function ? ": " : "");
+			      say_share(ratio(finding->cost, recorded_time(analysis), 0)).text);
+		put_place(terminal, finding->place);
 		put_paragraph(terminal, 5, "%s", finding->evidence);
 		put_paragraph(terminal, 5, "%s", finding->advice);
 	}

@@ -3,6 +3,7 @@
 
 #include "report/analysis/results.h"
 #include "report/analysis/units.h"
+#include "report/formats/short_names.h"
 #include "report/formats/terminal.h"
 
 enum {
@@ -30,5 +31,13 @@ void put_comparison(const struct terminal *terminal, const struct analysis *anal
 
 /** Says how many rows were left out, if any. */
 void put_rest(const struct terminal *terminal, size_t count, size_t shown);
-/** "a.c:7  solve", or the function alone. The caller frees it. */
-char *line_and_function(struct place place);
+/** A source file's name, with as many folders as tell it from the trace's others. */
+const char *short_file(const struct analysis *analysis, const char *path);
+/** "a.c:7" and @p suffix, or nothing without a line. The caller frees it. */
+char *file_and_line(const struct analysis *analysis, struct place place, const char *suffix);
+
+static inline struct label function_label(const char *before, const char *function,
+					  const char *after)
+{
+	return (struct label){ before, function, after, shorten_function };
+}

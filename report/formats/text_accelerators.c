@@ -31,36 +31,22 @@ static void put_devices(const struct terminal *terminal, const struct accelerato
 	put_rest(terminal, results->devices.count, MOST_DEVICES);
 }
 
-/** A kernel's type and parameters would push its name out of the row. The caller frees it. */
-static char *without_signature(const char *name)
-{
-	if (!strncmp(name, "void ", strlen("void ")))
-		name += strlen("void ");
-	size_t length = strlen(name), end = length;
-	for (size_t depth = 0; end && name[length - 1] == ')';) {
-		char last = name[--end];
-		depth += last == ')';
-		if (last == '(' && !--depth)
-			break;
-	}
-	return xmemdup(name, end ? end : length);
-}
-
-/** OpenMP's regions have their line in their name. The caller frees the result. */
-static char *name_and_line(const struct operation_row *row)
+/** What follows a row's name. OpenMP's regions have their line in that. The caller frees it. */
+static char *describe_line(const struct analysis *analysis, const struct operation_row *row)
 {
 	struct place place = row->place;
-	AUTO_FREE char *where = place.line ? xasprintf("%s:%u", base_name(place.file), place.line)
-					   : xstrdup(place.function);
-	size_t length = strlen(row->name), tail = strlen(where);
-	bool has_it = length >= tail && !strcmp(row->name + length - tail, where) &&
-		      (length == tail || !tail || row->name[length - tail - 1] == '@');
-	AUTO_FREE char *name = without_signature(row->name);
-	return has_it ? xstrdup(name) : xasprintf("%s  %s", name, where);
+	AUTO_FREE char *where = place.line ? file_and_line(analysis, place, "")
+					   : without_parameters(place.function);
+	AUTO_FREE char *name = without_parameters(row->name);
+	size_t length = strlen(name), tail = strlen(where);
+	bool has_it = length >= tail && !strcmp(name + length - tail, where) &&
+		      (length == tail || !tail || name[length - tail - 1] == '@');
+	return has_it ? xstrdup("") : xasprintf("  %s", where);
 }
 
-static void put_timed(const struct terminal *terminal, const operation_rows *rows, size_t most,
-		      const char *heading, const char *subject)
+static void put_timed(const struct terminal *terminal, const struct analysis *analysis,
+		      const operation_rows *rows, size_t most, const char *heading,
+		      const char *subject)
 {
 	if (!rows->count)
 		return;
@@ -68,25 +54,26 @@ static void put_timed(const struct terminal *terminal, const operation_rows *row
 	put_row(terminal, subject, "%9s %9s %8s %8s  ", "time", "count", "mean", "longest");
 	for (size_t i = 0; i < min_u64(rows->count, most); i++) {
 		const struct operations *sums = &rows->items[i].sums;
-		AUTO_FREE char *name = name_and_line(&rows->items[i]);
-		put_row(terminal, name, "%9s %9s %8s %8s  ", say_time(sums->time).text,
-			say_count(sums->count).text, say_time(mean_time(sums)).text,
-			say_time(sums->longest).text);
+		AUTO_FREE char *line = describe_line(analysis, &rows->items[i]);
+		AUTO_FREE char *name = without_parameters(rows->items[i].name);
+		put_label_row(terminal, function_label("", name, line), "%9s %9s %8s %8s  ",
+			      say_time(sums->time).text, say_count(sums->count).text,
+			      say_time(mean_time(sums)).text, say_time(sums->longest).text);
 	}
 	put_rest(terminal, rows->count, most);
 }
 
-static void put_transfer(const struct terminal *terminal, const char *name,
+static void put_transfer(const struct terminal *terminal, struct label label,
 			 const struct operations *sums)
 {
-	put_row(terminal, name, "%9s %9s %8s %8s  ", say_time(sums->time).text,
-		say_count(sums->count).text, sums->bytes ? say_bytes(sums->bytes).text : "-",
-		sums->rated_time ? say_bytes(transfer_bandwidth(sums)).text : "-");
+	put_label_row(terminal, label, "%9s %9s %8s %8s  ", say_time(sums->time).text,
+		      say_count(sums->count).text, sums->bytes ? say_bytes(sums->bytes).text : "-",
+		      sums->rated_time ? say_bytes(transfer_bandwidth(sums)).text : "-");
 }
 
-static void put_transfers(const struct terminal *terminal,
-			  const struct accelerator_results *results)
+static void put_transfers(const struct terminal *terminal, const struct analysis *analysis)
 {
+	const struct accelerator_results *results = &analysis->accelerators;
 	const operation_rows *directions = &results->tables[TRANSFERS];
 	if (!directions->count)
 		return;
@@ -95,23 +82,25 @@ static void put_transfers(const struct terminal *terminal,
 		"a second");
 	for (size_t i = 0; i < min_u64(directions->count, MOST_ROWS); i++) {
 		const struct operation_row *direction = &directions->items[i];
-		put_transfer(terminal, direction->name, &direction->sums);
+		put_transfer(terminal, function_label(direction->name, "", ""), &direction->sums);
 		size_t count = 0;
 		array_for_each (row, &results->tables[TRANSFER_LINES]) {
 			struct place place = row->place;
 			if (strcmp(row->name, direction->name) != 0 ||
 			    (!place.line && !*place.function) || ++count > MOST_LINES)
 				continue;
-			AUTO_FREE char *line = line_and_function(place);
-			AUTO_FREE char *name = xasprintf("  %s", line);
-			put_transfer(terminal, name, &row->sums);
+			AUTO_FREE char *line = file_and_line(analysis, place, "  ");
+			AUTO_FREE char *before = xasprintf("  %s", line);
+			put_transfer(terminal, function_label(before, place.function, ""),
+				     &row->sums);
 		}
 		put_rest(terminal, count, MOST_LINES);
 	}
 	put_rest(terminal, directions->count, MOST_ROWS);
 }
 
-static void put_device_functions(const struct terminal *terminal, const operation_rows *rows)
+static void put_device_functions(const struct terminal *terminal, const struct analysis *analysis,
+				 const operation_rows *rows)
 {
 	if (!rows->count)
 		return;
@@ -123,10 +112,12 @@ static void put_device_functions(const struct terminal *terminal, const operatio
 		"samples");
 	for (size_t i = 0; i < min_u64(rows->count, MOST_ROWS); i++) {
 		const struct operations *sums = &rows->items[i].sums;
-		AUTO_FREE char *name = name_and_line(&rows->items[i]);
-		put_row(terminal, name, "%9s %6s %9s  ", say_time(sums->time).text,
-			say_share(ratio(sums->count, samples, 0)).text,
-			say_count(sums->count).text);
+		AUTO_FREE char *line = describe_line(analysis, &rows->items[i]);
+		AUTO_FREE char *name = without_parameters(rows->items[i].name);
+		put_label_row(terminal, function_label("", name, line), "%9s %6s %9s  ",
+			      say_time(sums->time).text,
+			      say_share(ratio(sums->count, samples, 0)).text,
+			      say_count(sums->count).text);
 	}
 	put_rest(terminal, rows->count, MOST_ROWS);
 }
@@ -135,12 +126,12 @@ void put_accelerators(const struct terminal *terminal, const struct analysis *an
 {
 	const struct accelerator_results *results = &analysis->accelerators;
 	put_devices(terminal, results);
-	put_timed(terminal, &results->tables[KERNELS], MOST_ROWS, "Kernels",
+	put_timed(terminal, analysis, &results->tables[KERNELS], MOST_ROWS, "Kernels",
 		  "kernel, and its main launch");
-	put_transfers(terminal, results);
-	put_timed(terminal, &results->tables[IDLE_GAPS], MOST_LINES, "Idle gaps of devices",
-		  "what ended them, and its launch");
-	put_timed(terminal, &results->tables[RUNTIME_CALLS], MOST_ROWS,
+	put_transfers(terminal, analysis);
+	put_timed(terminal, analysis, &results->tables[IDLE_GAPS], MOST_LINES,
+		  "Idle gaps of devices", "what ended them, and its launch");
+	put_timed(terminal, analysis, &results->tables[RUNTIME_CALLS], MOST_ROWS,
 		  "Runtime calls, summed over threads", "call");
-	put_device_functions(terminal, &results->tables[DEVICE_FUNCTIONS]);
+	put_device_functions(terminal, analysis, &results->tables[DEVICE_FUNCTIONS]);
 }

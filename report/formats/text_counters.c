@@ -28,7 +28,7 @@ static struct phrase say_value(const struct counter_column *column, double value
 
 /** One line's cells from @p first on, as many as fit. @param row NULL for the headings. */
 static size_t put_cells(const struct terminal *terminal, const struct counter_results *counters,
-			const struct counter_row *row, const char *name, size_t first)
+			const struct counter_row *row, struct label label, size_t first)
 {
 	AUTO_FREE char *line = xstrdup("");
 	size_t column = first;
@@ -45,7 +45,7 @@ static size_t put_cells(const struct terminal *terminal, const struct counter_re
 		line = xasprintf("%s%*.*s ", before, (int)width, (int)width,
 				 row ? value.text : heading);
 	}
-	put_row(terminal, name, "%s ", line);
+	put_label_row(terminal, label, "%s ", line);
 	return column;
 }
 
@@ -67,10 +67,15 @@ void put_counters(const struct terminal *terminal, const struct analysis *analys
 		for (size_t first = 0, next; first < counters->columns.count; first = next) {
 			if (first)
 				fputc('\n', terminal->output);
-			next = put_cells(terminal, counters, NULL, titles[table].noun, first);
-			for (size_t i = 0; i < min_u64(rows->count, MOST_ROWS); i++)
-				put_cells(terminal, counters, &rows->items[i], rows->items[i].name,
-					  first);
+			next = put_cells(terminal, counters, NULL,
+					 function_label(titles[table].noun, "", ""), first);
+			for (size_t i = 0; i < min_u64(rows->count, MOST_ROWS); i++) {
+				const char *name = rows->items[i].name;
+				struct label label = table == BY_FUNCTION
+							     ? function_label("", name, "")
+							     : function_label(name, "", "");
+				put_cells(terminal, counters, &rows->items[i], label, first);
+			}
 		}
 		put_rest(terminal, rows->count, MOST_ROWS);
 	}

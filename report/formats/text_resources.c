@@ -55,8 +55,9 @@ static void put_efficiency(const struct terminal *terminal, const char *name, do
 	put_row(terminal, meaning, "  %-20s %.2f  ", name, value);
 }
 
-static void put_waits(const struct terminal *terminal, const struct openmp_results *openmp)
+static void put_waits(const struct terminal *terminal, const struct analysis *analysis)
 {
+	const struct openmp_results *openmp = &analysis->openmp;
 	for (size_t i = 0; i < min_u64(openmp->waits.count, MOST_WAITS); i++) {
 		const struct wait *wait = &openmp->waits.items[i];
 		if (wait->time < openmp->waits.items[0].time / 100)
@@ -66,8 +67,9 @@ static void put_waits(const struct terminal *terminal, const struct openmp_resul
 			put_row(terminal, "code that the others waited for", "%9s  %-7s  ",
 				"waited", "at");
 		}
-		AUTO_FREE char *name = line_and_function(wait->place);
-		put_row(terminal, name, "%9s  %-7s  ", say_time(wait->time).text, wait->kind);
+		AUTO_FREE char *where = file_and_line(analysis, wait->place, "  ");
+		put_label_row(terminal, function_label(where, wait->place.function, ""),
+			      "%9s  %-7s  ", say_time(wait->time).text, wait->kind);
 	}
 }
 
@@ -91,22 +93,28 @@ void put_openmp(const struct terminal *terminal, const struct analysis *analysis
 		       "lowered by uneven work inside them");
 	put_efficiency(terminal, "x scheduling", all.scheduling,
 		       "lowered by waits that all threads share");
-	if (openmp->preempted / openmp->threads > analysis->duration / 100)
-		put_paragraph(terminal, 2, "These leave out %s in which threads were preempted.",
-			      say_time(openmp->preempted / openmp->threads).text);
+	if (openmp->preempted / openmp->threads > recorded_time(analysis) / 100)
+		put_paragraph(
+			terminal, 2,
+			"These leave out %s in which threads were preempted or held up by lo2s.",
+			say_time(openmp->preempted / openmp->threads).text);
 	fputc('\n', terminal->output);
-	put_row(terminal, "parallel region", "%9s %9s %7s %7s %9s %9s  ", "time", "runs", "threads",
+	put_row(terminal, "parallel region", "%8s %9s %7s %7s %8s %8s  ", "time", "runs", "threads",
 		"balance", "barriers", "locks");
 	for (size_t i = 0; i < min_u64(openmp->regions.count, MOST_ROWS); i++) {
 		const struct parallel_region *region = &openmp->regions.items[i];
 		const char *place = strchr(region->name, '@');
-		put_row(terminal, place ? place + 1 : region->name, "%9s %9s %7u %7.2f %9s %9s  ",
-			say_time(region->time).text, say_count(region->instances).text,
-			region->threads, efficiencies_of(&region->times).load_balance,
-			say_time(region->barrier_wait).text, say_time(region->lock_wait).text);
+		AUTO_FREE char *where = file_and_line(analysis, region->place, "");
+		const char *name = place ? place + 1 : region->name;
+		put_label_row(terminal, function_label(where, *where ? "" : name, ""),
+			      "%8s %9s %7u %7.2f %8s %8s  ", say_time(region->time).text,
+			      say_count(region->instances).text, region->threads,
+			      efficiencies_of(&region->times).load_balance,
+			      say_time(region->barrier_wait).text,
+			      say_time(region->lock_wait).text);
 	}
 	put_rest(terminal, openmp->regions.count, MOST_ROWS);
-	put_waits(terminal, openmp);
+	put_waits(terminal, analysis);
 }
 
 void put_user_regions(const struct terminal *terminal, const struct analysis *analysis)
@@ -134,18 +142,24 @@ void put_files(const struct terminal *terminal, const struct analysis *analysis)
 	put_heading(terminal, "Files");
 	put_row(terminal, "file", "%9s %8s %8s %7s %8s %6s  ", "time", "read", "written", "calls",
 		"request", "failed");
-	for (size_t i = 0; i < min_u64(analysis->files.count, MOST_ROWS); i++) {
+	size_t shown = min_u64(analysis->files.count, MOST_ROWS);
+	const char *paths[MOST_ROWS];
+	for (size_t i = 0; i < shown; i++)
+		paths[i] = analysis->files.items[i].path;
+	for (size_t i = 0; i < shown; i++) {
 		const struct file_use *file = &analysis->files.items[i];
+		const char *ending = distinct_ending(file->path, paths, shown);
+		AUTO_FREE char *folders = xmemdup(file->path, (size_t)(ending - file->path));
 		uint64_t requests = 0;
 		for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++)
 			requests += file->requests[size_class];
-		put_row(terminal, file->path, "%9s %8s %8s %7s %8s %6s  ",
-			say_time(file->time).text,
-			file->reads ? say_bytes(file->bytes_read).text : "-",
-			file->writes ? say_bytes(file->bytes_written).text : "-",
-			say_count(file->reads + file->writes + file->metadata_calls).text,
-			requests ? say_bytes(file->bytes_requested / requests).text : "-",
-			say_count(file->failures).text);
+		put_label_row(terminal, (struct label){ "", folders, ending, shorten_folders },
+			      "%9s %8s %8s %7s %8s %6s  ", say_time(file->time).text,
+			      file->reads ? say_bytes(file->bytes_read).text : "-",
+			      file->writes ? say_bytes(file->bytes_written).text : "-",
+			      say_count(file->reads + file->writes + file->metadata_calls).text,
+			      requests ? say_bytes(file->bytes_requested / requests).text : "-",
+			      say_count(file->failures).text);
 	}
 	put_rest(terminal, analysis->files.count, MOST_ROWS);
 }

@@ -21,9 +21,9 @@ static struct frame *sum_frames(const struct analysis *analysis)
 	for (size_t i = analysis->paths.count; i > 0; i--) {
 		const struct path *path = &analysis->paths.items[i - 1];
 		struct weight *total = &frames[i].total;
-		total->time += path->self.time;
+		total->amount += path->self.amount;
 		total->samples += path->self.samples;
-		frames[parent_frame(path)].total.time += total->time;
+		frames[parent_frame(path)].total.amount += total->amount;
 		frames[parent_frame(path)].total.samples += total->samples;
 	}
 	return frames;
@@ -35,7 +35,7 @@ static uint64_t least_time(const struct frame *frames, size_t frame_count)
 	for (uint64_t least = 1;; least *= 2) {
 		size_t count = 0;
 		for (size_t i = 0; i < frame_count; i++)
-			count += frames[i].total.time >= least;
+			count += frames[i].total.amount >= least;
 		if (count <= MOST_FRAMES || least > UINT64_MAX / 2)
 			return least;
 	}
@@ -69,18 +69,19 @@ void json_flame(struct json_writer *json, const struct analysis *analysis)
 	struct string_set names = { 0 };
 	uint32_t count = 0;
 	json_begin_object(json, "flame");
+	json_unsigned(json, "whole", analysis->whole.amount);
 	json_unsigned(json, "least_time", least);
 	json_begin_array(json, "nodes");
 	for (size_t i = 0; i <= analysis->paths.count; i++) {
-		if (frames[i].total.time < least)
+		if (frames[i].total.amount < least)
 			continue;
 		const struct path *path = i ? &analysis->paths.items[i - 1] : &root;
 		frames[i].number = count++;
 		json_begin_array(json, NULL);
 		json_unsigned(json, NULL, frames[parent_frame(path)].number);
 		json_unsigned(json, NULL, string_set_add(&names, path->name, strlen(path->name)));
-		json_unsigned(json, NULL, path->self.time);
-		json_unsigned(json, NULL, frames[i].total.time);
+		json_unsigned(json, NULL, path->self.amount);
+		json_unsigned(json, NULL, frames[i].total.amount);
 		json_unsigned(json, NULL, frames[i].total.samples);
 		json_end_array(json);
 	}

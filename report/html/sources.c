@@ -5,6 +5,7 @@
 
 #include "common/string_set.h"
 #include "report/analysis/results.h"
+#include "report/formats/short_names.h"
 #include "report/html/parts.h"
 
 #define MOST_PLACES 30
@@ -85,13 +86,37 @@ static void json_source(struct json_writer *json, const struct excerpts *places,
 	json_end_object(json);
 }
 
+/** The files that their names alone do not tell apart. */
+static void json_short_files(struct json_writer *json, const struct analysis *analysis)
+{
+	struct string_set names = { 0 };
+	ARRAY(ARRAY(const char *)) namesakes = { 0 };
+	array_for_each (file, &analysis->source_files) {
+		const char *name = base_name(*file);
+		uint32_t number = string_set_add(&names, name, strlen(name));
+		array_cover(&namesakes, number);
+		array_append(&namesakes.items[number], *file);
+	}
+	json_begin_object(json, "short_files");
+	array_for_each (files, &namesakes) {
+		for (size_t i = 0; files->count > 1 && i < files->count; i++)
+			json_string(json, files->items[i],
+				    distinct_ending(files->items[i], files->items, files->count));
+		array_free(files);
+	}
+	json_end_object(json);
+	array_free(&namesakes);
+	string_set_free(&names);
+}
+
 void json_sources(struct json_writer *json, const struct analysis *analysis)
 {
+	json_short_files(json, analysis);
 	struct excerpts places = { 0 };
 	array_for_each (finding, &analysis->findings)
 		add_place(&places, finding->place);
 	array_for_each (line, &analysis->lines)
-		if (ratio(line->weight.time - line->wait_time, analysis->whole.time, 0) >=
+		if (ratio(line->weight.amount - line->waiting, analysis->whole.amount, 0) >=
 		    LEAST_SHARE)
 			add_place(&places, line->place);
 	static const enum operation_table of_devices[] = { KERNEL_LINES, TRANSFER_LINES,

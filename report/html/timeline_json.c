@@ -29,10 +29,9 @@ const char *colour_of(const struct region *region)
 	case REGION_BARRIER:
 	case REGION_TASK_WAIT:
 	case REGION_LOCK_WAIT:
+	case REGION_TRACER:
 		return "waiting";
 	default:
-		if (!strcmp(region->name, "<waiting for writer>"))
-			return "waiting";
 		return region->paradigm == OTF2_PARADIGM_OPENMP ? "work" : "function";
 	}
 }

@@ -116,10 +116,18 @@ CALLBACK(InterruptGenerator, OTF2_InterruptGeneratorRef self, OTF2_StringRef nam
 	double value = (double)period * pow(base == OTF2_BASE_BINARY ? 2 : 10, (double)exponent) *
 		       (is_timed ? 1e9 : 1);
 	period = value < 0x1p63 ? (uint64_t)(value + 0.5) : 0;
+	/* Other tools give perf's clocks as counts, of nanoseconds. */
+	is_timed |=
+		strstr(text(trace, name), "cpu-clock") || strstr(text(trace, name), "task-clock");
 	if (!strcmp(text(trace, name), DEVICE_GENERATOR)) {
 		trace->device_sample_period = period;
 		return DONE;
 	}
+	DEFINE(trace, DEFINED_GENERATOR, self, &trace->source->generators,
+	       (struct generator){ text(trace, name), period, is_timed });
+	/* A rank without samples has one without a name. */
+	if (*trace->sample_event && (trace->sample_is_timed || !*text(trace, name)))
+		return DONE;
 	trace->sample_event = text(trace, name);
 	trace->sample_is_timed = is_timed;
 	trace->sample_period = period;
@@ -193,9 +201,12 @@ CALLBACK(LocationGroupProperty, OTF2_LocationGroupRef owner, OTF2_StringRef name
 {
 	struct trace *trace = data;
 	uint32_t process = find(trace, DEFINED_PROCESS, owner);
-	if (process != NONE && type == OTF2_TYPE_UINT64 && value.uint64 <= MAX_RANK &&
-	    !strcmp(text(trace, name), "LO2S::RANK"))
+	if (process == NONE || type != OTF2_TYPE_UINT64)
+		return DONE;
+	if (!strcmp(text(trace, name), "LO2S::RANK") && value.uint64 <= MAX_RANK)
 		trace->processes.items[process].rank = (int)value.uint64;
+	else if (!strcmp(text(trace, name), "LO2S::ALLOWED_CPUS") && value.uint64 <= UINT16_MAX)
+		trace->processes.items[process].allowed_cpus = (uint32_t)value.uint64;
 	return DONE;
 }
 
@@ -207,7 +218,7 @@ CALLBACK(Location, OTF2_LocationRef self, OTF2_StringRef name, OTF2_LocationType
 		return DONE;
 	if (find(trace, DEFINED_PROCESS, group) == NONE)
 		DEFINE(trace, DEFINED_PROCESS, group, &trace->processes,
-		       (struct process){ "", "", NO_RANK, false, NONE, "", NONE });
+		       (struct process){ "", "", NO_RANK, false, NONE, "", NONE, 0 });
 	/* OTF2 has no type for a device. */
 	bool is_device = !strncmp(text(trace, name), BLOCK_LOCATION, strlen(BLOCK_LOCATION));
 	if (is_device)

@@ -98,20 +98,48 @@ void lane_begin(struct lane *lane, struct event *event)
 {
 	if (unlikely(lane->open.count == MAX_OPEN))
 		end_innermost(lane, 0);
+	/* A Leave that is still owed by now was never written. */
+	if (event->kind == EVENT_ENTER)
+		lane->left_early.count = 0;
 	array_append(&lane->open, *event);
 	lane_add(lane, event);
 }
 
-void lane_end(struct lane *lane, enum event_kind opening, uint32_t id, uint16_t error)
+static uint32_t region_entered(const struct lane *lane, const struct event *open)
+{
+	return open->kind == EVENT_ENTER ? lane->trace->contexts.items[open->id].region : NONE;
+}
+
+void lane_end(struct lane *lane, enum event_kind opening, uint32_t id)
 {
 	for (size_t depth = lane->open.count; depth-- > 0;) {
 		const struct event *open = &lane->open.items[depth];
 		if (open->kind != opening || (id != NONE && open->id != id))
 			continue;
+		for (const struct event *inner = open + 1;
+		     inner < lane->open.items + lane->open.count; inner++) {
+			if (inner->kind == EVENT_ENTER && lane->left_early.count < MAX_OPEN)
+				array_append(&lane->left_early, region_entered(lane, inner));
+		}
 		while (lane->open.count > depth)
-			end_innermost(lane, lane->open.count == depth + 1 ? error : 0);
+			end_innermost(lane, 0);
 		return;
 	}
+}
+
+void lane_leave(struct lane *lane, uint32_t region, uint16_t error)
+{
+	size_t depth = lane->open.count;
+	while (depth && region_entered(lane, &lane->open.items[depth - 1]) != region)
+		depth--;
+	/* EZTrace ends a team before it leaves the team's region. */
+	size_t early = lane->left_early.count;
+	if (unlikely(early && lane->left_early.items[early - 1] == region)) {
+		lane->left_early.count--;
+		return;
+	}
+	while (depth && lane->open.count >= depth)
+		end_innermost(lane, lane->open.count == depth ? error : 0);
 }
 
 /** They say how other tools' local references and clocks map to the global ones. */
@@ -206,5 +234,6 @@ void lane_deinit(struct lane *lane)
 	lane_put_aside(lane);
 	array_free(&lane->batch);
 	array_free(&lane->open);
+	array_free(&lane->left_early);
 	array_free(&lane->readings);
 }

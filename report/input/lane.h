@@ -20,7 +20,8 @@ struct lane {
 	uint64_t position, time;
 	ARRAY(struct event) batch;
 	size_t taken;
-	ARRAY(struct event) open;     /**< What has begun and must end. */
+	ARRAY(struct event) open;   /**< What has begun and must end. */
+	ARRAY(uint32_t) left_early; /**< Regions that a team's end has left, the innermost last. */
 	ARRAY(struct event) readings; /**< Of each series, the last one before the window. */
 };
 
@@ -36,8 +37,10 @@ bool lane_advance(struct lane *lane, uint64_t ticks);
 /* These three give the event the lane's location and time. */
 void lane_add(struct lane *lane, struct event *event);
 void lane_begin(struct lane *lane, struct event *event);
-/** Ends the innermost of a kind with all inside it. @param id NONE for any. */
-void lane_end(struct lane *lane, enum event_kind opening, uint32_t id, uint16_t error);
+/** Ends the innermost fork or team, with all inside it. @param id NONE for any. */
+void lane_end(struct lane *lane, enum event_kind opening, uint32_t id);
+/** Leaves the innermost visit to a region, with all inside it. */
+void lane_leave(struct lane *lane, uint32_t region, uint16_t error);
 
 /* records.c */
 /** The callbacks, whose data is a lane. */

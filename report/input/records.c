@@ -69,9 +69,24 @@ RECORD(CallingContextEnter, (OTF2_CallingContextRef reference, uint32_t distance
 
 RECORD(CallingContextLeave, (OTF2_CallingContextRef reference), (reference))
 {
-	/* The innermost, as a frame that has moved to another line leaves by another context. */
-	if (find(lane, DEFINED_CONTEXT, reference) != NONE)
-		lane_end(lane, EVENT_ENTER, NONE, error_in(lane, attributes));
+	/* By its region, as a frame that has moved to another line leaves by another context. */
+	uint32_t context = find(lane, DEFINED_CONTEXT, reference);
+	if (context != NONE)
+		lane_leave(lane, lane->trace->contexts.items[context].region,
+			   error_in(lane, attributes));
+}
+
+/** Samples of another event than the trace's cannot be added to its own, and weigh nothing. */
+static uint64_t period_of(const struct lane *lane, OTF2_InterruptGeneratorRef reference)
+{
+	const struct trace *trace = lane->trace;
+	uint32_t index = find(lane, DEFINED_GENERATOR, reference);
+	if (index == NONE || !trace->sample_period)
+		return max_u64(trace->sample_period, 1);
+	const struct generator *generator = &trace->source->generators.items[index];
+	if (trace->sample_is_timed)
+		return generator->is_timed ? generator->period : 0;
+	return strcmp(generator->event, trace->sample_event) ? 0 : generator->period;
 }
 
 RECORD(CallingContextSample,
@@ -80,7 +95,8 @@ RECORD(CallingContextSample,
 {
 	uint32_t context = find(lane, DEFINED_CONTEXT, reference);
 	if (context != NONE)
-		lane_add(lane, EVENT(SAMPLE, .id = context, .file = NONE));
+		lane_add(lane, EVENT(SAMPLE, .id = context, .file = NONE,
+				     .period = period_of(lane, generator)));
 }
 
 static uint32_t innermost_context(const struct lane *lane)
@@ -103,8 +119,9 @@ RECORD(Enter, (OTF2_RegionRef reference), (reference))
 
 RECORD(Leave, (OTF2_RegionRef reference), (reference))
 {
-	if (find(lane, DEFINED_REGION, reference) != NONE)
-		lane_end(lane, EVENT_ENTER, NONE, 0);
+	uint32_t region = find(lane, DEFINED_REGION, reference);
+	if (region != NONE)
+		lane_leave(lane, region, 0);
 }
 
 RECORD(Metric,
@@ -140,7 +157,7 @@ RECORD(ThreadFork, (OTF2_Paradigm paradigm, uint32_t requested), (paradigm, requ
 
 RECORD(ThreadJoin, (OTF2_Paradigm paradigm), (paradigm))
 {
-	lane_end(lane, EVENT_FORK, NONE, 0);
+	lane_end(lane, EVENT_FORK, NONE);
 }
 
 RECORD(ThreadTeamBegin, (OTF2_CommRef reference), (reference))
@@ -154,7 +171,7 @@ RECORD(ThreadTeamEnd, (OTF2_CommRef reference), (reference))
 {
 	uint32_t team = find(lane, DEFINED_TEAM, reference);
 	if (team != NONE)
-		lane_end(lane, EVENT_TEAM_BEGIN, team, 0);
+		lane_end(lane, EVENT_TEAM_BEGIN, team);
 }
 
 RECORD(ThreadTaskCreate, (OTF2_CommRef team, uint32_t creator, uint32_t number),

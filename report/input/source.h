@@ -8,6 +8,7 @@ enum definition_kind {
 	DEFINED_REGION,
 	DEFINED_SOURCE_LINE,
 	DEFINED_CONTEXT,
+	DEFINED_GENERATOR,
 	DEFINED_NODE,
 	DEFINED_PROCESS,
 	DEFINED_LOCATION,
@@ -24,6 +25,13 @@ enum definition_kind {
 struct source_line {
 	const char *file;
 	uint32_t line;
+};
+
+/** What triggers samples. The ranks of a merged trace may each have another. */
+struct generator {
+	const char *event;
+	uint64_t period;
+	bool is_timed;
 };
 
 struct tree_node {
@@ -51,6 +59,7 @@ struct source {
 	struct id_map maps[DEFINITION_KINDS];
 	ARRAY(char *) strings;
 	ARRAY(struct source_line) source_lines;
+	ARRAY(struct generator) generators;
 	ARRAY(struct tree_node) nodes;
 	ARRAY(struct team) groups;	       /**< Own the members of the teams. */
 	uint32_t all_locations[UINT8_MAX + 1]; /**< By paradigm: its group of those, plus 1. */

@@ -27,6 +27,12 @@ bool selection_has(const struct selection *selection, const struct trace *trace,
 	       (selection->rank == NO_RANK || selection->rank == process_of(trace, index)->rank);
 }
 
+bool selection_is_whole(const struct selection *selection, const struct trace *trace)
+{
+	return !selection->from && selection->to >= trace->duration && !selection->tid &&
+	       selection->rank == NO_RANK && selection->location == NONE;
+}
+
 static uint64_t next_time(const void *source)
 {
 	const struct lane *lane = source;

@@ -14,7 +14,7 @@ enum event_kind {
 	EVENT_END,
 	EVENT_ENTER,  /**< id: the context. file: the one that the call names. bytes. */
 	EVENT_LEAVE,  /**< id: the context. error. */
-	EVENT_SAMPLE, /**< id: the context. */
+	EVENT_SAMPLE, /**< id: the context. period. */
 	EVENT_METRIC, /**< id: the series. value, scaled to its unit. */
 	EVENT_FORK,
 	EVENT_JOIN,
@@ -44,7 +44,8 @@ struct event {
 	uint8_t mode;	/**< OTF2_IoOperationMode */
 	union {
 		double value;
-		uint64_t bytes; /**< 0 if unknown. */
+		uint64_t bytes;	 /**< 0 if unknown. */
+		uint64_t period; /**< In the unit of the trace's sample_period; 1 if that is 0. */
 	};
 	uint64_t match;
 };
@@ -59,6 +60,7 @@ struct selection {
 #define WHOLE_TRACE ((struct selection){ 0, UINT64_MAX, 0, NO_RANK, NONE })
 
 bool selection_has(const struct selection *selection, const struct trace *trace, uint32_t location);
+bool selection_is_whole(const struct selection *selection, const struct trace *trace);
 
 struct stream;
 

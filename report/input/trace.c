@@ -121,8 +121,7 @@ static void read_anchor(struct trace *trace)
 		array_append(&trace->properties,
 			     (struct property){ xstrdup(names[i]), or_empty(value) });
 	}
-	const char *lost = trace_property(trace, "LO2S::LOST_EVENTS");
-	trace->lost_events = lost ? strtoull(lost, NULL, 10) : 0;
+	trace->lost_events = trace_number(trace, "LO2S::LOST_EVENTS");
 }
 
 static bool load(struct trace *trace)
@@ -179,6 +178,7 @@ static void source_destroy(struct source *source)
 		free(group->locations);
 	array_free(&source->strings);
 	array_free(&source->source_lines);
+	array_free(&source->generators);
 	array_free(&source->nodes);
 	array_free(&source->groups);
 	array_free(&source->members);
@@ -222,6 +222,12 @@ const char *trace_property(const struct trace *trace, const char *name)
 			return property->value;
 	}
 	return NULL;
+}
+
+uint64_t trace_number(const struct trace *trace, const char *name)
+{
+	const char *text = trace_property(trace, name);
+	return text ? strtoull(text, NULL, 10) : 0;
 }
 
 int cpu_of_location(const struct location *location)

@@ -30,9 +30,10 @@ struct process {
 	const char *name, *host;
 	int rank;
 	bool is_accelerator;
-	uint32_t creator;     /**< May be NONE. */
-	const char *device;   /**< What its streams run on. */
-	uint32_t device_node; /**< The same for all groups on that device; NONE if unknown. */
+	uint32_t creator;      /**< May be NONE. */
+	const char *device;    /**< What its streams run on. */
+	uint32_t device_node;  /**< The same for all groups on that device; NONE if unknown. */
+	uint32_t allowed_cpus; /**< The most that one of its threads could use; 0 if unknown. */
 };
 
 struct location {
@@ -75,7 +76,7 @@ struct trace {
 	uint64_t duration; /**< Times are nanoseconds since the trace's start. */
 	uint64_t lost_events;
 	const char *sample_event;
-	uint64_t sample_period; /**< In nanoseconds if sample_is_timed. */
+	uint64_t sample_period; /**< In nanoseconds if sample_is_timed. 0 if it varies. */
 	bool sample_is_timed;
 	uint64_t device_sample_period; /**< In nanoseconds. */
 
@@ -116,3 +117,5 @@ struct trace *trace_open(const char *path);
 void trace_close(struct trace *trace);
 /** @return The value of, say, "LO2S::NOTES", or NULL. */
 const char *trace_property(const struct trace *trace, const char *name);
+/** @return 0 without the property. */
+uint64_t trace_number(const struct trace *trace, const char *name);

@@ -288,7 +288,7 @@ def test_a_rank_that_is_also_sampled_on_the_cpus_counts_once(box):
                    "rank0", "rank1", "rank2").status == 0
     found = analysis(box)
     assert [thread["samples"] for thread in found["threads"]] == [1, 1, 1]
-    assert (found["samples"], found["cpu_time"], found["cpu_use"][0]["samples"]) == (4, 0.007, 3)
+    assert (found["samples"], found["cpu_time"], found["cpu_use"][0]["samples"]) == (4, 0.004, 3)
     assert analysis(box, "--rank", 1)["samples"] == 1
 
 

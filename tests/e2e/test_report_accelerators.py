@@ -115,7 +115,8 @@ def test_preemption_does_not_hide_the_work_that_a_device_waits_for(box):
             run.visit(stream, kernel, start * MS, (start + 100) * MS)
         run.sample(run.thread, run.context(at_line(11)), 99 * MS)
         run.visit(run.thread, run.state("<preempted>"), 110 * MS, 700 * MS)
-        run.sample(run.thread, run.context(at_line(12)), 899 * MS)
+        for time in range(701, 900):
+            run.sample(run.thread, run.context(at_line(12)), time * MS)
     assert findings(box) == [("idle_device", 12, 0.8)]
 
 

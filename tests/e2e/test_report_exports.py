@@ -147,7 +147,9 @@ def test_samples_on_a_location_of_their_own(box):
         writer.calling_context_leave(10**9 + 40 * 10**6, contexts[1])
     folded = report(box, "-f", "folded", "--thread", 7, "foreign").stdout
     assert {line.rpartition(";")[2] for line in folded.splitlines()} == {"main 10", "kernel 30"}
-    assert function_times(box, "foreign")["kernel"] == pytest.approx((0.03, 0.03))
+    found = json.loads(report(box, "-f", "json", "foreign").stdout)
+    [kernel] = [row for row in found["functions"] if row["name"] == "kernel"]
+    assert (kernel["self_count"], kernel["self_time"]) == (30 * 11010113, None)
 
 
 @pytest.mark.parametrize("name", ["traces.otf2", "traces.def", "traces/0.evt", "traces/0.def"])

@@ -1,5 +1,5 @@
 /* The flame graph: callers above callees, each as wide as its share of the time. */
-/* global report, byId, element, format, colourFor, plural, showTip, hideTip */
+/* global report, byId, element, format, colourFor, plural, showTip, hideTip, measure */
 /* exported FlameGraph */
 
 /**
@@ -9,7 +9,7 @@
  * @property {?Frame} parent
  * @property {Frame[]} children The widest first.
  * @property {number} depth
- * @property {number} self In nanoseconds, like total.
+ * @property {number} self In nanoseconds or events, like total.
  * @property {number} total
  * @property {number} samples With those of its callees.
  * @property {boolean} [matches]
@@ -51,14 +51,14 @@ class FlameGraph {
     this.box.addEventListener('focusout', hideTip);
     if (report.flame.least_time > 1) {
       byId('pruned').hidden = false;
-      byId('pruned').textContent = `Call paths that took less than
-        ${format.ns(report.flame.least_time)} are neither drawn nor searched.`;
+      byId('pruned').textContent = `Call paths of less than
+        ${measure.formatRaw(report.flame.least_time)} are neither drawn nor searched.`;
     }
   }
 
   /** @param {Frame} frame */
   describe(frame) {
-    const part = (time) => `${format.ns(time)}, ${format.share(time / this.root.total)}`;
+    const part = (some) => `${measure.formatRaw(some)}, ${format.share(some / this.root.total)}`;
     return [frame.name, `total: ${part(frame.total)}`, `self: ${part(frame.self)}`,
       frame.samples ? plural(frame.samples, 'sample') : ''];
   }
@@ -125,9 +125,10 @@ class FlameGraph {
       if (frame.matches && !counted.has(frame.parent)) time += frame.total;
       if (frame.matches || counted.has(frame.parent)) counted.add(frame);
     }
-    const all = format.ns(this.root.total);
+    const unit = measure.key === 'count' ? ` (${measure.title})` : '';
+    const all = measure.formatRaw(this.root.total) + unit;
     byId('matched').textContent = this.query
-      ? `${format.ns(time)} of ${all} match (${format.share(time / this.root.total)})`
+      ? `${measure.formatRaw(time)} of ${all} match (${format.share(time / this.root.total)})`
       : all;
     this.highlight();
   }

@@ -16,7 +16,12 @@ function showHeader(analysis) {
     [report.is_part ? 'Selected time' : 'Duration', format.seconds(analysis.duration)],
     baseline && ['Baseline', format.seconds(baseline.duration)],
     baseline && baseline.speedup && ['Speedup', `${baseline.speedup.toFixed(2)}×`],
-    analysis.samples && ['CPU time', format.seconds(analysis.cpu_time)],
+    baseline && baseline.other_work
+      && ['Other work in the baseline', format.seconds(baseline.other_work), true],
+    baseline && analysis.other_work
+      && ['Other work in this run', format.seconds(analysis.other_work), true],
+    analysis.cpu_time && ['CPU time', format.seconds(analysis.cpu_time)],
+    analysis.tracer.is_large && ['Cost of recording', format.share(analysis.tracer.share), true],
     ['Threads', format.count(analysis.threads.length)],
     devices.length && ['Accelerators', format.count(devices.length)],
     ['Samples', format.count(analysis.samples)],

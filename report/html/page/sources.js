@@ -1,5 +1,5 @@
 /* The source text around hot lines and findings, and links to it. */
-/* global report, byId, element, format, placeOf */
+/* global report, byId, element, format, placeOf, measure */
 /* exported showSources, sourceLink */
 
 /** @type {Map<string, HTMLElement>} By "line:file". */
@@ -20,13 +20,13 @@ function sourceLink(file, line) {
 
 /**
  * @param {{file: string, lines: [number, string][]}} source
- * @param {Map<string, number>} times In seconds, by "line:file".
+ * @param {Map<string, number>} times In seconds or events, by "line:file".
  */
 function listing({ file, lines }, times) {
   const rows = lines.map(([line, text], i) => {
     const time = times.get(`${line}:${file}`);
-    const share = time ? time / report.analysis.cpu_time : 0;
-    const row = element('tr', element('td.number', time ? format.seconds(time) : ''),
+    const share = time ? time / measure.whole : 0;
+    const row = element('tr', element('td.number', time ? format[measure.type](time) : ''),
       element('td.number.heat', time ? format.share(share) : ''),
       element('td.number.line', String(line)), element('td.code', text));
     row.style.setProperty('--share', share);
@@ -36,13 +36,13 @@ function listing({ file, lines }, times) {
     return row;
   });
   const table = element('table', element('tbody', ...rows));
-  table.setAttribute('aria-label', `Time, share, number and text of lines in ${file}`);
+  table.setAttribute('aria-label', `${measure.title}, share, number and text of lines in ${file}`);
   return element('div.card.listing', element('h3', file), element('div.scroller', table));
 }
 
 function showSources() {
   const times = new Map();
-  for (const { file, line, time } of report.analysis.lines) {
+  for (const { file, line, [measure.key]: time } of report.analysis.lines) {
     times.set(`${line}:${file}`, (times.get(`${line}:${file}`) || 0) + time);
   }
   const unread = report.sources.filter(({ problem }) => problem);

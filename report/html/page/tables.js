@@ -1,5 +1,5 @@
 /* Sortable tables, each made from a description. */
-/* global report, byId, element, format, plural, sourceLink */
+/* global report, byId, element, format, plural, sourceLink, measure */
 /* exported showTables */
 
 /**
@@ -18,7 +18,11 @@
 const FIRST_ROWS = 12;
 const MORE_ROWS = 200;
 
-const ofCpuTime = (key) => (row) => row[key] / (report.analysis.cpu_time || 1);
+/** @type {(title: string, prefix: string) => Column} */
+const amount = (title, prefix) => [title, prefix + measure.key, measure.type];
+/** @type {(prefix: string) => Column} */
+const shareOf = (prefix) => ['Share', (row) => row[prefix + measure.key] / measure.whole, 'bar'];
+const byMeasure = measure.key === 'count' ? `: ${measure.title}` : '';
 const growthOf = (key) => (row) => (row[key] || 0) - (row[`baseline_${key}`] || 0);
 /** @type {Column} */
 const SOURCE = ['Source', (row) => (row.file ? `${row.file}:${row.line}` : null), 'place'];
@@ -56,11 +60,12 @@ const measured = (key) => (row) => (row.share === null ? null : row[key]);
 /** @type {Description[]} */
 const TABLES = [{
   id: 'baseline-functions',
-  title: 'Functions against the baseline',
+  title: `Functions against the baseline${byMeasure}`,
   rows: ({ baseline }) => baseline && baseline.functions,
-  columns: [['Function', 'name', 'text'], ['Self', 'self_time', 'seconds'],
-    ['Baseline self', 'baseline_self_time', 'seconds'], ['Change', growthOf('self_time'), 'change'],
-    ['Total', 'total_time', 'seconds'], ['Baseline total', 'baseline_total_time', 'seconds']],
+  columns: [['Function', 'name', 'text'], amount('Self', 'self_'),
+    amount('Baseline self', 'baseline_self_'),
+    ['Change', growthOf(`self_${measure.key}`), measure.key === 'time' ? 'change' : 'count'],
+    amount('Total', 'total_'), amount('Baseline total', 'baseline_total_')],
 }, {
   id: 'baseline-regions',
   title: 'Regions against the baseline',
@@ -95,24 +100,22 @@ deviceTable('device-functions', 'functions', 'Functions on devices', 'Function',
 deviceTable('device-lines', 'lines', 'Lines on devices', 'Function', [SOURCE, ...SAMPLES]),
 {
   id: 'functions',
-  title: 'Functions',
+  title: `Functions${byMeasure}`,
   rows: ({ functions }) => functions,
-  columns: [['Function', 'name', 'text'], SOURCE, ['Share', ofCpuTime('self_time'), 'bar'],
-    ['Self', 'self_time', 'seconds'], ['Total', 'total_time', 'seconds'],
-    ['Spinning', 'wait_time', 'seconds'], ['Samples', 'self_samples', 'count']],
+  columns: [['Function', 'name', 'text'], SOURCE, shareOf('self_'), amount('Self', 'self_'),
+    amount('Total', 'total_'), amount('Spinning', 'wait_'), ['Samples', 'self_samples', 'count']],
 }, {
   id: 'lines',
   title: 'Lines',
   rows: ({ lines }) => lines,
-  columns: [SOURCE, ['Function', 'function', 'text'], ['Share', ofCpuTime('time'), 'bar'],
-    ['Time', 'time', 'seconds'], ['Samples', 'samples', 'count']],
+  columns: [SOURCE, ['Function', 'function', 'text'], shareOf(''), amount(measure.title, ''),
+    ['Samples', 'samples', 'count']],
 }, {
   id: 'instructions',
   title: 'Instructions',
   rows: ({ instructions }) => instructions,
   columns: [['Instruction', 'instruction', 'text'], SOURCE, ['Function', 'function', 'text'],
-    ['Share', ofCpuTime('time'), 'bar'], ['Time', 'time', 'seconds'],
-    ['Samples', 'samples', 'count']],
+    shareOf(''), amount(measure.title, ''), ['Samples', 'samples', 'count']],
 }, {
   id: 'user-regions',
   title: 'User regions',

@@ -1,5 +1,6 @@
 /* The report's data, and the means to show it. Text from the trace only ever becomes text nodes. */
 /* exported report, byId, element, format, colourFor, placeOf, plural, clamp, showTip, hideTip */
+/* exported measure */
 
 const FUNCTION_COLOURS = 8;
 
@@ -52,8 +53,28 @@ const format = {
 /** @type {(count: number, noun: string) => string} */
 const plural = (count, noun) => `${format.count(count)} ${noun}${count === 1 ? '' : 's'}`;
 
+/** What functions, lines and call paths are weighed by: time, or the count of a sampled event. */
+const measure = report.analysis.count === undefined ? {
+  title: 'Time',
+  key: 'time',
+  type: 'seconds',
+  whole: report.flame.whole / 1e9,
+  formatRaw: format.ns,
+} : {
+  title: (report.analysis.measure === 'events' ? 'Count of ' : 'Samples of ')
+    + report.analysis.sample_event,
+  key: 'count',
+  type: 'count',
+  whole: report.flame.whole,
+  formatRaw: format.count,
+};
+
+/** With their folders, where several source files have one name. */
+const shortFiles = new Map(Object.entries(report.short_files));
+
 /** @type {(file: string, line: number) => string} */
-const placeOf = (file, line) => file.slice(file.lastIndexOf('/') + 1) + (line ? `:${line}` : '');
+const placeOf = (file, line) => (shortFiles.get(file) || file.slice(file.lastIndexOf('/') + 1))
+  + (line ? `:${line}` : '');
 
 /**
  * Names a region's colour in the style sheet. It is the same in every view and report.

@@ -1,0 +1,287 @@
+/* Why threads that were ready did not run: they were too many, or other work had the CPUs. */
+#include "report/analysis/topic.h"
+#include "report/analysis/units.h"
+
+/* A launcher or a script touches CPUs that the program may not use. */
+#define LEAST_USE_OF_CPU 0.02
+/* Every node has some other work. */
+#define LEAST_OTHER_WORK 0.1
+
+struct host {
+	uint32_t runnable, running;
+	uint32_t wanted;      /**< The sum over its processes. */
+	uint32_t most_usable; /**< By any of them. */
+	uint64_t since;
+	/** The time while threads wait: by `runnable`, and by `wanted` and `running`. */
+	struct table waiting;
+	struct table cpus; /**< From a CPU to the threads' time on it, plus one. */
+};
+
+struct process_demand {
+	uint32_t host, runnable;
+	uint32_t seen_on; /**< So many CPUs. */
+	uint32_t wanted;  /**< The CPUs that it could use now. */
+};
+
+struct thread_demand {
+	enum thread_state state;
+	uint64_t cpu; /**< Plus one; 0 before the first. */
+	uint64_t running_then;
+};
+
+struct contention {
+	ARRAY(struct host) hosts;
+	struct process_demand *processes;
+	struct thread_demand *threads; /**< By location. */
+	struct table process_cpus;
+	tally sampled;
+	/** The parallel region that was entered with the most runnable threads. */
+	uint32_t widest_parallel, widest_runnable;
+};
+
+static bool create(struct analysis *analysis)
+{
+	const struct trace *trace = analysis->trace;
+	struct contention *contention = analysis->contention = xcalloc(1, sizeof(*contention));
+	contention->processes = xcalloc(trace->processes.count + 1, sizeof(struct process_demand));
+	contention->threads = xcalloc(trace->locations.count + 1, sizeof(struct thread_demand));
+	contention->widest_parallel = NONE;
+	struct string_set names = { 0 };
+	for (size_t i = 0; i < trace->processes.count; i++) {
+		const char *name = trace->processes.items[i].host;
+		contention->processes[i].host = string_set_add(&names, name, strlen(name));
+		array_cover(&contention->hosts, contention->processes[i].host);
+	}
+	string_set_free(&names);
+	return true;
+}
+
+static void destroy(struct analysis *analysis)
+{
+	struct contention *contention = analysis->contention;
+	array_for_each (host, &contention->hosts) {
+		table_free(&host->waiting);
+		table_free(&host->cpus);
+	}
+	array_free(&contention->hosts);
+	array_free(&contention->sampled);
+	table_free(&contention->process_cpus);
+	free(contention->processes);
+	free(contention->threads);
+	free(contention);
+}
+
+static struct host *host_of(const struct analysis *analysis, uint32_t location)
+{
+	const struct contention *contention = analysis->contention;
+	uint32_t process = analysis->trace->locations.items[location].process;
+	return &contention->hosts.items[contention->processes[process].host];
+}
+
+static bool is_runnable(enum thread_state state)
+{
+	return state == THREAD_RUNNING || state == THREAD_PREEMPTED;
+}
+
+/** Brings the counts in line with a thread's state. */
+static void follow_thread(struct analysis *analysis, uint32_t location)
+{
+	struct thread_demand *thread = &analysis->contention->threads[location];
+	enum thread_state from = thread->state, to = analysis->threads[location].state;
+	struct host *host = host_of(analysis, location);
+	if (host->running < host->runnable)
+		table_add(&host->waiting, host->runnable,
+			  (uint64_t)host->wanted << 32 | host->running,
+			  analysis->now - host->since);
+	host->since = analysis->now;
+	thread->state = to;
+	uint32_t index = analysis->trace->locations.items[location].process;
+	struct process_demand *process = &analysis->contention->processes[index];
+	process->runnable += (uint32_t)(is_runnable(to) - is_runnable(from));
+	host->runnable += (uint32_t)(is_runnable(to) - is_runnable(from));
+	host->running += (uint32_t)((to == THREAD_RUNNING) - (from == THREAD_RUNNING));
+
+	/* Other work may keep all of its threads off a CPU that they are allowed to use. */
+	uint32_t allowed = analysis->trace->processes.items[index].allowed_cpus;
+	uint64_t usable = max_u64(max_u64(allowed, process->seen_on), 1);
+	host->most_usable = (uint32_t)max_u64(host->most_usable, allowed);
+	host->wanted -= process->wanted;
+	process->wanted = (uint32_t)min_u64(process->runnable, usable);
+	host->wanted += process->wanted;
+}
+
+static void leave_cpu(struct analysis *analysis, uint32_t location)
+{
+	struct thread_demand *thread = &analysis->contention->threads[location];
+	const struct thread *clocks = &analysis->threads[location];
+	uint64_t running = clocks->time_in[THREAD_RUNNING];
+	if (thread->cpu)
+		table_add(&host_of(analysis, location)->cpus, thread->cpu, 0,
+			  running - thread->running_then);
+	thread->running_then = running;
+}
+
+static void on_change(struct analysis *analysis, const struct event *event)
+{
+	const struct thread *thread = &analysis->threads[event->location];
+	if (!thread->is_listed ||
+	    thread->state == analysis->contention->threads[event->location].state)
+		return;
+	follow_thread(analysis, event->location);
+	if (thread->state == THREAD_ABSENT)
+		leave_cpu(analysis, event->location);
+}
+
+static void on_enter(struct analysis *analysis, const struct event *event)
+{
+	struct contention *contention = analysis->contention;
+	on_change(analysis, event);
+	if (kind_of(analysis, event->id) == REGION_PARALLEL &&
+	    host_of(analysis, event->location)->runnable > contention->widest_runnable) {
+		contention->widest_runnable = host_of(analysis, event->location)->runnable;
+		contention->widest_parallel = event->id;
+	}
+}
+
+static void on_sample(struct analysis *analysis, const struct event *event)
+{
+	const struct current_sample *sample = &analysis->sample;
+	if (!sample->waits && !sample->is_tracers && !is_cpu_location(analysis, event->location))
+		tally_add(&analysis->contention->sampled, event->id, sample->amount);
+}
+
+static void on_metric(struct analysis *analysis, const struct event *event)
+{
+	struct contention *contention = analysis->contention;
+	const struct series *series = &analysis->trace->series.items[event->id];
+	if (!is_cpu_series(series) || !names_cpu(event->value) ||
+	    analysis->threads[series->thread].state == THREAD_ABSENT)
+		return;
+	uint64_t cpu = (uint64_t)event->value + 1;
+	if (cpu == contention->threads[series->thread].cpu)
+		return;
+	leave_cpu(analysis, series->thread);
+	contention->threads[series->thread].cpu = cpu;
+	struct host *host = host_of(analysis, series->thread);
+	if (!table_get(&host->cpus, cpu, 0)) {
+		table_put(&host->cpus, cpu, 0, 1);
+		analysis->cpus++;
+	}
+	uint32_t process = analysis->trace->locations.items[series->thread].process;
+	if (!table_get(&contention->process_cpus, process, cpu)) {
+		table_put(&contention->process_cpus, process, cpu, 1);
+		contention->processes[process].seen_on++;
+		follow_thread(analysis, series->thread);
+	}
+}
+
+/** What waiting for CPUs has cost on one host. */
+struct shortage {
+	uint64_t queueing_cost, queueing_time; /**< Behind the trace's own threads. */
+	uint64_t most_threads, most_cpus;      /**< While they did. */
+	uint64_t taken_cost;		       /**< While something else had their CPUs. */
+	uint64_t taken_time;		       /**< The same, summed over threads. */
+};
+
+static struct shortage shortage_on(const struct analysis *analysis, const struct host *host)
+{
+	uint64_t usable = 0;
+	table_for_each (cpu, &host->cpus)
+		usable += ratio(cpu->value, recorded_time(analysis), 0) >= LEAST_USE_OF_CPU;
+	usable = max_u64(max_u64(usable, host->most_usable), 1);
+	struct shortage shortage = { 0 };
+	table_for_each (entry, &host->waiting) {
+		uint64_t runnable = entry->key[0], wanted = entry->key[1] >> 32;
+		uint64_t running = (uint32_t)entry->key[1];
+		uint64_t cpus = max_u64(running, min_u64(wanted, usable));
+		shortage.taken_cost += scale(entry->value, ratio(cpus - running, cpus, 0));
+		shortage.taken_time += entry->value * (cpus - running);
+		if (runnable <= cpus)
+			continue;
+		shortage.queueing_cost += scale(entry->value, ratio(runnable - cpus, runnable, 0));
+		shortage.queueing_time += entry->value;
+		shortage.most_threads = max_u64(shortage.most_threads, runnable);
+		shortage.most_cpus = max_u64(shortage.most_cpus, cpus);
+	}
+	return shortage;
+}
+
+static void find_oversubscription(struct analysis *analysis, const struct shortage *worst)
+{
+	const struct contention *contention = analysis->contention;
+	if (!is_worth_finding(analysis, worst->queueing_cost))
+		return;
+	struct place place = contention->widest_runnable > worst->most_cpus
+				     ? users_place(analysis, contention->widest_parallel)
+				     : largest_charge(analysis, &contention->sampled).place;
+	add_finding(analysis, FINDING_OVERSUBSCRIPTION, worst->queueing_cost, place,
+		    "Up to %s threads were ready to run on %s CPU%s; for %s, some had to queue.",
+		    say_count(worst->most_threads).text, say_count(worst->most_cpus).text,
+		    plural(worst->most_cpus), say_time(worst->queueing_time).text);
+}
+
+/** A property that is a time for the whole run, for the part that is selected. */
+static uint64_t time_in_window(const struct analysis *analysis, const char *property)
+{
+	return scale(trace_number(analysis->trace, property),
+		     ratio(analysis->duration, analysis->trace->duration, 1));
+}
+
+static void find_busy_node(struct analysis *analysis, const struct shortage *all)
+{
+	/* The threads that a selection leaves out would pass for other work. */
+	if (analysis->selection.tid || analysis->selection.rank != NO_RANK)
+		return;
+	uint64_t writer = time_in_window(analysis, "LO2S::WRITER_CPU_TIME");
+	analysis->tracer.preempted = min_u64(writer, all->taken_time);
+	uint64_t by_others = all->taken_time - analysis->tracer.preempted;
+	/* The kernel also queues threads on one CPU for a while, though another is idle. */
+	if (trace_property(analysis->trace, "LO2S::NODE_CPU_TIME")) {
+		uint64_t of_node = trace_number(analysis->trace, "LO2S::NODE_CPU_TIME");
+		uint64_t own = trace_number(analysis->trace, "LO2S::CPU_TIME");
+		by_others = min_u64(by_others,
+				    excess(of_node, max_u64(own, analysis->cpu_time) + writer));
+	}
+	double share = ratio(by_others, all->taken_time, 0);
+	uint64_t cost = scale(all->taken_cost, share);
+	if (ratio(cost, recorded_time(analysis), 0) < LEAST_OTHER_WORK ||
+	    !is_worth_finding(analysis, cost))
+		return;
+	/* A team waits as long as any one member does. */
+	if (!is_worth_finding(analysis, all->queueing_cost))
+		cost = max_u64(cost, scale(analysis->team_delay, share));
+	analysis->other_work = min_u64(cost, recorded_time(analysis));
+	add_finding(analysis, FINDING_BUSY_NODE, cost, users_place(analysis, NONE),
+		    "For %s in all, threads were ready to run while something outside the trace "
+		    "had their CPUs.",
+		    say_time(by_others).text);
+}
+
+static void finish(struct analysis *analysis)
+{
+	struct shortage worst = { 0 }, all = { 0 };
+	array_for_each (host, &analysis->contention->hosts) {
+		if (!host->cpus.count)
+			continue;
+		struct shortage shortage = shortage_on(analysis, host);
+		if (shortage.queueing_cost > worst.queueing_cost)
+			worst = shortage;
+		all.taken_cost = max_u64(all.taken_cost, shortage.taken_cost);
+		all.taken_time += shortage.taken_time;
+	}
+	all.queueing_cost = worst.queueing_cost;
+	find_oversubscription(analysis, &worst);
+	find_busy_node(analysis, &all);
+}
+
+const struct topic contention_topic = {
+	.create = create,
+	.on = { [EVENT_BEGIN] = on_change,
+		[EVENT_END] = on_change,
+		[EVENT_ENTER] = on_enter,
+		[EVENT_LEAVE] = on_change,
+		[EVENT_SAMPLE] = on_sample,
+		[EVENT_METRIC] = on_metric },
+	.finish = finish,
+	.destroy = destroy,
+};
