@@ -44,6 +44,9 @@ lo2s_feature(ompt OMPT_HEADER "OpenMP is not recorded on LLVM's and Intel's runt
 pkg_check_modules(DEFLATE IMPORTED_TARGET libdeflate)
 lo2s_feature(libdeflate DEFLATE_FOUND "compressed debug files take longer to open")
 
+pkg_check_modules(ZSTD IMPORTED_TARGET libzstd)
+lo2s_feature(libzstd ZSTD_FOUND "debug information in zstd sections is read only if elfutils can")
+
 # These two are loaded at their first use, so only their headers are needed here.
 find_path(LIBPFM_INCLUDE_DIR perfmon/pfmlib_perf_event.h)
 lo2s_feature(libpfm LIBPFM_INCLUDE_DIR "events cannot have the processor manuals' names")

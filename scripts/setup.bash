@@ -7,14 +7,14 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
 	build-essential cmake ninja-build pkg-config
 	libopen-trace-format2-dev otf2-tools libelf-dev libdw-dev zlib1g-dev
-	libdeflate-dev liblzma-dev libiberty-dev libomp-dev clang libbpf-dev
+	libdeflate-dev libzstd-dev liblzma-dev libiberty-dev libomp-dev clang libbpf-dev
 	libcapstone-dev libdebuginfod-dev libsensors-dev
 	libtraceevent-dev libaudit-dev
 	libpfm4-dev libpapi-dev libjansson-dev
 )
 test_packages=(
 	clang-format clang-tidy shellcheck flake8 git
-	libclang-rt-dev llvm libcmocka-dev gfortran clang-19 clang-tools-19
+	libclang-rt-dev llvm lld libcmocka-dev gfortran clang-19 clang-tools-19
 	python3-pytest python3-pytest-xdist python3-otf2 xz-utils dwz
 	fio sqlite3 g++
 	libopenmpi-dev openmpi-bin

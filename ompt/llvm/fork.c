@@ -15,7 +15,7 @@
 	{                                                                                          \
 		(void)location;                                                                    \
 		(void)count;                                                                       \
-		omp_before_fork(body, false);                                                      \
+		omp_next_fork = (struct omp_fork){ .code = function_code(body) };                  \
 		return NEXT(runtime_of(body), function);                                           \
 	}
 

@@ -7,6 +7,7 @@ FEATURES = {
     "lzma": ("xz", "Read compressed symbol tables"),
     "ompt": ("llvm-openmp", "Record OpenMP on LLVM's and Intel's runtimes"),
     "libdeflate": ("libdeflate", "Open compressed debug files faster"),
+    "libzstd": ("zstd", "Read debug information in zstd sections"),
     "libpfm": ("libpfm4", "Take the event names of the processor manuals"),
     "papi": ("papi", "Take PAPI presets as events"),
     "capstone": ("capstone@4:", "Disassemble sampled instructions"),
@@ -18,7 +19,7 @@ FEATURES = {
     "cupti": ("cuda@11.8:13", "Record NVIDIA's GPUs"),
     "mpi": ("mpi", "Merge traces in parallel"),
 }
-ON_BY_DEFAULT = "libiberty", "lzma", "ompt", "libdeflate", "libpfm", "capstone"
+ON_BY_DEFAULT = "libiberty", "lzma", "ompt", "libdeflate", "libzstd", "libpfm", "capstone"
 
 
 class Lo2s(CMakePackage):

@@ -116,33 +116,12 @@ static uint32_t named_context(struct builder *builder, uint32_t parent, const ch
 	return child_context(builder, parent, trace_region(builder->trace, &region), NONE);
 }
 
-static bool is_outlined(const struct trace *trace, uint32_t function)
+/* Two instances of a function may differ in their linkage names, as constructors do. */
+static bool is_in_function(const struct trace *trace, uint32_t context, uint32_t function)
 {
-	const char *name = trace_text(trace, trace_region_at(trace, function)->name);
-	return strstr(name, "._omp_fn.") || strstr(name, ".omp_outlined") ||
-	       strstr(name, ".omp_task_entry.");
-}
-
-/**
- * A construct's region stands for the function that the compiler made of its body. That frame is
- * kept only where its line is the last that the binary has to tell.
- */
-static uint32_t without_outlined_body(const struct trace *trace, uint32_t id)
-{
-	const struct context *context = &trace->contexts.items[id];
-	if (context->parent == NONE)
-		return id;
-	uint32_t above = trace->contexts.items[context->parent].region;
-	bool redundant = trace_region_at(trace, above)->paradigm == OTF2_PARADIGM_OPENMP &&
-			 is_outlined(trace, context->region);
-	return redundant ? context->parent : id;
-}
-
-static bool is_called_within_binary(const struct trace *trace, const struct node *node)
-{
-	const struct node *caller = node->parent == NONE ? NULL : &trace->nodes.items[node->parent];
-	return caller && caller->site != NONE &&
-	       trace->sites.items[caller->site].module == trace->sites.items[node->site].module;
+	const struct region *own = trace_region_at(trace, trace->contexts.items[context].region);
+	const struct region *other = trace_region_at(trace, function);
+	return own->name == other->name && own->file == other->file && own->line == other->line;
 }
 
 static uint32_t frame_context(struct builder *builder, uint32_t context, const struct node *node)
@@ -151,10 +130,12 @@ static uint32_t frame_context(struct builder *builder, uint32_t context, const s
 		return named_context(builder, context, UNKNOWN_NAME, OTF2_REGION_ROLE_FUNCTION,
 				     OTF2_PARADIGM_SAMPLING);
 	const struct site *site = &builder->trace->sites.items[node->site];
+	const struct frame *frames = &builder->trace->frames.items[site->first_frame];
+	/* The call of an outlined body from its wrapper or its holder is none in the source. */
+	if (site->construct.has_holder && is_in_function(builder->trace, context, frames->function))
+		context = builder->trace->contexts.items[context].parent;
 	for (uint32_t i = 0; i < site->frame_count; i++) {
-		const struct frame *frame = &builder->trace->frames.items[site->first_frame + i];
-		if (i || is_called_within_binary(builder->trace, node))
-			context = without_outlined_body(builder->trace, context);
+		const struct frame *frame = &frames[i];
 		bool has_instruction = node->is_leaf && i + 1 == site->frame_count &&
 				       site->instruction != EMPTY_STRING;
 		context = context_at_site(builder, context, frame->function,
@@ -170,6 +151,10 @@ static struct frame place_of(const struct trace *trace, const struct region_temp
 {
 	const struct frame *outermost = &trace->frames.items[site->first_frame];
 	if (template->naming == NAMING_BY_FUNCTION) {
+		const struct site_construct *construct = &site->construct;
+		if (construct->name != NONE)
+			return (struct frame){ outermost->function, construct->file,
+					       construct->line };
 		const struct region *function = trace_region_at(trace, outermost->function);
 		if (function->file == NONE || !function->line)
 			return *outermost;
@@ -184,7 +169,9 @@ static struct frame place_of(const struct trace *trace, const struct region_temp
 	return *frame;
 }
 
-static void name_by_place(struct trace *trace, struct region *region, const struct frame *place)
+/** @param label Stands in for a missing line; NONE for the function's name. */
+static void name_by_place(struct trace *trace, struct region *region, const struct frame *place,
+			  uint32_t label)
 {
 	const char *construct = trace_text(trace, region->name);
 	AUTO_FREE char *name = NULL;
@@ -194,8 +181,9 @@ static void name_by_place(struct trace *trace, struct region *region, const stru
 		region->file = place->file;
 		region->line = place->line;
 	} else {
-		name = xasprintf("%s @%s", construct,
-				 trace_text(trace, trace_region_at(trace, place->function)->name));
+		if (label == NONE)
+			label = trace_region_at(trace, place->function)->name;
+		name = xasprintf("%s @%s", construct, trace_text(trace, label));
 	}
 	region->name = region->canonical_name = trace_string(trace, name);
 }
@@ -242,10 +230,11 @@ static uint64_t place_region(struct builder *builder, const struct node *node)
 		take_place_from_name(trace, &region, node->site);
 		line = source_line(builder, region.file, region.line);
 	} else if (node->site != NONE) {
-		struct frame place = place_of(trace, template, &trace->sites.items[node->site]);
+		const struct site *site = &trace->sites.items[node->site];
+		struct frame place = place_of(trace, template, site);
 		line = source_line(builder, place.file, place.line);
 		if (template->naming != NAMING_PLAIN)
-			name_by_place(trace, &region, &place);
+			name_by_place(trace, &region, &place, site->construct.name);
 	}
 	return ((uint64_t)trace_region(trace, &region) + 1) << 32 | line;
 }
@@ -264,6 +253,32 @@ static uint32_t without_runtime_frames(const struct trace *trace, uint32_t id, c
 	}
 }
 
+/**
+ * The function that holds a directive, at the directive's line. A fork that was a tail call has
+ * left no frame of it, and gcc may give the call the line and the inlined frames of the code
+ * before.
+ */
+static uint32_t holder_context(struct builder *builder, uint32_t parent, const struct node *fork,
+			       uint32_t line)
+{
+	const struct trace *trace = builder->trace;
+	const struct site *body = &trace->sites.items[fork->site];
+	if (!body->construct.has_holder)
+		return parent;
+	uint32_t holder = trace->frames.items[body->first_frame].function;
+	const struct node *caller = fork->parent == NONE ? NULL : &trace->nodes.items[fork->parent];
+	bool is_frame = caller && caller->region == NONE && caller->site != NONE;
+	uint32_t context = parent;
+	for (uint32_t left = is_frame ? trace->sites.items[caller->site].frame_count : 0; left;
+	     left--) {
+		uint32_t above = trace->contexts.items[context].parent;
+		if (is_in_function(trace, context, holder))
+			return child_context(builder, above, holder, line);
+		context = above;
+	}
+	return child_context(builder, parent, holder, line);
+}
+
 static uint32_t region_context(struct builder *builder, uint32_t parent, const struct node *node)
 {
 	uint64_t placed = table_get(&builder->placed_regions, node->region, node->site);
@@ -276,6 +291,9 @@ static uint32_t region_context(struct builder *builder, uint32_t parent, const s
 	if (template->role == ROLE_CUDA_CALL)
 		parent = without_runtime_frames(builder->trace, parent,
 						trace_text(builder->trace, template->name));
+	if (template->role == ROLE_PARALLEL && template->naming == NAMING_BY_FUNCTION &&
+	    node->site != NONE)
+		parent = holder_context(builder, parent, node, (uint32_t)placed);
 	return child_context(builder, parent, (uint32_t)(placed >> 32) - 1, (uint32_t)placed);
 }
 

@@ -68,6 +68,10 @@ static void resolve_module(const struct resolution *resolution, struct module_wo
 			       : resolve_jit(trace, site->offset, frames);
 		site->first_frame = (uint32_t)work->frames.count;
 		site->frame_count = (uint32_t)count;
+		site->construct.name = keep(work, frames->construct.name);
+		site->construct.file = keep(work, frames->construct.file);
+		site->construct.line = frames->construct.line;
+		site->construct.has_holder = frames->construct.has_holder;
 		for (const struct source_frame *frame = frames; frame < frames + count; frame++) {
 			struct found_frame found = { .function_line = frame->function_line,
 						     .line = frame->line };
@@ -126,8 +130,12 @@ static void adopt_frames(struct trace *trace, struct module_work *work)
 	AUTO_FREE uint32_t *strings = xcalloc(work->strings.strings.count, sizeof(*strings));
 	for (size_t i = 0; i < work->strings.strings.count; i++)
 		strings[i] = trace_string(trace, work->strings.strings.items[i].text);
-	array_for_each (number, &work->sites)
-		trace->sites.items[*number].first_frame += (uint32_t)trace->frames.count;
+	array_for_each (number, &work->sites) {
+		struct site *site = &trace->sites.items[*number];
+		site->first_frame += (uint32_t)trace->frames.count;
+		site->construct.name = translate(strings, site->construct.name);
+		site->construct.file = translate(strings, site->construct.file);
+	}
 	uint32_t path = trace_string(trace, work->module->path);
 	array_for_each (found, &work->frames) {
 		/* The binary tells whose code this is, and functions of one name apart. */

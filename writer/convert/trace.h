@@ -109,6 +109,13 @@ struct node {
 	bool is_leaf;
 };
 
+/** See struct construct. */
+struct site_construct {
+	uint32_t name; /**< NONE unless the site is in the outlined body of one. */
+	uint32_t file, line;
+	bool has_holder;
+};
+
 /** A place in a binary. */
 struct site {
 	uint64_t offset;
@@ -116,6 +123,7 @@ struct site {
 	uint32_t first_frame, frame_count;
 	bool is_sampled;      /**< By a leaf. */
 	uint32_t instruction; /**< EMPTY_STRING without one. */
+	struct site_construct construct;
 };
 
 struct frame {

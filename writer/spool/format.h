@@ -195,7 +195,7 @@ enum spool_location {
 enum spool_naming {
 	NAMING_PLAIN,
 	NAMING_BY_SITE, /**< "NAME @file.c:42", or "NAME @function" without lines. */
-	/** The same, but the address is a function's entry: use the line that declares it. */
+	/** The same, but the address is the entry of an outlined body: use its directive's line. */
 	NAMING_BY_FUNCTION,
 	/** It is "NAME @file.c:42" already, and overrules the address's line. */
 	NAMING_WITH_PLACE,

@@ -2,8 +2,9 @@ add_library(lo2s_elf_file STATIC elf_file.c)
 target_link_libraries(lo2s_elf_file PUBLIC lo2s_common PkgConfig::DW PkgConfig::ELF)
 
 add_library(lo2s_symbols STATIC
-  debug_file.c debug_info.c debug_server.c disassembler.c eh_frame.c inflate.c names.c
-  perf_map.c plt.c ranges.c symbol_table.c symbols.c unit.c)
+  debug_file.c debug_info.c debug_server.c disassembler.c eh_frame.c frames.c function_index.c
+  functions.c line_table.c names.c package.c perf_map.c plt.c ranges.c references.c sections.c
+  signatures.c source_files.c symbol_table.c symbols.c unit.c)
 target_link_libraries(lo2s_symbols PUBLIC lo2s_common lo2s_elf_file PkgConfig::ZLIB)
 target_include_directories(lo2s_symbols SYSTEM PRIVATE
   ${CAPSTONE_INCLUDE_DIRS} ${DEBUGINFOD_INCLUDE_DIRS})
@@ -16,4 +17,7 @@ if(LZMA_FOUND)
 endif()
 if(DEFLATE_FOUND)
   target_link_libraries(lo2s_symbols PUBLIC PkgConfig::DEFLATE)
+endif()
+if(ZSTD_FOUND)
+  target_link_libraries(lo2s_symbols PUBLIC PkgConfig::ZSTD)
 endif()

@@ -1,18 +1,16 @@
 #include "writer/symbols/debug_info.h"
 
 #include "writer/symbols/debug_file.h"
-#include "writer/symbols/inflate.h"
-#include "writer/symbols/ranges.h"
 
 struct debug_info {
 	Dwarf *dwarf, *shared;
 	struct elf_file shared_file;
 	struct inflated inflated;
-	struct string_set *names;
+	struct unit_set units;
+	struct function_set functions;
 	/* Both lead to a unit's offset. The second is built when the first one fails. */
 	struct ranges listed, searched;
 	bool has_searched;
-	struct table units;
 };
 
 /** libdw would read on past the end of a last string without its zero. */
@@ -61,7 +59,8 @@ static void read_listed_ranges(struct debug_info *info)
 		Dwarf_Addr start;
 		Dwarf_Word size;
 		Dwarf_Off offset;
-		if (!dwarf_getarangeinfo(dwarf_onearange(list, i), &start, &size, &offset) && start)
+		if (!dwarf_getarangeinfo(dwarf_onearange(list, i), &start, &size, &offset) &&
+		    !is_discarded_address(start))
 			ranges_add(&info->listed, start, start + size, ~offset);
 	}
 	ranges_sort(&info->listed);
@@ -77,21 +76,32 @@ static void search_units(struct debug_info *info)
 		Dwarf_Addr base, start, end;
 		for (ptrdiff_t next = 0;
 		     root.addr && (next = dwarf_ranges(&root, next, &base, &start, &end)) > 0;)
-			if (start)
+			if (!is_discarded_address(start))
 				ranges_add(&info->searched, start, end, ~dwarf_dieoffset(&root));
 	}
 	ranges_sort(&info->searched);
 }
 
+/* dwp puts it beside the binary, and packagers beside the debug file. */
+static void open_package(struct package *package, const char *binary_path, const char *debug_path)
+{
+	AUTO_FREE char *by_binary = xasprintf("%s.dwp", binary_path);
+	AUTO_FREE char *by_debug_file = xasprintf("%s.dwp", debug_path);
+	if (!package_open(package, by_binary))
+		package_open(package, by_debug_file);
+}
+
 struct debug_info *debug_info_open(const struct elf_file *file, const char *path,
-				   const char *debug_folder, struct debug_server *server,
-				   struct string_set *names)
+				   const struct binary_description *binary,
+				   const struct symbol_table *symbols, struct string_set *names)
 {
 	if (!debug_file_has_dwarf(file))
 		return NULL;
 	struct debug_info *info = xcalloc(1, sizeof(*info));
-	info->names = names;
-	if (debug_file_find_shared(&info->shared_file, file, path, debug_folder, server)) {
+	info->units = (struct unit_set){ file, symbols, .names = names };
+	info->functions.units = &info->units;
+	if (debug_file_find_shared(&info->shared_file, file, path, binary->debug_folder,
+				   binary->server)) {
 		info->shared = begin_dwarf(info, &info->shared_file);
 		elf_file_detach(&info->shared_file);
 	}
@@ -102,6 +112,9 @@ struct debug_info *debug_info_open(const struct elf_file *file, const char *path
 	}
 	if (info->shared)
 		dwarf_setalt(info->dwarf, info->shared);
+	info->units.line_programs = section_bytes(file, ".debug_line");
+	if (section_bytes(file, ".debug_addr").size)
+		open_package(&info->units.package, binary->path, path);
 	read_listed_ranges(info);
 	return info;
 }
@@ -110,9 +123,8 @@ void debug_info_close(struct debug_info *info)
 {
 	if (!info)
 		return;
-	table_for_each (entry, &info->units)
-		unit_destroy((struct unit *)(uintptr_t)entry->value);
-	table_free(&info->units);
+	function_set_free(&info->functions);
+	unit_set_free(&info->units);
 	ranges_free(&info->listed);
 	ranges_free(&info->searched);
 	dwarf_end(info->dwarf);
@@ -122,22 +134,38 @@ void debug_info_close(struct debug_info *info)
 	free(info);
 }
 
+/*
+ * Offsets are inverted so that the first unit wins: the linker kept its copy of a template. Another
+ * may claim the address only for code that was discarded, and then has no line for it.
+ */
+static struct unit *find_in(struct debug_info *info, const struct ranges *ranges, uint64_t address)
+{
+	struct unit *without_line = NULL;
+	for (const struct range *range = ranges_find(ranges, address); range;
+	     range = ranges_find_below(ranges, address, range->value)) {
+		Dwarf_Die root;
+		struct unit *unit = dwarf_offdie(info->dwarf, ~range->value, &root)
+					    ? unit_of(&info->units, &root)
+					    : NULL;
+		if (unit && line_table_find(&unit->lines, address))
+			return unit;
+		if (unit && !without_line && unit_find_scope(unit, address))
+			without_line = unit;
+	}
+	return without_line;
+}
+
 struct unit *debug_info_find_unit(struct debug_info *info, uint64_t address)
 {
-	const struct range *range = ranges_find(&info->listed, address);
-	if (!range && !info->has_searched)
+	struct unit *unit = find_in(info, &info->listed, address);
+	if (unit)
+		return unit;
+	if (!info->has_searched)
 		search_units(info);
-	if (!range)
-		range = ranges_find(&info->searched, address);
-	if (!range)
-		return NULL;
-	/* Offsets are inverted so that the first unit wins: the linker kept its template. */
-	Dwarf_Off offset = ~range->value;
-	struct unit *unit = table_get_pointer(&info->units, offset, 0);
-	Dwarf_Die root;
-	if (!unit && dwarf_offdie(info->dwarf, offset, &root)) {
-		unit = unit_create(&root, info->names);
-		table_put(&info->units, offset, 0, (uintptr_t)unit);
-	}
-	return unit;
+	return find_in(info, &info->searched, address);
+}
+
+struct function_set *debug_info_functions(struct debug_info *info)
+{
+	return &info->functions;
 }

@@ -8,6 +8,7 @@
 #endif
 
 #define DIGITS "0123456789"
+#define CALL_OPERATOR "::operator()"
 #define FORTRAN_MODULE_MARK "_MOD_"
 #define GLIBC_INTERNAL_PREFIX "__GI_"
 /* libiberty stops at 1,024 bytes, which templates pass. This many fit any thread's stack. */
@@ -111,4 +112,88 @@ char *name_demangle(const char *name)
 		return text;
 #endif
 	return xstrdup(name);
+}
+
+/** The length of the bracket, the operator's name or else the one character at @p text. */
+static size_t token_length(const char *text)
+{
+	size_t length = 0;
+	int depth = 0;
+	do {
+		if (starts_with(text + length, "operator")) {
+			length += strlen("operator");
+			length += starts_with(text + length, "()") ? 2
+								   : strspn(text + length, "<>-= ");
+			continue;
+		}
+		depth += strchr("<({[", text[length]) != NULL;
+		depth -= strchr(">)}]", text[length]) != NULL;
+		length++;
+	} while (depth > 0 && text[length]);
+	return length;
+}
+
+const char *name_without_return_type(const char *name)
+{
+	const char *start = name;
+	for (const char *text = name; *text; text += token_length(text)) {
+		if (*text == ' ')
+			start = text + 1;
+		if (*text == '(' && !starts_with(text, "(anonymous") &&
+		    !starts_with(name, "decltype"))
+			break;
+		if (starts_with(text, "operator") || *text == '{')
+			break;
+	}
+	return start;
+}
+
+/** @return The length of the lambda's class at @p text if its call operator follows, or 0. */
+static size_t closure_length(const char *text)
+{
+	size_t length = 0;
+	if (starts_with(text, "{lambda"))
+		length = token_length(text);
+	else if (starts_with(text, "$_"))
+		length = strlen("$_") + strspn(text + strlen("$_"), DIGITS);
+	return length && starts_with(text + length, CALL_OPERATOR) ? length : 0;
+}
+
+char *name_with_plain_lambdas(const char *name)
+{
+	/* "{lambda}" is longer than clang's "$_0", but not than that and the operator together. */
+	char *plain = xcalloc(strlen(name) + 1, 2), *end = plain;
+	bool has_lambda = false;
+	for (const char *text = name_without_return_type(name); *text;) {
+		size_t closure = closure_length(text);
+		if (!closure) {
+			end = mempcpy(end, text, token_length(text));
+			text += token_length(text);
+			continue;
+		}
+		has_lambda = true;
+		end = stpcpy(end, LAMBDA_NAME CALL_OPERATOR);
+		text += closure + strlen(CALL_OPERATOR);
+		size_t arguments = *text == '<' ? token_length(text) : 0;
+		end = mempcpy(end, text, arguments);
+		text += arguments;
+		text += *text == '(' ? token_length(text) : 0;
+		text += starts_with(text, " const") ? strlen(" const") : 0;
+	}
+	if (has_lambda)
+		return plain;
+	free(plain);
+	return xstrdup(name);
+}
+
+const char *name_outlined_mark(const char *name)
+{
+	static const char *const marks[] = { "._omp_fn.",	 "._omp_cpyfn.",    ".omp_outlined",
+					     ".omp_task_",	 ".omp.reduction.", "..omp_par",
+					     ".omp.copyprivate." };
+	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
+		for (size_t i = 0; i < COUNT_OF(marks); i++)
+			if (starts_with(dot, marks[i]))
+				return dot;
+	return NULL;
 }

@@ -29,7 +29,7 @@ void ranges_sort(struct ranges *ranges)
 	}
 }
 
-const struct range *ranges_find(const struct ranges *ranges, uint64_t point)
+static const struct range *find(const struct ranges *ranges, uint64_t point, uint64_t greatest)
 {
 	const struct range *all = ranges->all.items, *best = NULL;
 	size_t low = 0, high = ranges->all.count;
@@ -41,9 +41,20 @@ const struct range *ranges_find(const struct ranges *ranges, uint64_t point)
 			high = middle;
 	}
 	for (size_t open = low; open; open = all[open - 1].enclosing)
-		if (point < all[open - 1].end && (!best || all[open - 1].value > best->value))
+		if (point < all[open - 1].end && all[open - 1].value <= greatest &&
+		    (!best || all[open - 1].value > best->value))
 			best = &all[open - 1];
 	return best;
+}
+
+const struct range *ranges_find(const struct ranges *ranges, uint64_t point)
+{
+	return find(ranges, point, UINT64_MAX);
+}
+
+const struct range *ranges_find_below(const struct ranges *ranges, uint64_t point, uint64_t limit)
+{
+	return limit ? find(ranges, point, limit - 1) : NULL;
 }
 
 void ranges_free(struct ranges *ranges)

@@ -5,7 +5,8 @@
 /* kallsyms gives no sizes, and what lies far behind a symbol is some other code. */
 #define MAX_KERNEL_FUNCTION_SIZE (256 * KIB)
 
-static void add_symbol(struct symbol_table *table, Elf *elf, size_t names, const GElf_Sym *symbol)
+static void add_symbol(struct symbol_table *table, Elf *elf, size_t names, const GElf_Sym *symbol,
+		       const char *file)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
 	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
@@ -24,11 +25,13 @@ static void add_symbol(struct symbol_table *table, Elf *elf, size_t names, const
 	/* annobin, which builds all of RHEL, puts a marker at the start of each function. */
 	if (!name || !*name || (type == STT_NOTYPE && *name == '.'))
 		return;
+	bool is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
 	array_append(&table->symbols,
 		     (struct symbol){ .start = symbol->st_value,
 				      .end = end,
 				      .name = name,
-				      .is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
+				      .file = is_local && file && *file ? file : NULL,
+				      .is_local = is_local,
 				      .is_sized = symbol->st_size != 0 });
 }
 
@@ -43,8 +46,13 @@ bool symbol_table_add_elf(struct symbol_table *table, const struct elf_file *fil
 		has_symtab |= header.sh_type == SHT_SYMTAB;
 		Elf_Data *data = elf_getdata(section, NULL);
 		GElf_Sym symbol;
-		for (int i = 0; i < INT32_MAX && gelf_getsym(data, i, &symbol); i++)
-			add_symbol(table, file->elf, header.sh_link, &symbol);
+		const char *source = NULL;
+		for (int i = 0; i < INT32_MAX && gelf_getsym(data, i, &symbol); i++) {
+			if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+				source = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+			else
+				add_symbol(table, file->elf, header.sh_link, &symbol, source);
+		}
 	}
 	return has_symtab;
 }
@@ -125,8 +133,42 @@ struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t addr
 	return range ? &table->symbols.items[range->value] : NULL;
 }
 
+/* A global function's clones are local symbols, so beside one only the very name counts. */
+static bool are_namesakes(const struct symbol *a, const struct symbol *b)
+{
+	return a->file && b->file ? a->file != b->file : strcmp(a->name, b->name) == 0;
+}
+
+static void find_shared_names(struct symbol_table *table)
+{
+	struct string_set names = { 0 };
+	ARRAY(const struct symbol *) first = { 0 };
+	table->has_shared_names = true;
+	array_for_each (symbol, &table->symbols) {
+		AUTO_FREE char *name = name_fold(symbol->name);
+		uint32_t number = string_set_add(&names, name, strlen(name));
+		if (number >= first.count)
+			array_append(&first, symbol);
+		else if (are_namesakes(first.items[number], symbol))
+			string_set_add(&table->shared_names, name, strlen(name));
+	}
+	string_set_free(&names);
+	array_free(&first);
+}
+
+const char *symbol_table_telling_file(struct symbol_table *table, const struct symbol *symbol)
+{
+	if (!symbol->file)
+		return NULL;
+	if (!table->has_shared_names)
+		find_shared_names(table);
+	AUTO_FREE char *name = name_fold(symbol->name);
+	return string_set_has(&table->shared_names, name, strlen(name)) ? symbol->file : NULL;
+}
+
 void symbol_table_free(struct symbol_table *table)
 {
+	string_set_free(&table->shared_names);
 	array_free(&table->symbols);
 	ranges_free(&table->ranges);
 }

@@ -8,6 +8,7 @@
 struct symbol {
 	uint64_t start, end;
 	const char *name; /**< Belongs to its source. */
+	const char *file; /**< Of a local symbol, without its folder; or NULL. */
 	bool is_local;
 	bool is_sized; /**< Otherwise it ends at the next symbol at the latest. */
 	/* For the caller to fill in; NULL at first. */
@@ -18,6 +19,9 @@ struct symbol {
 struct symbol_table {
 	ARRAY(struct symbol) symbols;
 	struct ranges ranges;
+	/** The functions' names that several files use. Found at the first need. */
+	struct string_set shared_names;
+	bool has_shared_names;
 };
 
 /** Adds .symtab and .dynsym. @return Whether there was a .symtab. */
@@ -28,4 +32,6 @@ void symbol_table_add_kallsyms(struct symbol_table *table, const char *path,
 /** Follows the last addition. Of several names for one address, the most public one stays. */
 void symbol_table_sort(struct symbol_table *table);
 struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+/** @return The symbol's file if a function of that name is in another one too; otherwise NULL. */
+const char *symbol_table_telling_file(struct symbol_table *table, const struct symbol *symbol);
 void symbol_table_free(struct symbol_table *table);

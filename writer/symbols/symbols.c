@@ -1,31 +1,8 @@
-/* Each table is read when an address first needs it, and no descriptor stays open between calls. */
-#include "writer/symbols/symbols.h"
-
-#include <inttypes.h>
-
+/* Opens a binary and reads its tables. No descriptor stays open between calls. */
+#include "writer/symbols/binary.h"
 #include "writer/symbols/debug_file.h"
-#include "writer/symbols/debug_info.h"
 #include "writer/symbols/names.h"
 #include "writer/symbols/unnamed.h"
-
-struct binary {
-	const char *path, *build_id, *debug_folder;
-	struct debug_server *server;
-	char *image;
-	size_t image_size;
-	bool source_lines, is_kernel;
-	enum binary_state state;
-	struct string_set names;
-
-	bool has_symbols, has_functions, has_plt, has_debug_info;
-	struct elf_file file, debug_file, packed_file;
-	const char *debug_path;
-	struct segments segments;
-	struct symbol_table symbols, plt;
-	struct ranges functions, plt_sections;
-	struct elf_file dwarf_file;
-	struct debug_info *debug_info;
-};
 
 static enum binary_state check_build_id(const char *expected, struct elf_file *file)
 {
@@ -44,16 +21,13 @@ enum binary_state binary_open_file(const struct binary_description *binary, stru
 	if (binary->image)
 		elf_file_open_image(file, binary->image, binary->image_size);
 	else if (*binary->path != '[')
-		elf_file_open(file, binary->path);
+		elf_file_open(file, binary->copy_path ? binary->copy_path : binary->path);
 	return check_build_id(binary->build_id, file);
 }
 
 static enum binary_state open_file(const struct binary *binary, struct elf_file *file)
 {
-	return binary_open_file(&(struct binary_description){ binary->path, binary->build_id,
-							      binary->image,
-							      .image_size = binary->image_size },
-				file);
+	return binary_open_file(&binary->description, file);
 }
 
 /* Dashes do not count. */
@@ -73,21 +47,23 @@ static bool is_same_boot(const char *boot_id)
 struct binary *binary_open(const struct binary_description *description, bool source_lines)
 {
 	struct binary *binary = xcalloc(1, sizeof(*binary));
-	binary->path = name_keep(&binary->names, description->path);
-	binary->build_id = name_keep(&binary->names, description->build_id);
-	binary->debug_folder = description->debug_folder
-				       ? name_keep(&binary->names, description->debug_folder)
-				       : SYSTEM_DEBUG_FOLDER;
-	binary->server = source_lines ? description->server : NULL;
+	struct binary_description *own = &binary->description;
+	*own = *description;
+	own->path = name_keep(&binary->names, own->path);
+	own->build_id = name_keep(&binary->names, own->build_id);
+	own->debug_folder = name_keep(&binary->names,
+				      own->debug_folder ? own->debug_folder : SYSTEM_DEBUG_FOLDER);
+	if (own->copy_path)
+		own->copy_path = name_keep(&binary->names, own->copy_path);
+	if (own->image)
+		own->image = xmemdup(own->image, own->image_size);
+	if (!source_lines)
+		own->server = NULL;
 	binary->source_lines = source_lines;
-	if (description->image) {
-		binary->image = xmemdup(description->image, description->image_size);
-		binary->image_size = description->image_size;
-	}
-	binary->is_kernel = strcmp(binary->path, "[kernel]") == 0;
+	binary->is_kernel = strcmp(own->path, "[kernel]") == 0;
 	if (binary->is_kernel) {
-		binary->state = is_same_boot(binary->build_id) ? BINARY_USABLE : BINARY_CHANGED;
-	} else if (strcmp(binary->path, "[anon]") != 0) {
+		binary->state = is_same_boot(own->build_id) ? BINARY_USABLE : BINARY_CHANGED;
+	} else if (strcmp(own->path, "[anon]") != 0) {
 		struct elf_file file;
 		binary->state = open_file(binary, &file);
 		elf_file_close(&file);
@@ -110,7 +86,10 @@ void binary_close(struct binary *binary)
 	elf_file_close(&binary->debug_file);
 	elf_file_close(&binary->packed_file);
 	string_set_free(&binary->names);
-	free(binary->image);
+	array_free(&binary->references.all);
+	array_free(&binary->holders);
+	table_free(&binary->holder_by_body);
+	free((void *)binary->description.image);
 	free(binary);
 }
 
@@ -121,21 +100,22 @@ enum binary_state binary_state(const struct binary *binary)
 
 static void read_elf_symbols(struct binary *binary)
 {
+	const struct binary_description *own = &binary->description;
 	const struct elf_file *file = &binary->file;
 	segments_read(&binary->segments, file);
 	read_plt_sections(&binary->plt_sections, file);
 	bool has_symtab = symbol_table_add_elf(&binary->symbols, file);
-	bool has_dwarf = !binary->image && debug_file_has_dwarf(file);
+	bool has_dwarf = !own->image && debug_file_has_dwarf(file);
+	binary->is_own_debug_file = has_dwarf;
 	if (has_dwarf)
-		binary->debug_path = binary->path;
+		binary->debug_path = own->copy_path ? own->copy_path : own->path;
 	if (has_symtab && (has_dwarf || !binary->source_lines))
 		return;
-	char *found =
-		debug_file_find(&binary->debug_file, file, binary->path, binary->debug_folder);
-	if (!has_dwarf && !binary->image && !debug_file_has_dwarf(&binary->debug_file)) {
+	char *found = debug_file_find(&binary->debug_file, file, own->path, own->debug_folder);
+	if (!has_dwarf && !own->image && !debug_file_has_dwarf(&binary->debug_file)) {
 		struct elf_file fetched;
 		AUTO_FREE char *build_id = elf_file_build_id(file);
-		char *path = debug_file_fetch(&fetched, build_id, binary->server);
+		char *path = debug_file_fetch(&fetched, build_id, own->server);
 		if (path) {
 			free(found);
 			found = path;
@@ -152,7 +132,7 @@ static void read_elf_symbols(struct binary *binary)
 		symbol_table_add_elf(&binary->symbols, &binary->packed_file);
 }
 
-static void need_symbols(struct binary *binary)
+void binary_read_symbols(struct binary *binary)
 {
 	if (binary->has_symbols || binary->state != BINARY_USABLE)
 		return;
@@ -168,7 +148,7 @@ static void need_symbols(struct binary *binary)
 		binary->state = BINARY_HIDDEN;
 }
 
-static const struct range *find_function(struct binary *binary, uint64_t address)
+const struct range *binary_find_function(struct binary *binary, uint64_t address)
 {
 	struct elf_file file;
 	if (!binary->has_functions && open_file(binary, &file) == BINARY_USABLE) {
@@ -179,7 +159,7 @@ static const struct range *find_function(struct binary *binary, uint64_t address
 	return ranges_find(&binary->functions, address);
 }
 
-static struct symbol *find_plt_entry(struct binary *binary, uint64_t address)
+struct symbol *binary_find_plt_entry(struct binary *binary, uint64_t address)
 {
 	struct elf_file file;
 	if (!binary->has_plt && open_file(binary, &file) == BINARY_USABLE) {
@@ -190,86 +170,44 @@ static struct symbol *find_plt_entry(struct binary *binary, uint64_t address)
 	return symbol_table_find(&binary->plt, address);
 }
 
-static struct unit *find_unit(struct binary *binary, uint64_t address)
+static void open_debug_info(struct binary *binary)
+{
+	const struct binary_description *own = &binary->description;
+	binary->has_debug_info = true;
+	debug_file_open(&binary->dwarf_file, binary->debug_path);
+	const char *path = binary->is_own_debug_file ? own->path : binary->debug_path;
+	if (check_build_id(own->build_id, &binary->dwarf_file) == BINARY_USABLE)
+		binary->debug_info = debug_info_open(&binary->dwarf_file, path, own,
+						     &binary->symbols, &binary->names);
+	elf_file_detach(&binary->dwarf_file);
+}
+
+struct unit *binary_find_unit(struct binary *binary, uint64_t address)
 {
 	if (!binary->source_lines || !binary->debug_path)
 		return NULL;
-	if (!binary->has_debug_info) {
-		binary->has_debug_info = true;
-		debug_file_open(&binary->dwarf_file, binary->debug_path);
-		if (check_build_id(binary->build_id, &binary->dwarf_file) == BINARY_USABLE)
-			binary->debug_info = debug_info_open(
-				&binary->dwarf_file, binary->debug_path, binary->debug_folder,
-				binary->server, &binary->names);
-		elf_file_detach(&binary->dwarf_file);
-	}
+	if (!binary->has_debug_info)
+		open_debug_info(binary);
 	return binary->debug_info ? debug_info_find_unit(binary->debug_info, address) : NULL;
 }
 
-static void name_by_symbol(struct binary *binary, struct symbol *symbol, const char *suffix,
-			   struct source_frame *frame)
-{
-	if (!symbol->function) {
-		AUTO_FREE char *folded = name_fold(symbol->name);
-		AUTO_FREE char *readable = name_demangle(folded);
-		symbol->linkage_name =
-			name_adopt(&binary->names, xasprintf("%s%s", folded, suffix));
-		symbol->function = name_adopt(&binary->names, xasprintf("%s%s", readable, suffix));
-	}
-	frame->function = symbol->function;
-	frame->linkage_name = symbol->linkage_name;
-}
-
-static void name_by_number(struct binary *binary, uint64_t number, struct source_frame *frame)
-{
-	const char *slash = strrchr(binary->path, '/');
-	char *name = xasprintf("%s+0x%" PRIx64, slash ? slash + 1 : binary->path, number);
-	frame->function = frame->linkage_name = name_adopt(&binary->names, name);
-}
-
-static struct symbol *find_symbol(struct binary *binary, uint64_t address)
+struct symbol *binary_find_symbol(struct binary *binary, uint64_t address)
 {
 	struct symbol *symbol = symbol_table_find(&binary->symbols, address);
 	if (!symbol || symbol->is_sized)
 		return symbol;
 	/* A bare label does not reach into the next function. */
-	const struct range *function = find_function(binary, address);
+	const struct range *function = binary_find_function(binary, address);
 	return function && function->start > symbol->start ? NULL : symbol;
 }
 
-/* gcc's symbol for a nested function or contained procedure is its name and a serial number. */
-static bool is_numbered_form(const char *symbol, const char *function)
+const struct references *binary_references(struct binary *binary)
 {
-	const char *colon = strrchr(function, ':'), *name = colon ? colon + 1 : function;
-	size_t length = strlen(name);
-	return strncmp(symbol, name, length) == 0 && symbol[length] == '.' &&
-	       !symbol[length + 1 + strspn(symbol + length + 1, "0123456789")];
-}
-
-size_t binary_resolve(struct binary *binary, uint64_t offset, struct source_frame *frames,
-		      size_t capacity)
-{
-	need_symbols(binary);
-	frames[0] = (struct source_frame){ 0 };
-	uint64_t address = offset;
-	if (!binary->is_kernel && !segments_address(&binary->segments, offset, &address)) {
-		name_by_number(binary, offset, frames);
-		return 1;
+	struct elf_file file;
+	if (!binary->has_references && open_file(binary, &file) == BINARY_USABLE) {
+		references_find(&binary->references, &file, &binary->symbols);
+		elf_file_close(&file);
 	}
-
-	bool is_plt = ranges_find(&binary->plt_sections, address);
-	struct unit *unit = is_plt ? NULL : find_unit(binary, address);
-	size_t count = unit ? unit_resolve(unit, address, frames, capacity) : 1;
-	struct source_frame described = frames[0];
-	struct symbol *symbol =
-		is_plt ? find_plt_entry(binary, address) : find_symbol(binary, address);
-	if (symbol) {
-		name_by_symbol(binary, symbol, is_plt ? "@plt" : "", frames);
-		if (described.function && is_numbered_form(frames->function, described.function))
-			frames->function = described.function;
-	} else if (!described.function) {
-		const struct range *function = find_function(binary, address);
-		name_by_number(binary, function ? function->start : address, frames);
-	}
-	return count;
+	binary->has_references = true;
+	return &binary->references;
 }

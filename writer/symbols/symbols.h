@@ -12,8 +12,17 @@ struct binary_description {
 	const char *build_id; /**< Hexadecimal, or empty. For the kernel, its boot id. */
 	const void *image;    /**< Its bytes, where it has no file; otherwise NULL. */
 	size_t image_size;
+	const char *copy_path;	     /**< Holds what was at the path during the run; may be NULL. */
 	const char *debug_folder;    /**< Holds separate debug files; NULL for /usr/lib/debug. */
 	struct debug_server *server; /**< Asked for what is not found here; may be NULL. */
+};
+
+/** An OpenMP construct, of whose body the compiler has made a function. All zeros is none. */
+struct construct {
+	const char *name; /**< Tells it from the others where it has no line. */
+	const char *file; /**< Of the directive; NULL if unknown. */
+	uint32_t line;
+	bool has_holder; /**< The function that holds the directive is known. */
 };
 
 /** Strings live as long as the binary. */
@@ -24,6 +33,8 @@ struct source_frame { // NOLINT(clang-analyzer-optin.performance.Padding): pairs
 	uint32_t function_line;
 	const char *file; /**< Where execution is within it; NULL if unknown. */
 	uint32_t line;
+	/** Of an outermost frame that is such a body. It is named as its holder, where known. */
+	struct construct construct;
 };
 
 enum binary_state {

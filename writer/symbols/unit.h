@@ -1,20 +1,65 @@
-/* The functions, inlined calls and lines of one compilation unit. */
+/* The entries and lines of one compilation unit, indexed by address and by nesting. */
 #pragma once
 
-#include <elfutils/libdw.h>
+#include "writer/symbols/line_table.h"
+#include "writer/symbols/package.h"
+#include "writer/symbols/symbol_table.h"
 
-#include "common/string_set.h"
-#include "writer/symbols/symbols.h"
+/* Deeper entries are ignored. */
+#define MAX_NESTING 256
 
-struct unit;
+/** What the units of one binary share. */
+struct unit_set {
+	const struct elf_file *file;
+	const struct symbol_table *symbols;
+	struct string_set *names;
+	struct cursor line_programs;
+	struct package package;
+	struct table by_cu; /**< Both halves of a split unit lead to it. */
+	ARRAY(struct unit *) units;
+};
 
-/** Walks the unit's tree, once. Strings go to @p names. */
-struct unit *unit_create(Dwarf_Die *root, struct string_set *names);
-void unit_destroy(struct unit *unit);
+/** A function with code, or an inlined call. Links are an index plus 1, or 0 for none. */
+struct scope {
+	Dwarf_Die die;
+	size_t caller;
+	uint64_t entry;
+};
 
-/**
- * As binary_resolve(), but the outermost frame's names are NULL where no function is described.
- * Where @p capacity is too small, the innermost frames are left out.
- */
-size_t unit_resolve(struct unit *unit, uint64_t address, struct source_frame *frames,
-		    size_t capacity);
+/** A namespace, a class, a Fortran module or the definition of a function. */
+struct container {
+	Dwarf_Die die;
+	size_t parent;
+};
+
+struct unit {
+	struct unit_set *set;
+	Dwarf_Die root;
+	Dwarf_Die tree; /**< Not the root, with split DWARF. */
+	struct package own_package;
+	struct packaged_unit packaged;
+	const char *folder;
+	bool has_types; /**< -g1 describes neither types nor parameters. */
+	struct line_table lines;
+	ARRAY(struct scope) scopes;
+	ARRAY(struct container) containers;
+	struct ranges scope_by_address, container_by_offset;
+	struct table paths;
+};
+
+/** The unit that holds @p die, which is read at the first call. NULL if it is damaged. */
+struct unit *unit_of(struct unit_set *set, Dwarf_Die *die);
+void unit_set_free(struct unit_set *set);
+
+/** @return The innermost scope, or NULL. */
+struct scope *unit_find_scope(const struct unit *unit, uint64_t address);
+struct scope *unit_caller(const struct unit *unit, const struct scope *scope);
+struct scope *unit_outermost(const struct unit *unit, const struct scope *scope);
+/** The container that @p die lies in. @return false at the top level. */
+bool unit_find_parent(struct unit_set *set, Dwarf_Die *die, Dwarf_Die *parent_ret);
+
+/** These follow an entry's origin and specification. @return NULL or 0 without the attribute. */
+const char *die_string(Dwarf_Die *die, unsigned name);
+uint32_t die_number(Dwarf_Die *die, unsigned name);
+/** The entry that all instances and declarations of a function or type lead to. */
+Dwarf_Die die_declaration(Dwarf_Die die);

@@ -1,0 +1,37 @@
+/* The insides of a binary, for frames.c. Each table is read when an address first needs it. */
+#pragma once
+
+#include "writer/symbols/debug_info.h"
+#include "writer/symbols/references.h"
+#include "writer/symbols/symbols.h"
+
+struct binary {
+	struct binary_description description; /**< Owns what it points to. */
+	bool source_lines, is_kernel;
+	enum binary_state state;
+	struct string_set names;
+
+	bool has_symbols, has_functions, has_plt, has_debug_info, has_references;
+	struct elf_file file, debug_file, packed_file;
+	const char *debug_path;
+	bool is_own_debug_file;
+	struct segments segments;
+	struct symbol_table symbols, plt;
+	struct ranges functions, plt_sections;
+	struct elf_file dwarf_file;
+	struct debug_info *debug_info;
+	struct references references;
+
+	ARRAY(struct function) holders;
+	struct table holder_by_body;
+};
+
+/** Must precede the others. */
+void binary_read_symbols(struct binary *binary);
+/** These return NULL where there is none. */
+struct symbol *binary_find_symbol(struct binary *binary, uint64_t address);
+struct symbol *binary_find_plt_entry(struct binary *binary, uint64_t address);
+/** The extent of a function, from the unwind table. */
+const struct range *binary_find_function(struct binary *binary, uint64_t address);
+struct unit *binary_find_unit(struct binary *binary, uint64_t address);
+const struct references *binary_references(struct binary *binary);

@@ -1,0 +1,310 @@
+#include "writer/symbols/functions.h"
+
+#include <dwarf.h>
+
+#include "writer/symbols/function_index.h"
+#include "writer/symbols/names.h"
+#include "writer/symbols/signatures.h"
+#include "writer/symbols/source_files.h"
+
+#define MAX_QUALIFIERS 32
+#define CALL_OPERATOR "operator()"
+
+enum language {
+	LANGUAGE_OTHER,
+	LANGUAGE_CXX,
+	LANGUAGE_FORTRAN,
+};
+
+struct known_function {
+	struct function function;
+	const char *plain_name; /**< Without the number that tells namesakes apart. */
+	bool needs_number;	/**< The name is no linkage name, and may be another's too. */
+};
+
+static struct function_index *index_of(struct function_set *set, struct unit *unit)
+{
+	struct function_index *index = table_get_pointer(&set->indexes, (uintptr_t)unit, 0);
+	if (!index) {
+		index = xcalloc(1, sizeof(*index));
+		index->unit = unit;
+		table_put(&set->indexes, (uintptr_t)unit, 0, (uintptr_t)index);
+	}
+	return index;
+}
+
+void function_set_free(struct function_set *set)
+{
+	table_for_each (entry, &set->indexes) {
+		struct function_index *index = (struct function_index *)(uintptr_t)entry->value;
+		function_index_free(index);
+		free(index);
+	}
+	table_for_each (entry, &set->by_declaration)
+		free((struct known_function *)(uintptr_t)entry->value);
+	table_free(&set->indexes);
+	table_free(&set->by_declaration);
+}
+
+/* After LTO a function is declared in another unit than that of its code. */
+static struct unit *declaring_unit(struct unit *unit, Dwarf_Die *die)
+{
+	Dwarf_Die declaration = die_declaration(*die);
+	struct unit *home = unit_of(unit->set, &declaration);
+	return home && dwarf_hasattr(&home->tree, DW_AT_language) ? home : unit;
+}
+
+static enum language language_of(struct unit *unit)
+{
+	/* Those of DWARF 6 are in use already, and older headers lack them. */
+	enum {
+		CXX_17 = 0x2a,
+		CXX_20 = 0x2b,
+		FORTRAN_18 = 0x2d
+	};
+	switch (die_number(&unit->tree, DW_AT_language)) {
+	case DW_LANG_C_plus_plus:
+	case DW_LANG_C_plus_plus_03:
+	case DW_LANG_C_plus_plus_11:
+	case DW_LANG_C_plus_plus_14:
+	case CXX_17:
+	case CXX_20:
+		return LANGUAGE_CXX;
+	case DW_LANG_Fortran77:
+	case DW_LANG_Fortran90:
+	case DW_LANG_Fortran95:
+	case DW_LANG_Fortran03:
+	case DW_LANG_Fortran08:
+	case FORTRAN_18:
+		return LANGUAGE_FORTRAN;
+	default:
+		return LANGUAGE_OTHER;
+	}
+}
+
+static bool is_call_operator(Dwarf_Die *die)
+{
+	const char *name = die_string(die, DW_AT_name);
+	return name && strncmp(name, CALL_OPERATOR, strlen(CALL_OPERATOR)) == 0;
+}
+
+static bool is_closure(Dwarf_Die *type)
+{
+	Dwarf_Die member;
+	if (dwarf_diename(type) || dwarf_child(type, &member))
+		return false;
+	for (Dwarf_Off last = 0; dwarf_dieoffset(&member) > last;) {
+		if (is_call_operator(&member))
+			return true;
+		last = dwarf_dieoffset(&member);
+		if (dwarf_siblingof(&member, &member))
+			break;
+	}
+	return false;
+}
+
+static const char *own_name(Dwarf_Die *die)
+{
+	const char *name = die_string(die, DW_AT_name);
+	if (name)
+		return name;
+	if (dwarf_tag(die) == DW_TAG_namespace)
+		return "(anonymous namespace)";
+	return is_closure(die) ? LAMBDA_NAME : "{unnamed type}";
+}
+
+static bool is_outlined(Dwarf_Die *die)
+{
+	const char *name = die_string(die, DW_AT_name);
+	return name && name_outlined_mark(name);
+}
+
+static bool find_parent(struct function_set *set, Dwarf_Die die, Dwarf_Die *parent_ret)
+{
+	for (unsigned depth = 0; depth < MAX_NESTING; depth++) {
+		Dwarf_Die declaration = die_declaration(die);
+		if (!unit_find_parent(set->units, &declaration, &die))
+			break;
+		*parent_ret = die;
+		if (!is_outlined(&die))
+			return true;
+	}
+	return false;
+}
+
+// NOLINTBEGIN(misc-no-recursion): MAX_QUALIFIERS bounds it.
+static struct known_function *describe(struct function_set *set, struct unit *unit, Dwarf_Die *die,
+				       unsigned depth);
+
+char *qualified_name(struct function_set *set, struct unit *unit, Dwarf_Die *die, unsigned depth)
+{
+	Dwarf_Die parent;
+	if (depth > MAX_QUALIFIERS || !find_parent(set, *die, &parent))
+		return xstrdup(own_name(die));
+	if (dwarf_tag(&parent) != DW_TAG_subprogram) {
+		AUTO_FREE char *prefix = qualified_name(set, unit, &parent, depth + 1);
+		return xasprintf("%s::%s", prefix, own_name(die));
+	}
+	const char *host = describe(set, unit, &parent, depth + 1)->plain_name;
+	if (!host)
+		return xstrdup(own_name(die));
+	return xasprintf("%s::%s", name_without_return_type(host), own_name(die));
+}
+
+/* gcc gives no linkage name to functions that are private to their unit, nor clang with -g1. */
+static const char *symbol_of(struct function_set *set, struct unit *unit, Dwarf_Die *die)
+{
+	uint64_t entry = function_index_entry(index_of(set, unit), die);
+	const struct symbol *symbol = symbol_table_find(set->units->symbols, entry);
+	if (!entry || !symbol || symbol->start != entry)
+		return NULL;
+	/* Identical code may have been folded into that of another function. */
+	const char *name = own_name(die);
+	AUTO_FREE char *stem = xmemdup(name, strcspn(name, "< "));
+	AUTO_FREE char *readable = name_demangle(symbol->name);
+	return strstr(readable, stem) || strcmp(readable, symbol->name) == 0 ? symbol->name : NULL;
+}
+
+static char *cxx_name(struct function_set *set, struct unit *unit, Dwarf_Die *die, unsigned depth)
+{
+	Dwarf_Die declaration = die_declaration(*die), parent;
+	char *name = qualified_name(set, unit, die, depth);
+	bool has_parent = find_parent(set, *die, &parent);
+	bool is_extern_c = !has_parent && dwarf_hasattr_integrate(die, DW_AT_external);
+	bool is_lambda = has_parent && is_call_operator(die) && is_closure(&parent);
+	if (is_extern_c || is_lambda || !declaring_unit(unit, die)->has_types)
+		return name;
+	AUTO_FREE char *stem = name;
+	AUTO_FREE char *parameters = signature_of(set, unit, &declaration, depth + 1);
+	return xasprintf("%s%s", stem, parameters);
+}
+
+static void name_by_linkage(struct string_set *names, struct known_function *known,
+			    const char *linkage, bool has_line)
+{
+	known->function.linkage_name = name_adopt(names, name_fold(linkage));
+	AUTO_FREE char *readable = name_demangle(known->function.linkage_name);
+	/* Compilers number lambdas each in their own way. The line tells them apart as well. */
+	char *name = has_line ? name_with_plain_lambdas(readable) : xstrdup(readable);
+	known->needs_number = strcmp(name, readable) != 0;
+	known->plain_name = name_adopt(names, name);
+}
+
+static void find_name(struct function_set *set, struct unit *unit, Dwarf_Die *die,
+		      struct known_function *known, unsigned depth)
+{
+	struct string_set *names = set->units->names;
+	enum language language = language_of(declaring_unit(unit, die));
+	const char *name = die_string(die, DW_AT_name);
+	const char *linkage = die_string(die, DW_AT_linkage_name);
+	if (!linkage)
+		linkage = die_string(die, DW_AT_MIPS_linkage_name);
+	if (!linkage && name && language == LANGUAGE_CXX)
+		linkage = symbol_of(set, unit, die);
+	known->function.is_named = language != LANGUAGE_OTHER && (name || linkage);
+	if (linkage && (!name || language == LANGUAGE_CXX || name_is_mangled(linkage))) {
+		name_by_linkage(names, known, linkage, known->function.line);
+		return;
+	}
+	if (!name)
+		return;
+	if (language == LANGUAGE_OTHER || is_outlined(die))
+		known->plain_name = name_adopt(names, name_fold(name));
+	else if (language == LANGUAGE_CXX)
+		known->plain_name = name_adopt(names, cxx_name(set, unit, die, depth));
+	else
+		known->plain_name = name_adopt(names, qualified_name(set, unit, die, depth));
+	known->needs_number = language == LANGUAGE_CXX && known->function.line;
+	bool has_own_symbol = linkage && language == LANGUAGE_FORTRAN;
+	known->function.linkage_name =
+		has_own_symbol ? name_keep(names, linkage) : known->plain_name;
+}
+
+static struct known_function *describe(struct function_set *set, struct unit *unit, Dwarf_Die *die,
+				       unsigned depth)
+{
+	uintptr_t identity = (uintptr_t)die_declaration(*die).addr;
+	struct known_function *known = table_get_pointer(&set->by_declaration, identity, 0);
+	if (known)
+		return known;
+	known = xcalloc(1, sizeof(*known));
+	table_put(&set->by_declaration, identity, 0, (uintptr_t)known);
+	struct function *function = &known->function;
+	Dwarf_Die place = function_place(set->units, die);
+	function->file = source_file_of_die(set->units, &place, DW_AT_decl_file);
+	function->line = die_number(&place, DW_AT_decl_line);
+	find_name(set, unit, die, known, depth);
+	if (!function->line)
+		function->line =
+			function_index_first_line(index_of(set, unit), die, &function->file);
+	return known;
+}
+// NOLINTEND(misc-no-recursion)
+
+static bool comes_before(struct unit_set *units, Dwarf_Die *left, Dwarf_Die *right)
+{
+	Dwarf_Die a = function_place(units, left), b = function_place(units, right);
+	if (die_number(&a, DW_AT_decl_column) != die_number(&b, DW_AT_decl_column))
+		return die_number(&a, DW_AT_decl_column) < die_number(&b, DW_AT_decl_column);
+	a = die_declaration(*left);
+	b = die_declaration(*right);
+	return dwarf_dieoffset(&a) < dwarf_dieoffset(&b);
+}
+
+/* Lambdas on one line, and the templates instantiated with them, differ in nothing else. */
+static unsigned count_earlier_namesakes(struct function_set *set, struct unit *unit, Dwarf_Die *die,
+					const struct known_function *known)
+{
+	struct function_index *index = index_of(set, declaring_unit(unit, die));
+	unsigned count = 0;
+	for (size_t link = function_index_namesakes(index, die); link;) {
+		struct definition *definition = &index->definitions.items[link - 1];
+		const struct known_function *other = describe(set, unit, &definition->die, 0);
+		count += other->plain_name == known->plain_name &&
+			 other->function.file == known->function.file &&
+			 comes_before(set->units, &definition->die, die);
+		link = definition->next;
+	}
+	return count;
+}
+
+const struct function *function_of(struct function_set *set, struct unit *unit, Dwarf_Die *die)
+{
+	struct known_function *known = describe(set, unit, die, 0);
+	struct function *function = &known->function;
+	if (function->name)
+		return function;
+	unsigned earlier = known->needs_number ? count_earlier_namesakes(set, unit, die, known) : 0;
+	function->name = known->plain_name;
+	if (earlier)
+		function->name = name_adopt(set->units->names,
+					    xasprintf("%s #%u", known->plain_name, earlier + 1));
+	return function;
+}
+
+const struct function *function_holding(struct function_set *set, struct unit *unit,
+					Dwarf_Die *body)
+{
+	Dwarf_Die parent;
+	if (!find_parent(set, *body, &parent) || dwarf_tag(&parent) != DW_TAG_subprogram)
+		return NULL;
+	const struct function *holder = function_of(set, unit, &parent);
+	return holder->name ? holder : NULL;
+}
+
+const struct function *function_before(struct function_set *set, struct unit *unit,
+				       const struct function *stem, uint32_t line)
+{
+	const struct function *last = NULL;
+	array_for_each (container, &unit->containers) {
+		Dwarf_Die *die = &container->die;
+		const char *name = die_string(die, DW_AT_name);
+		if (dwarf_tag(die) != DW_TAG_subprogram || !name || !strstr(stem->name, name))
+			continue;
+		const struct function *function = function_of(set, unit, die);
+		if (function->name && function->file == stem->file && function->line <= line &&
+		    (!last || function->line > last->line))
+			last = function;
+	}
+	return last;
+}

@@ -1,0 +1,38 @@
+/*
+ * Split units that libdw does not find: those in a .dwp before elfutils 0.191, and those in zstd
+ * sections before 0.189. Each is shown to libdw as a file of its own.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "writer/symbols/sections.h"
+
+/** A .dwp, or a .dwo with its one unit. All zeros is none. */
+struct package {
+	struct elf_file file;
+	struct inflated inflated;
+};
+
+/** All zeros is none. */
+struct packaged_unit {
+	struct elf_file file;
+	Dwarf *dwarf;
+	Dwarf_Die root;
+	/* What range lists are read with, as libdw knows nothing of the skeleton. */
+	struct cursor addresses, range_lists;
+	uint64_t base_address;
+	uint16_t version;
+	uint8_t address_size, offset_size;
+};
+
+bool package_open(struct package *package, const char *path);
+void package_close(struct package *package);
+
+/** @param binary Holds @p skeleton. Both it and the package must outlive the unit. */
+bool packaged_unit_open(struct packaged_unit *unit, const struct package *package,
+			const struct elf_file *binary, Dwarf_Die *skeleton);
+void packaged_unit_close(struct packaged_unit *unit);
+/** As dwarf_ranges(), for an entry of the unit. */
+ptrdiff_t packaged_unit_ranges(const struct packaged_unit *unit, Dwarf_Die *die, ptrdiff_t next,
+			       Dwarf_Addr *base, Dwarf_Addr *start_ret, Dwarf_Addr *end_ret);
