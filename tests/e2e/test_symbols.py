@@ -1,9 +1,11 @@
 """Instructions, frame pointers, and names from the kernel, from debuginfod and from JITs."""
 import glob
 import os
+import re
 import shutil
 import socket
 import subprocess
+import sys
 import urllib.request
 from pathlib import Path
 
@@ -275,3 +277,19 @@ def test_python_functions(box, record, run_jit):
     wanted = ["py::<module>:<string>", "py::outer:<string>", "py::inner:<string>"]
     assert sum([name for name in stack.names if name.startswith("py::")] == wanted
                and stack.names[0] != "<truncated>" for stack in trace.samples) >= ENOUGH
+    assert "--python" not in trace.properties.get("LO2S::NOTES", "")
+
+
+def test_python_that_cannot_name_its_functions(box, record):
+    python = Path(sys.executable).resolve()
+    if not re.fullmatch(r"python3\.\d+", python.name) or box.run("env", python, "-V").status:
+        pytest.skip("this Python's name has no version, or the user cannot run it")
+    result = record(python, "-I", "-c", "import time\nwhile time.process_time() < 0.1: pass",
+                    options={"python": True})
+    cause = "is older than Python 3.12" if sys.version_info < (3, 12) else "without -E and -I"
+    assert re.search(f"--python named no functions: .*python3.*{cause}", result.stderr)
+
+
+def test_python_option_without_python(box, launch):
+    result = launch(box.compile("hot_instruction"), options={"python": True})
+    assert "no sample was in a Python interpreter" in result.stderr

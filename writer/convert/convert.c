@@ -75,6 +75,7 @@ static const char *write_archive(struct trace *trace, const struct convert_job *
 	if (job->dwarf != DWARF_AS_RECORDED)
 		trace->sampling.lines = lines_for(job->dwarf);
 	trace_resolve_sites(trace);
+	trace_check_python(trace);
 	trace_build_contexts(trace);
 	trace_plan_lanes(trace);
 

@@ -65,6 +65,8 @@ void trace_deinit(struct trace *trace)
 		free(module->build_id);
 		free(module->path);
 		free(module->image);
+		free(module->copy.path);
+		cleanup_close(&module->copy.fd);
 	}
 	struct id_map *maps[] = { &trace->process_ids, &trace->thread_ids,   &trace->module_ids,
 				  &trace->region_ids,  &trace->node_ids,     &trace->file_ids,

@@ -1,4 +1,6 @@
 /* Binaries, regions, and the nodes of call paths. */
+#include <sys/mman.h>
+
 #include "writer/convert/definitions.h"
 
 static void define_module(struct trace *trace, const struct spool_record *record)
@@ -6,13 +8,18 @@ static void define_module(struct trace *trace, const struct spool_record *record
 	const char *space = memchr(record->text, ' ', record->text_size);
 	if (!space)
 		return;
-	uint32_t index = string_set_add(&trace->module_keys, record->text, record->text_size);
+	size_t id_size = (size_t)(space - record->text);
+	/* Without a build id, two files at one path may hold different code. */
+	AUTO_FREE char *own_key = id_size ? NULL : xasprintf("%zu", trace->modules.count);
+	uint32_t index =
+		own_key ? string_set_add(&trace->module_keys, own_key, strlen(own_key))
+			: string_set_add(&trace->module_keys, record->text, record->text_size);
 	id_map_put(&trace->module_ids, record->fields[0], index);
 	if (index < trace->modules.count)
 		return;
-	size_t id_size = (size_t)(space - record->text);
 	struct module module = { .build_id = xmemdup(record->text, id_size),
-				 .path = xmemdup(space + 1, record->text_size - id_size - 1) };
+				 .path = xmemdup(space + 1, record->text_size - id_size - 1),
+				 .copy.fd = -1 };
 	array_append(&trace->modules, module);
 }
 
@@ -25,6 +32,23 @@ static void define_module_image(struct trace *trace, const struct spool_record *
 	free(module->image);
 	module->image = xmemdup(record->text, record->text_size);
 	module->image_size = record->text_size;
+}
+
+/* In a file, the copy is read like any binary: only in part, and by several threads. */
+static void define_module_part(struct trace *trace, const struct spool_record *record)
+{
+	uint32_t index = id_map_get(&trace->module_ids, record->fields[0]);
+	struct module *module = index == NONE ? NULL : &trace->modules.items[index];
+	if (!module || module->copy.path || record->fields[2] != module->copy.size)
+		return;
+	if (module->copy.fd < 0)
+		module->copy.fd = memfd_create("binary", MFD_CLOEXEC);
+	if (pwrite(module->copy.fd, record->text, record->text_size, (off_t)module->copy.size) !=
+	    (ssize_t)record->text_size)
+		return;
+	module->copy.size += record->text_size;
+	if (module->copy.size == record->fields[1])
+		module->copy.path = xasprintf("/proc/self/fd/%d", module->copy.fd);
 }
 
 static void define_region(struct trace *trace, const struct spool_record *record)
@@ -77,7 +101,11 @@ static void define_jit_name(struct trace *trace, const struct spool_record *reco
 }
 
 definition_family code_definitions = {
-	[SPOOL_MODULE] = define_module, [SPOOL_MODULE_IMAGE] = define_module_image,
-	[SPOOL_REGION] = define_region, [SPOOL_NODE] = define_node,
-	[SPOOL_LEAF] = define_leaf,	[SPOOL_JIT_NAME] = define_jit_name,
+	[SPOOL_MODULE] = define_module,
+	[SPOOL_MODULE_IMAGE] = define_module_image,
+	[SPOOL_REGION] = define_region,
+	[SPOOL_NODE] = define_node,
+	[SPOOL_LEAF] = define_leaf,
+	[SPOOL_JIT_NAME] = define_jit_name,
+	[SPOOL_MODULE_PART] = define_module_part,
 };

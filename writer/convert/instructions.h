@@ -19,5 +19,6 @@ static inline struct binary_description describe_module(const struct module *mod
 	return (struct binary_description){ .path = module->path,
 					    .build_id = module->build_id,
 					    .image = module->image,
-					    .image_size = module->image_size };
+					    .image_size = module->image_size,
+					    .copy_path = module->copy.path };
 }

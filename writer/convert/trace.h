@@ -94,6 +94,12 @@ struct thread {
 struct module {
 	char *build_id, *path, *image;
 	size_t image_size;
+	/** The spool's copy of a file that has left its path. It is whole once it has a path. */
+	struct {
+		int fd;
+		uint64_t size;
+		char *path;
+	} copy;
 };
 
 /** A region of the spool. Its code sites may make several of the archive's out of it. */
@@ -274,6 +280,10 @@ void metrics_deinit(struct trace *trace);
 /* sites.c */
 /** Gives every site its frames. */
 void trace_resolve_sites(struct trace *trace);
+
+/* python.c */
+/** Adds a note if --python was given in vain. */
+void trace_check_python(struct trace *trace);
 
 /* contexts.c */
 uint32_t trace_region(struct trace *trace, const struct region *region);

@@ -22,8 +22,52 @@ void made_up_names_free(struct made_up_names *known)
 	array_free(&known->ids);
 }
 
+static char *module_key(const struct module *module)
+{
+	return xasprintf("%s %s", module->build_id, module->path);
+}
+
+struct saving {
+	struct spool_writer *spool;
+	uint32_t module;
+};
+
+static void save_part(void *context, uint64_t file_size, uint64_t offset, const void *bytes,
+		      size_t size)
+{
+	const struct saving *saving = context;
+	spool_define(saving->spool, SPOOL_MODULE_PART, FIELDS(saving->module, file_size, offset),
+		     bytes, size);
+}
+
+/* A script may copy and remove one binary many times. */
+static void save_binary(struct catalog *catalog, struct module *module)
+{
+	AUTO_FREE char *key = module_key(module);
+	if (*module->build_id && string_set_has(&catalog->saved_modules, key, strlen(key)))
+		return;
+	if (module_read_file(module, save_part,
+			     &(struct saving){ catalog->spool, module->spool_id }))
+		string_set_add(&catalog->saved_modules, key, strlen(key));
+}
+
+void catalog_save_binaries(struct catalog *catalog)
+{
+	size_t count = 0;
+	array_for_each (module, &catalog->unsaved_modules) {
+		if (module_is_displaced(*module))
+			save_binary(catalog, *module);
+		else
+			catalog->unsaved_modules.items[count++] = *module;
+	}
+	catalog->unsaved_modules.count = count;
+}
+
 void catalog_deinit(struct catalog *catalog)
 {
+	catalog_save_binaries(catalog);
+	array_free(&catalog->unsaved_modules);
+	string_set_free(&catalog->saved_modules);
 	table_free(&catalog->nodes);
 	string_set_free(&catalog->regions);
 	string_set_free(&catalog->files);
@@ -56,7 +100,9 @@ static uint32_t module_id(struct catalog *catalog, struct module *module)
 	if (likely(module->spool_id))
 		return module->spool_id;
 	module->spool_id = ++catalog->module_count;
-	AUTO_FREE char *text = xasprintf("%s %s", module->build_id, module->path);
+	if (module->is_file)
+		array_append(&catalog->unsaved_modules, module);
+	AUTO_FREE char *text = module_key(module);
 	spool_define(catalog->spool, SPOOL_MODULE, FIELDS(module->spool_id), text, strlen(text));
 	if (module->image)
 		spool_define(catalog->spool, SPOOL_MODULE_IMAGE, FIELDS(module->spool_id),

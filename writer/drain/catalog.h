@@ -18,6 +18,8 @@ struct catalog {
 	struct spool_writer *spool;
 	uint32_t module_count, node_count, passing_region_count;
 	struct table nodes;
+	ARRAY(struct module *) unsaved_modules;
+	struct string_set saved_modules; /**< By build id and path. */
 	struct string_set regions;
 	struct string_set files;
 	uint32_t forgotten_files;
@@ -34,7 +36,10 @@ struct made_up_names {
 uint32_t *made_up_name_id(struct made_up_names *known, const char *name, size_t size, size_t limit);
 void made_up_names_free(struct made_up_names *known);
 
+/** Saves binaries a last time, so the modules must still exist. */
 void catalog_deinit(struct catalog *catalog);
+/** Copies into the spool each binary that it refers to and that was removed or replaced. */
+void catalog_save_binaries(struct catalog *catalog);
 
 uint32_t catalog_region(struct catalog *catalog, enum spool_role role, enum spool_naming naming,
 			const char *name);

@@ -24,6 +24,8 @@ static void describe_run(struct session *session)
 	spool_define(session->spool, SPOOL_SAMPLING,
 		     FIELDS(plan->period, plan->period_is_time, lines_for(options->dwarf)), event,
 		     strlen(event));
+	if (options->python)
+		define_property(session->spool, "PYTHON", "true");
 	if (session->role.leaves_node)
 		define_note(session->spool,
 			    "node-level sources are in the trace of another rank of this node");

@@ -72,7 +72,10 @@
 	X(RANK, 2, false)                                                                          \
 	/* Id, as for a process; the process that uses it (0: the machine); the nanoseconds */     \
 	/* between its samples, or 0; its name in that process, a zero, its name on the node. */   \
-	X(ACCELERATOR, 3, true)
+	X(ACCELERATOR, 3, true)                                                                    \
+	/* A module's id, the size of its file, an offset; the bytes there. They come in order, */ \
+	/* for a file that was removed or replaced during the run. */                              \
+	X(MODULE_PART, 3, true)
 
 #define SPOOL_EVENT_KINDS(X)                                                                       \
 	X(THREAD_BEGIN, 0, false)                                                                  \

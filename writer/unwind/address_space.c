@@ -21,6 +21,11 @@ void unwinder_destroy(struct unwinder *unwinder)
 	free(unwinder);
 }
 
+void unwinder_release_displaced(struct unwinder *unwinder)
+{
+	module_set_release_displaced(&unwinder->modules);
+}
+
 struct address_space *address_space_create(struct unwinder *unwinder)
 {
 	struct address_space *space = xcalloc(1, sizeof(*space));

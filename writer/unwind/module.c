@@ -1,15 +1,17 @@
 /*
- * No descriptor stays open: on NFS it would keep the program from removing the file's folder.
+ * Only kept_file.c holds descriptors: on NFS one keeps the program from removing the file's folder.
  * Tables are read rather than mapped, so a file that shrinks cannot raise SIGBUS.
  */
 #include "writer/unwind/module.h"
 
+#include <fcntl.h>
 #include <sys/auxv.h>
 
 #include "writer/symbols/elf_file.h"
 #include "writer/unwind/mapped_file.h"
 
 #define DELETED_SUFFIX " (deleted)"
+#define PART_SIZE MIB
 
 struct loaded_module {
 	struct module module;
@@ -17,6 +19,8 @@ struct loaded_module {
 	int pid;
 	struct mapping mapping;
 	struct stat status; /* All zeros if the file was not found. */
+	struct kept_file kept;
+	bool is_elsewhere; /* It exists, but in another mount namespace. */
 
 	bool has_tables;
 	struct elf_file file;
@@ -58,8 +62,10 @@ static void destroy_module(struct loaded_module *loaded)
 
 void module_set_free(struct module_set *set)
 {
-	array_for_each (loaded, &set->modules)
+	array_for_each (loaded, &set->modules) {
+		kept_file_release(&(*loaded)->kept, &set->kept);
 		destroy_module(*loaded);
+	}
 	array_free(&set->modules);
 	string_set_free(&set->paths);
 	table_free(&set->by_identity);
@@ -97,12 +103,6 @@ static void read_tables(struct loaded_module *loaded, const struct elf_file *fil
 	elf_file_detach(&loaded->file);
 }
 
-static bool is_unchanged(const struct stat *a, const struct stat *b)
-{
-	return a->st_ino == b->st_ino && a->st_size == b->st_size &&
-	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
-}
-
 /* Whether @p file holds the module's code, even though it may have been touched. */
 static bool is_same_code(const struct loaded_module *loaded, const struct elf_file *file,
 			 const struct stat *status)
@@ -113,16 +113,29 @@ static bool is_same_code(const struct loaded_module *loaded, const struct elf_fi
 	return *build_id && strcmp(build_id, loaded->module.build_id) == 0;
 }
 
-static bool reopen(const struct loaded_module *loaded, struct elf_file *file)
+/* Takes over @p fd, which may be negative. */
+static bool adopt_if_same(const struct loaded_module *loaded, struct elf_file *file, int fd)
 {
-	if (loaded->module.image)
-		return elf_file_open_image(file, loaded->module.image, loaded->module.image_size);
 	struct stat status;
-	bool by_path;
-	int fd = mapped_file_open(loaded->pid, &loaded->mapping, &status, &by_path);
-	if (elf_file_adopt(file, fd, ELF_C_READ) && !is_same_code(loaded, file, &status))
+	if (elf_file_adopt(file, fd, ELF_C_READ) &&
+	    (fstat(fd, &status) || !is_same_code(loaded, file, &status)))
 		elf_file_close(file);
 	return file->elf;
+}
+
+static bool reopen(const struct loaded_module *loaded, struct elf_file *file)
+{
+	const struct kept_file *kept = &loaded->kept;
+	if (loaded->module.image)
+		return elf_file_open_image(file, loaded->module.image, loaded->module.image_size);
+	if (kept->is_open && adopt_if_same(loaded, file, fcntl(kept->fd, F_DUPFD_CLOEXEC, 0)))
+		return true;
+	struct stat status;
+	bool by_path;
+	if (adopt_if_same(loaded, file,
+			  mapped_file_open(loaded->pid, &loaded->mapping, &status, &by_path)))
+		return true;
+	return kept->bytes && elf_file_open_image(file, kept->bytes, kept->size);
 }
 
 static struct module *get_anonymous(struct module_set *set)
@@ -181,6 +194,10 @@ static struct loaded_module *inspect_file(struct module_set *set, int pid,
 	}
 	if (fd >= 0)
 		loaded->status = status;
+	if (file.elf) {
+		loaded->is_elsewhere = !by_path && status.st_nlink;
+		kept_file_take(&loaded->kept, &set->kept, file.fd, by_path ? mapping->path : NULL);
+	}
 	/* A file that only the process leads to must be read while the process lives. */
 	if (!loaded->has_tables && file.elf && !by_path)
 		read_tables(loaded, &file);
@@ -237,20 +254,26 @@ static bool infer_rule(const struct loaded_module *loaded, uint64_t offset, bool
 	struct elf_file file;
 	if (!reopen(loaded, &file))
 		return false;
-	struct code_reader code = { read_code, file.fd, file.image, loaded->module.image_size };
+	size_t image_size = loaded->module.image ? loaded->module.image_size : loaded->kept.size;
+	struct code_reader code = { read_code, file.fd, file.image, image_size };
 	bool found = arch_rule_from_code(&code, offset + after_call, after_call, loaded->entry,
 					 rule_ret);
 	elf_file_close(&file);
 	return found;
 }
 
+static void need_tables(struct loaded_module *loaded)
+{
+	if (loaded->has_tables)
+		return;
+	struct elf_file file;
+	reopen(loaded, &file);
+	read_tables(loaded, &file);
+}
+
 static struct rule learn_rule(struct loaded_module *loaded, uint64_t offset, bool after_call)
 {
-	if (!loaded->has_tables) {
-		struct elf_file file;
-		reopen(loaded, &file);
-		read_tables(loaded, &file);
-	}
+	need_tables(loaded);
 	uint64_t address;
 	struct rule rule;
 	if (segments_address(&loaded->segments, offset, &address) &&
@@ -275,4 +298,55 @@ struct rule module_find_rule(struct module *module, uint64_t offset, bool after_
 		table_put(&loaded->rule_by_offset, offset, after_call, number);
 	}
 	return loaded->rules.items[number - 1];
+}
+
+bool module_is_displaced(const struct module *module)
+{
+	const struct loaded_module *loaded = (const struct loaded_module *)module;
+	struct stat status;
+	return module->is_file && !module->image &&
+	       (stat(module->path, &status) || !is_unchanged(&status, &loaded->status));
+}
+
+static void read_parts(int fd, module_part_taker *take, void *context)
+{
+	struct stat status;
+	if (fstat(fd, &status))
+		return;
+	AUTO_FREE char *part = xcalloc(PART_SIZE, 1);
+	ssize_t got;
+	for (off_t offset = 0; (got = pread(fd, part, PART_SIZE, offset)) > 0; offset += got)
+		take(context, (uint64_t)status.st_size, (uint64_t)offset, part, (size_t)got);
+}
+
+bool module_read_file(struct module *module, module_part_taker *take, void *context)
+{
+	struct loaded_module *loaded = (struct loaded_module *)module;
+	const struct kept_file *kept = &loaded->kept;
+	for (size_t offset = 0; offset < kept->size; offset += PART_SIZE)
+		take(context, kept->size, offset, kept->bytes + offset,
+		     min_u64(PART_SIZE, kept->size - offset));
+	if (kept->bytes)
+		return true;
+	/* A container's large libraries would fill the spool of every run. */
+	struct elf_file file;
+	if (loaded->is_elsewhere || !reopen(loaded, &file))
+		return false;
+	read_parts(file.fd, take, context);
+	elf_file_close(&file);
+	return true;
+}
+
+void module_set_release_displaced(struct module_set *set)
+{
+	array_for_each (item, &set->modules) {
+		struct loaded_module *loaded = *item;
+		bool is_burden = loaded->kept.is_open ||
+				 (loaded->kept.bytes && kept_total_is_high(&set->kept));
+		if (!is_burden || !module_is_displaced(&loaded->module))
+			continue;
+		if (loaded->module.spool_id)
+			need_tables(loaded);
+		kept_file_release(&loaded->kept, &set->kept);
+	}
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/string_set.h"
+#include "writer/unwind/kept_file.h"
 #include "writer/unwind/rule.h"
 #include "writer/unwind/unwind.h"
 
@@ -13,9 +14,11 @@ struct module_set {
 	struct string_set paths;
 	struct table by_identity;
 	struct module *anonymous, *vdso;
+	struct kept_total kept;
 };
 
 struct module *module_set_get(struct module_set *set, int pid, const struct mapping *mapping);
+void module_set_release_displaced(struct module_set *set);
 void module_set_free(struct module_set *set);
 
 /** @param after_call Whether @p offset is the last byte of a call rather than an instruction. */

@@ -16,6 +16,14 @@ struct module {
 	uint32_t traits;
 };
 
+/** Whether its path no longer leads to the file that was mapped. */
+bool module_is_displaced(const struct module *module);
+
+typedef void module_part_taker(void *context, uint64_t file_size, uint64_t offset,
+			       const void *bytes, size_t size);
+/** Passes on the file that was mapped, part by part. @return false if it is out of reach. */
+bool module_read_file(struct module *module, module_part_taker *take, void *context);
+
 /** As perf's MMAP2 record and /proc/PID/maps give it. */
 struct mapping {
 	uint64_t start, size, file_offset;
@@ -56,6 +64,8 @@ struct address_space;
 /** Holds the modules and the cache of unwind rules. Use it from one thread at a time. */
 struct unwinder *unwinder_create(void);
 void unwinder_destroy(struct unwinder *unwinder);
+/** Frees the disk space and memory that keep displaced modules readable. Save them before. */
+void unwinder_release_displaced(struct unwinder *unwinder);
 
 struct address_space *address_space_create(struct unwinder *unwinder);
 /** For the child of a fork. */

@@ -1,0 +1,58 @@
+"""Binaries that are removed or rebuilt while the run goes on."""
+import os
+import shutil
+
+import pytest
+
+from harness import line_of
+
+LARGE = 20 << 20
+# Ends once the writer has spooled something of the program, and so has looked at its file.
+SEEN = "until grep -qF \"$PWD/app\" trace/spool; do ./app; done"
+
+
+def place(box, program, name, size=0):
+    shutil.copy(program, box.folder / name)
+    if size:
+        os.truncate(box.folder / name, size)
+
+
+def assert_named(result):
+    stacks = result.trace.samples_in("main", "outer", "middle", "inner")
+    assert sum(stack[-1].line == line_of("inlined.c", "burn") for stack in stacks) >= 100
+    assert all(stack.names[0] == "_start" for stack in stacks)
+    assert "named by offset" not in result.stderr
+
+
+@pytest.mark.parametrize("size, change", [
+    (0, "rm app"), (0, "cp other app"), (0, "mv app moved"), (LARGE, "rm app"),
+    (LARGE, "rm app; cp other app")])
+def test_names_lines_and_instructions_stay(box, launch, size, change):
+    place(box, box.compile("inlined"), "first", size)
+    place(box, box.compile("hot_instruction"), "other")
+    result = launch("sh", "-ec", f"cp first app; {SEEN}; {change}")
+    assert_named(result)
+    if "+capstone" in box.run(box.launcher, "--version").stdout.split():
+        assert any(item.name == "instruction" and item.calling_context.region.name == "inner"
+                   for item in result.trace.definitions.calling_context_properties)
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_each_build_has_its_own_names(box, launch, build_id):
+    place(box, box.compile("inlined", f"-Wl,--build-id={build_id}"), "first")
+    place(box, box.compile("hot_instruction", f"-Wl,--build-id={build_id}"), "other")
+    result = launch("sh", "-ec", f"cp first app; {SEEN}; cp other app; ./app")
+    assert_named(result)
+    assert len(result.trace.samples_in("main", "spin")) >= 100
+
+
+def test_only_displaced_binaries_are_spooled(box, launch):
+    place(box, box.compile("inlined"), "first")
+    script = f"cp first app; {SEEN}; ./first; rm app"
+    assert launch.start("sh", "-ec", script, options={"no-convert": True}).wait().status == 0
+    spool = (box.folder / "trace/spool").read_bytes()
+    assert spool.count((box.folder / "first").read_bytes()) == 1
+    assert spool.count(b".gnu.version_r") == 1
+    (box.folder / "first").unlink()
+    assert box.run(box.launcher, "--recover", "trace").status == 0
+    assert len(box.trace().samples_in("main", "outer", "middle", "inner")) >= 100
