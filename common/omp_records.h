@@ -50,9 +50,9 @@ enum omp_dependence {
  * FORK         threads requested    the team          where
  * TEAM_BEGIN   rank                 the team          its size
  * JOIN
- * ENTER        enum omp_construct                     where, or 0
+ * ENTER        enum omp_construct   its call path     where, or 0
  * LEAVE        enum omp_construct
- * TASK_CREATE                       the task          where
+ * TASK_CREATE  its call path        the task          where
  * TASK_DEPEND  enum omp_dependence  the variable
  * TASK_SWITCH                       the next task     the task that has finished, or 0
  * ACQUIRED     enum omp_construct   the lock

@@ -10,10 +10,17 @@
 #include "common/records.h"
 
 #define PATH_BUCKETS 4096
+/**
+ * No entry crosses a multiple of this, so a process maps only the parts that it needs. All that it
+ * maps counts against its limit when it calls mlockall.
+ */
+#define PATH_CHUNK_SIZE (256 * KIB)
+#define MAX_PATH_CHUNKS 32
 
 /* A record names a path by its id, or by one of these. */
 #define NO_PATH 0
-#define PATH_SENT UINT32_MAX /**< The stack records before it hold the path. */
+#define PATH_UNKNOWN (UINT32_MAX - 1) /**< The thread could not afford to send its stack. */
+#define PATH_SENT UINT32_MAX	      /**< The stack records before it hold the path. */
 
 /** A piece of a thread's stack. header.detail is its distance from sp. */
 struct stack_record {
@@ -24,6 +31,8 @@ struct stack_record {
 };
 
 #define MAX_SENT_STACK (256 * KIB)
+/** For I/O calls and for constructs other than a fork. A sample copies as much. */
+#define MAX_STACK_OF_FREQUENT_CALL (64 * KIB)
 
 struct path_check {
 	uint64_t distance; /**< From the stack pointer. */
@@ -41,15 +50,11 @@ struct path_entry {
 /** Entries are linked by their distance from the start of this; 0 ends a list. */
 struct path_cache {
 	_Atomic uint32_t buckets[PATH_BUCKETS];
+	_Atomic uint64_t is_full;
 };
 
 static inline uint64_t path_hash(uint64_t hash, uint64_t word)
 {
 	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
 	return hash ^ hash >> 29;
-}
-
-static inline struct path_entry *path_entry_at(struct path_cache *cache, uint32_t distance)
-{
-	return (struct path_entry *)((char *)cache + distance);
 }

@@ -94,7 +94,8 @@ struct io_record {
 	struct record header;
 	int32_t fd; /**< With a relative path: its folder. */
 	int32_t flags;
-	uint64_t caller; /**< A return address, or CALLER_IS_PATH plus a call path. */
+	uint64_t caller;    /**< A return address. */
+	uint64_t call_path; /**< See path_cache.h. */
 	/** The wrapper's place on the stack, which shows the calls that a longjmp has left. */
 	uint64_t frame;
 	int64_t value;	/**< At the begin, the bytes asked for; at the end, the result or -errno. */
@@ -103,9 +104,6 @@ struct io_record {
 };
 
 #define NO_OFFSET (-1)
-#define CALLER_IS_PATH (UINT64_C(1) << 63)
-/** What these do is charged to the line that has called into them. */
-#define IO_LIBRARIES "libc", "libstdc++", "libc++", "libgfortran"
 
 /** Has the library's functions that call other libraries for the tracer's own ends. */
 #define OWN_CALLS_SECTION "own_calls"

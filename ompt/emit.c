@@ -3,8 +3,14 @@
 #include "preload/call_path.h"
 
 THREAD_LOCAL bool omp_testing_lock;
-THREAD_LOCAL struct omp_fork omp_next_fork;
+THREAD_LOCAL uint64_t omp_next_body;
 THREAD_LOCAL bool omp_next_loop_is_dynamic;
+
+void omp_before_fork(const void *body, bool is_dynamic_loop)
+{
+	omp_next_body = function_code(body);
+	omp_next_loop_is_dynamic = is_dynamic_loop;
+}
 
 void omp_fork(uint64_t team, uint32_t requested_threads, struct omp_fork fork)
 {
@@ -20,12 +26,23 @@ void omp_fork(uint64_t team, uint32_t requested_threads, struct omp_fork fork)
 	record->is_dynamic_loop = fork.is_dynamic_loop;
 	record->path = path;
 	record_commit(pen, RECORD_OMP_FORK, requested_threads, sizeof(*record));
-	call_path_announce(path);
 }
 
-void omp_enter(enum omp_construct construct, const void *return_address)
+static inline uint32_t path_to(uint64_t code)
 {
-	omp_emit(RECORD_OMP_ENTER, construct, 0, (uintptr_t)return_address);
+	return code ? (uint32_t)call_path_identify(code, MAX_STACK_OF_FREQUENT_CALL) : NO_PATH;
+}
+
+void omp_enter_at(enum omp_construct construct, uint64_t code)
+{
+	if (recording(SOURCE_OPENMP))
+		omp_emit(RECORD_OMP_ENTER, construct, path_to(code), code);
+}
+
+void omp_create_task(uint64_t task, uint64_t code)
+{
+	if (recording(SOURCE_OPENMP))
+		omp_emit(RECORD_OMP_TASK_CREATE, path_to(code), task, code);
 }
 
 void omp_leave(enum omp_construct construct)

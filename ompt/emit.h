@@ -30,10 +30,19 @@ struct omp_fork {
 void omp_fork(uint64_t team, uint32_t requested_threads, struct omp_fork fork);
 
 /* Not inline, as there are many wrappers and callbacks. */
-void omp_enter(enum omp_construct construct, const void *return_address);
+void omp_enter_at(enum omp_construct construct, uint64_t code);
+void omp_create_task(uint64_t task, uint64_t code);
 void omp_leave(enum omp_construct construct);
 void omp_acquired(enum omp_construct construct, uint64_t lock);
 void omp_released(enum omp_construct construct, uint64_t lock);
+
+/** Call it before a runtime with OMPT forks. */
+void omp_before_fork(const void *body, bool is_dynamic_loop);
+
+static inline void omp_enter(enum omp_construct construct, const void *return_address)
+{
+	omp_enter_at(construct, (uintptr_t)return_address);
+}
 
 static inline uint64_t function_code(const void *function)
 {
@@ -44,5 +53,5 @@ static inline uint64_t function_code(const void *function)
 extern THREAD_LOCAL bool omp_testing_lock;
 
 /* What a wrapper knows of the thread's next event, and the runtime will not tell the OMPT tool. */
-extern THREAD_LOCAL struct omp_fork omp_next_fork;
+extern THREAD_LOCAL uint64_t omp_next_body; /**< As a code field. */
 extern THREAD_LOCAL bool omp_next_loop_is_dynamic;

@@ -30,10 +30,11 @@ static void bound(enum omp_construct construct, ompt_scope_endpoint_t endpoint, 
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
 			      unsigned requested, int flags, const void *code)
 {
-	struct omp_fork fork = omp_next_fork;
-	omp_next_fork = (struct omp_fork){ 0 };
-	if (!fork.code)
-		fork.code = (uintptr_t)code;
+	struct omp_fork fork = { .code = (uintptr_t)code };
+	if (omp_next_body)
+		fork = (struct omp_fork){ omp_next_body, omp_next_loop_is_dynamic };
+	omp_next_body = 0;
+	omp_next_loop_is_dynamic = false;
 	if (!(flags & ompt_parallel_league))
 		omp_fork((uintptr_t)task, requested, fork);
 	PASS_ON(parallel_begin, parallel_begin, task, frame, parallel, requested, flags, code);
@@ -141,7 +142,7 @@ static void on_task_create(ompt_data_t *creator, const ompt_frame_t *frame, ompt
 	if (flags & TASK_IS_TASKWAIT)
 		omp_enter(OMP_TASKWAIT, code);
 	else if (!(flags & ompt_task_initial))
-		omp_emit(RECORD_OMP_TASK_CREATE, 0, (uintptr_t)task, (uintptr_t)code);
+		omp_create_task((uintptr_t)task, (uintptr_t)code);
 	PASS_ON(task_create, task_create, creator, frame, task, flags, has_dependences, code);
 }
 

@@ -46,7 +46,6 @@ static void call_begin(enum accelerator source, const struct runtime_call *call,
 	struct runtime_call_record head = { .call = *call };
 	head.path = call_path_identify(source, MAX_SENT_STACK);
 	record_with_text(RECORD_RUNTIME_CALL, source, &head, sizeof(head), name);
-	call_path_announce(head.path);
 }
 
 static void call_end(enum accelerator source)

@@ -1,17 +1,17 @@
 #include "preload/call_path.h"
 
-#include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "preload/copy_budget.h"
 #include "preload/pages.h"
 #include "preload/record.h"
 #include "preload/slots.h"
 
 /** Paths with one key differ only in callers whose frames are equally large. */
 #define MAX_CANDIDATES 256
-#define CACHE_UNAVAILABLE ((struct path_cache *)1)
+#define CHUNK_UNAVAILABLE ((char *)1)
 
-static struct path_cache *_Atomic shared_cache;
+static char *_Atomic chunks[MAX_PATH_CHUNKS];
 /** Tells this program image from every other of the run; 0 until it is needed. */
 static _Atomic uint64_t image_token;
 
@@ -20,28 +20,40 @@ void call_paths_forget(void)
 	image_token = 0;
 }
 
-static struct path_cache *path_cache(void)
+__attribute__((noinline)) static char *map_chunk(size_t index)
 {
-	struct path_cache *cache = atomic_load_explicit(&shared_cache, memory_order_relaxed);
-	if (likely(cache))
-		return cache;
 	const struct settings *settings = &library.settings;
-	struct path_cache *mapped =
-		area_map_part(area_header_size(settings), settings->path_cache_size);
-	if (atomic_compare_exchange_strong(&shared_cache, &cache,
-					   mapped ? mapped : CACHE_UNAVAILABLE))
-		return shared_cache;
+	size_t start = index * PATH_CHUNK_SIZE;
+	if (start >= settings->path_cache_size)
+		return CHUNK_UNAVAILABLE;
+	size_t size = min_u64(PATH_CHUNK_SIZE, settings->path_cache_size - start);
+	char *mapped = area_map_part(area_header_size(settings) + start, size);
+	char *other = NULL;
+	if (atomic_compare_exchange_strong(&chunks[index], &other, mapped ? mapped : CHUNK_UNAVAILABLE))
+		return chunks[index];
 	if (mapped)
-		sys(munmap, mapped, settings->path_cache_size);
-	return cache;
+		sys(munmap, mapped, size);
+	return other;
 }
 
-static uint64_t find_path(struct path_cache *cache, uint64_t key, const char *sp)
+/** @return NULL if that part cannot be mapped. */
+static inline void *cache_at(uint32_t distance)
+{
+	size_t index = distance / PATH_CHUNK_SIZE % MAX_PATH_CHUNKS;
+	char *chunk = atomic_load_explicit(&chunks[index], memory_order_relaxed);
+	if (unlikely(!chunk))
+		chunk = map_chunk(index);
+	return chunk == CHUNK_UNAVAILABLE ? NULL : chunk + distance % PATH_CHUNK_SIZE;
+}
+
+static inline uint64_t find_path(struct path_cache *cache, uint64_t key, const char *sp)
 {
 	uint32_t next =
 		atomic_load_explicit(&cache->buckets[key % PATH_BUCKETS], memory_order_acquire);
 	for (int tried = 0; next && tried < MAX_CANDIDATES; tried++) {
-		const struct path_entry *entry = path_entry_at(cache, next);
+		const struct path_entry *entry = cache_at(next);
+		if (unlikely(!entry))
+			break;
 		next = entry->next;
 		if (entry->key != key)
 			continue;
@@ -56,12 +68,19 @@ static uint64_t find_path(struct path_cache *cache, uint64_t key, const char *sp
 	return NO_PATH;
 }
 
-/** The top of a thread's stack holds its thread-local storage, the first thread's these bytes. */
+static uintptr_t first_stack_top;
+
+/** The arguments lie right above the first thread's frames. */
+__attribute__((constructor)) static void note_first_stack(int count, char **arguments)
+{
+	(void)count;
+	first_stack_top = (uintptr_t)arguments;
+}
+
+/** The top of any other thread's stack holds its thread-local storage. */
 static uintptr_t end_of_stack(uintptr_t sp, size_t max_bytes)
 {
-	int saved_errno = errno;
-	uintptr_t end = sp + max_bytes, tops[] = { (uintptr_t)&self, getauxval(AT_RANDOM) };
-	errno = saved_errno;
+	uintptr_t end = sp + max_bytes, tops[] = { (uintptr_t)&self, first_stack_top };
 	for (size_t i = 0; i < COUNT_OF(tops); i++) {
 		if (tops[i] > sp)
 			end = min_u64(end, tops[i] & ~(uintptr_t)7);
@@ -69,15 +88,18 @@ static uintptr_t end_of_stack(uintptr_t sp, size_t max_bytes)
 	return end;
 }
 
-__attribute__((noinline)) static void send_stack(const struct stack_record *head, size_t max_bytes)
+/** @return false if a record was dropped. */
+static bool send_stack(const struct stack_record *head, uintptr_t end)
 {
-	uintptr_t end = end_of_stack(head->sp, max_bytes);
-	for (uintptr_t from = head->sp, to; from < end && page_is_readable(from); from = to) {
+	for (uintptr_t from = head->sp, to; from < end; from = to) {
+		/* The first word is our caller's. */
+		if (from != head->sp && !page_is_readable(from))
+			break;
 		to = min_u64(end, align_up(from + 1, SMALLEST_PAGE));
 		struct pen pen = record_begin(sizeof(*head) + (to - from));
 		struct stack_record *record = pen.record;
 		if (!record)
-			return;
+			return false;
 		*record = *head;
 		/* Not memcpy: a sanitizer's would object to reading between variables. */
 		for (size_t i = 0; i < (to - from) / sizeof(uint64_t); i++)
@@ -85,15 +107,30 @@ __attribute__((noinline)) static void send_stack(const struct stack_record *head
 		record_commit(pen, RECORD_STACK, (uint32_t)(from - head->sp),
 			      sizeof(*head) + (to - from));
 	}
+	return true;
+}
+
+__attribute__((noinline)) static uint64_t
+identify_slowly(struct path_cache *cache, const struct stack_record *head, size_t max_bytes)
+{
+	uintptr_t end = end_of_stack(head->sp, max_bytes);
+	if (!copy_budget_spend(end - head->sp))
+		return PATH_UNKNOWN;
+	if (!cache->is_full && copy_budget_await_writer(head->key, end - head->sp)) {
+		uint64_t path = find_path(cache, head->key, (const char *)head->sp);
+		if (path != NO_PATH)
+			return path;
+	}
+	return send_stack(head, end) ? PATH_SENT : PATH_UNKNOWN;
 }
 
 __attribute__((noinline)) uint64_t call_path_identify(uint64_t site, size_t max_stack_bytes)
 {
-	if (!library.settings.path_cache_size || library.passive)
-		return NO_PATH;
-	struct path_cache *cache = path_cache();
-	if (cache == CACHE_UNAVAILABLE)
-		return NO_PATH;
+	if (library.passive)
+		return PATH_UNKNOWN;
+	struct path_cache *cache = cache_at(0);
+	if (unlikely(!cache))
+		return PATH_UNKNOWN;
 	uint64_t token = atomic_load_explicit(&image_token, memory_order_relaxed);
 	if (unlikely(!token))
 		image_token = token = path_hash(clock_now(), (uint64_t)sys(getpid)) | 1;
@@ -104,14 +141,6 @@ __attribute__((noinline)) uint64_t call_path_identify(uint64_t site, size_t max_
 	uint64_t path = find_path(cache, key, (const char *)sp);
 	if (likely(path != NO_PATH))
 		return path;
-	send_stack(&(struct stack_record){ .key = key, .pc = frame[1], .sp = sp, .fp = frame[0] },
-		   max_stack_bytes);
-	return PATH_SENT;
-}
-
-void call_path_announce(uint64_t path)
-{
-	/* The sooner the writer has the path in the cache, the fewer copies are sent. */
-	if (unlikely(path == PATH_SENT) && !library.passive)
-		area_ring_doorbell(library.area);
+	struct stack_record head = { .key = key, .pc = frame[1], .sp = sp, .fp = frame[0] };
+	return identify_slowly(cache, &head, max_stack_bytes);
 }

@@ -7,11 +7,9 @@
  * The caller's next record must carry the result.
  *
  * @param site Anything that tells this use from others at the same stack pointer.
- * @return An id, NO_PATH or PATH_SENT.
+ * @return An id, PATH_SENT or PATH_UNKNOWN.
  */
 uint64_t call_path_identify(uint64_t site, size_t max_stack_bytes);
-/** Call it after committing that record. */
-void call_path_announce(uint64_t path);
 
 /** Call it when code has been unloaded, as its addresses may come to mean something else. */
 void call_paths_forget(void);

@@ -25,16 +25,15 @@ static bool mark(struct lane *lane, enum record_kind kind)
 	return pen.record;
 }
 
-static void *wait_for_room(struct lane *lane, size_t size)
+/** Waits until @p wanted bytes are free, or the writer is stuck. */
+static void wait_for_writer(struct lane *lane, uint64_t wanted)
 {
 	struct patience patience = { 0 };
 	if (!writer_worth_waiting(&patience, false))
-		return NULL;
+		return;
 	struct ring *ring = &lane->ring;
 	/* Until the new owner has named itself, the wait would be charged to the last one. */
 	bool shown = lane->tid && mark(lane, RECORD_WAIT_BEGIN);
-	/* More than is needed, so that the two sides do not take turns record by record. */
-	uint64_t wanted = max_u64(ring->size / 4, 2 * size + 2 * RING_HEADROOM);
 	for (bool timed_out = false;
 	     writer_records() && writer_worth_waiting(&patience, timed_out);) {
 		ring->control->producer_waits = 1;
@@ -45,7 +44,23 @@ static void *wait_for_room(struct lane *lane, size_t size)
 	}
 	if (shown)
 		mark(lane, RECORD_WAIT_END);
-	return ring_reserve(ring, size, RING_HEADROOM);
+}
+
+static void *wait_for_room(struct lane *lane, size_t size)
+{
+	/* More than is needed, so that the two sides do not take turns record by record. */
+	wait_for_writer(lane, max_u64(lane->ring.size / 4, 2 * size + 2 * RING_HEADROOM));
+	return ring_reserve(&lane->ring, size, RING_HEADROOM);
+}
+
+void records_wait_until_read(void)
+{
+	struct pen pen = record_begin(sizeof(struct record));
+	if (!pen.record)
+		return;
+	/* The record of the wait itself need not be read. */
+	wait_for_writer(pen.lane, pen.lane->ring.size - RING_HEADROOM / 2);
+	lane_release(pen.lane);
 }
 
 static void *make_room(struct lane *lane, size_t size)

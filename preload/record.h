@@ -19,6 +19,8 @@ struct pen {
 };
 
 struct pen record_begin_slowly(size_t size);
+/** Waits until the writer has handled what the thread has recorded, unless it is stuck. */
+void records_wait_until_read(void);
 
 static inline void lane_take(struct lane *lane)
 {

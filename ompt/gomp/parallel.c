@@ -62,8 +62,7 @@ static void pass_to_tool(const struct runtime *runtime, body_function *body,
 {
 	gomp_team_runtime = runtime;
 	if (runtime->has_ompt)
-		omp_next_fork =
-			(struct omp_fork){ function_code(body), combined == OMP_DYNAMIC_LOOP };
+		omp_before_fork(body, combined == OMP_DYNAMIC_LOOP);
 }
 
 /* The recording is a function of its own, so that the wrapper can leave by a jump. */

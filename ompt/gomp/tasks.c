@@ -171,7 +171,7 @@ __attribute__((noinline)) static void record_task(TASK_PARAMETERS, WORDS_5)
 {
 	struct task_arguments task = { TASK_VALUES };
 	uint64_t id = new_task_id();
-	omp_emit(RECORD_OMP_TASK_CREATE, 0, id, function_code(body));
+	omp_create_task(id, function_code(body));
 	if (b & FLAG_DEPEND)
 		record_dependences((void **)c);
 	enclose(&task, alloca(room_needed(&task)), id, (unsigned)b);
@@ -192,7 +192,7 @@ void wrap_GOMP_task(TASK_PARAMETERS, WORDS_5)
 	__attribute__((noinline)) static void record_##function(TASK_PARAMETERS, WORDS_6)          \
 	{                                                                                          \
 		struct task_arguments task = { TASK_VALUES };                                      \
-		omp_emit(RECORD_OMP_ENTER, OMP_TASKLOOP, 0, function_code(body));                  \
+		omp_enter_at(OMP_TASKLOOP, function_code(body));                                   \
 		enclose(&task, alloca(room_needed(&task)), 0, (unsigned)a);                        \
 		NEXT(runtime_of(body), function)(ENCLOSED(task), VALUES_6);                        \
 		omp_leave(OMP_TASKLOOP);                                                           \

@@ -15,7 +15,7 @@
 	{                                                                                          \
 		(void)location;                                                                    \
 		(void)count;                                                                       \
-		omp_next_fork = (struct omp_fork){ .code = function_code(body) };                  \
+		omp_before_fork(body, false);                                                      \
 		return NEXT(runtime_of(body), function);                                           \
 	}
 

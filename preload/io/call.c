@@ -2,58 +2,23 @@
 
 #include "preload/api/kernel.h"
 #include "preload/call_path.h"
-#include "preload/lookup.h"
 #include "preload/text.h"
-
-/** Enough for the frames of printf or of a Fortran statement. */
-#define CALLER_STACK_BYTES (16 * KIB)
-
-/** The loaded ones of IO_LIBRARIES. */
-static struct {
-	uintptr_t start, size;
-} io_libraries[8];
-static size_t io_library_count;
-
-static bool note_io_library(const struct object *object, void *context)
-{
-	(void)context;
-	static const char *const names[] = { IO_LIBRARIES };
-	const char *name = object_soname(object);
-	for (size_t i = 0; name && i < COUNT_OF(names); i++) {
-		const char *rest = text_after(name, names[i]);
-		if (rest && *rest == '.' && io_library_count < COUNT_OF(io_libraries)) {
-			io_libraries[io_library_count].start = object->start;
-			io_libraries[io_library_count++].size = object->end - object->start;
-		}
-	}
-	return false;
-}
 
 void io_start(void)
 {
-	objects_visit(note_io_library, NULL);
 	stdio_start();
 }
 
-/** The line that the user wants to see is that of the fprintf or the WRITE statement. */
 static inline void find_caller(struct call *call)
 {
-	for (size_t i = 0; i < io_library_count; i++) {
-		if (likely(call->caller - io_libraries[i].start >= io_libraries[i].size))
-			continue;
-		uint64_t path = call_path_identify(call->caller, CALLER_STACK_BYTES);
-		if (path != NO_PATH)
-			call->caller = CALLER_IS_PATH | path;
-		return;
-	}
+	if (likely(!library.settings.hides_io))
+		call->path = call_path_identify(call->caller, MAX_STACK_OF_FREQUENT_CALL);
 }
 
 static inline void commit_begin(struct pen pen, const struct call *call, size_t extra_size)
 {
 	call_fill(pen.record, call, call->size);
 	record_commit(pen, RECORD_IO_BEGIN, call->name, sizeof(struct io_record) + extra_size);
-	if (unlikely(call->caller & CALLER_IS_PATH))
-		call_path_announce(call->caller & ~CALLER_IS_PATH);
 }
 
 void call_begin(struct call *call)

@@ -14,7 +14,7 @@ struct call {
 	enum io_call name;
 	int fd, flags;
 	int64_t size, offset;
-	uint64_t caller;
+	uint64_t caller, path;
 };
 
 /** CALL(read, .fd = fd), in a wrapper's own body. */
@@ -62,13 +62,13 @@ static inline void call_fill(struct io_record *record, const struct call *call, 
 	record->fd = call->fd;
 	record->flags = call->flags;
 	record->caller = call->caller;
+	record->call_path = call->path;
 	record->frame = (uintptr_t)call;
 	record->value = value;
 	record->offset = call->offset;
 }
 
 /* call.c */
-/** Finds the libraries whose calls are charged to their callers. */
 void io_start(void);
 void call_begin(struct call *call);
 /** For a call from one descriptor to another, which is call->flags. */

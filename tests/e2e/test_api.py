@@ -13,8 +13,10 @@ LANGUAGES = [("api_cxx", "g++"), ("api_fortran", "gfortran")]
 
 
 def paths_to_opens(trace, file):
-    return [call.stack.names[:-1] for call in trace.regions("open")
-            if call.attributes["path"].endswith("/" + file)]
+    """The regions that are open around each call, without the frames between them."""
+    regions = {region.name for thread in trace.threads for region in thread.instances}
+    return [[name for name in call.stack.names[:-1] if name in regions]
+            for call in trace.regions("open") if call.attributes["path"].endswith("/" + file)]
 
 
 def writes_to(trace, folder, file):

@@ -32,7 +32,7 @@ def test_calls_lie_on_their_threads_inside_the_io_calls(box, mode):
     threads = [thread for thread in box.trace().threads if "system_calls" in thread.location.name]
     assert sorted(len(calls(thread, "getpgid")) for thread in threads) == [2, 3, 5]
     syncs = [call for thread in threads for call in calls(thread, "fsync")]
-    assert [call.stack.names for call in syncs] == [["fsync", "fsync"]] * 11
+    assert [call.stack.names[-2:] for call in syncs] == [["fsync", "fsync"]] * 11
     assert [call.attributes for call in syncs if call.attributes] == [{"errno": errno.EBADF}]
     assert not any(calls(thread, "openat") for thread in threads)
     assert box.trace().files[str(box.folder / "data")].opens == 1

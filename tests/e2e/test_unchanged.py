@@ -288,7 +288,7 @@ def test_the_library_needs_libc_and_little_else(installation):
     headers = output_of("readelf", "-dlW", installation.library)
     assert re.findall(r"\(NEEDED\).*\[(.*)\]", headers) == ["libc.so.6"]
     [tls_size] = re.findall(r"^ *TLS(?: +\S+){4} +(\S+)", headers, re.M)
-    assert int(tls_size, 16) <= 256
+    assert int(tls_size, 16) <= 320
 
 
 def test_the_library_imports_nothing_that_allocates_or_prints(installation):
@@ -314,7 +314,8 @@ def test_the_library_exports_only_what_it_wraps_or_offers(installation):
                                "libomp.so.5": "clang"}.items())
     exported = dynamic_symbols(installation.library, "defined")
     assert "pthread_create" in exported
-    assert not exported - offered - libc.union(*runtimes)
+    in_later_runtimes = {"__kmpc_fork_call_if"}
+    assert not exported - offered - in_later_runtimes - libc.union(*runtimes)
     # One of libc's names that has no DECLARE_REAL would replace the function, not wrap it.
     chained = re.findall(r" real_(\w+)$", output_of("nm", installation.library), re.M)
     assert not (exported & libc).difference(chained)

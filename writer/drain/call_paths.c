@@ -1,8 +1,13 @@
 #include "writer/drain/call_paths.h"
 
-#include "writer/drain/model.h"
+#include "writer/drain/openmp/openmp.h"
+#include "writer/drain/timeline.h"
 
-#define MAX_PATH_NODES (1 << 16)
+#define MAX_TABLE_ENTRIES (1 << 16)
+/** The library tries the paths of a key one by one. Past this many, one stands for all. */
+#define MAX_VARIANTS 128
+
+_Static_assert(sizeof(struct path_entry) + MAX_FRAMES * sizeof(struct path_check) <= PATH_CHUNK_SIZE, "any path fits");
 
 void call_path_take_stack(struct thread *thread, const struct stack_record *record)
 {
@@ -21,16 +26,83 @@ void call_path_take_stack(struct thread *thread, const struct stack_record *reco
 	stack->bytes.count = total;
 }
 
-static struct call_path *path_of_range(const struct frame_range *range)
+/** Fills model->frames. @return How many there are. */
+static size_t unwind_sent_stack(struct thread *thread, enum unwind_end *end_ret)
 {
-	struct call_path *path = xcalloc(1, sizeof(*path) + range->count * sizeof(*path->sites));
-	path->truncated = range->truncated;
-	path->count = range->count;
-	for (size_t i = 0; i < range->count; i++) {
-		const struct frame *frame = &range->frames[range->count - 1 - i];
-		path->sites[i] = (struct site){ frame->module, frame->offset };
-	}
-	return path;
+	const struct sent_stack *stack = &thread->sent_stack;
+	uint64_t registers[UNWIND_MAX_REGISTERS];
+	unwind_set_registers(registers, stack->pc, stack->sp, stack->fp);
+	struct stack_copy copy = { registers, stack->bytes.items, stack->bytes.count };
+	return unwind_stack(thread->process->space, &copy, thread->model->frames, MAX_FRAMES,
+			    end_ret);
+}
+
+static void drop_called_runtime(struct call_path *path, const struct path_rules *rules)
+{
+	size_t dropped = 0;
+	while (rules->is_called_runtime && dropped < path->count &&
+	       rules->is_called_runtime(path->frames[dropped].module))
+		dropped++;
+	path->count -= dropped;
+	memmove(path->frames, path->frames + dropped, path->count * sizeof(*path->frames));
+}
+
+static void keep_innermost(struct call_path *path, size_t count)
+{
+	if (count >= path->count)
+		return;
+	path->count = count;
+	path->truncated = true;
+}
+
+/** The flush at exit has no caller but libc, and then gets the outermost frame. */
+static size_t frame_with_line(const struct call_path *path)
+{
+	static const char *const libraries[] = { "libc", "libstdc++", "libc++", "libgfortran" };
+	size_t i = 0;
+	while (i + 1 < path->count &&
+	       module_is_one_of(path->frames[i].module, libraries, COUNT_OF(libraries)))
+		i++;
+	return i;
+}
+
+static struct call_path *path_create(struct thread *thread, size_t unwound, bool truncated,
+				     const struct path_rules *rules)
+{
+	struct model *model = thread->model;
+	struct call_path *path = xcalloc(1, sizeof(*path) + unwound * sizeof(*path->frames));
+	memcpy(path->frames, model->frames, unwound * sizeof(*path->frames));
+	path->count = unwound;
+	path->truncated = truncated;
+	tracer_frames_remove(&model->own_calls, path->frames, &path->count);
+	drop_called_runtime(path, rules);
+	if (!path->count)
+		return path;
+
+	/* The runtime's frame stays, as it marks the body's start. How it got there is no matter.
+	 */
+	size_t in_body = path->count;
+	if (openmp_runs_body(thread) && openmp_keep_body(path->frames, &in_body))
+		keep_innermost(path, in_body + 1);
+	size_t line = frame_with_line(path);
+	if (path->count > rules->max_frames ||
+	    table_get(&model->call_paths.variants, thread->sent_stack.key, 0) >= MAX_VARIANTS)
+		keep_innermost(path, line + 1);
+	path->site = (struct site){ path->frames[line].module, path->frames[line].offset };
+	path->anchor = anchor_at(path->frames, path->count);
+	return xreallocarray(path, 1, sizeof(*path) + path->count * sizeof(*path->frames));
+}
+
+/** @return How many of the unwound frames must match for a stack to have this path. */
+static size_t count_checks(const struct call_path *path, const struct frame *frames, size_t unwound)
+{
+	if (!path->count)
+		return unwound;
+	uint64_t last_slot = path->frames[path->count - 1].return_slot;
+	size_t count = unwound;
+	while (count > 1 && frames[count - 1].return_slot != last_slot)
+		count--;
+	return count;
 }
 
 /** @return false if the cache is full. */
@@ -38,11 +110,17 @@ static bool publish(struct call_paths *paths, const struct sent_stack *stack, ui
 		    const struct frame *frames, size_t count)
 {
 	size_t start = max_u64(paths->cache_used, sizeof(struct path_cache));
-	size_t end = start + sizeof(struct path_entry) + count * sizeof(struct path_check);
-	if (end > paths->cache_size)
+	size_t size = sizeof(struct path_entry) + count * sizeof(struct path_check);
+	if (start % PATH_CHUNK_SIZE + size > PATH_CHUNK_SIZE)
+		start = align_up(start, PATH_CHUNK_SIZE);
+	size_t end = start + size;
+	if (end > min_u64(paths->cache_size, MAX_PATH_CHUNKS * PATH_CHUNK_SIZE)) {
+		if (paths->cache_size)
+			paths->cache->is_full = true;
 		return false;
+	}
 	paths->cache_used = end;
-	struct path_entry *entry = path_entry_at(paths->cache, (uint32_t)start);
+	struct path_entry *entry = (struct path_entry *)((char *)paths->cache + start);
 	size_t checks = 0;
 	for (const struct frame *frame = frames; frame < frames + count; frame++) {
 		uint64_t distance = frame->return_slot - stack->sp;
@@ -56,95 +134,115 @@ static bool publish(struct call_paths *paths, const struct sent_stack *stack, ui
 	return true;
 }
 
-/** @return The id, or NO_PATH after setting paths->uncached. */
-static uint64_t learn(struct thread *thread, frame_selector *select)
+/** Most paths of a short process occur once, and must not fill the cache. */
+static bool was_seen_before(struct call_paths *paths, uint64_t key, uint64_t digest)
+{
+	if (table_get(&paths->seen_once, key, digest))
+		return true;
+	if (paths->seen_once.count >= MAX_TABLE_ENTRIES) {
+		table_free(&paths->seen_once);
+		table_free(&paths->variants);
+	}
+	table_put(&paths->seen_once, key, digest, 1);
+	table_put(&paths->variants, key, 0, table_get(&paths->variants, key, 0) + 1);
+	return false;
+}
+
+/** @return The id, or NO_PATH if the path is only in paths->uncached. */
+static uint64_t learn(struct thread *thread, const struct path_rules *rules)
 {
 	struct call_paths *paths = &thread->model->call_paths;
 	const struct sent_stack *stack = &thread->sent_stack;
-	uint64_t registers[UNWIND_MAX_REGISTERS];
-	unwind_set_registers(registers, stack->pc, stack->sp, stack->fp);
-	struct frame *frames = thread->model->frames;
+	const struct frame *frames = thread->model->frames;
 	enum unwind_end end;
-	size_t count = unwind_stack(
-		thread->process->space,
-		&(struct stack_copy){ registers, stack->bytes.items, stack->bytes.count }, frames,
-		MAX_FRAMES, &end);
-	tracer_frames_remove(&thread->model->own_calls, frames, &count);
-	struct frame_range range = { frames, count, .truncated = end != UNWIND_WHOLE };
-	select(thread, &range);
-	if (range.ignores_outer_frames)
-		count = (size_t)(range.frames + range.count - frames);
+	size_t unwound = unwind_sent_stack(thread, &end);
+	free(paths->uncached);
+	paths->uncached = path_create(thread, unwound, end != UNWIND_WHOLE, rules);
+	size_t checks = count_checks(paths->uncached, frames, unwound);
 
 	/* The thread goes on sending the same stack until it finds it in the cache. */
-	uint64_t digest = count;
-	for (size_t i = 0; i < count; i++)
-		digest = path_hash(digest, frames[i].return_address);
+	uint64_t digest = checks;
+	for (size_t i = 0; i < checks; i++)
+		digest = path_hash(path_hash(digest, frames[i].return_address),
+				   frames[i].return_slot);
 	uint64_t id = table_get(&paths->ids, stack->key, digest);
-	if (id)
+	if (id || !was_seen_before(paths, stack->key, digest))
 		return id;
 	id = paths->by_id.count + 1;
-	if (!publish(paths, stack, (uint32_t)id, frames, count)) {
-		paths->uncached = path_of_range(&range);
+	if (!publish(paths, stack, (uint32_t)id, frames, checks))
 		return NO_PATH;
-	}
-	array_append(&paths->by_id, path_of_range(&range));
+	array_append(&paths->by_id, paths->uncached);
+	paths->uncached = NULL;
 	table_put(&paths->ids, stack->key, digest, id);
 	return id;
 }
 
-const struct call_path *call_path_get(struct thread *thread, uint64_t *id, frame_selector *select)
+/** @param id Becomes the path's own, or NO_PATH for one that is not cached. */
+static const struct call_path *find_path(struct thread *thread, uint64_t *id,
+					 const struct path_rules *rules)
 {
 	struct call_paths *paths = &thread->model->call_paths;
 	if (unlikely(*id == PATH_SENT && thread->sent_stack.bytes.count)) {
-		free(paths->uncached);
-		paths->uncached = NULL;
-		*id = learn(thread, select);
+		*id = learn(thread, rules);
 		thread->sent_stack.bytes.count = 0;
 		if (*id == NO_PATH)
 			return paths->uncached;
 	}
-	if (*id > paths->by_id.count)
-		*id = NO_PATH;
-	return *id == NO_PATH ? NULL : paths->by_id.items[*id - 1];
+	return *id == NO_PATH || *id > paths->by_id.count ? NULL : paths->by_id.items[*id - 1];
 }
 
-static uint32_t add_nodes(struct model *model, uint32_t node, const struct call_path *path)
+bool call_path_has_program(const struct call_path *path)
 {
-	if (path->truncated)
-		node = catalog_node(&model->catalog, node, model->truncated_region,
-				    (struct site){ 0 });
-	for (size_t i = 0; i < path->count; i++)
-		node = catalog_node(&model->catalog, node, 0, path->sites[i]);
+	for (size_t i = 0; i < path->count; i++) {
+		if (owner_of(path->frames[i].module) == OWNER_PROGRAM)
+			return true;
+	}
+	return false;
+}
+
+static uint32_t add_nodes(struct thread *thread, const struct call_path *path)
+{
+	struct model *model = thread->model;
+	uint32_t node = timeline_node(thread);
+	size_t count = path->count;
+	if (!stack_trim(thread, path->frames, &count)) {
+		if (path->truncated)
+			node = catalog_node(&model->catalog, node, model->truncated_region,
+					    (struct site){ 0 });
+		else if (openmp_runs_body(thread) && !call_path_has_program(path))
+			return node; /* The body has jumped here, and left no frame. */
+	}
+	while (count--) {
+		const struct frame *frame = &path->frames[count];
+		node = catalog_node(&model->catalog, node, 0,
+				    (struct site){ frame->module, frame->offset });
+	}
 	return node;
 }
 
-uint32_t call_path_node(struct model *model, uint32_t outer, const struct call_path *path,
-			uint64_t id)
+static uint32_t cached_node(struct thread *thread, const struct call_path *path, uint64_t id)
 {
-	if (unlikely(id == NO_PATH))
-		return path ? add_nodes(model, outer, path) : outer;
-	struct table *nodes = &model->call_paths.nodes;
+	struct table *nodes = &thread->model->call_paths.nodes;
+	uint32_t outer = timeline_node(thread);
 	uint64_t known = table_get(nodes, id, outer);
 	if (unlikely(!known)) {
-		if (nodes->count >= MAX_PATH_NODES)
+		if (nodes->count >= MAX_TABLE_ENTRIES)
 			table_free(nodes);
-		known = (uint64_t)add_nodes(model, outer, path) + 1;
+		known = (uint64_t)add_nodes(thread, path) + 1;
 		table_put(nodes, id, outer, known);
 	}
 	return (uint32_t)(known - 1);
 }
 
-size_t call_path_shared_frames(const struct call_path *path, const struct frame *frames,
-			       size_t count)
+struct caller call_path_resolve(struct thread *thread, uint64_t id, const struct path_rules *rules,
+				uint64_t time)
 {
-	size_t shared = 0;
-	for (; shared < path->count && shared + 1 < count; shared++) {
-		const struct frame *frame = &frames[count - 1 - shared];
-		if (frame->module != path->sites[shared].module ||
-		    frame->offset != path->sites[shared].offset)
-			break;
-	}
-	return shared;
+	const struct call_path *path = find_path(thread, &id, rules);
+	if (!path)
+		return (struct caller){ .node = timeline_node(thread) };
+	openmp_end_left_single(thread, path->frames, path->count, time);
+	uint32_t node = id == NO_PATH ? add_nodes(thread, path) : cached_node(thread, path, id);
+	return (struct caller){ node, path->anchor, path };
 }
 
 void call_paths_deinit(struct call_paths *paths)
@@ -153,6 +251,8 @@ void call_paths_deinit(struct call_paths *paths)
 		free(*path);
 	array_free(&paths->by_id);
 	table_free(&paths->ids);
+	table_free(&paths->seen_once);
+	table_free(&paths->variants);
 	table_free(&paths->nodes);
 	free(paths->uncached);
 }

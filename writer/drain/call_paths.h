@@ -2,16 +2,20 @@
 #pragma once
 
 #include "common/path_cache.h"
+#include "writer/drain/anchor.h"
 #include "writer/drain/catalog.h"
 
 struct model;
 struct thread;
 
-/** The frames of a stack that matter to one use of it, outermost first. */
+/** The stack of a call, without the frames of the tracer and of the runtime that was called. */
 struct call_path {
 	bool truncated;
+	struct anchor anchor;
+	/** The innermost frame outside the libraries of I/O, which has the line of the call. */
+	struct site site;
 	size_t count;
-	struct site sites[];
+	struct frame frames[]; /**< Innermost first. */
 };
 
 /** The copy of a thread's stack that precedes a record with PATH_SENT. */
@@ -24,36 +28,35 @@ struct call_paths {
 	struct path_cache *cache;
 	size_t cache_size, cache_used;
 	ARRAY(struct call_path *) by_id;
-	struct table ids;
-	struct table nodes; /**< By id and outer node, to the innermost node plus 1. */
+	struct table ids;	/**< By key and digest. */
+	struct table seen_once; /**< The same for those that are not in the cache yet. */
+	struct table variants;	/**< By key, how many paths have been seen. */
+	struct table nodes;	/**< By id and outer node, to the innermost node plus 1. */
 	struct call_path *uncached;
 };
 
-/** Frames innermost first. */
-struct frame_range {
-	const struct frame *frames;
-	size_t count;
-	bool truncated;
-	bool ignores_outer_frames; /**< They need not match for a stack to be the same. */
+/** What differs between the kinds of call that have a path. */
+struct path_rules {
+	/** For the innermost frames, which the call's region stands for. May be NULL. */
+	bool (*is_called_runtime)(struct module *module);
+	size_t max_frames; /**< A deeper path is cut to the call's own site. */
 };
 
-/** Narrows a whole stack to what matters. */
-typedef void frame_selector(const struct thread *thread, struct frame_range *range);
+/** Comparing more on each call would cost more than recording the call. */
+#define MAX_FRAMES_OF_FREQUENT_CALL 256
+
+/** Where a call comes from. */
+struct caller {
+	uint32_t node; /**< Its region hangs below this. */
+	struct anchor anchor;
+	const struct call_path *path; /**< NULL without one. Lasts until the next is resolved. */
+};
 
 void call_path_take_stack(struct thread *thread, const struct stack_record *record);
 
-/**
- * @param id As in the record. Becomes the path's, or NO_PATH if the result lasts only until the
- *           next call.
- * @return NULL if there is none.
- */
-const struct call_path *call_path_get(struct thread *thread, uint64_t *id, frame_selector *select);
-
-/** Hangs what call_path_get() gave below the node @p outer. @return The innermost node. */
-uint32_t call_path_node(struct model *model, uint32_t outer, const struct call_path *path,
-			uint64_t id);
-
-/** How many outer frames of a stack are the path's first. The innermost frame never counts. */
-size_t call_path_shared_frames(const struct call_path *path, const struct frame *frames,
-			       size_t count);
+/** Hangs the path that a record names below the thread's innermost scope. */
+struct caller call_path_resolve(struct thread *thread, uint64_t id, const struct path_rules *rules,
+				uint64_t time);
+/** Whether any of its frames is the program's. */
+bool call_path_has_program(const struct call_path *path);
 void call_paths_deinit(struct call_paths *paths);

@@ -24,6 +24,11 @@ static inline enum code_owner owner_of(struct module *module)
 	return module->traits;
 }
 
+static inline bool is_openmp_runtime(struct module *module)
+{
+	return owner_of(module) == OWNER_OPENMP;
+}
+
 static inline bool is_tracer(struct module *module)
 {
 	enum code_owner owner = owner_of(module);

@@ -57,8 +57,9 @@ struct scope {
 	struct team *team;	       /**< Of a fork or a team. */
 	struct place place;	       /**< Of a construct. */
 	uint64_t task;		       /**< The id, if that is a task. */
-	const struct call_path *path;  /**< To a runtime call, or NULL. */
-	uint32_t kernel_region;	       /**< For that call's kernels, if they have no names. */
+	uint32_t task_base;	       /**< The node that a task hangs below. */
+	uint32_t kernel_region;	       /**< For a runtime call's kernels, if they have no names. */
+	struct anchor anchor;
 };
 
 enum cpu_state {

@@ -1,6 +1,5 @@
 #include "writer/drain/samples.h"
 
-#include "writer/drain/accelerators/accelerators.h"
 #include "writer/drain/jit.h"
 #include "writer/drain/openmp/openmp.h"
 #include "writer/drain/tasks.h"
@@ -153,12 +152,14 @@ static uint32_t sample_node(const struct owner *owner, uint32_t node,
 	enum unwind_end end;
 	size_t depth = find_user_frames(owner, sample, &end);
 	bool in_tracer = tracer_frames_remove(&model->own_calls, model->frames, &depth);
-	if (in_tracer && owner->thread && timeline_find(owner->thread, SCOPE_RING_WAIT, 0))
-		return add_tracer(model, node);
-	if (owner->thread && openmp_trim_stack(owner->thread, model->frames, &depth))
-		end = UNWIND_WHOLE;
-	if (owner->thread)
-		accelerators_trim_stack(owner->thread, model->frames, &depth);
+	if (owner->thread) {
+		if (in_tracer && timeline_find(owner->thread, SCOPE_RING_WAIT, 0))
+			return add_tracer(model, node);
+		openmp_end_left_single(owner->thread, model->frames, depth, sample->time);
+		node = timeline_node(owner->thread);
+		if (stack_trim(owner->thread, model->frames, &depth))
+			end = UNWIND_WHOLE;
+	}
 	model->cut_stacks += end == UNWIND_STACK_CUT && sample->sample.stack_filled;
 	model->broken_chains += end != UNWIND_WHOLE && sample->sample.user_depth;
 	if (end != UNWIND_WHOLE)

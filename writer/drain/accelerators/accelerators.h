@@ -6,14 +6,6 @@
 /** @param record As long as its header says. @return false if it makes no sense. */
 bool accelerators_take_record(struct thread *thread, const struct record *record);
 
-/**
- * Within a runtime call, the open regions already hold the path to it. Drops that from a stack.
- *
- * @param frames Innermost first.
- */
-void accelerators_trim_stack(const struct thread *thread, const struct frame *frames,
-			     size_t *count);
-
 void accelerators_init(struct model *model, const struct settings *settings);
 /** A runtime does not name its devices again after a fork. @param parent May be NULL. */
 void accelerators_inherit(struct process *child, const struct process *parent);

@@ -1,6 +1,5 @@
 /* The runtime's calls on host threads, and which of them an activity comes from. */
 #include "writer/drain/accelerators/parts.h"
-#include "writer/drain/openmp/openmp.h"
 #include "writer/drain/timeline.h"
 
 /** At least so many are remembered, far more than a runtime queues between two flushes. */
@@ -11,21 +10,13 @@
 #define LAUNCH_IS_AWAITED 2
 #define LAUNCH_NODE_SHIFT 2
 
-static bool belongs_to_runtime(const struct module *module)
+static bool belongs_to_runtime(struct module *module)
 {
 	static const char *const runtimes[] = {
 		"libcupti",	    "libcuda",	    "libcudart",      "libamdhip64",
 		"libhsa-runtime64", "libomptarget", "librocprofiler", "libomp",
 	};
 	return module_is_one_of(module, runtimes, COUNT_OF(runtimes));
-}
-
-static void select_caller(const struct thread *thread, struct frame_range *range)
-{
-	while (range->count && belongs_to_runtime(range->frames->module))
-		range->frames++, range->count--;
-	openmp_trim_path(thread, range);
-	accelerators_trim_stack(thread, range->frames, &range->count);
 }
 
 static void remember_launch(struct accelerator_user *user, uint64_t correlation, uint32_t node)
@@ -62,17 +53,17 @@ void call_begin(struct thread *thread, const struct runtime_call_record *record)
 {
 	struct model *model = thread->model;
 	enum accelerator source = record->header.detail;
-	uint64_t time = record->header.time, path_id = record->path;
+	uint64_t time = record->header.time;
 	const struct runtime_call *call = &record->call;
-	const struct call_path *path = call_path_get(thread, &path_id, select_caller);
-	uint32_t caller = call_path_node(model, timeline_node(thread), path, path_id);
+	static const struct path_rules rules = { belongs_to_runtime, MAX_FRAMES };
+	struct caller caller = call_path_resolve(thread, record->path, &rules, time);
 	const struct accelerator_words *words = &accelerator_words[source];
 	enum spool_naming naming = call->names_place ? NAMING_WITH_PLACE : NAMING_PLAIN;
 	/* The caller's file has the folder that such a name lacks. */
-	struct site site = call->names_place && path && path->count ? path->sites[path->count - 1]
-								    : (struct site){ 0 };
+	struct site site =
+		call->names_place && caller.path ? caller.path->site : (struct site){ 0 };
 	uint32_t node = catalog_node(
-		&model->catalog, caller,
+		&model->catalog, caller.node,
 		accelerator_region(model, words->call_role, naming, record->name), site);
 	uint32_t kernel = words->kernels_lack_names ? accelerator_region(model, words->kernel_role,
 									 naming, record->name)
@@ -85,7 +76,7 @@ void call_begin(struct thread *thread, const struct runtime_call_record *record)
 				       .node = node,
 				       .place.site = site,
 				       .kernel_region = kernel,
-				       .path = path_id == NO_PATH ? NULL : path });
+				       .anchor = caller.anchor });
 	struct accelerator_user *user = user_of(thread->process, source);
 	user->reports_calls = true;
 	if (call->starts_work && call->correlation)
@@ -96,14 +87,4 @@ void call_end(struct thread *thread, const struct record *record)
 {
 	timeline_close(thread, timeline_find(thread, SCOPE_RUNTIME_CALL, record->detail),
 		       record->time);
-}
-
-void accelerators_trim_stack(const struct thread *thread, const struct frame *frames, size_t *count)
-{
-	if (likely(!thread->process->accelerators))
-		return;
-	array_for_each (scope, &thread->scopes) {
-		if (scope->path)
-			*count -= call_path_shared_frames(scope->path, frames, *count);
-	}
 }

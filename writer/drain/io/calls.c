@@ -76,25 +76,26 @@ static uint32_t file_of_call(struct thread *thread, const struct io_record *reco
 	return descriptor ? descriptor->open->file : 0;
 }
 
-static void select_first_caller(const struct thread *thread, struct frame_range *range)
+/** Without a path, only the return address is known. @return The place of the call. */
+static struct site find_caller(struct thread *thread, const struct io_record *record,
+			       struct caller *ret)
 {
-	(void)thread;
-	static const char *const libraries[] = { IO_LIBRARIES };
-	/* The flush at exit has no caller but libc, and then keeps the outermost frame of that. */
-	while (range->count > 1 &&
-	       module_is_one_of(range->frames->module, libraries, COUNT_OF(libraries)))
-		range->frames++, range->count--;
-	range->count = min_u64(range->count, 1);
-	range->ignores_outer_frames = true;
-}
-
-static struct site site_of_call(struct thread *thread, const struct io_record *record)
-{
-	if (likely(!(record->caller & CALLER_IS_PATH)))
-		return process_call_site(thread->process, record->caller, record->header.time);
-	uint64_t id = record->caller & ~CALLER_IS_PATH;
-	const struct call_path *path = call_path_get(thread, &id, select_first_caller);
-	return path && path->count ? path->sites[path->count - 1] : (struct site){ 0 };
+	static const struct path_rules rules = { NULL, MAX_FRAMES_OF_FREQUENT_CALL };
+	*ret = call_path_resolve(thread, record->call_path, &rules, record->header.time);
+	if (likely(ret->path && ret->path->count > 0))
+		return ret->path->site;
+	struct site site = process_call_site(thread->process, record->caller, record->header.time);
+	if (is_tracer(site.module))
+		return (struct site){ 0 };
+	/* BPF's records never have a path. */
+	if (record->call_path == NO_PATH || !site.module)
+		return site;
+	struct model *model = thread->model;
+	uint32_t gap = catalog_node(&model->catalog, timeline_node(thread), model->truncated_region,
+				    (struct site){ 0 });
+	ret->node = catalog_node(&model->catalog, gap, 0, site);
+	ret->anchor = (struct anchor){ .call = { site.module, site.offset } };
+	return site;
 }
 
 static struct scope *enter_call(struct thread *thread, const struct io_record *record,
@@ -106,14 +107,16 @@ static struct scope *enter_call(struct thread *thread, const struct io_record *r
 		*region = catalog_region(&model->catalog, ROLE_FILE_IO, NAMING_PLAIN,
 					 calls[record->header.detail].name);
 	close_abandoned_calls(thread, record);
-	uint32_t node = catalog_node(&model->catalog, timeline_node(thread), *region,
-				     site_of_call(thread, record));
+	struct caller caller;
+	struct site site = find_caller(thread, record, &caller);
+	uint32_t node = catalog_node(&model->catalog, caller.node, *region, site);
 	return timeline_open(thread, record->header.time,
 			     &(struct scope){ SCOPE_IO_CALL,
 					      file ? SPOOL_ENTER_FILE : SPOOL_ENTER,
 					      { node, file },
 					      record->frame,
-					      .node = node });
+					      .node = node,
+					      .anchor = caller.anchor });
 }
 
 static void begin_call(struct thread *thread, const struct io_record *record, enum io_effect effect)

@@ -49,7 +49,7 @@ struct site site_of_code(struct thread *thread, uint64_t code, uint64_t time)
 struct place place_of_code(struct thread *thread, uint64_t code, uint64_t time)
 {
 	struct site site = site_of_code(thread, code, time);
-	if (!site.module || owner_of(site.module) == OWNER_OPENMP || is_tracer(site.module))
+	if (!site.module || is_openmp_runtime(site.module) || is_tracer(site.module))
 		return enclosing_place(thread);
 	return (struct place){ site, code & CODE_IS_FUNCTION };
 }
@@ -65,10 +65,9 @@ uint32_t construct_node(struct model *model, uint32_t parent, enum omp_construct
 	return catalog_node(&model->catalog, parent, *region, place.site);
 }
 
-struct scope *construct_enter(struct thread *thread, uint64_t time, enum omp_construct construct,
-			      struct place place)
+struct scope *construct_open(struct thread *thread, uint64_t time, enum omp_construct construct,
+			     struct place place, uint32_t node)
 {
-	uint32_t node = construct_node(thread->model, timeline_node(thread), construct, place);
 	return timeline_open(thread, time,
 			     &(struct scope){ SCOPE_CONSTRUCT,
 					      SPOOL_ENTER,
@@ -76,6 +75,19 @@ struct scope *construct_enter(struct thread *thread, uint64_t time, enum omp_con
 					      construct,
 					      .node = node,
 					      .place = place });
+}
+
+struct scope *construct_enter(struct thread *thread, uint64_t time, enum omp_construct construct,
+			      struct place place)
+{
+	uint32_t node = construct_node(thread->model, timeline_node(thread), construct, place);
+	return construct_open(thread, time, construct, place, node);
+}
+
+struct caller construct_caller(struct thread *thread, uint64_t path, uint64_t time)
+{
+	static const struct path_rules rules = { is_openmp_runtime, MAX_FRAMES_OF_FREQUENT_CALL };
+	return call_path_resolve(thread, path, &rules, time);
 }
 
 struct scope *construct_find(struct thread *thread, enum omp_construct construct)
@@ -112,7 +124,10 @@ static void enter(struct thread *thread, const struct omp_record *record)
 	const struct scope *member = construct == OMP_LOOP ? team_scope(thread) : NULL;
 	if (member && member->team->shares_dynamic_loop)
 		construct = OMP_DYNAMIC_LOOP;
-	construct_enter(thread, time, construct, place_of_code(thread, record->code, time));
+	struct caller caller = construct_caller(thread, record->id, time);
+	struct place place = place_of_code(thread, record->code, time);
+	uint32_t node = construct_node(thread->model, caller.node, construct, place);
+	construct_open(thread, time, construct, place, node)->anchor = caller.anchor;
 }
 
 static bool take_construct_record(struct thread *thread, const struct omp_record *record)

@@ -6,17 +6,26 @@
 /** @param record As long as its header says. @return false if it makes no sense. */
 bool openmp_take_record(struct thread *thread, const struct record *record);
 
-/**
- * Within a parallel region, the open regions already hold the path to it. This finds the part of a
- * stack that is left: what lies inside the body of the region or task.
- *
- * @param frames Innermost first.
- * @param count Lowered to the frames to keep.
- * @return Whether those continue the open regions without a gap, even if the stack was cut.
- */
-bool openmp_trim_stack(const struct thread *thread, const struct frame *frames, size_t *count);
-/** The same for the path to a call that the thread makes. */
-void openmp_trim_path(const struct thread *thread, struct frame_range *range);
+/** Whether the runtime calls a function of the program for it. */
+static inline bool openmp_scope_has_body(const struct scope *scope)
+{
+	return scope->type == SCOPE_CONSTRUCT &&
+	       (scope->key == OMP_PARALLEL || scope->key == OMP_TASK);
+}
+
+/** Whether the thread is in any such scope. */
+bool openmp_runs_body(const struct thread *thread);
+
+/* Frames are innermost first. These two lower the count, and say whether they did. */
+
+/** Cuts where a runtime last called the program. */
+bool openmp_keep_body(const struct frame *frames, size_t *count);
+/** For a thread in the runtime itself: cuts the frames that led to it. */
+bool openmp_keep_runtime(const struct frame *frames, size_t *count);
+
+/** gcc's code gives `single nowait` no end. This ends it if a stack shows that it is over. */
+void openmp_end_left_single(struct thread *thread, const struct frame *frames, size_t count,
+			    uint64_t time);
 
 void openmp_forget_thread(struct thread *thread);
 void openmp_forget_process(struct process *process);

@@ -9,9 +9,8 @@
 struct team {
 	uint64_t id;
 	struct place place;
-	uint32_t base_node;	      /**< The end of the fork's path. */
-	const struct call_path *path; /**< Inside any enclosing body. May be NULL. */
-	struct call_path *own_path;   /**< A copy, for one that is not cached. */
+	uint32_t base_node;   /**< The end of the fork's path. */
+	struct anchor anchor; /**< On the stack of the thread that forks. */
 	struct table series_by_size;
 	struct series *series; /**< NULL until a member has told the size. */
 	uint32_t arrived;
@@ -28,6 +27,11 @@ uint32_t construct_node(struct model *model, uint32_t parent, enum omp_construct
 			struct place place);
 struct scope *construct_enter(struct thread *thread, uint64_t time, enum omp_construct construct,
 			      struct place place);
+/** The same where its node is known. */
+struct scope *construct_open(struct thread *thread, uint64_t time, enum omp_construct construct,
+			     struct place place, uint32_t node);
+/** For any construct but a parallel region. */
+struct caller construct_caller(struct thread *thread, uint64_t path, uint64_t time);
 /** The innermost that the current task has open, or NULL. */
 struct scope *construct_find(struct thread *thread, enum omp_construct construct);
 
@@ -39,10 +43,6 @@ void team_join(struct thread *thread, uint64_t time);
 struct scope *team_scope(const struct thread *thread);
 /** OTF2 has no task without a team, so outside any this begins one of just this thread. */
 struct scope *team_scope_for_task(struct thread *thread, uint64_t time);
-
-/* fork_paths.c */
-/** Sets the team's path and base node. */
-void fork_path_assign(struct thread *thread, struct team *team, uint64_t path_id);
 
 /* explicit_tasks.c */
 void task_create(struct thread *thread, const struct omp_record *record);

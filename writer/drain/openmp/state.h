@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/omp_records.h"
+#include "writer/drain/anchor.h"
 #include "writer/drain/catalog.h"
 
 /** Where a construct is in the source. */
@@ -15,7 +16,15 @@ struct held_lock {
 	uint32_t id, order, depth;
 };
 
+/** A task that starts at once hangs below the path to its creation. */
+struct new_task {
+	uint64_t id;
+	uint32_t outer_node, node; /**< Where that path starts and ends. */
+	struct anchor anchor;
+};
+
 struct openmp_thread {
+	struct new_task last_created;
 	uint32_t tasks_created;
 	bool is_hidden_helper; /**< Only what it does in regions of the program is shown. */
 	ARRAY(struct held_lock) held_locks;

@@ -33,22 +33,19 @@ static struct team *reuse_team(struct thread *thread)
 
 /** For `target nowait`, a thread of LLVM's runtime forks a team that lasts to the exit. */
 static bool is_forked_by_runtime(struct thread *thread, const struct team *team,
-				 const struct omp_record *record)
+				 const struct call_path *path, const struct omp_record *record)
 {
-	if (likely(team->place.site.module) || thread->scopes.count || !team->path ||
-	    team->path->truncated)
+	if (likely(team->place.site.module) || thread->scopes.count || !path || path->truncated ||
+	    call_path_has_program(path))
 		return false;
-	for (size_t i = 0; i < team->path->count; i++) {
-		if (owner_of(team->path->sites[i].module) == OWNER_PROGRAM)
-			return false;
-	}
-	struct site site = site_of_code(thread, record->code, record->header.time);
-	return owner_of(site.module) == OWNER_OPENMP;
+	return is_openmp_runtime(site_of_code(thread, record->code, record->header.time).module);
 }
 
 void team_fork(struct thread *thread, const struct fork_record *record)
 {
 	uint64_t time = record->omp.header.time, id = record->omp.id;
+	static const struct path_rules rules = { is_openmp_runtime, MAX_FRAMES };
+	struct caller caller = call_path_resolve(thread, record->path, &rules, time);
 	struct table *teams = &thread->process->openmp.teams;
 	struct team *team = reuse_team(thread);
 	if (team->id != id && table_get_pointer(teams, team->id, BY_ID) == team)
@@ -57,8 +54,9 @@ void team_fork(struct thread *thread, const struct fork_record *record)
 	team->id = id;
 	team->shares_dynamic_loop = record->is_dynamic_loop;
 	team->place = place_of_code(thread, record->omp.code, time);
-	fork_path_assign(thread, team, record->path);
-	team->is_hidden = is_forked_by_runtime(thread, team, &record->omp);
+	team->base_node = caller.node;
+	team->anchor = caller.anchor;
+	team->is_hidden = is_forked_by_runtime(thread, team, caller.path, &record->omp);
 	if (unlikely(team->is_hidden)) {
 		thread->openmp.is_hidden_helper = true;
 		return;
@@ -136,13 +134,9 @@ void team_begin(struct thread *thread, const struct omp_record *record)
 	    !add_member(thread, team, rank, (uint32_t)record->code, time))
 		return;
 	uint32_t node = construct_node(thread->model, team->base_node, OMP_PARALLEL, team->place);
-	timeline_open(thread, time,
-		      &(struct scope){ SCOPE_CONSTRUCT,
-				       SPOOL_ENTER,
-				       { node },
-				       OMP_PARALLEL,
-				       .node = node,
-				       .place = team->place });
+	struct scope *region = construct_open(thread, time, OMP_PARALLEL, team->place, node);
+	if (!rank)
+		region->anchor = team->anchor;
 }
 
 void team_join(struct thread *thread, uint64_t time)
@@ -189,7 +183,6 @@ static void team_destroy(struct team *team)
 	table_free(&team->series_by_size);
 	tasks_forget(team);
 	table_free(&team->tasks);
-	free(team->own_path);
 	free(team);
 }
 
