@@ -2,14 +2,12 @@
 
 #include "preload/call_path.h"
 
-THREAD_LOCAL bool omp_testing_lock;
-THREAD_LOCAL uint64_t omp_next_body;
-THREAD_LOCAL bool omp_next_loop_is_dynamic;
+THREAD_LOCAL struct omp_thread_state omp_thread;
 
 void omp_before_fork(const void *body, bool is_dynamic_loop)
 {
-	omp_next_body = function_code(body);
-	omp_next_loop_is_dynamic = is_dynamic_loop;
+	omp_thread.next_body = function_code(body);
+	omp_thread.next_loop_is_dynamic = is_dynamic_loop;
 }
 
 void omp_fork(uint64_t team, uint32_t requested_threads, struct omp_fork fork)

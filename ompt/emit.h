@@ -49,9 +49,19 @@ static inline uint64_t function_code(const void *function)
 	return (uintptr_t)function | CODE_IS_FUNCTION;
 }
 
-/** Set while a wrapper records a test of a lock, which LLVM's runtime reports as a wait. */
-extern THREAD_LOCAL bool omp_testing_lock;
+/** In one struct, as padding between variables would waste thread-local storage. */
+struct omp_thread_state {
+	/* What a wrapper knows of the next event, and the runtime will not tell the OMPT tool. */
+	uint64_t next_body; /**< As a code field. */
+	bool next_loop_is_dynamic;
+	/** Set while a wrapper records a test of a lock, which LLVM's runtime reports as a wait. */
+	bool testing_lock;
+	/** The next GOMP_barrier is the implicit one of a single, which has no call of its own. */
+	bool after_single;
+	/** The index of the runtime in which the thread last began each of these. */
+	struct {
+		uint8_t critical, critical_name, atomic, ordered;
+	} runtimes;
+};
 
-/* What a wrapper knows of the thread's next event, and the runtime will not tell the OMPT tool. */
-extern THREAD_LOCAL uint64_t omp_next_body; /**< As a code field. */
-extern THREAD_LOCAL bool omp_next_loop_is_dynamic;
+extern THREAD_LOCAL struct omp_thread_state omp_thread __attribute__((visibility("hidden")));

@@ -31,10 +31,10 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
 			      unsigned requested, int flags, const void *code)
 {
 	struct omp_fork fork = { .code = (uintptr_t)code };
-	if (omp_next_body)
-		fork = (struct omp_fork){ omp_next_body, omp_next_loop_is_dynamic };
-	omp_next_body = 0;
-	omp_next_loop_is_dynamic = false;
+	if (omp_thread.next_body)
+		fork = (struct omp_fork){ omp_thread.next_body, omp_thread.next_loop_is_dynamic };
+	omp_thread.next_body = 0;
+	omp_thread.next_loop_is_dynamic = false;
 	if (!(flags & ompt_parallel_league))
 		omp_fork((uintptr_t)task, requested, fork);
 	PASS_ON(parallel_begin, parallel_begin, task, frame, parallel, requested, flags, code);
@@ -64,10 +64,10 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
 
 static void bound_loop(ompt_work_t kind, ompt_scope_endpoint_t endpoint, const void *code)
 {
-	bool is_dynamic =
-		omp_next_loop_is_dynamic || kind == WORK_LOOP_DYNAMIC || kind == WORK_LOOP_GUIDED;
+	bool is_dynamic = omp_thread.next_loop_is_dynamic || kind == WORK_LOOP_DYNAMIC ||
+			  kind == WORK_LOOP_GUIDED;
 	if (endpoint & ompt_scope_begin) {
-		omp_next_loop_is_dynamic = false;
+		omp_thread.next_loop_is_dynamic = false;
 		omp_enter(is_dynamic ? OMP_DYNAMIC_LOOP : OMP_LOOP, code);
 	}
 	if (endpoint & ompt_scope_end)
@@ -196,14 +196,15 @@ static enum omp_construct mutex_construct(ompt_mutex_t kind)
 static void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
 			     ompt_wait_id_t lock, const void *code)
 {
-	if (!omp_testing_lock && kind != ompt_mutex_test_lock && kind != ompt_mutex_test_nest_lock)
+	if (!omp_thread.testing_lock && kind != ompt_mutex_test_lock &&
+	    kind != ompt_mutex_test_nest_lock)
 		omp_enter(mutex_construct(kind), code);
 	PASS_ON(mutex_acquire, mutex_acquire, kind, hint, implementation, lock, code);
 }
 
 static void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void *code)
 {
-	if (!omp_testing_lock)
+	if (!omp_thread.testing_lock)
 		omp_acquired(mutex_construct(kind), lock);
 	PASS_ON(mutex_acquired, mutex, kind, lock, code);
 }
@@ -218,7 +219,7 @@ static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock, co
 {
 	if (endpoint == ompt_scope_end)
 		omp_released(OMP_SET_NEST_LOCK, lock);
-	else if (!omp_testing_lock)
+	else if (!omp_thread.testing_lock)
 		omp_acquired(OMP_SET_NEST_LOCK, lock);
 	PASS_ON(nest_lock, nest_lock, endpoint, lock, code);
 }

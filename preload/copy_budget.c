@@ -2,9 +2,12 @@
 
 #include "preload/record.h"
 
-/* A thread earns 16 MB a second, which take under 1% of that to copy, and saves up a second. */
-#define NS_PER_BYTE 64
-#define MAX_SAVED_NS NS_PER_S
+/*
+ * A thread earns a KiB in each tick of 65 microseconds. That makes 16 MB a second, which take under
+ * 1% of it to copy. It saves up the ticks of one second.
+ */
+#define TICK_SHIFT 16
+#define MAX_SAVED_TICKS (NS_PER_S >> TICK_SHIFT)
 /* What the fixed costs of a copy and of a wait are worth. */
 #define SMALLEST_COPY (4 * KIB)
 #define BYTES_PER_WAIT (128 * KIB)
@@ -13,7 +16,6 @@
 #define COPIES_BEFORE_WAKING 3
 #define RECENT_KEYS 512
 
-static THREAD_LOCAL uint64_t spent_until;
 /** Shared by all threads. A count that a race spoils only moves a wake-up. */
 static struct recent_key {
 	uint16_t tag, copies;
@@ -21,10 +23,14 @@ static struct recent_key {
 
 bool copy_budget_spend(size_t bytes)
 {
-	uint64_t now = clock_now();
-	if (spent_until > now + MAX_SAVED_NS)
+	uint32_t now = (uint32_t)(clock_now() >> TICK_SHIFT);
+	uint32_t owed = self.copies_paid_until - now;
+	/* The difference has wrapped: that time has passed. */
+	if (owed > 2 * MAX_SAVED_TICKS)
+		owed = 0;
+	if (owed > MAX_SAVED_TICKS)
 		return false;
-	spent_until = max_u64(spent_until, now) + max_u64(bytes, SMALLEST_COPY) * NS_PER_BYTE;
+	self.copies_paid_until = now + owed + (uint32_t)(max_u64(bytes, SMALLEST_COPY) / KIB);
 	return true;
 }
 
@@ -43,7 +49,7 @@ bool copy_budget_await_writer(uint64_t key, size_t bytes)
 		return false;
 	}
 	recent->copies = 0;
-	spent_until += BYTES_PER_WAIT * NS_PER_BYTE;
+	self.copies_paid_until += BYTES_PER_WAIT / KIB;
 	records_wait_until_read();
 	return true;
 }

@@ -49,6 +49,8 @@ static void notice_fork(void)
 			.gate = GATE_CLOSED,
 			.generation = process->generation,
 			.coverage = inherited ? COVERAGE_INHERITED : COVERAGE_UNKNOWN,
+			/* Another library's fork handler may get here before ours. */
+			.child_introduces_itself = self.child_introduces_itself,
 		};
 	}
 }

@@ -11,12 +11,10 @@ DECLARE_REAL(clone);
 DECLARE_REAL(posix_spawn);
 DECLARE_REAL(posix_spawnp);
 
-static THREAD_LOCAL bool child_introduces_itself;
-
 static void before_fork(void)
 {
-	child_introduces_itself = identity_before_child();
-	if (child_introduces_itself)
+	self.child_introduces_itself = identity_before_child();
+	if (self.child_introduces_itself)
 		identity_announce_child();
 }
 
@@ -26,7 +24,7 @@ static void in_forked_child(void)
 	/* Kernels before 4.14 have not wiped it. */
 	if (!library.passive && process->generation && process->native_pid != sys(getpid))
 		memset(process, 0, sizeof(*process));
-	if (child_introduces_itself)
+	if (self.child_introduces_itself)
 		identity_introduce();
 }
 

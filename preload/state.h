@@ -78,9 +78,11 @@ struct thread_state {
 	struct lane lanes[LANE_COUNT];
 	uint32_t generation;
 	struct task_ids own, guest;
-	uint8_t guests;	  /**< enum guests */
-	uint8_t coverage; /**< enum coverage */
+	uint8_t guests;		      /**< enum guests */
+	uint8_t coverage;	      /**< enum coverage */
+	bool child_introduces_itself; /**< From before a fork to its handler in the child. */
 	uint32_t children;
+	uint32_t copies_paid_until;	/**< See copy_budget.c. */
 	struct kernel_account *account; /**< NULL until a kernel metric needs it. */
 };
 

@@ -3,11 +3,10 @@
 
 /* An end must reach the runtime of its start, even as a jump out of a library with another. */
 #define WRAP_EXCLUSION(name, construct, parameters, arguments, lock)                               \
-	static THREAD_LOCAL uint8_t name##_runtime;                                                \
 	GOMP_WRAPPER(void, GOMP_##name##_start, "GOMP_1.0", parameters)                            \
 	{                                                                                          \
 		const struct runtime *runtime = runtime_of(CALLER);                                \
-		name##_runtime = (uint8_t)(runtime - gomp_runtimes);                               \
+		omp_thread.runtimes.name = (uint8_t)(runtime - gomp_runtimes);                     \
 		if (!runtime_is_recorded(runtime))                                                 \
 			return NEXT(runtime, GOMP_##name##_start) arguments;                       \
 		omp_enter(construct, CALLER);                                                      \
@@ -16,7 +15,7 @@
 	}                                                                                          \
 	GOMP_WRAPPER(void, GOMP_##name##_end, "GOMP_1.0", parameters)                              \
 	{                                                                                          \
-		const struct runtime *runtime = &gomp_runtimes[name##_runtime];                    \
+		const struct runtime *runtime = &gomp_runtimes[omp_thread.runtimes.name];          \
 		if (runtime_is_recorded(runtime))                                                  \
 			omp_released(construct, (uintptr_t)(lock));                                \
 		return NEXT(runtime, GOMP_##name##_end) arguments;                                 \
@@ -56,9 +55,9 @@ WRAP_EXCLUSION(ordered, OMP_ORDERED, (void), (), 0)
 
 static int test_lock(int (*test)(void *), void *lock, enum omp_construct construct)
 {
-	omp_testing_lock = true;
+	omp_thread.testing_lock = true;
 	int depth = test(lock);
-	omp_testing_lock = false;
+	omp_thread.testing_lock = false;
 	if (depth)
 		omp_acquired(construct, (uintptr_t)lock);
 	return depth;

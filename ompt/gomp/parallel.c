@@ -1,6 +1,5 @@
 /* Wrappers of the functions that fork a team. */
 #include "ompt/gomp/schedule.h"
-#include "ompt/gomp/worksharing.h"
 
 #define NOTHING_COMBINED OMP_PARALLEL
 #define MAX_OPEN_REGIONS 256
@@ -23,7 +22,7 @@ OWN_CALLS static void begin_member(const struct region *region)
 	const struct runtime *runtime = gomp_team_runtime = region->runtime;
 	omp_emit(RECORD_OMP_TEAM_BEGIN, (uint32_t)NEXT(runtime, omp_get_thread_num)(),
 		 (uintptr_t)region, (uint32_t)NEXT(runtime, omp_get_num_threads)());
-	gomp_after_single = false;
+	omp_thread.after_single = false;
 	if (region->combined != NOTHING_COMBINED)
 		omp_enter(region->combined, NULL);
 }
@@ -46,14 +45,14 @@ static inline struct outer_state fork_region(const struct region *region, unsign
 {
 	omp_fork((uintptr_t)region, threads,
 		 (struct omp_fork){ .code = function_code(region->body) });
-	return (struct outer_state){ gomp_team_runtime, gomp_after_single };
+	return (struct outer_state){ gomp_team_runtime, omp_thread.after_single };
 }
 
 static inline void join_region(struct outer_state outer)
 {
 	omp_emit(RECORD_OMP_JOIN, 0, 0, 0);
 	gomp_team_runtime = outer.runtime;
-	gomp_after_single = outer.after_single;
+	omp_thread.after_single = outer.after_single;
 }
 
 /** gcc's code may run on a runtime with OMPT. */

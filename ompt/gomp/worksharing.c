@@ -1,20 +1,16 @@
 /* Wrappers of loops, sections, single, barriers and cancellation. */
-#include "ompt/gomp/worksharing.h"
-
 #include "ompt/gomp/schedule.h"
-
-THREAD_LOCAL bool gomp_after_single;
 
 /** The functions that hand out the next piece of work need no wrapper. */
 #define WRAP_START(function, version, words, construct)                                            \
 	GOMP_WRAPPER(long, function, version, (WORDS_##words))                                     \
 	{                                                                                          \
 		const struct runtime *runtime = runtime_of(CALLER);                                \
-		gomp_after_single = false;                                                         \
+		omp_thread.after_single = false;                                                   \
 		if (runtime_is_recorded(runtime))                                                  \
 			omp_enter(construct, CALLER);                                              \
 		else                                                                               \
-			omp_next_loop_is_dynamic = (construct) == OMP_DYNAMIC_LOOP;                \
+			omp_thread.next_loop_is_dynamic = (construct) == OMP_DYNAMIC_LOOP;         \
 		return NEXT(runtime, function)(VALUES_##words);                                    \
 	}
 
@@ -76,7 +72,7 @@ WRAP_END_NOWAIT(GOMP_sections_end_nowait, OMP_SECTIONS)
 		omp_enter(construct, CALLER);                                                      \
 		long cancelled = NEXT(runtime, function)();                                        \
 		omp_leave(construct);                                                              \
-		gomp_after_single = false;                                                         \
+		omp_thread.after_single = false;                                                   \
 		return cancelled;                                                                  \
 	}
 
@@ -84,9 +80,9 @@ WRAP_BARRIER(GOMP_loop_end, "GOMP_1.0", OMP_IMPLICIT_BARRIER)
 WRAP_BARRIER(GOMP_loop_end_cancel, "GOMP_4.0", OMP_IMPLICIT_BARRIER)
 WRAP_BARRIER(GOMP_sections_end, "GOMP_1.0", OMP_IMPLICIT_BARRIER)
 WRAP_BARRIER(GOMP_sections_end_cancel, "GOMP_4.0", OMP_IMPLICIT_BARRIER)
-WRAP_BARRIER(GOMP_barrier, "GOMP_1.0", gomp_after_single ? OMP_IMPLICIT_BARRIER : OMP_BARRIER)
+WRAP_BARRIER(GOMP_barrier, "GOMP_1.0", omp_thread.after_single ? OMP_IMPLICIT_BARRIER : OMP_BARRIER)
 WRAP_BARRIER(GOMP_barrier_cancel, "GOMP_4.0",
-	     gomp_after_single ? OMP_IMPLICIT_BARRIER : OMP_BARRIER)
+	     omp_thread.after_single ? OMP_IMPLICIT_BARRIER : OMP_BARRIER)
 
 GOMP_WRAPPER(bool, GOMP_single_start, "GOMP_1.0", (void))
 {
@@ -99,7 +95,7 @@ GOMP_WRAPPER(bool, GOMP_single_start, "GOMP_1.0", (void))
 		omp_enter(OMP_SINGLE, CALLER);
 	else
 		omp_leave(OMP_SINGLE);
-	gomp_after_single = true;
+	omp_thread.after_single = true;
 	return executes;
 }
 
@@ -114,7 +110,7 @@ GOMP_WRAPPER(void *, GOMP_single_copy_start, "GOMP_1.0", (void))
 	omp_leave(OMP_IMPLICIT_BARRIER);
 	if (!values)
 		omp_enter(OMP_SINGLE, CALLER);
-	gomp_after_single = true;
+	omp_thread.after_single = true;
 	return values;
 }
 

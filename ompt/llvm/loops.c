@@ -36,7 +36,7 @@ static enum omp_construct loop_of(const struct runtime *runtime, long schedule)
 	GOMP_WRAPPER(void, function, LLVM_VERSION, (WORDS_7))                                      \
 	{                                                                                          \
 		const struct runtime *runtime = runtime_of(CALLER);                                \
-		omp_next_loop_is_dynamic = loop_of(runtime, c) == OMP_DYNAMIC_LOOP;                \
+		omp_thread.next_loop_is_dynamic = loop_of(runtime, c) == OMP_DYNAMIC_LOOP;         \
 		return NEXT(runtime, function)(VALUES_7);                                          \
 	}
 

@@ -288,7 +288,7 @@ def test_the_library_needs_libc_and_little_else(installation):
     headers = output_of("readelf", "-dlW", installation.library)
     assert re.findall(r"\(NEEDED\).*\[(.*)\]", headers) == ["libc.so.6"]
     [tls_size] = re.findall(r"^ *TLS(?: +\S+){4} +(\S+)", headers, re.M)
-    assert int(tls_size, 16) <= 320
+    assert int(tls_size, 16) <= 256
 
 
 def test_the_library_imports_nothing_that_allocates_or_prints(installation):
