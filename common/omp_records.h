@@ -40,6 +40,12 @@ enum omp_dependence {
 	DEPENDENCE_COUNT,
 };
 
+/**
+ * In the spool, a task's creator is a rank, or this plus a thread's id. That is for a team that is
+ * not complete yet: if a member never arrives, the ranks after it move up.
+ */
+#define CREATOR_BY_THREAD 65536
+
 /** In a code field: it is the outlined function of the construct, not a return address. */
 #define CODE_IS_FUNCTION (UINT64_C(1) << 63)
 
@@ -50,6 +56,7 @@ enum omp_dependence {
  * FORK         threads requested    the team          where
  * TEAM_BEGIN   rank                 the team          its size
  * JOIN
+ * UNSEEN_FORK
  * ENTER        enum omp_construct   its call path     where, or 0
  * LEAVE        enum omp_construct
  * TASK_CREATE  its call path        the task          where
@@ -59,6 +66,7 @@ enum omp_dependence {
  * RELEASED     enum omp_construct   the lock
  *
  * JOIN ends the region for all members, as workers hear of its end only when they are next needed.
+ * UNSEEN_FORK stands for a region of a runtime that has dismissed the OMPT tool.
  * A task that was never created is the implicit one.
  */
 struct omp_record {

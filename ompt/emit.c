@@ -3,9 +3,12 @@
 #include "preload/call_path.h"
 
 THREAD_LOCAL struct omp_thread_state omp_thread;
+_Atomic bool omp_tool_is_dismissed;
 
 void omp_before_fork(const void *body, bool is_dynamic_loop)
 {
+	if (unlikely(omp_tool_is_dismissed))
+		omp_emit(RECORD_OMP_UNSEEN_FORK, 0, 0, 0);
 	omp_thread.next_body = function_code(body);
 	omp_thread.next_loop_is_dynamic = is_dynamic_loop;
 }

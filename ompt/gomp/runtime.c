@@ -150,8 +150,13 @@ EXPORT int dlclose(void *handle)
 		struct object object;
 		uintptr_t start = gomp_runtimes[i].start;
 		in_use |= start;
-		if (start && !(object_find((const void *)start, &object) && object.start == start))
+		if (start &&
+		    !(object_find((const void *)start, &object) && object.start == start)) {
 			gomp_runtimes[i].start = 0;
+			/* It starts the tool anew if it is loaded again. */
+			if (gomp_runtimes[i].has_ompt)
+				omp_tool_is_dismissed = false;
+		}
 	}
 	for (size_t i = 0; in_use && i < CALLER_CACHE_SIZE; i++)
 		atomic_store_explicit(&gomp_callers[i], 0, memory_order_relaxed);

@@ -1,6 +1,7 @@
 """OpenMP, through OMPT and through the wrappers of libgomp."""
 import re
 import shutil
+import signal
 import subprocess
 from collections import Counter
 
@@ -207,6 +208,28 @@ def test_loops_tell_a_dynamic_schedule(box, launch, runtime):
             found.setdefault(context.region.name.partition(".")[0], set()).add(loop.description)
     assert len(found) == 7
     assert found == {name: {"dynamic schedule" if "dynamic" in name else ""} for name in found}
+
+
+@both_runtimes
+def test_a_crash_inside_a_region_loses_nothing(box, launch, compiler):
+    trace = launch(box.compile("omp_crash", compiler=compiler), env=TWO_THREADS,
+                   status=-signal.SIGABRT).trace
+    assert trace.properties["LO2S::LOST_EVENTS"] == "0"
+    started = [thread for thread in trace.threads if thread.regions("!$omp parallel")]
+    assert trace.threads[0] in started
+    [team] = {event.thread_team for event in all_events(trace, events.ThreadTeamBegin)}
+    assert set(team.group.members) == {thread.location for thread in started}
+
+
+@pytest.mark.parametrize("runtime", ["gcc", "clang"])
+def test_regions_after_a_hard_pause_are_recorded_or_counted(box, launch, runtime):
+    program, env = build_for(box, runtime, "omp_hard_pause")
+    result = launch(program, env=env)
+    assert result.stdout == "40\n"
+    lost = 10 if runtime == "clang" else 0
+    assert result.trace.counts["forks"] == 20 - lost
+    assert result.trace.properties["LO2S::LOST_EVENTS"] == str(lost)
+    assert ("after a hard pause" in result.stderr) == bool(lost)
 
 
 def test_calls_of_old_compilers(box, record):

@@ -1,4 +1,5 @@
 /* OpenMP's forks, teams, tasks and locks. Its constructs are regions like any other. */
+#include "common/omp_records.h"
 #include "writer/convert/location.h"
 
 static uint32_t find_team(const struct trace *trace, uint64_t series, uint64_t instance)
@@ -96,13 +97,29 @@ static bool on_team_end(struct location *location, const uint64_t *fields)
 	return end_construct(location, true);
 }
 
+/** @return At least the team's size if the creator is no member. */
+static uint64_t rank_of_creator(const struct trace *trace, uint32_t team, uint64_t creator)
+{
+	if (creator < CREATOR_BY_THREAD)
+		return creator;
+	uint32_t thread = id_map_get(&trace->thread_ids, creator - CREATOR_BY_THREAD);
+	const uint64_t *members = (const void *)trace->teams.strings.items[team].text;
+	uint32_t rank = 0;
+	while (rank < team_size(trace, team) && members[rank] != thread)
+		rank++;
+	return rank;
+}
+
 static bool write_task(struct location *location, const uint64_t *fields,
 		       __typeof__(OTF2_EvtWriter_ThreadTaskCreate) *write_event)
 {
 	uint32_t team = current_team(location);
-	if (team == NONE || fields[0] >= team_size(location->trace, team))
+	if (team == NONE)
 		return false;
-	write_event(AT(location), team_communicator(location->trace, team), (uint32_t)fields[0],
+	uint64_t rank = rank_of_creator(location->trace, team, fields[0]);
+	if (rank >= team_size(location->trace, team))
+		return false;
+	write_event(AT(location), team_communicator(location->trace, team), (uint32_t)rank,
 		    (uint32_t)fields[1]);
 	return true;
 }

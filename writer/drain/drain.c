@@ -312,6 +312,7 @@ static void report_losses(struct drain *drain)
 		     "records in event rings were overwritten; the program writes through a stray "
 		     "pointer");
 	drain->damaged = 0;
+	openmp_report_losses(&drain->model);
 }
 
 void drain_checkpoint(struct drain *drain, uint64_t time)
@@ -321,6 +322,8 @@ void drain_checkpoint(struct drain *drain, uint64_t time)
 		timeline_show_absence(thread, time - LATE_EVENT_NS);
 		pause_show(thread, time - LATE_EVENT_NS);
 	}
+	table_for_each (entry, &drain->model.processes)
+		openmp_define_teams(&drain->model, (void *)(uintptr_t)entry->value);
 	cpus_checkpoint(&drain->model, time);
 	report_losses(drain);
 }

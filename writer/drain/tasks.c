@@ -99,7 +99,7 @@ static void process_destroy(struct model *model, struct process *process)
 	unrecorded_end_image(&model->unrecorded, &process->image, process->name);
 	io_forget_process(model, process);
 	jit_forget_process(model, process);
-	openmp_forget_process(process);
+	openmp_forget_process(model, process);
 	accelerators_forget_process(model, process);
 	address_space_destroy(process->space);
 	array_free(&process->pause_changes);
@@ -234,7 +234,7 @@ static void observe_exec(struct thread *thread, uint64_t time)
 	timeline_close_from(thread, 0, time);
 	io_exec(thread, time);
 	jit_forget_process(thread->model, process);
-	openmp_forget_process(process);
+	openmp_forget_process(thread->model, process);
 	accelerators_forget_process(thread->model, process);
 	address_space_destroy(process->space);
 	process->space = address_space_create(thread->model->unwinder);

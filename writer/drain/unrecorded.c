@@ -5,6 +5,7 @@
 void image_observe_mapping(struct image *image, const char *path)
 {
 	const char *name = basename(path);
+	image->has_code = true;
 	image->has_loader |= !strncmp(name, "ld-linux", strlen("ld-linux"));
 	image->has_libc |= !strncmp(name, "libc.so", strlen("libc.so")) ||
 			   !strncmp(name, "libc-", strlen("libc-"));
@@ -13,7 +14,9 @@ void image_observe_mapping(struct image *image, const char *path)
 void unrecorded_end_image(struct unrecorded *list, const struct image *image, const char *name)
 {
 	bool ended_in_loader = image->has_loader && !image->has_libc;
-	if (image->has_io_source || ended_in_loader)
+	/* A task with two sets of perf events reports its exec twice, with nothing in between. */
+	bool never_ran = image->began_with_exec && !image->has_code;
+	if (image->has_io_source || ended_in_loader || never_ran)
 		return;
 	list->count++;
 	for (size_t i = 0; i < list->name_count; i++) {

@@ -9,7 +9,7 @@
 struct image {
 	bool has_io_source;
 	bool began_with_exec; /**< Otherwise it may be a child on its way to one. */
-	bool has_loader, has_libc;
+	bool has_code, has_loader, has_libc;
 };
 
 struct unrecorded {

@@ -28,7 +28,7 @@ void rig_start(struct rig *rig, uint64_t window_start)
 void rig_finish(struct rig *rig, uint64_t time)
 {
 	drain_advance(rig->drain, time);
-	drain_finish(rig->drain, time, NULL);
+	drain_finish(rig->drain, time, "a remedy");
 	spool_writer_finish(rig->spool);
 }
 

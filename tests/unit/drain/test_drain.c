@@ -1,5 +1,6 @@
 #include <fcntl.h>
 
+#include "common/omp_records.h"
 #include "tests/unit/drain/rig.h"
 #include "tests/unit/unit.h"
 
@@ -13,7 +14,8 @@ static struct {
 	ARRAY(uint32_t) file_of_handle;
 	ARRAY(int) number_of_file;
 	ARRAY(struct spool_record) events[RIG_RINGS + 1]; /**< By thread id. */
-	uint64_t lost;
+	uint64_t lost, notes;
+	size_t team_size; /**< In its last definition. */
 } spooled;
 
 static void take_definition(void *context, const struct spool_record *record)
@@ -28,12 +30,15 @@ static void take_definition(void *context, const struct spool_record *record)
 		spooled.number_of_file.items[id] = (int)strtol(path + 1, NULL, 10);
 	} else if (record->kind == SPOOL_LOSS) {
 		spooled.lost += record->fields[0];
+	} else if (record->kind == SPOOL_NOTE) {
+		spooled.notes++;
+	} else if (record->kind == SPOOL_TEAM) {
+		spooled.team_size = record->text_size / sizeof(uint32_t);
 	}
 }
 
-static void finish_and_read(uint64_t time)
+static void read_spool(void)
 {
-	rig_finish(&rig, time);
 	struct spool_reader reader;
 	assert_int_equal(
 		spool_reader_init(&reader, spool_writer_fd(rig.spool),
@@ -50,6 +55,12 @@ static void finish_and_read(uint64_t time)
 	spool_reader_deinit(&reader);
 }
 
+static void finish_and_read(uint64_t time)
+{
+	rig_finish(&rig, time);
+	read_spool();
+}
+
 static int clean_up(void **state)
 {
 	rig_destroy(&rig);
@@ -57,7 +68,7 @@ static int clean_up(void **state)
 	array_free(&spooled.number_of_file);
 	for (size_t i = 0; i < COUNT_OF(spooled.events); i++)
 		array_free(&spooled.events[i]);
-	spooled.lost = 0;
+	spooled.lost = spooled.notes = spooled.team_size = 0;
 	return 0;
 }
 
@@ -199,6 +210,79 @@ static void an_overwritten_ring_is_counted_and_goes_on(void **state)
 		      { SPOOL_THREAD_END, 60 });
 }
 
+static void openmp(int ring, enum record_kind kind, uint32_t detail, uint64_t time, uint64_t code)
+{
+	struct fork_record record = {
+		.omp = { { (uint16_t)kind, sizeof(record), detail, time }, 1, code }
+	};
+	assert_true(rig_record(&rig, ring, &record));
+}
+
+/** Of four, ranks 0 and 3 arrive, and the latter creates a task. */
+static void start_half_a_team(void)
+{
+	rig_start(&rig, 0);
+	own(0, 10);
+	own(1, 10);
+	openmp(0, RECORD_OMP_FORK, 4, 11, 0);
+	openmp(0, RECORD_OMP_TEAM_BEGIN, 0, 12, 4);
+	openmp(1, RECORD_OMP_TEAM_BEGIN, 3, 13, 4);
+	openmp(1, RECORD_OMP_TASK_CREATE, 0, 14, 0);
+}
+
+static void a_team_that_never_fills_has_the_members_that_came(void **state)
+{
+	start_half_a_team();
+	finish_and_read(60);
+	assert_int_equal(spooled.team_size, 2);
+	uint64_t creator = 0;
+	array_for_each (event, &spooled.events[2]) {
+		if (event->kind == SPOOL_TASK_CREATE)
+			creator = event->fields[0];
+	}
+	assert_int_equal(creator, CREATOR_BY_THREAD + 2);
+}
+
+static void a_checkpoint_saves_a_team_that_is_not_full(void **state)
+{
+	start_half_a_team();
+	drain_advance(rig.drain, 20);
+	drain_checkpoint(rig.drain, 20);
+	/* The spool as a kill of the writer would leave it. */
+	spool_writer_finish(rig.spool);
+	read_spool();
+	rig_finish(&rig, 60);
+	assert_int_equal(spooled.team_size, 2);
+}
+
+static void observe_with_text(enum observation_kind kind, uint64_t time, const char *text)
+{
+	struct observation seen = { time, 0, kind, PID, PID, .cpu = 0 };
+	observations_add_text(drain_inbox(rig.drain), &seen, text, PATH_MAX);
+}
+
+static void an_exec_that_is_reported_twice_is_one_program(void **state)
+{
+	rig_start(&rig, 0);
+	observe_with_text(OBSERVED_EXEC, 10, "head");
+	observe_with_text(OBSERVED_EXEC, 11, "head");
+	observe_with_text(OBSERVED_MAPPING, 12, "/usr/bin/head");
+	observe(OBSERVED_IO_SOURCE, 13);
+	finish_and_read(60);
+	assert_int_equal(spooled.notes, 0);
+}
+
+static void a_program_that_ran_before_an_exec_is_named(void **state)
+{
+	rig_start(&rig, 0);
+	observe_with_text(OBSERVED_EXEC, 10, "static");
+	observe_with_text(OBSERVED_MAPPING, 11, "/static");
+	observe_with_text(OBSERVED_EXEC, 12, "static");
+	observe(OBSERVED_IO_SOURCE, 13);
+	finish_and_read(60);
+	assert_int_equal(spooled.notes, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -208,6 +292,11 @@ int main(void)
 		cmocka_unit_test_teardown(a_window_starts_inside_the_regions_open_then, clean_up),
 		cmocka_unit_test_teardown(a_call_that_never_returned_ends_at_the_next, clean_up),
 		cmocka_unit_test_teardown(an_overwritten_ring_is_counted_and_goes_on, clean_up),
+		cmocka_unit_test_teardown(a_team_that_never_fills_has_the_members_that_came,
+					  clean_up),
+		cmocka_unit_test_teardown(a_checkpoint_saves_a_team_that_is_not_full, clean_up),
+		cmocka_unit_test_teardown(an_exec_that_is_reported_twice_is_one_program, clean_up),
+		cmocka_unit_test_teardown(a_program_that_ran_before_an_exec_is_named, clean_up),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -160,6 +160,9 @@ bool openmp_take_record(struct thread *thread, const struct record *header)
 			return false;
 		team_fork(thread, (const void *)header);
 		return true;
+	case RECORD_OMP_UNSEEN_FORK:
+		thread->model->openmp.unseen_forks += thread->stream != NULL;
+		return true;
 	case RECORD_OMP_TEAM_BEGIN:
 		team_begin(thread, record);
 		return true;
@@ -181,6 +184,15 @@ bool openmp_take_record(struct thread *thread, const struct record *header)
 	default:
 		return take_construct_record(thread, record);
 	}
+}
+
+void openmp_report_losses(struct model *model)
+{
+	catalog_loss(
+		&model->catalog, model->openmp.unseen_forks,
+		"parallel regions are missing, with all their constructs: LLVM's OpenMP runtime "
+		"serves no tool after a hard pause; call omp_pause_resource with omp_pause_soft");
+	model->openmp.unseen_forks = 0;
 }
 
 void openmp_forget_thread(struct thread *thread)

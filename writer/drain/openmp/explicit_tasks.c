@@ -50,7 +50,7 @@ void task_create(struct thread *thread, const struct omp_record *record)
 	struct task *task = xreallocarray(NULL, 1, sizeof(*task));
 	/* 0 is the implicit task. */
 	uint32_t generation = thread->openmp.tasks_created++ % UINT32_MAX + 1;
-	*task = (struct task){ (uint32_t)member->key, generation,
+	*task = (struct task){ team_creator(thread, member), generation,
 			       .place = place_of_code(thread, record->code, time) };
 	task_destroy(table_get_pointer(&member->team->tasks, record->id, 0));
 	table_put(&member->team->tasks, record->id, 0, (uintptr_t)task);
@@ -123,7 +123,8 @@ void task_switch(struct thread *thread, const struct omp_record *record)
 	const struct scope *member = team_scope(thread);
 	if (!member)
 		return;
-	uint64_t time = record->header.time, rank = member->key;
+	uint64_t time = record->header.time;
+	uint32_t own_creator = team_creator(thread, member);
 	struct table *tasks = &member->team->tasks;
 	const struct scope *running = construct_find(thread, OMP_TASK);
 	if (running && running < member)
@@ -150,6 +151,6 @@ void task_switch(struct thread *thread, const struct omp_record *record)
 			       FIELDS(next->creator, next->generation));
 		resume(thread, time, record->id, next, &origin);
 	} else if (running) {
-		timeline_event(thread, SPOOL_TASK_SWITCH, time, FIELDS(rank, 0));
+		timeline_event(thread, SPOOL_TASK_SWITCH, time, FIELDS(own_creator, 0));
 	}
 }

@@ -27,5 +27,10 @@ bool openmp_keep_runtime(const struct frame *frames, size_t *count);
 void openmp_end_left_single(struct thread *thread, const struct frame *frames, size_t count,
 			    uint64_t time);
 
+/** Spools the teams that still wait for members, in case those never come. */
+void openmp_define_teams(struct model *model, const struct process *process);
+/** Counts what has been lost since the last call. */
+void openmp_report_losses(struct model *model);
+
 void openmp_forget_thread(struct thread *thread);
-void openmp_forget_process(struct process *process);
+void openmp_forget_process(struct model *model, struct process *process);

@@ -14,6 +14,7 @@ struct team {
 	struct table series_by_size;
 	struct series *series; /**< NULL until a member has told the size. */
 	uint32_t arrived;
+	uint32_t defined;	  /**< How many had arrived when the members were spooled. */
 	bool shares_dynamic_loop; /**< See struct fork_record. */
 	bool is_hidden;		  /**< It is the runtime's own, and stays out of the trace. */
 	struct table tasks;	  /**< By id. */
@@ -43,6 +44,8 @@ void team_join(struct thread *thread, uint64_t time);
 struct scope *team_scope(const struct thread *thread);
 /** OTF2 has no task without a team, so outside any this begins one of just this thread. */
 struct scope *team_scope_for_task(struct thread *thread, uint64_t time);
+/** How a task's events name this member. See CREATOR_BY_THREAD. */
+uint32_t team_creator(const struct thread *thread, const struct scope *member);
 
 /* explicit_tasks.c */
 void task_create(struct thread *thread, const struct omp_record *record);

@@ -37,4 +37,5 @@ struct openmp_process {
 struct openmp_model {
 	uint32_t regions[OMP_CONSTRUCT_COUNT][2]; /**< By site, and by function. */
 	uint32_t series_count, lock_count;
+	uint64_t unseen_forks; /**< Not yet reported. */
 };

@@ -1,19 +1,24 @@
 /* Parallel regions: their fork, their members and their join. */
 #include "writer/drain/openmp/parts.h"
 
-#define MAX_TEAM_SIZE 65536
+#define MAX_TEAM_SIZE CREATOR_BY_THREAD
 
 /* The second keys in a process's table of teams. */
 #define BY_ID 0
 #define BY_FORKER(depth) ((uint64_t)(depth) + 1)
+
+struct member {
+	uint32_t thread_id;
+	int tid;
+	uint64_t instance; /**< The last that it has arrived in. */
+};
 
 /** A team's instances of one size. Their members rarely change, and are spooled only then. */
 struct series {
 	uint32_t id, size;
 	uint64_t instance;
 	bool changed;
-	uint32_t *members; /**< Thread ids by rank. */
-	int *tids;
+	struct member *members; /**< By rank. */
 };
 
 static struct team *reuse_team(struct thread *thread)
@@ -26,7 +31,7 @@ static struct team *reuse_team(struct thread *thread)
 		table_put(teams, (uint64_t)thread->tid, depth, (uintptr_t)team);
 	}
 	team->series = NULL;
-	team->arrived = 0;
+	team->arrived = team->defined = 0;
 	team->shares_dynamic_loop = false;
 	return team;
 }
@@ -77,19 +82,28 @@ static struct series *next_instance(struct model *model, struct team *team, uint
 		series->id = ++model->openmp.series_count;
 		series->size = size;
 		series->members = xcalloc(size, sizeof(*series->members));
-		series->tids = xcalloc(size, sizeof(*series->tids));
 		table_put(&team->series_by_size, size, 0, (uintptr_t)series);
 	}
 	series->instance++;
 	return series;
 }
 
-static void define_members(struct model *model, struct series *series)
+/** Of a team that is not complete, spools the members that have arrived. */
+static void define_members(struct model *model, struct team *team)
 {
-	if (series->changed)
-		spool_define(model->catalog.spool, SPOOL_TEAM, FIELDS(series->id, series->instance),
-			     series->members, series->size * sizeof(*series->members));
-	series->changed = false;
+	struct series *series = team->series;
+	if (!series || !series->changed || team->defined == team->arrived)
+		return;
+	AUTO_FREE uint32_t *ids = xcalloc(series->size, sizeof(*ids));
+	size_t count = 0;
+	for (uint32_t rank = 0; rank < series->size; rank++) {
+		if (series->members[rank].instance == series->instance)
+			ids[count++] = series->members[rank].thread_id;
+	}
+	spool_define(model->catalog.spool, SPOOL_TEAM, FIELDS(series->id, series->instance), ids,
+		     count * sizeof(*ids));
+	team->defined = team->arrived;
+	series->changed = count < series->size;
 }
 
 static struct scope *add_member(struct thread *thread, struct team *team, uint32_t rank,
@@ -102,11 +116,10 @@ static struct scope *add_member(struct thread *thread, struct team *team, uint32
 		return NULL;
 	if (unlikely(!thread->id))
 		thread_define(thread);
-	series->changed |= series->members[rank] != thread->id;
-	series->members[rank] = thread->id;
-	series->tids[rank] = thread->tid;
+	series->changed |= series->members[rank].thread_id != thread->id;
+	series->members[rank] = (struct member){ thread->id, thread->tid, series->instance };
 	if (++team->arrived == series->size)
-		define_members(thread->model, series);
+		define_members(thread->model, team);
 	return timeline_open(thread, time,
 			     &(struct scope){ SCOPE_TEAM,
 					      SPOOL_TEAM_BEGIN,
@@ -149,9 +162,9 @@ void team_join(struct thread *thread, uint64_t time)
 	tasks_forget(team);
 	if (!team->series)
 		return;
-	define_members(thread->model, team->series);
+	define_members(thread->model, team);
 	for (uint32_t rank = 1; rank < team->series->size; rank++) {
-		struct thread *worker = thread_find(thread->model, team->series->tids[rank]);
+		struct thread *worker = thread_find(thread->model, team->series->members[rank].tid);
 		if (worker && worker->scopes.count && worker->scopes.items[0].team == team)
 			timeline_close_from(worker, 0, time);
 	}
@@ -172,12 +185,26 @@ struct scope *team_scope_for_task(struct thread *thread, uint64_t time)
 	return scope ? scope : add_member(thread, reuse_team(thread), 0, 1, time);
 }
 
+uint32_t team_creator(const struct thread *thread, const struct scope *member)
+{
+	const struct team *team = member->team;
+	bool is_complete = team->series && team->arrived >= team->series->size;
+	return is_complete ? (uint32_t)member->key : CREATOR_BY_THREAD + thread->id;
+}
+
+void openmp_define_teams(struct model *model, const struct process *process)
+{
+	table_for_each (entry, &process->openmp.teams) {
+		if (entry->key[1] != BY_ID)
+			define_members(model, (void *)(uintptr_t)entry->value);
+	}
+}
+
 static void team_destroy(struct team *team)
 {
 	table_for_each (entry, &team->series_by_size) {
 		struct series *series = (void *)(uintptr_t)entry->value;
 		free(series->members);
-		free(series->tids);
 		free(series);
 	}
 	table_free(&team->series_by_size);
@@ -186,8 +213,9 @@ static void team_destroy(struct team *team)
 	free(team);
 }
 
-void openmp_forget_process(struct process *process)
+void openmp_forget_process(struct model *model, struct process *process)
 {
+	openmp_define_teams(model, process);
 	table_for_each (entry, &process->openmp.teams) {
 		if (entry->key[1] != BY_ID)
 			team_destroy((void *)(uintptr_t)entry->value);
