@@ -140,7 +140,7 @@ def test_waiting_time_and_call_paths(box, record, compiler):
         assert callers == {"often": 50, "once": 1}
         samples = [stack for stack in thread.samples if stack.has("kernel")]
         callers = Counter(caller for stack in samples for caller in ("often", "once")
-                          if stack.has("main", caller, "solve", parallel, "kernel"))
+                          if stack.has("main", caller, "solve", parallel, "solve", "kernel"))
         assert callers.total() == len(samples)
         assert callers["once"] > 50 * ms and callers["often"] > 25 * ms
 
@@ -186,7 +186,7 @@ def build_for(box, runtime, *arguments):
     return program, TWO_THREADS | {"LD_LIBRARY_PATH": "."}
 
 
-@pytest.mark.parametrize("runtime", ["clang"])
+@pytest.mark.parametrize("runtime", ["gcc", "clang", "gcc on llvm"])
 def test_regions_whose_fork_is_a_tail_call(box, launch, runtime):
     program, env = build_for(box, runtime, "omp_region_lines", "-O2")
     regions = launch(program, env=env).trace.threads[0].regions("!$omp parallel")
@@ -205,7 +205,7 @@ def test_loops_tell_a_dynamic_schedule(box, launch, runtime):
         if loop.name.startswith("!$omp for"):
             while not context.region.name.startswith(("dynamic_", "static_")):
                 context = context.parent
-            found.setdefault(context.region.name.partition(".")[0], set()).add(loop.description)
+            found.setdefault(context.region.name, set()).add(loop.description)
     assert len(found) == 7
     assert found == {name: {"dynamic schedule" if "dynamic" in name else ""} for name in found}
 
@@ -297,4 +297,4 @@ def test_parallel_regions_and_barriers(box, record, compiler):
     # The main thread straggles for 200 ms in all.
     assert all(worker.time_in(barrier) > 0.1 for worker in workers)
     stacks = trace.samples_in("straggle")
-    assert stacks and all(stack.has("main", parallel, "straggle") for stack in stacks)
+    assert stacks and all(stack.has("main", parallel, "main", "straggle") for stack in stacks)
