@@ -72,7 +72,8 @@ def test_frame_pointers_in_openmp(box, launch):
     region = f"!$omp parallel @omp_inlined.c:{line_of('omp_inlined.c', 'parallel')}"
     assert len(trace.threads) == 2
     for thread in trace.threads:
-        assert sum(stack.has("main", region, "main", "work", "burn") for stack in thread.samples) >= ENOUGH
+        assert sum(stack.has("main", region, "main", "work", "burn")
+                   for stack in thread.samples) >= ENOUGH
 
 
 def test_missing_frame_pointers_are_stated(box, launch):

@@ -95,9 +95,9 @@ static struct function outermost_function(const struct lookup *lookup, uint64_t 
 
 /* gcc splits a function and inlines the part again, as a call from its own first line. */
 static bool is_rejoined_part(const struct function *inlined, uint32_t call_line,
-			     const struct source_frame *caller)
+			     const struct function *caller)
 {
-	return inlined->name == caller->function && call_line == inlined->line;
+	return inlined->name == caller->name && call_line == inlined->line;
 }
 
 /** Adds the inlined calls to the outermost frame, and gives each frame its line. */
@@ -110,15 +110,18 @@ static size_t add_inlined(const struct lookup *lookup, uint64_t address,
 	for (struct scope *scope = unit_find_scope(unit, address);
 	     scope && scope->caller && depth < MAX_NESTING; scope = unit_caller(unit, scope))
 		calls[depth++] = &scope->die;
+	struct function_set *functions = debug_info_functions(lookup->binary->debug_info);
+	const struct function *outer =
+		depth ? function_of(functions, unit, &lookup->scope->die) : NULL;
 	while (depth--) {
 		struct source_frame *caller = &frames[count - 1];
-		const struct function *inlined = function_of(
-			debug_info_functions(lookup->binary->debug_info), unit, calls[depth]);
+		const struct function *inlined = function_of(functions, unit, calls[depth]);
 		uint32_t line = die_number(calls[depth], DW_AT_call_line);
 		/* A body is inlined only into its wrapper, or into the function that holds it. */
 		if (!inlined->name || name_outlined_mark(inlined->linkage_name) ||
-		    is_rejoined_part(inlined, line, caller))
+		    is_rejoined_part(inlined, line, outer))
 			continue;
+		outer = inlined;
 		caller->file = source_file_of_die(unit->set, calls[depth], DW_AT_call_file);
 		caller->line = line;
 		if (count == capacity)

@@ -49,6 +49,36 @@ static void test_cxx_and_rust(void **state)
 	assert_name(symbol, expected);
 }
 
+static void assert_plain(const char *name, const char *expected)
+{
+	AUTO_FREE char *plain = name_with_plain_lambdas(name);
+	assert_string_equal(plain, expected ? expected : name);
+}
+
+static void test_lambdas(void **state)
+{
+	(void)state;
+	assert_plain("f(int)::$_12::operator()(int) const", "f(int)::{lambda}::operator()");
+	assert_plain(
+		"auto (anonymous namespace)::f()::{lambda(auto:1)#2}::operator()<int>(int) const",
+		"(anonymous namespace)::f()::{lambda}::operator()<int>");
+	assert_plain("A::operator<(A) const::$_0::operator()() const::{lambda()#1}::operator()()",
+		     "A::operator<(A) const::{lambda}::operator()::{lambda}::operator()");
+	assert_plain("void each<f()::$_0::operator()() const::$_1>(int)", NULL);
+	assert_plain("f()::$_0::run()", NULL);
+	assert_plain("f(<{operator", NULL);
+}
+
+static void test_outlined_bodies(void **state)
+{
+	(void)state;
+	assert_string_equal(name_outlined_mark("step.1._omp_fn.0"), "._omp_fn.0");
+	assert_string_equal(name_outlined_mark("f.omp_outlined_debug__.omp_outlined"),
+			    ".omp_outlined_debug__.omp_outlined");
+	assert_string_equal(name_outlined_mark(".omp_task_entry..3"), ".omp_task_entry..3");
+	assert_null(name_outlined_mark("my_omp_fn.part.0"));
+}
+
 static void assert_kernel_name(const char *list, uint64_t address, const char *expected)
 {
 	struct symbol_table table = { 0 };
@@ -103,6 +133,8 @@ int main(void)
 		cmocka_unit_test(test_clones_are_folded),
 		cmocka_unit_test(test_fortran),
 		cmocka_unit_test(test_cxx_and_rust),
+		cmocka_unit_test(test_lambdas),
+		cmocka_unit_test(test_outlined_bodies),
 		cmocka_unit_test(test_kallsyms),
 		cmocka_unit_test(test_ranges_match_a_linear_search),
 	};
