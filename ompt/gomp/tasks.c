@@ -123,7 +123,7 @@ static void enclose(struct task_arguments *task, void *room, uint64_t id, unsign
 	if (staged) {
 		room = (void *)align_up((uintptr_t)room, alignment);
 		*(struct envelope *)room = envelope;
-		if (size)
+		if (task->data)
 			memcpy((char *)room + envelope.data_offset, task->data, size);
 	} else {
 		*(struct original *)room =

@@ -1,13 +1,16 @@
 #include "writer/drain/call_paths.h"
 
 #include "writer/drain/openmp/openmp.h"
+#include "writer/drain/stacks.h"
 #include "writer/drain/timeline.h"
 
 #define MAX_TABLE_ENTRIES (1 << 16)
 /** The library tries the paths of a key one by one. Past this many, one stands for all. */
 #define MAX_VARIANTS 128
 
-_Static_assert(sizeof(struct path_entry) + MAX_FRAMES * sizeof(struct path_check) <= PATH_CHUNK_SIZE, "any path fits");
+_Static_assert(sizeof(struct path_entry) + MAX_FRAMES * sizeof(struct path_check) <=
+		       PATH_CHUNK_SIZE,
+	       "any path fits");
 
 void call_path_take_stack(struct thread *thread, const struct stack_record *record)
 {
@@ -27,14 +30,13 @@ void call_path_take_stack(struct thread *thread, const struct stack_record *reco
 }
 
 /** Fills model->frames. @return How many there are. */
-static size_t unwind_sent_stack(struct thread *thread, enum unwind_end *end_ret)
+static size_t unwind_sent_stack(struct thread *thread, uint64_t time, enum unwind_end *end_ret)
 {
 	const struct sent_stack *stack = &thread->sent_stack;
 	uint64_t registers[UNWIND_MAX_REGISTERS];
 	unwind_set_registers(registers, stack->pc, stack->sp, stack->fp);
 	struct stack_copy copy = { registers, stack->bytes.items, stack->bytes.count };
-	return unwind_stack(thread->process->space, &copy, thread->model->frames, MAX_FRAMES,
-			    end_ret);
+	return stack_unwind(thread->model, thread->process, &copy, time, end_ret);
 }
 
 static void drop_called_runtime(struct call_path *path, const struct path_rules *rules)
@@ -67,7 +69,7 @@ static size_t frame_with_line(const struct call_path *path)
 }
 
 static struct call_path *path_create(struct thread *thread, size_t unwound, bool truncated,
-				     const struct path_rules *rules)
+				     const struct path_rules *rules, uint64_t time)
 {
 	struct model *model = thread->model;
 	struct call_path *path = xcalloc(1, sizeof(*path) + unwound * sizeof(*path->frames));
@@ -88,7 +90,7 @@ static struct call_path *path_create(struct thread *thread, size_t unwound, bool
 	if (path->count > rules->max_frames ||
 	    table_get(&model->call_paths.variants, thread->sent_stack.key, 0) >= MAX_VARIANTS)
 		keep_innermost(path, line + 1);
-	path->site = (struct site){ path->frames[line].module, path->frames[line].offset };
+	path->site = frame_site(model, thread->process, &path->frames[line], time);
 	path->anchor = anchor_at(path->frames, path->count);
 	return xreallocarray(path, 1, sizeof(*path) + path->count * sizeof(*path->frames));
 }
@@ -149,15 +151,15 @@ static bool was_seen_before(struct call_paths *paths, uint64_t key, uint64_t dig
 }
 
 /** @return The id, or NO_PATH if the path is only in paths->uncached. */
-static uint64_t learn(struct thread *thread, const struct path_rules *rules)
+static uint64_t learn(struct thread *thread, const struct path_rules *rules, uint64_t time)
 {
 	struct call_paths *paths = &thread->model->call_paths;
 	const struct sent_stack *stack = &thread->sent_stack;
 	const struct frame *frames = thread->model->frames;
 	enum unwind_end end;
-	size_t unwound = unwind_sent_stack(thread, &end);
+	size_t unwound = unwind_sent_stack(thread, time, &end);
 	free(paths->uncached);
-	paths->uncached = path_create(thread, unwound, end != UNWIND_WHOLE, rules);
+	paths->uncached = path_create(thread, unwound, end != UNWIND_WHOLE, rules, time);
 	size_t checks = count_checks(paths->uncached, frames, unwound);
 
 	/* The thread goes on sending the same stack until it finds it in the cache. */
@@ -179,11 +181,11 @@ static uint64_t learn(struct thread *thread, const struct path_rules *rules)
 
 /** @param id Becomes the path's own, or NO_PATH for one that is not cached. */
 static const struct call_path *find_path(struct thread *thread, uint64_t *id,
-					 const struct path_rules *rules)
+					 const struct path_rules *rules, uint64_t time)
 {
 	struct call_paths *paths = &thread->model->call_paths;
 	if (unlikely(*id == PATH_SENT && thread->sent_stack.bytes.count)) {
-		*id = learn(thread, rules);
+		*id = learn(thread, rules, time);
 		thread->sent_stack.bytes.count = 0;
 		if (*id == NO_PATH)
 			return paths->uncached;
@@ -200,27 +202,26 @@ bool call_path_has_program(const struct call_path *path)
 	return false;
 }
 
-static uint32_t add_nodes(struct thread *thread, const struct call_path *path)
+static uint32_t add_nodes(struct thread *thread, const struct call_path *path, uint64_t time)
 {
 	struct model *model = thread->model;
 	uint32_t node = timeline_node(thread);
 	size_t count = path->count;
 	if (!stack_trim(thread, path->frames, &count)) {
 		if (path->truncated)
-			node = catalog_node(&model->catalog, node, model->truncated_region,
-					    (struct site){ 0 });
+			node = stack_truncated(model, node);
 		else if (openmp_runs_body(thread) && !call_path_has_program(path))
 			return node; /* The body has jumped here, and left no frame. */
 	}
 	while (count--) {
-		const struct frame *frame = &path->frames[count];
-		node = catalog_node(&model->catalog, node, 0,
-				    (struct site){ frame->module, frame->offset });
+		struct site site = frame_site(model, thread->process, &path->frames[count], time);
+		node = catalog_node(&model->catalog, node, 0, site);
 	}
 	return node;
 }
 
-static uint32_t cached_node(struct thread *thread, const struct call_path *path, uint64_t id)
+static uint32_t cached_node(struct thread *thread, const struct call_path *path, uint64_t id,
+			    uint64_t time)
 {
 	struct table *nodes = &thread->model->call_paths.nodes;
 	uint32_t outer = timeline_node(thread);
@@ -228,7 +229,7 @@ static uint32_t cached_node(struct thread *thread, const struct call_path *path,
 	if (unlikely(!known)) {
 		if (nodes->count >= MAX_TABLE_ENTRIES)
 			table_free(nodes);
-		known = (uint64_t)add_nodes(thread, path) + 1;
+		known = (uint64_t)add_nodes(thread, path, time) + 1;
 		table_put(nodes, id, outer, known);
 	}
 	return (uint32_t)(known - 1);
@@ -237,11 +238,16 @@ static uint32_t cached_node(struct thread *thread, const struct call_path *path,
 struct caller call_path_resolve(struct thread *thread, uint64_t id, const struct path_rules *rules,
 				uint64_t time)
 {
-	const struct call_path *path = find_path(thread, &id, rules);
-	if (!path)
-		return (struct caller){ .node = timeline_node(thread) };
+	const struct call_path *path = find_path(thread, &id, rules, time);
+	if (!path) {
+		uint32_t node = timeline_node(thread);
+		if (unlikely(id == PATH_UNKNOWN) && node == ROOT_NODE)
+			node = stack_truncated(thread->model, node);
+		return (struct caller){ .node = node };
+	}
 	openmp_end_left_single(thread, path->frames, path->count, time);
-	uint32_t node = id == NO_PATH ? add_nodes(thread, path) : cached_node(thread, path, id);
+	uint32_t node =
+		id == NO_PATH ? add_nodes(thread, path, time) : cached_node(thread, path, id, time);
 	return (struct caller){ node, path->anchor, path };
 }
 

@@ -1,7 +1,7 @@
 #include "writer/drain/samples.h"
 
-#include "writer/drain/jit.h"
 #include "writer/drain/openmp/openmp.h"
+#include "writer/drain/stacks.h"
 #include "writer/drain/tasks.h"
 #include "writer/drain/timeline.h"
 
@@ -49,11 +49,6 @@ static struct site kernel_site(struct model *model, uint64_t address)
 	return (struct site){ &model->kernel, address };
 }
 
-static bool is_generated(const struct frame *frame)
-{
-	return frame->module && !frame->module->is_file;
-}
-
 /** Whose stack a sample holds. */
 struct owner {
 	struct model *model;
@@ -64,23 +59,11 @@ struct owner {
 static size_t unwind_copy(const struct owner *owner, const struct observation *sample,
 			  enum unwind_end *end_ret)
 {
-	struct model *model = owner->model;
 	const uint64_t *registers =
 		sample->data + sample->sample.kernel_depth + sample->sample.user_depth;
 	struct stack_copy stack = { registers, registers + sample->sample.register_count,
 				    sample->sample.stack_size };
-	for (;;) {
-		size_t depth = unwind_stack(owner->process->space, &stack, model->frames,
-					    MAX_FRAMES, end_ret);
-		/* Only its name shows how to get past a frame of Python's. */
-		bool has_learnt = false;
-		for (size_t i = 1; i < depth && !has_learnt; i++)
-			has_learnt = unlikely(is_generated(&model->frames[i])) &&
-				     jit_mark_trampoline(model, owner->process,
-							 model->frames[i].offset, sample->time);
-		if (likely(!has_learnt))
-			return depth;
-	}
+	return stack_unwind(owner->model, owner->process, &stack, sample->time, end_ret);
 }
 
 static size_t follow_chain(const struct owner *owner, const struct observation *sample,
@@ -102,10 +85,9 @@ static uint32_t add_frame(const struct owner *owner, uint32_t node, const struct
 			  const struct observation *sample, bool is_innermost)
 {
 	struct model *model = owner->model;
-	struct site site = { frame->module, frame->offset };
-	if (unlikely(is_generated(frame)))
-		site = jit_site(model, owner->process, frame->offset, sample->time);
-	else if (is_innermost && frame->module && model->disassemble && !sample->sample.in_kernel)
+	struct site site = frame_site(model, owner->process, frame, sample->time);
+	bool is_in_file = frame->module && !frame_is_generated(frame);
+	if (is_innermost && is_in_file && model->disassemble && !sample->sample.in_kernel)
 		return catalog_leaf(&model->catalog, node, site);
 	return catalog_node(&model->catalog, node, 0, site);
 }
@@ -163,8 +145,7 @@ static uint32_t sample_node(const struct owner *owner, uint32_t node,
 	model->cut_stacks += end == UNWIND_STACK_CUT && sample->sample.stack_filled;
 	model->broken_chains += end != UNWIND_WHOLE && sample->sample.user_depth;
 	if (end != UNWIND_WHOLE)
-		node = catalog_node(&model->catalog, node, model->truncated_region,
-				    (struct site){ 0 });
+		node = stack_truncated(model, node);
 	while (depth--)
 		node = add_frame(owner, node, &model->frames[depth], sample, !depth && !in_tracer);
 	if (in_tracer)

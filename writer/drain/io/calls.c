@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "writer/drain/io/operations.h"
+#include "writer/drain/stacks.h"
 #include "writer/drain/syscalls.h"
 #include "writer/drain/tasks.h"
 #include "writer/drain/timeline.h"
@@ -81,20 +82,19 @@ static struct site find_caller(struct thread *thread, const struct io_record *re
 			       struct caller *ret)
 {
 	static const struct path_rules rules = { NULL, MAX_FRAMES_OF_FREQUENT_CALL };
+	/* First, as it may read the mappings that a new path needs. */
+	struct site site = process_call_site(thread->process, record->caller, record->header.time);
 	*ret = call_path_resolve(thread, record->call_path, &rules, record->header.time);
 	if (likely(ret->path && ret->path->count > 0))
 		return ret->path->site;
-	struct site site = process_call_site(thread->process, record->caller, record->header.time);
 	if (is_tracer(site.module))
 		return (struct site){ 0 };
 	/* BPF's records never have a path. */
 	if (record->call_path == NO_PATH || !site.module)
 		return site;
-	struct model *model = thread->model;
-	uint32_t gap = catalog_node(&model->catalog, timeline_node(thread), model->truncated_region,
-				    (struct site){ 0 });
-	ret->node = catalog_node(&model->catalog, gap, 0, site);
-	ret->anchor = (struct anchor){ .call = { site.module, site.offset } };
+	uint32_t gap = stack_truncated(thread->model, timeline_node(thread));
+	ret->node = catalog_node(&thread->model->catalog, gap, 0, site);
+	ret->anchor = (struct anchor){ .call = { site.module, site.offset, 0 } };
 	return site;
 }
 

@@ -124,8 +124,8 @@ static void enter(struct thread *thread, const struct omp_record *record)
 	const struct scope *member = construct == OMP_LOOP ? team_scope(thread) : NULL;
 	if (member && member->team->shares_dynamic_loop)
 		construct = OMP_DYNAMIC_LOOP;
-	struct caller caller = construct_caller(thread, record->id, time);
 	struct place place = place_of_code(thread, record->code, time);
+	struct caller caller = construct_caller(thread, record->id, time);
 	uint32_t node = construct_node(thread->model, caller.node, construct, place);
 	construct_open(thread, time, construct, place, node)->anchor = caller.anchor;
 }

@@ -50,6 +50,7 @@ void team_fork(struct thread *thread, const struct fork_record *record)
 {
 	uint64_t time = record->omp.header.time, id = record->omp.id;
 	static const struct path_rules rules = { is_openmp_runtime, MAX_FRAMES };
+	struct place place = place_of_code(thread, record->omp.code, time);
 	struct caller caller = call_path_resolve(thread, record->path, &rules, time);
 	struct table *teams = &thread->process->openmp.teams;
 	struct team *team = reuse_team(thread);
@@ -58,7 +59,7 @@ void team_fork(struct thread *thread, const struct fork_record *record)
 	table_put(teams, id, BY_ID, (uintptr_t)team);
 	team->id = id;
 	team->shares_dynamic_loop = record->is_dynamic_loop;
-	team->place = place_of_code(thread, record->omp.code, time);
+	team->place = place;
 	team->base_node = caller.node;
 	team->anchor = caller.anchor;
 	team->is_hidden = is_forked_by_runtime(thread, team, caller.path, &record->omp);
