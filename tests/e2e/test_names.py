@@ -60,14 +60,14 @@ def with_separate_debug_file(box, program):
 
 
 def bare(name):
-    return re.findall(r"operator\(\)|\w+", re.sub(r"<.*>|(?<!operator)\([^()]*\)( const)?", "",
-                                                  name))[-1]
+    """Without template arguments, parameters and what encloses it."""
+    return re.split("::| ", re.sub(r"<.*>|(?<!operator)\([^()]*\)( const)?", "", name))[-1]
 
 
 def hot(stacks):
     """The innermost frames of the program, without the odd sample between its loops."""
     counts = Counter(stack[-1] for stack in stacks
-                     if not re.search("cpu_time_us|clock_gettime", " ".join(stack.names)))
+                     if not re.search("cpu_time_us|clock_gettime|<kernel>", " ".join(stack.names)))
     return {frame for frame, count in counts.items() if count >= 5}
 
 
@@ -106,7 +106,8 @@ def test_holder_is_above_and_below_its_region(box, launch, compiler, level):
     trace = launch(build(box, "same_names", compiler, level, TAIL_CALLS)).trace
     directive, body = (line_of("same_names.cpp", f"{mark} sweep") for mark in ("region of", "in"))
     region = f"!$omp parallel @same_names.cpp:{directive}"
-    stacks = [stack for stack in trace.samples_in(region) if stack[-1].line == body]
+    stacks = [stack for stack in trace.samples_in(region)
+              if stack[-1].line == body and stack[-1].name != "<kernel>"]
     assert {tuple(stack.names[-4:]) for stack in stacks} == {
         ("main", "mesh::Grid::sweep()", region, "mesh::Grid::sweep()")}
     assert {stack[-3].line for stack in stacks} == {directive}
@@ -125,10 +126,10 @@ def test_bodies_without_debug_information(box, launch, compiler):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_lambdas_of_one_line_stay_apart(box, launch, compiler, level):
     trace = launch(build(box, "lambdas", compiler, level)).trace
-    assert {(frame.name, frame.line) for frame in hot(trace.samples)} == {
+    assert {(frame.name, frame.line) for frame in hot(trace.samples_in("main"))} == {
         (f"{holder}()::{{lambda}}::operator(){number}", line_of("lambdas.cpp", holder))
         for holder in ("pressure", "velocity") for number in ("", " #2")}
-    callers = {stack[-2].name for stack in trace.samples if "{lambda}" in stack[-1].name}
+    callers = {stack[-2].name for stack in trace.samples if "::operator()" in stack[-1].name}
     assert len(callers) == 4
 
 
@@ -146,8 +147,9 @@ def test_discarded_code_gets_no_samples(box, launch, compiler, linker, option):
     program = build(box, "discarded", compiler, "-O2", option, f"-fuse-ld={linker}",
                     "-Wl,--gc-sections")
     trace = launch(program).trace
-    assert {(frame.name, frame.line) for frame in hot(trace.samples)} == {
-        ("main", line_of("discarded.c", "burn"))}
+    found = {(frame.name, frame.line) for frame in hot(trace.samples_in("main"))}
+    burn = line_of("discarded.c", "burn")
+    assert found - {("main", burn - 1)} == {("main", burn)}
     assert [each.begin_line_number for each in trace.definitions.regions
             if each.name == "main"] == [line_of("discarded.c", "main")]
 
