@@ -232,6 +232,12 @@ def test_regions_after_a_hard_pause_are_recorded_or_counted(box, launch, runtime
     assert ("after a hard pause" in result.stderr) == bool(lost)
 
 
+@both_runtimes
+def test_many_locks_held_at_once(box, launch, compiler):
+    trace = launch(box.compile("omp_held_locks", compiler=compiler)).trace
+    assert_tasks_and_locks_pair_up(trace, tasks=0, acquisitions=5000)
+
+
 def test_calls_of_old_compilers(box, record):
     trace = record(box.compile("omp_old_abi"), env=TWO_THREADS).trace
     assert counts_in(trace, "main") == {"parallel": 4, "for": 2, "implicit barrier": 4}

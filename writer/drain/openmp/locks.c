@@ -4,6 +4,8 @@
 /* Past these, locks are forgotten; one that is used again gets a new id. */
 #define MAX_LOCKS (1 << 18)
 #define MAX_HELD_LOCKS 4096
+/** Each release searches the held locks. Further simple locks are found in the process's table. */
+#define MAX_HELD_SIMPLE_LOCKS 16
 
 /** libgomp has one lock for ordered in each team, and gives it no address. */
 static uint64_t lock_address(const struct thread *thread, const struct omp_record *record)
@@ -46,7 +48,9 @@ void lock_acquired(struct thread *thread, const struct omp_record *record)
 		struct held_lock lock = next_acquisition(thread, address);
 		if (thread->openmp.held_locks.count == MAX_HELD_LOCKS)
 			thread->openmp.held_locks.count = 0;
-		array_append(&thread->openmp.held_locks, lock);
+		if (construct != OMP_SET_LOCK ||
+		    thread->openmp.held_locks.count < MAX_HELD_SIMPLE_LOCKS)
+			array_append(&thread->openmp.held_locks, lock);
 		timeline_event(thread, SPOOL_LOCK_ACQUIRE, time, FIELDS(lock.id, lock.order));
 	}
 	const struct scope *waiting = construct_find(thread, construct);
@@ -68,7 +72,7 @@ void lock_released(struct thread *thread, const struct omp_record *record)
 		timeline_event(thread, SPOOL_LOCK_RELEASE, time, FIELDS(held->id, held->order));
 		*held = thread->openmp.held_locks.items[--thread->openmp.held_locks.count];
 	} else if (state) {
-		/* An untied task has taken the lock to another thread. */
+		/* The thread holds many, or an untied task has taken the lock to another thread. */
 		timeline_event(thread, SPOOL_LOCK_RELEASE, time,
 			       FIELDS(state >> 32, (uint32_t)state));
 	}
