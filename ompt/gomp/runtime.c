@@ -20,7 +20,26 @@ static bool is_runtime(const struct object *object)
 	return object_symbol(object, "omp_get_thread_num") && object_symbol(object, "GOMP_barrier");
 }
 
+static bool is_gomp_name(const char *name)
+{
+	return text_after(name, "GOMP_") || text_after(name, "OMP_") || text_after(name, "omp_");
+}
+
+static bool is_kmpc_name(const char *name)
+{
+	return text_after(name, "__kmpc_") || text_equal(name, LLVM_VERSION);
+}
+
+static const struct interface_names {
+	bool (*includes)(const char *symbol_or_version);
+	const char *unwrapped_function; /**< One that every runtime with the interface has. */
+} interfaces[] = {
+	[INTERFACE_GOMP] = { is_gomp_name, "omp_get_thread_num" },
+	[INTERFACE_KMPC] = { is_kmpc_name, "__kmpc_global_thread_num" },
+};
+
 struct census {
+	const struct interface_names *names;
 	size_t count;
 	struct object first;
 	const char *wanted_name;
@@ -30,7 +49,7 @@ struct census {
 static bool count_runtime(const struct object *object, void *context)
 {
 	struct census *census = context;
-	if (!is_runtime(object))
+	if (!is_runtime(object) || !object_symbol(object, census->names->unwrapped_function))
 		return false;
 	if (!census->count++)
 		census->first = *object;
@@ -40,28 +59,29 @@ static bool count_runtime(const struct object *object, void *context)
 	return false;
 }
 
-/** For the name of a symbol or of a version. */
-static bool starts_as_openmp(const char *name)
-{
-	return text_after(name, "GOMP_") || text_after(name, "OMP_") || text_after(name, "omp_") ||
-	       text_after(name, "__kmpc_") || text_equal(name, LLVM_VERSION);
-}
+struct binding_search {
+	const struct interface_names *names;
+	struct object found;
+};
 
 static bool bound_to_runtime(const char *name, void **slot, void *context)
 {
-	return starts_as_openmp(name) && object_find(*slot, context) && is_runtime(context);
+	struct binding_search *search = context;
+	return search->names->includes(name) && object_find(*slot, &search->found) &&
+	       is_runtime(&search->found);
 }
 
 /** Of several, the one that the loader has chosen for the caller's other calls, or would choose. */
 static struct object choose_among_runtimes(const struct object *caller, const struct census *census)
 {
-	struct object chosen;
-	if (object_visit_imports(caller, bound_to_runtime, &chosen))
-		return chosen;
+	struct binding_search search = { .names = census->names };
+	if (object_visit_imports(caller, bound_to_runtime, &search))
+		return search.found;
 	/* Only the loader knows which libraries are global. */
-	void *global = dlsym(RTLD_NEXT, "omp_get_thread_num");
+	void *global = dlsym(RTLD_NEXT, census->names->unwrapped_function);
 	if (!global)
 		dlerror();
+	struct object chosen;
 	if (global && object_find(global, &chosen) && is_runtime(&chosen))
 		return chosen;
 	return census->named.start ? census->named : census->first;
@@ -117,26 +137,27 @@ static struct runtime *place_for(const struct object *object)
 	return runtime;
 }
 
-const struct runtime *runtime_find(const void *code)
+const struct runtime *runtime_find(const void *code, enum interface interface)
 {
 	struct object caller;
 	bool known = object_find(code, &caller);
 	/* A call at the end of a function is a jump, and seems to come from that one's caller. */
 	bool jumped = !known || object_is_ours(&caller);
-	if (jumped && gomp_team_runtime)
+	if (jumped && gomp_team_runtime && interface == INTERFACE_GOMP)
 		return gomp_team_runtime;
 
-	struct census census = { .wanted_name = object_provider(&caller, starts_as_openmp) };
+	const struct interface_names *names = &interfaces[interface];
+	struct census census = { names, .wanted_name = object_provider(&caller, names->includes) };
 	objects_visit(count_runtime, &census);
 	struct object chosen = census.first;
 	if (census.count > 1)
 		chosen = is_runtime(&caller) ? caller : choose_among_runtimes(&caller, &census);
 	struct runtime *runtime = place_for(&chosen);
 	bind_runtime(runtime, &chosen);
-	uint64_t page = (uintptr_t)code >> 12;
+	uint64_t key = caller_key(code, interface);
 	if (!jumped)
-		gomp_callers[page % CALLER_CACHE_SIZE] =
-			page << 8 | (uint64_t)(runtime - gomp_runtimes);
+		gomp_callers[key % CALLER_CACHE_SIZE] =
+			key << 8 | (uint64_t)(runtime - gomp_runtimes);
 	return runtime;
 }
 

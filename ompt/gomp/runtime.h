@@ -9,7 +9,7 @@
 #include "preload/words.h"
 
 #define MAX_GOMP_FUNCTIONS 128
-#define CALLER_CACHE_SIZE 1024
+#define CALLER_CACHE_SIZE 2048
 
 struct gomp_function {
 	const char *name;
@@ -24,21 +24,38 @@ struct runtime {
 #pragma GCC visibility push(hidden)
 extern const struct gomp_function gomp_functions[] __asm__("__start_gomp_functions");
 extern struct runtime gomp_runtimes[];
-/** Each word is the number of a page of code, then in its lowest byte the index of its runtime. */
+/** Each word is a caller_key(), then in its lowest byte the index of its runtime. */
 extern _Atomic uint64_t gomp_callers[CALLER_CACHE_SIZE];
 /** That of the thread's innermost parallel region. */
 extern THREAD_LOCAL const struct runtime *gomp_team_runtime;
 #pragma GCC visibility pop
 
-const struct runtime *runtime_find(const void *code);
+/** One binary may call both, and the loader may bind each to another runtime. */
+enum interface {
+	INTERFACE_GOMP, /**< gcc's calls, and OpenMP's own functions. */
+	INTERFACE_KMPC, /**< clang's calls. */
+};
+
+static inline uint64_t caller_key(const void *code, enum interface interface)
+{
+	return (uintptr_t)code >> 12 << 1 | interface;
+}
+
+const struct runtime *runtime_find(const void *code, enum interface interface);
 
 /** The runtime that the code at an address is bound to. */
+static inline const struct runtime *runtime_behind(const void *code, enum interface interface)
+{
+	uint64_t key = caller_key(code, interface);
+	uint64_t known =
+		atomic_load_explicit(&gomp_callers[key % CALLER_CACHE_SIZE], memory_order_acquire);
+	return likely(known >> 8 == key) ? &gomp_runtimes[known & 0xff]
+					 : runtime_find(code, interface);
+}
+
 static inline const struct runtime *runtime_of(const void *code)
 {
-	uint64_t page = (uintptr_t)code >> 12;
-	uint64_t known =
-		atomic_load_explicit(&gomp_callers[page % CALLER_CACHE_SIZE], memory_order_acquire);
-	return likely(known >> 8 == page) ? &gomp_runtimes[known & 0xff] : runtime_find(code);
+	return runtime_behind(code, INTERFACE_GOMP);
 }
 
 static inline bool runtime_is_recorded(const struct runtime *runtime)

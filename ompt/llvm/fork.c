@@ -16,7 +16,7 @@
 		(void)location;                                                                    \
 		(void)count;                                                                       \
 		omp_before_fork(body, false);                                                      \
-		return NEXT(runtime_of(body), function);                                           \
+		return NEXT(runtime_behind(body, INTERFACE_KMPC), function);                       \
 	}
 
 WRAP_FORK(__kmpc_fork_call)

@@ -35,7 +35,7 @@ static enum omp_construct loop_of(const struct runtime *runtime, long schedule)
 #define WRAP_DISPATCH(function)                                                                    \
 	GOMP_WRAPPER(void, function, LLVM_VERSION, (WORDS_7))                                      \
 	{                                                                                          \
-		const struct runtime *runtime = runtime_of(CALLER);                                \
+		const struct runtime *runtime = runtime_behind(CALLER, INTERFACE_KMPC);            \
 		omp_thread.next_loop_is_dynamic = loop_of(runtime, c) == OMP_DYNAMIC_LOOP;         \
 		return NEXT(runtime, function)(VALUES_7);                                          \
 	}

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 from otf2 import RegionRole, events
 
-from harness import line_of
+from harness import PROGRAMS, line_of
 
 # Spinning threads would take for ever on a loaded machine.
 TWO_THREADS = {"OMP_NUM_THREADS": 2, "OMP_CANCELLATION": "true", "OMP_WAIT_POLICY": "passive"}
@@ -236,6 +236,17 @@ def test_regions_after_a_hard_pause_are_recorded_or_counted(box, launch, runtime
 def test_many_locks_held_at_once(box, launch, compiler):
     trace = launch(box.compile("omp_held_locks", compiler=compiler)).trace
     assert_tasks_and_locks_pair_up(trace, tasks=0, acquisitions=5000)
+
+
+def test_one_binary_with_the_calls_of_both_compilers(box, launch):
+    subprocess.run(["gcc", "-fopenmp", "-c", "-Dcount_ranks=count_with_gcc", "-Dmain=unused",
+                    PROGRAMS / "omp_two_runtimes.c", "-o", "gcc.o"], cwd=box.folder, check=True)
+    program = box.compile("omp_two_runtimes", box.folder / "gcc.o", "-Wl,-z,now",
+                          system_library("gcc", "libgomp.so"), compiler="clang")
+    plain = box.run(program, env=TWO_THREADS)
+    result = launch(program, env=TWO_THREADS)
+    assert plain.stdout.endswith(" 3\n") and result.stdout == plain.stdout
+    assert result.trace.counts["forks"] == 2
 
 
 def test_calls_of_old_compilers(box, record):

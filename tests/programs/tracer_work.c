@@ -14,7 +14,7 @@ OWN_FRAME static void lock_often(void)
 {
 	omp_lock_t lock;
 	omp_init_lock(&lock);
-	for (int i = 0; i < 10000; i++) {
+	for (int i = 0; i < 25000; i++) {
 		omp_set_lock(&lock);
 		omp_unset_lock(&lock);
 	}
