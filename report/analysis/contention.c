@@ -181,6 +181,7 @@ struct shortage {
 	uint64_t most_threads, most_cpus;      /**< While they did. */
 	uint64_t taken_cost;		       /**< While something else had their CPUs. */
 	uint64_t taken_time;		       /**< The same, summed over threads. */
+	bool knows_affinity;
 };
 
 static struct shortage shortage_on(const struct analysis *analysis, const struct host *host)
@@ -189,7 +190,7 @@ static struct shortage shortage_on(const struct analysis *analysis, const struct
 	table_for_each (cpu, &host->cpus)
 		usable += ratio(cpu->value, recorded_time(analysis), 0) >= LEAST_USE_OF_CPU;
 	usable = max_u64(max_u64(usable, host->most_usable), 1);
-	struct shortage shortage = { 0 };
+	struct shortage shortage = { .knows_affinity = host->most_usable != 0 };
 	table_for_each (entry, &host->waiting) {
 		uint64_t runnable = entry->key[0], wanted = entry->key[1] >> 32;
 		uint64_t running = (uint32_t)entry->key[1];
@@ -206,10 +207,34 @@ static struct shortage shortage_on(const struct analysis *analysis, const struct
 	return shortage;
 }
 
+/** A property that is a time for the whole run, for the part that is selected. */
+static uint64_t time_in_window(const struct analysis *analysis, const char *property)
+{
+	return scale(trace_number(analysis->trace, property),
+		     ratio(analysis->duration, analysis->trace->duration, 1));
+}
+
+static bool has_account_of_node(const struct analysis *analysis)
+{
+	return trace_property(analysis->trace, "LO2S::NODE_CPU_TIME");
+}
+
+/** The CPU time of all that ran on the node beside the program and the writer. */
+static uint64_t other_cpu_time(const struct analysis *analysis)
+{
+	const struct trace *trace = analysis->trace;
+	uint64_t own = max_u64(trace_number(trace, "LO2S::CPU_TIME"), analysis->cpu_time);
+	return excess(trace_number(trace, "LO2S::NODE_CPU_TIME"),
+		      own + trace_number(trace, "LO2S::WRITER_CPU_TIME"));
+}
+
 static void find_oversubscription(struct analysis *analysis, const struct shortage *worst)
 {
 	const struct contention *contention = analysis->contention;
 	if (!is_worth_finding(analysis, worst->queueing_cost))
+		return;
+	/* A short run is over before the writer has read its affinity. */
+	if (!worst->knows_affinity && other_cpu_time(analysis) > worst->queueing_time / 2)
 		return;
 	struct place place = contention->widest_runnable > worst->most_cpus
 				     ? users_place(analysis, contention->widest_parallel)
@@ -218,13 +243,6 @@ static void find_oversubscription(struct analysis *analysis, const struct shorta
 		    "Up to %s threads were ready to run on %s CPU%s; for %s, some had to queue.",
 		    say_count(worst->most_threads).text, say_count(worst->most_cpus).text,
 		    plural(worst->most_cpus), say_time(worst->queueing_time).text);
-}
-
-/** A property that is a time for the whole run, for the part that is selected. */
-static uint64_t time_in_window(const struct analysis *analysis, const char *property)
-{
-	return scale(trace_number(analysis->trace, property),
-		     ratio(analysis->duration, analysis->trace->duration, 1));
 }
 
 static void find_busy_node(struct analysis *analysis, const struct shortage *all)
@@ -236,12 +254,8 @@ static void find_busy_node(struct analysis *analysis, const struct shortage *all
 	analysis->tracer.preempted = min_u64(writer, all->taken_time);
 	uint64_t by_others = all->taken_time - analysis->tracer.preempted;
 	/* The kernel also queues threads on one CPU for a while, though another is idle. */
-	if (trace_property(analysis->trace, "LO2S::NODE_CPU_TIME")) {
-		uint64_t of_node = trace_number(analysis->trace, "LO2S::NODE_CPU_TIME");
-		uint64_t own = trace_number(analysis->trace, "LO2S::CPU_TIME");
-		by_others = min_u64(by_others,
-				    excess(of_node, max_u64(own, analysis->cpu_time) + writer));
-	}
+	if (has_account_of_node(analysis))
+		by_others = min_u64(by_others, other_cpu_time(analysis));
 	double share = ratio(by_others, all->taken_time, 0);
 	uint64_t cost = scale(all->taken_cost, share);
 	if (ratio(cost, recorded_time(analysis), 0) < LEAST_OTHER_WORK ||
@@ -268,6 +282,11 @@ static void finish(struct analysis *analysis)
 			worst = shortage;
 		all.taken_cost = max_u64(all.taken_cost, shortage.taken_cost);
 		all.taken_time += shortage.taken_time;
+	}
+	/* Only the node's own account tells other work from CPUs that are slow to wake. */
+	if (has_account_of_node(analysis) && !is_worth_finding(analysis, worst.queueing_cost)) {
+		all.taken_cost += analysis->wake_delay;
+		all.taken_time += analysis->wake_delay;
 	}
 	all.queueing_cost = worst.queueing_cost;
 	find_oversubscription(analysis, &worst);

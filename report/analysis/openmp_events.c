@@ -1,7 +1,9 @@
 /* Follows each team, and divides its members' time into work and waiting. */
 #include "report/analysis/openmp.h"
 
-/* On an idle node, a thread that is woken runs sooner than this. */
+/* On an idle node, a thread that is woken runs after about the first, and sooner than the second.
+ */
+#define USUAL_WAKE_UP (50 * NS_PER_US)
 #define LONGEST_WAKE_UP (200 * NS_PER_US)
 
 static bool create(struct analysis *analysis)
@@ -146,10 +148,12 @@ static void follow_absence(struct analysis *analysis, const struct event *event,
 		thread->blocked_since = event->time;
 	} else if (analysis->threads[event->location].waits_in_openmp &&
 		   thread->wait != REGION_LOCK_WAIT &&
-		   process->last_release > thread->blocked_since) {
-		process->stalled += excess(event->time - process->last_release, LONGEST_WAKE_UP);
-		process->last_release =
-			max_u64(process->last_release, event->time - LONGEST_WAKE_UP);
+		   process->last_release > thread->blocked_since &&
+		   event->time > process->last_release + LONGEST_WAKE_UP) {
+		uint64_t delay = event->time - USUAL_WAKE_UP - process->last_release;
+		process->stalled += delay;
+		process->last_release += delay;
+		analysis->teams->wake_delay += delay;
 	}
 }
 

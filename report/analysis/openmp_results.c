@@ -229,6 +229,7 @@ void openmp_finish(struct analysis *analysis)
 	sum_processes(analysis);
 	sum_regions(analysis);
 	analysis->team_delay = per_process(analysis, analysis->teams->stalled);
+	analysis->wake_delay = per_process(analysis, analysis->teams->wake_delay);
 	list_waits(analysis, "barrier", &analysis->teams->barrier_blame);
 	list_waits(analysis, "lock", &analysis->teams->lock_blame);
 	for (size_t i = 0; i < analysis->trace->regions.count; i++)

@@ -193,6 +193,7 @@ struct analysis {
 	ARRAY(struct unsampled_time) unsampled;
 	struct cpu_timing *timing;
 	uint64_t team_delay; /**< What the waits of OpenMP's threads for a CPU have cost the run. */
+	uint64_t wake_delay; /**< The part of those that shows as blocked time. */
 	uint64_t undisturbed_duration; /**< An estimate of the run without pauses and preemption. */
 	uint64_t now; /**< Of the event being taken, whose own time leaves out pauses. */
 	struct pauses *pauses;

@@ -55,9 +55,30 @@ class Run:
             context = self.define.calling_context(self.define.region(function), place, context)
         return context
 
-    def state(self, name):
+    def frames(self, path, context=None):
+        """Like context(), for functions that are defined at those lines."""
+        context = context or self.root
+        for function, file, line in path:
+            region = self.define.region(function, description="/src/app", source_file=file,
+                                        begin_line_number=line, paradigm=Paradigm.SAMPLING)
+            context = self.define.calling_context(
+                region, self.define.source_code_location(file, line), context)
+        return context
+
+    def state(self, name, parent=None):
         region = self.define.region(name, region_role=RegionRole.ARTIFICIAL)
+        return self.define.calling_context(region, None, parent or self.root)
+
+    def system_call(self, name):
+        region = self.define.region(name, description="system call", paradigm=Paradigm.NONE)
         return self.define.calling_context(region, None, self.root)
+
+    def on_cpu(self, thread, time, cpu):
+        thread.metric(time, self.define.metric("CPU", value_type=otf2.Type.INT64), cpu)
+
+    def allow_cpus(self, count):
+        self.define.location_group_property(self.process, "LO2S::ALLOWED_CPUS",
+                                            otf2.Type.UINT64, count)
 
     def _below(self, parent, name, kind, role):
         region = self.define.region(name, description=f"accelerator {kind}", region_role=role,
@@ -83,12 +104,12 @@ class Run:
 
 
 @contextmanager
-def made_up_run(folder, host="node", rank=None, tid=7):
+def made_up_run(folder, host="node", rank=None, tid=7, **more):
     """It lasts one second."""
     # lo2s-merge takes traces with the same pairs for the same run.
     pairs = " ".join(f"{time}:{EPOCH + time}" for time in (0, SECOND + (rank or 0)))
     properties = {"CLOCK_PAIRS": pairs, "UNAME::NODENAME": host, "LOST_EVENTS": 0,
-                  "EXIT_STATUS": 0, "RANK": rank}
+                  "EXIT_STATUS": 0, "RANK": rank, **more}
     with otf2.writer.open(str(folder), timer_resolution=SECOND) as trace:
         _otf2.Archive_SetCreator(trace.handle, "lo2s 0")
         for key, value in properties.items():

@@ -14,3 +14,8 @@ def analysis(box, *arguments, **keywords):
 
 def by(key, rows):
     return {row[key]: row for row in rows}
+
+
+def faults(result):
+    """The findings in the program. The tests themselves may make the node busy."""
+    return [finding for finding in result["findings"] if finding["kind"] != "busy_node"]

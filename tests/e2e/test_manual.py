@@ -3,7 +3,7 @@ import re
 
 from harness import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "CHANGELOG.md"]
 
 
 def layout():
@@ -48,7 +48,7 @@ def test_relative_links_resolve():
 
 def test_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert not [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme]
+    assert not [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme]
 
 
 def test_named_files_exist():

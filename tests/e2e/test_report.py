@@ -17,7 +17,8 @@ approx = pytest.approx
 def test_samples_equal_the_independent_readers(box, launch):
     samples = launch(box.compile("recursion"), status=7).trace.samples
     assert len(samples) > 50
-    stacks = [stack.names or ["<unknown>"] for stack in samples]
+    stacks = [["<tracer>"] if "<tracer>" in stack.names else stack.names or ["<unknown>"]
+              for stack in samples]
     result = analysis(box)
     selves = Counter()
     for function in result["functions"]:
@@ -30,14 +31,14 @@ def test_samples_equal_the_independent_readers(box, launch):
     lines = Counter()
     for line in result["lines"]:
         lines[line["file"], line["line"]] += line["samples"]
-    assert lines == Counter(stack[-1][1:] for stack in samples if stack and stack[-1].line)
+    assert +lines == Counter(stack[-1][1:] for stack in samples if stack and stack[-1].line)
     folded = Counter()
     for row in report(box, "--format", "folded").splitlines():
         path, count = row.rsplit(" ", 1)
         folded[path] += int(count)
     assert folded == Counter(";".join(names) for names in stacks)
     running = sum(thread["running"] for thread in result["threads"])
-    assert 0.8 * running < result["cpu_time"] <= running + 1e-9
+    assert 0.95 * result["cpu_time"] < running <= result["cpu_time"] + 1e-6
 
 
 def test_files_equal_the_independent_readers(box, launch):
@@ -90,13 +91,18 @@ class Script:
             writer.enter(ticks(start), region)
             is_leaf = not isinstance(content, list)
             start = start + content if is_leaf else self.play(thread, start, content)
+            if name == "sblock":
+                writer.thread_release_lock(ticks(start), Paradigm.OPENMP, 1, 0)
             writer.leave(ticks(start), region)
         return start
 
-    def parallel(self, start, *visits_by_thread):
-        team = self.definitions.comm("team", self.definitions.group(
+    def team(self, size):
+        return self.definitions.comm("team", self.definitions.group(
             "team", group_type=otf2.GroupType.COMM_GROUP, paradigm=Paradigm.OPENMP,
-            members=self.locations[:len(visits_by_thread)]))
+            members=self.locations[:size]))
+
+    def parallel(self, start, *visits_by_thread):
+        team = self.team(len(visits_by_thread))
         self.writers[0].thread_fork(ticks(start), Paradigm.OPENMP, len(visits_by_thread))
         for thread, visits in enumerate(visits_by_thread):
             self.writers[thread].thread_team_begin(ticks(start), team)
@@ -175,6 +181,30 @@ def test_lock_wait_is_idle_time(box):
     [finding] = result["findings"]
     assert (finding["kind"], finding["cost"], finding["line"]) == (
         "lock_contention", 1, len("critical"))
+
+
+def test_a_free_lock_is_no_wait(box):
+    with scripted(box) as script:
+        script.parallel(0, [("critical", [("take", 1), ("sblock", 1)]), ("solve", 3)],
+                        [("solve", 3), ("critical", [("take", 1), ("sblock", 1)])])
+    result = analysis(box)
+    assert (efficiencies(result), result["openmp"]["lock_wait"]) == ([1, 1, 1, 1], 0)
+
+
+def test_a_team_may_end_before_its_region_is_left(box):
+    """As EZTrace writes it."""
+    with scripted(box, threads=1) as script:
+        [writer] = script.writers
+        team = script.team(1)
+        main, parallel = (script.definitions.region(name) for name in ("main", "parallel"))
+        writer.enter(0, main)
+        writer.thread_team_begin(0, team)
+        writer.enter(0, parallel)
+        writer.thread_team_end(10, team)
+        writer.leave(10, parallel)
+        writer.leave(110, main)
+    assert {row["name"]: row["total_time"] for row in analysis(box)["functions"]} == {
+        "main": 0.11, "parallel": 0.01}
 
 
 def test_times_without_samples_count_recursion_once(box):

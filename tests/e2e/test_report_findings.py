@@ -3,15 +3,11 @@ import os
 
 import pytest
 
+from cpus import PINNED, needs_two_cpus
 from harness import line_of
-from reports import analysis, report
+from reports import analysis, faults, report
 
-CPUS = sorted(os.sched_getaffinity(0))[:2]
-# Left to a loaded machine's scheduler, both threads might share one CPU, which is a fault too.
-PINNED = {"OMP_WAIT_POLICY": "passive", "OMP_PROC_BIND": "true",
-          "OMP_PLACES": ",".join(f"{{{cpu}}}" for cpu in CPUS)}
-pytestmark = [pytest.mark.parametrize("compiler", ["gcc", "clang"]),
-              pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")]
+pytestmark = [pytest.mark.parametrize("compiler", ["gcc", "clang"]), needs_two_cpus]
 
 
 def run(box, launch, compiler, source, kind):
@@ -50,5 +46,5 @@ def test_work_of_one_to_three(box, launch, compiler):
 
 def test_healthy_program_has_no_finding(box, launch, compiler):
     result = run(box, launch, compiler, "fault_openmp", "healthy")
-    assert result["findings"] == []
+    assert faults(result) == []
     assert result["openmp"]["load_balance"] > 0.95

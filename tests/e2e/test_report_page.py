@@ -297,3 +297,12 @@ def test_a_block_device_has_a_lane(page, box):
     page.open()
     page.find("#timeline-view").send_keys(Keys.DOWN, "n", "n")
     assert page.texts("#tip *")[:3] == ["request", "/dev/sda", "30.0 ms from 0.020000 s"]
+
+
+def test_counts_are_not_shown_as_times(page, launch):
+    launch(page.box.compile("uneven_events"), options={"event": "page-faults", "count": 10})
+    page.open()
+    assert page.texts("#table-functions h3") == ["Functions: Count of page-faults"]
+    for part in "#table-functions td", "#table-lines td", "#matched", "#source td.number":
+        texts = " ".join(page.texts(part))
+        assert re.search(r"4,\d\d0", texts) and not re.search(r"\d [nµm]?s\b", texts), part

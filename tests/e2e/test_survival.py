@@ -10,6 +10,7 @@ import pytest
 
 from devices import activities
 from harness import ROOT, Recorder, process_state, wait_until
+from reports import analysis, by, faults
 from runs import NORMAL_END, Run, exit_status, lost, processes, recover, signal_each, writes
 from traces import File
 
@@ -245,6 +246,18 @@ def test_a_spool_of_version_2(box):
              None),
             ("OpenMP device 3 stream 0", "copy device to host", 10, 20, 4096)} < set(found)
     assert [call.attributes["correlation"] for call in trace.regions("submit")] == [1, 2]
+
+
+def test_a_trace_of_version_1(box):
+    shutil.copytree(ROOT / "tests/fixtures/trace1", box.folder / "stored")
+    assert box.run(box.launcher.with_name("lo2s-merge"), "-o", "merged", "stored").status == 0
+    for name in "stored", "merged":
+        found = analysis(box, trace=name)
+        assert (found["samples"], len(found["threads"])) == (60, 4)
+        assert [(each["kind"], each["file"], each["line"], each["function"])
+                for each in faults(found)] == [
+            ("load_imbalance", "/srv/fault_openmp.c", 16, "load_imbalance")]
+        assert by("path", found["files"])["/srv/data"]["bytes_written"] == 10000
 
 
 def test_writer_killed(box, record):

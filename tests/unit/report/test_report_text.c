@@ -5,6 +5,7 @@
 
 #include "common/json_writer.h"
 #include "report/analysis/units.h"
+#include "report/formats/short_names.h"
 #include "report/formats/terminal.h"
 
 struct capture {
@@ -60,6 +61,39 @@ static void lines_fit_and_keep_characters_whole(void **state)
 		      "  some words and\n  \\x1b[2J\\xc2\\x9\n  b\n");
 }
 
+static void expect_short(const char *name, size_t room, const char *expected)
+{
+	AUTO_FREE char *shortened = shorten_function(name, room);
+	assert_string_equal(shortened, expected);
+}
+
+static void functions_lose_their_least_parts_first(void **state)
+{
+	const char *name = "double ns::Grid<float, 3>::sum<int>(std::pair<int, int> const&) const";
+	expect_short(name, 80, name);
+	expect_short(name, 40, "double ns::Grid<float, 3>::sum<int>");
+	expect_short(name, 20, "ns::Grid::sum");
+	expect_short(name, 5, "Grid::sum");
+	expect_short("bool ns::operator< <int>(A<int> const&, A<int> const&)", 15,
+		     "ns::operator< ");
+	expect_short("std::ostream::operator<<(int)", 25, "std::ostream::operator<<");
+	expect_short("(anonymous namespace)::step(int)", 30, "(anonymous namespace)::step");
+	expect_short("ns::push(int)::{lambda(double, int)#1}::operator()(double, int) const", 10,
+		     "push::{lambda#1}::operator()");
+	expect_short("<waiting for writer>", 5, "<waiting for writer>");
+}
+
+static void paths_keep_what_tells_them_apart(void **state)
+{
+	const char *paths[] = { "/run/a/out/x.dat", "/run/b/out/x.dat", "/run/b/out/ax.dat",
+				"x.dat" };
+	assert_string_equal(distinct_ending(paths[0], paths, 3), "a/out/x.dat");
+	assert_string_equal(distinct_ending(paths[2], paths, 4), "ax.dat");
+	assert_string_equal(distinct_ending(paths[3], paths, 4), "x.dat");
+	AUTO_FREE char *folders = shorten_folders("/scratch/project/run/", 10);
+	assert_string_equal(folders, ".../run/");
+}
+
 static void quantities_have_three_digits(void **state)
 {
 	assert_string_equal(say_time(999).text, "999 ns");
@@ -75,6 +109,8 @@ int main(void)
 		cmocka_unit_test(json_nests_and_keeps_numbers_exact),
 		cmocka_unit_test(json_strings_are_safe_in_a_script),
 		cmocka_unit_test(lines_fit_and_keep_characters_whole),
+		cmocka_unit_test(functions_lose_their_least_parts_first),
+		cmocka_unit_test(paths_keep_what_tells_them_apart),
 		cmocka_unit_test(quantities_have_three_digits),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,82 @@
+"""Other work on the node is one finding of its own, and no fault of the code."""
+import pytest
+
+from cpus import CPUS, ON_BOTH, PINNED, keep_busy, needs_two_cpus
+from device_traces import MS, made_up_run
+from harness import line_of
+from reports import analysis, faults, report
+
+
+@needs_two_cpus
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("schedule", ["static", "dynamic"])
+@pytest.mark.parametrize("env", [{}, PINNED], ids=["spinning", "pinned"])
+def test_a_healthy_program_beside_a_spinning_one(box, launch, compiler, schedule, env):
+    keep_busy(box, CPUS[:1])
+    launch(*ON_BOTH, box.compile("schedules", compiler=compiler), schedule, env=env)
+    found = analysis(box)
+    print(report(box))
+    assert [finding["kind"] for finding in found["findings"]] == ["busy_node"]
+    assert found["other_work"] == found["findings"][0]["cost"]
+    assert found["openmp"]["parallel_efficiency"] > 0.5
+    assert found["functions"][0]["name"] == "compute"
+
+
+@needs_two_cpus
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_dynamic_schedule_is_not_advised_twice(box, launch, compiler):
+    launch(box.compile("schedules", compiler=compiler), "coarse", env=PINNED)
+    findings = analysis(box)["findings"]
+    assert "schedule(" not in " ".join(finding["advice"] for finding in findings)
+    # Where other work has delayed the team by more, the uneven work has cost nothing.
+    assert (findings[0]["kind"], findings[0]["line"]) in [
+        ("load_imbalance", line_of("schedules.c", "coarse")), ("busy_node", 0)]
+
+
+def write_shared_cpu(box, name="trace", allowed_cpus=None, **properties):
+    """Two threads take turns on one CPU."""
+    with made_up_run(box.folder / name, **properties) as run:
+        if allowed_cpus:
+            run.allow_cpus(allowed_cpus)
+        other = run.trace.event_writer("app (8)", group=run.process)
+        other.calling_context_enter(0, run.root, 2)
+        for thread, start in (run.thread, 0), (other, 500 * MS):
+            run.on_cpu(thread, 0, 3)
+            run.visit(thread, run.state("<preempted>"), start, start + 500 * MS)
+        other.calling_context_leave(1000 * MS, run.root)
+
+
+@pytest.mark.parametrize("allowed_cpus, properties, kinds", [
+    (1, {}, ["oversubscription"]),
+    (2, {"NODE_CPU_TIME": 2000 * MS}, ["busy_node"]),
+    (2, {"NODE_CPU_TIME": 1000 * MS}, []),
+    (2, {"NODE_CPU_TIME": 2000 * MS, "WRITER_CPU_TIME": 1000 * MS}, []),
+], ids=["bound", "other work", "idle CPU", "writer"])
+def test_why_two_threads_share_a_cpu(box, allowed_cpus, properties, kinds):
+    write_shared_cpu(box, allowed_cpus=allowed_cpus, **properties)
+    assert [(each["kind"], each["cost"]) for each in analysis(box)["findings"]] == [
+        (kind, 0.5) for kind in kinds]
+
+
+def test_other_work_is_named_beside_a_speedup(box):
+    write_shared_cpu(box, "busy", allowed_cpus=2)
+    with made_up_run(box.folder / "trace"):
+        pass
+    assert "Other work on the node cost the baseline 500 ms" in report(box, "--baseline", "busy")
+    assert "cost this run 500 ms" in report(box, "--baseline", "trace", trace="busy")
+    assert analysis(box, "--baseline", "busy")["baseline"]["other_work"] == 0.5
+
+
+@pytest.mark.parametrize("call, is_slow", [("PMPI_Init", False), ("PMPI_Barrier", True)])
+def test_a_wait_in_mpi_init_makes_no_rank_slow(box, call, is_slow):
+    """Rank 1 sleeps between its last sample in that call and its first in main."""
+    for rank in 0, 1:
+        with made_up_run(box.folder / f"rank{rank}", rank=rank, tid=7 + rank) as run:
+            main = [("main", "/src/app.c", 4)]
+            run.sample(run.thread, run.context([*main, (call, "", 0)]), MS)
+            run.visit(run.thread, run.state("<blocked>"), MS, (1 + 500 * rank) * MS)
+            for time in range(2 + 500 * rank, 102 + 500 * rank):
+                run.sample(run.thread, run.context(main), time * MS)
+    assert box.run(box.launcher.with_name("lo2s-merge"), "-o", "trace",
+                   "rank0", "rank1").status == 0
+    assert [each["kind"] for each in faults(analysis(box))] == ["slow_rank"] * is_slow
