@@ -39,6 +39,13 @@ static void define_rank(struct trace *trace, const struct spool_record *record)
 		trace->processes.items[index].rank = record->fields[1] + 1;
 }
 
+static void define_allowed_cpus(struct trace *trace, const struct spool_record *record)
+{
+	uint32_t index = id_map_get(&trace->process_ids, record->fields[0]);
+	if (index != NONE)
+		trace->processes.items[index].allowed_cpus = record->fields[1];
+}
+
 static uint32_t add_thread(struct trace *trace, uint64_t id, uint64_t process_id)
 {
 	struct thread thread = { .name = trace_string(trace, UNKNOWN_NAME),
@@ -164,11 +171,8 @@ void locations_complete(struct trace *trace)
 }
 
 definition_family location_definitions = {
-	[SPOOL_CPU] = define_cpu,
-	[SPOOL_PROCESS] = define_process,
-	[SPOOL_RANK] = define_rank,
-	[SPOOL_THREAD] = define_thread,
-	[SPOOL_ACCELERATOR] = define_accelerator,
-	[SPOOL_LOCATION] = define_location,
-	[SPOOL_TEAM] = define_team,
+	[SPOOL_CPU] = define_cpu,	    [SPOOL_PROCESS] = define_process,
+	[SPOOL_RANK] = define_rank,	    [SPOOL_ALLOWED_CPUS] = define_allowed_cpus,
+	[SPOOL_THREAD] = define_thread,	    [SPOOL_ACCELERATOR] = define_accelerator,
+	[SPOOL_LOCATION] = define_location, [SPOOL_TEAM] = define_team,
 };

@@ -79,6 +79,14 @@ static uint32_t group_node(struct tree *tree, const struct process *group, uint3
 	return node;
 }
 
+static void write_group_property(struct definition_writer *writer, uint32_t group, const char *name,
+				 uint64_t value)
+{
+	OTF2_GlobalDefWriter_WriteLocationGroupProperty(
+		writer->otf2, group, define_string(writer, name), OTF2_TYPE_UINT64,
+		(OTF2_AttributeValue){ .uint64 = value });
+}
+
 void write_system_tree(struct definition_writer *writer)
 {
 	const struct trace *trace = writer->trace;
@@ -96,10 +104,10 @@ void write_system_tree(struct definition_writer *writer)
 			nodes[i], process->parent);
 		/* The archive's property, where there is one, holds for all of them. */
 		if (process->rank && !trace_property(trace, "RANK"))
-			OTF2_GlobalDefWriter_WriteLocationGroupProperty(
-				writer->otf2, i, define_string(writer, "LO2S::RANK"),
-				OTF2_TYPE_UINT64,
-				(OTF2_AttributeValue){ .uint64 = process->rank - 1 });
+			write_group_property(writer, i, "LO2S::RANK", process->rank - 1);
+		if (process->allowed_cpus)
+			write_group_property(writer, i, "LO2S::ALLOWED_CPUS",
+					     process->allowed_cpus);
 	}
 	table_free(&tree.devices);
 	static const OTF2_LocationType types[] = {

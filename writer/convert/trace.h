@@ -69,7 +69,8 @@ struct process {
 	uint32_t name, parent;
 	uint64_t rank; /**< Its MPI rank plus one, or 0. */
 	enum group_kind kind;
-	uint32_t device; /**< An accelerator's name on the node. */
+	uint32_t device;       /**< An accelerator's name on the node. */
+	uint64_t allowed_cpus; /**< 0 if unknown. */
 };
 
 enum location_kind {

@@ -1,6 +1,6 @@
 add_library(lo2s_drain STATIC
-  anchor.c call_paths.c catalog.c code_owner.c collected.c counters.c cpus.c drain.c jit.c
-  metrics.c residents.c samples.c stacks.c syscalls.c tasks.c timeline.c tracer_frames.c
+  affinity.c anchor.c call_paths.c catalog.c code_owner.c collected.c counters.c cpus.c drain.c
+  jit.c metrics.c residents.c samples.c stacks.c syscalls.c tasks.c timeline.c tracer_frames.c
   unrecorded.c
   accelerators/accelerators.c accelerators/calls.c accelerators/devices.c accelerators/sampled.c
   api/kernel.c api/pause.c api/user.c

@@ -21,7 +21,8 @@ struct process {
 	uint32_t id; /**< 0 until the spool has heard of it, as with threads. */
 	uint32_t parent_id;
 	int parent_pid;
-	uint32_t rank; /**< Its MPI rank plus one, or 0. */
+	uint32_t rank;	     /**< Its MPI rank plus one, or 0. */
+	size_t allowed_cpus; /**< The most that were seen for one of its threads. */
 	char name[TASK_NAME_SIZE];
 	struct address_space *space;
 	uint64_t mappings_read_at;
@@ -85,6 +86,7 @@ struct thread {
 	enum cpu_state cpu_state;
 	int cpu, shown_cpu;
 	uint64_t off_since;
+	uint64_t preempted_time, affinity_read_at; /**< The second is a value of the first. */
 	uint32_t off_node; /**< Of <blocked> or <preempted>, once that has been entered. */
 
 	struct counters_thread counters;

@@ -1,5 +1,6 @@
 #include "writer/drain/timeline.h"
 
+#include "writer/drain/affinity.h"
 #include "writer/drain/api/api.h"
 #include "writer/drain/tasks.h"
 
@@ -82,6 +83,8 @@ void timeline_on_cpu(struct thread *thread, uint64_t time, int cpu)
 {
 	if (!thread->model->scheduling)
 		return;
+	if (thread->cpu_state == CPU_PREEMPTED && time > thread->off_since)
+		affinity_add_preemption(thread, time - thread->off_since);
 	timeline_interrupt_absence(thread, time);
 	thread->cpu_state = CPU_RUNNING;
 	thread->cpu = cpu;

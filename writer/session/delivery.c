@@ -18,6 +18,7 @@ static void record_ending(struct session *session, const struct ending *ending)
 	else if (ending->wait_status != STATUS_UNKNOWN)
 		snprintf(status, sizeof(status), "%d", WEXITSTATUS(ending->wait_status));
 	define_property(session->spool, "EXIT_STATUS", status);
+	cpu_times_define(session->spool, &ending->first_times, &ending->last_times);
 	if (ending->survivors) {
 		AUTO_FREE char *sentence = xasprintf(
 			"%zu %s still running and no longer recorded%s", ending->survivors,

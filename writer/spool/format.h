@@ -75,7 +75,9 @@
 	X(ACCELERATOR, 3, true)                                                                    \
 	/* A module's id, the size of its file, an offset; the bytes there. They come in order, */ \
 	/* for a file that was removed or replaced during the run. */                              \
-	X(MODULE_PART, 3, true)
+	X(MODULE_PART, 3, true)                                                                    \
+	/* A process's id; the most CPUs that one of its threads may use. The last one wins. */    \
+	X(ALLOWED_CPUS, 2, false)
 
 #define SPOOL_EVENT_KINDS(X)                                                                       \
 	X(THREAD_BEGIN, 0, false)                                                                  \
