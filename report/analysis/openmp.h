@@ -127,6 +127,7 @@ void instance_end(struct analysis *analysis, struct instance *instance, uint64_t
 
 struct lock_wait {
 	uint64_t time;
+	bool was_held;	 /**< By another thread, at some moment of the call. */
 	uint32_t holder; /**< The context in which the last holder took the lock. */
 };
 

@@ -351,7 +351,10 @@ static void on_lock_acquire(struct analysis *analysis, const struct event *event
 	struct lock_wait wait = lock_acquire(analysis, event, frame->context);
 	struct membership *membership = membership_of(thread);
 	if (membership) {
-		uint64_t work = excess(thread->in_lock_call, wait.time);
+		/* The rest of a wait is for a holder without a CPU, or for a CPU afterwards. */
+		uint64_t rest = excess(thread->in_lock_call, wait.time);
+		uint64_t work = wait.was_held ? 0 : rest;
+		membership->preempted += rest - work;
 		membership->work += work;
 		membership->step_work += work;
 		membership->instance->lock_wait += wait.time;

@@ -38,13 +38,14 @@ struct lock_wait lock_acquire(struct analysis *analysis, const struct event *eve
 {
 	const struct openmp_thread *thread = &analysis->teams->threads[event->location];
 	struct lock_holder *holder = slot_of(analysis->teams, thread, event->id);
-	struct lock_wait wait = { 0, context };
+	struct lock_wait wait = { .holder = context };
 	if (is_of_lock(holder, thread, event->id) && holder->location != event->location) {
 		/* LLVM's runtime tells of a release only afterwards. */
 		if (holder->is_held)
 			release(analysis, holder, event->time);
 		wait.time = min_u64(excess(holder->released, thread->lock_wait_began),
 				    thread->process->lock_clock - thread->lock_clock_then);
+		wait.was_held = holder->released > thread->lock_wait_began;
 		wait.holder = holder->context;
 	}
 	*holder = (struct lock_holder){

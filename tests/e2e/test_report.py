@@ -191,6 +191,15 @@ def test_a_free_lock_is_no_wait(box):
     assert (efficiencies(result), result["openmp"]["lock_wait"]) == ([1, 1, 1, 1], 0)
 
 
+def test_a_preempted_holder_is_no_fault_of_the_waiter(box):
+    with scripted(box) as script:
+        script.parallel(0, [("critical", [("sblock", [("step", 1), ("<preempted>", 4)])]),
+                            ("barrier", 1)],
+                        [("critical", [("spin", 5), ("sblock", 1)])])
+    assert [(each["kind"], each["cost"]) for each in analysis(box)["findings"]] == [
+        ("lock_contention", 0.5)]
+
+
 def test_a_team_may_end_before_its_region_is_left(box):
     """As EZTrace writes it."""
     with scripted(box, threads=1) as script:

@@ -31,8 +31,8 @@ def test_kernel_time_is_under_the_call_that_spent_it(box, launch):
     [path] = [row for row in found["call_paths"] if row["path"][-2:] == ["read", "<kernel>"]
               and "load" in row["path"]]
     assert path["time"] > 0.8 * by("name", found["functions"])["load"]["total_time"]
-    assert path["time"] == approx(by("function", found["lines"])["<kernel>"]["time"])
-    assert by("function", found["lines"])["<kernel>"]["line"] == line_of("cpu_shares.c", "read")
+    line = next(row for row in found["lines"] if row["function"] == "<kernel>")
+    assert (line["line"], line["time"]) == (line_of("cpu_shares.c", "read"), approx(path["time"]))
 
 
 def test_a_sample_stands_for_its_period(box):
