@@ -18,7 +18,7 @@ OWN_FRAME static void solve(void)
 #pragma omp taskwait
 }
 
-OWN_FRAME static void crit(void)
+INLINED void crit(void)
 {
 #pragma omp critical
 	{

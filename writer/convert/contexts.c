@@ -124,6 +124,44 @@ static bool is_in_function(const struct trace *trace, uint32_t context, uint32_t
 	return own->name == other->name && own->file == other->file && own->line == other->line;
 }
 
+static bool is_openmp_region(const struct trace *trace, const struct node *node)
+{
+	if (node->region == NONE)
+		return false;
+	const struct context *context = &trace->contexts.items[node->context];
+	return trace_region_at(trace, context->region)->paradigm == OTF2_PARADIGM_OPENMP;
+}
+
+/**
+ * The frame that opens a construct goes on running inside it, with whatever is inlined into it.
+ *
+ * @return How many of a frame's outer functions the path above its construct has already, and need
+ *         not have again. The innermost of those stays, as it has the line that is running.
+ */
+static uint32_t count_repeated(const struct trace *trace, const struct node *node)
+{
+	const struct node *opener = node;
+	do {
+		if (opener->parent == NONE)
+			return 0;
+		opener = &trace->nodes.items[opener->parent];
+	} while (is_openmp_region(trace, opener));
+	if (opener == &trace->nodes.items[node->parent] || opener->region != NONE ||
+	    opener->site == NONE)
+		return 0;
+	const struct site *above = &trace->sites.items[opener->site];
+	const struct site *site = &trace->sites.items[node->site];
+	const struct frame *outer = &trace->frames.items[above->first_frame];
+	const struct frame *inner = &trace->frames.items[site->first_frame];
+	uint32_t count = 0;
+	while (count + 1 < min_u64(above->frame_count, site->frame_count) &&
+	       outer[count].function == inner[count].function &&
+	       outer[count].line == inner[count].line &&
+	       outer[count + 1].function == inner[count + 1].function)
+		count++;
+	return count;
+}
+
 static uint32_t frame_context(struct builder *builder, uint32_t context, const struct node *node)
 {
 	if (node->site == NONE)
@@ -134,7 +172,7 @@ static uint32_t frame_context(struct builder *builder, uint32_t context, const s
 	/* The call of an outlined body from its wrapper or its holder is none in the source. */
 	if (site->construct.has_holder && is_in_function(builder->trace, context, frames->function))
 		context = builder->trace->contexts.items[context].parent;
-	for (uint32_t i = 0; i < site->frame_count; i++) {
+	for (uint32_t i = count_repeated(builder->trace, node); i < site->frame_count; i++) {
 		const struct frame *frame = &frames[i];
 		bool has_instruction = node->is_leaf && i + 1 == site->frame_count &&
 				       site->instruction != EMPTY_STRING;
