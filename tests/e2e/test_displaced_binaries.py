@@ -1,10 +1,12 @@
 """Binaries that are removed or rebuilt while the run goes on."""
 import os
 import shutil
+import signal
+from pathlib import Path
 
 import pytest
 
-from harness import line_of
+from harness import line_of, wait_until
 
 LARGE = 20 << 20
 # Ends once the writer has spooled something of the program, and so has looked at its file.
@@ -56,3 +58,26 @@ def test_only_displaced_binaries_are_spooled(box, launch):
     (box.folder / "first").unlink()
     assert box.run(box.launcher, "--recover", "trace").status == 0
     assert len(box.trace().samples_in("main", "outer", "middle", "inner")) >= 100
+
+
+def test_brief_runs(box, launch):
+    """Each is over long before the writer's next round of its own."""
+    place(box, box.compile("namesakes"), "first")
+    script = "sleep 0.3; for n in 1 2 3 4 5; do cp first app$n; ./app$n; rm app$n; done"
+    trace = launch("sh", "-ec", script).trace
+    assert len({each.description for each in trace.definitions.regions
+                if each.name == "helper"}) == 5
+
+
+def test_space_is_freed_and_a_killed_run_is_recovered(box, launch):
+    place(box, box.compile("inlined"), "app", LARGE)
+    job = launch.start("sh", "-c", "./app; rm app; echo removed; exec sleep 600")
+    job.first_line()
+    writer = job.child_named("lo2s-writer")
+    wait_until(lambda: (box.folder / "trace/spool").stat().st_size > LARGE)
+    wait_until(lambda: not any(os.path.realpath(link).endswith("app (deleted)")
+                               for link in Path(f"/proc/{writer}/fd").iterdir()))
+    os.kill(writer, signal.SIGKILL)
+    result = box.run(box.launcher, "--recover", "trace")
+    result.trace = box.trace()
+    assert_named(result)

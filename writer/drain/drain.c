@@ -325,6 +325,8 @@ void drain_checkpoint(struct drain *drain, uint64_t time)
 	table_for_each (entry, &drain->model.processes)
 		openmp_define_teams(&drain->model, (void *)(uintptr_t)entry->value);
 	cpus_checkpoint(&drain->model, time);
+	catalog_save_binaries(&drain->model.catalog);
+	unwinder_release_displaced(drain->model.unwinder);
 	report_losses(drain);
 }
 

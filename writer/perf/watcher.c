@@ -9,6 +9,7 @@
 #include "writer/perf/losses.h"
 #include "writer/perf/native_clock.h"
 #include "writer/perf/outreach.h"
+#include "writer/unwind/kept_file.h"
 
 struct watcher {
 	pthread_mutex_t lock; /**< Guards all below. No other lock is taken under it. */
@@ -17,6 +18,7 @@ struct watcher {
 	struct outreach outreach;
 	struct losses losses;
 	struct thread_counters *counters; /**< NULL without any. */
+	uint64_t searched_sequence;	  /**< Earlier observations were searched for mappings. */
 };
 
 struct watcher *watcher_create(const struct perf_plan *plan, const struct trace_clock *clock,
@@ -80,6 +82,22 @@ static int compare_clocks(struct clock_map *times)
 	return (int)min_u64((times->newest.time - times->oldest.time) / NS_PER_MS + 1, 250);
 }
 
+/** The drain must see a user's binary before a script can remove it. */
+static bool has_new_user_binary(struct watcher *watcher)
+{
+	const struct observations *queue = &watcher->outreach.queue;
+	uint64_t first = watcher->searched_sequence;
+	watcher->searched_sequence = queue->next_sequence;
+	for (size_t i = queue->list.count; i-- && queue->list.items[i]->sequence >= first;) {
+		const struct observation *seen = queue->list.items[i];
+		const char *path = (const char *)seen->data;
+		if (seen->kind == OBSERVED_MAPPING && *path == '/' && seen->mapping.inode &&
+		    !is_system_binary(path))
+			return true;
+	}
+	return false;
+}
+
 int watcher_serve(struct watcher *watcher)
 {
 	LOCK_FOR_SCOPE(watcher);
@@ -91,7 +109,7 @@ int watcher_serve(struct watcher *watcher)
 	thread_counters_serve(watcher->counters);
 	if (timeout < 0 || (next_comparison >= 0 && next_comparison < timeout))
 		timeout = next_comparison;
-	if (watcher->outreach.queue.bytes > BATCH_BYTES)
+	if (has_new_user_binary(watcher) || watcher->outreach.queue.bytes > BATCH_BYTES)
 		area_ring_doorbell(watcher->area);
 	return timeout;
 }
