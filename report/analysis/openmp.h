@@ -26,7 +26,7 @@ struct construct {
 struct openmp_process {
 	uint32_t members, most_members, instances;
 	uint64_t begin, end;
-	uint64_t serial_since, serial_time, serial_preempted, serial_mpi;
+	uint64_t serial_since, serial_time, serial_preempted, unjudged;
 	uint64_t inside; /**< Thread time in parallel regions. */
 	/** A clock that runs while one of its threads waits for a CPU. See stall_clock(). */
 	uint64_t stalled, stalled_since;
@@ -88,7 +88,8 @@ struct openmp_thread {
 	uint64_t stalled_at_fork, blocked_since, lock_wait_began, lock_clock_then;
 	uint64_t in_lock_call; /**< Work or waiting, which shows when it gets the lock. */
 	uint32_t last_task;
-	uint64_t serial_mpi; /**< Its CPU time in MPI outside parallel regions. */
+	uint64_t unjudged; /**< Its CPU time outside parallel regions that is in MPI, or in lost
+			      ones. */
 	uint8_t wait;
 	bool is_forking, has_forked, is_worker;
 };

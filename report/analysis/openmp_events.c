@@ -329,7 +329,7 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 	    (frame && waits_for_device(kind_of(analysis, frame->context))))
 		return;
 	if (is_in_mpi(analysis, event->id)) {
-		openmp->threads[event->location].serial_mpi +=
+		openmp->threads[event->location].unjudged +=
 			analysis->sample.time + analysis->sample.missed;
 		return;
 	}

@@ -11,14 +11,40 @@ enum {
 	MANY_PIECES = 1000
 };
 
+/** Whether a thread is in a parallel region whose events are missing. */
+static bool is_below_fork(const struct analysis *analysis, uint32_t context)
+{
+	static const char *const forks[] = { "__kmpc_fork_call*", "GOMP_parallel*" };
+	for (; context != NONE; context = analysis->trace->contexts.items[context].parent) {
+		if (matches_any(name_of(analysis, context), forks, COUNT_OF(forks)))
+			return true;
+	}
+	return false;
+}
+
+/** Like time in MPI, theirs is no serial code, and is not known to be efficient either. */
+static void set_lost_regions_aside(struct analysis *analysis)
+{
+	struct openmp *openmp = analysis->teams;
+	struct table serial = { 0 };
+	table_for_each (entry, &openmp->serial_samples) {
+		if (is_below_fork(analysis, (uint32_t)entry->key[1]))
+			openmp->threads[entry->key[0]].unjudged += entry->value;
+		else
+			table_put(&serial, entry->key[0], entry->key[1], entry->value);
+	}
+	table_free(&openmp->serial_samples);
+	openmp->serial_samples = serial;
+}
+
 static void sum_processes(struct analysis *analysis)
 {
 	struct openmp_results *results = &analysis->openmp;
 	for (size_t i = 0; i < analysis->trace->locations.count; i++) {
 		const struct openmp_thread *thread = &analysis->teams->threads[i];
 		if (thread->has_forked && !thread->is_worker)
-			thread->process->serial_mpi +=
-				thread->serial_mpi + analysis->threads[i].blocked_in_mpi;
+			thread->process->unjudged +=
+				thread->unjudged + analysis->threads[i].blocked_in_mpi;
 	}
 	for (size_t i = 0; i < analysis->trace->processes.count; i++) {
 		struct openmp_process *process = &analysis->teams->processes[i];
@@ -28,7 +54,7 @@ static void sum_processes(struct analysis *analysis)
 		uint64_t preempted = min_u64(process->serial_preempted, process->serial_time);
 		process->serial_time -= preempted;
 		/* Communication is no matter of OpenMP, so it counts neither for nor against. */
-		uint64_t in_mpi = min_u64(process->serial_mpi, process->serial_time);
+		uint64_t in_mpi = min_u64(process->unjudged, process->serial_time);
 		process->serial_time -= in_mpi;
 		uint64_t work = process->has_forked ? process->serial_time : 0;
 		uint64_t whole = (process->end - process->begin - preempted - in_mpi) *
@@ -226,6 +252,7 @@ static void find_serial_code_by_gaps(struct analysis *analysis)
 
 void openmp_finish(struct analysis *analysis)
 {
+	set_lost_regions_aside(analysis);
 	sum_processes(analysis);
 	sum_regions(analysis);
 	analysis->team_delay = per_process(analysis, analysis->teams->stalled);

@@ -9,6 +9,7 @@ import pytest
 from otf2 import RegionRole, events
 
 from harness import PROGRAMS, line_of
+from reports import analysis, by
 
 # Spinning threads would take for ever on a loaded machine.
 TWO_THREADS = {"OMP_NUM_THREADS": 2, "OMP_CANCELLATION": "true", "OMP_WAIT_POLICY": "passive"}
@@ -230,6 +231,7 @@ def test_regions_after_a_hard_pause_are_recorded_or_counted(box, launch, runtime
     assert result.trace.counts["forks"] == 20 - lost
     assert result.trace.properties["LO2S::LOST_EVENTS"] == str(lost)
     assert ("after a hard pause" in result.stderr) == bool(lost)
+    assert "serial_code" not in by("kind", analysis(box)["findings"])
 
 
 @both_runtimes
