@@ -74,6 +74,15 @@ static size_t follow_chain(const struct owner *owner, const struct observation *
 	size_t depth =
 		unwind_chain(owner->process->space, sample->data + sample->sample.kernel_depth,
 			     min_u64(sample->sample.user_depth, MAX_FRAMES), frames, end_ret);
+	/* Our function that calls an OpenMP body keeps no frame pointer, so the rest is chance. */
+	for (size_t i = 1; owner->thread && i < depth; i++) {
+		if (owner_of(frames[i].module) == OWNER_PRELOAD &&
+		    owner_of(frames[i - 1].module) == OWNER_PROGRAM &&
+		    openmp_runs_body(owner->thread)) {
+			*end_ret = UNWIND_WHOLE;
+			return i;
+		}
+	}
 	/* What calls main or a thread's function seldom keeps a frame pointer itself. */
 	if (depth > 1 && frames[depth - 1].module != frames[depth - 2].module &&
 	    module_is_one_of(frames[depth - 1].module, starters, COUNT_OF(starters)))
