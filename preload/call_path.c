@@ -29,7 +29,8 @@ __attribute__((noinline)) static char *map_chunk(size_t index)
 	size_t size = min_u64(PATH_CHUNK_SIZE, settings->path_cache_size - start);
 	char *mapped = area_map_part(area_header_size(settings) + start, size);
 	char *other = NULL;
-	if (atomic_compare_exchange_strong(&chunks[index], &other, mapped ? mapped : CHUNK_UNAVAILABLE))
+	if (atomic_compare_exchange_strong(&chunks[index], &other,
+					   mapped ? mapped : CHUNK_UNAVAILABLE))
 		return chunks[index];
 	if (mapped)
 		sys(munmap, mapped, size);

@@ -1,5 +1,4 @@
 """Samples: their shares, their stacks and their names."""
-import os
 import random
 import re
 import shutil
@@ -169,22 +168,7 @@ def test_no_sampling(box, record):
     assert (len(trace.threads), trace.samples) == (1, [])
 
 
-def has_pmu():
-    devices = "/sys/bus/event_source/devices"
-    return any(Path(devices, name, "events", event).exists()
-               for name in os.listdir(devices) for event in ("instructions", "inst_retired"))
-
-
-@pytest.mark.skipif(not has_pmu(), reason="this machine has no hardware PMU")
-def test_instructions_are_the_default_with_a_pmu(box, record):
-    trace = record(box.compile("inlined")).trace
-    [generator] = trace.definitions.interrupt_generators
-    assert (generator.name, generator.period) == ("instructions", 11010113)
-    assert len(trace.samples_in("inner")) > 0.8 * len(trace.samples)
-
-
-@pytest.mark.skipif(has_pmu(), reason="this machine has a hardware PMU")
-def test_cpu_clock_is_the_default_without_a_pmu(box, record):
+def test_cpu_clock_is_the_default(box, record):
     trace = record(box.compile("inlined")).trace
     assert [g.name for g in trace.definitions.interrupt_generators] == ["cpu-clock"]
     assert 200 <= len(trace.samples) <= 600

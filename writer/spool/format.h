@@ -117,7 +117,8 @@
 	X(TEAM_BEGIN, 2, false)                                                                    \
 	/* The three below, and this one, are about the thread's innermost team. */                \
 	X(TEAM_END, 0, false)                                                                      \
-	/* The creator's rank, and its number for the task; 0 is its implicit task. */             \
+	/* The creator's rank, or its thread's id plus CREATOR_BY_THREAD. */                       \
+	/* Then its number for the task; 0 is its implicit task. */                                \
 	X(TASK_CREATE, 2, false)                                                                   \
 	X(TASK_SWITCH, 2, false)                                                                   \
 	X(TASK_COMPLETE, 2, false)                                                                 \
