@@ -27,6 +27,8 @@ include(cmake/Dependencies.cmake)
 foreach(file lo2s.h lo2s_muse.h lo2s_plugin.h lo2s.f90)
   configure_file(include/${file} include/${file} COPYONLY)
 endforeach()
+# Where an installation has it, for the tutorial.
+configure_file(examples/imbalance.c share/doc/lo2s/examples/imbalance.c COPYONLY)
 
 # Before the sanitizer flags: these libraries are loaded into programs built without them.
 add_subdirectory(preload)

@@ -10,3 +10,4 @@ file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/syscall_rows.inc CONTENT "${row
 
 target_sources(lo2s_collectors PRIVATE names.c syscalls.c)
 target_include_directories(lo2s_collectors PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(lo2s_collectors SYSTEM PRIVATE ${AUDIT_INCLUDE_DIRS})

@@ -69,6 +69,16 @@ def test_moved_installation_records_and_reports(box, prefix, mode):
     assert "!$omp parallel @imbalance.c:" in report and "mandelbrot.pgm" in report
 
 
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_the_tutorials_first_commands(box, build, prefix, is_installed):
+    tutorial = (ROOT / "docs/tutorial.md").read_text()
+    commands = re.findall(r"^\$ (.*)", tutorial.partition("\n$ lo2s-run ")[0], re.M)
+    folder = prefix if is_installed else build.resolve()
+    subprocess.run(["sh", "-ec", "\n".join(commands)], cwd=box.folder, check=True,
+                   env={"PATH": f"{folder}/bin:/usr/bin:/bin"})
+    assert (box.folder / "imbalance").exists()
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_man_page_renders_and_lists_every_option(box, prefix, command):
     page = output_of(box, "man", "--warnings=w", command,

@@ -5,14 +5,10 @@ if(NOT BPF_USABLE)
   return()
 endif()
 
-# For the BPF target, clang does not look where the host keeps asm/types.h.
-set(host_includes ${BPF_INCLUDE_DIRS} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})
-list(TRANSFORM host_includes PREPEND -idirafter)
 set(object ${CMAKE_CURRENT_BINARY_DIR}/probe.bpf.o)
 add_custom_command(OUTPUT ${object}
-  COMMAND ${BPF_CLANG} -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-gnu
-    $<$<BOOL:${LO2S_WERROR}>:-Werror> -I${PROJECT_SOURCE_DIR}
-    ${host_includes} -c ${CMAKE_CURRENT_SOURCE_DIR}/probe.bpf.c -o ${object}
+  COMMAND ${BPF_COMPILE} -Wall -Wextra -Wno-gnu $<$<BOOL:${LO2S_WERROR}>:-Werror>
+    -c ${CMAKE_CURRENT_SOURCE_DIR}/probe.bpf.c -o ${object}
   DEPENDS probe.bpf.c kernel.bpf.h members.bpf.h messages.h COMMAND_EXPAND_LISTS)
 target_sources(lo2s_syscall_io PRIVATE probe.c shapes.c)
 set_source_files_properties(probe.c PROPERTIES
