@@ -1,6 +1,7 @@
 """Fixtures: `box` runs any command, `record` records one both ways, `launch` with lo2s-run only."""
 import os
 import pwd
+import re
 import shutil
 import signal
 import subprocess
@@ -10,6 +11,8 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("harness")
+import host  # noqa: E402
+import skips  # noqa: E402
 from harness import ROOT, Installation, Recorder, Sandbox  # noqa: E402
 
 
@@ -19,6 +22,26 @@ def pytest_addoption(parser):
     parser.addoption("--stay-root", action="store_true",
                      help="when root, do not run commands as nobody")
     parser.addoption("--keep", action="store_true", help="keep the programs and traces")
+    parser.addoption("--strict-skips", action="store_true",
+                     help="fail a test whose skip does not follow from the machine; see skips.py")
+
+
+def pytest_sessionstart(session):
+    cache = Path(session.config.getoption("build_dir"), "CMakeCache.txt")
+    settings = cache.read_text().lower() if cache.exists() else ""
+    host.switched_off.update(re.findall(r"^lo2s_with_(\w+):bool=(?:off|0|false|no)$", settings,
+                                        re.M))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if not report.skipped or hasattr(report, "wasxfail"):
+        return
+    reason = report.longrepr[2].removeprefix("Skipped: ")
+    if item.config.getoption("strict_skips") and not skips.is_expected(reason):
+        report.outcome = "failed"
+        report.longrepr = f"skipped, which tests/e2e/skips.py does not expect here: {reason}"
 
 
 def pytest_configure():

@@ -9,7 +9,6 @@ from collections import defaultdict
 import otf2
 import pytest
 
-from devices import check_row
 from harness import TIMEOUT, Recorder
 
 IN_ACCESS = 1
@@ -96,12 +95,6 @@ class Machine:
         assert (result.status, result.stdout) == (125, "")
         assert not (self.folder / "trace").exists()
         return result.error_line()
-
-
-def needs_hardware(box, subject):
-    is_available, remark = check_row(box, subject)
-    if not is_available:
-        pytest.skip(remark)
 
 
 def scoped_series(trace):

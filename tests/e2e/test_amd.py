@@ -10,6 +10,7 @@ import pytest
 from devices import activities, check_row
 from hardware import Machine
 from harness import PROGRAMS, ROOT, line_of
+from host import has_amd_gpu, has_file
 from runs import lost
 
 OPTIONS = {"accel": "amd"}
@@ -148,9 +149,9 @@ def test_the_error_and_the_check_name_what_is_missing(machine, mode, words):
         machine.path("dev/kfd").unlink()
     else:
         machine.path("dev/kfd").chmod(mode)
-    available, remark = check_row(machine, "--accel amd")
-    if available and mode:
+    if mode and has_file("/opt/rocm*"):
         pytest.skip("needs a machine without ROCm")
+    available, remark = check_row(machine, "--accel amd")
     assert not available and words in remark
     assert machine.refusal("--accel", "amd") == f"lo2s: error: cannot use --accel amd: {remark}\n"
 
@@ -162,11 +163,12 @@ def test_the_library_is_found_by_rocm_path(machine, rocm):
 def test_on_a_real_gpu(launch):
     env = {name: os.environ[name] for name in ("ROCM_PATH", "LD_LIBRARY_PATH")
            if name in os.environ}
-    available, remark = check_row(launch.box, "--accel amd", env=env)
+    if not has_amd_gpu():
+        pytest.skip("needs an AMD GPU")
     compiler = shutil.which("hipcc") or shutil.which(
         Path(env.get("ROCM_PATH", "/opt/rocm")) / "bin/hipcc")
-    if not available or not compiler:
-        pytest.skip(remark or "needs hipcc")
+    if not compiler:
+        pytest.skip("needs hipcc")
     program = launch.box.folder / "saxpy"
     subprocess.run([compiler, "-O1", "-g", PROGRAMS / "hip_saxpy.hip", "-o", program], check=True)
     result = launch(program, options=OPTIONS, env=env)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import line_of, wait_until
+from host import has_library
 
 LARGE = 20 << 20
 # Ends once the writer has spooled something of the program, and so has looked at its file.
@@ -34,7 +35,7 @@ def test_names_lines_and_instructions_stay(box, launch, size, change):
     place(box, box.compile("hot_instruction"), "other")
     result = launch("sh", "-ec", f"cp first app; {SEEN}; {change}")
     assert_named(result)
-    if "+capstone" in box.run(box.launcher, "--version").stdout.split():
+    if has_library("capstone"):
         assert any(item.name == "instruction" and item.calling_context.region.name == "inner"
                    for item in result.trace.definitions.calling_context_properties)
 

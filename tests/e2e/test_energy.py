@@ -5,7 +5,8 @@ import otf2
 import pytest
 
 from devices import check_row
-from hardware import Machine, last_values, members, needs_hardware, scoped_series
+from hardware import Machine, last_values, members, scoped_series
+from host import has_energy_counters
 from reports import analysis, report
 from runs import Run, lost, recover
 from test_survival import await_checkpoint, kill_everything
@@ -219,6 +220,7 @@ def test_the_report_gives_joules_and_watts(box):
 
 @pytest.mark.as_root
 def test_on_hardware(box, launch):
-    needs_hardware(box, "energy, -X")
+    if not has_energy_counters():
+        pytest.skip("needs energy counters that the user can read")
     launch("sleep", "0.3", options=ENERGY)
     assert 0 < analysis(box)["energy"]["mean_watts"] < 20_000

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from host import needs_library
+
 SOURCES = "/sys/bus/event_source/devices"
 FORMAT = {"event": "config:0-7,32-35", "umask": "config:8-15", "inv": "config:23",
           "cmask": "config:24-31", "ldlat": "config1:0-15"}
@@ -34,11 +36,6 @@ def machine_with(box, pmus):
     if box.run(*prefix, "true").status:
         pytest.skip("this user cannot make a mount namespace")
     return prefix
-
-
-def needs(box, feature):
-    if f"+{feature}" not in box.run(box.launcher, "--version").stdout:
-        pytest.skip(f"built without {feature}")
 
 
 def first_sampler(box, event, prefix=(), env=None):
@@ -83,7 +80,7 @@ def test_encodings_match_perf(box, pmus, event):
     ("skl", "papi_br_msp:u", "BR_MISP_RETIRED:CONDITIONAL"),
 ])
 def test_encodings_match_libpfm(box, pmu, event, native):
-    needs(box, "papi" if event.startswith("papi") else "libpfm")
+    needs_library("papi" if event.startswith("papi") else "libpfm")
     env = {"LIBPFM_FORCE_PMU": pmu}
     expected = box.run(box.compile("pfm_encode"), native or event, env=env)
     if expected.status:
@@ -103,7 +100,7 @@ def test_encodings_match_libpfm(box, pmu, event, native):
     ("PAPI_DP_OPS", "papi", "count those: FP_ARITH:SCALAR_DOUBLE, FP_ARITH:128B_PACKED_DOUBLE"),
 ])
 def test_bad_event_stops_before_the_program(box, event, feature, words):
-    needs(box, feature)
+    needs_library(feature)
     result = box.run(*machine_with(box, PLAIN), box.launcher, "-e", event, "echo", "ran",
                      env=SKYLAKE)
     assert (result.status, result.stdout) == (125, "")

@@ -1,12 +1,12 @@
 """The I/O of processes that the library is not in."""
 import os
 import pwd
-import re
 import subprocess
 
 import pytest
 
 from harness import wait_until
+from host import may_load_bpf
 from traces import File
 
 DD = "dd if=/dev/zero of=data bs=1000 count=50"
@@ -14,10 +14,8 @@ DD = "dd if=/dev/zero of=data bs=1000 count=50"
 
 @pytest.fixture
 def bpf(box):
-    row = re.search(r"^(yes|no) +I/O of static programs, -p *(.*)",
-                    box.run(box.launcher, "--check").stdout, re.M)
-    if row[1] == "no":
-        pytest.skip(row[2])
+    if not may_load_bpf(box):
+        pytest.skip("may not load BPF programs, or the kernel does not suit them")
 
 
 def written(trace, path):
@@ -85,7 +83,7 @@ def test_no_posix_io(launch, bpf):
 
 
 def test_unrecorded_processes_are_named(box, record):
-    if re.search(r"^yes +I/O of static", box.run(box.launcher, "--check").stdout, re.M):
+    if may_load_bpf(box):
         pytest.skip("this user may load BPF programs")
     # Long enough for the writer to see it, as it is found from outside.
     result = record("sh", "-c", f"busybox sleep 0.2; {DD}; exit")

@@ -9,6 +9,7 @@ import _otf2
 import otf2
 import pytest
 
+from host import has_library
 MS, SECOND, HOUR = 10**6, 10**9, 3600 * 10**9
 EPOCH = 1_700_000_000 * SECOND
 BARRIER = 435 * SECOND
@@ -25,7 +26,7 @@ def merge(box, *inputs, output="merged", launcher=(), **keywords):
 
 
 def mpirun(box, ranks):
-    if not shutil.which("mpirun") or not program(box, "lo2s-merge-mpi").exists():
+    if not shutil.which("mpirun") or not has_library("mpi"):
         pytest.skip("needs Open MPI, and a build with it")
     settings = dict(btl="self,vader", pml="ob1", oob_tcp_if_include="lo", plm="isolated",
                     mpi_yield_when_idle="1")

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAMS, line_of
+from host import needs_library
 from reports import analysis
 
 TAIL_CALLS = "-foptimize-sibling-calls"
@@ -162,8 +163,7 @@ def assert_inlined_frames(trace):
 
 
 def pack_with_zstd(box, path):
-    if "+libzstd" not in box.run(box.launcher, "--version").stdout.split():
-        pytest.skip("built without libzstd")
+    needs_library("libzstd")
     if subprocess.run(["objcopy", "--compress-debug-sections=zstd", path]).returncode:
         pytest.skip("objcopy lacks zstd")
 

@@ -13,6 +13,7 @@ import pytest
 
 from devices import check_row
 from harness import PROGRAMS, ROOT, line_of, wait_until
+from host import has_vector_engine, may_count_on_cpus
 from runs import NORMAL_END, Run, lost
 
 OPTIONS = {"accel": "nec", "nec-check-interval": 5}
@@ -200,9 +201,8 @@ def test_attaching_finds_the_threads_of_the_process(box, veos):
 
 @pytest.mark.as_root
 def test_system_mode_takes_every_task_that_may_be_read(launch, veos):
-    available, remark = check_row(launch.box, "all CPUs")
-    if not available:
-        pytest.skip(remark)
+    if not may_count_on_cpus(launch.box):
+        pytest.skip("may not count on whole CPUs")
     run, _, _ = veos.start(launch, **{"all-cpus": True})
     task = threading.get_native_id()
     veos.script(2, 1, f"error {errno.EPERM}")
@@ -233,10 +233,11 @@ def test_the_error_and_the_check_name_what_is_missing(box, veos, engines, words)
 
 
 def test_on_a_real_engine(launch):
-    available, remark = check_row(launch.box, "--accel nec")
+    if not has_vector_engine():
+        pytest.skip("needs a vector engine")
     compiler = shutil.which("ncc") or shutil.which("/opt/nec/ve/bin/ncc")
-    if not available or not compiler:
-        pytest.skip(remark or "needs ncc")
+    if not compiler:
+        pytest.skip("needs ncc")
     program = launch.box.folder / "vector"
     subprocess.run([compiler, "-O1", "-g", PROGRAMS / "vector_program.c", "-o", program],
                    check=True)

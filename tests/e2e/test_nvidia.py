@@ -10,6 +10,7 @@ import pytest
 from devices import activities, check_row
 from hardware import Machine
 from harness import PROGRAMS, ROOT, line_of
+from host import has_nvidia_gpu, needs_library
 from runs import lost
 
 SUBJECT = "--accel nvidia"
@@ -20,10 +21,9 @@ SKIPPED = 77
 
 
 @pytest.fixture(scope="session")
-def toolkit(pytestconfig, installation):
+def toolkit(pytestconfig):
     """The paths that CMake has found."""
-    if "+cupti" not in subprocess.check_output([installation.launcher, "-V"], text=True):
-        pytest.skip("needs a build with the CUDA toolkit")
+    needs_library("cupti")
     cache = (Path(pytestconfig.getoption("build_dir")) / "CMakeCache.txt").read_text()
     found = dict(re.findall(r"^(CU(?:DA|PTI)_\w+):\w*PATH=(.*)", cache, re.M))
     return found | {"flags": [f"-I{ROOT}", f"-I{found['CUPTI_INCLUDE_DIR']}",
@@ -249,9 +249,8 @@ def test_the_choice_among_the_real_cuptis_functions(box, toolkit):
 
 def test_on_a_gpu(launch, toolkit):
     box, program = launch.box, launch.box.folder / "cuda_real"
-    is_usable, remark = check_row(box, SUBJECT)
-    if not is_usable:
-        pytest.skip(remark)
+    if not has_nvidia_gpu():
+        pytest.skip("needs an NVIDIA GPU")
     nvcc = Path(toolkit["CUDA_INCLUDE_DIR"]).with_name("bin") / "nvcc"
     if not nvcc.exists() and not (nvcc := Path(toolkit["CUDA_NVCC"])).exists():
         pytest.skip("needs nvcc")

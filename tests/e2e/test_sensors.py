@@ -5,9 +5,9 @@ import otf2
 import pytest
 
 from devices import check_row
-from hardware import Machine, last_values, members, needs_hardware, scoped_series
+from hardware import Machine, last_values, members, scoped_series
+from host import has_knobs, has_sensors, needs_library
 from runs import Run, lost
-from test_events import needs
 
 CHIP = "sys/class/hwmon/hwmon0"
 DIE = "standin-virtual-0/temp1 (Die 0)"
@@ -24,7 +24,7 @@ def machine(box):
 
 @pytest.fixture
 def hwmon(box, machine):
-    needs(box, "libsensors")
+    needs_library("libsensors")
     machine.put({"name": "standin", "temp1_input": 41500, "temp1_label": "Die 0",
                  "temp1_max": 90000, "fan1_input": 1200}, CHIP)
     return machine
@@ -74,7 +74,7 @@ def test_a_sensor_fails_for_a_while(box, hwmon):
 
 
 def test_without_sensors(box, machine):
-    needs(box, "libsensors")
+    needs_library("libsensors")
     assert "sensors-detect" in machine.refusal("-S")
     assert not check_row(machine, "sensors")[0]
 
@@ -136,13 +136,15 @@ def test_without_the_driver(machine):
 
 
 def test_sensors_on_hardware(box, launch):
-    needs_hardware(box, "sensors, -S")
+    if not has_sensors():
+        pytest.skip("needs sensors")
     assert scoped_series(launch("true", options={"sensors": True}).trace)
 
 
 @pytest.mark.as_root
 def test_knobs_on_hardware(box, launch):
-    needs_hardware(box, "x86_adapt knobs, -x")
+    if not has_knobs():
+        pytest.skip("needs x86_adapt")
     knob = box.run(box.launcher, "--list-knobs").stdout.splitlines()[-1].split()[0]
     trace = launch("true", options={"x86-adapt-knob": knob}).trace
     assert {name for name, _ in scoped_series(trace)} == {knob}

@@ -12,17 +12,13 @@ from pathlib import Path
 import pytest
 
 from harness import line_of, process_state, wait_until
+from host import needs_library
 from reports import analysis, report
 
 # Of the 200 or 300 samples that the programs give.
 ENOUGH = 100
 FRAME_POINTERS = ("-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer")
 INLINED = ("main", "outer", "middle", "inner")
-
-
-def needs_feature(box, name):
-    if f"+{name}" not in box.run(box.launcher, "--version").stdout.split():
-        pytest.skip(f"built without {name}")
 
 
 def needs_program(name):
@@ -36,7 +32,7 @@ def instructions(trace):
 
 @pytest.mark.parametrize("options", [{}, {"no-call-graph": True}], ids=["stacks", "leaves"])
 def test_instructions(box, launch, options):
-    needs_feature(box, "capstone")
+    needs_library("capstone")
     trace = launch(box.compile("hot_instruction"), options=options).trace
     line = line_of("hot_instruction.c", "pause")
     pauses = [context for context, text in instructions(trace) if text == "pause"]
@@ -100,7 +96,7 @@ def test_kernel_names(launch, unwind):
 @pytest.fixture
 def stripped(box):
     """A program without symbols. The folder `served` has them."""
-    needs_feature(box, "debuginfod")
+    needs_library("debuginfod")
     (box.folder / "served").mkdir()
     program = box.compile("inlined", "-Wl,--build-id")
     subprocess.run(["objcopy", "--only-keep-debug", program, box.folder / "served/debug"],

@@ -10,6 +10,7 @@ import pytest
 
 from devices import check_row
 from harness import wait_until
+from host import has_pmu, may_count_on_cpus, needs_library
 
 SOURCES = "/sys/bus/event_source/devices"
 CPU_CLOCK, PAGE_FAULTS = 0, 2
@@ -39,7 +40,7 @@ def labels(trace):
 
 @pytest.fixture
 def permitted(box):
-    if not check_row(box, "system counters")[0]:
+    if not may_count_on_cpus(box):
         pytest.skip("may not count on whole CPUs")
 
 
@@ -170,8 +171,9 @@ def test_counters_yield_to_another_users_run(box, with_pmus, event, flag, pauses
 
 @pytest.mark.as_root
 def test_a_papi_preset_counts_on_hardware(launch, box, permitted):
-    if "PAPI_TOT_INS" not in box.run(box.launcher, "--list-events").stdout:
-        pytest.skip("needs a PMU that PAPI knows")
+    needs_library("papi")
+    if not has_pmu():
+        pytest.skip("needs a PMU")
     trace = launch("true", options={"system-event": "PAPI_TOT_INS",
                                     "system-auto-pause": "off"}).trace
     assert sum(value for series in readings(trace)["PAPI_TOT_INS"].values()

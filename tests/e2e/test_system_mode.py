@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import process_state, wait_until
+from host import may_count_on_cpus
 from reports import analysis, by, report
 
 ONLINE = os.sysconf("SC_NPROCESSORS_ONLN")
@@ -20,8 +21,8 @@ as_root = pytest.mark.as_root
 @pytest.fixture
 def system(box):
     """The command, where this machine lets root record its CPUs."""
-    if not re.search(r"^yes +all CPUs", box.run(box.launcher, "--check").stdout, re.M):
-        pytest.skip("even root may not record all CPUs here")
+    if not may_count_on_cpus(box):
+        pytest.skip("may not count on whole CPUs")
     return [box.launcher, "-o", "trace"]
 
 
@@ -195,7 +196,7 @@ def test_records_that_find_the_buffer_full_are_counted(box, system):
 
 
 def test_without_the_privilege_it_names_the_remedy(box):
-    if re.search(r"^yes +all CPUs", box.run(box.launcher, "--check").stdout, re.M):
+    if may_count_on_cpus(box):
         pytest.skip("this user may record all CPUs")
     for command in ["-a"], ["-A", "touch", "ran"]:
         result = box.run(box.launcher, *command)
