@@ -93,6 +93,8 @@ struct area {
 	_Atomic uint64_t dropped_while_stuck, dropped_without_ring;
 	/** In which the library stopped recording, for a seccomp filter or Valgrind. */
 	_Atomic uint64_t passive_processes;
+	/** That said HELLO_GAVE_UP. */
+	_Atomic uint64_t unanswered_processes;
 	/** In which the library could not hook stdio. */
 	_Atomic uint64_t processes_without_stdio;
 

@@ -13,12 +13,13 @@
 #include "common/launch.h"
 
 /** Raise it with any change to this file, area.h, ring.h or the records. */
-#define HANDSHAKE_VERSION 6
+#define HANDSHAKE_VERSION 7
 
 enum hello_kind {
 	HELLO_PROCESS, /**< The library was loaded. The welcome carries the area's descriptor. */
 	HELLO_THREAD,  /**< May carry the descriptors of the thread's events. */
 	HELLO_INHERIT, /**< Asks for events that the thread's children inherit. */
+	HELLO_GAVE_UP, /**< HELLO_PROCESS got no answer, so the process runs unrecorded. */
 };
 
 struct hello {
@@ -52,6 +53,45 @@ static inline socklen_t session_address(const char *name, struct sockaddr_un *re
 	for (; name[length] && length < SESSION_NAME_SIZE - 1; length++)
 		ret->sun_path[length + 1] = name[length];
 	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
+}
+
+enum session_socket {
+	SOCKET_HANDSHAKES,
+	/**
+	 * A datagram socket that the writer keeps empty. A process that has waited for an answer in
+	 * vain fills its queue, and so tells all others, also those without the shared area.
+	 */
+	SOCKET_STALL_FLAG,
+	SESSION_SOCKET_COUNT,
+};
+
+#define SOCKET_FOLDER "/dev/shm/"
+#define SOCKET_FILE_PREFIX ".lo2s-"
+
+static inline socklen_t end_socket_address(struct sockaddr_un *address, char *end,
+					   enum session_socket which)
+{
+	if (which == SOCKET_STALL_FLAG)
+		end = stpcpy(end, ".stall");
+	return (socklen_t)(end - (char *)address);
+}
+
+static inline socklen_t socket_abstract_address(const char *session, enum session_socket which,
+						struct sockaddr_un *ret)
+{
+	socklen_t size = session_address(session, ret);
+	return end_socket_address(ret, (char *)ret + size, which);
+}
+
+/** An abstract name holds in one network namespace only, so each socket also has a file. */
+static inline socklen_t socket_file_address(const char *session, enum session_socket which,
+					    struct sockaddr_un *ret)
+{
+	*ret = (struct sockaddr_un){ .sun_family = AF_UNIX };
+	char *end = stpcpy(ret->sun_path, SOCKET_FOLDER SOCKET_FILE_PREFIX);
+	for (size_t i = 0; session[i] && i < SESSION_NAME_SIZE - 1; i++)
+		*end++ = (char)(session[i] == '/' ? '-' : session[i]);
+	return end_socket_address(ret, end, which);
 }
 
 /** Like stpcpy, for a number in decimal. */

@@ -1,7 +1,7 @@
 add_library(lo2s_preload SHARED
   accelerator.c call_path.c copy_budget.c environment.c exit.c identity.c imports.c lookup.c
-  processes.c real.c record.c sandbox.c seccomp.c slots.c spawn_writer.c start.c text.c threads.c
-  writer_link.c
+  namespaces.c processes.c real.c record.c sandbox.c seccomp.c slots.c spawn_writer.c stack_room.c
+  start.c text.c threads.c writer_link.c writer_sockets.c
   api/calls.c api/kernel.c
   io/aio.c io/call.c io/control.c io/descriptors.c io/metadata.c io/open.c io/paths.c io/stdio.c
   io/dprintf.c io/system_calls.c io/transfer.c)

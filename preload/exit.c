@@ -6,6 +6,7 @@
 #include "preload/api/kernel.h"
 #include "preload/lookup.h"
 #include "preload/real.h"
+#include "preload/stack_room.h"
 #include "preload/writer_link.h"
 
 /** glibc keeps this one for setuid and the like, and so lets no thread block it. */
@@ -55,6 +56,8 @@ static void freeze_other_threads(void)
 		void (*restorer)(int signal);
 		uint64_t mask;
 	} action = { freeze, SA_ONSTACK | HAS_RESTORER, freeze, UINT64_MAX };
+	/* The kernel ends the process by SIGSEGV if a signal's frame does not fit. */
+	stacks_make_room_for_signal();
 	if (sys(rt_sigaction, FREEZING_SIGNAL, &action, NULL, sizeof(action.mask)) == 0)
 		sys(kill, library.process->native_pid, FREEZING_SIGNAL);
 }

@@ -30,6 +30,21 @@ static void follow_time_namespace(void)
 		identity_accept_clock(&welcome);
 }
 
+/* The kernel lets only a process with one thread enter a time namespace. */
+void identity_after_setns(void)
+{
+	struct welcome welcome;
+	if (time_namespace() == library.time_namespace && library.time_namespace)
+		return;
+	if (writer_greet(library.session, HELLO_PROCESS, NULL, &welcome, NULL) != 0)
+		return;
+	identity_accept_clock(&welcome);
+	/* Each ring gets a new owner record, which has the offset. */
+	self.gate = GATE_CLOSED;
+	for (size_t i = 0; i < LANE_COUNT; i++)
+		self.lanes[i].tid = 0;
+}
+
 /** Call with signals blocked. */
 static void notice_fork(void)
 {

@@ -8,6 +8,9 @@ void identity_accept(const struct welcome *welcome);
 /** The same for the part that only the answer to HELLO_PROCESS has. */
 void identity_accept_clock(const struct welcome *welcome);
 
+/** Call with signals blocked. */
+void identity_after_setns(void);
+
 /**
  * Notices a fork, a new thread or a vfork.
  *

@@ -7,6 +7,7 @@
 
 #include "preload/exit.h"
 #include "preload/io/system_calls.h"
+#include "preload/namespaces.h"
 #include "preload/pages.h"
 #include "preload/real.h"
 #include "preload/seccomp.h"
@@ -96,6 +97,8 @@ __attribute__((used)) static void *before_syscall(int number, unsigned long a, u
 		before_seccomp(true, 0);
 	else if (number == SYS_exit_group)
 		exit_through(next, (int)a);
+	else if (number == SYS_setns)
+		return (void *)setns_by_number;
 	return system_call_is_recorded(number) ? (void *)system_call_record : next;
 }
 

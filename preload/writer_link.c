@@ -6,7 +6,9 @@
 #include "common/rank.h"
 #include "preload/environment.h"
 #include "preload/text.h"
+#include "preload/writer_sockets.h"
 
+#define FIRST_SLICE_NS (2 * NS_PER_MS)
 #define STUCK_AFTER_SLICES (2 * NS_PER_S / WAIT_SLICE_NS)
 
 static bool stderr_is_the_runs(void)
@@ -84,52 +86,90 @@ static bool peer_is_trusted(int connection)
 	return peer.uid == 0 || peer.uid == sys(geteuid) || peer.uid == sys(getuid);
 }
 
-static long connect_patiently(int connection, const char *session)
+struct handshake {
+	const char *session;
+	int connection;
+	struct patience patience;
+	uint32_t slices;
+};
+
+/** The first is short, so that a writer that is known to be stuck costs next to nothing. */
+static struct timespec next_slice(const struct handshake *handshake)
 {
-	struct sockaddr_un address;
-	socklen_t size = session_address(session, &address);
-	struct patience patience = { 0 };
-	for (bool waited = false; writer_worth_waiting(&patience, waited); waited = true) {
-		long result = sys(connect, connection, &address, size);
+	return timespec_from_ns(handshake->slices ? WAIT_SLICE_NS : FIRST_SLICE_NS);
+}
+
+/** Call after a slice in which nothing came. */
+static bool keep_waiting(struct handshake *handshake)
+{
+	if (stall_flag_is_raised(handshake->session))
+		return false;
+	/* Progress is the drain's, and says nothing of the thread that is to answer. */
+	if (++handshake->slices < 8 * STUCK_AFTER_SLICES &&
+	    writer_worth_waiting(&handshake->patience, true))
+		return true;
+	stall_flag_raise(handshake->session);
+	return false;
+}
+
+static long connect_patiently(struct handshake *handshake)
+{
+	if (!writer_worth_waiting(&handshake->patience, false))
+		return -ETIMEDOUT;
+	do {
+		long result = writer_connect(handshake->connection, handshake->session,
+					     SOCKET_HANDSHAKES);
 		if (result != -EAGAIN)
 			return result;
-		struct timespec slice = timespec_from_ns(WAIT_SLICE_NS);
+		struct timespec slice = next_slice(handshake);
 		sys(nanosleep, &slice);
-	}
+	} while (keep_waiting(handshake));
 	return -ETIMEDOUT;
 }
 
-static long receive_welcome(int connection, struct welcome *ret, int *area_fd_ret)
+static long receive_welcome(struct handshake *handshake, struct welcome *ret, int *area_fd_ret)
 {
-	struct patience patience = { 0 };
-	/* Progress is the drain's, and says nothing of the thread that is to answer. */
-	uint64_t slices = 0;
-	for (bool timed_out = false;
-	     slices++ < 8 * STUCK_AFTER_SLICES && writer_worth_waiting(&patience, timed_out);) {
-		struct timespec slice = timespec_from_ns(WAIT_SLICE_NS);
-		struct pollfd reply = { connection, POLLIN, 0 };
-		long ready = sys(ppoll, &reply, 1, &slice);
-		timed_out = ready <= 0;
-		if (timed_out)
+	do {
+		struct timespec slice = next_slice(handshake);
+		struct pollfd reply = { handshake->connection, POLLIN, 0 };
+		if (sys(ppoll, &reply, 1, &slice) <= 0)
 			continue;
 		int fds[THREAD_EVENT_COUNT];
-		long size = receive_with_fds(connection, ret, sizeof(*ret), fds);
+		long size = receive_with_fds(handshake->connection, ret, sizeof(*ret), fds);
 		if (area_fd_ret)
 			*area_fd_ret = fds[0];
 		else if (fds[0] >= 0)
 			sys(close, fds[0]);
 		return size == sizeof(*ret) ? 0 : -ECONNREFUSED;
-	}
+	} while (keep_waiting(handshake));
 	return -ETIMEDOUT;
+}
+
+static int open_connection(void)
+{
+	return (int)sys(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK);
+}
+
+/** The hello stays in the socket's queue until the writer runs again. */
+static void report_giving_up(const char *session, struct hello hello)
+{
+	int connection = open_connection();
+	if (connection < 0)
+		return;
+	hello.kind = HELLO_GAVE_UP;
+	if (writer_connect(connection, session, SOCKET_HANDSHAKES) == 0)
+		send_with_fds(connection, &hello, sizeof(hello), NULL, 0);
+	sys(close, connection);
 }
 
 int writer_greet(const char *session, enum hello_kind kind, const int *events,
 		 struct welcome *welcome_ret, int *area_fd_ret)
 {
-	int connection = (int)sys(socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK);
+	int connection = open_connection();
 	if (connection < 0)
 		return connection;
-	long result = connect_patiently(connection, session);
+	struct handshake handshake = { .session = session, .connection = connection };
+	long result = connect_patiently(&handshake);
 	if (!result && !library.area && !peer_is_trusted(connection))
 		result = -ECONNREFUSED;
 	struct hello hello = { HANDSHAKE_VERSION, kind, (int32_t)sys(getpid), (int32_t)sys(gettid),
@@ -141,7 +181,9 @@ int writer_greet(const char *session, enum hello_kind kind, const int *events,
 		result = send_with_fds(connection, &hello, sizeof(hello), events,
 				       events ? THREAD_EVENT_COUNT : 0);
 	if (result > 0)
-		result = receive_welcome(connection, welcome_ret, area_fd_ret);
+		result = receive_welcome(&handshake, welcome_ret, area_fd_ret);
 	sys(close, connection);
+	if (result == -ETIMEDOUT && !library.area)
+		report_giving_up(session, hello);
 	return result == -EPIPE ? -ECONNREFUSED : (int)result;
 }

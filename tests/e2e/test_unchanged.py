@@ -113,6 +113,14 @@ def test_exits(box, record, how, output, thread):
     assert written(result.trace, "handler.dat") == bool(output)
 
 
+@pytest.mark.parametrize("state", ["sleeps", "spins"])
+@pytest.mark.parametrize("thread", ["first", "second"])
+def test_exit_while_a_thread_has_no_stack_left(box, record, thread, state):
+    command = box.compile("full_stack"), thread, state
+    assert box.run(*command).status == 5
+    assert record(*command, status=5).trace.properties["LO2S::EXIT_STATUS"] == "5"
+
+
 def test_a_clone_on_its_parents_storage_is_counted_as_lost(box, record):
     result = record(box.compile("shared_clone"))
     assert written(result.trace, "parent.dat") == 500

@@ -32,6 +32,7 @@ struct drain {
 	struct clock_map ticks;
 	uint64_t horizon, now;
 	uint64_t damaged, dropped_while_stuck, dropped_without_ring, passive_processes;
+	uint64_t unanswered_processes;
 	union {
 		struct record header;
 		struct owner_record owner;
@@ -301,6 +302,9 @@ static void report_losses(struct drain *drain)
 	report_drops(drain, &drain->dropped_while_stuck, area->dropped_while_stuck,
 		     "the program's events were dropped while the writer made no progress; keep "
 		     "it running, write to a quicker disk, or raise --ringbuf-size");
+	report_drops(drain, &drain->unanswered_processes, area->unanswered_processes,
+		     "processes started while the writer did not answer, so their OpenMP and I/O "
+		     "are missing; keep the writer running");
 	report_drops(drain, &drain->dropped_without_ring, area->dropped_without_ring,
 		     "the program's events came from threads without an event ring; there are at "
 		     "most 8192, fewer under ulimit -v or -f, and none for a raw clone that shares "
@@ -352,6 +356,12 @@ void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy)
 	if (unrecorded)
 		catalog_note(&model->catalog, unrecorded);
 	report_losses(drain);
+	/* Those that got no answer are among these, and have been counted. */
+	if (io_remedy)
+		report_drops(drain, &drain->unanswered_processes, model->unrecorded.out_of_reach,
+			     "processes loaded the library but did not reach the writer, so their "
+			     "OpenMP and I/O are missing; let them share its network namespace or "
+			     "its /dev/shm, and set no strict seccomp filter");
 	api_deinit(model);
 	collected_deinit(&model->collected);
 	io_deinit(model);

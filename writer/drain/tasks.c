@@ -279,7 +279,7 @@ static void follow_image(struct model *model, struct process *process,
 	if (seen->kind == OBSERVED_EXEC) {
 		if (image->began_with_exec)
 			unrecorded_end_image(&model->unrecorded, image, process->name);
-		*image = (struct image){ .began_with_exec = true };
+		*image = (struct image){ .began_with_exec = true, .exec_time = seen->time };
 	} else if (seen->kind == OBSERVED_FOUND && seen->tid == seen->pid &&
 		   strcmp(process->name, (const char *)seen->data) != 0) {
 		/* Only the new name tells of an exec that came before the task had events. */
@@ -342,8 +342,12 @@ void tasks_end_all(struct model *model, uint64_t time)
 	ARRAY(struct process *) all = { 0 };
 	table_for_each (entry, &model->processes)
 		array_append(&all, (struct process *)(uintptr_t)entry->value);
-	array_for_each (process, &all)
+	array_for_each (process, &all) {
+		struct image *image = &(*process)->image;
+		image->may_be_starting =
+			(*process)->threads.count && time < image->exec_time + NS_PER_S;
 		process_end(model, *process, time);
+	}
 	array_free(&all);
 	table_free(&model->processes);
 	table_free(&model->threads);

@@ -2,10 +2,13 @@
 
 #include <inttypes.h>
 
+#include "common/launch.h"
+
 void image_observe_mapping(struct image *image, const char *path)
 {
 	const char *name = basename(path);
 	image->has_code = true;
+	image->has_library |= !strcmp(name, basename(PRELOAD_PATH));
 	image->has_loader |= !strncmp(name, "ld-linux", strlen("ld-linux"));
 	image->has_libc |= !strncmp(name, "libc.so", strlen("libc.so")) ||
 			   !strncmp(name, "libc-", strlen("libc-"));
@@ -18,6 +21,10 @@ void unrecorded_end_image(struct unrecorded *list, const struct image *image, co
 	bool never_ran = image->began_with_exec && !image->has_code;
 	if (image->has_io_source || ended_in_loader || never_ran)
 		return;
+	if (image->has_library && image->began_with_exec) {
+		list->out_of_reach += !image->may_be_starting;
+		return;
+	}
 	list->count++;
 	for (size_t i = 0; i < list->name_count; i++) {
 		if (!strcmp(list->names[i], name))

@@ -9,11 +9,14 @@
 struct image {
 	bool has_io_source;
 	bool began_with_exec; /**< Otherwise it may be a child on its way to one. */
-	bool has_code, has_loader, has_libc;
+	bool has_code, has_loader, has_libc, has_library;
+	bool may_be_starting; /**< The trace ends so soon that it may not have joined yet. */
+	uint64_t exec_time;
 };
 
 struct unrecorded {
-	uint64_t count;
+	uint64_t out_of_reach; /**< Those that have loaded the library, and never joined. */
+	uint64_t count;	       /**< The others. */
 	size_t name_count;
 	bool has_more_names;
 	char names[MAX_UNRECORDED_NAMES][TASK_NAME_SIZE];

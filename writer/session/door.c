@@ -2,31 +2,65 @@
 
 #include <inttypes.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 
 #include "common/log.h"
 #include "common/rank.h"
+#include "writer/session/socket_files.h"
 
 #define MAX_WAITING_CONNECTIONS 1024
 #define FEWEST_DESCRIPTORS 32
 /** A flood of connections must leave time for the writer's other inputs. */
 #define ACCEPTS_PER_TURN 64
+#define DATAGRAMS_PER_TURN 1024
 
-static int listen_at(struct door *door, const char *name)
+enum socket_place {
+	PLACE_ABSTRACT,
+	PLACE_FILE,
+};
+
+static bool bind_at(int fd, const char *name, enum session_socket which, enum socket_place place)
 {
+	if (place == PLACE_FILE)
+		return socket_file_bind(fd, name, which);
 	struct sockaddr_un address;
-	socklen_t size = session_address(name, &address);
-	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	/* Edge-triggered, or a connection that cannot be accepted would make us spin. */
-	struct epoll_event event = { EPOLLIN | EPOLLET, { .fd = fd } };
-	if (fd >= 0 && bind(fd, (struct sockaddr *)&address, size) == 0 &&
-	    listen(fd, SOMAXCONN) == 0 && epoll_ctl(door->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0)
-		return fd;
+	socklen_t size = socket_abstract_address(name, which, &address);
+	return bind(fd, (struct sockaddr *)&address, size) == 0;
+}
+
+static bool open_socket(struct door *door, const char *name, enum session_socket which,
+			enum socket_place place)
+{
+	int type = which == SOCKET_HANDSHAKES ? SOCK_SEQPACKET : SOCK_DGRAM;
+	int fd = socket(AF_UNIX, type | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (fd < 0)
+		return false;
+	bool is_open = bind_at(fd, name, which, place);
+	struct epoll_event event = { EPOLLIN, { .fd = fd } };
+	if (is_open && which == SOCKET_HANDSHAKES) {
+		is_open = listen(fd, SOMAXCONN) == 0;
+		/* Edge-triggered, or a connection that cannot be accepted would make us spin. */
+		event.events |= EPOLLET;
+	}
+	if (is_open && epoll_ctl(door->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0) {
+		array_append(&door->sockets[which], fd);
+		return true;
+	}
 	int error = errno;
-	cleanup_close(&fd);
+	close(fd);
 	errno = error;
-	return -1;
+	return false;
+}
+
+/** @return false if that for the handshakes cannot be opened. */
+static bool open_sockets(struct door *door, const char *name, enum socket_place place)
+{
+	if (!open_socket(door, name, SOCKET_HANDSHAKES, place))
+		return false;
+	open_socket(door, name, SOCKET_STALL_FLAG, place);
+	return true;
 }
 
 bool door_open(struct door *door)
@@ -34,6 +68,12 @@ bool door_open(struct door *door)
 	/* A connection that cannot be accepted would leave its thread waiting. */
 	if (sysconf(_SC_OPEN_MAX) < FEWEST_DESCRIPTORS) {
 		log_error("the writer needs %d descriptors; raise ulimit -Hn", FEWEST_DESCRIPTORS);
+		return false;
+	}
+	door->area = mmap(NULL, sizeof(*door->area), PROT_READ | PROT_WRITE, MAP_SHARED,
+			  door->area_fd, 0);
+	if (door->area == MAP_FAILED) {
+		log_error("cannot map the shared memory: %m; raise ulimit -v");
 		return false;
 	}
 	door->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -45,26 +85,19 @@ bool door_open(struct door *door)
 	if (getrandom(&unique, sizeof(unique), GRND_NONBLOCK) != sizeof(unique))
 		unique = clock_read(CLOCK_REALTIME);
 	snprintf(door->name, sizeof(door->name), "lo2s/%016" PRIx64, unique);
-	door->listeners[0] = listen_at(door, door->name);
-	if (door->listeners[0] < 0) {
+	if (!open_sockets(door, door->name, PLACE_ABSTRACT)) {
 		log_error("cannot create the writer's socket: %m; allow Unix sockets, and raise "
 			  "ulimit -n");
 		return false;
 	}
+	if (!door->first_pid)
+		return true;
+	socket_files_remove_stale();
+	open_sockets(door, door->name, PLACE_FILE);
 	char alias[SESSION_NAME_SIZE];
 	session_alias(door->first_pid, alias);
-	door->listeners[1] = door->first_pid ? listen_at(door, alias) : -1;
+	open_sockets(door, alias, PLACE_ABSTRACT);
 	return true;
-}
-
-void door_close(struct door *door)
-{
-	for (size_t i = 0; i < COUNT_OF(door->listeners); i++)
-		cleanup_close(&door->listeners[i]);
-	array_for_each (connection, &door->connections)
-		close(*connection);
-	array_free(&door->connections);
-	close(door->epoll_fd);
 }
 
 static struct ucred peer_of(int connection)
@@ -108,6 +141,12 @@ static int check_hello(struct door *door, const struct hello *hello, long size, 
 	return tid > 0 && task_exists(pid, tid) ? tid : 0;
 }
 
+static bool has_given_up(const struct hello *hello, long size)
+{
+	return size == sizeof(*hello) && hello->version == HANDSHAKE_VERSION &&
+	       hello->kind == HELLO_GAVE_UP;
+}
+
 /** @return false if the hello is still to come. */
 static bool answer(struct door *door, int connection)
 {
@@ -116,6 +155,8 @@ static bool answer(struct door *door, int connection)
 	long size = receive_with_fds(connection, &hello, sizeof(hello), events);
 	if (size == -EAGAIN)
 		return false;
+	if (has_given_up(&hello, size))
+		door->area->unanswered_processes++;
 	int pid = peer_of(connection).pid, tid = check_hello(door, &hello, size, pid);
 	/*
 	 * Another user's descriptors could be anything, and root can open the events itself. Those
@@ -189,15 +230,66 @@ static void answer_late(struct door *door, int connection)
 	}
 }
 
+static void lower_stall_flag(int fd)
+{
+	for (int i = 0; i < DATAGRAMS_PER_TURN; i++) {
+		if (recv(fd, &(char){ 0 }, 1, 0) < 0)
+			return;
+	}
+}
+
+static bool is_socket(const struct door *door, enum session_socket which, int fd)
+{
+	array_for_each (own, &door->sockets[which]) {
+		if (*own == fd)
+			return true;
+	}
+	return false;
+}
+
 void door_serve(struct door *door)
 {
 	struct epoll_event events[32];
 	int count = epoll_wait(door->epoll_fd, events, COUNT_OF(events), 0);
 	for (int i = 0; i < count; i++) {
 		int fd = events[i].data.fd;
-		if (fd == door->listeners[0] || fd == door->listeners[1])
+		if (is_socket(door, SOCKET_HANDSHAKES, fd))
 			accept_some(door, fd);
+		else if (is_socket(door, SOCKET_STALL_FLAG, fd))
+			lower_stall_flag(fd);
 		else
 			answer_late(door, fd);
 	}
+}
+
+/** A writer that was stopped until the end has yet to hear of the processes that gave up. */
+static void count_last_hellos(struct door *door)
+{
+	array_for_each (listener, &door->sockets[SOCKET_HANDSHAKES]) {
+		for (int i = 0; i <= SOMAXCONN; i++) {
+			AUTO_CLOSE int connection = accept4(*listener, NULL, NULL, SOCK_CLOEXEC);
+			if (connection < 0)
+				break;
+			struct hello hello = { 0 };
+			long size = recv(connection, &hello, sizeof(hello), MSG_DONTWAIT);
+			if (has_given_up(&hello, size) && may_enter(door, peer_of(connection)))
+				door->area->unanswered_processes++;
+		}
+	}
+}
+
+void door_close(struct door *door)
+{
+	socket_files_remove(door->name);
+	count_last_hellos(door);
+	for (size_t which = 0; which < SESSION_SOCKET_COUNT; which++) {
+		array_for_each (fd, &door->sockets[which])
+			close(*fd);
+		array_free(&door->sockets[which]);
+	}
+	array_for_each (connection, &door->connections)
+		close(*connection);
+	array_free(&door->connections);
+	close(door->epoll_fd);
+	munmap(door->area, sizeof(*door->area));
 }

@@ -14,7 +14,8 @@ struct door {
 	bool first_waits; /**< No launcher does. */
 
 	int epoll_fd; /**< Readable when door_serve() is due. */
-	int listeners[2];
+	id_list sockets[SESSION_SOCKET_COUNT];
+	struct area *area;   /**< Its header only. */
 	id_list connections; /**< Those whose hello has not come yet, oldest first. */
 	size_t max_connections;
 	uint64_t opened_at; /**< On CLOCK_BOOTTIME. */
