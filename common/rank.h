@@ -32,11 +32,16 @@ static inline int rank_from(variable_reader *read)
 		rank = rank_in_variable(read, "PMIX_RANK");
 	if (rank == NO_RANK)
 		rank = rank_in_variable(read, "PMI_RANK");
+	/* Hydra sets this in its place under -pmi-port. */
+	if (rank == NO_RANK)
+		rank = rank_in_variable(read, "PMI_ID");
 	/*
 	 * Slurm comes last: under mpirun, its number is that of the node's daemon. A batch script
-	 * has the number 0 too, but is no step that srun has started.
+	 * has the number 0 too, but is no step that srun has started. Such special steps have no
+	 * id, or one just below 2^32, which may be printed as a negative number.
 	 */
-	if (rank == NO_RANK && (read("SLURM_STEP_ID") || !read("SLURM_JOB_ID")))
+	bool is_ordinary_step = rank_in_variable(read, "SLURM_STEP_ID") != NO_RANK;
+	if (rank == NO_RANK && (is_ordinary_step || !read("SLURM_JOB_ID")))
 		rank = rank_in_variable(read, "SLURM_PROCID");
 	return rank;
 }

@@ -118,6 +118,20 @@ def test_srun_as_the_program_shows_the_right_order(box, record):
     assert "LO2S::RANK" not in result.trace.properties
 
 
+@pytest.mark.parametrize("step", [-5, -6, 0xfffffffa, 0xfffffffb, 0xfffffffc])
+def test_slurms_special_steps_are_no_ranks(record, step):
+    result = record("true", options={"ranks": 1},
+                    env={"SLURM_JOB_ID": 9, "SLURM_STEP_ID": step, "SLURM_PROCID": 0})
+    assert "LO2S::RANK" not in result.trace.properties
+
+
+@pytest.mark.parametrize("env", [
+    {"SLURM_JOB_ID": 9, "SLURM_STEP_ID": 0, "SLURM_PROCID": 3},
+    {"SLURM_JOB_ID": 9, "SLURM_STEP_ID": 0, "SLURM_PROCID": 0, "PMI_ID": 3}], ids=["srun", "hydra"])
+def test_the_rank_comes_from_the_innermost_launcher(record, env):
+    assert record("true", env=env).trace.properties["LO2S::RANK"] == "3"
+
+
 def test_a_session_of_another_node_harms_nothing(box, record):
     result = record.start("echo", "mine", env={"LO2S_SESSION": "lo2s/elsewhere", "PMI_RANK": 0}
                           ).wait()
