@@ -1,6 +1,6 @@
 add_library(lo2s_common STATIC
-  cgroup.c clock_map.c installation.c json_writer.c lazy_library.c log.c memory.c nearest.c
-  option_text.c procfs.c shell_word.c string_set.c table.c)
+  cgroup.c clock_map.c installation.c json_writer.c lazy_library.c loadable_path.c log.c memory.c
+  nearest.c option_text.c procfs.c shell_word.c string_set.c table.c)
 target_link_libraries(lo2s_common PUBLIC ${CMAKE_DL_LIBS} Threads::Threads)
 
 add_subdirectory(events)

@@ -1,5 +1,6 @@
 /* lo2s-run: starts the writer and the program, and ends as the program did. */
 #include "common/installation.h"
+#include "common/loadable_path.h"
 #include "common/log.h"
 #include "launcher/descriptors.h"
 #include "launcher/program.h"
@@ -36,13 +37,10 @@ static void hold_signals(struct program_setup *setup)
 /** @return Only after an error. */
 static void record(const struct options *options, const char *writer_path, char **argv)
 {
-	AUTO_FREE char *library = installed_file(PRELOAD_PATH, R_OK);
-	if (strpbrk(library, " :")) {
-		log_error("LD_PRELOAD cannot carry '%s'; move lo2s to a path without spaces and "
-			  "colons",
-			  library);
+	AUTO_FREE char *installed = installed_file(PRELOAD_PATH, R_OK);
+	AUTO_FREE char *library = loadable_path(installed);
+	if (!library)
 		return;
-	}
 	struct program_setup setup = { .arguments = options->arguments, .library = library };
 	if (!options_identity(options, &setup.identity))
 		return;

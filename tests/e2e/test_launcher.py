@@ -33,13 +33,6 @@ def test_no_program(launch):
     assert result.status == 125 and "no program" in result.error_line()
 
 
-def test_a_path_that_ld_preload_cannot_carry(box):
-    for part in box.launcher.parent, box.library.parent:
-        shutil.copytree(part, box.folder / "my tools" / part.name)
-    result = box.run("my tools/bin/lo2s-run", "true")
-    assert result.status == 125 and "without spaces" in result.error_line()
-
-
 def unusual_state():
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1, signal.SIGRTMAX})
     for number in signal.SIGCHLD, signal.SIGINT, signal.SIGHUP:
@@ -166,3 +159,18 @@ def test_another_user(launch, option):
 def test_an_unknown_user(launch):
     result = launch.start("true", options={"as-user": "no such user"}).wait()
     assert result.status == 125 and "'no such user'" in result.error_line()
+
+
+@pytest.mark.parametrize("name", ["with space", "with:colon"])
+def test_a_prefix_that_ld_preload_cannot_carry(box, launch, name):
+    for part in box.launcher.parent, box.library.parent:
+        shutil.copytree(part, box.folder / name / part.name, symlinks=True)
+    box.launcher = box.folder / name / "bin/lo2s-run"
+    for output in "first", "second":
+        result = launch("sh", "-c", "cd / && /bin/echo $LD_PRELOAD >$HOME/out",
+                        options={"output-trace": output}, env={"TMPDIR": box.folder})
+        assert "ld.so" not in result.stderr
+        assert result.trace.files[str(box.folder / "out")].writes == 1
+    # A process that outlives the run still finds it.
+    assert os.path.samefile((box.folder / "out").read_text().strip(),
+                            box.folder / name / "lib" / box.library.name)

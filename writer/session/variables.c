@@ -2,6 +2,7 @@
 
 #include "accelerators/backend.h"
 #include "common/installation.h"
+#include "common/loadable_path.h"
 #include "common/log.h"
 
 static bool add_variable(struct writer_ready *ready, const char *name, const char *value)
@@ -50,7 +51,11 @@ static bool add_backend(const struct backend *backend, bool is_attached, struct 
 	}
 	if (!backend->variable)
 		return true;
-	AUTO_FREE char *library = installed_path(backend->library), *others = other_tools(backend);
+	AUTO_FREE char *installed = installed_path(backend->library);
+	AUTO_FREE char *library = loadable_path(installed);
+	if (!library)
+		return false;
+	AUTO_FREE char *others = other_tools(backend);
 	/* rocprofiler-sdk skips what follows the last colon of a list. */
 	AUTO_FREE char *value = *others ? xasprintf("%s:%s:", others, library) : xstrdup(library);
 	return add_variable(ready, backend->variable, value);
