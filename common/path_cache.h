@@ -1,7 +1,8 @@
 /*
  * The call paths that records refer to, in the shared area. The writer unwinds a path once and
  * notes where on the stack its return addresses lie. The library then recognises the path by
- * comparing those few words. Entries are only ever added.
+ * comparing those few words. Entries are added until the cache is full. When a path that found
+ * no room proves hot, the writer empties the cache, and the paths still in use come back.
  */
 #pragma once
 
@@ -50,7 +51,9 @@ struct path_entry {
 /** Entries are linked by their distance from the start of this; 0 ends a list. */
 struct path_cache {
 	_Atomic uint32_t buckets[PATH_BUCKETS];
-	_Atomic uint64_t is_full;
+	_Atomic uint32_t is_full;
+	/** Rises before any entry is overwritten. What was read holds only if this has stayed. */
+	_Atomic uint32_t generation;
 };
 
 static inline uint64_t path_hash(uint64_t hash, uint64_t word)

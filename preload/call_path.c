@@ -47,24 +47,45 @@ static inline void *cache_at(uint32_t distance)
 	return chunk == CHUNK_UNAVAILABLE ? NULL : chunk + distance % PATH_CHUNK_SIZE;
 }
 
+/** Whether all that has been read from the cache is still of that generation. */
+static inline bool is_current(struct path_cache *cache, uint32_t generation)
+{
+	atomic_thread_fence(memory_order_acquire);
+	return likely(atomic_load_explicit(&cache->generation, memory_order_relaxed) == generation);
+}
+
+/** Each word that matches shows that the frame with the next one exists. */
+static inline bool stack_matches(struct path_cache *cache, uint32_t generation,
+				 const volatile struct path_check *checks, uint64_t count,
+				 const char *sp)
+{
+	for (const volatile struct path_check *check = checks; check < checks + count; check++) {
+		uint64_t distance = check->distance;
+		uint64_t word = check->word;
+		if (!is_current(cache, generation) ||
+		    *(const volatile uint64_t *)(sp + distance) != word)
+			return false;
+	}
+	return true;
+}
+
 static inline uint64_t find_path(struct path_cache *cache, uint64_t key, const char *sp)
 {
+	uint32_t generation = atomic_load_explicit(&cache->generation, memory_order_acquire);
 	uint32_t next =
 		atomic_load_explicit(&cache->buckets[key % PATH_BUCKETS], memory_order_acquire);
 	for (int tried = 0; next && tried < MAX_CANDIDATES; tried++) {
-		const struct path_entry *entry = cache_at(next);
+		const volatile struct path_entry *entry = cache_at(next);
 		if (unlikely(!entry))
 			break;
 		next = entry->next;
-		if (entry->key != key)
-			continue;
-		/* Each word that matches shows that the frame with the next one exists. */
-		const struct path_check *check = entry->checks, *end = check + entry->check_count;
-		while (check < end &&
-		       *(const volatile uint64_t *)(sp + check->distance) == check->word)
-			check++;
-		if (check == end)
-			return entry->id;
+		bool has_key = entry->key == key;
+		uint32_t id = entry->id;
+		uint64_t count = entry->check_count;
+		if (!is_current(cache, generation))
+			break;
+		if (has_key && stack_matches(cache, generation, entry->checks, count, sp))
+			return id;
 	}
 	return NO_PATH;
 }

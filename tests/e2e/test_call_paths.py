@@ -100,6 +100,14 @@ def test_too_many_paths_give_way_to_the_site_of_the_call(box, launch, mode, call
     assert "<truncated>" in {write.parent.parent.region.name for write in writes}
 
 
+def test_a_hot_fork_enters_a_full_cache(box, launch):
+    """Outside the cache, most of its forks would be past the budget for copies and lose their path.
+    """
+    trace = launch(box.compile("many_forks"), options={"frequency": 1}).trace
+    assert trace.counts["forks"] == 3400
+    assert {fork.parent.region.name for fork in contexts_of(trace, "!$omp parallel")} == {"descend"}
+
+
 @both_runtimes
 def test_tasks_in_a_recursion_add_no_paths(box, launch, compiler):
     trace = launch(box.compile("frequent_paths", compiler=compiler), "tasks",

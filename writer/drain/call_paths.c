@@ -7,6 +7,8 @@
 #define MAX_TABLE_ENTRIES (1 << 16)
 /** The library tries the paths of a key one by one. Past this many, one stands for all. */
 #define MAX_VARIANTS 128
+/** A path that a full cache has refused so often is worth learning the others again. */
+#define HOT_PATH_COPIES 64
 
 _Static_assert(sizeof(struct path_entry) + MAX_FRAMES * sizeof(struct path_check) <=
 		       PATH_CHUNK_SIZE,
@@ -107,12 +109,17 @@ static size_t count_checks(const struct call_path *path, const struct frame *fra
 	return count;
 }
 
+static size_t entry_size(size_t check_count)
+{
+	return sizeof(struct path_entry) + check_count * sizeof(struct path_check);
+}
+
 /** @return false if the cache is full. */
 static bool publish(struct call_paths *paths, const struct sent_stack *stack, uint32_t id,
 		    const struct frame *frames, size_t count)
 {
 	size_t start = max_u64(paths->cache_used, sizeof(struct path_cache));
-	size_t size = sizeof(struct path_entry) + count * sizeof(struct path_check);
+	size_t size = entry_size(count);
 	if (start % PATH_CHUNK_SIZE + size > PATH_CHUNK_SIZE)
 		start = align_up(start, PATH_CHUNK_SIZE);
 	size_t end = start + size;
@@ -136,18 +143,49 @@ static bool publish(struct call_paths *paths, const struct sent_stack *stack, ui
 	return true;
 }
 
-/** Most paths of a short process occur once, and must not fill the cache. */
-static bool was_seen_before(struct call_paths *paths, uint64_t key, uint64_t digest)
+/** @return How often the path has been sent. */
+static uint64_t count_copy(struct call_paths *paths, uint64_t key, uint64_t digest)
 {
-	if (table_get(&paths->seen_once, key, digest))
-		return true;
+	uint64_t copies = table_get(&paths->seen_once, key, digest) + 1;
+	if (copies > 1) {
+		table_put(&paths->seen_once, key, digest, copies);
+		return copies;
+	}
 	if (paths->seen_once.count >= MAX_TABLE_ENTRIES) {
 		table_free(&paths->seen_once);
 		table_free(&paths->variants);
 	}
 	table_put(&paths->seen_once, key, digest, 1);
 	table_put(&paths->variants, key, 0, table_get(&paths->variants, key, 0) + 1);
-	return false;
+	return copies;
+}
+
+static void generation_free(struct path_generation *generation)
+{
+	array_for_each (path, &generation->paths)
+		free(*path);
+	array_free(&generation->paths);
+}
+
+static uint64_t last_id(const struct path_generation *generation)
+{
+	return generation->ids_before + generation->paths.count;
+}
+
+static void empty_cache(struct call_paths *paths)
+{
+	for (size_t i = 0; i < PATH_BUCKETS; i++)
+		paths->cache->buckets[i] = 0;
+	paths->cache->generation++;
+	atomic_thread_fence(memory_order_release);
+	paths->cache->is_full = false;
+	paths->cache_used = 0;
+	generation_free(&paths->previous);
+	paths->previous = paths->current;
+	paths->current = (struct path_generation){ .ids_before = last_id(&paths->previous) };
+	table_free(&paths->ids);
+	table_free(&paths->seen_once);
+	table_free(&paths->variants);
 }
 
 /** @return The id, or NO_PATH if the path is only in paths->uncached. */
@@ -168,12 +206,21 @@ static uint64_t learn(struct thread *thread, const struct path_rules *rules, uin
 		digest = path_hash(path_hash(digest, frames[i].return_address),
 				   frames[i].return_slot);
 	uint64_t id = table_get(&paths->ids, stack->key, digest);
-	if (id || !was_seen_before(paths, stack->key, digest))
+	if (id)
 		return id;
-	id = paths->by_id.count + 1;
-	if (!publish(paths, stack, (uint32_t)id, frames, checks))
+	/* Most paths of a short process occur once, and must not fill the cache. */
+	uint64_t copies = count_copy(paths, stack->key, digest);
+	id = last_id(&paths->current) + 1;
+	if (copies == 1 || id >= PATH_UNKNOWN)
 		return NO_PATH;
-	array_append(&paths->by_id, paths->uncached);
+	if (!publish(paths, stack, (uint32_t)id, frames, checks)) {
+		bool could_fit =
+			entry_size(checks) + sizeof(struct path_cache) <= paths->cache_size;
+		if (copies >= HOT_PATH_COPIES && could_fit)
+			empty_cache(paths);
+		return NO_PATH;
+	}
+	array_append(&paths->current.paths, paths->uncached);
 	paths->uncached = NULL;
 	table_put(&paths->ids, stack->key, digest, id);
 	return id;
@@ -190,7 +237,11 @@ static const struct call_path *find_path(struct thread *thread, uint64_t *id,
 		if (*id == NO_PATH)
 			return paths->uncached;
 	}
-	return *id == NO_PATH || *id > paths->by_id.count ? NULL : paths->by_id.items[*id - 1];
+	const struct path_generation *generation =
+		likely(*id > paths->current.ids_before) ? &paths->current : &paths->previous;
+	if (*id <= generation->ids_before || *id > last_id(generation))
+		return NULL;
+	return generation->paths.items[*id - generation->ids_before - 1];
 }
 
 bool call_path_has_program(const struct call_path *path)
@@ -253,9 +304,8 @@ struct caller call_path_resolve(struct thread *thread, uint64_t id, const struct
 
 void call_paths_deinit(struct call_paths *paths)
 {
-	array_for_each (path, &paths->by_id)
-		free(*path);
-	array_free(&paths->by_id);
+	generation_free(&paths->current);
+	generation_free(&paths->previous);
 	table_free(&paths->ids);
 	table_free(&paths->seen_once);
 	table_free(&paths->variants);

@@ -24,12 +24,19 @@ struct sent_stack {
 	uint64_t key, pc, sp, fp;
 };
 
+/** The paths that the cache has held between two times that it was emptied. */
+struct path_generation {
+	uint64_t ids_before;
+	ARRAY(struct call_path *) paths; /**< In the order of their ids. */
+};
+
 struct call_paths {
 	struct path_cache *cache;
 	size_t cache_size, cache_used;
-	ARRAY(struct call_path *) by_id;
+	/** Records that are still in the rings may name a path of the previous one. */
+	struct path_generation current, previous;
 	struct table ids;	/**< By key and digest. */
-	struct table seen_once; /**< The same for those that are not in the cache yet. */
+	struct table seen_once; /**< The same, to how often one outside the cache was sent. */
 	struct table variants;	/**< By key, how many paths have been seen. */
 	struct table nodes;	/**< By id and outer node, to the innermost node plus 1. */
 	struct call_path *uncached;
