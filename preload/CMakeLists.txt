@@ -1,5 +1,5 @@
 add_library(lo2s_preload SHARED
-  accelerator.c call_path.c copy_budget.c environment.c exit.c identity.c imports.c lookup.c
+  accelerator.c asan.c call_path.c copy_budget.c environment.c exit.c identity.c imports.c lookup.c
   namespaces.c processes.c real.c record.c sandbox.c seccomp.c slots.c spawn_writer.c stack_room.c
   start.c text.c threads.c writer_link.c writer_sockets.c
   api/calls.c api/kernel.c

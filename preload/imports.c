@@ -41,9 +41,9 @@ const char *object_provider(const struct object *object, bool (*is_wanted)(const
 	return NULL;
 }
 
-bool object_visit_imports(const struct object *object,
-			  bool (*visit)(const char *name, void **slot, void *context),
-			  void *context)
+static bool visit_functions(const struct object *object, bool only_imports,
+			    bool (*visit)(const char *name, void **slot, void *context),
+			    void *context)
 {
 	static const ElfW(Sxword)
 		tables[][2] = { { DT_JMPREL, DT_PLTRELSZ }, { DT_RELA, DT_RELASZ } };
@@ -54,13 +54,26 @@ bool object_visit_imports(const struct object *object,
 			const ElfW(Sym) *symbol =
 				&object->symbols[ELF64_R_SYM(relocations[i].r_info)];
 			void **slot = (void *)(object->base + relocations[i].r_offset);
-			if (symbol->st_shndx == SHN_UNDEF &&
+			if ((!only_imports || symbol->st_shndx == SHN_UNDEF) &&
 			    ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
 			    visit(object->strings + symbol->st_name, slot, context))
 				return true;
 		}
 	}
 	return false;
+}
+
+bool object_visit_imports(const struct object *object,
+			  bool (*visit)(const char *name, void **slot, void *context),
+			  void *context)
+{
+	return visit_functions(object, true, visit, context);
+}
+
+bool object_visit_slots(const struct object *object,
+			bool (*visit)(const char *name, void **slot, void *context), void *context)
+{
+	return visit_functions(object, false, visit, context);
 }
 
 bool object_set_writable(const struct object *object, const void *from, const void *to,

@@ -55,9 +55,24 @@ OWN_CALLS bool objects_visit(bool (*visit)(const struct object *object, void *co
 	return dl_iterate_phdr(visit_headers, &(struct visitor){ visit, context });
 }
 
+/* Weak, so that the library needs libc alone. */
+#pragma weak _r_debug
+
+bool objects_visit_early(bool (*visit)(const struct object *object, void *context), void *context)
+{
+	const struct r_debug *loader = &_r_debug;
+	for (const struct link_map *map = loader ? loader->r_map : NULL; map; map = map->l_next) {
+		struct object object = { map->l_name, map->l_addr, .dynamic = map->l_ld };
+		read_dynamic_section(&object);
+		if (visit(&object, context))
+			return true;
+	}
+	return false;
+}
+
 bool object_is_ours(const struct object *object)
 {
-	return object_contains(object, (const void *)object_is_ours);
+	return object->dynamic == _DYNAMIC;
 }
 
 static bool keep_if_containing(const struct object *object, void *context)

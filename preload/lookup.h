@@ -25,6 +25,12 @@ struct object {
 /** Calls @p visit for each object, in load order, until it returns true. @return Whether it did. */
 bool objects_visit(bool (*visit)(const struct object *object, void *context), void *context);
 
+/**
+ * The same while the loader relocates this library. It does not use dl_iterate_phdr, which a
+ * sanitizer that is not yet relocated may define, and so does not know the segments.
+ */
+bool objects_visit_early(bool (*visit)(const struct object *object, void *context), void *context);
+
 static inline bool object_contains(const struct object *object, const void *address)
 {
 	return object->start <= (uintptr_t)address && (uintptr_t)address < object->end;
@@ -54,6 +60,10 @@ const char *object_provider(const struct object *object, bool (*is_wanted)(const
 bool object_visit_imports(const struct object *object,
 			  bool (*visit)(const char *name, void **slot, void *context),
 			  void *context);
+
+/** The same, with the object's own functions that another may hide. */
+bool object_visit_slots(const struct object *object,
+			bool (*visit)(const char *name, void **slot, void *context), void *context);
 
 /**
  * Opens the relocated data from @p from up to @p to for writing, or closes it again. Pages that the

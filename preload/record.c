@@ -100,7 +100,7 @@ static struct pen drop(_Atomic uint64_t *counter)
 {
 	(*counter)++;
 	/* The record may have told of a descriptor, so none can count as known any more. */
-	library.process->fds_doubtful = true;
+	descriptors_doubt();
 	return (struct pen){ 0 };
 }
 

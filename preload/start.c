@@ -195,17 +195,3 @@ __attribute__((constructor)) static void on_load(int count, char **arguments)
 	}
 	errno = saved_errno;
 }
-
-/** AddressSanitizer refuses to start behind another preloaded library, unless told otherwise. */
-DECLARE_REAL(__asan_default_options);
-EXPORT const char *__asan_default_options(void);
-const char *__asan_default_options(void)
-{
-	static char options[4 * KIB];
-	const char *limit = options + sizeof(options);
-	char *end = text_append(options, limit, "verify_asan_link_order=0:");
-	const char *(*next)(void) = REAL(__asan_default_options);
-	if (next)
-		text_append(end, limit, next());
-	return options;
-}

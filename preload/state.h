@@ -29,7 +29,8 @@ struct process_state {
 	/** For the child of a raw fork, which the kernel has left without glibc's list. */
 	struct robust_list_head robust_list;
 	struct thread_start thread_starts[THREAD_STARTS];
-	_Atomic bool fds_doubtful;    /**< known_fds must be cleared before it is used again. */
+	/** While these differ, known_fds must be cleared before it is used again. */
+	_Atomic uint32_t fd_doubts, fd_doubts_cleared;
 	_Atomic uint32_t known_words; /**< How much of known_fds has been used. */
 	/** The descriptors that the writer has been told about. */
 	_Atomic uint64_t known_fds[KNOWN_FD_LIMIT / 64];
@@ -104,6 +105,12 @@ static inline bool recording(enum source source)
 	uint32_t sources = atomic_load_explicit(&library.sources, memory_order_acquire);
 	return likely(sources & source) ||
 	       (sources & SOURCES_UNDECIDED && library_start() & source);
+}
+
+/** Any descriptor may have been closed without the writer's knowledge. */
+static inline void descriptors_doubt(void)
+{
+	library.process->fd_doubts++;
 }
 
 static inline int clock_gettime_by_syscall(clockid_t clock, struct timespec *ret)

@@ -71,6 +71,37 @@ static bool bound_to_runtime(const char *name, void **slot, void *context)
 	       is_runtime(&search->found);
 }
 
+/** Where glibc keeps the calling thread's dlerror, found by its distance from errno; or NULL. */
+static void **dlerror_state(void)
+{
+	struct object libc;
+	if (!object_find_libc(&libc))
+		return NULL;
+	const char *state = object_symbol(&libc, "__libc_dlerror_result");
+	const char *error_number = object_symbol(&libc, "errno");
+	if (!state || !error_number)
+		return NULL;
+	return (void **)((uintptr_t)&errno + (uintptr_t)(state - error_number));
+}
+
+/** Like dlsym, which would clear the program's dlerror and free its text. */
+static void *ask_loader(const char *name)
+{
+	void *unknown = NULL, **state = dlerror_state();
+	if (!state)
+		state = &unknown;
+	int saved_errno = errno;
+	void *saved_state = *state;
+	*state = NULL;
+	void *address = dlsym(RTLD_NEXT, name);
+	/* The first call returns our own error, and the second frees it. */
+	while (dlerror())
+		;
+	*state = saved_state;
+	errno = saved_errno;
+	return address;
+}
+
 /** Of several, the one that the loader has chosen for the caller's other calls, or would choose. */
 static struct object choose_among_runtimes(const struct object *caller, const struct census *census)
 {
@@ -78,9 +109,7 @@ static struct object choose_among_runtimes(const struct object *caller, const st
 	if (object_visit_imports(caller, bound_to_runtime, &search))
 		return search.found;
 	/* Only the loader knows which libraries are global. */
-	void *global = dlsym(RTLD_NEXT, census->names->unwrapped_function);
-	if (!global)
-		dlerror();
+	void *global = ask_loader(census->names->unwrapped_function);
 	struct object chosen;
 	if (global && object_find(global, &chosen) && is_runtime(&chosen))
 		return chosen;

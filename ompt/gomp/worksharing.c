@@ -62,20 +62,20 @@ WRAP_END_NOWAIT(GOMP_loop_end_nowait, OMP_LOOP)
 WRAP_END_NOWAIT(GOMP_sections_end_nowait, OMP_SECTIONS)
 
 /** A barrier also ends the worksharing construct before it. */
-#define WRAP_BARRIER(function, version, kind)                                                      \
-	GOMP_WRAPPER(long, function, version, (void))                                              \
+#define WRAP_BARRIER_WITH(function, version, parameters, arguments, kind)                          \
+	GOMP_WRAPPER(long, function, version, parameters)                                          \
 	{                                                                                          \
 		const struct runtime *runtime = runtime_of(CALLER);                                \
 		if (!runtime_is_recorded(runtime))                                                 \
-			return NEXT(runtime, function)();                                          \
+			return NEXT(runtime, function) arguments;                                  \
 		enum omp_construct construct = kind;                                               \
 		omp_enter(construct, CALLER);                                                      \
-		long cancelled = NEXT(runtime, function)();                                        \
+		long cancelled = NEXT(runtime, function) arguments;                                \
 		omp_leave(construct);                                                              \
 		omp_thread.after_single = false;                                                   \
 		return cancelled;                                                                  \
 	}
-
+#define WRAP_BARRIER(function, version, kind) WRAP_BARRIER_WITH(function, version, (void), (), kind)
 WRAP_BARRIER(GOMP_loop_end, "GOMP_1.0", OMP_IMPLICIT_BARRIER)
 WRAP_BARRIER(GOMP_loop_end_cancel, "GOMP_4.0", OMP_IMPLICIT_BARRIER)
 WRAP_BARRIER(GOMP_sections_end, "GOMP_1.0", OMP_IMPLICIT_BARRIER)
@@ -83,6 +83,14 @@ WRAP_BARRIER(GOMP_sections_end_cancel, "GOMP_4.0", OMP_IMPLICIT_BARRIER)
 WRAP_BARRIER(GOMP_barrier, "GOMP_1.0", omp_thread.after_single ? OMP_IMPLICIT_BARRIER : OMP_BARRIER)
 WRAP_BARRIER(GOMP_barrier_cancel, "GOMP_4.0",
 	     omp_thread.after_single ? OMP_IMPLICIT_BARRIER : OMP_BARRIER)
+
+/** From GCC 17 on, a barrier is told its kind. The lower ones are implicit. */
+#define BARRIER_EXPLICIT 2
+#define WRAP_BARRIER_OF_KIND(function)                                                             \
+	WRAP_BARRIER_WITH(function, "GOMP_6.0.2", (int told), (told),                              \
+			  told == BARRIER_EXPLICIT ? OMP_BARRIER : OMP_IMPLICIT_BARRIER)
+WRAP_BARRIER_OF_KIND(GOMP_barrier_ext)
+WRAP_BARRIER_OF_KIND(GOMP_barrier_cancel_ext)
 
 GOMP_WRAPPER(bool, GOMP_single_start, "GOMP_1.0", (void))
 {

@@ -91,15 +91,19 @@ void descriptor_set_known(int fd, bool known);
 /** Tells the writer that the call has created it. */
 void descriptor_created(const struct call *call, int fd, int flags);
 
-/** Makes sure that the writer knows what @p fd is, as it may have come from anywhere. */
-static inline void descriptor_introduce(int fd)
+static inline bool descriptor_is_known(int fd)
 {
 	const struct process_state *process = library.process;
 	unsigned index = (unsigned)fd;
-	if (likely(index < KNOWN_FD_LIMIT && !process->fds_doubtful && self.guests == GUESTS_NONE &&
-		   process->known_fds[index / 64] >> index % 64 & 1))
-		return;
-	descriptor_describe(fd);
+	return index < KNOWN_FD_LIMIT && process->fd_doubts == process->fd_doubts_cleared &&
+	       self.guests == GUESTS_NONE && process->known_fds[index / 64] >> index % 64 & 1;
+}
+
+/** Makes sure that the writer knows what @p fd is, as it may have come from anywhere. */
+static inline void descriptor_introduce(int fd)
+{
+	if (unlikely(!descriptor_is_known(fd)))
+		descriptor_describe(fd);
 }
 
 /* paths.c */

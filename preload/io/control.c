@@ -70,7 +70,7 @@ WRAP_CLOSE(closedir, closedir, a ? dirfd((DIR *)a) : NO_FD)
 static void begin_closing_range(struct call *call)
 {
 	call_begin(call);
-	library.process->fds_doubtful = true;
+	descriptors_doubt();
 }
 
 WRAP_IO(int, close_range, 3, begin_closing_range(&call), call_end(&call, result), close_range,
@@ -85,7 +85,7 @@ int login_tty(int fd)
 {
 	int result = REAL(login_tty)(fd);
 	if (recording(SOURCE_IO))
-		library.process->fds_doubtful = true;
+		descriptors_doubt();
 	return result;
 }
 

@@ -21,10 +21,13 @@ void descriptor_set_known(int fd, bool known)
 static void forget_doubtful_descriptors(void)
 {
 	struct process_state *process = library.process;
-	if (!process->fds_doubtful || !atomic_exchange(&process->fds_doubtful, false))
+	uint32_t doubts = process->fd_doubts;
+	if (doubts == process->fd_doubts_cleared)
 		return;
 	for (size_t i = 0; i < process->known_words; i++)
 		process->known_fds[i] = 0;
+	/* Last, as other threads trust the bitmap from here on. */
+	process->fd_doubts_cleared = doubts;
 }
 
 /** @return The size with the zero. The name is empty where /proc cannot tell it. */

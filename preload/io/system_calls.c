@@ -107,7 +107,7 @@ static void begin(struct call *call, enum shape shape, WORDS_5)
 		call->offset = (unsigned)b;
 		call->flags = (int)c;
 		call_begin(call);
-		library.process->fds_doubtful = true;
+		descriptors_doubt();
 		break;
 	}
 }

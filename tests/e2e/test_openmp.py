@@ -251,6 +251,14 @@ def test_one_binary_with_the_calls_of_both_compilers(box, launch):
     assert result.trace.counts["forks"] == 2
 
 
+def test_barriers_that_are_told_their_kind(box, record):
+    versions = box.folder / "versions.map"
+    versions.write_text("GOMP_6.0.2 { GOMP_barrier*_ext; };")
+    trace = record(box.compile("omp_barrier_kinds", f"-Wl,--version-script={versions}")).trace
+    # One implicit barrier closes the region.
+    assert counts_in(trace, "main") == {"parallel": 1, "barrier": 2, "implicit barrier": 5}
+
+
 def test_calls_of_old_compilers(box, record):
     trace = record(box.compile("omp_old_abi"), env=TWO_THREADS).trace
     assert counts_in(trace, "main") == {"parallel": 4, "for": 2, "implicit barrier": 4}

@@ -274,6 +274,17 @@ def test_a_leak_is_still_found(box, record, compiler):
     assert written(late_trace(box), "everyday.dat") == 7
 
 
+@pytest.mark.parametrize("binding", [{}, {"LD_BIND_NOW": 1}], ids=["lazy", "now"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_programs_own_sanitizer_options_hold(box, record, compiler, binding):
+    command = "setarch", "-R", box.compile("asan_options", "-fsanitize=address", compiler=compiler)
+    assert written(record(*command, env=binding).trace, "own.dat") == 1
+    result = record.start(*command, "overflow", options={"output-trace": "second"},
+                          env=binding).wait()
+    assert result.status == 42 and "heap-buffer-overflow" in result.stderr
+    wait_until((box.folder / "second/traces.otf2").exists)
+
+
 @pytest.mark.parametrize("tool", [
     ["valgrind", "--quiet", "--error-exitcode=9"], ["strace", "-f", "-o", "/dev/null"],
     ["gdb", "-nx", "-batch-silent", "-return-child-result", "-ex", "run"]], ids=lambda t: t[0])
@@ -304,7 +315,7 @@ def test_the_library_imports_nothing_that_allocates_or_prints(installation):
     from_the_compiler = {"_ITM_deregisterTMCloneTable", "_ITM_registerTMCloneTable",
                          "__gmon_start__"}
     variables = {"environ", "__environ", "program_invocation_name", "__progname_full",
-                 "__errno_location"}
+                 "__errno_location", "_r_debug"}
     functions = {"dl_iterate_phdr", "getauxval", "strerrordesc_np", "__register_atfork", "syscall",
                  "dirfd"}
     # For the user's OMPT tool, as its runtime would, and to choose among several runtimes.
@@ -322,7 +333,7 @@ def test_the_library_exports_only_what_it_wraps_or_offers(installation):
                                "libomp.so.5": "clang"}.items())
     exported = dynamic_symbols(installation.library, "defined")
     assert "pthread_create" in exported
-    in_later_runtimes = {"__kmpc_fork_call_if"}
+    in_later_runtimes = {"__kmpc_fork_call_if", "GOMP_barrier_ext", "GOMP_barrier_cancel_ext"}
     assert not exported - offered - in_later_runtimes - libc.union(*runtimes)
     # One of libc's names that has no DECLARE_REAL would replace the function, not wrap it.
     chained = re.findall(r" real_(\w+)$", output_of("nm", installation.library), re.M)

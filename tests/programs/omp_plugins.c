@@ -15,7 +15,10 @@ int main(int argc, char **argv)
 		void *plugin = dlopen(argv[i], RTLD_LAZY | scope);
 		REQUIRE(plugin);
 		int (*ranks_seen)(void) = dlsym(plugin, "ranks_seen");
+		REQUIRE(!dlsym(plugin, "missing"));
 		REQUIRE(ranks_seen() == 3);
+		const char *error = dlerror();
+		REQUIRE(error && strstr(error, "missing"));
 	}
 	return 0;
 }
