@@ -50,3 +50,14 @@ void string_set_free(struct string_set *set)
 	array_free(&set->strings);
 	table_free(&set->by_hash);
 }
+
+const char *string_set_add_distinct(struct string_set *set, const char *name)
+{
+	AUTO_FREE char *text = xstrdup(name);
+	for (size_t number = 2; string_set_has(set, text, strlen(text)); number++) {
+		free(text);
+		text = xasprintf("%s #%zu", name, number);
+	}
+	uint32_t index = string_set_add(set, text, strlen(text));
+	return set->strings.items[index].text;
+}

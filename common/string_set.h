@@ -19,3 +19,5 @@ uint32_t string_set_add(struct string_set *set, const char *text, size_t size);
 bool string_set_has(const struct string_set *set, const char *text, size_t size);
 /** Leaves an empty set that can be used again. */
 void string_set_free(struct string_set *set);
+/** Adds the name, or else the first of "NAME #2", "NAME #3" and so on that is new. @return That. */
+const char *string_set_add_distinct(struct string_set *set, const char *name);

@@ -16,7 +16,8 @@ static bool is_below_fork(const struct analysis *analysis, uint32_t context)
 {
 	static const char *const forks[] = { "__kmpc_fork_call*", "GOMP_parallel*" };
 	for (; context != NONE; context = analysis->trace->contexts.items[context].parent) {
-		if (matches_any(name_of(analysis, context), forks, COUNT_OF(forks)))
+		if (kind_of(analysis, context) == REGION_PARALLEL ||
+		    matches_any(name_of(analysis, context), forks, COUNT_OF(forks)))
 			return true;
 	}
 	return false;
@@ -44,7 +45,8 @@ static void sum_processes(struct analysis *analysis)
 		const struct openmp_thread *thread = &analysis->teams->threads[i];
 		if (thread->has_forked && !thread->is_worker)
 			thread->process->unjudged +=
-				thread->unjudged + analysis->threads[i].blocked_in_mpi;
+				thread->unjudged + analysis->threads[i].blocked_in_mpi +
+				analysis->threads[i].time_in[THREAD_NOT_RECORDED];
 	}
 	for (size_t i = 0; i < analysis->trace->processes.count; i++) {
 		struct openmp_process *process = &analysis->teams->processes[i];

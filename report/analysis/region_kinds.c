@@ -77,6 +77,8 @@ enum region_kind classify_region(const struct region *region)
 		return REGION_PREEMPTED;
 	if (!strcmp(region->name, "<paused>"))
 		return REGION_PAUSED;
+	if (!strcmp(region->name, "<not recorded>"))
+		return REGION_NOT_RECORDED;
 	if (!strcmp(region->name, TRACER_NAME) || !strcmp(region->name, "<waiting for writer>"))
 		return REGION_TRACER;
 	return strcmp(region->name, "thread") ? REGION_CODE : REGION_THREAD_ROOT;

@@ -81,13 +81,15 @@ static void on_enter(struct analysis *analysis, const struct event *event)
 		set_state(analysis, event->location, THREAD_BLOCKED, event->time);
 	else if (kind == REGION_PREEMPTED)
 		set_state(analysis, event->location, THREAD_PREEMPTED, event->time);
+	else if (kind == REGION_NOT_RECORDED)
+		set_state(analysis, event->location, THREAD_NOT_RECORDED, event->time);
 }
 
 static void on_leave(struct analysis *analysis, const struct event *event)
 {
 	enum region_kind kind = kind_of(analysis, event->id);
 	analysis->scheduling->seats[event->location].last_event = event->time;
-	if (kind == REGION_BLOCKED || kind == REGION_PREEMPTED || kind == REGION_PAUSED)
+	if (is_off_cpu(kind) || kind == REGION_PAUSED || kind == REGION_NOT_RECORDED)
 		set_state(analysis, event->location, THREAD_RUNNING, event->time);
 }
 

@@ -44,6 +44,7 @@ enum region_kind {
 	REGION_TRANSFER,
 	REGION_TRACER, /**< Our own library, or its wait for the writer. */
 	REGION_DYNAMIC_LOOP,
+	REGION_NOT_RECORDED,
 };
 
 enum region_kind classify_region(const struct region *region);

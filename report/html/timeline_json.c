@@ -14,6 +14,7 @@ const char *colour_of(const struct region *region)
 {
 	switch (classify_region(region)) {
 	case REGION_BLOCKED:
+	case REGION_NOT_RECORDED:
 		return "blocked";
 	case REGION_PREEMPTED:
 		return "preempted";

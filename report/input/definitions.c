@@ -384,8 +384,10 @@ OTF2_ErrorCode definitions_read(struct trace *trace)
 	OTF2_GlobalDefReaderCallbacks_SetIoDirectoryCallback(callbacks, on_IoRegularFile);
 	OTF2_Reader_RegisterGlobalDefCallbacks(source->reader, reader, callbacks, trace);
 	OTF2_GlobalDefReaderCallbacks_Delete(callbacks);
+	AUTO_FREE char *path = xasprintf("%s.def", source->stem);
+	uint64_t most = source_most_records(path), count = 0;
 	OTF2_ErrorCode error =
-		OTF2_Reader_ReadAllGlobalDefinitions(source->reader, reader, &(uint64_t){ 0 });
+		OTF2_Reader_ReadGlobalDefinitions(source->reader, reader, most + 1, &count);
 	OTF2_Reader_CloseGlobalDefReader(source->reader, reader);
-	return error;
+	return count > most ? OTF2_ERROR_INVALID_RECORD : error;
 }

@@ -142,9 +142,18 @@ void lane_leave(struct lane *lane, uint32_t region, uint16_t error)
 		end_innermost(lane, lane->open.count == depth ? error : 0);
 }
 
-/** They say how other tools' local references and clocks map to the global ones. */
-static OTF2_ErrorCode read_mappings(struct source *source, uint32_t index, uint64_t reference)
+static char *file_of(const struct lane *lane, const char *suffix)
 {
+	return xasprintf("%s/%" PRIu64 ".%s", lane->trace->source->stem,
+			 lane->trace->locations.items[lane->location].reference, suffix);
+}
+
+/** They say how other tools' local references and clocks map to the global ones. */
+static OTF2_ErrorCode read_mappings(const struct lane *lane)
+{
+	struct source *source = lane->trace->source;
+	uint32_t index = lane->location;
+	uint64_t reference = lane->trace->locations.items[index].reference;
 	array_cover(&source->has_mappings, index);
 	if (source->has_mappings.items[index])
 		return OTF2_SUCCESS;
@@ -152,16 +161,12 @@ static OTF2_ErrorCode read_mappings(struct source *source, uint32_t index, uint6
 	OTF2_DefReader *reader = OTF2_Reader_GetDefReader(source->reader, reference);
 	if (!reader)
 		return OTF2_SUCCESS;
+	AUTO_FREE char *path = file_of(lane, "def");
+	uint64_t most = source_most_records(path), count = 0;
 	OTF2_ErrorCode error =
-		OTF2_Reader_ReadAllLocalDefinitions(source->reader, reader, &(uint64_t){ 0 });
+		OTF2_Reader_ReadLocalDefinitions(source->reader, reader, most + 1, &count);
 	OTF2_Reader_CloseDefReader(source->reader, reader);
-	return error;
-}
-
-static char *file_of(const struct lane *lane, const char *suffix)
-{
-	return xasprintf("%s/%" PRIu64 ".%s", lane->trace->source->stem,
-			 lane->trace->locations.items[lane->location].reference, suffix);
+	return count > most ? OTF2_ERROR_INVALID_RECORD : error;
 }
 
 static bool report_damage(const struct lane *lane, OTF2_ErrorCode error)
@@ -186,11 +191,14 @@ static bool open_reader(struct lane *lane)
 		if (!source_file_is_whole(events) ||
 		    (!access(definitions, F_OK) && !source_file_is_whole(definitions)))
 			return false;
+		/* Other tools' counts may be too low. */
+		bool is_ours = trace_property(lane->trace, "LO2S::LOST_EVENTS");
+		lane->most_records = is_ours ? location->event_count : source_most_records(events);
 	}
 	lane->reader = OTF2_Reader_GetEvtReader(source->reader, location->reference);
 	if (!lane->reader)
 		return report_damage(lane, OTF2_ERROR_FILE_INTERACTION);
-	OTF2_ErrorCode error = read_mappings(source, lane->location, location->reference);
+	OTF2_ErrorCode error = read_mappings(lane);
 	/* Back to the last record that was read, as there may be no next one to seek. */
 	if (!error && lane->position &&
 	    !(error = OTF2_EvtReader_Seek(lane->reader, lane->position)))
@@ -210,6 +218,8 @@ bool lane_refill(struct lane *lane, uint64_t records)
 		lane->position += read;
 		if (error && error != OTF2_ERROR_INTERRUPTED_BY_CALLBACK)
 			return report_damage(lane, error);
+		if (lane->position > lane->most_records)
+			return report_damage(lane, OTF2_ERROR_INVALID_RECORD);
 		if (read == records || lane->state == LANE_ENDED)
 			continue;
 		if (lane->position < lane->trace->locations.items[lane->location].event_count &&

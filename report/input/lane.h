@@ -17,7 +17,7 @@ struct lane {
 	enum lane_state state;
 	bool is_stream;
 	OTF2_EvtReader *reader; /**< NULL while it is put aside. */
-	uint64_t position, time;
+	uint64_t position, most_records, time;
 	ARRAY(struct event) batch;
 	size_t taken;
 	ARRAY(struct event) open;   /**< What has begun and must end. */

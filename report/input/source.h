@@ -90,6 +90,8 @@ static inline uint64_t source_nanoseconds(const struct source *source, uint64_t 
 /* trace.c */
 /** OTF2 reads on past the end of a file that is cut. @return false after printing an error. */
 bool source_file_is_whole(const char *path);
+/** OTF2 takes zeros for the end of a chunk, and reads the last chunk again and again. */
+uint64_t source_most_records(const char *path);
 
 /* definitions.c */
 OTF2_ErrorCode definitions_read(struct trace *trace);

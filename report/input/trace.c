@@ -100,6 +100,13 @@ bool source_file_is_whole(const char *path)
 	return false;
 }
 
+uint64_t source_most_records(const char *path)
+{
+	/* A record takes at least its kind and one more byte. */
+	struct stat file;
+	return stat(path, &file) ? 0 : (uint64_t)file.st_size / 2;
+}
+
 static char *or_empty(char *text)
 {
 	return text ? text : xstrdup("");

@@ -1,5 +1,6 @@
 add_library(lo2s_merge OBJECT
-  clock.c events.c input.c main.c properties.c read_definitions.c unify.c write_definitions.c)
+  clock.c contexts.c events.c folder.c input.c main.c properties.c read_definitions.c unify.c
+  write_definitions.c)
 target_link_libraries(lo2s_merge PUBLIC lo2s_archive lo2s_report_input)
 
 add_executable(lo2s-merge crew_alone.c)

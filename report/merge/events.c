@@ -1,13 +1,15 @@
 /* Copies events, one location at a time, with new references and times. */
-#include "report/merge/merge.h"
+#include "report/merge/contexts.h"
 
 struct copier {
+	const struct merge *merge;
 	const struct input *input;
 	struct archive *archive;
 	OTF2_EvtWriter *writer;
 	OTF2_AttributeList *attributes;
 	size_t cursor;
 	uint64_t time, copied;
+	uint32_t context; /**< That unwind distances start from. Followed only if paths are cut. */
 	const char *fault;
 	bool write_failed;
 };
@@ -46,15 +48,40 @@ static OTF2_CallbackCode end(struct copier *copier)
 						     : OTF2_CALLBACK_SUCCESS;
 }
 
+static uint32_t distance_to(struct copier *copier, uint32_t reference, uint32_t distance,
+			    bool is_entered)
+{
+	const struct merge *merge = copier->merge;
+	uint32_t context = translate(copier, CONTEXT, reference);
+	if (likely(!merge->has_cut_paths) || context >= merge->tree.count)
+		return distance;
+	uint32_t previous = copier->context;
+	copier->context = context;
+	/* The entered context itself is always new. */
+	if (is_entered)
+		return contexts_distance(merge, previous, merge->tree.items[context].parent) + 1;
+	return contexts_distance(merge, previous, context);
+}
+
+static uint32_t leave(struct copier *copier, uint32_t reference)
+{
+	const struct merge *merge = copier->merge;
+	uint32_t context = translate(copier, CONTEXT, reference);
+	if (unlikely(merge->has_cut_paths) && context < merge->tree.count)
+		copier->context = merge->tree.items[context].parent;
+	return context;
+}
+
 #define NEW(kind, reference) translate(copier, kind, reference)
 /* clang-format off */
 /* Each kind's parameters, and what is written for them. */
 #define EVENTS(X)                                                                                  \
 	X(CallingContextEnter, (uint32_t context, uint32_t distance),                              \
-	  NEW(CONTEXT, context), distance)                                                         \
-	X(CallingContextLeave, (uint32_t context), NEW(CONTEXT, context))                          \
+	  NEW(CONTEXT, context), distance_to(copier, context, distance, true))                     \
+	X(CallingContextLeave, (uint32_t context), leave(copier, context))                         \
 	X(CallingContextSample, (uint32_t context, uint32_t distance, uint32_t generator),         \
-	  NEW(CONTEXT, context), distance, NEW(GENERATOR, generator))                              \
+	  NEW(CONTEXT, context), distance_to(copier, context, distance, false),                    \
+	  NEW(GENERATOR, generator))                                                               \
 	X(Metric,                                                                                  \
 	  (uint32_t metric, uint8_t count, const OTF2_Type *types, const OTF2_MetricValue *values),\
 	  NEW(METRIC, metric), count, types, values)                                               \
@@ -135,12 +162,15 @@ static void read_location(struct copier *copier, OTF2_Reader *reader,
 		copier->fault = "an unknown kind of event";
 }
 
-static bool copy_location(const struct input *input, struct archive *archive, OTF2_Reader *reader,
+static bool copy_location(const struct merge *merge, const struct input *input,
+			  struct archive *archive, OTF2_Reader *reader,
 			  const struct input_location *location)
 {
 	uint64_t merged = location->reference;
 	input_translate(input, LOCATION, &merged);
-	struct copier copier = { .input = input,
+	struct copier copier = { .merge = merge,
+				 .input = input,
+				 .context = NONE,
 				 .archive = archive,
 				 .writer = OTF2_Archive_GetEvtWriter(archive->otf2, merged) };
 	if (!copier.writer) {
@@ -160,7 +190,7 @@ static bool copy_location(const struct input *input, struct archive *archive, OT
 	return true;
 }
 
-bool copy_events(const struct input *input, struct archive *archive)
+bool copy_events(const struct merge *merge, const struct input *input, struct archive *archive)
 {
 	OTF2_Reader *reader = input_open(input);
 	if (!reader)
@@ -170,7 +200,7 @@ bool copy_events(const struct input *input, struct archive *archive)
 	OTF2_Reader_OpenEvtFiles(reader);
 	bool usable = true;
 	for (size_t i = 0; i < input->locations.count && usable && !archive_failed(archive); i++)
-		usable = copy_location(input, archive, reader, &input->locations.items[i]);
+		usable = copy_location(merge, input, archive, reader, &input->locations.items[i]);
 	OTF2_Reader_Close(reader);
 	return usable;
 }

@@ -1,16 +1,13 @@
 /* lo2s-merge: its command line, and the order of its steps. */
-#include <errno.h>
-#include <ftw.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "common/log.h"
 #include "report/merge/crew.h"
+#include "report/merge/folder.h"
 #include "report/merge/merge.h"
 
-#define STAGING_NAME "merging"
 #define EXIT_USAGE 2
 
 static const char help[] =
@@ -59,6 +56,11 @@ static bool plan(struct merge *merge)
 			return false;
 	}
 	struct input *inputs = merge->inputs.items;
+	array_for_each (input, &merge->inputs) {
+		const char *host = input_property(input, "LO2S::UNAME::NODENAME");
+		const char *first = input_property(inputs, "LO2S::UNAME::NODENAME");
+		merge->has_several_hosts |= !host || !first || strcmp(host, first);
+	}
 	if (merge->inputs.count > 1)
 		qsort(inputs, merge->inputs.count, sizeof(*inputs), by_rank);
 	array_for_each (input, &merge->inputs) {
@@ -95,6 +97,11 @@ static void divide(struct merge *merge, struct crew crew)
 		if (crew.member)
 			input->name = input->anchor.items;
 	}
+	merge->has_cut_paths = crew_maximum(merge->has_cut_paths);
+	for (size_t member = 1; merge->has_cut_paths && member < crew.size; member++) {
+		if (!crew.member || crew.member == member)
+			HAND_OVER(&merge->tree);
+	}
 }
 
 static bool write_archive(const struct merge *merge, struct crew crew, const char *output)
@@ -106,7 +113,7 @@ static bool write_archive(const struct merge *merge, struct crew crew, const cha
 	bool usable = true;
 	for (size_t i = crew.member; i < merge->inputs.count && usable && !archive_failed(&archive);
 	     i += crew.size)
-		usable = copy_events(&merge->inputs.items[i], &archive);
+		usable = copy_events(merge, &merge->inputs.items[i], &archive);
 	if (!crew.member && usable && !archive_failed(&archive)) {
 		write_properties(merge, archive.otf2);
 		write_definitions(merge, &archive);
@@ -123,49 +130,18 @@ static bool write_archive(const struct merge *merge, struct crew crew, const cha
 	return all_succeeded(closed);
 }
 
-static bool create_folder(const char *output)
-{
-	if (!mkdir(output, 0777))
-		return true;
-	if (errno == EEXIST)
-		log_error("'%s' exists; remove it, or name another folder with -o", output);
-	else
-		log_error("cannot create '%s': %m; name another folder with -o", output);
-	return false;
-}
-
-static bool publish(const char *output)
-{
-	static const char *const names[] = { ARCHIVE_NAME, ARCHIVE_NAME ".def", ANCHOR_NAME };
-	AUTO_FREE char *staging = xasprintf("%s/" STAGING_NAME, output);
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		AUTO_FREE char *from = xasprintf("%s/%s", staging, names[i]);
-		AUTO_FREE char *to = xasprintf("%s/%s", output, names[i]);
-		if (rename(from, to)) {
-			log_error("cannot create '%s': %m; name another folder with -o", to);
-			return false;
-		}
-	}
-	rmdir(staging);
-	return true;
-}
-
-static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *place)
-{
-	(void)file, (void)type, (void)place;
-	return remove(path);
-}
-
 static bool run(struct merge *merge, struct crew crew, const char *output)
 {
-	bool created = !crew.member && create_folder(output);
+	AUTO_CLOSE int claim = crew.member ? -1 : folder_claim(output);
+	bool created = claim >= 0;
 	bool done = all_succeeded(crew.member || (created && plan(merge)));
 	if (done) {
 		divide(merge, crew);
-		done = write_archive(merge, crew, output) && (crew.member || publish(output));
+		done = write_archive(merge, crew, output) &&
+		       (crew.member || folder_publish(output));
 	}
 	if (created && !done)
-		nftw(output, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+		folder_remove(output);
 	if (created && done)
 		log_info("merged %zu trace%s into '%s'", merge->inputs.count,
 			 merge->inputs.count == 1 ? "" : "s", output);
@@ -183,6 +159,8 @@ static void merge_deinit(struct merge *merge)
 		array_free(&merge->uses[kind]);
 	}
 	table_free(&merge->runs);
+	array_free(&merge->tree);
+	string_set_free(&merge->node_locations);
 }
 
 /** @return The output folder. Exits if there is nothing to merge. */

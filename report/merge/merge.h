@@ -71,6 +71,11 @@ struct use {
 	uint64_t repeats;
 };
 
+struct merged_context {
+	uint32_t parent, depth;
+	uint32_t open_region; /**< The innermost that it is in, or is. */
+};
+
 struct merge {
 	ARRAY(struct input) inputs;
 	/** Except for strings: a word that tells twins apart, then a word for each field. */
@@ -78,7 +83,23 @@ struct merge {
 	ARRAY(struct use) uses[KINDS];
 	struct table runs; /**< To the input that holds each. */
 	uint64_t start, end;
+	ARRAY(struct merged_context) tree;
+	uint32_t truncated_region; /**< Plus 1. */
+	bool has_cut_paths;	   /**< The inputs' unwind distances then no longer hold. */
+	bool has_several_hosts;
+	struct string_set node_locations; /**< The names of those that belong to no process. */
 };
+
+static inline uint32_t merged_string(struct merge *merge, const char *text)
+{
+	return string_set_add(&merge->definitions[STRING], text, strlen(text));
+}
+
+static inline uint32_t merged_definition(struct merge *merge, enum kind kind, const uint64_t *key,
+					 size_t words)
+{
+	return string_set_add(&merge->definitions[kind], (const char *)key, words * sizeof(*key));
+}
 
 /** @return false if the input has no such definition. */
 static inline bool input_translate(const struct input *input, enum kind kind, uint64_t *reference)
@@ -128,4 +149,4 @@ void write_properties(const struct merge *merge, OTF2_Archive *archive);
 
 /* events.c */
 /** A failure to write is left in the archive, for the caller to report. */
-bool copy_events(const struct input *input, struct archive *archive);
+bool copy_events(const struct merge *merge, const struct input *input, struct archive *archive);

@@ -152,13 +152,15 @@ bool definitions_load(struct definitions *definitions, const struct input *input
 	struct loader loader = { definitions, strings, 0 };
 	OTF2_GlobalDefReader *file = OTF2_Reader_GetGlobalDefReader(reader);
 	OTF2_GlobalDefReaderCallbacks *callbacks = new_callbacks();
-	uint64_t count = 0;
+	uint64_t count = 0, promised = 0;
+	OTF2_Reader_GetNumberOfGlobalDefinitions(reader, &promised);
+	/* One more than promised ends the reading of a damaged file. */
 	bool whole = file &&
 		     !OTF2_Reader_RegisterGlobalDefCallbacks(reader, file, callbacks, &loader) &&
-		     !OTF2_Reader_ReadAllGlobalDefinitions(reader, file, &count);
+		     !OTF2_Reader_ReadGlobalDefinitions(reader, file, promised + 1, &count);
 	OTF2_GlobalDefReaderCallbacks_Delete(callbacks);
 	OTF2_Reader_Close(reader);
-	if (!whole)
+	if (!whole || count != promised)
 		return input_refuse(input, "damaged definitions");
 	if (count != loader.understood)
 		return input_refuse(input, "an unknown kind of definition");

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "common/log.h"
-#include "report/merge/merge.h"
+#include "report/merge/contexts.h"
 
 #define MAX_FIELDS 9
 
@@ -48,20 +48,10 @@ struct unifier {
 	bool run_is_marked;
 };
 
-static uint32_t string(struct merge *merge, const char *text)
-{
-	return string_set_add(&merge->definitions[STRING], text, strlen(text));
-}
-
 static const char *text_of(const struct merge *merge, uint64_t reference)
 {
 	return reference == UNDEFINED ? ""
 				      : merge->definitions[STRING].strings.items[reference].text;
-}
-
-static uint32_t intern(struct merge *merge, enum kind kind, const uint64_t *key, size_t words)
-{
-	return string_set_add(&merge->definitions[kind], (const char *)key, words * sizeof(*key));
 }
 
 /*
@@ -71,7 +61,7 @@ static uint32_t intern(struct merge *merge, enum kind kind, const uint64_t *key,
 static uint32_t intern_apart(struct unifier *unifier, enum kind kind)
 {
 	struct merge *merge = unifier->merge;
-	uint32_t first = intern(merge, kind, unifier->key.items, unifier->key.count);
+	uint32_t first = merged_definition(merge, kind, unifier->key.items, unifier->key.count);
 	array_cover(&merge->uses[kind], first);
 	struct use *use = &merge->uses[kind].items[first];
 	if (use->input != unifier->input) {
@@ -79,7 +69,7 @@ static uint32_t intern_apart(struct unifier *unifier, enum kind kind)
 		return first;
 	}
 	unifier->key.items[0] = ++use->repeats;
-	return intern(merge, kind, unifier->key.items, unifier->key.count);
+	return merged_definition(merge, kind, unifier->key.items, unifier->key.count);
 }
 
 static bool claim_run(struct unifier *unifier, uint64_t run)
@@ -95,14 +85,15 @@ static bool claim_run(struct unifier *unifier, uint64_t run)
 
 static void add_property(struct merge *merge, uint32_t process, const char *name, uint64_t value)
 {
-	const uint64_t key[] = { 0, process, string(merge, name), value };
-	intern(merge, PROCESS_PROPERTY, key, COUNT_OF(key));
+	const uint64_t key[] = { 0, process, merged_string(merge, name), value };
+	merged_definition(merge, PROCESS_PROPERTY, key, COUNT_OF(key));
 }
 
 static uint32_t root_node(struct merge *merge)
 {
-	const uint64_t key[] = { 0, string(merge, "job"), string(merge, "job"), UNDEFINED };
-	return intern(merge, NODE, key, COUNT_OF(key));
+	const uint64_t key[] = { 0, merged_string(merge, "job"), merged_string(merge, "job"),
+				 UNDEFINED };
+	return merged_definition(merge, NODE, key, COUNT_OF(key));
 }
 
 /** Otherwise the group stands for the machine, whichever rank has measured that. */
@@ -127,7 +118,7 @@ static bool belongs_to_process(const struct merge *merge, const uint64_t *group)
 static uint32_t add_private(struct unifier *unifier, enum kind kind)
 {
 	unifier->key.items[0] = unifier->merge->definitions[kind].strings.count;
-	return intern(unifier->merge, kind, unifier->key.items, unifier->key.count);
+	return merged_definition(unifier->merge, kind, unifier->key.items, unifier->key.count);
 }
 
 static uint32_t add_process(struct unifier *unifier, uint64_t self, uint64_t *fields)
@@ -139,7 +130,7 @@ static uint32_t add_process(struct unifier *unifier, uint64_t self, uint64_t *fi
 	if (rank != UNRANKED) {
 		AUTO_FREE char *name =
 			xasprintf("rank %" PRIu64 ": %s", rank, text_of(merge, fields[0]));
-		fields[0] = string(merge, name);
+		fields[0] = merged_string(merge, name);
 	}
 	uint32_t process = add_private(unifier, PROCESS);
 	if (has_rank)
@@ -150,19 +141,57 @@ static uint32_t add_process(struct unifier *unifier, uint64_t self, uint64_t *fi
 	return process;
 }
 
+static uint32_t add_context(struct unifier *unifier)
+{
+	struct merge *merge = unifier->merge;
+	if (merge->tree.count < MAX_WHOLE_CONTEXTS) {
+		uint32_t context = intern_apart(unifier, CONTEXT);
+		contexts_note(merge, context);
+		return context;
+	}
+	if (!merge->has_cut_paths)
+		input_add_note(
+			unifier->input,
+			"the traces have more than 1,500,000 different frames on their call "
+			"paths, so from this one on, new paths are <truncated> to their last");
+	merge->has_cut_paths = true;
+	return contexts_add_cut(merge, unifier->key.items);
+}
+
+/** Every host has a "cpu 0". */
+static void name_node_location(struct unifier *unifier, uint64_t *fields)
+{
+	struct merge *merge = unifier->merge;
+	if (fields[3] == UNDEFINED || fields[1] == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM)
+		return;
+	const uint64_t *group =
+		(const void *)merge->definitions[PROCESS].strings.items[fields[3]].text;
+	if (is_process_node(merge, group[3]))
+		return;
+	const char *host = input_property(unifier->input, "LO2S::UNAME::NODENAME");
+	bool names_host = merge->has_several_hosts && host;
+	AUTO_FREE char *name = xasprintf("%s%s%s", text_of(merge, fields[0]),
+					 names_host ? " on " : "", names_host ? host : "");
+	fields[0] = merged_string(merge, string_set_add_distinct(&merge->node_locations, name));
+}
+
 static uint32_t add_key(struct unifier *unifier, enum kind kind, uint64_t self)
 {
 	struct merge *merge = unifier->merge;
 	uint64_t *fields = unifier->key.items + 1;
 	if (kind == PROCESS)
 		return add_process(unifier, self, fields);
+	if (kind == CONTEXT)
+		return add_context(unifier);
+	if (kind == LOCATION)
+		name_node_location(unifier, fields);
 	if (kind == NODE && fields[2] == UNDEFINED && strcmp(text_of(merge, fields[1]), "job") != 0)
 		fields[2] = root_node(merge);
 	if (layouts[kind].is_private ||
 	    (kind == NODE && !strcmp(text_of(merge, fields[1]), "process")))
 		return add_private(unifier, kind);
 	if (layouts[kind].is_nameless)
-		return intern(merge, kind, unifier->key.items, unifier->key.count);
+		return merged_definition(merge, kind, unifier->key.items, unifier->key.count);
 	return intern_apart(unifier, kind);
 }
 
@@ -266,7 +295,7 @@ static bool add_all(struct unifier *unifier)
 bool unify(struct merge *merge, struct input *input)
 {
 	struct unifier unifier = { .merge = merge, .input = input };
-	string(merge, ""); /* Readers expect it first. */
+	merged_string(merge, ""); /* Readers expect it first. */
 	bool done = (!input->run || claim_run(&unifier, input->run)) &&
 		    definitions_load(&unifier.definitions, input, &merge->definitions[STRING]) &&
 		    add_all(&unifier);

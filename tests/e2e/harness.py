@@ -107,6 +107,9 @@ class Job:
     def _read(file):
         return os.pread(file.fileno(), os.fstat(file.fileno()).st_size, 0)
 
+    def errors(self):
+        return self._read(self._errors).decode(errors="replace")
+
     def first_line(self):
         wait_until(lambda: b"\n" in self._read(self._output) or self.process.poll() is not None)
         return self._read(self._output).decode().partition("\n")[0]
@@ -120,7 +123,7 @@ class Job:
 
     def wait(self, timeout=TIMEOUT):
         status = self.process.wait(timeout)
-        errors = self._read(self._errors).decode(errors="replace")
+        errors = self.errors()
         print(errors, end="")
         return Result(status, self._read(self._output), errors)
 

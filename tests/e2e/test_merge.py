@@ -9,7 +9,10 @@ import _otf2
 import otf2
 import pytest
 
+from device_traces import made_up_run
 from host import has_library
+from reports import analysis
+
 MS, SECOND, HOUR = 10**6, 10**9, 3600 * 10**9
 EPOCH = 1_700_000_000 * SECOND
 BARRIER = 435 * SECOND
@@ -149,10 +152,13 @@ def test_system_mode_and_scoped_metrics(box, launch):
     assert merged.counts["events"] == sum(trace.counts["events"] for trace in inputs)
 
     def scopes(*traces):
-        return [(metric.recorder.name, metric.scope.name, metric.members[0].name)
+        return [(metric.recorder.name.removesuffix(" #2"), metric.scope.name,
+                 metric.members[0].name)
                 for trace in traces for metric in trace.definitions.metrics
                 if isinstance(metric, otf2.definitions.MetricInstance)]
     assert scopes(merged) == scopes(*inputs) != []
+    names = [location.name for location in merged.definitions.locations]
+    assert len(set(names)) == len(names)
     assert len([node for node in merged.definitions.system_tree_nodes
                 if node.class_name == "cpu"]) == len({scope for _, scope, _ in scopes(merged)})
 
@@ -256,6 +262,35 @@ def test_an_output_that_exists_or_is_full(box):
                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
     assert "cannot write 'merged'" in result.error_line()
     assert not (box.folder / "merged").exists()
+
+
+def test_the_folder_of_a_killed_merge_is_used_again(box):
+    make_up(box, "a")
+    assert box.run("mkdir", "-p", "merged/merging/traces", "merged/traces").status == 0
+    assert box.run("touch", "merged/merging/traces/0.evt", "merged/notes").status == 0
+    assert "'merged' exists" in box.run(program(box), "-o", "merged", "a").error_line()
+    (box.folder / "merged/notes").unlink()
+    assert "'merged' exists" in box.run("flock", "merged", program(box), "-o", "merged",
+                                        "a").error_line()
+    assert merge(box, "a").counts["events"] == 6
+
+
+def test_locations_of_nodes_are_named_by_their_hosts(box):
+    for rank, host in enumerate(["n1", "n2"]):
+        with made_up_run(box.folder / host, host=host, rank=rank, tid=7 + rank) as run:
+            run.trace.event_writer("metrics for cpu 0", group=run.system).metric(
+                1, run.define.metric("cycles"), 5.0)
+    assert box.run(program(box), "-o", "merged", "n1", "n2").status == 0
+    assert [row["location"] for row in analysis(box, trace="merged")["metrics"]] == [
+        "metrics for cpu 0 on n1", "metrics for cpu 0 on n2"]
+
+
+@pytest.mark.as_root
+def test_two_sources_of_one_run_have_distinct_locations(launch):
+    trace = launch("true", options={"all-cpus": True, "metric-event": "page-faults",
+                                    "system-event": "context-switches"}).trace
+    assert {"metrics for cpu 0", "metrics for cpu 0 #2"} < {
+        location.name for location in trace.definitions.locations}
 
 
 def test_without_mpi_the_first_process_merges_alone(box):

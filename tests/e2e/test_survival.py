@@ -12,6 +12,7 @@ from devices import activities
 from harness import ROOT, Recorder, process_state, wait_until
 from reports import analysis, by, faults
 from runs import NORMAL_END, Run, exit_status, lost, processes, recover, signal_each, writes
+from small_disk import SmallDisk
 from traces import File
 
 ARCHIVE = ["traces", "traces.def", "traces.otf2"]
@@ -335,46 +336,12 @@ def test_writer_fails_before_it_is_ready(box, launch, number):
         assert result.status == 125 and "before the program was started" in result.error_line()
 
 
-class SmallDisk:
-    """A tmpfs at disk/ in namespaces of its own. It starts commands there, as a box does."""
-
-    def __init__(self, box, size):
-        self._box = box
-        self.launcher, self.library, self.compile = box.launcher, box.library, box.compile
-        mount = f"mkdir disk && mount -t tmpfs -o size={size} none disk && echo mounted && exec cat"
-        self._holder = box.start("unshare", "-Urm", "sh", "-c", mount, stdin=subprocess.PIPE)
-        if self._holder.first_line() != "mounted":
-            pytest.skip("needs user namespaces")
-
-    def start(self, *command, env=None, **popen):
-        variables = [f"{name}={value}" for name, value in (env or {}).items()]
-        return self._box.start("nsenter", "-U", "-m", "-w", "--preserve-credentials",
-                               "-t", self._holder.pid, "env", *variables, *command, **popen)
-
-    def record(self, record, orders):
-        run = Run(Recorder(self, record.mode), options={"output-trace": "disk/trace"})
-        run.do(orders)
-        return run.end()
-
-    def move_out(self):
-        assert self.start("mv", "disk/trace", "trace").wait().status == 0
-
-
-def test_disk_full_during_the_run(box, record):
-    disk = SmallDisk(box, "128k")
-    result = disk.record(record, "write 50000")
-    assert result.stderr.count("cannot write to disk/trace any more: No space left") == 1
-    assert "lo2s-run --recover disk/trace" in result.stderr
-    disk.move_out()
-    trace = recover(box).trace
-    assert exit_status(trace) == "7" and writes(trace) > 1000
-    # A call is four events, and the spool may end within one.
-    assert lost(trace) >= 4 * (50000 - writes(trace) - 1) > 0
-
-
-def test_disk_full_during_conversion(box, record):
-    disk = SmallDisk(box, "256k")
-    result = disk.record(record, "write 8000")
+def test_disk_full_during_a_recovery(box, record):
+    disk = SmallDisk(box, "4m")
+    disk.record(record, "write 8000", {"no-convert": True})
+    assert disk.start("sh", "-c", "cat /dev/zero > disk/ballast; truncate -s -64K disk/ballast"
+                      ).wait().status == 0
+    result = disk.start(box.launcher, "--recover", "disk/trace").wait()
     assert "No space left" in result.error_line() and "--recover disk/trace" in result.stderr
     disk.move_out()
     assert contents(box) == ["spool"]

@@ -109,7 +109,7 @@ static void read_run(struct activity_reader *reader)
 		reader->left--;
 		reader->read++;
 		if (!parse(&record, &event)) {
-			reader->foreign++;
+			reader->foreign += record.kind != SPOOL_GAP;
 			continue;
 		}
 		event.arrival = reader->read;

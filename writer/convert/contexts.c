@@ -363,6 +363,9 @@ void trace_build_contexts(struct trace *trace)
 						     : region_context(&builder, parent, node);
 		progress_step(&trace->progress, i);
 	}
+	if (trace->spool.has_gaps)
+		trace->gap_context = named_context(&builder, ROOT_CONTEXT, "<not recorded>",
+						   OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_NONE);
 	order_depth_first(trace->contexts.items, trace->contexts.count);
 	table_free(&builder.contexts);
 	table_free(&builder.source_lines);

@@ -12,9 +12,13 @@
 #include "writer/convert/folder.h"
 #include "writer/convert/global_definitions.h"
 #include "writer/convert/location.h"
+#include "writer/spool/room.h"
 
 /** The most that OTF2 takes to store a member of a group. */
 #define MEMBER_SIZE 9
+/* About how much larger than its spool a trace is, and what two files take on a disk. */
+#define TRACE_PER_SPOOL 3
+#define SMALLEST_LOCATION (8 * KIB)
 
 static void report_unusable_spool(const struct trace *trace, enum spool_status status,
 				  const char *folder_name)
@@ -66,10 +70,23 @@ static void complete_time_span(struct trace *trace)
 	totals->last_time = max_u64(totals->last_time, trace->end_time);
 }
 
+/** Other ranks, or the job's next step, may be writing their results to the same disk. */
+static bool would_fill_disk(const struct trace *trace, const struct convert_job *job)
+{
+	struct stat spool;
+	if (fstat(job->spool_fd, &spool))
+		return false;
+	uint64_t size = TRACE_PER_SPOOL * (uint64_t)spool.st_size +
+			SMALLEST_LOCATION * trace->threads.count;
+	return size > room_beside(job->spool_fd) / 2 / room_sharers(job->spool_fd);
+}
+
 /** @return NULL, or why it failed. */
 static const char *write_archive(struct trace *trace, const struct convert_job *job)
 {
 	folder_remove_archive(job->folder_fd, &trace->progress);
+	if (job->spares_disk && would_fill_disk(trace, job))
+		return "it would take over half of the free space";
 	if (mkdirat(job->folder_fd, STAGING_NAME, 0777) < 0)
 		return strerror(errno);
 	if (job->dwarf != DWARF_AS_RECORDED)

@@ -73,8 +73,9 @@ void trace_deinit(struct trace *trace)
 				  &trace->handle_ids,  &trace->file_by_name, &trace->jit_names };
 	for (size_t i = 0; i < COUNT_OF(maps); i++)
 		id_map_free(maps[i]);
-	struct string_set *sets[] = { &trace->strings, &trace->property_names, &trace->module_keys,
-				      &trace->regions, &trace->teams };
+	struct string_set *sets[] = { &trace->strings,	   &trace->property_names,
+				      &trace->module_keys, &trace->node_locations,
+				      &trace->regions,	   &trace->teams };
 	for (size_t i = 0; i < COUNT_OF(sets); i++)
 		string_set_free(sets[i]);
 	void *arrays[] = {

@@ -114,7 +114,12 @@ static void define_location(struct trace *trace, const struct spool_record *reco
 				    record->fields[2] ? record->fields[2] : MACHINE_PROCESS_ID);
 	trace->threads.items[index].kind =
 		record->fields[1] < COUNT_OF(kinds) ? kinds[record->fields[1]] : IS_METRICS;
-	trace->threads.items[index].name = name_of(trace, record);
+	uint32_t name = name_of(trace, record);
+	/* Two sources may each have metrics for one CPU. */
+	if (!record->fields[2])
+		name = trace_string(trace, string_set_add_distinct(&trace->node_locations,
+								   trace_text(trace, name)));
+	trace->threads.items[index].name = name;
 }
 
 static void define_team(struct trace *trace, const struct spool_record *record)

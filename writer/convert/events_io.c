@@ -200,10 +200,16 @@ event_family io_events = {
 	[SPOOL_IO_ISSUE] = on_issue,
 };
 
-void io_end(struct location *location)
+void io_end_blocking(struct location *location)
 {
 	table_for_each (entry, &location->pending_io.blocking)
 		supply_cancel(location, (uint32_t)entry->key[0], entry->key[1]);
+	table_free(&location->pending_io.blocking);
+}
+
+void io_end(struct location *location)
+{
+	io_end_blocking(location);
 	table_for_each (entry, &location->pending_io.asynchronous) {
 		uint32_t handle = (uint32_t)entry->key[0];
 		for (uint64_t left = pending_io_count(entry); left; left--) {

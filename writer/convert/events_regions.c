@@ -179,6 +179,17 @@ void regions_begin(struct location *location)
 	location->context = ROOT_CONTEXT;
 }
 
+void regions_enter_gap(struct location *location)
+{
+	uint32_t gap = location->trace->gap_context;
+	regions_leave_until(location, 1);
+	if (gap == ROOT_CONTEXT)
+		return;
+	OTF2_EvtWriter_CallingContextEnter(AT(location), gap, move_to(location, ROOT_CONTEXT) + 1);
+	array_append(&location->entered, gap);
+	location->context = gap;
+}
+
 void regions_end(struct location *location)
 {
 	regions_leave_until(location, 1);

@@ -77,6 +77,8 @@ static void search_stream(struct io_handovers *handovers, struct trace *trace,
 	for (uint64_t i = 0; spool_cursor_next(&cursor, &event); i++) {
 		if (i % PROGRESS_STEP == 0)
 			progress_advance(&trace->progress, 0);
+		if (event.kind == SPOOL_GAP)
+			table_free(&pending.blocking);
 		if (event.kind != SPOOL_IO_BEGIN && event.kind != SPOOL_IO_COMPLETE &&
 		    event.kind != SPOOL_IO_CANCEL)
 			continue;

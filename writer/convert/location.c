@@ -39,13 +39,21 @@ static void begin_thread(struct location *location, uint32_t index, uint64_t tim
 	regions_begin(location);
 }
 
+/** Nothing is known of the thread from its last event until its next. */
+static void begin_gap(struct location *location)
+{
+	io_end_blocking(location);
+	openmp_end(location);
+	regions_enter_gap(location);
+}
+
 /* The first and the last event bound a thread, so a stream need not say that it begins or ends. */
 static void write_events(struct writing *writing, struct location *location, uint32_t index)
 {
 	struct trace *trace = writing->trace;
 	const struct thread *thread = &trace->threads.items[index];
-	uint64_t count = 0;
-	bool ended = false;
+	uint64_t count = 0, gap_end = 0;
+	bool has_begun = false, ended = false;
 	event_handler *const *handlers =
 		thread->kind == IS_METRICS ? metric_events : writing->handlers;
 	if (thread->stream) {
@@ -54,9 +62,20 @@ static void write_events(struct writing *writing, struct location *location, uin
 		struct spool_record event;
 		for (; !archive_failed(writing->archive) && spool_cursor_next(&cursor, &event);
 		     count++) {
-			if (unlikely(!count))
+			if (unlikely(event.kind == SPOOL_GAP)) {
+				if (has_begun && !gap_end && thread->kind != IS_METRICS)
+					begin_gap(location);
+				location->value_count = 0;
+				gap_end = max_u64(event.fields[0], 1);
+				continue;
+			}
+			if (unlikely(!has_begun))
 				begin_thread(location, index, event.time);
+			has_begun = true;
 			set_time(location, event.time);
+			if (unlikely(gap_end) && thread->kind != IS_METRICS)
+				regions_leave_until(location, 1);
+			gap_end = 0;
 			if (event.kind == SPOOL_THREAD_BEGIN || event.kind == SPOOL_THREAD_END)
 				ended = event.kind == SPOOL_THREAD_END;
 			else if (!handlers[event.kind] ||
@@ -73,13 +92,15 @@ static void write_events(struct writing *writing, struct location *location, uin
 		spooled_events(thread) - min_u64(count, spooled_events(thread));
 	progress_advance(&trace->progress, count % PROGRESS_STEP + EVENTS_PER_LOCATION);
 
-	if (!count)
-		begin_thread(location, index, trace->end_time);
+	/* One that has no events after a gap has ended in it. */
+	uint64_t end_time = gap_end ? min_u64(gap_end, trace->end_time) : trace->end_time;
+	if (!has_begun)
+		begin_thread(location, index, max_u64(end_time, trace_start_time(trace)));
 	location->totals.last_time = location->time;
 	if (thread->kind == IS_METRICS)
 		return;
 	if (!ended)
-		set_time(location, trace->end_time);
+		set_time(location, end_time);
 	io_end(location);
 	openmp_end(location);
 	regions_end(location);

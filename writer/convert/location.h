@@ -58,8 +58,12 @@ void write_lane(struct location *location, const struct thread *lane, struct arc
 void regions_begin(struct location *location);
 /** Supplies the Leaves that bring the entered contexts down to @p count. */
 void regions_leave_until(struct location *location, size_t count);
+/** Leaves all regions, and enters the one that marks a gap. */
+void regions_enter_gap(struct location *location);
 void regions_end(struct location *location);
 void openmp_end(struct location *location);
+/** Cancels the operations that only this thread could complete. */
+void io_end_blocking(struct location *location);
 void io_end(struct location *location);
 
 OTF2_IoAccessMode io_access_mode(uint32_t open_flags);

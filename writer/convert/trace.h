@@ -221,6 +221,7 @@ struct trace {
 	ARRAY(struct process) processes;
 	ARRAY(struct thread) threads;
 	struct id_map process_ids, thread_ids;
+	struct string_set node_locations; /**< The names of those that belong to no process. */
 
 	ARRAY(struct module) modules;
 	struct string_set module_keys;
@@ -234,6 +235,7 @@ struct trace {
 	struct string_set regions; /**< Of struct region. */
 	ARRAY(struct source_line) source_lines;
 	ARRAY(struct context) contexts;
+	uint32_t gap_context; /**< ROOT_CONTEXT if the spool has no gaps. */
 
 	ARRAY(uint32_t) file_names;
 	ARRAY(struct handle) handles;
@@ -262,6 +264,12 @@ const char *trace_property(const struct trace *trace, const char *name);
 static inline const char *trace_text(const struct trace *trace, uint32_t string)
 {
 	return trace->strings.strings.items[string].text;
+}
+
+/** 0 if the spool does not tell. */
+static inline uint64_t trace_start_time(const struct trace *trace)
+{
+	return trace->clock.kept.count ? trace->clock.kept.items[0].trace_time : 0;
 }
 
 /** The teams' communicators follow the processes' thread contingents. */

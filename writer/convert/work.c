@@ -8,6 +8,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/thread.h"
 
 #define DISPLAY_INTERVAL (200 * NS_PER_MS)
 #define HEARTBEAT_INTERVAL (50 * NS_PER_MS)
@@ -92,7 +93,7 @@ void work_in_parallel(struct progress *progress, size_t max_threads, size_t coun
 	struct work work = { .task = task, .context = context, .count = count };
 	size_t wanted = min_u64(min_u64(max_threads, count), allowed_cpus()), started = 0;
 	AUTO_FREE pthread_t *threads = xcalloc(wanted, sizeof(*threads));
-	while (started < wanted && !pthread_create(&threads[started], NULL, take_tasks, &work))
+	while (started < wanted && !thread_start(&threads[started], take_tasks, &work))
 		started++;
 	if (!started)
 		take_tasks(&work);

@@ -1,7 +1,9 @@
 #include "writer/drain/catalog.h"
 
+/* Conversion, report and merge hold all nodes, so their memory grows with this. */
+#define MAX_WHOLE_NODES 500000
 /* The writer's memory must not grow with run time. */
-#define MAX_NODES (3 << 17)
+#define MAX_NODES (3 << 18)
 #define MAX_FILE_BYTES (4 * MIB)
 #define FIRST_PASSING_REGION (UINT32_C(1) << 24)
 #define FILE_OVERHEAD 80
@@ -69,6 +71,7 @@ void catalog_deinit(struct catalog *catalog)
 	array_free(&catalog->unsaved_modules);
 	string_set_free(&catalog->saved_modules);
 	table_free(&catalog->nodes);
+	array_free(&catalog->open_regions);
 	string_set_free(&catalog->regions);
 	string_set_free(&catalog->files);
 }
@@ -110,27 +113,77 @@ static uint32_t module_id(struct catalog *catalog, struct module *module)
 	return module->spool_id;
 }
 
+struct node_key {
+	uint32_t parent, region, module;
+	uint64_t offset;
+	bool is_leaf;
+};
+
+static inline struct table_entry entry_of(const struct node_key *key)
+{
+	/* A frame's offset may be a kernel address and take a whole word; a region's never does. */
+	uint64_t kind = key->region ? UINT64_C(1) << 31 | key->region
+				    : (uint64_t)key->is_leaf << 30 | key->module;
+	uint64_t code = key->region ? key->module * USER_ADDRESS_LIMIT + key->offset : key->offset;
+	return (struct table_entry){ .key = { (uint64_t)key->parent << 32 | kind, code } };
+}
+
+static inline uint32_t known_node(const struct catalog *catalog, const struct node_key *key)
+{
+	struct table_entry entry = entry_of(key);
+	return (uint32_t)table_get(&catalog->nodes, entry.key[0], entry.key[1]);
+}
+
+static uint32_t define_node(struct catalog *catalog, const struct node_key *key)
+{
+	if (catalog->nodes.count >= MAX_NODES)
+		table_free(&catalog->nodes);
+	uint32_t id = ++catalog->node_count;
+	struct table_entry entry = entry_of(key);
+	table_put(&catalog->nodes, entry.key[0], entry.key[1], id);
+	array_cover(&catalog->open_regions, id);
+	bool can_be_open = key->region && key->region != catalog->truncated_region;
+	catalog->open_regions.items[id] =
+		can_be_open ? id : catalog->open_regions.items[key->parent];
+	spool_define(catalog->spool, SPOOL_NODE,
+		     FIELDS(id, key->parent, key->region, key->module, key->offset), NULL, 0);
+	if (key->is_leaf)
+		spool_define(catalog->spool, SPOOL_LEAF, FIELDS(id), NULL, 0);
+	return id;
+}
+
+static uint32_t known_or_new_node(struct catalog *catalog, const struct node_key *key)
+{
+	uint32_t id = known_node(catalog, key);
+	return id ? id : define_node(catalog, key);
+}
+
+/**
+ * Past the limit, a new frame hangs below <truncated> in the innermost region. So does the frame
+ * after it, and a new path keeps just its innermost one.
+ */
+static uint32_t add_node(struct catalog *catalog, struct node_key key)
+{
+	if (key.region || catalog->node_count < MAX_WHOLE_NODES)
+		return define_node(catalog, &key);
+	if (!catalog->has_cut_paths)
+		catalog_note(catalog,
+			     "the run has more than 500,000 different frames on its call paths, "
+			     "so later new paths are <truncated> to their last frame; lower -F");
+	catalog->has_cut_paths = true;
+	struct node_key truncated = { catalog->open_regions.items[key.parent],
+				      .region = catalog->truncated_region };
+	key.parent = known_or_new_node(catalog, &truncated);
+	return known_or_new_node(catalog, &key);
+}
+
 static inline uint32_t find_node(struct catalog *catalog, uint32_t parent, uint32_t region,
 				 struct site site, bool is_leaf)
 {
 	uint32_t module = module_id(catalog, site.module);
-	uint64_t offset = module ? site.offset : 0;
-	/* A frame's offset may be a kernel address and take a whole word; a region's never does. */
-	uint64_t kind = region ? UINT64_C(1) << 31 | region : (uint64_t)is_leaf << 30 | module;
-	uint64_t first = (uint64_t)parent << 32 | kind;
-	uint64_t second = region ? module * USER_ADDRESS_LIMIT + offset : offset;
-	uint32_t id = (uint32_t)table_get(&catalog->nodes, first, second);
-	if (likely(id))
-		return id;
-	if (catalog->nodes.count >= MAX_NODES)
-		table_free(&catalog->nodes);
-	id = ++catalog->node_count;
-	table_put(&catalog->nodes, first, second, id);
-	spool_define(catalog->spool, SPOOL_NODE, FIELDS(id, parent, region, module, offset), NULL,
-		     0);
-	if (is_leaf)
-		spool_define(catalog->spool, SPOOL_LEAF, FIELDS(id), NULL, 0);
-	return id;
+	struct node_key key = { parent, region, module, module ? site.offset : 0, is_leaf };
+	uint32_t id = known_node(catalog, &key);
+	return likely(id) ? id : add_node(catalog, key);
 }
 
 uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t region, struct site site)

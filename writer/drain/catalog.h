@@ -18,6 +18,9 @@ struct catalog {
 	struct spool_writer *spool;
 	uint32_t module_count, node_count, passing_region_count;
 	struct table nodes;
+	ARRAY(uint32_t) open_regions; /**< By node: the innermost region that it is in, or is. */
+	uint32_t truncated_region;
+	bool has_cut_paths;
 	ARRAY(struct module *) unsaved_modules;
 	struct string_set saved_modules; /**< By build id and path. */
 	struct string_set regions;

@@ -106,7 +106,7 @@ struct model {
 	uint64_t window_start; /**< When muting ends; 0 without --delay. */
 	bool scheduling;
 
-	uint32_t blocked_region, preempted_region, truncated_region, ring_wait_region;
+	uint32_t blocked_region, preempted_region, ring_wait_region;
 	uint32_t tracer_region; /**< 0 until it is needed. */
 	struct own_calls own_calls;
 	struct call_paths call_paths;

@@ -10,7 +10,7 @@ void samples_init(struct model *model)
 	model->frames = xcalloc(MAX_FRAMES, sizeof(*model->frames));
 	model->kernel.path = xstrdup("[kernel]");
 	model->jit = (struct module){ .path = xstrdup(JIT_MODULE), .build_id = xstrdup("") };
-	model->truncated_region =
+	model->catalog.truncated_region =
 		catalog_region(&model->catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<truncated>");
 }
 

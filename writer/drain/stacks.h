@@ -11,7 +11,8 @@ static inline bool frame_is_generated(const struct frame *frame)
 /** The node that stands for missing frames below @p node. */
 static inline uint32_t stack_truncated(struct model *model, uint32_t node)
 {
-	return catalog_node(&model->catalog, node, model->truncated_region, (struct site){ 0 });
+	return catalog_node(&model->catalog, node, model->catalog.truncated_region,
+			    (struct site){ 0 });
 }
 
 /** Fills model->frames, innermost first. @return How many there are. */

@@ -36,7 +36,8 @@ static bool deliver(struct session *session)
 	struct folder *folder = &session->folder;
 	struct convert_job job = { .spool_fd = spool_writer_fd(session->spool),
 				   .unspooled_events = spool_dropped_events(session->spool),
-				   .heartbeat = &session->shared.area->progress };
+				   .heartbeat = &session->shared.area->progress,
+				   .spares_disk = true };
 	for (int attempt = 1;; attempt++) {
 		if (!folder_restore(folder, job.spool_fd, job.heartbeat))
 			return false;

@@ -1,8 +1,10 @@
 #include "writer/session/pump.h"
 
+#include <errno.h>
 #include <sys/eventfd.h>
 
 #include "common/log.h"
+#include "common/thread.h"
 #include "writer/session/machine.h"
 
 #define CHECKPOINT_NS NS_PER_S
@@ -38,9 +40,10 @@ void pump_check_spool(struct pump *pump, const char *property)
 		return;
 	spool_state_failure(pump->setup.spool, property);
 	if (!pump->failure_told)
-		log_warning("cannot write to %s any more: %s; the trace ends there, and the "
-			    "program is not affected",
-			    pump->folder_name, strerror(error));
+		log_warning("%s is short of room (%s); events are dropped until there is more",
+			    pump->folder_name,
+			    error == ENOSPC ? "lo2s takes at most a tenth of the free space"
+					    : strerror(error));
 	pump->failure_told = true;
 }
 
@@ -150,7 +153,7 @@ static void *run(void *argument)
 bool pump_start(struct pump *pump)
 {
 	pump->event_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	int error = pump->event_fd < 0 ? errno : pthread_create(&pump->thread, NULL, run, pump);
+	int error = pump->event_fd < 0 ? errno : thread_start(&pump->thread, run, pump);
 	if (error)
 		log_error("cannot start the writer's second thread: %s; raise ulimit -u, -v and -n",
 			  strerror(error));

@@ -1,4 +1,4 @@
-add_library(lo2s_spool STATIC block.c output.c reader.c writer.c)
+add_library(lo2s_spool STATIC block.c file.c output.c reader.c room.c writer.c)
 target_link_libraries(lo2s_spool PUBLIC lo2s_common PkgConfig::ZLIB Threads::Threads)
 if(DEFLATE_FOUND)
   target_link_libraries(lo2s_spool PUBLIC PkgConfig::DEFLATE)

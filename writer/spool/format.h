@@ -15,7 +15,7 @@
 #define JIT_MODULE "[jit]"
 #define SPOOL_MAX_FIELDS 6
 #define SPOOL_FAILURE_SENTENCE                                                                     \
-	"the spool could not be written; choose an output folder with more room"
+	"the spool had too little room on its disk; choose an output folder with more"
 
 /* X(name, number of fields, has text) */
 #define SPOOL_DEFINITION_KINDS(X)                                                                  \
@@ -139,7 +139,9 @@
 	X(ENTER_CALL, 2, false)                                                                    \
 	/* Node, start, duration, bytes plus 1 (0: none), correlation id (0: none). */             \
 	/* Its time is when it was reported: starts come in any order, and may overlap. */         \
-	X(ACTIVITY, 5, false)
+	X(ACTIVITY, 5, false)                                                                      \
+	/* Events after the one before were dropped for lack of room, until about this time. */    \
+	X(GAP, 1, false)
 
 #define SPOOL_KIND_ENUMERATOR(name, fields, text) SPOOL_##name,
 enum spool_kind {

@@ -3,15 +3,12 @@
 
 #include <pthread.h>
 
-#include "writer/spool/block.h"
+#include "writer/spool/file.h"
 
 #define OUTPUT_QUEUE_LENGTH 16
 
 struct spool_output {
-	int fd;
-	uint64_t size; /**< Of the file, up to the end of its last whole block. */
-	_Atomic int error;
-	_Atomic uint64_t dropped_events;
+	struct spool_file file;
 
 	pthread_t thread;
 	bool running;
@@ -25,11 +22,9 @@ struct spool_output {
 /** Writes the file's header. @return false, with errno set. */
 bool spool_output_init(struct spool_output *output, int fd);
 /**
- * Swaps a batch, whose checksums are not filled in yet, for an empty one. Waits while the queue
- * is full.
+ * Swaps a batch, whose numbers and checksums are not filled in yet, for an empty one. Waits while
+ * the queue is full.
  */
 void spool_output_submit(struct spool_output *output, struct bytes *batch);
-/** Replaces a block that is in the file by one of the same size. */
-bool spool_output_rewrite(const struct spool_output *output, struct bytes *block, uint64_t offset);
 /** Writes the queue, then a last batch, and leaves no thread and no memory behind. */
 void spool_output_finish(struct spool_output *output, struct bytes *batch);

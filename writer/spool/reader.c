@@ -118,6 +118,8 @@ static void scan_block(struct scan *scan, const struct block_header *header, uin
 	const uint8_t *records = peek(scan, offset + sizeof(*header), header->size);
 	if (!records || spool_checksum(records, header->size) != header->records_checksum)
 		return;
+	/* A gap is marked by a block of its own. */
+	scan->reader->has_gaps |= block_event_count(header) == 1 && *records == SPOOL_GAP;
 	if (header->stream != SPOOL_DEFINITIONS)
 		index_block(scan->reader, header, offset);
 	else if (!visit_definitions(scan->visitor,

@@ -43,6 +43,7 @@ struct spool_reader {
 	uint32_t version;
 	ARRAY(struct spool_stream_index) streams;
 	struct table stream_by_id;
+	bool has_gaps;
 	struct spool_damage damage;
 };
 

@@ -26,7 +26,6 @@ struct spool_writer {
 	struct spool_stream definitions;
 	LIST_HEAD(, spool_stream) streams;
 	struct bytes batch;
-	uint64_t block_count, event_count;
 	struct spool_output output;
 	uint64_t reserve_offset, reserve_sequence, stated_events;
 };
@@ -50,15 +49,13 @@ struct spool_writer *spool_writer_create(int folder_fd)
 	return NULL;
 }
 
-static void append_block(struct bytes *to, const struct spool_stream *stream, uint64_t sequence,
-			 uint64_t events_before)
+static void append_block(struct bytes *to, const struct spool_stream *stream, uint64_t sequence)
 {
 	struct block_header header = { .stream = stream->id,
 				       .size = (uint32_t)stream->records.count,
 				       .count = stream->record_count,
 				       .base_time = stream->base_time,
-				       .sequence = sequence,
-				       .events_before = events_before };
+				       .sequence = sequence };
 	memcpy(header.magic, BLOCK_MAGIC, sizeof(header.magic));
 	bytes_append(to, &header, sizeof(header));
 	bytes_append(to, stream->records.items, stream->records.count);
@@ -68,9 +65,7 @@ static void add_to_batch(struct spool_writer *writer, struct spool_stream *strea
 {
 	if (!stream->record_count)
 		return;
-	append_block(&writer->batch, stream, writer->block_count++, writer->event_count);
-	if (stream->id != SPOOL_DEFINITIONS)
-		writer->event_count += stream->record_count;
+	append_block(&writer->batch, stream, 0);
 	stream->records.count = stream->record_count = 0;
 	stream->base_time = stream->last_time;
 	if (writer->batch.count >= BATCH_SIZE)
@@ -120,24 +115,25 @@ void spool_writer_destroy(struct spool_writer *writer)
 		array_free(&stream->records);
 		free(stream);
 	}
-	close(writer->output.fd);
+	close(writer->output.file.fd);
+	spool_file_deinit(&writer->output.file);
 	array_free(&writer->definitions.records);
 	free(writer);
 }
 
 int spool_writer_fd(const struct spool_writer *writer)
 {
-	return writer->output.fd;
+	return writer->output.file.fd;
 }
 
 int spool_error(const struct spool_writer *writer)
 {
-	return writer->output.error;
+	return writer->output.file.error;
 }
 
 uint64_t spool_dropped_events(const struct spool_writer *writer)
 {
-	return writer->output.dropped_events - writer->stated_events;
+	return writer->output.file.dropped_events - writer->stated_events;
 }
 
 /** @param prefix An event's time difference, or the size of a definition's text. */
@@ -164,8 +160,9 @@ static void put_definition(struct spool_stream *stream, enum spool_kind kind,
 void spool_define(struct spool_writer *writer, enum spool_kind kind, const uint64_t *fields,
 		  const void *text, size_t text_size)
 {
-	if (kind == SPOOL_LOSS && writer->output.error) {
-		writer->output.dropped_events += fields[0];
+	/* A definition that is held back may never be written, but the count of drops is. */
+	if (kind == SPOOL_LOSS && writer->output.file.in_gap) {
+		writer->output.file.dropped_events += fields[0];
 		return;
 	}
 	struct spool_stream *stream = &writer->definitions;
@@ -186,11 +183,11 @@ static void pad_to_reserve_size(struct spool_stream *stream)
 bool spool_begin(struct spool_writer *writer)
 {
 	spool_writer_finish(writer);
-	uint64_t offset = writer->output.size;
-	writer->reserve_sequence = writer->block_count;
+	uint64_t offset = writer->output.file.size;
+	writer->reserve_sequence = writer->output.file.block_count;
 	pad_to_reserve_size(&writer->definitions);
 	spool_writer_finish(writer);
-	errno = writer->output.error;
+	errno = writer->output.file.held.count ? writer->output.file.error : 0;
 	writer->reserve_offset = errno ? 0 : offset;
 	return writer->reserve_offset;
 }
@@ -199,7 +196,7 @@ void spool_state_failure(struct spool_writer *writer, const char *property)
 {
 	if (!writer->reserve_offset)
 		return;
-	uint64_t dropped = writer->output.dropped_events;
+	uint64_t dropped = writer->output.file.dropped_events;
 	struct spool_stream stream = { .id = SPOOL_DEFINITIONS };
 	put_definition(&stream, SPOOL_LOSS, &dropped, SPOOL_FAILURE_SENTENCE,
 		       strlen(SPOOL_FAILURE_SENTENCE));
@@ -208,8 +205,8 @@ void spool_state_failure(struct spool_writer *writer, const char *property)
 			       strnlen(property, MAX_RESERVED_PROPERTY));
 	pad_to_reserve_size(&stream);
 	struct bytes block = { 0 };
-	append_block(&block, &stream, writer->reserve_sequence, 0);
-	if (spool_output_rewrite(&writer->output, &block, writer->reserve_offset))
+	append_block(&block, &stream, writer->reserve_sequence);
+	if (spool_file_rewrite(&writer->output.file, &block, writer->reserve_offset))
 		writer->stated_events = dropped;
 	array_free(&block);
 	array_free(&stream.records);

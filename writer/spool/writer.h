@@ -29,7 +29,7 @@ int spool_writer_fd(const struct spool_writer *writer);
 /** Sends everything buffered on its way to the file, without waiting for a slow disk. */
 void spool_flush(struct spool_writer *writer);
 
-/** The errno of the first failed write, or 0. After one, records are counted and dropped. */
+/** The errno for which events were last dropped and counted, or 0 if that has never happened. */
 int spool_error(const struct spool_writer *writer);
 /** Those that were dropped, and that the spool does not state. */
 uint64_t spool_dropped_events(const struct spool_writer *writer);

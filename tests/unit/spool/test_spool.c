@@ -281,7 +281,13 @@ static void test_full_spool_states_what_it_lacks(void **state)
 	assert_int_equal(spool_reader_init(&reader, spool_writer_fd(writer), &visitor),
 			 SPOOL_READABLE);
 	assert_int_equal(reader.damage.bytes, 0);
-	assert_int_equal(reader.streams.items[0].event_count + lost, 100000 + 2 * 7);
+	uint64_t kept = 0;
+	struct spool_cursor cursor;
+	spool_cursor_init(&cursor, &reader, &reader.streams.items[0]);
+	for (struct spool_record event; spool_cursor_next(&cursor, &event);)
+		kept += event.kind == SPOOL_JOIN;
+	spool_cursor_deinit(&cursor);
+	assert_int_equal(kept + lost, 100000 + 2 * 7);
 	spool_reader_deinit(&reader);
 }
 
