@@ -242,6 +242,13 @@ def test_linked_map_is_ignored(box, launch, run_jit):
     assert "was ignored" in trace.properties["LO2S::NOTES"]
 
 
+def test_the_map_of_an_earlier_process_is_ignored(box, launch, run_jit):
+    trace = run_jit(launch, box.compile("tiny_jit"), "stale")
+    callers = [stack.names[stack.names.index("callback") - 1]
+               for stack in trace.samples_in("callback")]
+    assert len(callers) >= ENOUGH and all(name.startswith("[anon]+0x") for name in callers)
+
+
 def test_node(launch, run_jit):
     script = """console.log(String(process.pid));
         function crunch() { let x = 0; for (let i = 0; i < 1e6; i++) x = (x + i) % 7; return x; }

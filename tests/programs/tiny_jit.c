@@ -1,10 +1,12 @@
 // Generates code, names it in a perf map, and has it call back. Prints its pid.
 // Arguments: "reuse" renames the code half way, "late" names it at the end, "python" has it keep
-// no frame pointer, as Python's trampolines do, and "link" makes the map a symbolic link.
+// no frame pointer, as Python's trampolines do, "link" makes the map a symbolic link, and "stale"
+// dates it an hour back, as an earlier process would have left it.
 #include "work.h"
 
 #include <string.h>
 #include <sys/mman.h>
+#include <utime.h>
 
 typedef void generated(void (*callback)(void));
 
@@ -47,6 +49,9 @@ int main(int argc, char **argv)
 	if (!strcmp(mode, "link")) {
 		announce("elsewhere", code, "first <one>");
 		REQUIRE(!symlink(realpath("elsewhere", NULL), path));
+	} else if (!strcmp(mode, "stale")) {
+		announce(path, code, "first <one>");
+		REQUIRE(!utime(path, &(struct utimbuf){ .modtime = time(NULL) - 3600 }));
 	} else if (!is_late) {
 		announce(path, code, is_python ? "py::first:x.py" : "first <one>");
 	}

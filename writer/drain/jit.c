@@ -2,9 +2,12 @@
 
 #include <inttypes.h>
 
+#include "common/clock.h"
 #include "writer/symbols/perf_map.h"
 
 #define REREAD_NS (20 * NS_PER_MS)
+/* A file's time lags by up to a tick of the kernel. */
+#define FILE_TIME_LAG_NS (20 * NS_PER_MS)
 #define PYTHON_PREFIX "py::"
 
 struct jit {
@@ -26,11 +29,23 @@ static unsigned long last_number(const char *status, const char *label, unsigned
 	return last ? strtoul(last, NULL, 10) : fallback;
 }
 
+/** On the wall clock. For a process that has ended, the start of the recording stands in. */
+static uint64_t start_of(int pid)
+{
+	struct task_status status;
+	if (!task_status_read(pid, pid, &status) && !task_status_read(getpid(), getpid(), &status))
+		return 0;
+	uint64_t now = clock_read(CLOCK_REALTIME);
+	uint64_t age = clock_read(CLOCK_BOOTTIME) - status.start_time;
+	return now - min_u64(now, age + FILE_TIME_LAG_NS);
+}
+
 static struct jit *jit_create(const struct model *model, int pid)
 {
 	struct jit *jit = xcalloc(1, sizeof(*jit));
 	AUTO_FREE char *status = read_text("/proc/%d/status", pid);
 	jit->owner = (uid_t)last_number(status, "\nUid:", model->program_user);
+	jit->map.process_start = start_of(pid);
 	jit->paths[0] = xasprintf("/proc/%d/root/tmp/perf-%lu.map", pid,
 				  last_number(status, "\nNSpid:", (unsigned long)pid));
 	jit->paths[1] = xasprintf("/tmp/perf-%d.map", pid);

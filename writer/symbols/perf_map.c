@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "common/syscall.h"
+
 #define CHUNK_SIZE (64 * KIB)
 #define MAX_NAME_SIZE (4 * KIB)
 #define BLANKS " \t\r"
@@ -70,6 +72,12 @@ enum perf_map_status perf_map_read(struct perf_map *map, const char *path, uid_t
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
 	if (fd < 0 || fstat(fd, &status) || !is_file_of(&status, owner))
 		return PERF_MAP_FOREIGN;
+	if (timespec_to_ns(status.st_mtim) < map->process_start) {
+		/* Python appends to such a file. */
+		map->position = (uint64_t)status.st_size;
+		update_last_bytes(map, fd);
+		return PERF_MAP_UNCHANGED;
+	}
 	/* The JVM writes the whole file anew each time. */
 	if (update_last_bytes(map, fd))
 		map->position = 0;
