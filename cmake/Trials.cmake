@@ -3,8 +3,10 @@
 set(trial_folder ${PROJECT_BINARY_DIR}/trials)
 set(trial_log ${trial_folder}/failures.log)
 file(REMOVE_RECURSE ${trial_folder})
-# The real one is generated later.
-file(WRITE ${trial_folder}/syscall_rows.inc "CALL(read)\n")
+# The real ones are generated later.
+foreach(file syscall_rows.inc syscall_rows_32.inc)
+  file(WRITE ${trial_folder}/${file} "CALL(read, 0)\n")
+endforeach()
 
 # Runs a command. If that fails, its output is logged and the variable `usable` becomes false.
 function(trial_run usable)

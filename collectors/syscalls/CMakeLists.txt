@@ -1,12 +1,17 @@
-# The names of the system calls that the kernel's headers know, as rows for names.c.
-execute_process(
-  COMMAND ${CMAKE_C_COMPILER} -E -dM -include sys/syscall.h -x c /dev/null
-  OUTPUT_VARIABLE macros)
-string(REGEX MATCHALL "#define __NR_[a-z0-9_]+ " calls "${macros}")
-list(SORT calls)
-list(TRANSFORM calls REPLACE "#define __NR_([a-z0-9_]+) " "CALL(\\1)\n")
-string(JOIN "" rows ${calls})
-file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/syscall_rows.inc CONTENT "${rows}")
+# Writes the system calls that a header of the kernel knows, as rows for names.c.
+function(write_syscall_rows header file)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include ${header} -x c /dev/null
+    OUTPUT_VARIABLE macros ERROR_QUIET)
+  set(pattern "#define __NR_([a-z0-9_]+) ([^\n]+)")
+  string(REGEX MATCHALL "${pattern}" calls "${macros}")
+  list(SORT calls)
+  list(TRANSFORM calls REPLACE "${pattern}" "CALL(\\1, \\2)\n")
+  string(JOIN "" rows ${calls})
+  file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${file} CONTENT "${rows}")
+endfunction()
+
+write_syscall_rows(sys/syscall.h syscall_rows.inc)
+write_syscall_rows(asm/unistd_32.h syscall_rows_32.inc)
 
 target_sources(lo2s_collectors PRIVATE names.c syscalls.c)
 target_include_directories(lo2s_collectors PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -6,16 +6,31 @@
 #include "common/memory.h"
 #include "common/nearest.h"
 
-static const char *const names[] = {
-#define CALL(name) #name,
+#define CALL(name, number) #name,
+static const char *const native_names[] = {
 #include "syscall_rows.inc"
-#undef CALL
 };
-
-static const int numbers[] = {
-#define CALL(name) __NR_##name,
-#include "syscall_rows.inc"
+static const char *const compat_names[] = {
+#include "syscall_rows_32.inc"
+};
 #undef CALL
+
+#define CALL(name, number) number,
+static const int native_numbers[] = {
+#include "syscall_rows.inc"
+};
+static const int compat_numbers[] = {
+#include "syscall_rows_32.inc"
+};
+#undef CALL
+
+static const struct syscall_table {
+	const char *const *names;
+	const int *numbers;
+	size_t count;
+} tables[ABI_COUNT] = {
+	[ABI_NATIVE] = { native_names, native_numbers, COUNT_OF(native_names) },
+	[ABI_COMPAT] = { compat_names, compat_numbers, COUNT_OF(compat_names) },
 };
 
 #if HAVE_LIBAUDIT
@@ -36,39 +51,46 @@ static const struct lazy_function functions[] = {
 static struct lazy_library library = { .file = "libaudit.so.1",
 				       .functions = functions,
 				       .function_count = COUNT_OF(functions) };
+
+static int audit_machine(enum syscall_abi abi)
+{
+	return abi == ABI_COMPAT ? MACH_X86 : audit.audit_detect_machine();
+}
 #endif
 
-char *syscall_name(long number)
+char *syscall_name(enum syscall_abi abi, int number)
 {
-	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-		if (numbers[i] == number)
-			return xstrdup(names[i]);
+	const struct syscall_table *table = &tables[abi];
+	for (size_t i = 0; i < table->count; i++) {
+		if (table->numbers[i] == number)
+			return xstrdup(table->names[i]);
 	}
 	const char *name = NULL;
 #if HAVE_LIBAUDIT
 	if (lazy_library_load(&library))
-		name = audit.audit_syscall_to_name((int)number, audit.audit_detect_machine());
+		name = audit.audit_syscall_to_name(number, audit_machine(abi));
 #endif
-	return name ? xstrdup(name) : xasprintf("syscall_%ld", number);
+	if (name)
+		return xstrdup(name);
+	return xasprintf("syscall%s_%d", abi == ABI_COMPAT ? "32" : "", number);
 }
 
-int syscall_number(const char *word)
+int syscall_number(enum syscall_abi abi, const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		if (!strcmp(names[i], word))
-			return numbers[i];
+	const struct syscall_table *table = &tables[abi];
+	for (size_t i = 0; i < table->count; i++) {
+		if (!strcmp(table->names[i], name))
+			return table->numbers[i];
 	}
-	long number = NO_SYSCALL;
-	if (*word && !word[strspn(word, "0123456789")])
-		number = strtol(word, NULL, 10);
+	int number = NO_SYSCALL;
 #if HAVE_LIBAUDIT
-	else if (lazy_library_load(&library))
-		number = audit.audit_name_to_syscall(word, audit.audit_detect_machine());
+	if (lazy_library_load(&library))
+		number = audit.audit_name_to_syscall(name, audit_machine(abi));
 #endif
-	return number >= 0 && number < SYSCALL_LIMIT ? (int)number : NO_SYSCALL;
+	return number >= 0 && number < SYSCALL_LIMIT ? number : NO_SYSCALL;
 }
 
 const char *syscall_suggest(const char *word)
 {
-	return nearest_name(word, names, COUNT_OF(names));
+	return nearest_name(word, native_names, COUNT_OF(native_names));
 }

@@ -5,9 +5,16 @@
 #define SYSCALL_LIMIT 4096
 #define NO_SYSCALL (-1)
 
-/** "syscall_N" for an unknown one. The caller frees it. */
-char *syscall_name(long number);
-/** @param word A name in lower case, or a number. @return NO_SYSCALL if it is neither. */
-int syscall_number(const char *word);
-/** What a word that is neither may have meant, or NULL. */
+/** A 32-bit program has numbers of its own. */
+enum syscall_abi {
+	ABI_NATIVE,
+	ABI_COMPAT,
+	ABI_COUNT,
+};
+
+/** "syscall_N" or "syscall32_N" for an unknown one. The caller frees it. */
+char *syscall_name(enum syscall_abi abi, int number);
+/** @param name In lower case. @return NO_SYSCALL if there is none. */
+int syscall_number(enum syscall_abi abi, const char *name);
+/** What an unknown name may have meant, or NULL. */
 const char *syscall_suggest(const char *word);

@@ -24,8 +24,9 @@ struct syscalls {
 	struct trace_format formats[SIDES];
 	const struct trace_field *numbers[SIDES], *result;
 	struct trace_buffers *buffers;
-	bool wants_all, is_chosen[SYSCALL_LIMIT];
-	uint32_t calls[SYSCALL_LIMIT]; /**< The sink's ids; 0 before the first use. */
+	bool wants_all, is_chosen[ABI_COUNT][SYSCALL_LIMIT];
+	bool wants_sigreturn;
+	uint32_t calls[ABI_COUNT][SYSCALL_LIMIT]; /**< The sink's ids; 0 before the first use. */
 };
 
 static bool is_wanted(const struct collector_settings *settings)
@@ -33,42 +34,66 @@ static bool is_wanted(const struct collector_settings *settings)
 	return settings->syscalls.count;
 }
 
-static char *choose(struct syscalls *syscalls, const char *list)
+/** @return Whether any kind of program has that call. */
+static bool choose_name(struct syscalls *syscalls, const char *name)
 {
-	AUTO_FREE char *copy = xstrdup(list);
-	for (char *letter = copy; *letter; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
-	char *rest, *word = strtok_r(copy, ", \t\r\n", &rest);
-	if (!word)
-		return xstrdup("--syscall is empty; give a name, a number or all");
-	for (; word; word = strtok_r(NULL, ", \t\r\n", &rest)) {
-		if (!strcmp(word, "all")) {
-			syscalls->wants_all = true;
+	bool is_known = false;
+	for (enum syscall_abi abi = 0; abi < ABI_COUNT; abi++) {
+		int number = syscall_number(abi, name);
+		if (number == NO_SYSCALL)
 			continue;
-		}
-		int number = syscall_number(word);
-		if (number == NO_SYSCALL) {
-			const char *near = syscall_suggest(word);
-			return near ? xasprintf("there is no '%s'; did you mean '%s'?", word, near)
-				    : xasprintf("there is no '%s'; give a name from man syscalls, "
-						"a number below %d, or all",
-						word, SYSCALL_LIMIT);
-		}
-		syscalls->is_chosen[number] = true;
+		syscalls->is_chosen[abi][number] = true;
+		is_known = true;
 	}
-	return NULL;
+	syscalls->wants_sigreturn |= !strcmp(name, "rt_sigreturn") || !strcmp(name, "sigreturn");
+	return is_known;
 }
 
+/** A number is that of a 64-bit program, and stands for the call's name. */
+static bool choose_number(struct syscalls *syscalls, const char *digits)
+{
+	long number = strtol(digits, NULL, 10);
+	if (number >= SYSCALL_LIMIT)
+		return false;
+	syscalls->is_chosen[ABI_NATIVE][number] = true;
+	AUTO_FREE char *name = syscall_name(ABI_NATIVE, (int)number);
+	choose_name(syscalls, name);
+	return true;
+}
+
+static char *choose(struct syscalls *syscalls, const char *given)
+{
+	AUTO_FREE char *word = xstrdup(given);
+	for (char *letter = word; *letter; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
+	if (!strcmp(word, "all")) {
+		syscalls->wants_all = true;
+		return NULL;
+	}
+	bool is_number = !word[strspn(word, "0123456789")];
+	if (is_number ? choose_number(syscalls, word) : choose_name(syscalls, word))
+		return NULL;
+	const char *near = syscall_suggest(word);
+	if (near)
+		return xasprintf("there is no '%s'; did you mean '%s'?", word, near);
+	return xasprintf("there is no '%s'; give a name from man syscalls, a number below %d, "
+			 "or all",
+			 word, SYSCALL_LIMIT);
+}
+
+/** The kernel's filter sees only the number, so take_record() drops the other ABI's calls. */
 static char *write_filter(const struct syscalls *syscalls)
 {
-	char *filter = xstrdup(syscalls->wants_all ? "id>=-1" : "");
+	/* A return from a signal replaces all registers, so it ends without its number. */
+	char *filter = xstrdup(syscalls->wants_all	   ? "id>=-1"
+			       : syscalls->wants_sigreturn ? "id==-1"
+							   : "");
 	for (int number = 0; !syscalls->wants_all && number < SYSCALL_LIMIT; number++) {
-		if (!syscalls->is_chosen[number])
+		if (!syscalls->is_chosen[ABI_NATIVE][number] &&
+		    !syscalls->is_chosen[ABI_COMPAT][number])
 			continue;
 		AUTO_FREE char *before = filter;
-		/* That call replaces all registers, so it returns without its number. */
-		filter = xasprintf("%s%sid==%d%s", before, *before ? "||" : "", number,
-				   number == SYS_rt_sigreturn ? "||id==-1" : "");
+		filter = xasprintf("%s%sid==%d", before, *before ? "||" : "", number);
 	}
 	if (!syscalls->context->settings->all_cpus)
 		return filter;
@@ -96,7 +121,11 @@ static char *start(struct syscalls *syscalls)
 	syscalls->result = trace_format_field(&syscalls->formats[EXIT], "ret");
 	AUTO_FREE char *filter = write_filter(syscalls);
 	struct trace_request request = {
-		ids, SIDES, REACH_AS_CHOSEN, filter,
+		ids,
+		SIDES,
+		REACH_AS_CHOSEN,
+		filter,
+		.wants_abi = true,
 		.loss = "starts and ends of system calls did not fit their buffer; raise -m, or "
 			"choose fewer with --syscall"
 	};
@@ -130,13 +159,19 @@ static void *open_syscalls(const struct collector_context *context)
 	return NULL;
 }
 
-static uint32_t call_numbered(struct syscalls *syscalls, size_t number)
+static uint32_t call_numbered(struct syscalls *syscalls, enum syscall_abi abi, size_t number)
 {
-	if (!syscalls->calls[number]) {
-		AUTO_FREE char *name = syscall_name((long)number);
-		syscalls->calls[number] = sink_syscall_name(syscalls->context->sink, name);
-	}
-	return syscalls->calls[number];
+	uint32_t *call = &syscalls->calls[abi][number];
+	if (*call)
+		return *call;
+	AUTO_FREE char *name = syscall_name(abi, (int)number);
+	/* One name is one region, whichever kind of program calls it. */
+	int native = abi == ABI_COMPAT ? syscall_number(ABI_NATIVE, name) : NO_SYSCALL;
+	uint32_t *shared = native == NO_SYSCALL ? call : &syscalls->calls[ABI_NATIVE][native];
+	if (!*shared)
+		*shared = sink_syscall_name(syscalls->context->sink, name);
+	*call = *shared;
+	return *call;
 }
 
 static int error_of(uint64_t result)
@@ -152,9 +187,12 @@ static void take_record(void *state, const struct trace_record *record)
 	uint64_t number = trace_record_integer(record, syscalls->numbers[side]);
 	if (record->pid == syscalls->own_pid || (side == ENTER && number >= SYSCALL_LIMIT))
 		return;
+	enum syscall_abi abi = record->is_32_bit ? ABI_COMPAT : ABI_NATIVE;
+	if (number < SYSCALL_LIMIT && !syscalls->wants_all && !syscalls->is_chosen[abi][number])
+		return;
 	struct syscall_event event = { record->time, record->pid, record->tid, .cpu = record->cpu };
 	if (side == ENTER)
-		event.call = call_numbered(syscalls, number);
+		event.call = call_numbered(syscalls, abi, number);
 	else if (number < SYSCALL_LIMIT)
 		event.error = error_of(trace_record_integer(record, syscalls->result));
 	sink_syscall(syscalls->context->sink, &event);

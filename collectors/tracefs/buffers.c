@@ -226,6 +226,11 @@ char *trace_buffers_create(const struct collector_context *context,
 	attr->enable_on_exec = follows_program && settings->starts_at_exec;
 	attr->watermark = attr->use_clockid = 1;
 	attr->clockid = context->clock->id;
+	if (request->wants_abi) {
+		/* The ABI comes only with a register; any will do. */
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = 1;
+	}
 
 	id_list cpus = { 0 }, tasks = { 0 };
 	list_online_cpus(&cpus);
@@ -267,6 +272,10 @@ static void visit_sample(struct trace_buffers *buffers, const struct sample *sam
 		.bytes = sample->bytes, .size = sample->size
 	};
 	memcpy(&record.id, sample->bytes, sizeof(record.id));
+	uint64_t abi = PERF_SAMPLE_REGS_ABI_NONE;
+	if (buffers->attr.sample_regs_user)
+		memcpy(&abi, sample->bytes + sample->size, sizeof(abi));
+	record.is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
 	visit(state, &record);
 }
 

@@ -16,6 +16,7 @@ struct trace_request {
 	const char *filter; /**< In the kernel's language. May be NULL. */
 	size_t bytes;	    /**< Of each buffer; 0 leaves it to -m. */
 	const char *loss;   /**< The sentence for records that did not fit. */
+	bool wants_abi;
 };
 
 struct trace_buffers;

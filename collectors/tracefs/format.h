@@ -21,6 +21,7 @@ struct trace_record {
 	uint16_t id; /**< Of its format. */
 	const char *bytes;
 	size_t size;
+	bool is_32_bit; /**< Of the task's code, if the request wants the ABI. */
 };
 
 /** @param name "group:name". @return NULL, or the cause and the remedy, which the caller frees. */

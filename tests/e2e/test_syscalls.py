@@ -47,6 +47,16 @@ def test_all_calls_reach_the_report(box):
     assert "System calls" in report(box)
 
 
+@pytest.mark.parametrize("chosen, expected", [
+    ("all", {"getpid": 2, "mkdir": 1, "exit": 1}), ("getpid", {"getpid": 2}), (39, {"getpid": 2})])
+def test_a_32_bit_programs_calls_have_their_names(box, chosen, expected):
+    program = box.compile("calls_32")
+    if box.run("env", program).status:
+        pytest.skip("this kernel runs no 32-bit programs")
+    record(box, "-s", chosen, program)
+    assert {row["name"]: row["calls"] for row in analysis(box)["syscalls"]} == expected
+
+
 def test_a_static_programs_calls_count_once(box):
     trace = record(box, "-s", "fsync", box.compile("system_calls", "-static")).trace
     found = by("name", analysis(box)["syscalls"])["fsync"]
