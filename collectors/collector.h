@@ -19,6 +19,8 @@ struct collector_context {
 /** From read: the collector cannot go on, and has said why with sink_loss(). */
 #define COLLECTOR_FAILED 0
 #define COLLECTOR_NEVER_DUE UINT64_MAX
+/** As start_timeout_ns: the collector sets a limit for each of its own calls. */
+#define COLLECTOR_OWN_TIMEOUTS (UINT64_MAX / 2)
 
 /** @param remedy NULL if the subject is available; otherwise what is missing and what fixes it. */
 typedef void check_printer(const char *subject, const char *remedy);
@@ -44,6 +46,8 @@ struct collector {
 	int (*descriptor)(void *state);
 	/** Its events are merged with the threads' own, so it is read before each round. */
 	bool is_merged;
+	/** For open, and again for the first read. 0 for the default. */
+	uint64_t start_timeout_ns;
 };
 
 /** Ends with NULL. */

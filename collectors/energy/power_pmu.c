@@ -19,6 +19,11 @@ static const struct {
 static char *open_on(energy_counters *counters, enum energy_domain domain,
 		     const struct event *event, int cpu)
 {
+	int number = domain == DOMAIN_ONE_CORE	 ? cpu
+		     : domain == DOMAIN_PLATFORM ? 0
+						 : cpu_package(cpu);
+	if (repeats_counter(counters, domain, number))
+		return NULL;
 	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER5 };
 	event_apply(event, 0, &attr);
 	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
@@ -27,9 +32,6 @@ static char *open_on(energy_counters *counters, enum energy_domain domain,
 			       "change with: sysctl kernel.perf_event_paranoid=0");
 	if (fd < 0)
 		return xasprintf("perf cannot open %s: %m", event->name);
-	int number = domain == DOMAIN_ONE_CORE	 ? cpu
-		     : domain == DOMAIN_PLATFORM ? 0
-						 : cpu_package(cpu);
 	array_append(counters, (struct energy_counter){ domain, number, event->scale, .fd = fd });
 	return NULL;
 }

@@ -44,9 +44,12 @@ static bool read_zone(const struct energy_counter *counter, uint64_t *ret)
 
 static char *add_zone(energy_counters *counters, const char *zone, enum energy_domain domain)
 {
+	int package = package_of(zone);
+	if (repeats_counter(counters, domain, package))
+		return NULL;
 	AUTO_FREE char *range = xasprintf("%s/max_energy_range_uj", zone);
 	struct energy_counter counter = { domain,
-					  package_of(zone),
+					  package,
 					  1e-6,
 					  (uint64_t)read_number(range, 0),
 					  xasprintf("%s/energy_uj", zone),

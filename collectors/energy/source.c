@@ -33,6 +33,15 @@ struct processor identify_processor(void)
 	return processor;
 }
 
+bool repeats_counter(const energy_counters *counters, enum energy_domain domain, int number)
+{
+	array_for_each (counter, counters) {
+		if (counter->domain == domain && counter->number == number)
+			return identify_processor().is_amd;
+	}
+	return false;
+}
+
 bool is_whole_count(ssize_t size)
 {
 	if (size >= 0 && size != sizeof(uint64_t))

@@ -49,5 +49,7 @@ struct processor {
 };
 
 struct processor identify_processor(void);
+/** AMD's dies share their package's counters, which some kernels before 6.12 list for each die. */
+bool repeats_counter(const energy_counters *counters, enum energy_domain domain, int number);
 /** For a read that should have given 8 bytes. Sets errno if it gave fewer. */
 bool is_whole_count(ssize_t size);

@@ -323,4 +323,5 @@ const struct collector nec_collector = {
 	.read = read_nec,
 	.close = close_nec,
 	.check = check_nec,
+	.start_timeout_ns = COLLECTOR_OWN_TIMEOUTS,
 };

@@ -342,5 +342,6 @@ const struct collector plugins_collector = {
 	.read = read_plugins,
 	.close = close_plugins,
 	.check = check,
+	.start_timeout_ns = COLLECTOR_OWN_TIMEOUTS,
 	.descriptor = descriptor,
 };

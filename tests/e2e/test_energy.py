@@ -5,7 +5,7 @@ import otf2
 import pytest
 
 from devices import check_row
-from hardware import Machine, last_values, members, scoped_series
+from hardware import CPUS, Machine, last_values, members, scoped_series
 from host import has_energy_counters
 from reports import analysis, report
 from runs import Run, lost, recover
@@ -59,13 +59,30 @@ def test_powercap(box, machine, mode):
     assert analysis(box)["energy"]["joules"] == pytest.approx(420)
 
 
-def test_dies_add_up_and_amds_one_core_is_left_out(box, machine):
-    machine.set_processor("AuthenticAMD", 0x19, 1)
+@pytest.mark.parametrize("vendor, expected", [
+    ("GenuineIntel", {PACKAGE_0: 60, ("cores energy", "package 0"): 2}),
+    ("AuthenticAMD", {PACKAGE_0: 30})])
+def test_intels_dies_add_up_and_amds_share_a_counter(box, machine, vendor, expected):
+    machine.set_processor(vendor, 0x19, 1)
     add_zones(machine, {"0": "package-0-die-0", "0:0": "core", "1": "package-0-die-1"})
     run = Run(machine.recorder(), options=ENERGY)
-    spend(machine, {"0": 10, "0:0": 2, "1": 30})
+    spend(machine, {"0": 30, "0:0": 2, "1": 30})
     run.end()
-    assert last_values(box.trace()) == pytest.approx({PACKAGE_0: 40})
+    assert last_values(box.trace()) == pytest.approx(expected)
+
+
+@pytest.mark.as_root
+def test_amds_power_pmu_counts_a_package_once(box, machine):
+    machine.set_processor("AuthenticAMD", 0x19, 1)
+    machine.put({"physical_package_id": 0}, f"{CPUS}/cpu1/topology")
+    # The kernel's cpu-clock counts nanoseconds, which this scale turns into 1 W.
+    machine.put({"type": 1, "cpumask": "0-1", "format/event": "config:0-7",
+                 "events/energy-pkg": "event=0", "events/energy-pkg.scale": "1e-9"},
+                "sys/bus/event_source/devices/power")
+    started = time.monotonic()
+    result = machine.recorder().start("sleep", "0.3", options=ENERGY).wait()
+    elapsed = time.monotonic() - started
+    assert result.status == 0 and 0.29 < last_values(box.trace())[PACKAGE_0] < elapsed
 
 
 def test_several_wraps_within_one_interval(box, machine):

@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 from collections import defaultdict
+from pathlib import Path
 
 import otf2
 import pytest
@@ -52,6 +53,8 @@ class Veos:
     def start(self, record, **options):
         """Returns the run, and the ids of its first process and of that one's child."""
         run = Run(record, *HOST, env=self.env, options=OPTIONS | options)
+        # Until its exec, the child has the command line of the first process.
+        wait_until(lambda: Path(f"/proc/{run.pid}/comm").read_text() == "cat\n")
         with open(f"/proc/{run.pid}/stat") as status:
             return run, int(status.read().rpartition(")")[2].split()[1]), run.pid
 

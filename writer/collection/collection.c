@@ -1,18 +1,23 @@
 #include "writer/collection/collection.h"
 
 #include <poll.h>
+#include <semaphore.h>
 #include <sys/eventfd.h>
 
 #include "common/log.h"
 #include "writer/collection/sink.h"
 
 #define HEARTBEAT_NS (100 * NS_PER_MS)
+#define START_TIMEOUT_NS (20 * NS_PER_S)
 
 struct runner {
 	const struct collector *collector;
 	struct collection *collection;
 	pthread_t thread;
 	bool has_thread;
+	sem_t step_done; /**< Posted after the opening, and after the first reading. */
+	sem_t verdict;	 /**< Posted once may_read is settled. */
+	bool may_read;
 	int descriptor;
 	pthread_mutex_t lock; /**< Held in every call of the collector, and guards these two. */
 	void *state;	      /**< NULL once it is closed. */
@@ -62,52 +67,72 @@ static bool wait_until(const struct runner *runner, uint64_t due)
 	return !inputs[0].revents;
 }
 
-static void *run(void *argument)
+static void read_until_stopped(struct runner *runner)
 {
-	struct runner *runner = argument;
-	pthread_mutex_lock(&runner->lock);
-	uint64_t due = runner->due;
-	pthread_mutex_unlock(&runner->lock);
+	uint64_t due = read_collector(runner, false);
+	sem_post(&runner->step_done);
 	while (due != COLLECTOR_FAILED && wait_until(runner, due))
 		due = read_collector(runner, false);
 	read_collector(runner, true);
+}
+
+/** Opens and closes too, as a helper process dies with the thread that has started it. */
+static void *run(void *argument)
+{
+	struct runner *runner = argument;
+	const struct collector *collector = runner->collector;
+	runner->state = collector->open(&runner->collection->context);
+	if (runner->state && collector->descriptor)
+		runner->descriptor = collector->descriptor(runner->state);
+	sem_post(&runner->step_done);
+	while (sem_wait(&runner->verdict))
+		;
+	if (runner->may_read)
+		read_until_stopped(runner);
 	pthread_mutex_lock(&runner->lock);
 	close_collector(runner);
 	pthread_mutex_unlock(&runner->lock);
 	return NULL;
 }
 
-static bool open_collector(struct collection *collection, const struct collector *collector)
+/** @return false after printing an error; the thread is then left behind. */
+static bool await_step(struct runner *runner, const char *step)
 {
-	void *state = collector->open(&collection->context);
-	if (!state)
-		return false;
-	struct runner *runner = xcalloc(1, sizeof(*runner));
-	*runner = (struct runner){
-		collector,
-		collection,
-		.descriptor = collector->descriptor ? collector->descriptor(state) : -1,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.state = state,
-		.due = COLLECTOR_NEVER_DUE,
-	};
-	array_append(&collection->runners, runner);
-	return true;
+	const struct collector *collector = runner->collector;
+	uint64_t timeout =
+		collector->start_timeout_ns ? collector->start_timeout_ns : START_TIMEOUT_NS;
+	struct timespec deadline = timespec_from_ns(clock_read(CLOCK_MONOTONIC) + timeout);
+	if (!TEMP_FAILURE_RETRY(sem_clockwait(&runner->step_done, CLOCK_MONOTONIC, &deadline)))
+		return true;
+	log_error("the collector of %s did not %s within %g seconds; check its device, or record "
+		  "without it",
+		  collector->name, step, (double)timeout / NS_PER_S);
+	pthread_detach(runner->thread);
+	runner->has_thread = false;
+	runner->collection->has_hung = true;
+	return false;
 }
 
-static bool start_runner(struct runner *runner)
+static bool open_collector(struct collection *collection, const struct collector *collector)
 {
-	struct collection *collection = runner->collection;
+	struct runner *runner = xcalloc(1, sizeof(*runner));
+	*runner = (struct runner){ collector, collection, .descriptor = -1,
+				   .lock = PTHREAD_MUTEX_INITIALIZER, .due = COLLECTOR_NEVER_DUE };
+	sem_init(&runner->step_done, 0, 0);
+	sem_init(&runner->verdict, 0, 0);
+	array_append(&collection->runners, runner);
 	if (collection->stop_fd < 0)
 		collection->stop_fd = eventfd(0, EFD_CLOEXEC);
 	int error = collection->stop_fd < 0 ? errno : 0;
-	read_collector(runner, false);
 	if (!error)
 		error = pthread_create(&runner->thread, NULL, run, runner);
-	if (error)
+	if (error) {
 		log_error("cannot start a thread for %s: %s; raise ulimit -u, -v and -n",
-			  runner->collector->name, strerror(error));
-	return runner->has_thread = !error;
+			  collector->name, strerror(error));
+		return false;
+	}
+	runner->has_thread = true;
+	return await_step(runner, "open") && runner->state;
 }
 
 struct collection *collection_create(const struct collector *const *table,
@@ -122,8 +147,12 @@ struct collection *collection_create(const struct collector *const *table,
 	for (; started && *table; table++)
 		started = !(*table)->is_wanted(context->settings) ||
 			  open_collector(collection, *table);
-	array_for_each (runner, &collection->runners)
-		started = started && start_runner(*runner);
+	array_for_each (runner, &collection->runners) {
+		(*runner)->may_read = started;
+		sem_post(&(*runner)->verdict);
+		if (started)
+			started = await_step(*runner, "give its first reading");
+	}
 	if (started)
 		return collection;
 	collection_destroy(collection);
@@ -199,10 +228,8 @@ void collection_destroy(struct collection *collection)
 	collection_stop(collection, COLLECTION_PATIENCE_NS);
 	if (collection->has_hung)
 		return;
-	array_for_each (runner, &collection->runners) {
-		close_collector(*runner);
+	array_for_each (runner, &collection->runners)
 		free(*runner);
-	}
 	array_free(&collection->runners);
 	cleanup_close(&collection->stop_fd);
 	observations_free(&collection->sink.queue);

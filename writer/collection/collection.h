@@ -11,7 +11,7 @@
 struct collection;
 
 /**
- * Opens them, takes their first readings and starts their threads.
+ * Starts their threads, and waits until each has opened and taken its first reading.
  *
  * @param context Without a sink.
  * @return NULL after printing an error.

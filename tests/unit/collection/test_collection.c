@@ -163,6 +163,33 @@ static void one_that_hangs_is_left_behind(void **state)
 	await(&hanging.closes, 1);
 }
 
+static void *hang_in_open(const struct collector_context *context)
+{
+	pause();
+	return NULL;
+}
+
+static uint64_t hang_in_read(void *state, uint64_t now, bool is_last)
+{
+	pause();
+	return COLLECTOR_FAILED;
+}
+
+static void one_that_hangs_at_the_start_is_an_error(void **state)
+{
+	/* These outlive the test, as the threads that hang do. */
+	static struct collector kept[3];
+	kept[0] = *FAKE(hang_in_open);
+	kept[1] = *FAKE(open_hanging);
+	kept[1].read = hang_in_read;
+	kept[2] = *FAKE(open_steady);
+	for (size_t i = 0; i < 2; i++) {
+		kept[i].start_timeout_ns = 50 * NS_PER_MS;
+		assert_null(start((const struct collector *[]){ &kept[2], &kept[i], NULL }));
+		assert_int_equal(steady.closes, 1);
+	}
+}
+
 static void rounds_keep_their_beat_within_the_window(void **state)
 {
 	struct polling polling = { .interval = 100, .end = 1350, .due = 1000 };
@@ -185,6 +212,7 @@ int main(void)
 		cmocka_unit_test(one_fails_and_the_rest_go_on),
 		cmocka_unit_test(one_that_cannot_open_closes_the_others),
 		cmocka_unit_test(one_that_hangs_is_left_behind),
+		cmocka_unit_test(one_that_hangs_at_the_start_is_an_error),
 		cmocka_unit_test(rounds_keep_their_beat_within_the_window),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
