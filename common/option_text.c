@@ -3,6 +3,8 @@
 #include "common/memory.h"
 
 #define BLANKS " \t\r\n"
+#define SEPARATORS "," BLANKS
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 char *trimmed(const char *text, size_t size)
 {
@@ -43,29 +45,40 @@ uint64_t time_unit_ns(const char *name, uint64_t unnamed)
 	return *name ? 0 : unnamed;
 }
 
+/* Spaces around the mark of KNOB#MODE separate nothing. */
+static size_t word_length(const char *text)
+{
+	size_t length = strcspn(text, SEPARATORS "#");
+	size_t mark = length + strspn(text + length, " ");
+	if (text[mark] != '#')
+		return length;
+	size_t mode = mark + 1 + strspn(text + mark + 1, " ");
+	return mode + strcspn(text + mode, SEPARATORS);
+}
+
 /* The terms of pmu/a=1,b=2/ belong together, but a lone slash, as in group/name, opens nothing. */
 static size_t item_length(const char *text)
 {
-	size_t length = strcspn(text, ",");
+	size_t length = word_length(text);
 	const char *opening = memchr(text, '/', length);
 	const char *closing = opening ? strchr(opening + 1, '/') : NULL;
 	if (!closing)
 		return length;
-	size_t modifiers = strcspn(closing + 1, ",");
+	size_t modifiers = strcspn(closing + 1, SEPARATORS);
 	bool has_terms = memchr(opening, '=', (size_t)(closing - opening));
 	return has_terms || !modifiers ? (size_t)(closing + 1 - text) + modifiers : length;
 }
 
 void option_list_add(struct option_list *list, const char *text)
 {
-	while (*text) {
-		size_t length = item_length(text);
-		char *item = trimmed(text, length);
-		if (*item)
-			array_append(list, item);
-		else
-			free(item);
-		text += length + (text[length] == ',');
+	AUTO_FREE char *copy = xstrdup(text);
+	/* Files that were joined have a mark each. */
+	for (char *mark = copy; (mark = strstr(mark, BYTE_ORDER_MARK));)
+		memset(mark, ' ', strlen(BYTE_ORDER_MARK));
+	for (const char *item = copy; *(item += strspn(item, SEPARATORS));) {
+		size_t length = item_length(item);
+		array_append(list, xmemdup(item, length));
+		item += length;
 	}
 }
 

@@ -10,6 +10,6 @@ bool is_switch_word(const char *word, bool *ret);
 /** @return The nanoseconds in a unit such as "ms"; @p unnamed for ""; 0 for an unknown one. */
 uint64_t time_unit_ns(const char *name, uint64_t unnamed);
 
-/** Appends the items of a comma list. Commas inside pmu/.../ do not split. */
+/** Appends the items between commas, blanks and line ends. Those inside pmu/.../ do not split. */
 void option_list_add(struct option_list *list, const char *text);
 void option_list_free(struct option_list *list);

@@ -6,6 +6,8 @@
 
 #include "common/option_text.h"
 
+#define MAX_WARNINGS 64
+
 static char *describe(struct config_place place)
 {
 	return place.line ? xasprintf("%s, line %zu", place.file, place.line) : xstrdup(place.file);
@@ -22,6 +24,19 @@ bool config_fail(struct system_config *config, struct config_place place, const 
 	if (!config->error)
 		config->error = xasprintf("%s: %s", where, cause);
 	return false;
+}
+
+void config_warn_unused(struct system_config *config, struct config_place place, const char *kind,
+			const char *name)
+{
+	if (config->warnings.count == MAX_WARNINGS)
+		return;
+	AUTO_FREE char *cause = xasprintf(": the %s '%.80s' has no effect in lo2s", kind, name);
+	array_for_each (warning, &config->warnings)
+		if (strstr(*warning, cause))
+			return;
+	AUTO_FREE char *where = describe(place);
+	array_append(&config->warnings, xasprintf("%s%s", where, cause));
 }
 
 void config_set_text(char **field, const char *text)
@@ -111,6 +126,9 @@ void system_config_deinit(struct system_config *config)
 		free(event->origin);
 	}
 	array_free(&config->events);
+	array_for_each (warning, &config->warnings)
+		free(*warning);
+	array_free(&config->warnings);
 	free(config->producer);
 	free(config->instance);
 	free(config->schema);

@@ -18,7 +18,8 @@ struct system_config {
 	int64_t offset_ns;
 	bool cumulative, auto_pause;
 	char *json_path;
-	char *error; /**< The first, once a function here has returned false. */
+	ARRAY(char *) warnings; /**< About what has no effect. */
+	char *error;		/**< The first, once a function here has returned false. */
 };
 
 /** A file wins over an option. Call system_config_deinit() after a failure too. */
@@ -35,6 +36,9 @@ struct config_place {
 /** @return false. */
 bool config_fail(struct system_config *config, struct config_place place, const char *format, ...)
 	PRINTF_LIKE(3);
+/** @param kind What @p name is, such as "key". */
+void config_warn_unused(struct system_config *config, struct config_place place, const char *kind,
+			const char *name);
 bool config_add_event(struct system_config *config, struct config_place place, const char *name);
 void config_set_text(char **field, const char *text);
 

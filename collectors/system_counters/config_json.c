@@ -114,10 +114,12 @@ static bool read_member(struct reader *reader, const char *written_key, const js
 	AUTO_FREE char *key = NULL;
 	config_set_text(&key, written_key);
 	const char *meant = nearest_name(key, keys, COUNT_OF(keys));
-	if (!meant || json_is_null(value))
-		return true;
 	reader->position = reader->text;
 	struct config_place place = place_of_next(reader, written_key);
+	if (!meant || json_is_null(value)) {
+		config_warn_unused(reader->config, place, "key", key);
+		return true;
+	}
 	if (strcasecmp(key, meant))
 		return config_fail(reader->config, place,
 				   "unknown key \"%s\"; did you mean \"%s\"?", key, meant);

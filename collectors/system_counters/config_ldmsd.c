@@ -153,10 +153,14 @@ static bool read_attribute(struct reader *reader, const struct ldmsd_word *word)
 			    "'%s' is not of the form key=value; put quotes around a value "
 			    "with spaces",
 			    word->key);
+	if (!strcasecmp(word->key, "name"))
+		return true;
 	/* The daemon has many keys of its own, such as uid and job_set. */
 	const char *key = nearest_name(word->key, keys, COUNT_OF(keys));
-	if (!key)
+	if (!key) {
+		config_warn_unused(reader->config, reader->place, "key", word->key);
 		return true;
+	}
 	if (strcasecmp(key, word->key))
 		return FAIL(reader, "unknown key '%s'; did you mean %s?", word->key, key);
 	AUTO_FREE char *expanded = xstrdup(word->value);
@@ -218,8 +222,12 @@ static bool read_command(struct reader *reader, const struct ldmsd_command *comm
 		return define_variables(reader, command);
 	const char *meant = nearest_name(verb->key, verbs, COUNT_OF(verbs));
 	bool configures = meant == verbs[0];
-	if (!reader->follows_sampler || (!configures && meant != verbs[1]))
+	if (!configures && meant != verbs[1])
 		return true;
+	if (!reader->follows_sampler) {
+		config_warn_unused(reader->config, reader->place, "sampler", name);
+		return true;
+	}
 	if (strcasecmp(verb->key, meant))
 		return FAIL(reader, "unknown command '%s'; did you mean %s?", verb->key, meant);
 	if (command->open_quote_line) {

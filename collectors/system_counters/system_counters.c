@@ -203,6 +203,8 @@ static void *open_counters(const struct collector_context *context)
 		system_config_init(&all->config, &context->settings->system_counters)
 			? plan(all)
 			: xstrdup(all->config.error);
+	array_for_each (warning, &all->config.warnings)
+		log_warning("%s", *warning);
 	if (!error)
 		error = acquire(all);
 	if (error) {

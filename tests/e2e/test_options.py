@@ -1,4 +1,5 @@
 """Settings, the trace's name, the summary and errors, with and without the launcher."""
+import json
 import os
 import re
 
@@ -58,6 +59,14 @@ def assert_refused(record, options, cause):
     assert cause in result.error_line()
     expected = (125, "") if record.mode == "launcher" else (3, "hello\n")
     assert (result.status, result.stdout) == expected
+
+
+@pytest.mark.parametrize("text", [
+    "cs\ncpu/a=1, b=2/u\nfaults\n", "cs cpu/a=1, b=2/u\tfaults",
+    "\ufeffcs\r\ncpu/a=1, b=2/u,\r\n\ufefffaults\r\n"])
+def test_blanks_and_line_ends_separate_like_commas(box, text):
+    result = box.run(box.launcher, "--dump-config", "-E", text)
+    assert json.loads(result.stdout)["metric-event"] == ["cs", "cpu/a=1, b=2/u", "faults"]
 
 
 def test_unwritable_output(box, record):

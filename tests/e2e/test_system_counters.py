@@ -170,6 +170,19 @@ def test_counters_yield_to_another_users_run(box, with_pmus, event, flag, pauses
 
 
 @pytest.mark.as_root
+def test_keys_and_samplers_without_effect_get_a_warning(launch, box, permitted):
+    (box.folder / "events.json").write_text('{"events": ["cs"],\n"interval": 5}')
+    (box.folder / "ldmsd.conf").write_text(
+        "config name=syspapi_sampler cfg_file=events.json period=5\n"
+        "start name=syspapi interval=1000\nstart name=syspapi\n")
+    result = launch("true", options={"system-ldms-config": "ldmsd.conf"})
+    assert [line for line in result.stderr.splitlines() if "warning" in line] == [
+        f"lo2s: warning: {text} has no effect in lo2s" for text in (
+            "ldmsd.conf, line 1: the key 'period'", "ldmsd.conf, line 2: the sampler 'syspapi'",
+            "events.json, line 2: the key 'interval'")]
+
+
+@pytest.mark.as_root
 def test_a_papi_preset_counts_on_hardware(launch, box, permitted):
     needs_library("papi")
     if not has_pmu():
