@@ -25,11 +25,18 @@ static bool takes_counter(const struct event_encoding *encoding)
 	return true;
 }
 
-void pmu_claim_for(const struct event *event)
+bool event_takes_counter(const struct event *event)
 {
 	array_for_each (encoding, &event->encodings)
 		if (takes_counter(encoding))
-			fcntl(folder(), F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK });
+			return true;
+	return false;
+}
+
+void pmu_claim_for(const struct event *event)
+{
+	if (event_takes_counter(event))
+		fcntl(folder(), F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK });
 }
 
 bool pmu_is_claimed_by_another(void)

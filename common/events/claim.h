@@ -8,6 +8,8 @@
 
 #include "common/events/event.h"
 
+/** Whether it counts on hardware, of which there is only so much. */
+bool event_takes_counter(const struct event *event);
 /** Does nothing for an event that takes none of the processor's counters. Lasts until the exit. */
 void pmu_claim_for(const struct event *event);
 /** Not before the last pmu_claim_for() has returned. */

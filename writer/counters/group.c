@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
+#include "common/events/claim.h"
 #include "common/metric.h"
 #include "writer/perf/plan.h"
 
@@ -23,6 +24,30 @@ size_t counter_group_kinds(const struct counter_group *group)
 	return kinds;
 }
 
+/**
+ * Before Linux 6.2, a hardware event that joins a software leader moves the group, which waits for
+ * an RCU grace period. Any member can set the pace, so a hardware event leads.
+ */
+static size_t choose_leader(const struct counter_group *group)
+{
+	const struct counter *all = group->counters.items;
+	for (size_t i = 0; i < group->counters.count; i++)
+		if (all[i].is_slots)
+			return i;
+	for (size_t i = 0; i < group->counters.count; i++)
+		if (event_takes_counter(&all[i].event))
+			return i;
+	return 0;
+}
+
+/** The kernel's order is that of opening: the leader, then the others as they are listed. */
+static size_t counter_at(const struct open_group *open, size_t position)
+{
+	if (!position)
+		return open->leader;
+	return position <= open->leader ? position - 1 : position;
+}
+
 static struct perf_event_attr attributes(const struct counter_group *group,
 					 const struct counter *counter, size_t kind)
 {
@@ -32,15 +57,11 @@ static struct perf_event_attr attributes(const struct counter_group *group,
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.exclude_kernel = counter->user_only,
 		.exclude_hv = counter->user_only,
-		.use_clockid = 1,
+		.use_clockid = group->period != 0,
 		.clockid = group->clock,
 	};
 	event_apply(&counter->event, min_u64(kind, counter->event.encodings.count - 1), &attr);
-	if (counter != group->counters.items)
-		return attr;
-	/* Until all have joined, so that they start together. */
-	attr.disabled = 1;
-	if (group->period) {
+	if (group->period && counter == group->counters.items) {
 		attr.sample_period = group->period;
 		attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_READ;
 		attr.task = attr.watermark = 1;
@@ -64,26 +85,43 @@ static bool kind_has_cpu(const struct counter_group *group, size_t kind, int cpu
 	return true;
 }
 
+/** Appends that kind's descriptors. @return 0 or an errno. */
+static int open_kind(struct open_group *open, size_t kind, int tid, int cpu, enum group_start start,
+		     unsigned long flags)
+{
+	const struct counter_group *group = open->group;
+	size_t first = open->fds.count;
+	for (size_t i = 0; i < group->counters.count; i++)
+		array_append(&open->fds, -1);
+	int *fds = open->fds.items + first;
+	for (size_t position = 0; position < group->counters.count; position++) {
+		size_t index = counter_at(open, position);
+		struct perf_event_attr attr =
+			attributes(group, &group->counters.items[index], kind);
+		/* Until all have joined, so that they start together. */
+		attr.disabled = index == open->leader;
+		attr.enable_on_exec = attr.disabled && start == START_AT_EXEC;
+		int fd = (int)sys(perf_event_open, &attr, tid, cpu, fds[open->leader],
+				  PERF_FLAG_FD_CLOEXEC | flags);
+		if (fd < 0)
+			return -fd;
+		fds[index] = fd;
+	}
+	return 0;
+}
+
 static int open_kinds(struct open_group *open, const struct counter_group *group, int tid, int cpu,
 		      enum group_start start, unsigned long flags)
 {
 	size_t count = group->counters.count;
-	*open = (struct open_group){ .group = group };
+	*open = (struct open_group){ .group = group, .leader = choose_leader(group) };
 	for (size_t kind = 0; kind < counter_group_kinds(group); kind++) {
 		if (cpu >= 0 && !kind_has_cpu(group, kind, cpu))
 			continue;
-		int leader = -1;
-		array_for_each (counter, &group->counters) {
-			struct perf_event_attr attr = attributes(group, counter, kind);
-			attr.enable_on_exec = attr.disabled && start == START_AT_EXEC;
-			int fd = (int)sys(perf_event_open, &attr, tid, cpu, leader,
-					  PERF_FLAG_FD_CLOEXEC | flags);
-			if (fd < 0) {
-				open_group_deinit(open);
-				return -fd;
-			}
-			array_append(&open->fds, fd);
-			leader = leader < 0 ? fd : leader;
+		int error = open_kind(open, kind, tid, cpu, start, flags);
+		if (error) {
+			open_group_deinit(open);
+			return error;
 		}
 	}
 	if (!open->fds.count)
@@ -112,7 +150,7 @@ void open_group_deinit(struct open_group *open)
 {
 	perf_buffer_unmap(&open->buffer);
 	while (open->fds.count)
-		close(open->fds.items[--open->fds.count]);
+		cleanup_close(&open->fds.items[--open->fds.count]);
 	array_free(&open->fds);
 	free(open->scaling.counters);
 	open->scaling = (struct scaling){ 0 };
@@ -120,7 +158,7 @@ void open_group_deinit(struct open_group *open)
 
 void open_group_start(const struct open_group *open)
 {
-	for (size_t i = 0; i < open->fds.count; i += open->scaling.count)
+	for (size_t i = open->leader; i < open->fds.count; i += open->scaling.count)
 		ioctl(open->fds.items[i], PERF_EVENT_IOC_ENABLE, 0);
 }
 
@@ -128,7 +166,7 @@ bool open_group_poll(struct open_group *open, bool is_last)
 {
 	size_t count = open->scaling.count;
 	struct raw_counts sum = { 0 };
-	for (size_t i = 0; i < open->fds.count; i += count) {
+	for (size_t i = open->leader; i < open->fds.count; i += count) {
 		struct {
 			uint64_t count;
 			struct raw_counts raw;
@@ -139,7 +177,7 @@ bool open_group_poll(struct open_group *open, bool is_last)
 		sum.enabled = max_u64(sum.enabled, kind.raw.enabled);
 		sum.running += kind.raw.running;
 		for (size_t j = 0; j < count; j++)
-			sum.counts[j] += kind.raw.counts[j];
+			sum.counts[counter_at(open, j)] += kind.raw.counts[j];
 	}
 	open->never_ran = sum.enabled && !sum.running;
 	return scaling_update(&open->scaling, &sum, is_last);
@@ -171,7 +209,7 @@ static bool take_sample(struct open_group *open, uint64_t record)
 	struct raw_counts raw = { .enabled = word_at(buffer, record, AT_ENABLED),
 				  .running = word_at(buffer, record, AT_RUNNING) };
 	for (size_t i = 0; i < open->scaling.count; i++)
-		raw.counts[i] = word_at(buffer, record, AT_VALUES + i);
+		raw.counts[counter_at(open, i)] = word_at(buffer, record, AT_VALUES + i);
 	return scaling_update(&open->scaling, &raw, false);
 }
 

@@ -16,12 +16,13 @@ struct counter {
 	struct event event;
 	bool user_only; /**< For lack of permission; the name did not ask for it. */
 	enum derivation derivation;
+	bool is_slots; /**< Intel's topdown events count only in a group that this one leads. */
 };
 
 struct counter_group {
-	ARRAY(struct counter) counters; /**< The first leads. */
-	size_t first_shown;		/**< 1 if the leader only sets the pace. */
-	uint64_t period;		/**< In events of the leader; 0 if the group is polled. */
+	ARRAY(struct counter) counters; /**< The first sets the pace. */
+	size_t first_shown;		/**< 1 if the first is not recorded. */
+	uint64_t period;		/**< In events of the first; 0 if the group is polled. */
 	uint64_t poll_interval;		/**< Also for a thread that can have no buffer. */
 	clockid_t clock;
 };
@@ -38,8 +39,9 @@ enum group_start {
 
 struct open_group {
 	const struct counter_group *group;
-	id_list fds;		   /**< Kind by kind. */
-	struct perf_buffer buffer; /**< Of the leader; the caller may map it. */
+	id_list fds;		   /**< Kind by kind, in the order of the counters. */
+	size_t leader;		   /**< The counter that leads in the kernel. */
+	struct perf_buffer buffer; /**< Of the first counter; the caller may map it. */
 	struct scaling scaling;
 	bool never_ran; /**< Although it had the time; known after the last reading. */
 	uint64_t lost, throttles;

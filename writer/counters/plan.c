@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/events/claim.h"
 #include "common/log.h"
+#include "writer/counters/topdown.h"
 
 #define DEFAULT_FREQUENCY 10
 #define PACING_EVENT "cpu-clock"
@@ -78,6 +79,22 @@ static char *replace_blind_counter(struct counter *counter, const struct options
 			 derivable ? "; or leave out --no-process-recording" : "");
 }
 
+/** With the group's slots, if it has them. @return As try_group(). */
+static int try_alone(const struct counter *counter, const struct counter_group *group, bool leads)
+{
+	struct counter members[2] = { *counter };
+	struct counter_group alone = { { members, 1, COUNT_OF(members) },
+				       .period = leads ? group->period : 0,
+				       .clock = group->clock };
+	array_for_each (other, &group->counters) {
+		if (!other->is_slots)
+			continue;
+		members[1] = *other;
+		alone.counters.count = 2;
+	}
+	return try_group(&alone);
+}
+
 /** Tries an event by itself, and settles its levels. @return NULL, or the cause and the remedy. */
 static char *settle(struct counter *counter, const struct counter_group *group,
 		    const struct options *options)
@@ -87,14 +104,11 @@ static char *settle(struct counter *counter, const struct counter_group *group,
 		return xstrdup("it belongs to a package or a device, and cannot follow a thread; "
 			       "choose one that --list-events shows for threads");
 	bool leads = group->period && !group->counters.count;
-	struct counter_group alone = { { counter, 1, 1 },
-				       .period = leads ? group->period : 0,
-				       .clock = group->clock };
-	int error = try_group(&alone);
+	int error = try_alone(counter, group, leads);
 	bool needs_kernel = event->has_levels && event->kernel;
 	if ((error == EACCES || error == EPERM) && !event->has_levels) {
 		counter->user_only = true;
-		int second = try_group(&alone);
+		int second = try_alone(counter, group, leads);
 		/* Some PMUs cannot tell the levels apart. */
 		needs_kernel = second == EINVAL;
 		error = needs_kernel ? error : second;
@@ -140,6 +154,46 @@ static bool is_planned(const struct counter_plan *plan, const char *name)
 	return false;
 }
 
+/** @return NULL if the group has taken the counter, or the cause and the remedy. */
+static char *admit(struct counter_group *group, struct counter *counter,
+		   const struct options *options)
+{
+	uint64_t period = group->period;
+	if (period && event_takes_counter(&counter->event) &&
+	    !perf_clock_suits_hardware(group->clock)) {
+		if (options->metric_leader)
+			return xstrdup(PERF_CLOCK_REFUSAL);
+		/* The writer then polls the group, which takes no clock of perf's. */
+		group->period = 0;
+	}
+	char *cause = settle(counter, group, options);
+	if (!cause)
+		cause = join(group, counter);
+	if (cause)
+		group->period = period;
+	return cause;
+}
+
+/** Adds the leader that a topdown event needs. @return NULL, or the cause and the remedy. */
+static char *provide_slots(struct counter_group *group, const struct event *event,
+			   const struct options *options)
+{
+	struct counter slots = { .is_slots = true };
+	if (!topdown_resolve_leader(event, &slots.event))
+		return NULL;
+	bool is_there = false;
+	array_for_each (counter, &group->counters) {
+		counter->is_slots |= !strcasecmp(counter->event.name, slots.event.name);
+		is_there |= counter->is_slots;
+	}
+	char *cause = is_there ? NULL : admit(group, &slots, options);
+	if (is_there || cause)
+		event_deinit(&slots.event);
+	else if (group->counters.count == 1)
+		group->first_shown = 1;
+	return cause;
+}
+
 /** Adds to the newest group, unless the plan has that name. @return NULL, or the error. */
 static char *add(struct counter_plan *plan, const struct options *options, const char *name)
 {
@@ -147,9 +201,11 @@ static char *add(struct counter_plan *plan, const struct options *options, const
 	struct counter counter = { 0 };
 	char *error = event_resolve_in(EVENT_SOURCES, name, &counter.event);
 	if (!error && !is_planned(plan, counter.event.name)) {
-		AUTO_FREE char *cause = settle(&counter, group, options);
+		bool sets_pace = group->period && !group->counters.count;
+		AUTO_FREE char *cause =
+			sets_pace ? NULL : provide_slots(group, &counter.event, options);
 		if (!cause)
-			cause = join(group, &counter);
+			cause = admit(group, &counter, options);
 		if (!cause)
 			return NULL;
 		error = xasprintf("cannot count '%s': %s", counter.event.name, cause);
@@ -186,6 +242,22 @@ static void add_standard_events(struct counter_plan *plan, const struct options 
 	if (missing)
 		array_append(&perf->notes,
 			     xasprintf("--standard-metrics leaves out %s; -v says why", missing));
+}
+
+/**
+ * Takes the counter that a hardware sampler will take, so that the trials see the PMU as the
+ * program's threads will. The NMI watchdog has taken its own. @return A descriptor, or below 0.
+ */
+static int occupy_sampler_counter(const struct options *options, const struct perf_plan *perf)
+{
+	struct perf_event_attr sampler = perf->events[EVENT_SAMPLER];
+	if (options->collectors.all_cpus && options->event) {
+		struct perf_plan for_cpus;
+		perf_plan_init(&for_cpus, options);
+		sampler = for_cpus.events[EVENT_SAMPLER];
+		perf_plan_deinit(&for_cpus);
+	}
+	return sampler.pinned ? perf_open(&sampler, 0, -1) : -1;
 }
 
 static bool plan_kernel_group(struct counter_plan *plan, const struct options *options,
@@ -251,15 +323,9 @@ static void note_levels(const struct counter_plan *plan, struct perf_plan *perf)
 						     names));
 }
 
-bool counter_plan_init(struct counter_plan *plan, const struct options *options,
-		       struct perf_plan *perf)
+static bool plan_groups(struct counter_plan *plan, const struct options *options,
+			struct perf_plan *perf)
 {
-	*plan = (struct counter_plan){ 0 };
-	if (!options->metric_leader != !options->metric_count) {
-		log_error("--metric-leader and --metric-count need each other; give both, or use "
-			  "--metric-frequency");
-		return false;
-	}
 	if (options->metric_events.count || options->standard_metrics || options->metric_leader) {
 		if (!plan_kernel_group(plan, options, perf))
 			return false;
@@ -271,6 +337,23 @@ bool counter_plan_init(struct counter_plan *plan, const struct options *options,
 		if (!plan_polled_event(plan, options, *name))
 			return false;
 	}
+	return true;
+}
+
+bool counter_plan_init(struct counter_plan *plan, const struct options *options,
+		       struct perf_plan *perf)
+{
+	*plan = (struct counter_plan){ 0 };
+	if (!options->metric_leader != !options->metric_count) {
+		log_error("--metric-leader and --metric-count need each other; give both, or use "
+			  "--metric-frequency");
+		return false;
+	}
+	int sampler = occupy_sampler_counter(options, perf);
+	bool planned = plan_groups(plan, options, perf);
+	cleanup_close(&sampler);
+	if (!planned)
+		return false;
 	array_for_each (group, &plan->groups)
 		array_for_each (counter, &group->counters)
 			pmu_claim_for(&counter->event);

@@ -90,6 +90,8 @@ struct options {
 	/* Accepted for the sake of existing command lines. */
 	const char *socket, *ld_library_path;
 	bool no_ip;
+	/** The writer fills this in: the program's first process, or 0 for the whole node. */
+	int program_pid;
 };
 
 /**

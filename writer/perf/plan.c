@@ -1,9 +1,8 @@
 #include "writer/perf/plan.h"
 
-#include <sched.h>
 #include <sys/sysinfo.h>
 
-#include "common/events/event.h"
+#include "common/events/claim.h"
 #include "common/log.h"
 #include "common/procfs.h"
 #include "writer/perf/native_clock.h"
@@ -116,25 +115,26 @@ enum {
 	ALREADY_REPORTED = -1
 };
 
-static int count_usable_cpus(const id_list *cpus)
+static size_t count_common(const id_list *cpus, const id_list *allowed)
 {
-	cpu_set_t allowed;
-	if (sched_getaffinity(0, sizeof(allowed), &allowed))
-		return (int)cpus->count;
-	int count = 0;
+	size_t count = 0;
 	array_for_each (cpu, cpus)
-		count += CPU_ISSET((size_t)*cpu, &allowed) != 0;
+		array_for_each (other, allowed)
+			count += *cpu == *other;
 	return count;
 }
 
 /** A thread has one sampler, and so can be sampled on only one kind of core. */
-static size_t choose_encoding(struct perf_plan *plan, const struct event *event)
+static size_t choose_encoding(struct perf_plan *plan, const struct event *event, int program_pid)
 {
 	const struct event_encoding *all = event->encodings.items;
+	id_list allowed = { 0 };
+	list_allowed_cpus(program_pid, &allowed);
 	size_t best = 0;
 	for (size_t i = 1; i < event->encodings.count; i++)
-		if (count_usable_cpus(&all[i].cpus) > count_usable_cpus(&all[best].cpus))
+		if (count_common(&all[i].cpus, &allowed) > count_common(&all[best].cpus, &allowed))
 			best = i;
+	array_free(&allowed);
 	if (all[best].cpus.count && all[best].cpus.count < (size_t)get_nprocs())
 		array_append(&plan->notes,
 			     xasprintf("'%s' was sampled only on the cores of %s; -e " DEFAULT_EVENT
@@ -143,8 +143,15 @@ static size_t choose_encoding(struct perf_plan *plan, const struct event *event)
 	return best;
 }
 
+static bool wants_counters(const struct options *options)
+{
+	return options->standard_metrics || options->metric_leader ||
+	       options->metric_events.count || options->userspace_metric_events.count;
+}
+
 /** @return 0 or ALREADY_REPORTED. */
-static int resolve_sampler(struct perf_plan *plan, const char *name, struct perf_event_attr *attr)
+static int resolve_sampler(struct perf_plan *plan, const struct options *options, const char *name,
+			   struct perf_event_attr *attr)
 {
 	struct event event;
 	if (!event_resolve(name, &event))
@@ -156,10 +163,40 @@ static int resolve_sampler(struct perf_plan *plan, const char *name, struct perf
 			  name);
 		error = ALREADY_REPORTED;
 	} else {
-		event_apply(&event, choose_encoding(plan, &event), attr);
+		event_apply(&event, choose_encoding(plan, &event, options->program_pid), attr);
+		/* Counts can be scaled up after taking turns on the PMU, but samples cannot. */
+		attr->pinned = event_takes_counter(&event) && wants_counters(options);
 	}
 	event_deinit(&event);
 	return error;
+}
+
+/** AMD's IBS serves cycles:p, and can exclude neither the kernel nor the hypervisor. */
+static bool has_ibs(void)
+{
+	return !access(EVENT_SOURCES "/ibs_op", F_OK);
+}
+
+/** Includes the hypervisor if the PMU cannot exclude it. @return 0 or an errno. */
+static int probe_sampler(struct perf_event_attr *attr)
+{
+	int error = probe(attr);
+	if (error != EINVAL && error != EOPNOTSUPP)
+		return error;
+	struct perf_event_attr with_hypervisor = *attr;
+	with_hypervisor.exclude_hv = 0;
+	error = probe(&with_hypervisor);
+	if (!error)
+		*attr = with_hypervisor;
+	return error;
+}
+
+static bool refuses_only_the_clock(struct perf_event_attr attr)
+{
+	if (!attr.use_clockid || perf_clock_suits_hardware(attr.clockid))
+		return false;
+	attr.clockid = CLOCK_MONOTONIC_RAW;
+	return probe_sampler(&attr) != EINVAL;
 }
 
 /** @return 0, an errno, or ALREADY_REPORTED. */
@@ -168,7 +205,7 @@ static int try_sampling(struct perf_plan *plan, const struct options *options, c
 {
 	struct perf_event_attr attr = plan->events[EVENT_SAMPLER];
 	attr.exclude_kernel = options->kernel == CHOICE_OFF;
-	int error = resolve_sampler(plan, name, &attr);
+	int error = resolve_sampler(plan, options, name, &attr);
 	if (error)
 		return error;
 	if (!choose_period(plan, options, &attr))
@@ -176,12 +213,21 @@ static int try_sampling(struct perf_plan *plan, const struct options *options, c
 	*needs_kernel_ret = options->kernel == CHOICE_ON || attr.exclude_user;
 	attr.sample_type |= PERF_SAMPLE_IP;
 	ask_for_stacks(options, &attr);
-	error = probe(&attr);
-	if ((error == EACCES || error == EPERM) && !*needs_kernel_ret) {
+	error = probe_sampler(&attr);
+	bool is_denied = error == EACCES || error == EPERM;
+	if (is_denied && !*needs_kernel_ret) {
 		attr.exclude_kernel = attr.exclude_callchain_kernel = 1;
-		error = probe(&attr);
+		error = probe_sampler(&attr);
 		if (!error)
 			log_verbose("time in the kernel is not sampled; see lo2s-run --check");
+	}
+	if (error == EINVAL && refuses_only_the_clock(attr)) {
+		log_error("cannot sample '%s': " PERF_CLOCK_REFUSAL, name);
+		return ALREADY_REPORTED;
+	}
+	if (error == EINVAL && is_denied && attr.precise_ip && has_ibs()) {
+		*needs_kernel_ret = true;
+		return EACCES;
 	}
 	if (!error) {
 		plan->events[EVENT_SAMPLER] = attr;

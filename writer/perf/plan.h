@@ -24,6 +24,16 @@ struct perf_plan {
 bool perf_plan_init(struct perf_plan *plan, const struct options *options);
 void perf_plan_deinit(struct perf_plan *plan);
 
+#define PERF_CLOCK_REFUSAL                                                                         \
+	"the kernel gives hardware events no other clock than -k monotonic-raw or -k monotonic; "  \
+	"choose one of those"
+
+/** Hardware events interrupt with an NMI, in which the kernel can read only these clocks. */
+static inline bool perf_clock_suits_hardware(clockid_t clock)
+{
+	return clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW;
+}
+
 /** @return A descriptor, or -errno. */
 int perf_open(const struct perf_event_attr *attr, int tid, int cpu);
 /** The cause and the remedy for a failure of perf_open(). The caller frees it. */

@@ -44,7 +44,7 @@ static void detach(void)
 		close(null);
 }
 
-static int act(const struct options *options, enum session_mode mode, int first_pid)
+static int act(struct options *options, enum session_mode mode, int first_pid)
 {
 	if (options->action == ACTION_CHECK) {
 		check_print(options);
@@ -84,7 +84,10 @@ static int act(const struct options *options, enum session_mode mode, int first_
 	sigset_t all;
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
-	return session_run(options, mode, mode == MODE_ATTACHED ? options->pid : first_pid);
+	if (mode == MODE_ATTACHED)
+		first_pid = options->pid;
+	options->program_pid = options->collectors.all_cpus ? 0 : first_pid;
+	return session_run(options, mode, first_pid);
 }
 
 int main(int argc, char **argv)
