@@ -29,8 +29,8 @@ def pytest_addoption(parser):
 def pytest_sessionstart(session):
     cache = Path(session.config.getoption("build_dir"), "CMakeCache.txt")
     settings = cache.read_text().lower() if cache.exists() else ""
-    host.switched_off.update(re.findall(r"^lo2s_with_(\w+):bool=(?:off|0|false|no)$", settings,
-                                        re.M))
+    host.options.switched_off = re.findall(r"^lo2s_with_(\w+):bool=(?:off|0|no)$", settings, re.M)
+    host.options.stay_root = session.config.getoption("stay_root")
 
 
 @pytest.hookimpl(hookwrapper=True)

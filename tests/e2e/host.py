@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -21,13 +22,14 @@ exit(ctypes.CDLL(None).syscall(321, 5, request, len(request)) < 0)
 """]
 COUNT_ON_CPUS = "perf stat -a -e cpu-clock true".split()
 INITIAL_NAMESPACES = {"pid": 0xeffffffc, "user": 0xeffffffd}
-# The features of --version that the build was told to leave out. conftest.py fills it.
-switched_off = set()
+# conftest.py fills these in. `switched_off` has the features that the build was told to leave out.
+options = SimpleNamespace(switched_off=[], stay_root=False)
 
 
 def succeeds(*command, **keywords):
-    return bool(shutil.which(command[0])) and not subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, cwd="/", **keywords).returncode
+    """Through env, so that a program that cannot be started just fails."""
+    return not subprocess.run(["env", *command], stdin=subprocess.DEVNULL, capture_output=True,
+                              cwd="/", **keywords).returncode
 
 
 def succeeds_as_user(*command):
@@ -51,7 +53,8 @@ def paranoid_level():
 
 
 def has_pmu():
-    return has_file("/sys/bus/event_source/devices/cpu*")
+    """Some virtual machines list one that counts nothing."""
+    return succeeds("sh", "-c", "perf stat -x, -e instructions true 2>&1 | grep -q '^[1-9]'")
 
 
 def has_energy_counters():
@@ -136,7 +139,7 @@ LIBRARIES = {
 
 @cache
 def has_library(name):
-    return name not in switched_off and LIBRARIES[name]()
+    return name not in options.switched_off and LIBRARIES[name]()
 
 
 def needs_library(name):

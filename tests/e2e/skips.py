@@ -9,7 +9,6 @@ import os
 import re
 import resource
 import shutil
-import sys
 from pathlib import Path
 
 import host
@@ -53,7 +52,7 @@ def has_two_cpus():
 
 
 def user_is_ordinary():
-    return "--stay-root" not in sys.argv
+    return not (is_root() and host.options.stay_root)
 
 
 PRESENT_IF = [
@@ -61,12 +60,15 @@ PRESENT_IF = [
     (r"^needs root$", is_root),
     (r"root may read everything|root can write anywhere|does not bind root", user_is_ordinary),
     (r"may watch the first process", lambda: is_root() and user_is_ordinary()),
-    (r"this user may count in the kernel", lambda: host.paranoid_level() >= 2),
-    (r"this user may (count on whole|record all) CPUs", lambda: host.paranoid_level() > 0),
+    (r"this user may count in the kernel", lambda: host.paranoid_level() >= 2
+     and user_is_ordinary()),
+    (r"this user may (count on whole|record all) CPUs", lambda: host.paranoid_level() > 0
+     and user_is_ordinary()),
     (r"may not count on whole CPUs|even root cannot count by CPU",
      lambda: succeeds(*host.COUNT_ON_CPUS)),
     (r"may not load BPF", lambda: host.kernel_suits_bpf() and succeeds(*host.LOAD_BPF)),
-    (r"this user may load BPF", lambda: not succeeds_as_user(*host.LOAD_BPF)),
+    (r"this user may load BPF", lambda: not succeeds_as_user(*host.LOAD_BPF)
+     and user_is_ordinary()),
     (r"the hard limit is lower",
      lambda: resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] == resource.RLIM_INFINITY),
     (r"cannot follow this machine's filter", has_no_seccomp_filter),
@@ -98,7 +100,7 @@ PRESENT_IF = [
     (r"needs a vector engine", host.has_vector_engine),
     (r"needs a machine without VEOS", lambda: not host.has_file("/opt/nec/ve/veos")),
     # Software that Debian 12 lacks.
-    (r"needs the library cupti", host.has_cuda_toolkit),
+    (r"needs the library cupti", lambda: host.has_library("cupti")),
     (r"needs a CUPTI that tells of fatal errors",
      lambda: succeeds("grep", "-q", "STATE_FATAL", "/usr/local/cuda/include/cupti_callbacks.h")),
     (r"needs nvcc", lambda: shutil.which("nvcc")),

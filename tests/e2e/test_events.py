@@ -100,7 +100,8 @@ def test_encodings_match_libpfm(box, pmu, event, native):
     ("PAPI_DP_OPS", "papi", "count those: FP_ARITH:SCALAR_DOUBLE, FP_ARITH:128B_PACKED_DOUBLE"),
 ])
 def test_bad_event_stops_before_the_program(box, event, feature, words):
-    needs_library(feature)
+    if feature:
+        needs_library(feature)
     result = box.run(*machine_with(box, PLAIN), box.launcher, "-e", event, "echo", "ran",
                      env=SKYLAKE)
     assert (result.status, result.stdout) == (125, "")
