@@ -3,15 +3,7 @@
 #include "preload/call_path.h"
 
 THREAD_LOCAL struct omp_thread_state omp_thread;
-_Atomic bool omp_tool_is_dismissed;
-
-void omp_before_fork(const void *body, bool is_dynamic_loop)
-{
-	if (unlikely(omp_tool_is_dismissed))
-		omp_emit(RECORD_OMP_UNSEEN_FORK, 0, 0, 0);
-	omp_thread.next_body = function_code(body);
-	omp_thread.next_loop_is_dynamic = is_dynamic_loop;
-}
+_Atomic bool omp_tool_is_active;
 
 void omp_fork(uint64_t team, uint32_t requested_threads, struct omp_fork fork)
 {

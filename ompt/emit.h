@@ -36,11 +36,8 @@ void omp_leave(enum omp_construct construct);
 void omp_acquired(enum omp_construct construct, uint64_t lock);
 void omp_released(enum omp_construct construct, uint64_t lock);
 
-/** Set from when a runtime ends the OMPT tool, as a hard pause does, until one starts it again. */
-extern _Atomic bool omp_tool_is_dismissed;
-
-/** Call it before a runtime with OMPT forks. */
-void omp_before_fork(const void *body, bool is_dynamic_loop);
+/** Set from when a runtime starts the OMPT tool until it ends it, as a hard pause does. */
+extern _Atomic bool omp_tool_is_active;
 
 static inline void omp_enter(enum omp_construct construct, const void *return_address)
 {

@@ -252,7 +252,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
 		CALLBACK(mutex_acquire),  CALLBACK(mutex_acquired), CALLBACK(mutex_released),
 		CALLBACK(nest_lock),	  CALLBACK(control_tool),
 	};
-	omp_tool_is_dismissed = false;
+	omp_tool_is_active = true;
 	get_task_info = (ompt_get_task_info_t)lookup("ompt_get_task_info");
 	if (recording(SOURCE_OFFLOAD))
 		target_add_callbacks(callbacks);
@@ -266,7 +266,7 @@ static void finalize(ompt_data_t *data)
 {
 	(void)data;
 	other_tool_finalize();
-	omp_tool_is_dismissed = true;
+	omp_tool_is_active = false;
 	serving_a_runtime = false;
 }
 

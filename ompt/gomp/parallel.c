@@ -61,7 +61,7 @@ static void pass_to_tool(const struct runtime *runtime, body_function *body,
 {
 	gomp_team_runtime = runtime;
 	if (runtime->has_ompt)
-		omp_before_fork(body, combined == OMP_DYNAMIC_LOOP);
+		runtime_before_fork(runtime, body, combined == OMP_DYNAMIC_LOOP);
 }
 
 /* The recording is a function of its own, so that the wrapper can leave by a jump. */

@@ -190,6 +190,24 @@ const struct runtime *runtime_find(const void *code, enum interface interface)
 	return runtime;
 }
 
+GOMP_LOOK_UP(int, __kmpc_global_thread_num, (void *location));
+
+static void count_fork_without_tool(const struct runtime *runtime)
+{
+	/* Starts the runtime as the fork is about to, and with it the tool if it ever will. */
+	NEXT(runtime, __kmpc_global_thread_num)(NULL);
+	if (!omp_tool_is_active)
+		omp_emit(RECORD_OMP_UNSEEN_FORK, 0, 0, 0);
+}
+
+void runtime_before_fork(const struct runtime *runtime, const void *body, bool is_dynamic_loop)
+{
+	if (unlikely(!omp_tool_is_active) && recording(SOURCE_OPENMP))
+		count_fork_without_tool(runtime);
+	omp_thread.next_body = function_code(body);
+	omp_thread.next_loop_is_dynamic = is_dynamic_loop;
+}
+
 DECLARE_REAL(dlclose);
 EXPORT int dlclose(void *handle)
 {
@@ -200,13 +218,8 @@ EXPORT int dlclose(void *handle)
 		struct object object;
 		uintptr_t start = gomp_runtimes[i].start;
 		in_use |= start;
-		if (start &&
-		    !(object_find((const void *)start, &object) && object.start == start)) {
+		if (start && !(object_find((const void *)start, &object) && object.start == start))
 			gomp_runtimes[i].start = 0;
-			/* It starts the tool anew if it is loaded again. */
-			if (gomp_runtimes[i].has_ompt)
-				omp_tool_is_dismissed = false;
-		}
 	}
 	for (size_t i = 0; in_use && i < CALLER_CACHE_SIZE; i++)
 		atomic_store_explicit(&gomp_callers[i], 0, memory_order_relaxed);

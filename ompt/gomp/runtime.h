@@ -63,6 +63,9 @@ static inline bool runtime_is_recorded(const struct runtime *runtime)
 	return !runtime->has_ompt && recording(SOURCE_OPENMP);
 }
 
+/** Call it before a runtime with OMPT forks. */
+void runtime_before_fork(const struct runtime *runtime, const void *body, bool is_dynamic_loop);
+
 #define CALLER __builtin_return_address(0)
 
 /** The one version of LLVM's own symbols. */

@@ -15,8 +15,9 @@
 	{                                                                                          \
 		(void)location;                                                                    \
 		(void)count;                                                                       \
-		omp_before_fork(body, false);                                                      \
-		return NEXT(runtime_behind(body, INTERFACE_KMPC), function);                       \
+		const struct runtime *runtime = runtime_behind(body, INTERFACE_KMPC);              \
+		runtime_before_fork(runtime, body, false);                                         \
+		return NEXT(runtime, function);                                                    \
 	}
 
 WRAP_FORK(__kmpc_fork_call)

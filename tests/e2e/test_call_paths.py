@@ -101,11 +101,12 @@ def test_too_many_paths_give_way_to_the_site_of_the_call(box, launch, mode, call
 
 
 def test_a_hot_fork_enters_a_full_cache(box, launch):
-    """Outside the cache, most of its forks would be past the budget for copies and lose their path.
-    """
+    """Outside the cache, most of its forks would exceed the budget for copies and be cut."""
     trace = launch(box.compile("many_forks"), options={"frequency": 1}).trace
     assert trace.counts["forks"] == 3400
-    assert {fork.parent.region.name for fork in contexts_of(trace, "!$omp parallel")} == {"descend"}
+    forks = contexts_of(trace, "!$omp parallel")
+    assert {(fork.parent.region.name, fork.parent.parent.region.name)
+            for fork in forks} == {("descend", "descend")}
 
 
 @both_runtimes

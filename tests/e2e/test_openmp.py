@@ -234,6 +234,14 @@ def test_regions_after_a_hard_pause_are_recorded_or_counted(box, launch, runtime
     assert "serial_code" not in by("kind", analysis(box)["findings"])
 
 
+def test_regions_of_a_runtime_that_starts_no_tool_are_counted(box, record):
+    program = box.compile("parallel", compiler="clang")
+    forks = record(program, options={"output-trace": "whole"}).trace.counts["forks"]
+    result = record(program, env={"OMP_TOOL": "disabled"})
+    assert int(result.trace.properties["LO2S::LOST_EVENTS"]) == forks > 0
+    assert "OMP_TOOL=disabled" in result.stderr
+
+
 @both_runtimes
 def test_many_locks_held_at_once(box, launch, compiler):
     trace = launch(box.compile("omp_held_locks", compiler=compiler)).trace

@@ -1,12 +1,13 @@
 """New processes find the writer from any namespace, and do not wait for one that is stuck."""
 import os
 import re
+import select
 import signal
-from pathlib import Path
+import socket
 
 import pytest
 
-from harness import process_state, wait_until
+from harness import TIMEOUT, process_state, wait_until
 from runs import Run, lost
 
 NEW_NETWORK = "unshare", "--map-root-user", "--net"
@@ -22,11 +23,18 @@ def stop(pid):
     wait_until(lambda: process_state(pid) == "T")
 
 
+def await_lowered_stall_flag(session):
+    for address in f"\0{session}.stall", f"/dev/shm/.lo2s-{session.replace('/', '-')}.stall":
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as flag:
+            flag.connect(address)
+            assert select.select([], [flag], [], TIMEOUT)[1], "timed out"
+
+
 @pytest.mark.parametrize("prefix", [(), NEW_NETWORK], ids=["same network", "new network"])
 def test_a_stopped_writer_is_waited_for_once(box, record, prefix):
     """Two seconds for each of these processes would be far beyond the harness's patience."""
     need(box, *prefix)
-    script = """echo $$; read order
+    script = """echo $LO2S_SESSION >session; echo $$; read order
                 while [ $((i += 1)) -le 400 ]; do /bin/echo $i; done >missed; echo; read order
                 /bin/echo again >recorded; exit 7"""
     run = Run(record, *prefix, "sh", "-c", script)
@@ -36,9 +44,7 @@ def test_a_stopped_writer_is_waited_for_once(box, record, prefix):
         run.do("loop")
     finally:
         os.kill(writer, signal.SIGCONT)
-    # Its first thread sleeps again when it has dealt with all that was waiting.
-    wait_until(lambda: process_state(writer) == "S" and
-               "poll" in Path(f"/proc/{writer}/wchan").read_text())
+    await_lowered_stall_flag((box.folder / "session").read_text().strip())
     result = run.end()
     trace = box.trace()
     assert len((box.folder / "missed").read_text().split()) == 400
@@ -66,6 +72,10 @@ def test_a_process_with_no_way_to_the_writer_is_counted(box, launch):
     assert "did not reach the writer" in result.stderr and "static" not in result.stderr
 
 
+def test_listing_a_programs_libraries_loses_nothing(launch):
+    assert "did not reach" not in launch("ldd", "/bin/true").stderr
+
+
 def test_no_socket_file_is_left(box):
     """The next run removes those of a writer that was killed."""
     unshare = "unshare", "--map-root-user", "--mount"
@@ -81,7 +91,8 @@ def test_no_socket_file_is_left(box):
 @pytest.mark.parametrize("how", ["setns", "syscall"])
 @pytest.mark.parametrize("offset", [100000, -5])
 def test_times_after_entering_a_time_namespace(box, launch, how, offset):
-    need(box, "unshare", "--map-root-user", "--time")
+    if box.run("unshare", "--map-root-user", "--time", "--fork", "true").status:
+        pytest.skip("needs a time namespace")
     trace = launch("unshare", "--map-root-user", box.compile("shifted_clock"), how, offset,
                    options={"clockid": "monotonic"}).trace
     writes = trace.regions("write")[-4:]

@@ -22,7 +22,9 @@ void unrecorded_end_image(struct unrecorded *list, const struct image *image, co
 	if (image->has_io_source || ended_in_loader || never_ran)
 		return;
 	if (image->has_library && image->began_with_exec) {
-		list->out_of_reach += !image->may_be_starting;
+		/* ldd runs the loader as a program, which maps the libraries and starts none. */
+		bool only_listed = !strncmp(name, "ld-linux", strlen("ld-linux"));
+		list->out_of_reach += !image->may_be_starting && !only_listed;
 		return;
 	}
 	list->count++;

@@ -191,7 +191,10 @@ void openmp_report_losses(struct model *model)
 	catalog_loss(
 		&model->catalog, model->openmp.unseen_forks,
 		"parallel regions are missing, with all their constructs: LLVM's OpenMP runtime "
-		"serves no tool after a hard pause; call omp_pause_resource with omp_pause_soft");
+		"does not serve lo2s after a hard pause, under OMP_TOOL=disabled or "
+		"ThreadSanitizer, "
+		"or in a program that is a tool itself; use omp_pause_soft, or record without "
+		"those");
 	model->openmp.unseen_forks = 0;
 }
 
