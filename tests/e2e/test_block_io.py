@@ -114,7 +114,7 @@ def test_the_whole_node_in_one_trace_agrees_with_perf_stat(box, device):
     assert disk["writes"] + unreported == completed == BLOCKS
     assert disk["bytes_written"] == disk["writes"] * BLOCK
     [dd] = [thread for thread in trace.threads if thread.location.name.startswith("dd (")]
-    assert sum(call.stack.has("fsync", "fsync") for call in dd.instances) == syncs == 1
+    assert sum(call.stack.names[-2:] == ["fsync"] * 2 for call in dd.instances) == syncs == 1
     assert any(cpu.location.name.startswith("samples for cpu") for cpu in trace.threads)
 
     values = defaultdict(list)
