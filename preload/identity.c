@@ -1,6 +1,7 @@
 #include "preload/identity.h"
 
 #include <fcntl.h>
+#include <sched.h>
 
 #include "preload/writer_link.h"
 
@@ -149,17 +150,33 @@ void identity_introduce(void)
 	signals_restore(mask);
 }
 
-bool identity_before_child(void)
+/**
+ * Between threads that have inherited their events, the kernel switches without stopping the
+ * sampler and setting its timer anew. Ranks are many, and their extra threads mostly sleep.
+ */
+static bool threads_will_share_cpus(void)
+{
+	cpu_set_t allowed = { 0 };
+	if (library.is_rank || sys(sched_getaffinity, 0, sizeof(allowed), &allowed) < 0)
+		return false;
+	uint32_t cpus = 0;
+	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		cpus += CPU_ISSET(cpu, &allowed) != 0;
+	return ++self.child_threads == cpus;
+}
+
+bool identity_before_child(enum child_kind kind)
 {
 	if (!recording(SOURCE_THREADS) || identity_current() != &self.own || !writer_records())
 		return false;
 	if (self.coverage == COVERAGE_INHERITED)
 		return library.settings.has_counters;
 	/* Asked here, as the thread must not be creating a child while its events are replaced. */
-	bool prolific = self.children++ == library.settings.inherit_after;
-	if (prolific || self.coverage == COVERAGE_UNKNOWN) {
+	bool inherit = self.children++ == library.settings.inherit_after ||
+		       (kind == CHILD_THREAD && threads_will_share_cpus());
+	if (inherit || self.coverage == COVERAGE_UNKNOWN) {
 		uint64_t mask = signals_block();
-		greet(prolific ? HELLO_INHERIT : HELLO_THREAD, NULL);
+		greet(inherit ? HELLO_INHERIT : HELLO_THREAD, NULL);
 		signals_restore(mask);
 	}
 	return self.coverage != COVERAGE_INHERITED || library.settings.has_counters;

@@ -21,12 +21,17 @@ const struct task_ids *identity_current(void);
 /** Opens the calling thread's perf events and hands them to the writer. Leaves no descriptor. */
 void identity_introduce(void);
 
+enum child_kind {
+	CHILD_PROCESS,
+	CHILD_THREAD
+};
+
 /**
  * Call before creating a thread or a process.
  *
  * @return Whether the child lacks perf events, and so should call identity_introduce().
  */
-bool identity_before_child(void);
+bool identity_before_child(enum child_kind kind);
 
 /** Tells the writer not to open events for the next child, which is about to bring its own. */
 void identity_announce_child(void);

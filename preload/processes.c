@@ -13,7 +13,7 @@ DECLARE_REAL(posix_spawnp);
 
 static void before_fork(void)
 {
-	self.child_introduces_itself = identity_before_child();
+	self.child_introduces_itself = identity_before_child(CHILD_PROCESS);
 	if (self.child_introduces_itself)
 		identity_announce_child();
 }
@@ -38,7 +38,7 @@ EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_acti
 		       const posix_spawnattr_t *attributes, char *const arguments[],
 		       char *const environment[])
 {
-	identity_before_child();
+	identity_before_child(CHILD_PROCESS);
 	return REAL(posix_spawn)(pid, path, actions, attributes, arguments, environment);
 }
 
@@ -46,7 +46,7 @@ EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_act
 			const posix_spawnattr_t *attributes, char *const arguments[],
 			char *const environment[])
 {
-	identity_before_child();
+	identity_before_child(CHILD_PROCESS);
 	return REAL(posix_spawnp)(pid, file, actions, attributes, arguments, environment);
 }
 
@@ -58,7 +58,7 @@ EXPORT int clone(int (*routine)(void *), void *stack, int flags, void *argument,
 	void *tls = va_arg(rest, void *);
 	pid_t *child_tid = va_arg(rest, pid_t *);
 	va_end(rest);
-	identity_before_child();
+	identity_before_child(CHILD_PROCESS);
 	if (flags & CLONE_VM && !(flags & CLONE_SETTLS))
 		identity_expect_guests(flags & CLONE_VFORK ? GUESTS_VFORK : GUESTS_CONCURRENT);
 	return REAL(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
@@ -69,7 +69,7 @@ DECLARE_REAL(vfork);
 
 __attribute__((used)) static void *before_vfork(void)
 {
-	identity_before_child();
+	identity_before_child(CHILD_PROCESS);
 	identity_expect_guests(GUESTS_VFORK);
 	return real_address(&real_vfork);
 }

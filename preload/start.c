@@ -54,11 +54,13 @@ static int greet_session(const char *name, struct welcome *welcome_ret, int *are
 /** @return 0 or -errno; -ECONNREFUSED where there is nothing more to say. */
 static int find_writer(struct welcome *welcome_ret, int *area_fd_ret)
 {
+	int rank = rank_from(environment_value);
+	library.is_rank = rank != NO_RANK;
 	const char *inherited = environment_value(SESSION_VARIABLE);
 	if (inherited)
 		return greet_session(inherited, welcome_ret, area_fd_ret);
 
-	if (rank_is_left_out(environment_value("LO2S_RANKS"), rank_from(environment_value)))
+	if (rank_is_left_out(environment_value("LO2S_RANKS"), rank))
 		return -ECONNREFUSED;
 
 	/* A program of a run may have dropped the variable and kept LD_PRELOAD. */

@@ -48,6 +48,7 @@ struct library_state {
 	uint32_t generations;
 	_Atomic bool passive; /**< The library makes no more system calls of its own. */
 	bool foreign_ids;     /**< The writer is in another PID namespace. */
+	bool is_rank;
 	char session[SESSION_NAME_SIZE];
 };
 
@@ -82,7 +83,7 @@ struct thread_state {
 	uint8_t guests;		      /**< enum guests */
 	uint8_t coverage;	      /**< enum coverage */
 	bool child_introduces_itself; /**< From before a fork to its handler in the child. */
-	uint32_t children;
+	uint16_t children, child_threads;
 	uint32_t copies_paid_until;	/**< See copy_budget.c. */
 	struct kernel_account *account; /**< NULL until a kernel metric needs it. */
 };

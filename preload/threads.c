@@ -15,7 +15,7 @@ DECLARE_REAL(thrd_create);
  */
 static struct thread_start *prepare_start(struct thread_start *on_stack)
 {
-	on_stack->needs_events = identity_before_child();
+	on_stack->needs_events = identity_before_child(CHILD_THREAD);
 	if (on_stack->needs_events)
 		identity_announce_child();
 	for (size_t i = 0; !on_stack->needs_events && i < THREAD_STARTS; i++) {

@@ -1,5 +1,6 @@
 """Neither the disk nor the memory that lo2s takes grows without a limit."""
 import json
+import os
 import resource
 import subprocess
 
@@ -131,3 +132,12 @@ def test_zeros_in_a_trace_are_an_error(box, launch, file, command):
         result = box.run(box.launcher.with_name(command[0]), *command[1:], "trace", timeout=20,
                          stdout=subprocess.DEVNULL)
         assert result.status == 1 and "damaged" in result.error_line()
+
+
+@pytest.mark.parametrize("variables, own_buffers", [({}, 1), ({"PMI_RANK": "0"}, 2)])
+def test_threads_that_share_a_cpu_inherit_their_events(box, record, variables, own_buffers):
+    """A switch between threads with events of their own costs several times more."""
+    cpu = min(os.sched_getaffinity(0))
+    result = record("taskset", "-c", str(cpu), box.compile("ping_pong"), "1000", env=variables,
+                    options={"verbose": 2, "mmap-pages": 16})
+    assert result.stderr.count("has a perf buffer of") == own_buffers
