@@ -249,6 +249,15 @@ def test_a_spool_of_version_2(box):
     assert [call.attributes["correlation"] for call in trace.regions("submit")] == [1, 2]
 
 
+def test_a_spool_of_version_3(box):
+    trace = stored(box, 3)
+    assert (exit_status(trace), lost(trace)) == ("3", 157309)
+    assert trace.files["/srv/data"].bytes_written == 10000
+    assert trace.files["/dev/null"].writes == 353
+    assert len(trace.threads[3].regions("<not recorded>")) == 1
+    assert analysis(box)["cpu_time"] == pytest.approx(0.0633, abs=1e-4)
+
+
 def test_a_trace_of_version_1(box):
     shutil.copytree(ROOT / "tests/fixtures/trace1", box.folder / "stored")
     assert box.run(box.launcher.with_name("lo2s-merge"), "-o", "merged", "stored").status == 0

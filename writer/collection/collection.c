@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 
 #include "common/log.h"
+#include "common/thread.h"
 #include "writer/collection/sink.h"
 
 #define HEARTBEAT_NS (100 * NS_PER_MS)
@@ -125,7 +126,7 @@ static bool open_collector(struct collection *collection, const struct collector
 		collection->stop_fd = eventfd(0, EFD_CLOEXEC);
 	int error = collection->stop_fd < 0 ? errno : 0;
 	if (!error)
-		error = pthread_create(&runner->thread, NULL, run, runner);
+		error = thread_start(&runner->thread, run, runner);
 	if (error) {
 		log_error("cannot start a thread for %s: %s; raise ulimit -u, -v and -n",
 			  collector->name, strerror(error));
