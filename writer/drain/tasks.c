@@ -271,15 +271,29 @@ static void observe_rank(struct model *model, const struct observation *seen)
 		process_define(model, process);
 }
 
+/** A reading of /proc and the kernel's own record may both tell of one exec, in either order. */
+static void follow_exec(struct model *model, struct process *process,
+			const struct observation *seen)
+{
+	struct image *image = &process->image;
+	bool is_from_proc = !seen->source;
+	if (is_from_proc && image->began_with_exec && image->has_library)
+		return;
+	bool may_be_the_same = image->is_from_proc && image->has_library;
+	if (image->began_with_exec && !may_be_the_same)
+		unrecorded_end_image(&model->unrecorded, image, process->name);
+	*image = (struct image){ .began_with_exec = true,
+				 .is_from_proc = is_from_proc,
+				 .exec_time = seen->time };
+}
+
 /** Comes before the process takes the observation's name. */
 static void follow_image(struct model *model, struct process *process,
 			 const struct observation *seen)
 {
 	struct image *image = &process->image;
 	if (seen->kind == OBSERVED_EXEC) {
-		if (image->began_with_exec)
-			unrecorded_end_image(&model->unrecorded, image, process->name);
-		*image = (struct image){ .began_with_exec = true, .exec_time = seen->time };
+		follow_exec(model, process, seen);
 	} else if (seen->kind == OBSERVED_FOUND && seen->tid == seen->pid &&
 		   strcmp(process->name, (const char *)seen->data) != 0) {
 		/* Only the new name tells of an exec that came before the task had events. */

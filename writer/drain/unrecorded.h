@@ -9,6 +9,7 @@
 struct image {
 	bool has_io_source;
 	bool began_with_exec; /**< Otherwise it may be a child on its way to one. */
+	bool is_from_proc;    /**< No record of the kernel's has told of that exec. */
 	bool has_code, has_loader, has_libc, has_library;
 	bool may_be_starting; /**< The trace ends so soon that it may not have joined yet. */
 	uint64_t exec_time;
