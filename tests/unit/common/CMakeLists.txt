@@ -6,6 +6,7 @@ lo2s_unit_test(ring lo2s_common)
 lo2s_unit_test(shell_word lo2s_common)
 lo2s_unit_test(string_set lo2s_common)
 lo2s_unit_test(table lo2s_common)
+lo2s_unit_test(unjoined_processes test_rig)
 lo2s_unit_test(procfs lo2s_common Threads::Threads)
 lo2s_unit_test(ring_threads Threads::Threads)
 
