@@ -84,8 +84,9 @@ def test_no_socket_file_is_left(box):
                   "grep -qx lo2s-writer /proc/$pid/comm && kill -KILL $pid; done"
     result = box.run(*unshare, "sh", "-c", """mount -t tmpfs none /dev/shm || exit
         "$0" -o killed sh -c "$1"; ls -A /dev/shm | wc -l
+        "$0" -o failed --metric-plugins missing true; ls -A /dev/shm | wc -l
         "$0" -o whole true; ls -A /dev/shm | wc -l""", box.launcher, kill_writer)
-    assert result.stdout.split() == ["2", "0"]
+    assert result.stdout.split() == ["2", "0", "0"]
 
 
 @pytest.mark.parametrize("how", ["setns", "syscall"])

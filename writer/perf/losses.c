@@ -19,9 +19,9 @@ static char *explain(enum loss loss)
 		return xstrdup("samples and switches came faster than the writer could take them; "
 			       "lower --stack-bytes or -F, or leave it a core");
 	case LOSS_MISSED:
-		return xstrdup("threads or processes without the library ended before the writer "
-			       "could open their perf events, and have no samples; link "
-			       "dynamically and keep LD_PRELOAD");
+		return xstrdup("threads or processes ended before the writer could open their perf "
+			       "events, and have no samples; keep the writer running, and "
+			       "the library in LD_PRELOAD of a dynamically linked program");
 	case LOSS_MEMORY:
 		return xasprintf("threads have no samples or scheduling for lack of locked memory; "
 				 "raise ulimit -l (now %llu) or kernel.perf_event_mlock_kb, which "

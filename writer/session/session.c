@@ -6,6 +6,7 @@
 #include "writer/session/delivery.h"
 #include "writer/session/machine.h"
 #include "writer/session/serve.h"
+#include "writer/session/socket_files.h"
 #include "writer/session/variables.h"
 #include "writer/symbols/debug_server.h"
 #include "writer/symbols/disassembler.h"
@@ -255,6 +256,8 @@ int session_run(const struct options *given, enum session_mode mode, int first_p
 		warn_of_wrong_order(options, first_pid);
 		done = record_and_deliver(&session);
 	} else {
+		if (*session.door.name)
+			socket_files_remove(session.door.name);
 		folder_discard(&session.folder);
 	}
 	watcher_destroy(session.watcher);
