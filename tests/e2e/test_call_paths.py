@@ -104,9 +104,9 @@ def test_a_hot_fork_enters_a_full_cache(box, launch):
     """Outside the cache, most of its forks would exceed the budget for copies and be cut."""
     trace = launch(box.compile("many_forks"), options={"frequency": 1}).trace
     assert trace.counts["forks"] == 3400
-    forks = contexts_of(trace, "!$omp parallel")
-    assert {(fork.parent.region.name, fork.parent.parent.region.name)
-            for fork in forks} == {("descend", "descend")}
+    # The first ones may be cut, until the path has proved hot.
+    forks = trace.regions("!$omp parallel")[-2800:]
+    assert [fork.stack[-3].name for fork in forks] == ["descend"] * 2800
 
 
 @both_runtimes

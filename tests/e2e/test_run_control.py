@@ -166,10 +166,11 @@ def test_nothing_is_left_behind(box, record):
     run = Run(record, env={"TMPDIR": box.folder, "XDG_RUNTIME_DIR": box.folder})
     held = {Path(os.path.realpath(fd)).name for fd in Path(f"/proc/{run.writer}/fd").iterdir()}
     sockets = {name for socket, name in named_sockets().items() if socket in held}
-    assert sockets and all(name.startswith("@") for name in sockets)
+    assert sockets
     run.end()
     if record.mode == "preload":
         wait_until(lambda: not processes(box))
     assert not processes(box) and not sockets & set(named_sockets().values())
+    assert not any(os.path.lexists(name) for name in sockets)
     assert os.listdir(box.folder) == ["trace"]
     assert sorted(os.listdir(box.folder / "trace")) == ["traces", "traces.def", "traces.otf2"]

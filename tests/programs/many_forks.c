@@ -7,7 +7,7 @@
 
 static volatile int forks;
 
-/** A pause keeps the thread within its budget for copies of the stack. */
+/** A pause keeps the thread near its budget for copies of the stack. */
 __attribute__((noinline)) static void descend(int depth, int count, useconds_t pause)
 {
 	if (depth) {
