@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness import wait_until
-from host import may_load_bpf
+from host import may_load_bpf, succeeds
 from traces import File
 
 DD = "dd if=/dev/zero of=data bs=1000 count=50"
@@ -30,6 +30,15 @@ def test_static_busybox(box, launch, bpf):
     assert result.trace.files["/dev/zero"].bytes_read == 50000
     assert "no I/O record" not in result.stderr
     assert result.trace.properties["LO2S::LOST_EVENTS"] == "0"
+
+
+@pytest.mark.as_root
+def test_paths_start_at_a_root_that_is_a_mount_point(box, launch, bpf):
+    if not succeeds("unshare", "-m", "true"):
+        pytest.skip("may not make a mount namespace")
+    script = "mkdir jail && mount -t tmpfs none jail && cp $(command -v busybox) jail && " \
+             "exec /usr/sbin/chroot jail /busybox dd if=busybox of=data bs=1000 count=50"
+    assert written(launch("unshare", "-m", "sh", "-c", script).trace, "/data") == (50, 50000)
 
 
 @pytest.mark.as_root

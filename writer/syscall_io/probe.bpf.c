@@ -31,7 +31,7 @@ struct desk {
 	__u64 arguments[8]; /**< From 1. */
 	__u64 epoch;
 	struct dentry *dentry, *root;
-	struct mount *mount;
+	struct mount *mount, *root_mount;
 	bool reached_root;
 	__u64 address, stride, sum;
 	struct message message;
@@ -106,6 +106,9 @@ static long climb(__u32 step, struct desk **context)
 	struct desk *desk = *context;
 	struct dentry *dentry = desk->dentry, *parent = BPF_CORE_READ(dentry, d_parent);
 	struct mount *mount = desk->mount;
+	desk->reached_root = dentry == desk->root && mount == desk->root_mount;
+	if (desk->reached_root)
+		return 1;
 	if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
 		desk->dentry = BPF_CORE_READ(mount, mnt_mountpoint);
 		desk->mount = BPF_CORE_READ(mount, mnt_parent);
@@ -113,8 +116,7 @@ static long climb(__u32 step, struct desk **context)
 		return desk->reached_root;
 	}
 	__u64 used = desk->message.parts_size;
-	desk->reached_root = dentry == desk->root;
-	if (desk->reached_root || used >= MESSAGE_PATH_SIZE)
+	if (used >= MESSAGE_PATH_SIZE)
 		return 1;
 	long size = bpf_probe_read_kernel_str(desk->room + used, NAME_SIZE,
 					      BPF_CORE_READ(dentry, d_name.name));
@@ -138,6 +140,8 @@ __noinline int write_parts(__u32 side, __u64 address)
 	desk->mount = (void *)((char *)BPF_CORE_READ(path, mnt) -
 			       bpf_core_field_offset(struct mount, mnt));
 	desk->root = BPF_CORE_READ(task, fs, root.dentry);
+	desk->root_mount = (void *)((char *)BPF_CORE_READ(task, fs, root.mnt) -
+				    bpf_core_field_offset(struct mount, mnt));
 	desk->room[0] = '\0';
 	bpf_loop(MESSAGE_PATH_SIZE, climb, &desk, 0);
 	if (!desk->reached_root)
