@@ -7,6 +7,7 @@
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/strings.h"
 
 #define SEPARATORS " :"
 
@@ -21,14 +22,6 @@ static bool make_own_folder(const char *path)
 		return false;
 	return S_ISDIR(folder.st_mode) && folder.st_uid == geteuid() &&
 	       !(folder.st_mode & (S_IWGRP | S_IWOTH));
-}
-
-static uint64_t hash_text(const char *text)
-{
-	uint64_t hash = 0xcbf29ce484222325;
-	for (; *text; text++)
-		hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
-	return hash;
 }
 
 /** The link is shared by all runs, and stays: a process that outlives its run still loads it. */

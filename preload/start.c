@@ -148,7 +148,7 @@ static void join_run(void)
 	if (welcome.coverage == COVERAGE_DENIED)
 		identity_introduce();
 	if (library.settings.sources & SOURCE_IO)
-		io_start();
+		stdio_start();
 	kernel_start();
 	library.sources = library.settings.sources;
 }

@@ -4,11 +4,6 @@
 #include "preload/call_path.h"
 #include "preload/text.h"
 
-void io_start(void)
-{
-	stdio_start();
-}
-
 static inline void find_caller(struct call *call)
 {
 	if (likely(!library.settings.hides_io))

@@ -69,7 +69,6 @@ static inline void call_fill(struct io_record *record, const struct call *call, 
 }
 
 /* call.c */
-void io_start(void);
 void call_begin(struct call *call);
 /** For a call from one descriptor to another, which is call->flags. */
 void call_begin_copy(struct call *call, int64_t target_offset);

@@ -36,9 +36,10 @@ void comparison_init(struct comparison *comparison, const struct analysis *curre
 	*comparison = (struct comparison){ 0 };
 	const struct analysis *sides[SIDES] = { current, baseline };
 	struct string_set functions = { 0 }, regions = { 0 };
+	bool compares_functions = measures_agree(current, baseline);
 	for (enum side side = CURRENT; side < SIDES; side++) {
 		array_for_each (function, &sides[side]->functions) {
-			if (!measures_agree(current, baseline))
+			if (!compares_functions)
 				break;
 			/* An edit moves lines, and another build has another folder. */
 			AUTO_FREE char *key =

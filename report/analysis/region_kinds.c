@@ -1,10 +1,6 @@
 /* What a region means to the analysis. Score-P gives its OpenMP regions the same roles. */
+#include "common/strings.h"
 #include "report/analysis/topic.h"
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
 
 static enum region_kind classify_openmp(const struct region *region)
 {

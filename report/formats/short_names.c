@@ -3,14 +3,10 @@
 #include <ctype.h>
 
 #include "common/memory.h"
+#include "common/strings.h"
 
 #define ANONYMOUS "(anonymous namespace)"
 #define OMITTED_FOLDERS ".../"
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
 
 /** The length of what starts at @p at and has brackets or spaces that enclose and divide nothing.
  */

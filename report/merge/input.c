@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "common/log.h"
+#include "common/strings.h"
 #include "report/input/source.h"
 #include "report/merge/merge.h"
 
@@ -47,14 +48,11 @@ bool input_refuse(const struct input *input, const char *what)
 	return false;
 }
 
-/** FNV-1a. Never 0. */
+/** Never 0. */
 static uint64_t fingerprint(const char *host, const char *pairs)
 {
 	AUTO_FREE char *text = xasprintf("%s %s", host ? host : "", pairs);
-	uint64_t hash = 0xcbf29ce484222325;
-	for (const char *byte = text; *byte; byte++)
-		hash = (hash ^ (unsigned char)*byte) * 0x100000001b3;
-	return hash >> 1 | 1;
+	return hash_text(text) >> 1 | 1;
 }
 
 static bool take_anchor(struct input *input, const struct trace *trace)

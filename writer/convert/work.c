@@ -1,13 +1,13 @@
 #include "writer/convert/work.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <time.h>
 
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/procfs.h"
 #include "common/thread.h"
 
 #define DISPLAY_INTERVAL (200 * NS_PER_MS)
@@ -73,9 +73,11 @@ static void *take_tasks(void *argument)
 
 static size_t allowed_cpus(void)
 {
-	cpu_set_t cpus;
-	/* It fails on a machine with more CPUs than the set has room for. */
-	return sched_getaffinity(0, sizeof(cpus), &cpus) ? CPU_SETSIZE : (size_t)CPU_COUNT(&cpus);
+	id_list cpus = { 0 };
+	list_allowed_cpus(0, &cpus);
+	size_t count = cpus.count;
+	array_free(&cpus);
+	return count ? count : MAX_CPUS;
 }
 
 static void wait_for(pthread_t thread, struct progress *progress)

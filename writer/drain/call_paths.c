@@ -146,16 +146,16 @@ static bool publish(struct call_paths *paths, const struct sent_stack *stack, ui
 /** @return How often the path has been sent. */
 static uint64_t count_copy(struct call_paths *paths, uint64_t key, uint64_t digest)
 {
-	uint64_t copies = table_get(&paths->seen_once, key, digest) + 1;
+	uint64_t copies = table_get(&paths->copies, key, digest) + 1;
 	if (copies > 1) {
-		table_put(&paths->seen_once, key, digest, copies);
+		table_put(&paths->copies, key, digest, copies);
 		return copies;
 	}
-	if (paths->seen_once.count >= MAX_TABLE_ENTRIES) {
-		table_free(&paths->seen_once);
+	if (paths->copies.count >= MAX_TABLE_ENTRIES) {
+		table_free(&paths->copies);
 		table_free(&paths->variants);
 	}
-	table_put(&paths->seen_once, key, digest, 1);
+	table_put(&paths->copies, key, digest, 1);
 	table_put(&paths->variants, key, 0, table_get(&paths->variants, key, 0) + 1);
 	return copies;
 }
@@ -184,7 +184,7 @@ static void empty_cache(struct call_paths *paths)
 	paths->previous = paths->current;
 	paths->current = (struct path_generation){ .ids_before = last_id(&paths->previous) };
 	table_free(&paths->ids);
-	table_free(&paths->seen_once);
+	table_free(&paths->copies);
 	table_free(&paths->variants);
 }
 
@@ -307,7 +307,7 @@ void call_paths_deinit(struct call_paths *paths)
 	generation_free(&paths->current);
 	generation_free(&paths->previous);
 	table_free(&paths->ids);
-	table_free(&paths->seen_once);
+	table_free(&paths->copies);
 	table_free(&paths->variants);
 	table_free(&paths->nodes);
 	free(paths->uncached);

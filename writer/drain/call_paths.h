@@ -35,10 +35,10 @@ struct call_paths {
 	size_t cache_size, cache_used;
 	/** Records that are still in the rings may name a path of the previous one. */
 	struct path_generation current, previous;
-	struct table ids;	/**< By key and digest. */
-	struct table seen_once; /**< The same, to how often one outside the cache was sent. */
-	struct table variants;	/**< By key, how many paths have been seen. */
-	struct table nodes;	/**< By id and outer node, to the innermost node plus 1. */
+	struct table ids;      /**< By key and digest. */
+	struct table copies;   /**< The same, to how often one outside the cache was sent. */
+	struct table variants; /**< By key, how many paths have been seen. */
+	struct table nodes;    /**< By id and outer node, to the innermost node plus 1. */
 	struct call_path *uncached;
 };
 

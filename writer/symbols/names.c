@@ -4,6 +4,8 @@
 /* libiberty declares an xmemdup of its own, with other parameters. */
 #define xmemdup libiberty_xmemdup
 #include <demangle.h>
+
+#include "common/strings.h"
 #undef xmemdup
 #endif
 
@@ -25,11 +27,6 @@ const char *name_adopt(struct string_set *names, char *text)
 	const char *kept = name_keep(names, text);
 	free(text);
 	return kept;
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* @return The length of the clone mark that @p text starts with, or 0. */
