@@ -32,7 +32,7 @@ configure_file(examples/imbalance.c share/doc/lo2s/examples/imbalance.c COPYONLY
 
 # Before the sanitizer flags: these libraries are loaded into programs built without them.
 add_subdirectory(preload)
-add_subdirectory(accelerators)
+add_subdirectory(preload/gpu)
 
 if(LO2S_SANITIZE)
   add_compile_options(-fsanitize=${LO2S_SANITIZE} -fno-sanitize-recover=all)
@@ -44,11 +44,9 @@ if(LO2S_FUZZ)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
-add_subdirectory(common)
-add_subdirectory(collectors)
-add_subdirectory(writer)
-add_subdirectory(launcher)
-add_subdirectory(report)
+foreach(folder base options otf2 collectors writer launcher report merge)
+  add_subdirectory(${folder})
+endforeach()
 include(cmake/Install.cmake)
 if(LO2S_TESTS AND CMOCKA_FOUND)
   enable_testing()

@@ -79,13 +79,13 @@ lo2s_feature(libzstd ZSTD_FOUND "debug information in zstd sections is read only
 # These two are loaded at their first use, so only their headers are needed here.
 find_path(LIBPFM_INCLUDE_DIR perfmon/pfmlib_perf_event.h)
 lo2s_feature(libpfm LIBPFM_INCLUDE_DIR "events cannot have the processor manuals' names"
-  SOURCES common/events/libpfm.c INCLUDES ${LIBPFM_INCLUDE_DIR})
+  SOURCES collectors/events/libpfm.c INCLUDES ${LIBPFM_INCLUDE_DIR})
 find_path(PAPI_INCLUDE_DIR papi.h)
 if(PAPI_INCLUDE_DIR AND LIBPFM_INCLUDE_DIR)
   set(PAPI_USABLE TRUE)
 endif()
 lo2s_feature(papi PAPI_USABLE "events cannot be PAPI presets"
-  SOURCES common/events/presets.c INCLUDES ${PAPI_INCLUDE_DIR} ${LIBPFM_INCLUDE_DIR})
+  SOURCES collectors/events/presets.c INCLUDES ${PAPI_INCLUDE_DIR} ${LIBPFM_INCLUDE_DIR})
 
 # Of these only the headers are used. The libraries are loaded at their first use.
 pkg_check_modules(CAPSTONE capstone>=4)
@@ -124,15 +124,22 @@ find_library(CUPTI_LIBRARY cupti HINTS ${cuda_roots}
 if(CUDA_INCLUDE_DIR AND CUPTI_LIBRARY AND EXISTS ${CUPTI_INCLUDE_DIR}/cupti_version.h)
   file(STRINGS ${CUPTI_INCLUDE_DIR}/cupti_version.h cupti_version REGEX "^#define CUPTI_API_VERSION")
   string(REGEX MATCH "[0-9]+" cupti_version "${cupti_version}")
-  # CUDA 11.8 to 13, as in accelerators/nvidia/libraries.c.
+  # CUDA 11.8 to 13, as in protocol/cupti_libraries.c.
   if(cupti_version GREATER_EQUAL 18 AND cupti_version LESS 140000)
     set(CUPTI_USABLE TRUE)
   endif()
 endif()
-file(GLOB cupti_sources ${PROJECT_SOURCE_DIR}/accelerators/nvidia/*.c)
+file(GLOB cupti_sources ${PROJECT_SOURCE_DIR}/preload/gpu/nvidia/*.c
+  ${PROJECT_SOURCE_DIR}/protocol/cupti_libraries.c)
 lo2s_feature(cupti CUPTI_USABLE "--accel nvidia is unavailable"
   SOURCES ${cupti_sources} INCLUDES ${CUPTI_INCLUDE_DIR} ${CUDA_INCLUDE_DIR}
   DEFINES CUPTI_FOLDER=LO2S_VERSION)
+function(use_cupti target)
+  get_filename_component(folder ${CUPTI_LIBRARY} DIRECTORY)
+  target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/protocol/cupti_libraries.c)
+  target_include_directories(${target} SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR} ${CUDA_INCLUDE_DIR})
+  target_compile_definitions(${target} PRIVATE CUPTI_FOLDER="${folder}")
+endfunction()
 
 # The static library, where there is one, costs a run that does not use it no time to load.
 pkg_check_modules(BPF libbpf>=1.0)
@@ -144,10 +151,10 @@ if(BPF_FOUND AND BPF_LIBRARY AND BPF_CLANG AND CMAKE_SYSTEM_PROCESSOR STREQUAL x
   set(bpf_includes ${BPF_INCLUDE_DIRS} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})
   list(TRANSFORM bpf_includes PREPEND -idirafter)
   set(BPF_COMPILE ${BPF_CLANG} -target bpf -mcpu=v3 -O2 -g -I${PROJECT_SOURCE_DIR} ${bpf_includes})
-  trial_run(BPF_USABLE ${BPF_COMPILE} -c writer/syscall_io/probe.bpf.c -o ${trial_folder}/probe.o)
+  trial_run(BPF_USABLE ${BPF_COMPILE} -c collectors/bpf_io/probe.bpf.c -o ${trial_folder}/probe.o)
 endif()
 lo2s_feature(libbpf BPF_USABLE "even root gets no I/O of static programs and of -p"
-  SOURCES writer/syscall_io/probe.c INCLUDES ${BPF_INCLUDE_DIRS} DEFINES PROBE_OBJECT=LO2S_VERSION
+  SOURCES collectors/bpf_io/probe.c INCLUDES ${BPF_INCLUDE_DIRS} DEFINES PROBE_OBJECT=LO2S_VERSION
   LIBRARIES ${BPF_LIBRARY} ${ELF_LINK_LIBRARIES} ${ZLIB_LINK_LIBRARIES}
   SYMBOLS bpf_object__load bpf_map__set_initial_value ring_buffer__new)
 
@@ -159,4 +166,4 @@ if(MPI_C_FOUND)
   find_package(MPI QUIET COMPONENTS C)
 endif()
 lo2s_feature(mpi MPI_C_FOUND "lo2s-merge works in one process"
-  SOURCES report/merge/crew_mpi.c INCLUDES ${MPI_C_INCLUDE_DIRS})
+  SOURCES merge/crew_mpi.c INCLUDES ${MPI_C_INCLUDE_DIRS})

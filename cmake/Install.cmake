@@ -1,4 +1,4 @@
-# bin/ and lib/ are fixed, as the programs find each other by the paths in common/launch.h.
+# bin/ and lib/ are fixed, as the programs find each other by the paths in protocol/launch.h.
 
 # Appends to the list NAME the programs that a folder and those below it build into bin/.
 function(collect_programs name folder)

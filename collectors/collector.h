@@ -1,9 +1,9 @@
 /* The one interface of all system-level sources. Each has a row in table.c. */
 #pragma once
 
+#include "base/clock.h"
 #include "collectors/settings.h"
 #include "collectors/sink.h"
-#include "common/clock.h"
 
 /** Holds from a collector's open to its close. */
 struct collector_context {

@@ -8,8 +8,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "common/installation.h"
-#include "common/memory.h"
+#include "base/installation.h"
+#include "base/memory.h"
 
 /** A process that hangs in a driver outlasts even SIGKILL. */
 #define DEATH_PATIENCE_MS 1000

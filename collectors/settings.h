@@ -1,7 +1,7 @@
 /* What the user has asked of the collectors. The options table fills it in. */
 #pragma once
 
-#include "common/option_list.h"
+#include "options/option_list.h"
 
 struct system_counter_settings {
 	struct option_list events;

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "common/accelerator.h"
-#include "common/metric.h"
+#include "protocol/collected.h"
 
 struct sink;
 
@@ -20,48 +19,12 @@ uint32_t sink_scoped_metric(struct sink *sink, uint32_t metric, uint32_t locatio
 void sink_reading(struct sink *sink, uint32_t location, uint32_t metric, uint64_t time,
 		  const union metric_value *values, size_t count);
 
-struct syscall_event {
-	uint64_t time;
-	int32_t pid, tid, cpu;
-	uint32_t call; /**< From sink_syscall_name(), or 0 for the end of the thread's call. */
-	int32_t error; /**< Of an end. */
-};
-
 uint32_t sink_syscall_name(struct sink *sink, const char *name);
 /** Only for a collector that is merged. */
 void sink_syscall(struct sink *sink, const struct syscall_event *event);
 
-enum block_stage {
-	BLOCK_BEGIN,
-	BLOCK_ISSUE,
-	BLOCK_COMPLETE,
-	BLOCK_CANCEL,
-};
-
-enum block_mode {
-	BLOCK_READ,
-	BLOCK_WRITE,
-	BLOCK_FLUSH,
-};
-
-struct block_event {
-	uint64_t time, request;
-	uint64_t bytes; /**< Requested at the beginning, and moved at completion. */
-	uint64_t offset;
-	enum block_stage stage;
-	enum block_mode mode;
-	int error;
-};
-
 uint32_t sink_block_device(struct sink *sink, const char *path);
 void sink_block_event(struct sink *sink, uint32_t device, const struct block_event *event);
-
-/** A task that is sampled on an accelerator. After its end, its id may begin again. */
-struct device_task {
-	enum accelerator source;
-	uint32_t device;
-	int32_t id;
-};
 
 /** @param program The path of its executable, or NULL. */
 void sink_task_begin(struct sink *sink, struct device_task task, uint64_t time, uint64_t period,

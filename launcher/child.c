@@ -6,9 +6,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "common/launch.h"
-#include "common/log.h"
-#include "common/memory.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "protocol/launch.h"
 
 #define ANSWER_TIMEOUT_MS 1000
 

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "common/util.h"
+#include "base/util.h"
 
 struct child {
 	pid_t pid; /**< 0 in the child itself. */

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 void descriptors_fill_standard(void)
 {

@@ -1,7 +1,7 @@
 /* lo2s-run: starts the writer and the program, and ends as the program did. */
-#include "common/installation.h"
-#include "common/loadable_path.h"
-#include "common/log.h"
+#include "base/installation.h"
+#include "base/loadable_path.h"
+#include "base/log.h"
 #include "launcher/descriptors.h"
 #include "launcher/program.h"
 #include "launcher/supervise.h"

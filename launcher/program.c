@@ -5,8 +5,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "common/installation.h"
-#include "common/log.h"
+#include "base/installation.h"
+#include "base/log.h"
 
 #define PRELOAD_SEPARATORS ": "
 

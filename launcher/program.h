@@ -3,9 +3,9 @@
 
 #include <signal.h>
 
-#include "common/launch.h"
 #include "launcher/child.h"
-#include "writer/options/options.h"
+#include "options/options.h"
+#include "protocol/launch.h"
 
 struct program_setup {
 	char **arguments;

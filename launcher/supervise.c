@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "common/log.h"
+#include "base/log.h"
 #include "launcher/program.h"
 #include "launcher/witness.h"
 

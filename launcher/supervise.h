@@ -1,8 +1,8 @@
 /* Stands in for the program towards whoever started lo2s-run: signals, stops and the end. */
 #pragma once
 
-#include "common/launch.h"
 #include "launcher/child.h"
+#include "protocol/launch.h"
 
 struct job {
 	struct child program, writer, witness;

@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
-#include "common/memory.h"
+#include "base/memory.h"
 #include "launcher/descriptors.h"
 
 /* Batch systems signal a job's processes one after the other, so ours may come a little later. */

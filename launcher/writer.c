@@ -3,9 +3,9 @@
 #include <linux/perf_event.h>
 #include <sys/wait.h>
 
-#include "common/log.h"
-#include "common/memory.h"
-#include "common/syscall.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/syscall.h"
 #include "launcher/descriptors.h"
 
 static char **with_first(const char *first, char **words)

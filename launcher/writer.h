@@ -1,8 +1,8 @@
 /* Starts lo2s-writer. */
 #pragma once
 
-#include "common/launch.h"
 #include "launcher/child.h"
+#include "protocol/launch.h"
 
 /** Replaces this process with the writer, or exits after an error. @param words After its name. */
 void writer_exec(const char *path, char **words) __attribute__((noreturn));

@@ -7,7 +7,7 @@ _Atomic bool omp_tool_is_active;
 
 void omp_fork(uint64_t team, uint32_t requested_threads, struct omp_fork fork)
 {
-	if (!recording(SOURCE_OPENMP))
+	if (!recording(DOMAIN_OPENMP))
 		return;
 	uint64_t path = call_path_identify(fork.code, MAX_SENT_STACK);
 	struct pen pen = record_begin(sizeof(struct fork_record));
@@ -23,18 +23,18 @@ void omp_fork(uint64_t team, uint32_t requested_threads, struct omp_fork fork)
 
 static inline uint32_t path_to(uint64_t code)
 {
-	return code ? (uint32_t)call_path_identify(code, MAX_STACK_OF_FREQUENT_CALL) : NO_PATH;
+	return code ? (uint32_t)call_path_identify(code, MAX_STACK_OF_FREQUENT_CALL) : NO_CALL_PATH;
 }
 
 void omp_enter_at(enum omp_construct construct, uint64_t code)
 {
-	if (recording(SOURCE_OPENMP))
+	if (recording(DOMAIN_OPENMP))
 		omp_emit(RECORD_OMP_ENTER, construct, path_to(code), code);
 }
 
 void omp_create_task(uint64_t task, uint64_t code)
 {
-	if (recording(SOURCE_OPENMP))
+	if (recording(DOMAIN_OPENMP))
 		omp_emit(RECORD_OMP_TASK_CREATE, path_to(code), task, code);
 }
 

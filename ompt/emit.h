@@ -1,13 +1,13 @@
 /* Writes OpenMP records. */
 #pragma once
 
-#include "common/omp_records.h"
 #include "preload/api/kernel.h"
 #include "preload/record.h"
+#include "protocol/omp_records.h"
 
 static inline void omp_emit(enum record_kind kind, uint32_t detail, uint64_t id, uint64_t code)
 {
-	if (!recording(SOURCE_OPENMP))
+	if (!recording(DOMAIN_OPENMP))
 		return;
 	if (kind != RECORD_OMP_TASK_CREATE && kind != RECORD_OMP_TASK_DEPEND)
 		kernel_before_boundary();

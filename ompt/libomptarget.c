@@ -65,7 +65,7 @@ static bool has_soname(const struct object *object, void *prefix)
 
 __attribute__((constructor)) static void prepare_runtime(void)
 {
-	if (!recording(SOURCE_OFFLOAD) || !objects_visit(has_soname, "libomptarget.so"))
+	if (!recording(DOMAIN_OFFLOAD) || !objects_visit(has_soname, "libomptarget.so"))
 		return;
 	int saved_errno = errno;
 	/*

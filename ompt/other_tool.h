@@ -6,7 +6,7 @@
 
 #include <omp-tools.h>
 
-#include "common/util.h"
+#include "base/util.h"
 
 #define CALLBACK_LIMIT 64
 

@@ -4,7 +4,7 @@
 #include "ompt/other_tool.h"
 #include "preload/state.h"
 
-#define SOURCE_OFFLOAD source_of_accelerator(ACCELERATOR_OPENMP)
+#define DOMAIN_OFFLOAD domain_of_accelerator(ACCELERATOR_OPENMP)
 
 /** LLVM's ident_t. */
 struct construct_place {

@@ -254,10 +254,10 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
 	};
 	omp_tool_is_active = true;
 	get_task_info = (ompt_get_task_info_t)lookup("ompt_get_task_info");
-	if (recording(SOURCE_OFFLOAD))
+	if (recording(DOMAIN_OFFLOAD))
 		target_add_callbacks(callbacks);
 	other_tool_initialize(lookup, device, callbacks);
-	if (recording(SOURCE_OFFLOAD))
+	if (recording(DOMAIN_OFFLOAD))
 		target_yield_to_other_tool(lookup);
 	return 1;
 }
@@ -284,7 +284,7 @@ EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *r
 	ompt_start_tool_result_t *other = other_tool_start(version, runtime);
 	/* Finding no tool, LLVM's runtime loads the one that keeps ThreadSanitizer from false
 	 * alarms. */
-	if (recording(SOURCE_OPENMP | SOURCE_OFFLOAD) &&
+	if (recording(DOMAIN_OPENMP | DOMAIN_OFFLOAD) &&
 	    (other || !objects_visit(has_thread_sanitizer, NULL)))
 		return &tool;
 	serving_a_runtime = false;

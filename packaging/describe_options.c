@@ -1,5 +1,5 @@
 /* Run by the build: copies a template, with the table of options in place of one marked line. */
-#include "writer/options/table.h"
+#include "options/table.h"
 
 static void print_roff(const char *text)
 {

@@ -19,7 +19,7 @@ static uint64_t flush_interval(void)
 static void record_with_text(enum record_kind kind, enum accelerator source, const void *head,
 			     size_t head_size, const char *text)
 {
-	if (!recording(source_of_accelerator(source)))
+	if (!recording(domain_of_accelerator(source)))
 		return;
 	text = text ? text : "";
 	size_t length = strnlen(text, MAX_ACCELERATOR_TEXT);
@@ -41,7 +41,7 @@ static void activity(enum accelerator source, const struct activity *done, const
 
 static void call_begin(enum accelerator source, const struct runtime_call *call, const char *name)
 {
-	if (!recording(source_of_accelerator(source)))
+	if (!recording(domain_of_accelerator(source)))
 		return;
 	struct runtime_call_record head = { .call = *call };
 	head.path = call_path_identify(source, MAX_SENT_STACK);
@@ -50,7 +50,7 @@ static void call_begin(enum accelerator source, const struct runtime_call *call,
 
 static void call_end(enum accelerator source)
 {
-	if (recording(source_of_accelerator(source)))
+	if (recording(domain_of_accelerator(source)))
 		record_bare(RECORD_RUNTIME_RETURN, source);
 }
 
@@ -68,6 +68,6 @@ EXPORT port_function lo2s_accelerator_port;
 const struct accelerator_port *lo2s_accelerator_port(uint32_t version, enum accelerator source)
 {
 	bool serves = version == PORT_VERSION && source < ACCELERATOR_COUNT &&
-		      recording(source_of_accelerator(source));
+		      recording(domain_of_accelerator(source));
 	return serves ? &accelerator_port : NULL;
 }

@@ -11,7 +11,7 @@
 #define MAX_CANDIDATES 256
 #define CHUNK_UNAVAILABLE ((char *)1)
 
-static char *_Atomic chunks[MAX_PATH_CHUNKS];
+static char *_Atomic chunks[MAX_CALL_PATH_CHUNKS];
 /** Tells this program image from every other of the run; 0 until it is needed. */
 static _Atomic uint64_t image_token;
 
@@ -22,12 +22,12 @@ void call_paths_forget(void)
 
 __attribute__((noinline)) static char *map_chunk(size_t index)
 {
-	const struct settings *settings = &library.settings;
-	size_t start = index * PATH_CHUNK_SIZE;
-	if (start >= settings->path_cache_size)
+	const struct shm_settings *settings = &library.settings;
+	size_t start = index * CALL_PATH_CHUNK_SIZE;
+	if (start >= settings->call_path_cache_size)
 		return CHUNK_UNAVAILABLE;
-	size_t size = min_u64(PATH_CHUNK_SIZE, settings->path_cache_size - start);
-	char *mapped = area_map_part(area_header_size(settings) + start, size);
+	size_t size = min_u64(CALL_PATH_CHUNK_SIZE, settings->call_path_cache_size - start);
+	char *mapped = shm_map_part(shm_header_size(settings) + start, size);
 	char *other = NULL;
 	if (atomic_compare_exchange_strong(&chunks[index], &other,
 					   mapped ? mapped : CHUNK_UNAVAILABLE))
@@ -40,26 +40,27 @@ __attribute__((noinline)) static char *map_chunk(size_t index)
 /** @return NULL if that part cannot be mapped. */
 static inline void *cache_at(uint32_t distance)
 {
-	size_t index = distance / PATH_CHUNK_SIZE % MAX_PATH_CHUNKS;
+	size_t index = distance / CALL_PATH_CHUNK_SIZE % MAX_CALL_PATH_CHUNKS;
 	char *chunk = atomic_load_explicit(&chunks[index], memory_order_relaxed);
 	if (unlikely(!chunk))
 		chunk = map_chunk(index);
-	return chunk == CHUNK_UNAVAILABLE ? NULL : chunk + distance % PATH_CHUNK_SIZE;
+	return chunk == CHUNK_UNAVAILABLE ? NULL : chunk + distance % CALL_PATH_CHUNK_SIZE;
 }
 
 /** Whether all that has been read from the cache is still of that generation. */
-static inline bool is_current(struct path_cache *cache, uint32_t generation)
+static inline bool is_current(struct call_path_cache *cache, uint32_t generation)
 {
 	atomic_thread_fence(memory_order_acquire);
 	return likely(atomic_load_explicit(&cache->generation, memory_order_relaxed) == generation);
 }
 
 /** Each word that matches shows that the frame with the next one exists. */
-static inline bool stack_matches(struct path_cache *cache, uint32_t generation,
-				 const volatile struct path_check *checks, uint64_t count,
+static inline bool stack_matches(struct call_path_cache *cache, uint32_t generation,
+				 const volatile struct call_path_check *checks, uint64_t count,
 				 const char *sp)
 {
-	for (const volatile struct path_check *check = checks; check < checks + count; check++) {
+	for (const volatile struct call_path_check *check = checks; check < checks + count;
+	     check++) {
 		uint64_t distance = check->distance;
 		uint64_t word = check->word;
 		if (!is_current(cache, generation) ||
@@ -69,13 +70,13 @@ static inline bool stack_matches(struct path_cache *cache, uint32_t generation,
 	return true;
 }
 
-static inline uint64_t find_path(struct path_cache *cache, uint64_t key, const char *sp)
+static inline uint64_t find_path(struct call_path_cache *cache, uint64_t key, const char *sp)
 {
 	uint32_t generation = atomic_load_explicit(&cache->generation, memory_order_acquire);
-	uint32_t next =
-		atomic_load_explicit(&cache->buckets[key % PATH_BUCKETS], memory_order_acquire);
+	uint32_t next = atomic_load_explicit(&cache->buckets[key % CALL_PATH_BUCKETS],
+					     memory_order_acquire);
 	for (int tried = 0; next && tried < MAX_CANDIDATES; tried++) {
-		const volatile struct path_entry *entry = cache_at(next);
+		const volatile struct call_path_entry *entry = cache_at(next);
 		if (unlikely(!entry))
 			break;
 		next = entry->next;
@@ -87,7 +88,7 @@ static inline uint64_t find_path(struct path_cache *cache, uint64_t key, const c
 		if (has_key && stack_matches(cache, generation, entry->checks, count, sp))
 			return id;
 	}
-	return NO_PATH;
+	return NO_CALL_PATH;
 }
 
 static uintptr_t first_stack_top;
@@ -133,35 +134,36 @@ static bool send_stack(const struct stack_record *head, uintptr_t end)
 }
 
 __attribute__((noinline)) static uint64_t
-identify_slowly(struct path_cache *cache, const struct stack_record *head, size_t max_bytes)
+identify_slowly(struct call_path_cache *cache, const struct stack_record *head, size_t max_bytes)
 {
 	uintptr_t end = end_of_stack(head->sp, max_bytes);
 	if (!copy_budget_spend(end - head->sp))
-		return PATH_UNKNOWN;
+		return CALL_PATH_UNKNOWN;
 	if (!cache->is_full && copy_budget_await_writer(head->key, end - head->sp)) {
 		uint64_t path = find_path(cache, head->key, (const char *)head->sp);
-		if (path != NO_PATH)
+		if (path != NO_CALL_PATH)
 			return path;
 	}
-	return send_stack(head, end) ? PATH_SENT : PATH_UNKNOWN;
+	return send_stack(head, end) ? CALL_PATH_SENT : CALL_PATH_UNKNOWN;
 }
 
 __attribute__((noinline)) uint64_t call_path_identify(uint64_t site, size_t max_stack_bytes)
 {
 	if (library.passive)
-		return PATH_UNKNOWN;
-	struct path_cache *cache = cache_at(0);
+		return CALL_PATH_UNKNOWN;
+	struct call_path_cache *cache = cache_at(0);
 	if (unlikely(!cache))
-		return PATH_UNKNOWN;
+		return CALL_PATH_UNKNOWN;
 	uint64_t token = atomic_load_explicit(&image_token, memory_order_relaxed);
 	if (unlikely(!token))
-		image_token = token = path_hash(clock_now(), (uint64_t)sys(getpid)) | 1;
+		image_token = token = call_path_hash(clock_now(), (uint64_t)sys(getpid)) | 1;
 	/* The registers as they will be when this function has returned. */
 	const uint64_t *frame = __builtin_frame_address(0);
 	uint64_t sp = (uintptr_t)(frame + 2);
-	uint64_t key = path_hash(path_hash(path_hash(token, (uintptr_t)&self), sp), site);
+	uint64_t key =
+		call_path_hash(call_path_hash(call_path_hash(token, (uintptr_t)&self), sp), site);
 	uint64_t path = find_path(cache, key, (const char *)sp);
-	if (likely(path != NO_PATH))
+	if (likely(path != NO_CALL_PATH))
 		return path;
 	struct stack_record head = { .key = key, .pc = frame[1], .sp = sp, .fp = frame[0] };
 	return identify_slowly(cache, &head, max_stack_bytes);

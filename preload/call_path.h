@@ -1,13 +1,13 @@
 /* Tells the writer how the calling thread got here, mostly without a copy of its stack. */
 #pragma once
 
-#include "common/path_cache.h"
+#include "protocol/call_path_cache.h"
 
 /**
  * The caller's next record must carry the result.
  *
  * @param site Anything that tells this use from others at the same stack pointer.
- * @return An id, PATH_SENT or PATH_UNKNOWN.
+ * @return An id, CALL_PATH_SENT or CALL_PATH_UNKNOWN.
  */
 uint64_t call_path_identify(uint64_t site, size_t max_stack_bytes);
 

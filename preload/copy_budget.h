@@ -1,7 +1,7 @@
 /* Bounds what a thread spends on copies of its stack, for paths that are not in the cache. */
 #pragma once
 
-#include "common/util.h"
+#include "base/util.h"
 
 /** @return false if the thread has copied too much of late, and must do without. */
 bool copy_budget_spend(size_t bytes);

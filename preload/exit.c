@@ -64,15 +64,15 @@ static void freeze_other_threads(void)
 
 static void await_trace(int status)
 {
-	struct area *area = library.area;
-	atomic_compare_exchange_strong(&area->exit_code, &(uint32_t){ 0 },
+	struct shm *shm = library.shm;
+	atomic_compare_exchange_strong(&shm->exit_code, &(uint32_t){ 0 },
 				       1 + ((uint32_t)status & 0xff));
-	area_ring_doorbell(area);
+	shm_wake_drain(shm);
 	struct patience patience = { 0 };
 	bool timed_out = false;
-	while (!area->may_exit && writer_worth_waiting(&patience, timed_out))
-		timed_out = !futex_wait(&area->may_exit, 0, WAIT_SLICE_NS);
-	if (!area->may_exit && mutex_has_owner(&area->writer_alive))
+	while (!shm->may_exit && writer_worth_waiting(&patience, timed_out))
+		timed_out = !futex_wait(&shm->may_exit, 0, WAIT_SLICE_NS);
+	if (!shm->may_exit && mutex_has_owner(&shm->writer_alive))
 		complain("lo2s-writer does not respond; the trace will be finished when it does",
 			 0);
 }
@@ -143,7 +143,7 @@ void exit_wait_for_trace(void)
 /** Before the constructor, it is not yet known whether this is the first process. */
 static void register_handlers_ahead(void)
 {
-	if (library.sources & SOURCES_UNDECIDED || is_first_process())
+	if (library.domains & DOMAINS_UNDECIDED || is_first_process())
 		register_handlers();
 }
 

@@ -15,9 +15,9 @@ static uint64_t time_namespace(void)
 	return status.st_ino;
 }
 
-void identity_accept_clock(const struct welcome *welcome)
+void identity_accept_clock(const struct register_reply *reply)
 {
-	library.clock_offset = welcome->clock_offset;
+	library.clock_offset = reply->clock_offset;
 	library.time_namespace = time_namespace();
 }
 
@@ -25,21 +25,21 @@ void identity_accept_clock(const struct welcome *welcome)
 static void follow_time_namespace(void)
 {
 	uint64_t current = library.time_namespace ? time_namespace() : 0;
-	struct welcome welcome;
+	struct register_reply reply;
 	if (current && current != library.time_namespace &&
-	    writer_greet(library.session, HELLO_PROCESS, NULL, &welcome, NULL) == 0)
-		identity_accept_clock(&welcome);
+	    writer_greet(library.session, REGISTER_PROCESS, NULL, &reply, NULL) == 0)
+		identity_accept_clock(&reply);
 }
 
 /* The kernel lets only a process with one thread enter a time namespace. */
 void identity_after_setns(void)
 {
-	struct welcome welcome;
+	struct register_reply reply;
 	if (time_namespace() == library.time_namespace && library.time_namespace)
 		return;
-	if (writer_greet(library.session, HELLO_PROCESS, NULL, &welcome, NULL) != 0)
+	if (writer_greet(library.session, REGISTER_PROCESS, NULL, &reply, NULL) != 0)
 		return;
-	identity_accept_clock(&welcome);
+	identity_accept_clock(&reply);
 	/* Each ring gets a new owner record, which has the offset. */
 	self.gate = GATE_CLOSED;
 	for (size_t i = 0; i < LANE_COUNT; i++)
@@ -60,42 +60,42 @@ static void notice_fork(void)
 		process->gate = GATE_CLOSED + process->generation;
 	}
 	if (self.generation != process->generation) {
-		bool inherited = self.coverage == COVERAGE_INHERITED;
+		bool inherited = self.event_mode == EVENT_MODE_INHERITED;
 		self = (struct thread_state){
 			.gate = GATE_CLOSED,
 			.generation = process->generation,
-			.coverage = inherited ? COVERAGE_INHERITED : COVERAGE_UNKNOWN,
+			.event_mode = inherited ? EVENT_MODE_INHERITED : EVENT_MODE_UNKNOWN,
 			/* Another library's fork handler may get here before ours. */
 			.child_introduces_itself = self.child_introduces_itself,
 		};
 	}
 }
 
-void identity_accept(const struct welcome *welcome)
+void identity_accept(const struct register_reply *reply)
 {
 	notice_fork();
-	self.own = (struct task_ids){ (int32_t)sys(gettid), welcome->pid, welcome->tid };
-	self.coverage = (uint8_t)welcome->coverage;
-	library.foreign_ids = welcome->pid != library.process->native_pid;
+	self.own = (struct task_ids){ (int32_t)sys(gettid), reply->pid, reply->tid };
+	self.event_mode = (uint8_t)reply->event_mode;
+	library.foreign_ids = reply->pid != library.process->native_pid;
 }
 
-static void greet(enum hello_kind kind, const int *events)
+static void greet(enum register_kind kind, const int *events)
 {
-	struct welcome welcome;
-	if (writer_greet(library.session, kind, events, &welcome, NULL) == 0)
-		identity_accept(&welcome);
-	else if (self.coverage == COVERAGE_UNKNOWN)
-		self.coverage = COVERAGE_NONE;
+	struct register_reply reply;
+	if (writer_greet(library.session, kind, events, &reply, NULL) == 0)
+		identity_accept(&reply);
+	else if (self.event_mode == EVENT_MODE_UNKNOWN)
+		self.event_mode = EVENT_MODE_NONE;
 }
 
 /** Leaves the tid 0 if it cannot be learnt. */
 static struct task_ids learn_ids(int32_t native_pid, int32_t native_tid)
 {
-	struct welcome welcome = { .pid = native_pid, .tid = native_tid };
+	struct register_reply reply = { .pid = native_pid, .tid = native_tid };
 	if (library.foreign_ids &&
-	    writer_greet(library.session, HELLO_THREAD, NULL, &welcome, NULL))
+	    writer_greet(library.session, REGISTER_THREAD, NULL, &reply, NULL))
 		return (struct task_ids){ native_tid, 0, 0 };
-	return (struct task_ids){ native_tid, welcome.pid, welcome.tid };
+	return (struct task_ids){ native_tid, reply.pid, reply.tid };
 }
 
 static const struct task_ids *guest_ids(int32_t native_tid)
@@ -138,13 +138,13 @@ void identity_introduce(void)
 	int events[THREAD_EVENT_COUNT];
 	size_t opened = 0;
 	for (; library.settings.has_perf && opened < THREAD_EVENT_COUNT; opened++) {
-		events[opened] = (int)sys(perf_event_open, &library.area->events[opened].attr, 0,
-					  -1, -1, PERF_FLAG_FD_CLOEXEC);
+		events[opened] = (int)sys(perf_event_open, &library.shm->events[opened].attr, 0, -1,
+					  -1, PERF_FLAG_FD_CLOEXEC);
 		if (events[opened] < 0)
 			break;
 	}
 	/* Where this fails, as with a full descriptor table, the writer opens them from outside. */
-	greet(HELLO_THREAD, opened == THREAD_EVENT_COUNT ? events : NULL);
+	greet(REGISTER_THREAD, opened == THREAD_EVENT_COUNT ? events : NULL);
 	while (opened)
 		sys(close, events[--opened]);
 	signals_restore(mask);
@@ -167,29 +167,29 @@ static bool threads_will_share_cpus(void)
 
 bool identity_before_child(enum child_kind kind)
 {
-	if (!recording(SOURCE_THREADS) || identity_current() != &self.own || !writer_records())
+	if (!recording(DOMAIN_THREADS) || identity_current() != &self.own || !writer_records())
 		return false;
-	if (self.coverage == COVERAGE_INHERITED)
+	if (self.event_mode == EVENT_MODE_INHERITED)
 		return library.settings.has_counters;
 	/* Asked here, as the thread must not be creating a child while its events are replaced. */
 	bool inherit = self.children++ == library.settings.inherit_after ||
 		       (kind == CHILD_THREAD && threads_will_share_cpus());
-	if (inherit || self.coverage == COVERAGE_UNKNOWN) {
+	if (inherit || self.event_mode == EVENT_MODE_UNKNOWN) {
 		uint64_t mask = signals_block();
-		greet(inherit ? HELLO_INHERIT : HELLO_THREAD, NULL);
+		greet(inherit ? REGISTER_INHERITED : REGISTER_THREAD, NULL);
 		signals_restore(mask);
 	}
-	return self.coverage != COVERAGE_INHERITED || library.settings.has_counters;
+	return self.event_mode != EVENT_MODE_INHERITED || library.settings.has_counters;
 }
 
 void identity_announce_child(void)
 {
-	library.area->announced_at = clock_now() - (uint64_t)library.clock_offset;
+	library.shm->announced_at = clock_now() - (uint64_t)library.clock_offset;
 }
 
 void identity_expect_guests(enum guests guests)
 {
-	if (!recording(SOURCE_THREADS))
+	if (!recording(DOMAIN_THREADS))
 		return;
 	identity_current();
 	if (guests > self.guests)

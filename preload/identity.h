@@ -4,9 +4,9 @@
 #include "preload/state.h"
 
 /** Takes in the writer's answer to the calling thread. */
-void identity_accept(const struct welcome *welcome);
-/** The same for the part that only the answer to HELLO_PROCESS has. */
-void identity_accept_clock(const struct welcome *welcome);
+void identity_accept(const struct register_reply *reply);
+/** The same for the part that only the answer to REGISTER_PROCESS has. */
+void identity_accept_clock(const struct register_reply *reply);
 
 /** Call with signals blocked. */
 void identity_after_setns(void);

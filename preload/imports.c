@@ -2,7 +2,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-#include "common/syscall.h"
+#include "base/syscall.h"
 #include "preload/lookup.h"
 
 static uintptr_t dynamic_value(const struct object *object, ElfW(Sxword) tag)

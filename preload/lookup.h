@@ -6,7 +6,7 @@
 
 #include <link.h>
 
-#include "common/util.h"
+#include "base/util.h"
 
 struct object {
 	const char *path;

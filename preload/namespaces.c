@@ -9,7 +9,7 @@ DECLARE_REAL(setns);
 
 EXPORT int setns(int fd, int type)
 {
-	if (!recording(SOURCE_THREADS) || identity_current() != &self.own)
+	if (!recording(DOMAIN_THREADS) || identity_current() != &self.own)
 		return REAL(setns)(fd, type);
 	/* A handler's records would have the new clock and the old offset. */
 	uint64_t mask = signals_block();

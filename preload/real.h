@@ -1,7 +1,7 @@
 /* The functions that ours hide: those of the next preloaded library, or libc's. */
 #pragma once
 
-#include "common/records.h"
+#include "protocol/records.h"
 
 #define EXPORT __attribute__((visibility("default")))
 

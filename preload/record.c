@@ -39,7 +39,7 @@ static void wait_for_writer(struct lane *lane, uint64_t wanted)
 		ring->control->producer_waits = 1;
 		if (ring_used(ring) + wanted <= ring->size)
 			break;
-		area_ring_doorbell(library.area);
+		shm_wake_drain(library.shm);
 		timed_out = !futex_wait(&ring->control->producer_waits, 1, WAIT_SLICE_NS);
 	}
 	if (shown)
@@ -71,7 +71,7 @@ static void *make_room(struct lane *lane, size_t size)
 	if (!writer_records())
 		return NULL;
 	if (ring_used(&lane->ring) >= lane->ring.size / 4)
-		area_ring_doorbell(library.area);
+		shm_wake_drain(library.shm);
 	record = ring_reserve(&lane->ring, size, RING_HEADROOM);
 	return record ? record : wait_for_room(lane, size);
 }
@@ -110,18 +110,18 @@ struct pen record_begin_slowly(size_t size)
 	const struct task_ids *ids = identity_current();
 	if (!ids)
 		return library.passive ? (struct pen){ 0 }
-				       : drop(&library.area->dropped_without_ring);
+				       : drop(&library.shm->dropped_without_ring);
 	struct lane *lane = choose_lane();
 	lane_take(lane);
 	if (!lane->ring.control && !equip(lane)) {
 		lane_release(lane);
-		return drop(&library.area->dropped_without_ring);
+		return drop(&library.shm->dropped_without_ring);
 	}
 	void *record =
 		lane->tid == ids->tid || name_owner(lane, ids) ? make_room(lane, size) : NULL;
 	if (!record) {
 		lane_release(lane);
-		return drop(&library.area->dropped_while_stuck);
+		return drop(&library.shm->dropped_while_stuck);
 	}
 	if (lane == &self.lanes[0] && self.guests == GUESTS_NONE && gate)
 		self.gate = gate;

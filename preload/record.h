@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "common/ticks.h"
+#include "base/tsc.h"
 #include "preload/state.h"
 
 struct pen {
@@ -51,11 +51,11 @@ static inline struct pen record_begin(size_t size)
 
 static inline uint64_t record_time(enum record_kind kind)
 {
-	if (!library.settings.has_ticks)
+	if (!library.settings.uses_tsc)
 		return clock_now();
 	/* Any other may follow from another thread's last step, and must be dated after it. */
-	return ticks_read(kind != RECORD_IO_BEGIN && kind != RECORD_IO_END &&
-			  kind != RECORD_OMP_FORK && kind != RECORD_OMP_ENTER);
+	return tsc_read(kind != RECORD_IO_BEGIN && kind != RECORD_IO_END &&
+			kind != RECORD_OMP_FORK && kind != RECORD_OMP_ENTER);
 }
 
 /** Gives the record its header and its time, and shows it to the writer. */

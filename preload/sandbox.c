@@ -54,7 +54,7 @@ static bool would_harm(const struct sock_fprog *filter)
 
 static void before_seccomp(bool strict, unsigned long filter)
 {
-	recording(SOURCE_THREADS);
+	recording(DOMAIN_THREADS);
 	if (!library.passive && (strict || would_harm((const struct sock_fprog *)filter)))
 		withdraw();
 }
@@ -64,8 +64,8 @@ static void before_prctl(int option, unsigned long mode, unsigned long argument)
 	if (option == PR_SET_SECCOMP)
 		before_seccomp(mode == SECCOMP_MODE_STRICT, argument);
 	/* The vDSO reads the time stamp counter. */
-	if (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV && recording(SOURCE_THREADS)) {
-		library.settings.has_ticks = false;
+	if (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV && recording(DOMAIN_THREADS)) {
+		library.settings.uses_tsc = false;
 		library.clock_gettime = clock_gettime_by_syscall;
 	}
 }

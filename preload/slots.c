@@ -6,7 +6,7 @@
 #include "preload/real.h"
 
 /** A mapping outlives its thread and serves the slot's next owner. The slot guards its entry. */
-static char *mapped_rings[AREA_MAX_SLOTS];
+static char *mapped_rings[SHM_MAX_SLOTS];
 
 /* libc's own: a thread sanitizer would take a mutex that is never unlocked for a fault. */
 static int (*try_mutex)(pthread_mutex_t *mutex);
@@ -28,24 +28,24 @@ bool slots_init(void)
  * mremap from size 0 maps a shared page again, with what follows it in the file; the last page of
  * that is the start of the next step.
  */
-void *area_map_part(uint64_t offset, uint64_t size)
+void *shm_map_part(uint64_t offset, uint64_t size)
 {
 	/* After mlockall, every step would otherwise fill all that it spans. */
-	sys(munlock, library.area, AREA_ALIGNMENT);
-	long foothold = (long)library.area;
+	sys(munlock, library.shm, SHM_ALIGNMENT);
+	long foothold = (long)library.shm;
 	bool temporary = false;
-	for (uint64_t stride = 1024 * MIB; stride >= AREA_ALIGNMENT;) {
+	for (uint64_t stride = 1024 * MIB; stride >= SHM_ALIGNMENT;) {
 		uint64_t step = min_u64(stride, offset);
-		uint64_t kept = step == offset ? size : AREA_ALIGNMENT;
+		uint64_t kept = step == offset ? size : SHM_ALIGNMENT;
 		long span = sys(mremap, foothold, 0, step + kept, MREMAP_MAYMOVE);
 		if (span < 0) {
 			/* A limit on the address space may leave room for shorter steps. */
-			stride = step / 2 / AREA_ALIGNMENT * AREA_ALIGNMENT;
+			stride = step / 2 / SHM_ALIGNMENT * SHM_ALIGNMENT;
 			continue;
 		}
 		sys(munmap, span, step);
 		if (temporary)
-			sys(munmap, foothold, AREA_ALIGNMENT);
+			sys(munmap, foothold, SHM_ALIGNMENT);
 		foothold = span + (long)step;
 		temporary = true;
 		offset -= step;
@@ -53,7 +53,7 @@ void *area_map_part(uint64_t offset, uint64_t size)
 			return (char *)foothold;
 	}
 	if (temporary)
-		sys(munmap, foothold, AREA_ALIGNMENT);
+		sys(munmap, foothold, SHM_ALIGNMENT);
 	return NULL;
 }
 
@@ -91,7 +91,7 @@ OWN_CALLS static bool take(struct slot *slot, struct robust_list_head *own_list)
 		return false;
 	if (!own_list) {
 		/* All else in a new mutex is zero. Setting up every slot would slow each start. */
-		slot->owner.__data.__kind = library.area->writer_alive.__data.__kind;
+		slot->owner.__data.__kind = library.shm->writer_alive.__data.__kind;
 		int result = try_mutex(&slot->owner);
 		return result == 0 || (result == EOWNERDEAD && repair_mutex(&slot->owner) == 0);
 	}
@@ -114,22 +114,22 @@ static void give_back(struct slot *slot, struct robust_list_head *own_list)
 
 bool slot_claim(struct ring *ret)
 {
-	struct area *area = library.area;
-	const struct settings *settings = &library.settings;
+	struct shm *shm = library.shm;
+	const struct shm_settings *settings = &library.settings;
 	struct robust_list_head *own_list = own_robust_list();
 	uint32_t index = 0;
-	while (index < settings->slot_count && !take(&area->slots[index], own_list))
+	while (index < settings->slot_count && !take(&shm->slots[index], own_list))
 		index++;
 	if (index == settings->slot_count)
 		return false;
 	if (!mapped_rings[index])
 		mapped_rings[index] =
-			area_map_part(area_ring_offset(settings, index), settings->ring_size);
+			shm_map_part(shm_ring_offset(settings, index), settings->ring_size);
 	if (!mapped_rings[index]) {
-		give_back(&area->slots[index], own_list);
+		give_back(&shm->slots[index], own_list);
 		return false;
 	}
-	atomic_raise(&area->slots_used, index + 1);
-	*ret = (struct ring){ &area->slots[index].ring, mapped_rings[index], settings->ring_size };
+	atomic_raise(&shm->slots_used, index + 1);
+	*ret = (struct ring){ &shm->slots[index].ring, mapped_rings[index], settings->ring_size };
 	return true;
 }

@@ -10,4 +10,4 @@ bool slots_init(void);
 bool slot_claim(struct ring *ret);
 
 /** Maps part of the area without its descriptor. @return NULL if it cannot. */
-void *area_map_part(uint64_t offset, uint64_t size);
+void *shm_map_part(uint64_t offset, uint64_t size);

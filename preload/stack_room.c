@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "common/kernel_files.h"
 #include "preload/text.h"
+#include "protocol/kernel_files.h"
 
 /** More than the largest signal frame, with that of the handler. */
 #define ROOM (16 * KIB)

@@ -3,8 +3,6 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-#include "common/kernel_files.h"
-#include "common/rank.h"
 #include "preload/api/kernel.h"
 #include "preload/environment.h"
 #include "preload/exit.h"
@@ -19,10 +17,12 @@
 #include "preload/spawn_writer.h"
 #include "preload/text.h"
 #include "preload/writer_link.h"
+#include "protocol/kernel_files.h"
+#include "protocol/rank.h"
 
 #define MAX_ANCESTORS 64
 
-struct library_state library = { .sources = SOURCES_UNDECIDED };
+struct library_state library = { .domains = DOMAINS_UNDECIDED };
 static bool started_the_writer;
 static struct writer_ready ready;
 
@@ -45,20 +45,20 @@ static int parent_of(int pid)
 	return (int)proc_stat_field(status, 4);
 }
 
-static int greet_session(const char *name, struct welcome *welcome_ret, int *area_fd_ret)
+static int greet_session(const char *name, struct register_reply *reply_ret, int *shm_fd_ret)
 {
 	text_append(library.session, library.session + sizeof(library.session), name);
-	return writer_greet(library.session, HELLO_PROCESS, NULL, welcome_ret, area_fd_ret);
+	return writer_greet(library.session, REGISTER_PROCESS, NULL, reply_ret, shm_fd_ret);
 }
 
 /** @return 0 or -errno; -ECONNREFUSED where there is nothing more to say. */
-static int find_writer(struct welcome *welcome_ret, int *area_fd_ret)
+static int find_writer(struct register_reply *reply_ret, int *shm_fd_ret)
 {
 	int rank = rank_from(environment_value);
 	library.is_rank = rank != NO_RANK;
 	const char *inherited = environment_value(SESSION_VARIABLE);
 	if (inherited)
-		return greet_session(inherited, welcome_ret, area_fd_ret);
+		return greet_session(inherited, reply_ret, shm_fd_ret);
 
 	if (rank_is_left_out(environment_value("LO2S_RANKS"), rank))
 		return -ECONNREFUSED;
@@ -68,40 +68,40 @@ static int find_writer(struct welcome *welcome_ret, int *area_fd_ret)
 	for (int depth = 0; pid > 0 && depth < MAX_ANCESTORS; depth++, pid = parent_of(pid)) {
 		char alias[SESSION_NAME_SIZE];
 		session_alias(pid, alias);
-		int result = greet_session(alias, welcome_ret, area_fd_ret);
+		int result = greet_session(alias, reply_ret, shm_fd_ret);
 		if (result != -ECONNREFUSED)
 			return result;
 	}
 
 	started_the_writer = true;
 	if (spawn_writer(&ready))
-		return greet_session(ready.session, welcome_ret, area_fd_ret);
+		return greet_session(ready.session, reply_ret, shm_fd_ret);
 	/* A name that nobody answers to keeps each descendant from repeating the error. */
 	text_append(library.session, library.session + sizeof(library.session), "failed");
 	return -ECONNREFUSED;
 }
 
-static int map_memory(int area_fd)
+static int map_memory(int shm_fd)
 {
-	if (area_fd < 0)
+	if (shm_fd < 0)
 		return -EMFILE;
-	sys(pread64, area_fd, &library.settings, sizeof(library.settings), 0);
-	if (library.settings.slot_count > AREA_MAX_SLOTS)
+	sys(pread64, shm_fd, &library.settings, sizeof(library.settings), 0);
+	if (library.settings.slot_count > SHM_MAX_SLOTS)
 		return -EPROTO;
-	uint64_t size = area_header_size(&library.settings);
-	long area = sys(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, area_fd, 0);
-	if (area < 0)
-		return (int)area;
+	uint64_t size = shm_header_size(&library.settings);
+	long shm = sys(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, shm_fd, 0);
+	if (shm < 0)
+		return (int)shm;
 	long process = sys(mmap, NULL, sizeof(struct process_state), PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (process < 0) {
-		sys(munmap, area, size);
+		sys(munmap, shm, size);
 		return (int)process;
 	}
-	sys(madvise, area, size, MADV_DONTDUMP);
+	sys(madvise, shm, size, MADV_DONTDUMP);
 	/* Before Linux 4.14, only the fork handler clears it. */
 	sys(madvise, process, sizeof(struct process_state), MADV_WIPEONFORK);
-	library.area = (struct area *)area;
+	library.shm = (struct shm *)shm;
 	library.process = (struct process_state *)process;
 	return 0;
 }
@@ -123,13 +123,13 @@ static void join_run(void)
 		complain("nothing is recorded: the library needs glibc 2.34 or later", 0);
 		return;
 	}
-	struct welcome welcome;
-	int area_fd = -1;
-	int result = find_writer(&welcome, &area_fd);
+	struct register_reply reply;
+	int shm_fd = -1;
+	int result = find_writer(&reply, &shm_fd);
 	if (!result)
-		result = map_memory(area_fd);
-	if (area_fd >= 0)
-		sys(close, area_fd);
+		result = map_memory(shm_fd);
+	if (shm_fd >= 0)
+		sys(close, shm_fd);
 	if (result) {
 		/* A descendant's standard error is its own business; the summary tells of it. */
 		if (result != -ECONNREFUSED && !environment_value(SESSION_VARIABLE))
@@ -137,20 +137,20 @@ static void join_run(void)
 				 -result);
 		return;
 	}
-	identity_accept(&welcome);
-	identity_accept_clock(&welcome);
-	library.process->waits_at_exit = welcome.waits_at_exit;
+	identity_accept(&reply);
+	identity_accept_clock(&reply);
+	library.process->waits_at_exit = reply.waits_at_exit;
 	/* It cannot map the rings, and would report our probing as the program's errors. */
 	if (objects_visit(belongs_to_valgrind, NULL)) {
 		library_turn_passive();
 		return;
 	}
-	if (welcome.coverage == COVERAGE_DENIED)
+	if (reply.event_mode == EVENT_MODE_DENIED)
 		identity_introduce();
-	if (library.settings.sources & SOURCE_IO)
+	if (library.settings.domains & DOMAIN_IO)
 		stdio_start();
 	kernel_start();
-	library.sources = library.settings.sources;
+	library.domains = library.settings.domains;
 }
 
 uint32_t library_start(void)
@@ -164,22 +164,22 @@ uint32_t library_start(void)
 		return 0;
 	}
 	uint64_t mask = signals_block();
-	uint32_t undecided = SOURCES_UNDECIDED;
-	if (atomic_compare_exchange_strong(&library.sources, &undecided, 0)) {
+	uint32_t undecided = DOMAINS_UNDECIDED;
+	if (atomic_compare_exchange_strong(&library.domains, &undecided, 0)) {
 		int saved_errno = errno;
 		join_run();
 		errno = saved_errno;
 	}
 	signals_restore(mask);
-	return library.sources;
+	return library.domains;
 }
 
 void library_turn_passive(void)
 {
-	library.sources = 0;
-	if (atomic_exchange(&library.passive, true) || !library.area)
+	library.domains = 0;
+	if (atomic_exchange(&library.passive, true) || !library.shm)
 		return;
-	library.area->passive_processes++;
+	library.shm->passive_processes++;
 	library.process->gate = UINT32_MAX;
 }
 
@@ -187,10 +187,10 @@ void library_turn_passive(void)
 __attribute__((constructor)) static void on_load(int count, char **arguments)
 {
 	int saved_errno = errno;
-	recording(SOURCE_THREADS);
+	recording(DOMAIN_THREADS);
 	if (started_the_writer && !library.passive)
 		environment_join_run(arguments + count + 1, ready.variables);
-	if (library.area && !library.passive) {
+	if (library.shm && !library.passive) {
 		prepare_stack_for_copies();
 		processes_follow_forks();
 		exit_wait_for_trace();

@@ -3,10 +3,10 @@
 
 #include <signal.h>
 
-#include "common/handshake.h"
+#include "protocol/handshake.h"
 
 /** Until the first wrapper or the constructor has looked for the writer. */
-#define SOURCES_UNDECIDED (1U << 31)
+#define DOMAINS_UNDECIDED (1U << 31)
 #define KNOWN_FD_LIMIT (1 << 20)
 
 /** What a new thread is to run. */
@@ -38,11 +38,11 @@ struct process_state {
 
 /** Kept across fork. */
 struct library_state {
-	_Atomic uint32_t sources; /**< enum source: what is being recorded. */
+	_Atomic uint32_t domains; /**< enum domain: what is being recorded. */
 	struct process_state *process;
 	int (*clock_gettime)(clockid_t clock, struct timespec *ret);
-	struct settings settings;
-	struct area *area;
+	struct shm_settings settings;
+	struct shm *shm;
 	int64_t clock_offset;
 	uint64_t time_namespace; /**< In which clock_offset holds. */
 	uint32_t generations;
@@ -81,7 +81,7 @@ struct thread_state {
 	uint32_t generation;
 	struct task_ids own, guest;
 	uint8_t guests;		      /**< enum guests */
-	uint8_t coverage;	      /**< enum coverage */
+	uint8_t event_mode;	      /**< enum event_mode */
 	bool child_introduces_itself; /**< From before a fork to its handler in the child. */
 	uint16_t children, child_threads;
 	uint32_t copies_paid_until;	/**< See copy_budget.c. */
@@ -101,11 +101,11 @@ uint32_t library_start(void);
 /** Ends recording for good in this process and its forks, and counts that for the summary. */
 void library_turn_passive(void);
 
-static inline bool recording(enum source source)
+static inline bool recording(enum domain source)
 {
-	uint32_t sources = atomic_load_explicit(&library.sources, memory_order_acquire);
+	uint32_t sources = atomic_load_explicit(&library.domains, memory_order_acquire);
 	return likely(sources & source) ||
-	       (sources & SOURCES_UNDECIDED && library_start() & source);
+	       (sources & DOMAINS_UNDECIDED && library_start() & source);
 }
 
 /** Any descriptor may have been closed without the writer's knowledge. */

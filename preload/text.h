@@ -1,7 +1,7 @@
 /* String functions of our own: the program, or a sanitizer that is not ready, may define libc's. */
 #pragma once
 
-#include "common/util.h"
+#include "base/util.h"
 
 /** @return What follows @p prefix in @p text, or NULL if it starts otherwise. */
 static inline const char *text_after(const char *text, const char *prefix)

@@ -71,7 +71,7 @@ static int start_c11_thread(void *argument)
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 			  void *(*routine)(void *), void *argument)
 {
-	if (!recording(SOURCE_THREADS))
+	if (!recording(DOMAIN_THREADS))
 		return REAL(pthread_create)(thread, attributes, routine, argument);
 	struct thread_start on_stack = { 0 }, *start = prepare_start(&on_stack);
 	start->routine = routine;
@@ -83,7 +83,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 
 EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 {
-	if (!recording(SOURCE_THREADS))
+	if (!recording(DOMAIN_THREADS))
 		return REAL(thrd_create)(thread, routine, argument);
 	struct thread_start on_stack = { 0 }, *start = prepare_start(&on_stack);
 	start->routine = routine;

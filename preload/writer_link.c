@@ -3,10 +3,10 @@
 #include <poll.h>
 #include <sys/uio.h>
 
-#include "common/rank.h"
 #include "preload/environment.h"
 #include "preload/text.h"
 #include "preload/writer_sockets.h"
+#include "protocol/rank.h"
 
 #define FIRST_SLICE_NS (2 * NS_PER_MS)
 #define STUCK_AFTER_SLICES (2 * NS_PER_S / WAIT_SLICE_NS)
@@ -14,9 +14,9 @@
 static bool stderr_is_the_runs(void)
 {
 	struct stat status = { 0 };
-	return !library.area || (sys(fstat, STDERR_FILENO, &status) == 0 &&
-				 status.st_dev == library.settings.stderr_device &&
-				 status.st_ino == library.settings.stderr_inode);
+	return !library.shm || (sys(fstat, STDERR_FILENO, &status) == 0 &&
+				status.st_dev == library.settings.stderr_device &&
+				status.st_ino == library.settings.stderr_inode);
 }
 
 static void say(const char *text, size_t size)
@@ -46,35 +46,35 @@ void complain(const char *cause, int error)
 
 static bool writer_lives(void)
 {
-	struct area *area = library.area;
-	if (mutex_has_owner(&area->writer_alive))
+	struct shm *shm = library.shm;
+	if (mutex_has_owner(&shm->writer_alive))
 		return true;
-	if (area->state != RUN_FINISHED && stderr_is_the_runs() &&
-	    !atomic_exchange(&area->farewell_said, 1))
-		say(area->farewell, strnlen(area->farewell, sizeof(area->farewell)));
+	if (shm->state != RUN_FINISHED && stderr_is_the_runs() &&
+	    !atomic_exchange(&shm->crash_message_printed, 1))
+		say(shm->crash_message, strnlen(shm->crash_message, sizeof(shm->crash_message)));
 	return false;
 }
 
 bool writer_records(void)
 {
-	if (writer_lives() && library.area->state == RUN_RECORDING)
+	if (writer_lives() && library.shm->state == RUN_RECORDING)
 		return true;
-	library.sources = 0;
+	library.domains = 0;
 	return false;
 }
 
 bool writer_worth_waiting(struct patience *patience, bool timed_out)
 {
-	struct area *area = library.area;
+	struct shm *shm = library.shm;
 	patience->idle_slices += timed_out;
-	if (!area)
+	if (!shm)
 		return patience->idle_slices < STUCK_AFTER_SLICES;
-	uint32_t progress = area->progress;
+	uint32_t progress = shm->progress;
 	if (progress != patience->progress)
 		*patience = (struct patience){ progress, 0 };
 	if (patience->idle_slices >= STUCK_AFTER_SLICES)
-		area->stuck_at = progress;
-	return writer_lives() && area->stuck_at != progress;
+		shm->stuck_at = progress;
+	return writer_lives() && shm->stuck_at != progress;
 }
 
 /** An abstract name can be taken by anyone once the writer has gone. */
@@ -127,7 +127,7 @@ static long connect_patiently(struct handshake *handshake)
 	return -ETIMEDOUT;
 }
 
-static long receive_welcome(struct handshake *handshake, struct welcome *ret, int *area_fd_ret)
+static long receive_reply(struct handshake *handshake, struct register_reply *ret, int *shm_fd_ret)
 {
 	do {
 		struct timespec slice = next_slice(handshake);
@@ -136,8 +136,8 @@ static long receive_welcome(struct handshake *handshake, struct welcome *ret, in
 			continue;
 		int fds[THREAD_EVENT_COUNT];
 		long size = receive_with_fds(handshake->connection, ret, sizeof(*ret), fds);
-		if (area_fd_ret)
-			*area_fd_ret = fds[0];
+		if (shm_fd_ret)
+			*shm_fd_ret = fds[0];
 		else if (fds[0] >= 0)
 			sys(close, fds[0]);
 		return size == sizeof(*ret) ? 0 : -ECONNREFUSED;
@@ -151,39 +151,39 @@ static int open_connection(void)
 }
 
 /** The hello stays in the socket's queue until the writer runs again. */
-static void report_giving_up(const char *session, struct hello hello)
+static void report_giving_up(const char *session, struct register_request request)
 {
 	int connection = open_connection();
 	if (connection < 0)
 		return;
-	hello.kind = HELLO_GAVE_UP;
+	request.kind = REGISTER_GAVE_UP;
 	if (writer_connect(connection, session, SOCKET_HANDSHAKES) == 0)
-		send_with_fds(connection, &hello, sizeof(hello), NULL, 0);
+		send_with_fds(connection, &request, sizeof(request), NULL, 0);
 	sys(close, connection);
 }
 
-int writer_greet(const char *session, enum hello_kind kind, const int *events,
-		 struct welcome *welcome_ret, int *area_fd_ret)
+int writer_greet(const char *session, enum register_kind kind, const int *events,
+		 struct register_reply *reply_ret, int *shm_fd_ret)
 {
 	int connection = open_connection();
 	if (connection < 0)
 		return connection;
 	struct handshake handshake = { .session = session, .connection = connection };
 	long result = connect_patiently(&handshake);
-	if (!result && !library.area && !peer_is_trusted(connection))
+	if (!result && !library.shm && !peer_is_trusted(connection))
 		result = -ECONNREFUSED;
-	struct hello hello = { HANDSHAKE_VERSION, kind, (int32_t)sys(getpid), (int32_t)sys(gettid),
-			       0 };
+	struct register_request request = { HANDSHAKE_VERSION, kind, (int32_t)sys(getpid),
+					    (int32_t)sys(gettid), 0 };
 	/* Later, another thread could be changing the environment. */
-	if (!library.area)
-		hello.rank = (uint32_t)(rank_from(environment_value) + 1);
+	if (!library.shm)
+		request.rank = (uint32_t)(rank_from(environment_value) + 1);
 	if (!result)
-		result = send_with_fds(connection, &hello, sizeof(hello), events,
+		result = send_with_fds(connection, &request, sizeof(request), events,
 				       events ? THREAD_EVENT_COUNT : 0);
 	if (result > 0)
-		result = receive_welcome(&handshake, welcome_ret, area_fd_ret);
+		result = receive_reply(&handshake, reply_ret, shm_fd_ret);
 	sys(close, connection);
-	if (result == -ETIMEDOUT && !library.area)
-		report_giving_up(session, hello);
+	if (result == -ETIMEDOUT && !library.shm)
+		report_giving_up(session, request);
 	return result == -EPIPE ? -ECONNREFUSED : (int)result;
 }

@@ -26,11 +26,11 @@ bool writer_records(void);
  * One handshake with the socket named @p session. Call it with signals blocked.
  *
  * @param events THREAD_EVENT_COUNT descriptors, or NULL.
- * @param area_fd_ret For HELLO_PROCESS.
+ * @param shm_fd_ret For REGISTER_PROCESS.
  * @return 0 or -errno.
  */
-int writer_greet(const char *session, enum hello_kind kind, const int *events,
-		 struct welcome *welcome_ret, int *area_fd_ret);
+int writer_greet(const char *session, enum register_kind kind, const int *events,
+		 struct register_reply *reply_ret, int *shm_fd_ret);
 
 /** Prints one line, unless the program has put something else in the place of standard error. */
 void complain(const char *cause, int error);

@@ -1,7 +1,7 @@
 /* Reaches the writer's sockets from any network namespace, and keeps the run's stall flag. */
 #pragma once
 
-#include "common/handshake.h"
+#include "protocol/handshake.h"
 
 /** Does not wait. @return 0 or -errno; -ECONNREFUSED if there is no such socket. */
 long writer_connect(int fd, const char *session, enum session_socket which);

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <sys/stat.h>
 
-#include "common/log.h"
-#include "common/nearest.h"
+#include "base/log.h"
+#include "base/nearest.h"
 #include "report/request.h"
 
 #define EXIT_USAGE 2

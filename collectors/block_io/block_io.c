@@ -1,8 +1,8 @@
 /* --block-io: the requests of every block device on the node. */
+#include "base/log.h"
+#include "base/procfs.h"
 #include "collectors/block_io/requests.h"
 #include "collectors/tracefs/buffers.h"
-#include "common/log.h"
-#include "common/procfs.h"
 
 /** The largest of these tracepoints' records, with what perf adds. */
 #define RECORD_SIZE 112
@@ -28,7 +28,7 @@ struct block_io {
 	struct step_format steps[STEP_COUNT];
 	struct trace_buffers *buffers;
 	struct requests requests;
-	struct table devices; /**< From the kernel's number to the sink's. */
+	struct hash_map devices; /**< From the kernel's number to the sink's. */
 };
 
 static bool is_wanted(const struct collector_settings *settings)
@@ -51,11 +51,11 @@ static void emit(void *state, uint32_t device, const struct block_event *event)
 {
 	struct block_io *block_io = state;
 	struct sink *sink = block_io->context->sink;
-	uint32_t id = (uint32_t)table_get(&block_io->devices, device, 0);
+	uint32_t id = (uint32_t)hash_map_get(&block_io->devices, device, 0);
 	if (!id) {
 		AUTO_FREE char *path = device_path(device);
 		id = sink_block_device(sink, path);
-		table_put(&block_io->devices, device, 0, id);
+		hash_map_put(&block_io->devices, device, 0, id);
 	}
 	sink_block_event(sink, id, event);
 }
@@ -103,7 +103,7 @@ static void close_block_io(void *state)
 	for (size_t step = 0; step < STEP_COUNT; step++)
 		trace_format_deinit(&block_io->steps[step].format);
 	requests_deinit(&block_io->requests);
-	table_free(&block_io->devices);
+	hash_map_free(&block_io->devices);
 	free(block_io);
 }
 

@@ -26,14 +26,14 @@ static uint64_t key_of(uint32_t device, enum block_mode mode)
 
 static struct request *youngest_like(const struct requests *requests, const struct request *request)
 {
-	return table_get_pointer(&requests->pending, key_of(request->device, request->mode),
-				 request->sector);
+	return hash_map_get_pointer(&requests->pending, key_of(request->device, request->mode),
+				    request->sector);
 }
 
 static struct request *find(const struct requests *requests, const struct request_report *report,
 			    unsigned states)
 {
-	struct request *request = table_get_pointer(
+	struct request *request = hash_map_get_pointer(
 		&requests->pending, key_of(report->device, report->mode), report->sector);
 	while (request && !(request->state & states))
 		request = request->next;
@@ -44,8 +44,8 @@ static struct request *find(const struct requests *requests, const struct reques
 static void link_request(struct requests *requests, struct request *request)
 {
 	request->next = youngest_like(requests, request);
-	table_put(&requests->pending, key_of(request->device, request->mode), request->sector,
-		  (uintptr_t)request);
+	hash_map_put(&requests->pending, key_of(request->device, request->mode), request->sector,
+		     (uintptr_t)request);
 	requests->pending_count++;
 }
 
@@ -59,9 +59,9 @@ static void unlink_request(struct requests *requests, const struct request *requ
 			before = before->next;
 		before->next = request->next;
 	} else if (request->next) {
-		table_put(&requests->pending, key, request->sector, (uintptr_t)request->next);
+		hash_map_put(&requests->pending, key, request->sector, (uintptr_t)request->next);
 	} else {
-		table_remove(&requests->pending, key, request->sector);
+		hash_map_remove(&requests->pending, key, request->sector);
 	}
 }
 
@@ -95,7 +95,7 @@ static void end_request(struct requests *requests, struct request *request, enum
 
 static void forget_pending(struct requests *requests, bool cancels)
 {
-	table_for_each (entry, &requests->pending) {
+	hash_map_for_each (entry, &requests->pending) {
 		for (struct request *request = (void *)(uintptr_t)entry->value, *next; request;
 		     request = next) {
 			next = request->next;
@@ -104,7 +104,7 @@ static void forget_pending(struct requests *requests, bool cancels)
 			free(request);
 		}
 	}
-	table_free(&requests->pending);
+	hash_map_free(&requests->pending);
 	requests->pending_count = 0;
 }
 

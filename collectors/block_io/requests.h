@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "base/hash_map.h"
+#include "base/memory.h"
 #include "collectors/sink.h"
-#include "common/memory.h"
-#include "common/table.h"
 
 #define SECTOR_SIZE 512
 #define MAX_PENDING_REQUESTS 65536
@@ -37,7 +37,7 @@ struct requests {
 	void *state;
 
 	ARRAY(struct request_report) reports;
-	struct table pending; /**< The youngest request of each name. */
+	struct hash_map pending; /**< The youngest request of each name. */
 	size_t pending_count;
 	uint64_t arrivals, last_id;
 	uint64_t now;	    /**< Of the last event. */

@@ -1,11 +1,11 @@
 /* -X: the processors' energy counters, as joules since the start of the recording. */
-#include "common/energy.h"
+#include "protocol/trace_names.h"
 
 #include <errno.h>
 
+#include "base/log.h"
 #include "collectors/energy/source.h"
 #include "collectors/polling.h"
-#include "common/log.h"
 
 /** More than any domain draws, so that no counter wraps twice between two looks. */
 #define MOST_WATTS 2000.0

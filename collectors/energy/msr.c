@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/hash_map.h"
 #include "collectors/energy/source.h"
-#include "common/table.h"
 
 #define FIRST_ZEN_FAMILY 0x17
 
@@ -37,7 +37,7 @@ struct search {
 	energy_counters *counters;
 	struct processor processor;
 	const struct registers *registers;
-	struct table seen; /**< By domain, and the part of the machine that has one of it. */
+	struct hash_map seen; /**< By domain, and the part of the machine that has one of it. */
 };
 
 static bool is_among(const struct processor *processor, const uint8_t *models)
@@ -84,9 +84,9 @@ static bool is_first_of_its_part(struct search *search, enum energy_domain domai
 	/* Intel counts for each die. AMD's dies all show their package's one counter. */
 	else if (domain != DOMAIN_PLATFORM && search->processor.is_intel)
 		part |= (uint64_t)cpu_topology(cpu, "die_id", 0);
-	if (table_get(&search->seen, domain, part))
+	if (hash_map_get(&search->seen, domain, part))
 		return false;
-	table_put(&search->seen, domain, part, 1);
+	hash_map_put(&search->seen, domain, part, 1);
 	return true;
 }
 
@@ -141,7 +141,7 @@ static char *find_registers(energy_counters *counters)
 			break;
 	}
 	array_free(&cpus);
-	table_free(&search.seen);
+	hash_map_free(&search.seen);
 	return obstacle;
 }
 

@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 
 #include "collectors/energy/source.h"
-#include "common/events/event.h"
+#include "collectors/events/event.h"
 
 static const struct {
 	const char *pmu, *event;

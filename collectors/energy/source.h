@@ -1,7 +1,7 @@
 /* The three ways to the same RAPL counters. */
 #pragma once
 
-#include "common/procfs.h"
+#include "base/procfs.h"
 
 enum energy_domain {
 	DOMAIN_PACKAGE,

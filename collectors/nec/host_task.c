@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "common/procfs.h"
+#include "base/procfs.h"
 
 #define VE_MACHINE 251
 /** The program comes after the few options of ve_exec. */

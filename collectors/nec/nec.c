@@ -1,11 +1,11 @@
 /* --accel nec: where the tasks of NEC's vector engines are, and what they count. */
 #include <errno.h>
 
+#include "base/log.h"
+#include "base/procfs.h"
 #include "collectors/collector.h"
 #include "collectors/nec/host_task.h"
 #include "collectors/nec/reader.h"
-#include "common/log.h"
-#include "common/procfs.h"
 
 /** The bits above are no part of the count. */
 #define COUNTER_MASK ((UINT64_C(1) << 56) - 1)

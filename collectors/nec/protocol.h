@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/util.h"
+#include "base/util.h"
 
 #define READER_PROGRAM "lo2s-nec-reader"
 #define MAX_ENGINES 32

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 #define ANSWER_PATIENCE_S 10
 

@@ -4,11 +4,11 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "base/lazy_library.h"
+#include "base/log.h"
+#include "base/memory.h"
 #include "collectors/helper.h"
 #include "collectors/nec/protocol.h"
-#include "common/lazy_library.h"
-#include "common/log.h"
-#include "common/memory.h"
 
 #define LIBRARY "libveosinfo.so.3"
 #define LIBRARY_FOLDER "/opt/nec/ve/veos/lib64"

@@ -4,11 +4,11 @@
 #include <stdarg.h>
 #include <sys/socket.h>
 
+#include "base/log.h"
+#include "base/memory.h"
 #include "collectors/helper.h"
 #include "collectors/plugins/protocol.h"
-#include "common/log.h"
-#include "common/memory.h"
-#include "common/metric.h"
+#include "protocol/metric.h"
 
 #define MAX_EXPONENT 1023
 #define MAX_POLL_INTERVAL_NS (86400 * NS_PER_S)

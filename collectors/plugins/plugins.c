@@ -4,12 +4,12 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/log.h"
+#include "base/memory.h"
 #include "collectors/collector.h"
 #include "collectors/helper.h"
 #include "collectors/plugins/protocol.h"
 #include "collectors/plugins/variables.h"
-#include "common/log.h"
-#include "common/memory.h"
 
 #define TICK_MS 250
 #define TICK_NS (TICK_MS * NS_PER_MS)

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "common/clock.h"
+#include "base/clock.h"
 #include "include/lo2s_plugin.h"
 
 #define HOST_PROGRAM "lo2s-plugin-host"
@@ -33,7 +33,7 @@ enum host_message_kind {
 
 struct host_metric {
 	char name[PLUGIN_TEXT_SIZE], unit[PLUGIN_TEXT_SIZE], description[PLUGIN_TEXT_SIZE];
-	uint32_t mode, type; /**< As in common/metric.h. */
+	uint32_t mode, type; /**< As in protocol/metric.h. */
 	int32_t exponent;
 	uint32_t is_binary;
 };

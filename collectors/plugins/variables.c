@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "common/log.h"
-#include "common/memory.h"
+#include "base/log.h"
+#include "base/memory.h"
 
 #define MAX_PLUGINS 64
 

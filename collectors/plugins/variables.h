@@ -1,7 +1,7 @@
 /* Which plugins and events the user has chosen, by Score-P's rules and under both prefixes. */
 #pragma once
 
-#include "common/option_text.h"
+#include "options/option_text.h"
 
 /** Splits the option's items at the user's own separator too. @return false after an error. */
 bool plugin_names(const struct option_list *given, struct option_list *ret);

@@ -4,7 +4,7 @@
 #include <sensors/error.h>
 #include <sensors/sensors.h>
 
-#include "common/lazy_library.h"
+#include "base/lazy_library.h"
 
 static struct {
 	LAZY_POINTER(sensors_init);

@@ -1,7 +1,7 @@
 /* The inputs that libsensors finds. Its state is global, so keep one list at a time. */
 #pragma once
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 struct sensor_input {
 	const struct sensors_chip_name *chip;

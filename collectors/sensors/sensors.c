@@ -1,7 +1,7 @@
 /* -S: temperatures, voltages, fans and the like. */
+#include "base/log.h"
 #include "collectors/polling.h"
 #include "collectors/sensors/inputs.h"
-#include "common/log.h"
 
 struct sensors {
 	sensor_inputs inputs;

@@ -2,9 +2,9 @@
 
 #include <sys/syscall.h>
 
-#include "common/lazy_library.h"
-#include "common/memory.h"
-#include "common/nearest.h"
+#include "base/lazy_library.h"
+#include "base/memory.h"
+#include "base/nearest.h"
 
 #define CALL(name, number) #name,
 static const char *const native_names[] = {

@@ -2,10 +2,10 @@
 #include <ctype.h>
 #include <sys/prctl.h>
 
+#include "base/log.h"
+#include "base/procfs.h"
 #include "collectors/syscalls/names.h"
 #include "collectors/tracefs/buffers.h"
-#include "common/log.h"
-#include "common/procfs.h"
 
 #define MAX_ERRNO 4095
 /* ERESTARTSYS to ERESTART_RESTARTBLOCK, which the kernel turns into EINTR or a new call. */

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <sys/utsname.h>
 
-#include "common/option_text.h"
+#include "options/option_text.h"
 
 #define MAX_WARNINGS 64
 

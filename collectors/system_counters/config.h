@@ -1,8 +1,8 @@
 /* The system counters' settings, from the options, an ldmsd file and a JSON file. */
 #pragma once
 
+#include "base/memory.h"
 #include "collectors/settings.h"
-#include "common/memory.h"
 
 #define MAX_SYSTEM_EVENTS 255
 

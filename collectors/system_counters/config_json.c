@@ -4,8 +4,8 @@
 #if HAVE_JANSSON
 #include <jansson.h>
 
-#include "common/lazy_library.h"
-#include "common/nearest.h"
+#include "base/lazy_library.h"
+#include "base/nearest.h"
 
 #define MAX_DEPTH 32
 #define EXAMPLE "{\"schema\": \"name\", \"events\": [\"PAPI_TOT_INS\"]}"

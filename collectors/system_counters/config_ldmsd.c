@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <sys/utsname.h>
 
+#include "base/nearest.h"
+#include "base/utf8.h"
 #include "collectors/system_counters/config.h"
 #include "collectors/system_counters/ldmsd_syntax.h"
-#include "common/nearest.h"
-#include "common/option_text.h"
-#include "common/utf8.h"
+#include "options/option_text.h"
 
 #define SAMPLER "syspapi_sampler"
 #define MAX_VALUE_BYTES (64 * KIB)

@@ -1,7 +1,7 @@
 /* Splits an ldmsd file into commands: a verb, then attributes of the form key=value. */
 #pragma once
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 struct ldmsd_word {
 	char *key;

@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/log.h"
 #include "collectors/collector.h"
+#include "collectors/events/claim.h"
 #include "collectors/system_counters/config.h"
-#include "common/events/claim.h"
-#include "common/log.h"
 
 #define CLAIM_POLL_NS (100 * NS_PER_MS)
 

@@ -6,8 +6,8 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include "common/cgroup.h"
-#include "common/procfs.h"
+#include "base/cgroup.h"
+#include "base/procfs.h"
 
 #define DEFAULT_BYTES (2 * MIB)
 #define LEAST_PAGES 4

@@ -3,8 +3,8 @@
 #if HAVE_LIBTRACEEVENT
 #include <event-parse.h>
 
-#include "common/lazy_library.h"
-#include "common/procfs.h"
+#include "base/lazy_library.h"
+#include "base/procfs.h"
 
 static struct {
 	LAZY_POINTER(tep_alloc);

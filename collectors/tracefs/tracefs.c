@@ -4,10 +4,10 @@
 #include <limits.h>
 #include <mntent.h>
 
-#include "common/log.h"
-#include "common/nearest.h"
-#include "common/procfs.h"
-#include "common/shell_word.h"
+#include "base/log.h"
+#include "base/nearest.h"
+#include "base/procfs.h"
+#include "base/shell_word.h"
 
 /** Takes the first mount of a type that can be read. @param denied_ret The first that cannot. */
 static bool search_mounts(struct tracefs *tracefs, const char *type, const char *subfolder,

@@ -1,7 +1,7 @@
 /* Finds tracefs, wherever it is mounted, and the tracepoints that it lists. */
 #pragma once
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 struct tracefs {
 	char *folder;

@@ -1,6 +1,6 @@
 /* -t: each hit of a tracepoint as a reading of its integer fields. */
+#include "base/log.h"
 #include "collectors/tracefs/buffers.h"
-#include "common/log.h"
 
 struct tracepoint {
 	char *name; /**< "group/name" */

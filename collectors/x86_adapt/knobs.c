@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "common/log.h"
+#include "base/log.h"
 
 #define DEVICES "/dev/x86_adapt"
 #define MAX_DEFINITIONS (16 * MIB)

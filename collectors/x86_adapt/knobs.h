@@ -1,7 +1,7 @@
 /* The knobs that the x86_adapt driver defines, and its devices. Nothing is opened for writing. */
 #pragma once
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 struct knob {
 	char *name, *description;

@@ -1,13 +1,13 @@
 /* -x: the values of x86_adapt's knobs, for each CPU or package. */
 #include <errno.h>
 
+#include "base/hash_map.h"
+#include "base/log.h"
+#include "base/nearest.h"
+#include "base/procfs.h"
 #include "collectors/polling.h"
 #include "collectors/x86_adapt/knobs.h"
-#include "common/log.h"
-#include "common/nearest.h"
-#include "common/option_text.h"
-#include "common/procfs.h"
-#include "common/table.h"
+#include "options/option_text.h"
 
 static const struct {
 	const char *name;
@@ -105,16 +105,16 @@ static char *add_knob(struct adapt *adapt, const struct knob *knob, enum metric_
 	uint32_t class = sink_metric(adapt->polling.sink, &member, 1);
 	id_list cpus = { 0 };
 	list_online_cpus(&cpus);
-	struct table seen = { 0 };
+	struct hash_map seen = { 0 };
 	char *obstacle = NULL;
 	for (size_t i = 0; !obstacle && i < cpus.count; i++) {
 		int number = knob->is_of_node ? cpu_package(cpus.items[i]) : cpus.items[i];
-		if (!table_get(&seen, (uint64_t)number, 0))
+		if (!hash_map_get(&seen, (uint64_t)number, 0))
 			obstacle = add_channel(
 				adapt, (struct channel){ knob, mode, .number = number }, class);
-		table_put(&seen, (uint64_t)number, 0, 1);
+		hash_map_put(&seen, (uint64_t)number, 0, 1);
 	}
-	table_free(&seen);
+	hash_map_free(&seen);
 	array_free(&cpus);
 	return obstacle;
 }

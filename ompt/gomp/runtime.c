@@ -202,7 +202,7 @@ static void count_fork_without_tool(const struct runtime *runtime)
 
 void runtime_before_fork(const struct runtime *runtime, const void *body, bool is_dynamic_loop)
 {
-	if (unlikely(!omp_tool_is_active) && recording(SOURCE_OPENMP))
+	if (unlikely(!omp_tool_is_active) && recording(DOMAIN_OPENMP))
 		count_fork_without_tool(runtime);
 	omp_thread.next_body = function_code(body);
 	omp_thread.next_loop_is_dynamic = is_dynamic_loop;

@@ -60,7 +60,7 @@ static inline const struct runtime *runtime_of(const void *code)
 
 static inline bool runtime_is_recorded(const struct runtime *runtime)
 {
-	return !runtime->has_ompt && recording(SOURCE_OPENMP);
+	return !runtime->has_ompt && recording(DOMAIN_OPENMP);
 }
 
 /** Call it before a runtime with OMPT forks. */

@@ -12,7 +12,7 @@ GOMP_LOOK_UP(void, omp_get_schedule, (unsigned *kind, int *chunk_size));
 
 OWN_CALLS enum omp_construct loop_of_runtime_schedule(const struct runtime *runtime)
 {
-	if (!recording(SOURCE_OPENMP))
+	if (!recording(DOMAIN_OPENMP))
 		return OMP_LOOP;
 	unsigned kind;
 	int chunk_size;

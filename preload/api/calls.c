@@ -34,7 +34,7 @@ static void record_named(enum record_kind kind, const char *name, size_t longest
 
 static void begin_region(const char *name, size_t longest)
 {
-	if (!recording(SOURCE_THREADS))
+	if (!recording(DOMAIN_THREADS))
 		return;
 	kernel_before_boundary();
 	record_named(RECORD_USER_BEGIN, name, longest, 0);
@@ -42,7 +42,7 @@ static void begin_region(const char *name, size_t longest)
 
 static void end_region(void)
 {
-	if (!recording(SOURCE_THREADS))
+	if (!recording(DOMAIN_THREADS))
 		return;
 	kernel_before_boundary();
 	record_bare(RECORD_USER_END, 0);
@@ -50,17 +50,17 @@ static void end_region(void)
 
 static void record_metric(const char *name, size_t longest, double value)
 {
-	if (recording(SOURCE_THREADS))
+	if (recording(DOMAIN_THREADS))
 		record_named(RECORD_USER_METRIC, name, longest, value);
 }
 
 bool api_control(enum control control)
 {
-	if (!recording(SOURCE_THREADS))
+	if (!recording(DOMAIN_THREADS))
 		return false;
 	record_bare(RECORD_CONTROL, control);
 	if (control == CONTROL_FLUSH)
-		area_ring_doorbell(library.area);
+		shm_wake_drain(library.shm);
 	return true;
 }
 
@@ -78,7 +78,7 @@ static void resume_process(void)
 static int list_values(enum lo2s_kind kind, const void *array, int size,
 		       uint8_t ret[static KERNEL_VALUES])
 {
-	if (!recording(SOURCE_THREADS) || (kind != LO2S_RISING && kind != LO2S_RATE) || size < 0)
+	if (!recording(DOMAIN_THREADS) || (kind != LO2S_RISING && kind != LO2S_RATE) || size < 0)
 		return -1;
 	size_t count = kernel_list(&library.settings.kernel, kind == LO2S_RATE, ret);
 	return (int)(array ? min_u64(count, (uint64_t)size) : count);

@@ -5,10 +5,10 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "common/kernel_files.h"
 #include "preload/identity.h"
 #include "preload/io/call.h"
 #include "preload/lookup.h"
+#include "protocol/kernel_files.h"
 
 #define sys_unlisted(name, ...) SYS_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
 /** glibc would allocate to store a value under a higher key. */
@@ -38,7 +38,7 @@ static __attribute__((noinline)) void open_account(void)
 	struct pen pen = record_begin(sizeof(struct record));
 	if (!pen.record)
 		return;
-	size_t slot = (size_t)((char *)pen.lane->ring.control - (char *)library.area->slots) /
+	size_t slot = (size_t)((char *)pen.lane->ring.control - (char *)library.shm->slots) /
 		      sizeof(struct slot);
 	lane_release(pen.lane);
 	char stat[512];
@@ -169,7 +169,7 @@ void kernel_count_bytes(const struct call *call, uint64_t bytes)
 static void on_thread_end(void *unused)
 {
 	(void)unused;
-	if (recording(SOURCE_THREADS))
+	if (recording(DOMAIN_THREADS))
 		kernel_record_reading();
 }
 
@@ -211,7 +211,7 @@ static void record_other_thread(const char *name)
 
 __attribute__((destructor)) void kernel_end_process(void)
 {
-	if (!(library.settings.kernel.mask & KERNEL_RISING_MASK) || !recording(SOURCE_THREADS) ||
+	if (!(library.settings.kernel.mask & KERNEL_RISING_MASK) || !recording(DOMAIN_THREADS) ||
 	    !own_account() || atomic_exchange(&library.process->has_last_readings, true))
 		return;
 	kernel_record_reading();

@@ -1,8 +1,8 @@
 /* Takes the kernel metrics of the calling thread. All of it keeps errno. */
 #pragma once
 
-#include "common/kernel_metrics.h"
 #include "preload/state.h"
+#include "protocol/kernel_metrics.h"
 
 /* Only runs with kernel metrics hold these against seccomp filters, so sys() must not list them. */
 #define KERNEL_METRIC_CALLS SYS_getrusage, SYS_getsockopt, SYS_getdents64

@@ -62,7 +62,7 @@ static void finish_if_done(const struct aiocb *request)
 	{                                                                                          \
 		type (*real)(struct aiocb *) = real_address(&real_##symbol);                       \
 		type result = real(request);                                                       \
-		if ((finished) && recording(SOURCE_IO))                                            \
+		if ((finished) && recording(DOMAIN_IO))                                            \
 			finish_if_done(request);                                                   \
 		return result;                                                                     \
 	}

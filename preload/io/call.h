@@ -34,7 +34,7 @@ struct call {
 	type wrap_##symbol(WORDS_##words)                                                          \
 	{                                                                                          \
 		type (*real)(WORDS_##words) = real_address(&real_##symbol);                        \
-		if (!recording(SOURCE_IO))                                                         \
+		if (!recording(DOMAIN_IO))                                                         \
 			return real(VALUES_##words);                                               \
 		struct call call = CALL(__VA_ARGS__);                                              \
 		before;                                                                            \

@@ -84,7 +84,7 @@ EXPORT int login_tty(int fd); /* utmp.h clashes with our names. */
 int login_tty(int fd)
 {
 	int result = REAL(login_tty)(fd);
-	if (recording(SOURCE_IO))
+	if (recording(DOMAIN_IO))
 		descriptors_doubt();
 	return result;
 }
@@ -95,7 +95,7 @@ int login_tty(int fd)
 	EXPORT void *symbol(void *address, size_t size, int protection, int flags, int fd,         \
 			    off_t offset)                                                          \
 	{                                                                                          \
-		if (flags & MAP_ANONYMOUS || !recording(SOURCE_IO))                                \
+		if (flags & MAP_ANONYMOUS || !recording(DOMAIN_IO))                                \
 			return REAL(symbol)(address, size, protection, flags, fd, offset);         \
 		struct call call = CALL(mmap, .fd = fd);                                           \
 		call_begin(&call);                                                                 \

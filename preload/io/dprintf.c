@@ -20,7 +20,7 @@ static inline __attribute__((always_inline)) int print(int fd, int checks, const
 {
 	int (*plain)(int, const char *, va_list) = real_address(&real_vdprintf);
 	int (*checked)(int, int, const char *, va_list) = real_address(&real___vdprintf_chk);
-	bool records = recording(SOURCE_IO) && !hooks_see_it;
+	bool records = recording(DOMAIN_IO) && !hooks_see_it;
 	struct call call = CALL(write, .fd = fd, .offset = NO_OFFSET);
 	if (records)
 		call_begin(&call);

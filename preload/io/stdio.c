@@ -29,7 +29,7 @@ static size_t table_count;
 
 static ssize_t hooked_read(FILE *stream, void *bytes, ssize_t size)
 {
-	if (!recording(SOURCE_IO))
+	if (!recording(DOMAIN_IO))
 		return plain.read(stream, bytes, size);
 	struct call call = CALL(read, .fd = stream->_fileno, .size = size, .offset = NO_OFFSET);
 	call_begin(&call);
@@ -40,7 +40,7 @@ static ssize_t hooked_read(FILE *stream, void *bytes, ssize_t size)
 
 static ssize_t hooked_write(FILE *stream, const void *bytes, ssize_t size)
 {
-	if (!recording(SOURCE_IO))
+	if (!recording(DOMAIN_IO))
 		return plain.write(stream, bytes, size);
 	struct call call = CALL(write, .fd = stream->_fileno, .size = size, .offset = NO_OFFSET);
 	call_begin(&call);
@@ -51,7 +51,7 @@ static ssize_t hooked_write(FILE *stream, const void *bytes, ssize_t size)
 
 static off_t hooked_seek(FILE *stream, off_t offset, int whence)
 {
-	if (!recording(SOURCE_IO))
+	if (!recording(DOMAIN_IO))
 		return plain.seek(stream, offset, whence);
 	/*
 	 * A stream for appending is being opened. The descriptor is about to be announced by fopen,
@@ -77,7 +77,7 @@ static int hooked_close(FILE *stream)
 		if ((void *)tables[i].entries == table + SYSTEM_CALLS_AT)
 			real = tables[i].close;
 	}
-	if (!recording(SOURCE_IO))
+	if (!recording(DOMAIN_IO))
 		return real(stream);
 	struct call call = CALL(close, .fd = stream->_fileno);
 	call_begin_closing(&call);
@@ -136,7 +136,7 @@ void stdio_start(void)
 		return;
 	}
 	table_count = 0;
-	library.area->processes_without_stdio++;
+	library.shm->processes_without_stdio++;
 }
 
 static void end_with_stream(const struct call *call, FILE *stream)
@@ -194,7 +194,7 @@ WRAP_REOPEN(FILE *, freopen64)
 	int wrap_##symbol(FILE *stream)                                                            \
 	{                                                                                          \
 		int (*real)(FILE *) = real_address(&real_##symbol);                                \
-		if (!recording(SOURCE_IO) || table_count || descriptor_of(stream) < 0)             \
+		if (!recording(DOMAIN_IO) || table_count || descriptor_of(stream) < 0)             \
 			return real(stream);                                                       \
 		struct call call = CALL(close, .fd = stream->_fileno);                             \
 		call_begin_closing(&call);                                                         \

@@ -55,7 +55,7 @@ static const struct {
 bool system_call_is_recorded(int number)
 {
 	return (unsigned)number < COUNT_OF(shapes) && shapes[number].shape &&
-	       library.sources & SOURCE_IO;
+	       library.domains & DOMAIN_IO;
 }
 
 static int flags_of_how(const struct open_how *how)

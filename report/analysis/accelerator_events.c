@@ -2,20 +2,20 @@
 #include "report/analysis/offload.h"
 
 /** A stream without a device of its own in the system tree belongs to its group's. */
-static uint32_t device_of(struct analysis *analysis, struct table *numbers, uint32_t group_index)
+static uint32_t device_of(struct analysis *analysis, struct hash_map *numbers, uint32_t group_index)
 {
 	const struct process *group = &analysis->trace->processes.items[group_index];
 	bool is_shared = group->device_node != NONE;
 	uint32_t key = is_shared ? group->device_node : group_index;
-	if (!table_get(numbers, is_shared, key)) {
+	if (!hash_map_get(numbers, is_shared, key)) {
 		array_append(&analysis->accelerators.devices,
 			     (struct accelerator_use){ group->device, .host = group->host });
 		array_append(&analysis->offload->devices,
 			     (struct device_state){
 				     .owner = process_behind(analysis->trace, group_index) });
-		table_put(numbers, is_shared, key, analysis->offload->devices.count);
+		hash_map_put(numbers, is_shared, key, analysis->offload->devices.count);
 	}
-	return (uint32_t)table_get(numbers, is_shared, key) - 1;
+	return (uint32_t)hash_map_get(numbers, is_shared, key) - 1;
 }
 
 static void add_user(struct analysis *analysis, uint32_t device, uint32_t process)
@@ -40,7 +40,7 @@ static bool create(struct analysis *analysis)
 	offload->streams = xcalloc(trace->locations.count + 1, sizeof(*offload->streams));
 	offload->open_calls = xcalloc(trace->locations.count + 1, sizeof(*offload->open_calls));
 	offload->used = xcalloc(trace->processes.count + 1, sizeof(*offload->used));
-	struct table numbers = { 0 };
+	struct hash_map numbers = { 0 };
 	for (uint32_t i = 0; i < trace->locations.count; i++) {
 		const struct location *location = &trace->locations.items[i];
 		if (!is_stream(location) || !selection_has(&analysis->selection, trace, i))
@@ -51,7 +51,7 @@ static bool create(struct analysis *analysis)
 			!strstr(location->name, ", lane ");
 		add_user(analysis, device, process_behind(trace, location->process));
 	}
-	table_free(&numbers);
+	hash_map_free(&numbers);
 	return true;
 }
 
@@ -59,14 +59,14 @@ static void destroy(struct analysis *analysis)
 {
 	struct offload *offload = analysis->offload;
 	array_for_each (device, &offload->devices)
-		table_free(&device->host_samples);
+		hash_map_free(&device->host_samples);
 	for (size_t i = 0; i < analysis->trace->locations.count; i++)
 		array_free(&offload->open_calls[i]);
 	for (size_t i = 0; i < analysis->trace->processes.count; i++)
 		array_free(&offload->used[i]);
 	array_free(&offload->devices);
 	array_free(&offload->calls);
-	table_free(&offload->path_numbers);
+	hash_map_free(&offload->path_numbers);
 	string_set_free(&offload->kernel_names);
 	free(offload->streams);
 	free(offload->open_calls);
@@ -89,13 +89,13 @@ static void count_operation(struct operations *sums, uint64_t time)
 static struct device_path *path_of(struct analysis *analysis, uint32_t device, uint32_t context)
 {
 	struct accelerator_results *results = &analysis->accelerators;
-	uint64_t number = table_get(&analysis->offload->path_numbers, device, context);
+	uint64_t number = hash_map_get(&analysis->offload->path_numbers, device, context);
 	if (!number) {
 		bool is_transfer = kind_of(analysis, context) == REGION_TRANSFER;
 		array_append(&results->paths,
 			     (struct device_path){ device, context, .is_transfer = is_transfer });
 		number = results->paths.count;
-		table_put(&analysis->offload->path_numbers, device, context, number);
+		hash_map_put(&analysis->offload->path_numbers, device, context, number);
 	}
 	return &results->paths.items[number - 1];
 }
@@ -107,13 +107,13 @@ static bool is_in_gap(const struct device_state *state)
 
 static void end_gap(struct analysis *analysis, uint32_t device, uint32_t context, uint64_t length)
 {
-	struct table *samples = &analysis->offload->devices.items[device].host_samples;
+	struct hash_map *samples = &analysis->offload->devices.items[device].host_samples;
 	if (length >= LONG_GAP) {
-		table_for_each (entry, samples)
+		hash_map_for_each (entry, samples)
 			path_of(analysis, device, (uint32_t)entry->key[0])->host_time +=
 				entry->value;
 	}
-	table_free(samples);
+	hash_map_free(samples);
 	if (!length)
 		return;
 	struct accelerator_use *use = &analysis->accelerators.devices.items[device];

@@ -16,13 +16,13 @@ static void add_operations(struct operations *sums, const struct operations *par
 static void add_by_key(struct row_builder *builder, uint64_t key, uint32_t line,
 		       const struct operation_row *part)
 {
-	uint64_t number = table_get(&builder->numbers, key, line);
+	uint64_t number = hash_map_get(&builder->numbers, key, line);
 	if (number) {
 		add_operations(&builder->rows.items[number - 1].sums, &part->sums);
 		return;
 	}
 	array_append(&builder->rows, *part);
-	table_put(&builder->numbers, key, line, builder->rows.count);
+	hash_map_put(&builder->numbers, key, line, builder->rows.count);
 }
 
 void add_to_row(struct analysis *analysis, struct row_builder *builder, const char *name,
@@ -30,10 +30,10 @@ void add_to_row(struct analysis *analysis, struct row_builder *builder, const ch
 {
 	name = intern(analysis, name);
 	uintptr_t where = (uintptr_t)intern(analysis, place.line ? place.file : place.function);
-	uint64_t pair = table_get(&builder->pairs, (uintptr_t)name, where);
+	uint64_t pair = hash_map_get(&builder->pairs, (uintptr_t)name, where);
 	if (!pair) {
 		pair = builder->pairs.count + 1;
-		table_put(&builder->pairs, (uintptr_t)name, where, pair);
+		hash_map_put(&builder->pairs, (uintptr_t)name, where, pair);
 	}
 	add_by_key(builder, pair, place.line, &(struct operation_row){ name, place, *sums });
 }
@@ -49,8 +49,8 @@ static int compare_rows(const void *left, const void *right)
 
 operation_rows take_rows(struct row_builder *builder)
 {
-	table_free(&builder->numbers);
-	table_free(&builder->pairs);
+	hash_map_free(&builder->numbers);
+	hash_map_free(&builder->pairs);
 	array_sort(&builder->rows, compare_rows);
 	return builder->rows;
 }

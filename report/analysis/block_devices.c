@@ -17,7 +17,7 @@ struct device_load {
 };
 
 struct block_requests {
-	struct table pending;
+	struct hash_map pending;
 	struct device_load *loads; /**< By file, as the results are until the end. */
 };
 
@@ -38,7 +38,7 @@ static bool create(struct analysis *analysis)
 
 static void destroy(struct analysis *analysis)
 {
-	table_free(&analysis->block_requests->pending);
+	hash_map_free(&analysis->block_requests->pending);
 	for (size_t i = 0; i < analysis->trace->files.count; i++)
 		array_free(&analysis->block_requests->loads[i].spans);
 	free(analysis->block_requests->loads);

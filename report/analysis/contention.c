@@ -13,8 +13,8 @@ struct host {
 	uint32_t most_usable; /**< By any of them. */
 	uint64_t since;
 	/** The time while threads wait: by `runnable`, and by `wanted` and `running`. */
-	struct table waiting;
-	struct table cpus; /**< From a CPU to the threads' time on it, plus one. */
+	struct hash_map waiting;
+	struct hash_map cpus; /**< From a CPU to the threads' time on it, plus one. */
 };
 
 struct process_demand {
@@ -33,7 +33,7 @@ struct contention {
 	ARRAY(struct host) hosts;
 	struct process_demand *processes;
 	struct thread_demand *threads; /**< By location. */
-	struct table process_cpus;
+	struct hash_map process_cpus;
 	tally sampled;
 	/** The parallel region that was entered with the most runnable threads. */
 	uint32_t widest_parallel, widest_runnable;
@@ -60,12 +60,12 @@ static void destroy(struct analysis *analysis)
 {
 	struct contention *contention = analysis->contention;
 	array_for_each (host, &contention->hosts) {
-		table_free(&host->waiting);
-		table_free(&host->cpus);
+		hash_map_free(&host->waiting);
+		hash_map_free(&host->cpus);
 	}
 	array_free(&contention->hosts);
 	array_free(&contention->sampled);
-	table_free(&contention->process_cpus);
+	hash_map_free(&contention->process_cpus);
 	free(contention->processes);
 	free(contention->threads);
 	free(contention);
@@ -163,13 +163,13 @@ static void on_metric(struct analysis *analysis, const struct event *event)
 	leave_cpu(analysis, series->thread);
 	contention->threads[series->thread].cpu = cpu;
 	struct host *host = host_of(analysis, series->thread);
-	if (!table_get(&host->cpus, cpu, 0)) {
-		table_put(&host->cpus, cpu, 0, 1);
+	if (!hash_map_get(&host->cpus, cpu, 0)) {
+		hash_map_put(&host->cpus, cpu, 0, 1);
 		analysis->cpus++;
 	}
 	uint32_t process = analysis->trace->locations.items[series->thread].process;
-	if (!table_get(&contention->process_cpus, process, cpu)) {
-		table_put(&contention->process_cpus, process, cpu, 1);
+	if (!hash_map_get(&contention->process_cpus, process, cpu)) {
+		hash_map_put(&contention->process_cpus, process, cpu, 1);
 		contention->processes[process].seen_on++;
 		follow_thread(analysis, series->thread);
 	}
@@ -187,11 +187,11 @@ struct shortage {
 static struct shortage shortage_on(const struct analysis *analysis, const struct host *host)
 {
 	uint64_t usable = 0;
-	table_for_each (cpu, &host->cpus)
+	hash_map_for_each (cpu, &host->cpus)
 		usable += ratio(cpu->value, recorded_time(analysis), 0) >= LEAST_USE_OF_CPU;
 	usable = max_u64(max_u64(usable, host->most_usable), 1);
 	struct shortage shortage = { .knows_affinity = host->most_usable != 0 };
-	table_for_each (entry, &host->waiting) {
+	hash_map_for_each (entry, &host->waiting) {
 		uint64_t runnable = entry->key[0], wanted = entry->key[1] >> 32;
 		uint64_t running = (uint32_t)entry->key[1];
 		uint64_t cpus = max_u64(running, min_u64(wanted, usable));

@@ -12,8 +12,8 @@
 /** What a thread has done since one series was last read. Clocks are its running time. */
 struct interval {
 	uint64_t start;
-	struct table regions, functions; /**< From a region to its time. */
-	uint64_t sampled;		 /**< The sum of the second. */
+	struct hash_map regions, functions; /**< From a region to its time. */
+	uint64_t sampled;		    /**< The sum of the second. */
 	size_t column;
 	double last_value;
 	double unsampled; /**< An increase that waits for an interval with samples. */
@@ -33,8 +33,8 @@ struct counted_thread {
 
 struct counting {
 	struct counted_thread *threads; /**< By location; no intervals without counters. */
-	struct table intervals;		/**< From a series to its place in the thread's. */
-	struct table rows;		/**< From a table and a key to the row, plus one. */
+	struct hash_map intervals;	/**< From a series to its place in the thread's. */
+	struct hash_map rows;		/**< From a table and a key to the row, plus one. */
 	struct string_set names;	/**< Of the columns. */
 };
 
@@ -52,10 +52,10 @@ bool is_counter_series(const struct trace *trace, const struct series *series)
 static bool create(struct analysis *analysis)
 {
 	const struct trace *trace = analysis->trace;
-	struct table measured = { 0 };
+	struct hash_map measured = { 0 };
 	array_for_each (location, &trace->locations) {
 		if (is_metric_location(location))
-			table_put(&measured, location->process, (uint64_t)location->tid, 1);
+			hash_map_put(&measured, location->process, (uint64_t)location->tid, 1);
 	}
 	if (!measured.count)
 		return false;
@@ -64,10 +64,10 @@ static bool create(struct analysis *analysis)
 	for (size_t i = 0; i < trace->locations.count; i++) {
 		const struct location *location = &trace->locations.items[i];
 		if (location->type == OTF2_LOCATION_TYPE_CPU_THREAD &&
-		    table_get(&measured, location->process, (uint64_t)location->tid))
+		    hash_map_get(&measured, location->process, (uint64_t)location->tid))
 			array_append(&counting->threads[i].intervals, (struct interval){ 0 });
 	}
-	table_free(&measured);
+	hash_map_free(&measured);
 	return true;
 }
 
@@ -76,15 +76,15 @@ static void destroy(struct analysis *analysis)
 	struct counting *counting = analysis->counting;
 	for (size_t i = 0; i < analysis->trace->locations.count; i++) {
 		array_for_each (interval, &counting->threads[i].intervals) {
-			table_free(&interval->regions);
-			table_free(&interval->functions);
+			hash_map_free(&interval->regions);
+			hash_map_free(&interval->functions);
 		}
 		array_free(&counting->threads[i].intervals);
 		array_free(&counting->threads[i].open);
 	}
 	free(counting->threads);
-	table_free(&counting->intervals);
-	table_free(&counting->rows);
+	hash_map_free(&counting->intervals);
+	hash_map_free(&counting->rows);
 	string_set_free(&counting->names);
 	free(counting);
 	array_for_each (column, &analysis->counters.columns)
@@ -168,11 +168,11 @@ static void charge(struct analysis *analysis, enum counter_table table, uint64_t
 		   double amount)
 {
 	counter_rows *rows = &analysis->counters.tables[table];
-	uint64_t number = table_get(&analysis->counting->rows, table, key);
+	uint64_t number = hash_map_get(&analysis->counting->rows, table, key);
 	if (!number) {
 		array_append(rows, (struct counter_row){ .name = row_name(analysis, table, key) });
 		number = rows->count;
-		table_put(&analysis->counting->rows, table, key, number);
+		hash_map_put(&analysis->counting->rows, table, key, number);
 	}
 	struct counter_row *row = &rows->items[number - 1];
 	while (row->totals.count <= column)
@@ -191,15 +191,15 @@ static struct interval *add_interval(struct analysis *analysis, uint32_t id)
 		.sampled = whole->sampled,
 		.column = string_set_add(&counting->names, series->name, strlen(series->name)),
 	};
-	table_for_each (entry, &whole->regions)
+	hash_map_for_each (entry, &whole->regions)
 		table_add(&copy.regions, entry->key[0], 0, entry->value);
-	table_for_each (entry, &whole->functions)
+	hash_map_for_each (entry, &whole->functions)
 		table_add(&copy.functions, entry->key[0], 0, entry->value);
 	if (copy.column == analysis->counters.columns.count)
 		array_append(&analysis->counters.columns,
 			     (struct counter_column){ xstrdup(series->name), series->unit,
 						      .kind = COLUMN_TOTAL });
-	table_put(&counting->intervals, id, 0, thread->intervals.count);
+	hash_map_put(&counting->intervals, id, 0, thread->intervals.count);
 	array_append(&thread->intervals, copy);
 	return &thread->intervals.items[thread->intervals.count - 1];
 }
@@ -210,11 +210,11 @@ static void share_out(struct analysis *analysis, uint32_t location, struct inter
 	charge(analysis, BY_THREAD, location, interval->column, increase);
 	array_for_each (visit, &analysis->counting->threads[location].open)
 		add_visit(interval, visit, clock);
-	table_for_each (entry, &interval->regions)
+	hash_map_for_each (entry, &interval->regions)
 		charge(analysis, BY_REGION, entry->key[0], interval->column,
 		       increase * ratio(entry->value, excess(clock, interval->start), 0));
 	interval->unsampled += increase;
-	table_for_each (entry, &interval->functions)
+	hash_map_for_each (entry, &interval->functions)
 		charge(analysis, BY_FUNCTION, entry->key[0], interval->column,
 		       interval->unsampled * ratio(entry->value, interval->sampled, 0));
 	if (interval->sampled)
@@ -227,7 +227,7 @@ static void on_metric(struct analysis *analysis, const struct event *event)
 	if (!is_counter_series(analysis->trace, series) || !isfinite(event->value))
 		return;
 	struct counted_thread *thread = &analysis->counting->threads[series->thread];
-	uint64_t place = table_get(&analysis->counting->intervals, event->id, 0);
+	uint64_t place = hash_map_get(&analysis->counting->intervals, event->id, 0);
 	if (!place && (!thread->intervals.count || !strcmp(series->name, "time_enabled") ||
 		       !strcmp(series->name, "time_running")))
 		return;
@@ -238,8 +238,8 @@ static void on_metric(struct analysis *analysis, const struct event *event)
 	if (place || !analysis->selection.from)
 		share_out(analysis, series->thread, interval, event->value - interval->last_value,
 			  clock);
-	table_free(&interval->regions);
-	table_free(&interval->functions);
+	hash_map_free(&interval->regions);
+	hash_map_free(&interval->functions);
 	interval->sampled = 0;
 	interval->start = clock;
 	interval->last_value = event->value;

@@ -18,8 +18,8 @@ struct cpu_seat {
 };
 
 struct occupancy {
-	struct cpu_seat *seats; /**< By location. */
-	struct table locations; /**< Of the threads that have one, plus one; by tid and host. */
+	struct cpu_seat *seats;	   /**< By location. */
+	struct hash_map locations; /**< Of the threads that have one, plus one; by tid and host. */
 };
 
 static bool create(struct analysis *analysis)
@@ -41,7 +41,7 @@ static bool create(struct analysis *analysis)
 
 static void destroy(struct analysis *analysis)
 {
-	table_free(&analysis->occupancy->locations);
+	hash_map_free(&analysis->occupancy->locations);
 	free(analysis->occupancy->seats);
 	free(analysis->occupancy);
 	array_free(&analysis->system.cpus);
@@ -79,8 +79,8 @@ static void on_begin(struct analysis *analysis, const struct event *event)
 		*seat = (struct cpu_seat){ use, true, seat->is_left_out, .thread = NONE,
 					   .begin = analysis->now };
 	else if (location->tid && location->type == OTF2_LOCATION_TYPE_CPU_THREAD)
-		table_put(&analysis->occupancy->locations, (uint64_t)location->tid, (uintptr_t)host,
-			  event->location + UINT64_C(1));
+		hash_map_put(&analysis->occupancy->locations, (uint64_t)location->tid,
+			     (uintptr_t)host, event->location + UINT64_C(1));
 }
 
 static void on_end(struct analysis *analysis, const struct event *event)
@@ -133,7 +133,7 @@ uint32_t cpus_place_sample(struct analysis *analysis, uint32_t location)
 	const char *id = strrchr(name_of(analysis, seat->thread), '(');
 	uint64_t tid = id ? strtoull(id + 1, NULL, 10) : 0;
 	uintptr_t host = (uintptr_t)seat->use.host;
-	uint32_t own = (uint32_t)table_get(&analysis->occupancy->locations, tid, host) - 1;
+	uint32_t own = (uint32_t)hash_map_get(&analysis->occupancy->locations, tid, host) - 1;
 	if (own == NONE || analysis->threads[own].state == THREAD_ABSENT)
 		return location;
 	return analysis->occupancy->seats[own].has_own_samples ? NONE : own;

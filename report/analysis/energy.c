@@ -1,4 +1,4 @@
-#include "common/energy.h"
+#include "protocol/trace_names.h"
 
 #include <math.h>
 

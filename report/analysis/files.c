@@ -40,12 +40,12 @@ enum ownership {
 
 struct io {
 	calls *open;		      /**< By location. Signal handlers and libraries nest them. */
-	struct table asynchronous;    /**< Those that outlast their call. */
+	struct hash_map asynchronous; /**< Those that outlast their call. */
 	ARRAY(uint32_t) site_numbers; /**< By context, plus one. */
 	sites sites;
-	struct table file_times; /**< By site and file. */
-	bool *is_storage;	 /**< By file. */
-	uint8_t *ownership;	 /**< By file. */
+	struct hash_map file_times; /**< By site and file. */
+	bool *is_storage;	    /**< By file. */
+	uint8_t *ownership;	    /**< By file. */
 };
 
 /** On a pipe, a socket or a terminal, a slow call only shows that the other side is busy. */
@@ -89,10 +89,10 @@ static void destroy(struct analysis *analysis)
 	free(io->open);
 	free(io->is_storage);
 	free(io->ownership);
-	table_free(&io->asynchronous);
+	hash_map_free(&io->asynchronous);
 	array_free(&io->site_numbers);
 	array_free(&io->sites);
-	table_free(&io->file_times);
+	hash_map_free(&io->file_times);
 	free(io);
 	array_free(&analysis->files);
 }
@@ -289,17 +289,17 @@ struct main_file {
 /** @return One for each line. The caller frees them. */
 static struct main_file *find_main_files(const struct io *io, size_t line_count)
 {
-	struct table by_line = { 0 };
-	table_for_each (entry, &io->file_times)
+	struct hash_map by_line = { 0 };
+	hash_map_for_each (entry, &io->file_times)
 		table_add(&by_line, io->sites.items[entry->key[0]].line, entry->key[1],
 			  entry->value);
 	struct main_file *files = xcalloc(line_count + 1, sizeof(*files));
-	table_for_each (entry, &by_line) {
+	hash_map_for_each (entry, &by_line) {
 		if (entry->value > files[entry->key[0]].time)
 			files[entry->key[0]] =
 				(struct main_file){ (uint32_t)entry->key[1], entry->value };
 	}
-	table_free(&by_line);
+	hash_map_free(&by_line);
 	return files;
 }
 

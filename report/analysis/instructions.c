@@ -24,7 +24,7 @@ static int compare_instructions(const void *left, const void *right)
 static void finish(struct analysis *analysis)
 {
 	const struct trace *trace = analysis->trace;
-	struct table numbers = { 0 };
+	struct hash_map numbers = { 0 };
 	for (uint32_t i = 0; i < trace->contexts.count; i++) {
 		const struct context *context = &trace->contexts.items[i];
 		struct weight self = analysis_self(analysis, i);
@@ -32,7 +32,7 @@ static void finish(struct analysis *analysis)
 			continue;
 		const char *text = intern(analysis, context->instruction);
 		uint64_t where = (uint64_t)context->region << 32 | context->line;
-		uint64_t number = table_get(&numbers, where, (uintptr_t)text);
+		uint64_t number = hash_map_get(&numbers, where, (uintptr_t)text);
 		if (!number) {
 			struct place place = { context->file,
 					       trace->regions.items[context->region].name,
@@ -40,14 +40,14 @@ static void finish(struct analysis *analysis)
 			array_append(&analysis->instructions,
 				     (struct instruction){ text, { .place = place } });
 			number = analysis->instructions.count;
-			table_put(&numbers, where, (uintptr_t)text, number);
+			hash_map_put(&numbers, where, (uintptr_t)text, number);
 		}
 		struct line *sum = &analysis->instructions.items[number - 1].line;
 		sum->weight.samples += self.samples;
 		sum->weight.amount += self.amount;
 		sum->waiting += profile_waiting(analysis, i);
 	}
-	table_free(&numbers);
+	hash_map_free(&numbers);
 	array_sort(&analysis->instructions, compare_instructions);
 }
 

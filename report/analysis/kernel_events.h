@@ -1,7 +1,7 @@
 /* The results for system calls and block devices. */
 #pragma once
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 /** Times are sums over threads. */
 struct syscall_use {

@@ -10,8 +10,8 @@ struct device_state {
 	uint32_t owner;		     /**< The process whose pauses are no gaps. */
 	uint32_t kernels, transfers; /**< Running now. */
 	bool has_worked;
-	uint64_t since, paused_then; /**< When those numbers last changed. */
-	struct table host_samples;   /**< From a context to its time, in the present gap. */
+	uint64_t since, paused_then;  /**< When those numbers last changed. */
+	struct hash_map host_samples; /**< From a context to its time, in the present gap. */
 };
 
 struct stream_state {
@@ -29,7 +29,7 @@ struct offload {
 	struct stream_state *streams;	/**< By location. */
 	call_starts *open_calls;	/**< By location. */
 	device_numbers *used;		/**< By process. */
-	struct table path_numbers;	/**< By device and context; plus one. */
+	struct hash_map path_numbers;	/**< By device and context; plus one. */
 	ARRAY(struct operations) calls; /**< By context. */
 	struct string_set kernel_names; /**< Those that nvcc gives to a host function too. */
 };
@@ -47,7 +47,7 @@ void accelerators_finish(struct analysis *analysis);
 /** Adds up rows of the same name and line. */
 struct row_builder {
 	operation_rows rows;
-	struct table numbers, pairs;
+	struct hash_map numbers, pairs;
 };
 
 void add_to_row(struct analysis *analysis, struct row_builder *builder, const char *name,

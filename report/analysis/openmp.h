@@ -108,10 +108,10 @@ struct openmp {
 	struct construct *constructs;	  /**< By region. */
 	struct instance **newest;	  /**< By team; NULL if that has ended. */
 	uint64_t instance_count;
-	uint64_t stalled;	     /**< What waits for a CPU have delayed all teams by. */
-	uint64_t wake_delay;	     /**< The waits for a CPU of threads that were woken. */
-	uint64_t nested_time;	     /**< Counted as work by an outer region too. */
-	struct table serial_samples; /**< From location and context to time. */
+	uint64_t stalled;		/**< What waits for a CPU have delayed all teams by. */
+	uint64_t wake_delay;		/**< The waits for a CPU of threads that were woken. */
+	uint64_t nested_time;		/**< Counted as work by an outer region too. */
+	struct hash_map serial_samples; /**< From location and context to time. */
 	tally barrier_blame, lock_blame, lock_cost;
 	struct lock_holder holders[HOLDER_SLOTS];
 };

@@ -37,7 +37,7 @@ static void destroy(struct analysis *analysis)
 	free(openmp->processes);
 	free(openmp->constructs);
 	free(openmp->newest);
-	table_free(&openmp->serial_samples);
+	hash_map_free(&openmp->serial_samples);
 	array_free(&openmp->barrier_blame);
 	array_free(&openmp->lock_blame);
 	array_free(&openmp->lock_cost);

@@ -27,14 +27,14 @@ static bool is_below_fork(const struct analysis *analysis, uint32_t context)
 static void set_lost_regions_aside(struct analysis *analysis)
 {
 	struct openmp *openmp = analysis->teams;
-	struct table serial = { 0 };
-	table_for_each (entry, &openmp->serial_samples) {
+	struct hash_map serial = { 0 };
+	hash_map_for_each (entry, &openmp->serial_samples) {
 		if (is_below_fork(analysis, (uint32_t)entry->key[1]))
 			openmp->threads[entry->key[0]].unjudged += entry->value;
 		else
-			table_put(&serial, entry->key[0], entry->key[1], entry->value);
+			hash_map_put(&serial, entry->key[0], entry->key[1], entry->value);
 	}
-	table_free(&openmp->serial_samples);
+	hash_map_free(&openmp->serial_samples);
 	openmp->serial_samples = serial;
 }
 
@@ -219,7 +219,7 @@ static void find_serial_code_by_samples(struct analysis *analysis)
 	const struct openmp *openmp = analysis->teams;
 	tally times = { 0 };
 	uint64_t time = 0, cost = 0;
-	table_for_each (entry, &openmp->serial_samples) {
+	hash_map_for_each (entry, &openmp->serial_samples) {
 		const struct openmp_thread *thread = &openmp->threads[entry->key[0]];
 		if (!thread->has_forked || thread->is_worker)
 			continue;

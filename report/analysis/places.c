@@ -26,7 +26,7 @@ struct placed_context {
 
 struct places {
 	struct string_set texts;
-	struct table by_address;
+	struct hash_map by_address;
 	struct placed_context *contexts;
 };
 
@@ -105,25 +105,25 @@ static bool is_stack_frame(const struct region *region)
 
 /** Many contexts share a text, and patterns are slow. */
 struct verdicts {
-	struct table binaries, headers;
+	struct hash_map binaries, headers;
 };
 
 static enum binary_kind binary_of(struct verdicts *known, const struct region *frame)
 {
-	uint64_t kind = table_get(&known->binaries, (uintptr_t)frame->description, 0);
+	uint64_t kind = hash_map_get(&known->binaries, (uintptr_t)frame->description, 0);
 	if (!kind) {
 		kind = classify_binary(frame->description);
-		table_put(&known->binaries, (uintptr_t)frame->description, 0, kind);
+		hash_map_put(&known->binaries, (uintptr_t)frame->description, 0, kind);
 	}
 	return (enum binary_kind)kind;
 }
 
 static bool is_system_header(struct verdicts *known, const char *file)
 {
-	uint64_t verdict = table_get(&known->headers, (uintptr_t)file, 0);
+	uint64_t verdict = hash_map_get(&known->headers, (uintptr_t)file, 0);
 	if (!verdict) {
 		verdict = 1 + matches_any(file, system_headers, COUNT_OF(system_headers));
-		table_put(&known->headers, (uintptr_t)file, 0, verdict);
+		hash_map_put(&known->headers, (uintptr_t)file, 0, verdict);
 	}
 	return verdict - 1;
 }
@@ -162,7 +162,7 @@ static enum rank_of_place rank_context(struct analysis *analysis, struct verdict
 
 static void list_source_files(struct analysis *analysis)
 {
-	struct table listed = { 0 };
+	struct hash_map listed = { 0 };
 	for (uint32_t i = 0; i < analysis->trace->contexts.count; i++) {
 		const char *files[] = {
 			analysis->trace->contexts.items[i].file,
@@ -170,13 +170,13 @@ static void list_source_files(struct analysis *analysis)
 		};
 		for (size_t j = 0; j < COUNT_OF(files); j++) {
 			const char *file = intern(analysis, files[j]);
-			if (table_get(&listed, (uintptr_t)file, 0))
+			if (hash_map_get(&listed, (uintptr_t)file, 0))
 				continue;
-			table_put(&listed, (uintptr_t)file, 0, 1);
+			hash_map_put(&listed, (uintptr_t)file, 0, 1);
 			array_append(&analysis->source_files, file);
 		}
 	}
-	table_free(&listed);
+	hash_map_free(&listed);
 }
 
 void places_create(struct analysis *analysis)
@@ -201,8 +201,8 @@ void places_create(struct analysis *analysis)
 			placed->rank = (uint8_t)rank;
 		}
 	}
-	table_free(&known.binaries);
-	table_free(&known.headers);
+	hash_map_free(&known.binaries);
+	hash_map_free(&known.headers);
 	list_source_files(analysis);
 }
 
@@ -212,7 +212,7 @@ void places_destroy(struct analysis *analysis)
 	if (!places)
 		return;
 	string_set_free(&places->texts);
-	table_free(&places->by_address);
+	hash_map_free(&places->by_address);
 	free(places->contexts);
 	array_free(&analysis->source_files);
 	free(places);
@@ -221,11 +221,11 @@ void places_destroy(struct analysis *analysis)
 const char *intern(struct analysis *analysis, const char *text)
 {
 	struct places *places = analysis->places;
-	const char *known = table_get_pointer(&places->by_address, (uintptr_t)text, 0);
+	const char *known = hash_map_get_pointer(&places->by_address, (uintptr_t)text, 0);
 	if (!known) {
 		uint32_t number = string_set_add(&places->texts, text, strlen(text));
 		known = places->texts.strings.items[number].text;
-		table_put(&places->by_address, (uintptr_t)text, 0, (uintptr_t)known);
+		hash_map_put(&places->by_address, (uintptr_t)text, 0, (uintptr_t)known);
 	}
 	return known;
 }
@@ -285,23 +285,23 @@ static int compare_charges(const void *a, const void *b)
 charges charge_users_lines(struct analysis *analysis, const tally *amounts)
 {
 	charges sums = { 0 };
-	struct table numbers = { 0 };
+	struct hash_map numbers = { 0 };
 	for (uint32_t context = 0; context < amounts->count; context++) {
 		if (!amounts->items[context])
 			continue;
 		struct place place = users_place(analysis, context);
 		uintptr_t name =
 			(uintptr_t)intern(analysis, place.line ? place.file : place.function);
-		uint64_t number = table_get(&numbers, name, place.line);
+		uint64_t number = hash_map_get(&numbers, name, place.line);
 		if (!number) {
 			number = sums.count + 1;
-			table_put(&numbers, name, place.line, number);
+			hash_map_put(&numbers, name, place.line, number);
 		}
 		array_cover(&sums, number - 1);
 		sums.items[number - 1].place = place;
 		sums.items[number - 1].amount += amounts->items[context];
 	}
-	table_free(&numbers);
+	hash_map_free(&numbers);
 	array_sort(&sums, compare_charges);
 	return sums;
 }

@@ -94,19 +94,19 @@ static void sum_contexts(struct analysis *analysis)
 }
 
 /** A number for a name in a file, or in a binary. */
-static uint64_t number_in_file(struct table *numbers, const char *name, const char *file)
+static uint64_t number_in_file(struct hash_map *numbers, const char *name, const char *file)
 {
-	uint64_t number = table_get(numbers, (uintptr_t)name, (uintptr_t)file);
+	uint64_t number = hash_map_get(numbers, (uintptr_t)name, (uintptr_t)file);
 	if (!number) {
 		number = numbers->count + 1;
-		table_put(numbers, (uintptr_t)name, (uintptr_t)file, number);
+		hash_map_put(numbers, (uintptr_t)name, (uintptr_t)file, number);
 	}
 	return number;
 }
 
 struct tree_builder {
 	branches tree;
-	struct table names, functions, children;
+	struct hash_map names, functions, children;
 };
 
 /** Regions of one name and one definition are one function, whichever binaries hold it. */
@@ -117,14 +117,14 @@ static uint32_t function_of(struct analysis *analysis, struct tree_builder *buil
 	const char *binary = *region->file ? "" : region->description;
 	const char *origin = intern(analysis, *binary ? binary : region->file);
 	uint64_t named = number_in_file(&builder->names, name, origin);
-	uint64_t number = table_get(&builder->functions, named, region->line);
+	uint64_t number = hash_map_get(&builder->functions, named, region->line);
 	if (!number) {
 		array_append(&analysis->functions, (struct function){ .name = name,
 								      .file = region->file,
 								      .binary = binary,
 								      .line = region->line });
 		number = analysis->functions.count;
-		table_put(&builder->functions, named, region->line, number);
+		hash_map_put(&builder->functions, named, region->line, number);
 	}
 	return (uint32_t)(number - 1);
 }
@@ -150,10 +150,10 @@ static uint32_t add_frame(struct analysis *analysis, struct tree_builder *builde
 			  const struct region *region, const struct context_weight *weight)
 {
 	uint32_t function = function_of(analysis, builder, region);
-	uint32_t path = (uint32_t)(table_get(&builder->children, parent, function) - 1);
+	uint32_t path = (uint32_t)(hash_map_get(&builder->children, parent, function) - 1);
 	if (path == NONE) {
 		path = add_path(analysis, &builder->tree, parent, function);
-		table_put(&builder->children, parent, function, path + UINT64_C(1));
+		hash_map_put(&builder->children, parent, function, path + UINT64_C(1));
 	}
 	array_cover(&builder->tree, path);
 	add_weight(&builder->tree.items[path].total, weight->total);
@@ -254,7 +254,7 @@ static void sum_functions(struct analysis *analysis, const branches *tree, uint3
 }
 
 struct line_builder {
-	struct table names, lines;
+	struct hash_map names, lines;
 };
 
 static void add_to_line(struct analysis *analysis, struct line_builder *builder, struct place place,
@@ -265,11 +265,11 @@ static void add_to_line(struct analysis *analysis, struct line_builder *builder,
 	place.file = intern(analysis, place.file);
 	place.function = intern(analysis, place.function);
 	uint64_t named = number_in_file(&builder->names, place.function, place.file);
-	uint64_t number = table_get(&builder->lines, named, place.line);
+	uint64_t number = hash_map_get(&builder->lines, named, place.line);
 	if (!number) {
 		array_append(&analysis->lines, (struct line){ .place = place });
 		number = analysis->lines.count;
-		table_put(&builder->lines, named, place.line, number);
+		hash_map_put(&builder->lines, named, place.line, number);
 	}
 	add_weight(&analysis->lines.items[number - 1].weight, weight);
 	analysis->lines.items[number - 1].waiting += waiting;
@@ -295,8 +295,8 @@ static void sum_lines(struct analysis *analysis)
 		add_to_line(analysis, &builder, place, (struct weight){ 0, part->time },
 			    part->waits ? part->time : 0);
 	}
-	table_free(&builder.names);
-	table_free(&builder.lines);
+	hash_map_free(&builder.names);
+	hash_map_free(&builder.lines);
 }
 
 static int compare_functions(const void *left, const void *right)
@@ -325,9 +325,9 @@ static void finish(struct analysis *analysis)
 	struct tree_builder builder = { 0 };
 	array_reserve(&builder.tree, 1);
 	merge_paths(analysis, &builder);
-	table_free(&builder.names);
-	table_free(&builder.functions);
-	table_free(&builder.children);
+	hash_map_free(&builder.names);
+	hash_map_free(&builder.functions);
+	hash_map_free(&builder.children);
 	branches tree = builder.tree;
 	AUTO_FREE uint32_t *open_frames = xcalloc(analysis->functions.count + 1, sizeof(uint32_t));
 	for (uint32_t i = 0; i < tree.count; i++) {

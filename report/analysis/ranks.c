@@ -15,9 +15,9 @@ struct rank_thread {
 };
 
 struct ranking {
-	struct rank_thread *threads; /**< By location. */
-	uint64_t *begins;	     /**< By rank, plus one. */
-	struct table work, blocked;  /**< From rank and context to time. */
+	struct rank_thread *threads;   /**< By location. */
+	uint64_t *begins;	       /**< By rank, plus one. */
+	struct hash_map work, blocked; /**< From rank and context to time. */
 };
 
 static int compare_ranks(const void *a, const void *b)
@@ -29,21 +29,21 @@ static bool create(struct analysis *analysis)
 {
 	const struct trace *trace = analysis->trace;
 	struct rank_results *results = &analysis->mpi;
-	struct table numbers = { 0 };
+	struct hash_map numbers = { 0 };
 	struct rank_thread *threads = xcalloc(trace->locations.count + 1, sizeof(*threads));
 	for (size_t i = 0; i < trace->locations.count; i++) {
 		const struct process *process = process_of(trace, i);
 		threads[i] = (struct rank_thread){ NONE, NONE, .last_sample = NONE };
 		if (process->rank == NO_RANK)
 			continue;
-		if (!table_get(&numbers, (uint64_t)process->rank, 0)) {
+		if (!hash_map_get(&numbers, (uint64_t)process->rank, 0)) {
 			array_append(&results->ranks,
 				     (struct rank_use){ process->rank, .host = process->host });
-			table_put(&numbers, (uint64_t)process->rank, 0, results->ranks.count);
+			hash_map_put(&numbers, (uint64_t)process->rank, 0, results->ranks.count);
 		}
-		threads[i].rank = (uint32_t)table_get(&numbers, (uint64_t)process->rank, 0) - 1;
+		threads[i].rank = (uint32_t)hash_map_get(&numbers, (uint64_t)process->rank, 0) - 1;
 	}
-	table_free(&numbers);
+	hash_map_free(&numbers);
 	if (!results->ranks.count && !has_region_kind(analysis, REGION_MPI)) {
 		free(threads);
 		return false;
@@ -57,15 +57,15 @@ static bool create(struct analysis *analysis)
 static void destroy(struct analysis *analysis)
 {
 	struct ranking *ranking = analysis->ranking;
-	table_free(&ranking->work);
-	table_free(&ranking->blocked);
+	hash_map_free(&ranking->work);
+	hash_map_free(&ranking->blocked);
 	free(ranking->threads);
 	free(ranking->begins);
 	free(ranking);
 	array_free(&analysis->mpi.ranks);
 }
 
-static void add_time(struct table *times, uint32_t rank, uint32_t context, uint64_t time)
+static void add_time(struct hash_map *times, uint32_t rank, uint32_t context, uint64_t time)
 {
 	if (rank != NONE && context != NONE)
 		table_add(times, rank, context, time);
@@ -166,11 +166,11 @@ static bool is_same_place(struct place a, struct place b)
 }
 
 /** The line at which a rank's time is most above the mean of the @p others. */
-static struct charge largest_excess(struct analysis *analysis, const struct table *times,
+static struct charge largest_excess(struct analysis *analysis, const struct hash_map *times,
 				    size_t rank, size_t others)
 {
 	tally own = { 0 }, rest = { 0 };
-	table_for_each (entry, times)
+	hash_map_for_each (entry, times)
 		tally_add(entry->key[0] == rank ? &own : &rest, (uint32_t)entry->key[1],
 			  entry->value);
 	charges lines = charge_users_lines(analysis, &own);

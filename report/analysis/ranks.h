@@ -1,7 +1,7 @@
 /* Where each MPI rank's time went. */
 #pragma once
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 struct rank_use {
 	int rank;

@@ -1,5 +1,5 @@
 /* What a region means to the analysis. Score-P gives its OpenMP regions the same roles. */
-#include "common/strings.h"
+#include "base/strings.h"
 #include "report/analysis/topic.h"
 
 static enum region_kind classify_openmp(const struct region *region)

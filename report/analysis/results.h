@@ -1,7 +1,7 @@
 /* What a finished analysis holds. Times are nanoseconds, and lists have the largest first. */
 #pragma once
 
-#include "common/string_set.h"
+#include "base/string_set.h"
 #include "report/analysis/accelerators.h"
 #include "report/analysis/analysis.h"
 #include "report/analysis/counters.h"

@@ -111,10 +111,10 @@ static inline uint64_t excess(uint64_t value, uint64_t limit)
 	return value > limit ? value - limit : 0;
 }
 
-static inline void table_add(struct table *sums, uint64_t a, uint64_t b, uint64_t amount)
+static inline void table_add(struct hash_map *sums, uint64_t a, uint64_t b, uint64_t amount)
 {
 	if (amount)
-		table_put(sums, a, b, table_get(sums, a, b) + amount);
+		hash_map_put(sums, a, b, hash_map_get(sums, a, b) + amount);
 }
 
 /** An amount for each context. */

@@ -14,20 +14,20 @@ struct transfer {
 	uint8_t mode;
 };
 
-static inline void keep_transfer(struct table *pending, const struct transfer *transfer)
+static inline void keep_transfer(struct hash_map *pending, const struct transfer *transfer)
 {
-	table_put(pending, transfer->handle, transfer->match,
-		  (transfer->start + 1) << MODE_BITS | (transfer->mode & MODE_MASK));
+	hash_map_put(pending, transfer->handle, transfer->match,
+		     (transfer->start + 1) << MODE_BITS | (transfer->mode & MODE_MASK));
 }
 
 /** @return false if the beginning lies before the window. */
-static inline bool take_kept_transfer(struct table *pending, const struct event *end,
+static inline bool take_kept_transfer(struct hash_map *pending, const struct event *end,
 				      struct transfer *ret)
 {
-	uint64_t kept = table_get(pending, end->id, end->match);
+	uint64_t kept = hash_map_get(pending, end->id, end->match);
 	if (!kept)
 		return false;
-	table_remove(pending, end->id, end->match);
+	hash_map_remove(pending, end->id, end->match);
 	*ret = (struct transfer){ end->match, (kept >> MODE_BITS) - 1, end->id, kept & MODE_MASK };
 	return true;
 }

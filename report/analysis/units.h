@@ -1,7 +1,7 @@
 /* Quantities as people read them. A result lasts until the end of the calling expression. */
 #pragma once
 
-#include "common/util.h"
+#include "base/util.h"
 
 struct phrase {
 	char text[32];

@@ -10,8 +10,8 @@ struct visit {
 typedef ARRAY(struct visit) visits;
 
 struct user_visits {
-	visits *open;		  /**< By location. */
-	struct table open_counts; /**< By location and region; plus one. */
+	visits *open;		     /**< By location. */
+	struct hash_map open_counts; /**< By location and region; plus one. */
 };
 
 static bool create(struct analysis *analysis)
@@ -28,7 +28,7 @@ static void destroy(struct analysis *analysis)
 {
 	for (size_t i = 0; i < analysis->trace->locations.count; i++)
 		array_free(&analysis->user_visits->open[i]);
-	table_free(&analysis->user_visits->open_counts);
+	hash_map_free(&analysis->user_visits->open_counts);
 	free(analysis->user_visits->open);
 	free(analysis->user_visits);
 	array_free(&analysis->user_regions);
@@ -45,9 +45,9 @@ static void on_enter(struct analysis *analysis, const struct event *event)
 		return;
 	struct user_visits *state = analysis->user_visits;
 	uint32_t region = region_of(analysis, event->id);
-	uint64_t count = table_get(&state->open_counts, event->location, region);
+	uint64_t count = hash_map_get(&state->open_counts, event->location, region);
 	analysis->user_regions.items[region].threads += !count;
-	table_put(&state->open_counts, event->location, region, max_u64(count, 1) + 1);
+	hash_map_put(&state->open_counts, event->location, region, max_u64(count, 1) + 1);
 	array_append(&state->open[event->location],
 		     (struct visit){ event->time, running_clock(analysis, event), 0, region });
 }
@@ -66,8 +66,8 @@ static void on_leave(struct analysis *analysis, const struct event *event)
 	sums->longest = max_u64(sums->longest, time);
 	if (open->count)
 		open->items[open->count - 1].inner_time += time;
-	uint64_t count = table_get(&state->open_counts, event->location, visit.region) - 1;
-	table_put(&state->open_counts, event->location, visit.region, count);
+	uint64_t count = hash_map_get(&state->open_counts, event->location, visit.region) - 1;
+	hash_map_put(&state->open_counts, event->location, visit.region, count);
 	/* A region inside itself counts once. */
 	if (count == 1) {
 		sums->time += time;

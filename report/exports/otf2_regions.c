@@ -3,9 +3,9 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
-#include "common/log.h"
-#include "common/otf2/archive.h"
-#include "common/string_set.h"
+#include "base/log.h"
+#include "base/string_set.h"
+#include "otf2/archive.h"
 #include "report/exports/slices.h"
 #include "report/request.h"
 

@@ -1,5 +1,5 @@
 /* The JSON trace format that the Perfetto UI opens: slices by thread or stream, and counters. */
-#include "common/json_writer.h"
+#include "base/json_writer.h"
 #include "report/exports/slices.h"
 #include "report/request.h"
 

@@ -1,7 +1,7 @@
 /* The analysis as JSON. docs/report.md describes the keys. */
 #pragma once
 
-#include "common/json_writer.h"
+#include "base/json_writer.h"
 #include "report/analysis/results.h"
 
 static inline void json_place(struct json_writer *json, struct place place)

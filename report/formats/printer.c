@@ -1,6 +1,6 @@
 #include "report/formats/printer.h"
 
-#include "common/log.h"
+#include "base/log.h"
 #include "report/analysis/results.h"
 
 bool analyse_baseline(const struct request *request, struct analysis **ret)

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "common/memory.h"
-#include "common/strings.h"
+#include "base/memory.h"
+#include "base/strings.h"
 
 #define ANONYMOUS "(anonymous namespace)"
 #define OMITTED_FOLDERS ".../"

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <sys/ioctl.h>
 
-#include "common/utf8.h"
+#include "base/utf8.h"
 
 #define ELLIPSIS "..."
 enum {

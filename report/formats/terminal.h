@@ -1,7 +1,7 @@
 /* Lines that fit a terminal, and in which no text from a trace can drive it. */
 #pragma once
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 struct terminal {
 	FILE *output;

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "common/json_writer.h"
+#include "base/json_writer.h"
 #include "report/analysis/analysis.h"
 #include "report/html/timeline.h"
 

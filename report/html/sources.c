@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "common/string_set.h"
+#include "base/string_set.h"
 #include "report/analysis/results.h"
 #include "report/formats/short_names.h"
 #include "report/html/parts.h"

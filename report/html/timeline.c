@@ -46,7 +46,7 @@ void timeline_deinit(struct timeline *timeline)
 	free(timeline->lanes);
 	free(timeline->track_of_region);
 	array_free(&timeline->plots);
-	table_free(&timeline->requests);
+	hash_map_free(&timeline->requests);
 	track_set_free(&timeline->tracks);
 }
 

@@ -50,7 +50,7 @@ struct timeline {
 	struct track_set tracks;
 	struct lane **lanes; /**< By location; NULL for one that is not shown. */
 	uint8_t *track_of_region;
-	struct table requests;	  /**< The pending ones of block devices. */
+	struct hash_map requests; /**< The pending ones of block devices. */
 	ARRAY(struct plot) plots; /**< By series. */
 	size_t lane_count, plot_count;
 	uint64_t omitted_threads, omitted_series, omitted_regions;

@@ -5,7 +5,7 @@
 struct packer {
 	struct json_writer *json;
 	const struct trace *trace;
-	struct table label_numbers; /**< By region and line, and file; each plus 1. */
+	struct hash_map label_numbers; /**< By region and line, and file; each plus 1. */
 	ARRAY(const struct span *) labels;
 	uint64_t grain;
 };
@@ -48,11 +48,11 @@ static uint64_t label_of(struct packer *packer, const struct span *span)
 	const struct context *context = context_of(packer->trace, span);
 	uint64_t what = (uint64_t)context->region << 32 | span->file;
 	uint64_t where = (uint64_t)context->line << 48 ^ (uintptr_t)context->file;
-	uint64_t number = table_get(&packer->label_numbers, what, where);
+	uint64_t number = hash_map_get(&packer->label_numbers, what, where);
 	if (!number) {
 		array_append(&packer->labels, span);
 		number = packer->labels.count;
-		table_put(&packer->label_numbers, what, where, number);
+		hash_map_put(&packer->label_numbers, what, where, number);
 	}
 	return number - 1;
 }
@@ -170,5 +170,5 @@ void json_timeline(struct json_writer *json, const struct timeline *timeline)
 	json_unsigned(json, "omitted_regions", timeline->omitted_regions);
 	json_end_object(json);
 	array_free(&packer.labels);
-	table_free(&packer.label_numbers);
+	hash_map_free(&packer.label_numbers);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 /** One interval, or several that were merged. */
 struct span {

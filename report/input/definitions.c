@@ -231,8 +231,8 @@ CALLBACK(Location, OTF2_LocationRef self, OTF2_StringRef name, OTF2_LocationType
 		event_count,	   self, .is_block_device = is_device
 	};
 	if (type == OTF2_LOCATION_TYPE_CPU_THREAD && tid > 0)
-		table_put(&trace->source->threads_by_tid, location.process, (uint64_t)tid,
-			  trace->locations.count + 1);
+		hash_map_put(&trace->source->threads_by_tid, location.process, (uint64_t)tid,
+			     trace->locations.count + 1);
 	DEFINE(trace, DEFINED_LOCATION, self, &trace->locations, location);
 	return DONE;
 }

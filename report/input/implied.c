@@ -4,14 +4,14 @@
 uint32_t implied_file(struct trace *trace, OTF2_StringRef path)
 {
 	struct source *source = trace->source;
-	uint64_t known = table_get(&source->files_by_string, path, 0);
+	uint64_t known = hash_map_get(&source->files_by_string, path, 0);
 	if (known)
 		return (uint32_t)known - 1;
 	uint32_t string = source_find(source, DEFINED_STRING, path);
 	if (string == NONE)
 		return NONE;
 	array_append(&trace->files, (struct file){ source->strings.items[string], .paradigm = "" });
-	table_put(&source->files_by_string, path, 0, trace->files.count);
+	hash_map_put(&source->files_by_string, path, 0, trace->files.count);
 	return (uint32_t)trace->files.count - 1;
 }
 
@@ -24,15 +24,15 @@ static uint32_t measured_thread(const struct trace *trace, uint32_t recorder,
 		return NONE;
 	if (location->type == OTF2_LOCATION_TYPE_CPU_THREAD)
 		return index;
-	return (uint32_t)table_get(&trace->source->threads_by_tid, location->process,
-				   (uint64_t)location->tid) -
+	return (uint32_t)hash_map_get(&trace->source->threads_by_tid, location->process,
+				      (uint64_t)location->tid) -
 	       1;
 }
 
 uint32_t implied_first_series(struct trace *trace, uint32_t location, uint32_t index)
 {
 	struct source *source = trace->source;
-	uint64_t known = table_get(&source->first_series, location, index);
+	uint64_t known = hash_map_get(&source->first_series, location, index);
 	if (likely(known))
 		return (uint32_t)known - 1;
 	uint32_t first = (uint32_t)trace->series.count;
@@ -45,18 +45,18 @@ uint32_t implied_first_series(struct trace *trace, uint32_t location, uint32_t i
 		series.thread = measured_thread(trace, location, metric);
 		array_append(&trace->series, series);
 	}
-	table_put(&source->first_series, location, index, first + 1);
+	hash_map_put(&source->first_series, location, index, first + 1);
 	return first;
 }
 
 uint32_t implied_context(struct trace *trace, uint32_t parent, uint32_t index)
 {
-	uint64_t known = table_get(&trace->source->plain_contexts, parent, index);
+	uint64_t known = hash_map_get(&trace->source->plain_contexts, parent, index);
 	if (likely(known))
 		return (uint32_t)known - 1;
 	const struct region *region = &trace->regions.items[index];
 	array_append(&trace->contexts,
 		     (struct context){ index, parent, region->file, region->line, "" });
-	table_put(&trace->source->plain_contexts, parent, index, trace->contexts.count);
+	hash_map_put(&trace->source->plain_contexts, parent, index, trace->contexts.count);
 	return (uint32_t)trace->contexts.count - 1;
 }

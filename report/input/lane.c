@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/log.h"
+#include "base/log.h"
 
 /** Deeper nesting means that ends are missing; the innermost is then ended for the next. */
 #define MAX_OPEN 65536

@@ -67,11 +67,11 @@ struct source {
 	ARRAY(uint32_t) metric_members;
 	ARRAY(struct metric) metrics;
 
-	struct table files_by_string; /**< These four hold an index plus 1. */
-	struct table threads_by_tid;
-	struct table plain_contexts;
-	struct table first_series; /**< By location and metric. */
-	ARRAY(bool) has_mappings;  /**< By location: its local definitions have been read. */
+	struct hash_map files_by_string; /**< These four hold an index plus 1. */
+	struct hash_map threads_by_tid;
+	struct hash_map plain_contexts;
+	struct hash_map first_series; /**< By location and metric. */
+	ARRAY(bool) has_mappings;     /**< By location: its local definitions have been read. */
 };
 
 static inline uint32_t source_find(const struct source *source, enum definition_kind kind,

@@ -2,7 +2,7 @@
 
 #include <sys/resource.h>
 
-#include "common/heap.h"
+#include "base/heap.h"
 #include "report/input/lane.h"
 
 #define BATCH_RECORDS 256

@@ -5,9 +5,9 @@
 #include <glob.h>
 #include <sys/stat.h>
 
-#include "common/log.h"
-#include "common/otf2/archive.h"
-#include "common/shell_word.h"
+#include "base/log.h"
+#include "base/shell_word.h"
+#include "otf2/archive.h"
 #include "report/input/source.h"
 
 #define CPU_LOCATION "samples for cpu "
@@ -192,10 +192,10 @@ static void source_destroy(struct source *source)
 	array_free(&source->metric_members);
 	array_free(&source->metrics);
 	array_free(&source->has_mappings);
-	table_free(&source->files_by_string);
-	table_free(&source->threads_by_tid);
-	table_free(&source->plain_contexts);
-	table_free(&source->first_series);
+	hash_map_free(&source->files_by_string);
+	hash_map_free(&source->threads_by_tid);
+	hash_map_free(&source->plain_contexts);
+	hash_map_free(&source->first_series);
 	free(source);
 }
 

@@ -6,8 +6,8 @@
 
 #include <otf2/otf2.h>
 
-#include "common/id_map.h"
-#include "common/rank.h"
+#include "base/id_map.h"
+#include "protocol/rank.h"
 
 struct region {
 	const char *name, *canonical_name, *description, *file;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/accelerator_port.h"
+#include "protocol/accelerator_port.h"
 
 /** Kernels are reported this many at a time, the last one first. */
 #define BATCH 1000

@@ -78,8 +78,8 @@ class Bench:
             self.user = dict(user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[])
         self.otf2_flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "otf2"],
                                                   text=True).split()
-        self.checker = self.compile("../e2e/check_trace", ROOT / "common/memory.c",
-                                    ROOT / "common/table.c", "-D_GNU_SOURCE", *self.otf2_flags)
+        self.checker = self.compile("../e2e/check_trace", ROOT / "base/memory.c",
+                                    ROOT / "base/hash_map.c", "-D_GNU_SOURCE", *self.otf2_flags)
 
     def compile(self, name, *flags, compiler="gcc"):
         program = self.folder / f"{Path(name).name}-{compiler}"

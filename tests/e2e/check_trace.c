@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <otf2/otf2.h>
 
-#include "common/memory.h"
-#include "common/table.h"
+#include "base/hash_map.h"
+#include "base/memory.h"
 
 #define NONE OTF2_UNDEFINED_CALLING_CONTEXT
 
@@ -26,7 +26,7 @@ struct handle {
 static ARRAY(struct context) contexts;
 static ARRAY(struct location) locations;
 static ARRAY(struct handle) handles;
-static struct table root_names, root_regions;
+static struct hash_map root_names, root_regions;
 static uint64_t events, samples, regions, operations, forks, completed_tasks;
 
 static struct {
@@ -34,7 +34,7 @@ static struct {
 	uint64_t time;
 	uint32_t context;
 	ARRAY(uint32_t) entered;
-	struct table pending; /**< Operations, by handle and matching id. */
+	struct hash_map pending; /**< Operations, by handle and matching id. */
 	bool begun, ended;
 } now;
 
@@ -84,7 +84,7 @@ static void move_to(uint32_t id, uint32_t distance, bool enters)
 {
 	uint32_t depth = context_of(id).depth;
 	require(!now.location->is_thread ||
-			table_get(&root_regions, context_of(ancestor_at(id, 1)).region, 0),
+			hash_map_get(&root_regions, context_of(ancestor_at(id, 1)).region, 0),
 		"context is not rooted in the region 'thread'");
 	require(distance <= depth + 1, "unwind distance reaches beyond the root");
 	require(distance || id == now.context, "unwind distance 0, but the context has changed");
@@ -202,15 +202,15 @@ ON_EVENT(IoOperationBegin,
 	 (uint32_t handle, uint8_t mode, uint32_t flags, uint64_t bytes, uint64_t id), {
 		 advance(time);
 		 note_earliest(&handle_of(handle)->first_used);
-		 require(!table_get(&now.pending, handle, id), "I/O operation begins twice");
-		 table_put(&now.pending, handle, id, 1);
+		 require(!hash_map_get(&now.pending, handle, id), "I/O operation begins twice");
+		 hash_map_put(&now.pending, handle, id, 1);
 		 operations++;
 	 })
 
 ON_EVENT(IoOperationCancelled, (uint32_t handle, uint64_t id), {
 	advance(time);
-	require(table_get(&now.pending, handle, id), "I/O operation ends without a begin");
-	table_remove(&now.pending, handle, id);
+	require(hash_map_get(&now.pending, handle, id), "I/O operation ends without a begin");
+	hash_map_remove(&now.pending, handle, id);
 })
 
 ON_EVENT(IoOperationComplete, (uint32_t handle, uint64_t bytes, uint64_t id),
@@ -219,7 +219,7 @@ ON_EVENT(IoOperationComplete, (uint32_t handle, uint64_t bytes, uint64_t id),
 static OTF2_CallbackCode on_string(void *data, uint32_t id, const char *text)
 {
 	if (!strcmp(text, "thread"))
-		table_put(&root_names, id, 0, 1);
+		hash_map_put(&root_names, id, 0, 1);
 	return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -228,8 +228,8 @@ static OTF2_CallbackCode on_region(void *data, uint32_t id, uint32_t name, uint3
 				   uint32_t description, uint8_t role, uint8_t paradigm,
 				   uint32_t flags, uint32_t file, uint32_t begin, uint32_t end)
 {
-	if (table_get(&root_names, name, 0))
-		table_put(&root_regions, id, 0, 1);
+	if (hash_map_get(&root_names, name, 0))
+		hash_map_put(&root_regions, id, 0, 1);
 	return OTF2_CALLBACK_SUCCESS;
 }
 

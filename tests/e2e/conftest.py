@@ -67,7 +67,7 @@ def checker(public_folder):
     otf2_flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "otf2"], text=True)
     program = public_folder / "check_trace"
     subprocess.run(["gcc", "-O2", "-D_GNU_SOURCE", "-Wall", "-Wconversion", "-Werror", "-I.",
-                    "-o", program, "tests/e2e/check_trace.c", "common/memory.c", "common/table.c",
+                    "-o", program, "tests/e2e/check_trace.c", "base/memory.c", "base/hash_map.c",
                     *otf2_flags.split()], cwd=ROOT, check=True)
     return program
 

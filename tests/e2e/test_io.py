@@ -118,7 +118,7 @@ def test_every_call(box, record, wrapped):
         assert call.operations == operations, claim
     # sync would wait for every file system of the machine.
     assert wrapped - symbols == {"sync"}
-    rows = re.findall(r"X\((\w+), [A-Z_]+\)", (ROOT / "common/io_calls.h").read_text())
+    rows = re.findall(r"X\((\w+), [A-Z_]+\)", (ROOT / "protocol/io_calls.h").read_text())
     assert set(rows) - regions == {"sync"}
 
 

@@ -1,29 +1,10 @@
-"""The manual agrees with the tree: its table of includes, its links and the files that it names."""
+"""The manual agrees with the tree: its links and the files that it names."""
 import re
 
 from harness import ROOT
+from test_layout import SHARED, STAGES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "CHANGELOG.md"]
-
-
-def layout():
-    """What each folder of the table may include."""
-    rows = re.findall(r"^\| `([\w/]+/)` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text(),
-                      re.M)
-    return {folder: [folder, "common/", *re.findall("`(.*?)`", allowed)]
-            for folder, allowed in rows if folder != "tests/"}
-
-
-def test_includes_follow_the_table():
-    table, checked = layout(), 0
-    for top in {folder.split("/")[0] for folder in table}:
-        for file in (ROOT / top).rglob("*.[ch]"):
-            name = str(file.relative_to(ROOT))
-            folder = max((folder for folder in table if name.startswith(folder)), key=len)
-            for header in re.findall(r'^#include "(.*/.*)"', file.read_text(), re.M):
-                assert header.startswith(tuple(table[folder])), f"{name} includes {header}"
-                checked += 1
-    assert checked > 500
 
 
 def prose(page):
@@ -52,7 +33,7 @@ def test_readme_lists_every_page():
 
 
 def test_named_files_exist():
-    tops = "|".join({folder.split("/")[0] for folder in layout()} - {"include"} | {"tests"})
+    tops = "|".join(folder.rstrip("/") for folder in [*SHARED, *STAGES, "tests", "cmake"])
     named = {name for page in PAGES
              for name in re.findall(rf"`((?:{tops})/[a-z0-9_/.-]*)`", page.read_text())}
     assert len(named) > 30

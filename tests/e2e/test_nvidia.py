@@ -231,7 +231,7 @@ def test_the_choice_among_the_real_cuptis_functions(box, toolkit):
     library = Path(toolkit["CUPTI_LIBRARY"])
     program = box.compile("cuda_call_roles", *toolkit["flags"], str(library),
                           f"-Wl,-rpath,{library.parent}",
-                          str(ROOT / "accelerators/nvidia/call_roles.c"))
+                          str(ROOT / "preload/gpu/nvidia/call_roles.c"))
     roles = dict(map(str.split, box.run(program).stdout.splitlines()))
     expected = {
         "launch": "cudaLaunchKernel cudaLaunchKernelExC cudaLaunchCooperativeKernel "

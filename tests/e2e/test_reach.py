@@ -211,7 +211,7 @@ NOTHING, WELCOME = [False, 0], [True, 1]
 
 
 def call(box, session, idle=0, **popen):
-    version = re.search(r"HANDSHAKE_VERSION (\d+)", (ROOT / "common/handshake.h").read_text())[1]
+    version = re.search(r"HANDSHAKE_VERSION (\d+)", (ROOT / "protocol/handshake.h").read_text())[1]
     job = box.start("/usr/bin/python3", "-Sc", CALLER, session, version, idle, **popen)
     return json.loads(job.first_line())
 

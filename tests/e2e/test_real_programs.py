@@ -6,11 +6,11 @@ import pytest
 from harness import ROOT
 
 MAKEFILE = """
-objects = $(patsubst %.c,%.o,$(wildcard common/*.c))
+objects = $(patsubst %.c,%.o,$(wildcard base/*.c))
 CPPFLAGS = -I. -D_GNU_SOURCE
 all: $(objects)
-\t$(CC) -shared -o libcommon.so $^
-\tsha256sum $^ libcommon.so
+\t$(CC) -shared -o libbase.so $^
+\tsha256sum $^ libbase.so
 %.o: %.c
 \t$(CC) $(CPPFLAGS) -fPIC -c -o $@ $<
 """
@@ -34,7 +34,7 @@ set -e
 export GIT_{AUTHOR,COMMITTER}_{NAME=test,EMAIL=test@example.org,DATE='2020-01-01 00:00Z'}
 rm -rf first second
 git init -q -b main first
-cp -r common first
+cp -r base first
 git -C first add .
 git -C first commit -q -m First
 git clone -q --no-local first second
@@ -118,8 +118,8 @@ def compare(box, record, *command, status=0):
 
 @pytest.fixture
 def sources(box):
-    shutil.copytree(ROOT / "common", box.folder / "common")
-    (box.folder / "common").chmod(0o777)
+    shutil.copytree(ROOT / "base", box.folder / "base")
+    (box.folder / "base").chmod(0o777)
 
 
 @pytest.mark.usefixtures("sources")

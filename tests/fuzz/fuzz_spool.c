@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "common/log.h"
+#include "base/log.h"
 #include "tests/fuzz/input.h"
 #include "writer/convert/convert.h"
 #include "writer/convert/folder.h"

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "common/util.h"
+#include "base/util.h"
 
 struct input {
 	const uint8_t *bytes;

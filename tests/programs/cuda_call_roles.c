@@ -2,7 +2,7 @@
 #include <cupti_callbacks.h>
 #include <stdio.h>
 
-#include "accelerators/nvidia/call_roles.h"
+#include "preload/gpu/nvidia/call_roles.h"
 
 int main(void)
 {

@@ -11,8 +11,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "common/accelerator_port.h"
 #include "include/lo2s.h"
+#include "protocol/accelerator_port.h"
 
 #define SOURCE ACCELERATOR_OPENMP
 

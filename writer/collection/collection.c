@@ -4,8 +4,8 @@
 #include <semaphore.h>
 #include <sys/eventfd.h>
 
-#include "common/log.h"
-#include "common/thread.h"
+#include "base/log.h"
+#include "base/thread.h"
 #include "writer/collection/sink.h"
 
 #define HEARTBEAT_NS (100 * NS_PER_MS)
@@ -137,11 +137,10 @@ static bool open_collector(struct collection *collection, const struct collector
 }
 
 struct collection *collection_create(const struct collector *const *table,
-				     const struct collector_context *context, struct area *area)
+				     const struct collector_context *context, struct shm *shm)
 {
 	struct collection *collection = xcalloc(1, sizeof(*collection));
-	*collection =
-		(struct collection){ *context->settings, *context, SINK(area), .stop_fd = -1 };
+	*collection = (struct collection){ *context->settings, *context, SINK(shm), .stop_fd = -1 };
 	collection->context.settings = &collection->settings;
 	collection->context.sink = &collection->sink;
 	bool started = true;
@@ -172,11 +171,11 @@ void collection_collect(struct collection *collection, struct observations *to)
 
 static bool join_by(struct runner *runner, uint64_t deadline)
 {
-	struct area *area = runner->collection->sink.area;
+	struct shm *shm = runner->collection->sink.shm;
 	do {
 		/* The program's threads take a writer without progress for stuck. */
-		if (area)
-			area->progress++;
+		if (shm)
+			shm->progress++;
 		struct timespec limit =
 			timespec_from_ns(clock_read(CLOCK_MONOTONIC) + HEARTBEAT_NS);
 		if (!pthread_clockjoin_np(runner->thread, NULL, CLOCK_MONOTONIC, &limit))

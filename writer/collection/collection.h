@@ -2,8 +2,8 @@
 #pragma once
 
 #include "collectors/collector.h"
-#include "common/area.h"
-#include "writer/drain/observation.h"
+#include "protocol/observation.h"
+#include "protocol/shm.h"
 
 /** For all last readings together. */
 #define COLLECTION_PATIENCE_NS (20 * NS_PER_S)
@@ -17,7 +17,7 @@ struct collection;
  * @return NULL after printing an error.
  */
 struct collection *collection_create(const struct collector *const *table,
-				     const struct collector_context *context, struct area *area);
+				     const struct collector_context *context, struct shm *shm);
 void collection_destroy(struct collection *collection);
 
 /** Appends what they have measured. That of the merged ones is complete up to this call. */

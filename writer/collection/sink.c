@@ -2,8 +2,6 @@
 
 #include <stdarg.h>
 
-#include "writer/drain/collected.h"
-
 #define MAX_QUEUED_BYTES (64 * MIB)
 #define MAX_SENTENCE (2 * KIB)
 
@@ -29,8 +27,8 @@ static void add(struct sink *sink, struct observation head, const void *data, si
 	else
 		memcpy(observations_add(&sink->queue, &head, size)->data, data, size);
 	pthread_mutex_unlock(&sink->lock);
-	if (queued > BATCH_BYTES && sink->area)
-		area_ring_doorbell(sink->area);
+	if (queued > BATCH_BYTES && sink->shm)
+		shm_wake_drain(sink->shm);
 }
 
 static void add_text(struct sink *sink, struct observation head, const char *text)

@@ -49,9 +49,9 @@ static const struct {
 
 struct builder {
 	struct trace *trace;
-	struct table contexts, source_lines;
+	struct hash_map contexts, source_lines;
 	/** By template and site, as many nodes share them: the region, then the source line. */
-	struct table placed_regions;
+	struct hash_map placed_regions;
 };
 
 uint32_t trace_region(struct trace *trace, const struct region *region)
@@ -68,11 +68,11 @@ static uint32_t source_line(struct builder *builder, uint32_t file, uint32_t lin
 {
 	if (file == NONE || !line)
 		return NONE;
-	uint64_t number = table_get(&builder->source_lines, file, line);
+	uint64_t number = hash_map_get(&builder->source_lines, file, line);
 	if (!number) {
 		array_append(&builder->trace->source_lines, (struct source_line){ file, line });
 		number = builder->trace->source_lines.count;
-		table_put(&builder->source_lines, file, line, number);
+		hash_map_put(&builder->source_lines, file, line, number);
 	}
 	return (uint32_t)number - 1;
 }
@@ -84,7 +84,7 @@ static uint32_t context_at_site(struct builder *builder, uint32_t parent, uint32
 	struct trace *trace = builder->trace;
 	uint64_t key = (uint64_t)region << 32 | line;
 	uint64_t owner = (uint64_t)site << 32 | parent;
-	uint64_t number = table_get(&builder->contexts, owner, key);
+	uint64_t number = hash_map_get(&builder->contexts, owner, key);
 	if (!number) {
 		struct context context = {
 			.parent = parent,
@@ -98,7 +98,7 @@ static uint32_t context_at_site(struct builder *builder, uint32_t parent, uint32
 		};
 		array_append(&trace->contexts, context);
 		number = trace->contexts.count;
-		table_put(&builder->contexts, owner, key, number);
+		hash_map_put(&builder->contexts, owner, key, number);
 	}
 	return (uint32_t)number - 1;
 }
@@ -319,10 +319,10 @@ static uint32_t holder_context(struct builder *builder, uint32_t parent, const s
 
 static uint32_t region_context(struct builder *builder, uint32_t parent, const struct node *node)
 {
-	uint64_t placed = table_get(&builder->placed_regions, node->region, node->site);
+	uint64_t placed = hash_map_get(&builder->placed_regions, node->region, node->site);
 	if (!placed) {
 		placed = place_region(builder, node);
-		table_put(&builder->placed_regions, node->region, node->site, placed);
+		hash_map_put(&builder->placed_regions, node->region, node->site, placed);
 	}
 	const struct region_template *template =
 		&builder->trace->region_templates.items[node->region];
@@ -367,7 +367,7 @@ void trace_build_contexts(struct trace *trace)
 		trace->gap_context = named_context(&builder, ROOT_CONTEXT, "<not recorded>",
 						   OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_NONE);
 	order_depth_first(trace->contexts.items, trace->contexts.count);
-	table_free(&builder.contexts);
-	table_free(&builder.source_lines);
-	table_free(&builder.placed_regions);
+	hash_map_free(&builder.contexts);
+	hash_map_free(&builder.source_lines);
+	hash_map_free(&builder.placed_regions);
 }

@@ -6,8 +6,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "common/log.h"
-#include "common/shell_word.h"
+#include "base/log.h"
+#include "base/shell_word.h"
 #include "writer/convert/activities.h"
 #include "writer/convert/folder.h"
 #include "writer/convert/global_definitions.h"

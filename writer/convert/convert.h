@@ -1,8 +1,8 @@
 /* From a spool, and the binaries on disk, to an OTF2 archive. */
 #pragma once
 
-#include "writer/options/options.h"
-#include "writer/spool/format.h"
+#include "options/options.h"
+#include "protocol/spool_format.h"
 
 struct convert_job {
 	int folder_fd;

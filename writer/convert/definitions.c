@@ -87,7 +87,7 @@ void trace_deinit(struct trace *trace)
 	};
 	for (size_t i = 0; i < COUNT_OF(arrays); i++)
 		free(arrays[i]);
-	table_free(&trace->site_by_address);
+	hash_map_free(&trace->site_by_address);
 	remarks_free(&trace->losses);
 	remarks_free(&trace->notes);
 	remarks_free(&trace->unusable_binaries);

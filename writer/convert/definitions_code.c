@@ -65,11 +65,11 @@ static uint32_t site_at(struct trace *trace, uint64_t module_id, uint64_t offset
 	uint32_t module = id_map_get(&trace->module_ids, module_id);
 	if (module == NONE)
 		return NONE;
-	uint64_t number = table_get(&trace->site_by_address, module, offset);
+	uint64_t number = hash_map_get(&trace->site_by_address, module, offset);
 	if (!number) {
 		array_append(&trace->sites, (struct site){ .module = module, .offset = offset });
 		number = trace->sites.count;
-		table_put(&trace->site_by_address, module, offset, number);
+		hash_map_put(&trace->site_by_address, module, offset, number);
 	}
 	return (uint32_t)number - 1;
 }

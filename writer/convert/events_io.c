@@ -135,7 +135,7 @@ static bool on_begin(struct location *location, const uint64_t *fields)
 static bool on_issue(struct location *location, const uint64_t *fields)
 {
 	uint32_t handle = handle_of(location, fields[0]);
-	if (handle != NONE && table_get(&location->pending_io.asynchronous, handle, fields[1]))
+	if (handle != NONE && hash_map_get(&location->pending_io.asynchronous, handle, fields[1]))
 		OTF2_EvtWriter_IoOperationIssued(AT(location), handle, fields[1]);
 	return handle != NONE;
 }
@@ -202,15 +202,15 @@ event_family io_events = {
 
 void io_end_blocking(struct location *location)
 {
-	table_for_each (entry, &location->pending_io.blocking)
+	hash_map_for_each (entry, &location->pending_io.blocking)
 		supply_cancel(location, (uint32_t)entry->key[0], entry->key[1]);
-	table_free(&location->pending_io.blocking);
+	hash_map_free(&location->pending_io.blocking);
 }
 
 void io_end(struct location *location)
 {
 	io_end_blocking(location);
-	table_for_each (entry, &location->pending_io.asynchronous) {
+	hash_map_for_each (entry, &location->pending_io.asynchronous) {
 		uint32_t handle = (uint32_t)entry->key[0];
 		for (uint64_t left = pending_io_count(entry); left; left--) {
 			if (!io_handover_claim_begin(location->handovers, location->trace, handle,

@@ -1,5 +1,5 @@
 /* OpenMP's forks, teams, tasks and locks. Its constructs are regions like any other. */
-#include "common/omp_records.h"
+#include "protocol/omp_records.h"
 #include "writer/convert/location.h"
 
 static uint32_t find_team(const struct trace *trace, uint64_t series, uint64_t instance)

@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 #define DEFINITIONS_NAME ARCHIVE_NAME ".def"
 

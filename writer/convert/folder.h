@@ -1,7 +1,7 @@
 /* The archive's files in the output folder: written aside, then moved in, the anchor last. */
 #pragma once
 
-#include "common/otf2/archive.h"
+#include "otf2/archive.h"
 #include "writer/convert/work.h"
 
 #define STAGING_NAME "converting"

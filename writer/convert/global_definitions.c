@@ -242,5 +242,5 @@ void write_global_definitions(struct trace *trace, struct archive *archive)
 		archive_fail(archive, OTF2_ERROR_FILE_INTERACTION);
 	for (size_t i = 0; i < COUNT_OF(parts) && !archive_failed(archive); i++)
 		parts[i](&writer);
-	table_free(&writer.hardware_nodes);
+	hash_map_free(&writer.hardware_nodes);
 }

@@ -1,7 +1,7 @@
 /* Writes the archive's definitions, each after all that it refers to. */
 #pragma once
 
-#include "common/otf2/archive.h"
+#include "otf2/archive.h"
 #include "writer/convert/trace.h"
 
 enum {
@@ -13,7 +13,7 @@ struct definition_writer {
 	struct archive *archive;
 	OTF2_GlobalDefWriter *otf2;
 	uint32_t written_strings, member_count;
-	struct table hardware_nodes; /**< By enum metric_scope and number. */
+	struct hash_map hardware_nodes; /**< By enum metric_scope and number. */
 };
 
 /** Call it after the locations are written, as it states their numbers of events. */
@@ -39,5 +39,5 @@ void write_metrics(struct definition_writer *writer);
 static inline uint32_t hardware_node_of(const struct definition_writer *writer, uint64_t scope,
 					uint64_t number)
 {
-	return (uint32_t)table_get(&writer->hardware_nodes, scope, number);
+	return (uint32_t)hash_map_get(&writer->hardware_nodes, scope, number);
 }

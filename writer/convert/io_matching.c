@@ -15,25 +15,25 @@ bool pending_io_begin(struct pending_io *pending, uint32_t handle, uint64_t id, 
 {
 	uint64_t value = ONE_OPERATION | (mode & MODE_MASK);
 	if (mode & IO_MODE_ASYNCHRONOUS) {
-		value += table_get(&pending->asynchronous, handle, id) & ~(uint64_t)MODE_MASK;
-		table_put(&pending->asynchronous, handle, id, value);
+		value += hash_map_get(&pending->asynchronous, handle, id) & ~(uint64_t)MODE_MASK;
+		hash_map_put(&pending->asynchronous, handle, id, value);
 		return true;
 	}
 	size_t before = pending->blocking.count;
-	table_put(&pending->blocking, handle, id, value);
+	hash_map_put(&pending->blocking, handle, id, value);
 	return pending->blocking.count > before;
 }
 
-static bool take(struct table *table, uint32_t handle, uint64_t id, enum spool_io_mode *ret)
+static bool take(struct hash_map *map, uint32_t handle, uint64_t id, enum spool_io_mode *ret)
 {
-	uint64_t value = table_get(table, handle, id);
+	uint64_t value = hash_map_get(map, handle, id);
 	if (!value)
 		return false;
 	*ret = value & MODE_MASK;
 	if (value >> MODE_BITS == 1)
-		table_remove(table, handle, id);
+		hash_map_remove(map, handle, id);
 	else
-		table_put(table, handle, id, value - ONE_OPERATION);
+		hash_map_put(map, handle, id, value - ONE_OPERATION);
 	return true;
 }
 
@@ -44,25 +44,25 @@ bool pending_io_end(struct pending_io *pending, uint32_t handle, uint64_t id,
 	       take(&pending->asynchronous, handle, id, ret);
 }
 
-uint64_t pending_io_count(const struct table_entry *entry)
+uint64_t pending_io_count(const struct hash_map_entry *entry)
 {
 	return entry->value >> MODE_BITS;
 }
 
 void pending_io_free(struct pending_io *pending)
 {
-	table_free(&pending->blocking);
-	table_free(&pending->asynchronous);
+	hash_map_free(&pending->blocking);
+	hash_map_free(&pending->asynchronous);
 }
 
 static struct io_handover *handover_named(struct io_handovers *handovers, uint64_t handle,
 					  uint64_t id)
 {
-	uint64_t number = table_get(&handovers->by_name, handle, id);
+	uint64_t number = hash_map_get(&handovers->by_name, handle, id);
 	if (!number) {
 		array_append(&handovers->list, (struct io_handover){ 0 });
 		number = handovers->list.count;
-		table_put(&handovers->by_name, handle, id, number);
+		hash_map_put(&handovers->by_name, handle, id, number);
 	}
 	return &handovers->list.items[number - 1];
 }
@@ -78,7 +78,7 @@ static void search_stream(struct io_handovers *handovers, struct trace *trace,
 		if (i % PROGRESS_STEP == 0)
 			progress_advance(&trace->progress, 0);
 		if (event.kind == SPOOL_GAP)
-			table_free(&pending.blocking);
+			hash_map_free(&pending.blocking);
 		if (event.kind != SPOOL_IO_BEGIN && event.kind != SPOOL_IO_COMPLETE &&
 		    event.kind != SPOOL_IO_CANCEL)
 			continue;
@@ -92,7 +92,7 @@ static void search_stream(struct io_handovers *handovers, struct trace *trace,
 			pending_io_begin(&pending, handle, id, event.fields[1]);
 		}
 	}
-	table_for_each (entry, &pending.asynchronous) {
+	hash_map_for_each (entry, &pending.asynchronous) {
 		struct io_handover *handover =
 			handover_named(handovers, entry->key[0], entry->key[1]);
 		handover->begins += pending_io_count(entry);
@@ -139,6 +139,6 @@ bool io_handover_claim_begin(struct io_handovers *handovers, struct trace *trace
 
 void io_handovers_free(struct io_handovers *handovers)
 {
-	table_free(&handovers->by_name);
+	hash_map_free(&handovers->by_name);
 	array_free(&handovers->list);
 }

@@ -7,7 +7,7 @@
 
 /** One thread's operations that have begun and not ended. All zeros is none. */
 struct pending_io {
-	struct table blocking, asynchronous;
+	struct hash_map blocking, asynchronous;
 };
 
 /** @return false if a blocking operation of that name was pending; the new one replaces it. */
@@ -16,7 +16,7 @@ bool pending_io_begin(struct pending_io *pending, uint32_t handle, uint64_t id, 
 bool pending_io_end(struct pending_io *pending, uint32_t handle, uint64_t id,
 		    enum spool_io_mode *ret);
 /** How many operations an entry of either table stands for. */
-uint64_t pending_io_count(const struct table_entry *entry);
+uint64_t pending_io_count(const struct hash_map_entry *entry);
 void pending_io_free(struct pending_io *pending);
 
 /**
@@ -26,7 +26,7 @@ void pending_io_free(struct pending_io *pending);
 struct io_handovers {
 	pthread_mutex_t lock;
 	bool searched;
-	struct table by_name;
+	struct hash_map by_name;
 	ARRAY(struct io_handover) list;
 };
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/otf2/archive.h"
+#include "otf2/archive.h"
 #include "writer/convert/io_matching.h"
 
 /** An OpenMP fork or team that has not ended. */

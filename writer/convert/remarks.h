@@ -1,7 +1,7 @@
 /* Distinct sentences for the user, each with the number of events it explains the loss of. */
 #pragma once
 
-#include "common/string_set.h"
+#include "base/string_set.h"
 
 struct remarks {
 	struct string_set sentences;

@@ -1,6 +1,6 @@
 /* The closing lines: where the trace is, what it holds and lacks, and how to look at it. */
-#include "common/log.h"
-#include "common/shell_word.h"
+#include "base/log.h"
+#include "base/shell_word.h"
 #include "writer/convert/folder.h"
 #include "writer/convert/text.h"
 #include "writer/convert/trace.h"

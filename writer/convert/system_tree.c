@@ -6,8 +6,8 @@
 struct tree {
 	struct definition_writer *writer;
 	uint32_t node_count;
-	struct table parts;   /**< By parent and number. */
-	struct table devices; /**< By name. */
+	struct hash_map parts;	 /**< By parent and number. */
+	struct hash_map devices; /**< By name. */
 };
 
 static uint32_t add_node(struct tree *tree, uint32_t parent, const char *class, uint32_t name)
@@ -25,12 +25,12 @@ static void add_domain(struct tree *tree, uint32_t node, OTF2_SystemTreeDomain d
 static uint32_t hardware_node(struct tree *tree, uint32_t parent, const char *class,
 			      uint64_t number, OTF2_SystemTreeDomain domain)
 {
-	uint32_t node = (uint32_t)table_get(&tree->parts, parent, number);
+	uint32_t node = (uint32_t)hash_map_get(&tree->parts, parent, number);
 	if (!node) {
 		char *name = xasprintf("%s %" PRIu64, class, number);
 		node = add_node(tree, parent, class, define_new_string(tree->writer, name));
 		add_domain(tree, node, domain);
-		table_put(&tree->parts, parent, number, node);
+		hash_map_put(&tree->parts, parent, number, node);
 	}
 	return node;
 }
@@ -43,17 +43,17 @@ static void write_hardware(struct tree *tree)
 		 define_string(tree->writer, host ? host : UNKNOWN_NAME));
 	add_domain(tree, MACHINE_NODE, OTF2_SYSTEM_TREE_DOMAIN_MACHINE);
 	add_domain(tree, MACHINE_NODE, OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
-	struct table *nodes = &tree->writer->hardware_nodes;
+	struct hash_map *nodes = &tree->writer->hardware_nodes;
 	array_for_each (cpu, &trace->cpus) {
 		uint32_t node = hardware_node(tree, MACHINE_NODE, "package", cpu->package,
 					      OTF2_SYSTEM_TREE_DOMAIN_SOCKET);
-		table_put(nodes, METRIC_OF_PACKAGE, cpu->package, node);
+		hash_map_put(nodes, METRIC_OF_PACKAGE, cpu->package, node);
 		node = hardware_node(tree, node, "core", cpu->core, OTF2_SYSTEM_TREE_DOMAIN_CORE);
-		table_put(nodes, METRIC_OF_CORE, cpu->number, node);
+		hash_map_put(nodes, METRIC_OF_CORE, cpu->number, node);
 		node = hardware_node(tree, node, "cpu", cpu->number, OTF2_SYSTEM_TREE_DOMAIN_PU);
-		table_put(nodes, METRIC_OF_CPU, cpu->number, node);
+		hash_map_put(nodes, METRIC_OF_CPU, cpu->number, node);
 	}
-	table_free(&tree->parts);
+	hash_map_free(&tree->parts);
 }
 
 static uint32_t numbered_name(struct definition_writer *writer, uint32_t name, uint64_t number)
@@ -70,11 +70,11 @@ static uint32_t group_node(struct tree *tree, const struct process *group, uint3
 		return add_node(tree, parent, "process",
 				numbered_name(tree->writer, group->name, group->pid));
 	/* Processes may share a device, each under a number of its own. */
-	uint32_t node = (uint32_t)table_get(&tree->devices, group->device, 0);
+	uint32_t node = (uint32_t)hash_map_get(&tree->devices, group->device, 0);
 	if (!node) {
 		node = add_node(tree, MACHINE_NODE, "accelerator", group->device);
 		add_domain(tree, node, OTF2_SYSTEM_TREE_DOMAIN_ACCELERATOR_DEVICE);
-		table_put(&tree->devices, group->device, 0, node);
+		hash_map_put(&tree->devices, group->device, 0, node);
 	}
 	return node;
 }
@@ -109,7 +109,7 @@ void write_system_tree(struct definition_writer *writer)
 			write_group_property(writer, i, "LO2S::ALLOWED_CPUS",
 					     process->allowed_cpus);
 	}
-	table_free(&tree.devices);
+	hash_map_free(&tree.devices);
 	static const OTF2_LocationType types[] = {
 		[IS_THREAD] = OTF2_LOCATION_TYPE_CPU_THREAD,
 		[IS_METRICS] = OTF2_LOCATION_TYPE_METRIC,

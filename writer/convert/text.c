@@ -1,6 +1,6 @@
 #include "writer/convert/text.h"
 
-#include "common/utf8.h"
+#include "base/utf8.h"
 
 #define ESCAPE_SIZE 4
 

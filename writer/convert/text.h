@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 /** Valid UTF-8, other bytes and zeros as \xNN. Past @p limit bytes, "..." stands for the rest. */
 char *text_escape(const char *text, size_t size, size_t limit);

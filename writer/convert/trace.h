@@ -6,8 +6,8 @@
 
 #include <otf2/otf2.h>
 
-#include "common/id_map.h"
-#include "common/metric.h"
+#include "base/id_map.h"
+#include "protocol/metric.h"
 #include "writer/convert/remarks.h"
 #include "writer/convert/work.h"
 #include "writer/spool/reader.h"
@@ -228,7 +228,7 @@ struct trace {
 	ARRAY(struct region_template) region_templates;
 	ARRAY(struct node) nodes;
 	ARRAY(struct site) sites;
-	struct table site_by_address;
+	struct hash_map site_by_address;
 	struct id_map jit_names; /**< From an offset in JIT_MODULE to a string. */
 	struct id_map module_ids, region_ids, node_ids;
 	ARRAY(struct frame) frames;

@@ -4,11 +4,11 @@
 #include <stdatomic.h>
 #include <time.h>
 
-#include "common/clock.h"
-#include "common/log.h"
-#include "common/memory.h"
-#include "common/procfs.h"
-#include "common/thread.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/procfs.h"
+#include "base/thread.h"
 
 #define DISPLAY_INTERVAL (200 * NS_PER_MS)
 #define HEARTBEAT_INTERVAL (50 * NS_PER_MS)

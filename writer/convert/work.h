@@ -1,7 +1,7 @@
 /* Long work: showing that it goes on, and spreading it over threads. */
 #pragma once
 
-#include "common/util.h"
+#include "base/util.h"
 
 struct progress {
 	_Atomic uint32_t *heartbeat; /**< May be NULL. */

@@ -6,4 +6,4 @@ add_library(lo2s_drain STATIC
   api/kernel.c api/pause.c api/user.c
   io/calls.c io/descriptors.c io/operations.c
   openmp/bodies.c openmp/constructs.c openmp/explicit_tasks.c openmp/locks.c openmp/teams.c)
-target_link_libraries(lo2s_drain PUBLIC lo2s_common lo2s_spool lo2s_symbols lo2s_unwind)
+target_link_libraries(lo2s_drain PUBLIC lo2s_base lo2s_spool lo2s_symbols lo2s_unwind)

@@ -10,8 +10,8 @@
 /** A path that a full cache has refused so often is worth learning the others again. */
 #define HOT_PATH_COPIES 64
 
-_Static_assert(sizeof(struct path_entry) + MAX_FRAMES * sizeof(struct path_check) <=
-		       PATH_CHUNK_SIZE,
+_Static_assert(sizeof(struct call_path_entry) + MAX_FRAMES * sizeof(struct call_path_check) <=
+		       CALL_PATH_CHUNK_SIZE,
 	       "any path fits");
 
 void call_path_take_stack(struct thread *thread, const struct stack_record *record)
@@ -90,7 +90,7 @@ static struct call_path *path_create(struct thread *thread, size_t unwound, bool
 		keep_innermost(path, in_body + 1);
 	size_t line = frame_with_line(path);
 	if (path->count > rules->max_frames ||
-	    table_get(&model->call_paths.variants, thread->sent_stack.key, 0) >= MAX_VARIANTS)
+	    hash_map_get(&model->call_paths.variants, thread->sent_stack.key, 0) >= MAX_VARIANTS)
 		keep_innermost(path, line + 1);
 	path->site = frame_site(model, thread->process, &path->frames[line], time);
 	path->anchor = anchor_at(path->frames, path->count);
@@ -111,34 +111,34 @@ static size_t count_checks(const struct call_path *path, const struct frame *fra
 
 static size_t entry_size(size_t check_count)
 {
-	return sizeof(struct path_entry) + check_count * sizeof(struct path_check);
+	return sizeof(struct call_path_entry) + check_count * sizeof(struct call_path_check);
 }
 
 /** @return false if the cache is full. */
 static bool publish(struct call_paths *paths, const struct sent_stack *stack, uint32_t id,
 		    const struct frame *frames, size_t count)
 {
-	size_t start = max_u64(paths->cache_used, sizeof(struct path_cache));
+	size_t start = max_u64(paths->cache_used, sizeof(struct call_path_cache));
 	size_t size = entry_size(count);
-	if (start % PATH_CHUNK_SIZE + size > PATH_CHUNK_SIZE)
-		start = align_up(start, PATH_CHUNK_SIZE);
+	if (start % CALL_PATH_CHUNK_SIZE + size > CALL_PATH_CHUNK_SIZE)
+		start = align_up(start, CALL_PATH_CHUNK_SIZE);
 	size_t end = start + size;
-	if (end > min_u64(paths->cache_size, MAX_PATH_CHUNKS * PATH_CHUNK_SIZE)) {
+	if (end > min_u64(paths->cache_size, MAX_CALL_PATH_CHUNKS * CALL_PATH_CHUNK_SIZE)) {
 		if (paths->cache_size)
 			paths->cache->is_full = true;
 		return false;
 	}
 	paths->cache_used = end;
-	struct path_entry *entry = (struct path_entry *)((char *)paths->cache + start);
+	struct call_path_entry *entry = (struct call_path_entry *)((char *)paths->cache + start);
 	size_t checks = 0;
 	for (const struct frame *frame = frames; frame < frames + count; frame++) {
 		uint64_t distance = frame->return_slot - stack->sp;
 		if (frame->return_slot && distance < stack->bytes.count)
 			entry->checks[checks++] =
-				(struct path_check){ distance, frame->return_address };
+				(struct call_path_check){ distance, frame->return_address };
 	}
-	_Atomic uint32_t *bucket = &paths->cache->buckets[stack->key % PATH_BUCKETS];
-	*entry = (struct path_entry){ stack->key, *bucket, id, checks };
+	_Atomic uint32_t *bucket = &paths->cache->buckets[stack->key % CALL_PATH_BUCKETS];
+	*entry = (struct call_path_entry){ stack->key, *bucket, id, checks };
 	atomic_store_explicit(bucket, (uint32_t)start, memory_order_release);
 	return true;
 }
@@ -146,17 +146,17 @@ static bool publish(struct call_paths *paths, const struct sent_stack *stack, ui
 /** @return How often the path has been sent. */
 static uint64_t count_copy(struct call_paths *paths, uint64_t key, uint64_t digest)
 {
-	uint64_t copies = table_get(&paths->copies, key, digest) + 1;
+	uint64_t copies = hash_map_get(&paths->copies, key, digest) + 1;
 	if (copies > 1) {
-		table_put(&paths->copies, key, digest, copies);
+		hash_map_put(&paths->copies, key, digest, copies);
 		return copies;
 	}
 	if (paths->copies.count >= MAX_TABLE_ENTRIES) {
-		table_free(&paths->copies);
-		table_free(&paths->variants);
+		hash_map_free(&paths->copies);
+		hash_map_free(&paths->variants);
 	}
-	table_put(&paths->copies, key, digest, 1);
-	table_put(&paths->variants, key, 0, table_get(&paths->variants, key, 0) + 1);
+	hash_map_put(&paths->copies, key, digest, 1);
+	hash_map_put(&paths->variants, key, 0, hash_map_get(&paths->variants, key, 0) + 1);
 	return copies;
 }
 
@@ -174,7 +174,7 @@ static uint64_t last_id(const struct path_generation *generation)
 
 static void empty_cache(struct call_paths *paths)
 {
-	for (size_t i = 0; i < PATH_BUCKETS; i++)
+	for (size_t i = 0; i < CALL_PATH_BUCKETS; i++)
 		paths->cache->buckets[i] = 0;
 	paths->cache->generation++;
 	atomic_thread_fence(memory_order_release);
@@ -183,12 +183,12 @@ static void empty_cache(struct call_paths *paths)
 	generation_free(&paths->previous);
 	paths->previous = paths->current;
 	paths->current = (struct path_generation){ .ids_before = last_id(&paths->previous) };
-	table_free(&paths->ids);
-	table_free(&paths->copies);
-	table_free(&paths->variants);
+	hash_map_free(&paths->ids);
+	hash_map_free(&paths->copies);
+	hash_map_free(&paths->variants);
 }
 
-/** @return The id, or NO_PATH if the path is only in paths->uncached. */
+/** @return The id, or NO_CALL_PATH if the path is only in paths->uncached. */
 static uint64_t learn(struct thread *thread, const struct path_rules *rules, uint64_t time)
 {
 	struct call_paths *paths = &thread->model->call_paths;
@@ -203,38 +203,38 @@ static uint64_t learn(struct thread *thread, const struct path_rules *rules, uin
 	/* The thread goes on sending the same stack until it finds it in the cache. */
 	uint64_t digest = checks;
 	for (size_t i = 0; i < checks; i++)
-		digest = path_hash(path_hash(digest, frames[i].return_address),
-				   frames[i].return_slot);
-	uint64_t id = table_get(&paths->ids, stack->key, digest);
+		digest = call_path_hash(call_path_hash(digest, frames[i].return_address),
+					frames[i].return_slot);
+	uint64_t id = hash_map_get(&paths->ids, stack->key, digest);
 	if (id)
 		return id;
 	/* Most paths of a short process occur once, and must not fill the cache. */
 	uint64_t copies = count_copy(paths, stack->key, digest);
 	id = last_id(&paths->current) + 1;
-	if (copies == 1 || id >= PATH_UNKNOWN)
-		return NO_PATH;
+	if (copies == 1 || id >= CALL_PATH_UNKNOWN)
+		return NO_CALL_PATH;
 	if (!publish(paths, stack, (uint32_t)id, frames, checks)) {
 		bool could_fit =
-			entry_size(checks) + sizeof(struct path_cache) <= paths->cache_size;
+			entry_size(checks) + sizeof(struct call_path_cache) <= paths->cache_size;
 		if (copies >= HOT_PATH_COPIES && could_fit)
 			empty_cache(paths);
-		return NO_PATH;
+		return NO_CALL_PATH;
 	}
 	array_append(&paths->current.paths, paths->uncached);
 	paths->uncached = NULL;
-	table_put(&paths->ids, stack->key, digest, id);
+	hash_map_put(&paths->ids, stack->key, digest, id);
 	return id;
 }
 
-/** @param id Becomes the path's own, or NO_PATH for one that is not cached. */
+/** @param id Becomes the path's own, or NO_CALL_PATH for one that is not cached. */
 static const struct call_path *find_path(struct thread *thread, uint64_t *id,
 					 const struct path_rules *rules, uint64_t time)
 {
 	struct call_paths *paths = &thread->model->call_paths;
-	if (unlikely(*id == PATH_SENT && thread->sent_stack.bytes.count)) {
+	if (unlikely(*id == CALL_PATH_SENT && thread->sent_stack.bytes.count)) {
 		*id = learn(thread, rules, time);
 		thread->sent_stack.bytes.count = 0;
-		if (*id == NO_PATH)
+		if (*id == NO_CALL_PATH)
 			return paths->uncached;
 	}
 	const struct path_generation *generation =
@@ -274,14 +274,14 @@ static uint32_t add_nodes(struct thread *thread, const struct call_path *path, u
 static uint32_t cached_node(struct thread *thread, const struct call_path *path, uint64_t id,
 			    uint64_t time)
 {
-	struct table *nodes = &thread->model->call_paths.nodes;
+	struct hash_map *nodes = &thread->model->call_paths.nodes;
 	uint32_t outer = timeline_node(thread);
-	uint64_t known = table_get(nodes, id, outer);
+	uint64_t known = hash_map_get(nodes, id, outer);
 	if (unlikely(!known)) {
 		if (nodes->count >= MAX_TABLE_ENTRIES)
-			table_free(nodes);
+			hash_map_free(nodes);
 		known = (uint64_t)add_nodes(thread, path, time) + 1;
-		table_put(nodes, id, outer, known);
+		hash_map_put(nodes, id, outer, known);
 	}
 	return (uint32_t)(known - 1);
 }
@@ -292,13 +292,13 @@ struct caller call_path_resolve(struct thread *thread, uint64_t id, const struct
 	const struct call_path *path = find_path(thread, &id, rules, time);
 	if (!path) {
 		uint32_t node = timeline_node(thread);
-		if (unlikely(id == PATH_UNKNOWN) && node == ROOT_NODE)
+		if (unlikely(id == CALL_PATH_UNKNOWN) && node == ROOT_NODE)
 			node = stack_truncated(thread->model, node);
 		return (struct caller){ .node = node };
 	}
 	openmp_end_left_single(thread, path->frames, path->count, time);
-	uint32_t node =
-		id == NO_PATH ? add_nodes(thread, path, time) : cached_node(thread, path, id, time);
+	uint32_t node = id == NO_CALL_PATH ? add_nodes(thread, path, time)
+					   : cached_node(thread, path, id, time);
 	return (struct caller){ node, path->anchor, path };
 }
 
@@ -306,9 +306,9 @@ void call_paths_deinit(struct call_paths *paths)
 {
 	generation_free(&paths->current);
 	generation_free(&paths->previous);
-	table_free(&paths->ids);
-	table_free(&paths->copies);
-	table_free(&paths->variants);
-	table_free(&paths->nodes);
+	hash_map_free(&paths->ids);
+	hash_map_free(&paths->copies);
+	hash_map_free(&paths->variants);
+	hash_map_free(&paths->nodes);
 	free(paths->uncached);
 }

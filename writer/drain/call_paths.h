@@ -1,7 +1,7 @@
 /* Unwinds the stacks that the library sends, and keeps the cache by which it recognises them. */
 #pragma once
 
-#include "common/path_cache.h"
+#include "protocol/call_path_cache.h"
 #include "writer/drain/anchor.h"
 #include "writer/drain/catalog.h"
 
@@ -18,7 +18,7 @@ struct call_path {
 	struct frame frames[]; /**< Innermost first. */
 };
 
-/** The copy of a thread's stack that precedes a record with PATH_SENT. */
+/** The copy of a thread's stack that precedes a record with CALL_PATH_SENT. */
 struct sent_stack {
 	ARRAY(char) bytes;
 	uint64_t key, pc, sp, fp;
@@ -31,14 +31,14 @@ struct path_generation {
 };
 
 struct call_paths {
-	struct path_cache *cache;
+	struct call_path_cache *cache;
 	size_t cache_size, cache_used;
 	/** Records that are still in the rings may name a path of the previous one. */
 	struct path_generation current, previous;
-	struct table ids;      /**< By key and digest. */
-	struct table copies;   /**< The same, to how often one outside the cache was sent. */
-	struct table variants; /**< By key, how many paths have been seen. */
-	struct table nodes;    /**< By id and outer node, to the innermost node plus 1. */
+	struct hash_map ids;	  /**< By key and digest. */
+	struct hash_map copies;	  /**< The same, to how often one outside the cache was sent. */
+	struct hash_map variants; /**< By key, how many paths have been seen. */
+	struct hash_map nodes;	  /**< By id and outer node, to the innermost node plus 1. */
 	struct call_path *uncached;
 };
 

@@ -70,7 +70,7 @@ void catalog_deinit(struct catalog *catalog)
 	catalog_save_binaries(catalog);
 	array_free(&catalog->unsaved_modules);
 	string_set_free(&catalog->saved_modules);
-	table_free(&catalog->nodes);
+	hash_map_free(&catalog->nodes);
 	array_free(&catalog->open_regions);
 	string_set_free(&catalog->regions);
 	string_set_free(&catalog->files);
@@ -119,28 +119,28 @@ struct node_key {
 	bool is_leaf;
 };
 
-static inline struct table_entry entry_of(const struct node_key *key)
+static inline struct hash_map_entry entry_of(const struct node_key *key)
 {
 	/* A frame's offset may be a kernel address and take a whole word; a region's never does. */
 	uint64_t kind = key->region ? UINT64_C(1) << 31 | key->region
 				    : (uint64_t)key->is_leaf << 30 | key->module;
 	uint64_t code = key->region ? key->module * USER_ADDRESS_LIMIT + key->offset : key->offset;
-	return (struct table_entry){ .key = { (uint64_t)key->parent << 32 | kind, code } };
+	return (struct hash_map_entry){ .key = { (uint64_t)key->parent << 32 | kind, code } };
 }
 
 static inline uint32_t known_node(const struct catalog *catalog, const struct node_key *key)
 {
-	struct table_entry entry = entry_of(key);
-	return (uint32_t)table_get(&catalog->nodes, entry.key[0], entry.key[1]);
+	struct hash_map_entry entry = entry_of(key);
+	return (uint32_t)hash_map_get(&catalog->nodes, entry.key[0], entry.key[1]);
 }
 
 static uint32_t define_node(struct catalog *catalog, const struct node_key *key)
 {
 	if (catalog->nodes.count >= MAX_NODES)
-		table_free(&catalog->nodes);
+		hash_map_free(&catalog->nodes);
 	uint32_t id = ++catalog->node_count;
-	struct table_entry entry = entry_of(key);
-	table_put(&catalog->nodes, entry.key[0], entry.key[1], id);
+	struct hash_map_entry entry = entry_of(key);
+	hash_map_put(&catalog->nodes, entry.key[0], entry.key[1], id);
 	array_cover(&catalog->open_regions, id);
 	bool can_be_open = key->region && key->region != catalog->truncated_region;
 	catalog->open_regions.items[id] =

@@ -1,7 +1,7 @@
 /* Gives ids to modules, regions, call-path nodes and files, and defines each in the spool. */
 #pragma once
 
-#include "common/string_set.h"
+#include "base/string_set.h"
 #include "writer/spool/writer.h"
 #include "writer/unwind/unwind.h"
 
@@ -17,7 +17,7 @@ struct site {
 struct catalog {
 	struct spool_writer *spool;
 	uint32_t module_count, node_count, passing_region_count;
-	struct table nodes;
+	struct hash_map nodes;
 	ARRAY(uint32_t) open_regions; /**< By node: the innermost region that it is in, or is. */
 	uint32_t truncated_region;
 	bool has_cut_paths;

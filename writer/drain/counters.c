@@ -5,56 +5,27 @@
 #include "writer/drain/metrics.h"
 #include "writer/drain/tasks.h"
 
-static struct metric_member describe(const struct counter *counter)
+void counters_init(struct model *model, const counter_layout *layout)
 {
-	const struct event *event = &counter->event;
-	struct perf_event_attr attr = { .type = event->encodings.items[0].type,
-					.config = event->encodings.items[0].config };
-	bool is_time = event_counts_time(&attr);
-	const char *description = "Counted by perf, and scaled for multiplexing";
-	if (counter->derivation != COUNTED)
-		description = "Counted from the thread's switch records";
-	else if (counter->user_only && !is_time)
-		description = "Counted by perf in user mode only, and scaled for multiplexing";
-	const char *unit = is_time ? "ns" : "#";
-	return (struct metric_member){ event->name, event->unit ? event->unit : unit, description,
-				       METRIC_ACCUMULATED_START, .type = METRIC_DOUBLE };
-}
-
-static uint32_t define_group(struct model *model, const struct counter_group *group)
-{
-	struct metric_member members[MAX_COUNTERS + 2], *end = members;
-	for (size_t i = group->first_shown; i < group->counters.count; i++)
-		*end++ = describe(&group->counters.items[i]);
-	*end++ = (struct metric_member){ "time_enabled", "ns", "Time that was to be counted",
-					 METRIC_ACCUMULATED_START, .type = METRIC_UNSIGNED };
-	*end++ = (struct metric_member){ "time_running", "ns", "Time that was counted",
-					 METRIC_ACCUMULATED_START, .type = METRIC_UNSIGNED };
-	return metric_define(model, members, (size_t)(end - members));
-}
-
-void counters_init(struct model *model, const struct counter_plan *plan)
-{
-	if (!plan || !plan->groups.count)
+	if (!layout)
 		return;
-	model->counters = (struct counters_model){ plan, define_group(model, plan->groups.items) };
-	for (size_t i = 1; i < plan->groups.count; i++)
-		define_group(model, &plan->groups.items[i]);
-}
-
-static size_t count_shown(const struct counter_group *group)
-{
-	return group->counters.count - group->first_shown;
+	model->counters.layout = layout;
+	array_for_each (group, layout) {
+		uint32_t metric =
+			metric_define(model, group->members, group->counter_count + GROUP_TIMES);
+		if (group == layout->items)
+			model->counters.first_metric = metric;
+	}
 }
 
 /** The kernel counts on through a pause. An interval belongs to the state in which it ends. */
-static void leave_out_pauses(struct thread *thread, const struct counter_group *group,
+static void leave_out_pauses(struct thread *thread, const struct group_layout *group,
 			     union metric_value *values)
 {
-	size_t first = 0, shown = count_shown(group);
-	for (const struct counter_group *before = thread->model->counters.plan->groups.items;
+	size_t first = 0, shown = group->counter_count;
+	for (const struct group_layout *before = thread->model->counters.layout->items;
 	     before < group; before++)
-		first += count_shown(before) + 2;
+		first += before->counter_count + 2;
 	array_cover(&thread->counters.members, first + shown + 1);
 	for (size_t i = 0; i < shown + 2; i++) {
 		struct member_history *history = &thread->counters.members.items[first + i];
@@ -72,14 +43,13 @@ static void leave_out_pauses(struct thread *thread, const struct counter_group *
 static void write_reading(struct thread *thread, const struct observation *seen)
 {
 	const struct counters_model *counters = &thread->model->counters;
-	const struct counter_group *group = &counters->plan->groups.items[seen->counter_group];
-	size_t shown = count_shown(group);
+	const struct group_layout *group = &counters->layout->items[seen->counter_group];
+	size_t shown = group->counter_count;
 	union metric_value values[MAX_COUNTERS + 2];
 	memcpy(values, seen->data, (shown + 2) * sizeof(*values));
 	leave_out_pauses(thread, group, values);
 	for (size_t i = 0; i < shown; i++) {
-		enum derivation derivation =
-			group->counters.items[group->first_shown + i].derivation;
+		enum derivation derivation = group->derivations[i];
 		bool has_run = values[shown].count;
 		if (derivation != COUNTED && has_run && !thread->counters.has_records)
 			values[i].real = NAN;
@@ -110,7 +80,7 @@ void counters_observe(struct model *model, const struct observation *seen)
 	struct thread *thread = thread_find(model, seen->tid);
 	if (!thread)
 		return;
-	thread->counters.has_records |= seen->source && seen->kind != OBSERVED_FORK;
+	thread->counters.has_records |= seen->event_set && seen->kind != OBSERVED_FORK;
 	if (seen->kind == OBSERVED_COUNTERS)
 		write_reading(thread, seen);
 	else if (seen->kind == OBSERVED_SWITCH_IN || seen->kind == OBSERVED_BLOCK ||

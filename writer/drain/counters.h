@@ -1,14 +1,14 @@
 /* Writes the readings of counters, and supplies the counts that an ordinary user is denied. */
 #pragma once
 
-#include "writer/counters/plan.h"
-#include "writer/drain/observation.h"
+#include "protocol/counter_layout.h"
+#include "protocol/observation.h"
 
 struct model;
 
 struct counters_model {
-	const struct counter_plan *plan; /**< NULL without counters. */
-	uint32_t first_metric;		 /**< Each group has one, in order. */
+	const counter_layout *layout; /**< NULL without counters. */
+	uint32_t first_metric;	      /**< Each group has one, in order. */
 };
 
 struct member_history {
@@ -24,7 +24,7 @@ struct counters_thread {
 	ARRAY(struct member_history) members; /**< Of all groups, in order. */
 };
 
-/** @param plan May be NULL or empty. */
-void counters_init(struct model *model, const struct counter_plan *plan);
+/** @param layout May be NULL or empty. */
+void counters_init(struct model *model, const counter_layout *layout);
 /** Takes a reading, or any observation of a thread's scheduling. */
 void counters_observe(struct model *model, const struct observation *seen);

@@ -147,11 +147,10 @@ static void take_reading(struct model *model, struct cpu_timeline *cpu,
 		return;
 	if (!cpu->metric_stream)
 		cpu->metric_stream = open_location(model, LOCATION_METRICS, "metrics", cpu);
-	const struct counter_group *group =
-		&model->counters.plan->groups.items[seen->counter_group];
+	const struct group_layout *group = &model->counters.layout->items[seen->counter_group];
 	metric_write(cpu->metric_stream, model->counters.first_metric + seen->counter_group,
 		     seen->time, (const union metric_value *)seen->data,
-		     group->counters.count - group->first_shown + 2);
+		     group->counter_count + GROUP_TIMES);
 }
 
 void cpus_observe(struct model *model, const struct observation *seen)
@@ -228,5 +227,5 @@ void cpus_finish(struct model *model, uint64_t time)
 	}
 	array_free(&model->cpus.cpus);
 	residents_forget_ended(model, UINT64_MAX);
-	table_free(&model->cpus.residents);
+	hash_map_free(&model->cpus.residents);
 }

@@ -1,19 +1,19 @@
 /* System mode: writes who runs on each CPU, and its samples and counters. */
 #pragma once
 
-#include "common/table.h"
-#include "writer/drain/observation.h"
+#include "base/hash_map.h"
+#include "protocol/observation.h"
 
 struct model;
 
 struct cpus_model {
 	bool is_on;
 	ARRAY(struct cpu_timeline) cpus; /**< By number. */
-	struct table residents;		 /**< By tid; see residents.h. */
+	struct hash_map residents;	 /**< By tid; see residents.h. */
 	uint32_t idle_node, ended_node;
 };
 
-/** For all that comes from CPU_WIDE_SOURCE. */
+/** For all that comes from CPU_WIDE_EVENT_SET. */
 void cpus_observe(struct model *model, const struct observation *seen);
 /** Call it when the model is no longer muted. */
 void cpus_reveal(struct model *model, uint64_t time);

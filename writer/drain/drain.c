@@ -1,8 +1,8 @@
 #include "writer/drain/drain.h"
 
-#include "common/clock_map.h"
-#include "common/heap.h"
-#include "common/ticks.h"
+#include "base/clock_map.h"
+#include "base/heap.h"
+#include "base/tsc.h"
 #include "writer/drain/accelerators/accelerators.h"
 #include "writer/drain/api/api.h"
 #include "writer/drain/io/io.h"
@@ -44,14 +44,14 @@ struct drain {
 
 static uint64_t read_ticks(void)
 {
-	return ticks_read(true);
+	return tsc_read(true);
 }
 
 struct drain *drain_create(const struct drain_setup *setup)
 {
 	struct drain *drain = xcalloc(1, sizeof(*drain));
 	drain->setup = *setup;
-	if (setup->settings->has_ticks)
+	if (setup->settings->uses_tsc)
 		clock_map_init(&drain->ticks, setup->clock, read_ticks);
 	struct model *model = &drain->model;
 	struct catalog *catalog = &model->catalog;
@@ -67,8 +67,8 @@ struct drain *drain_create(const struct drain_setup *setup)
 		catalog_region(catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<preempted>");
 	model->ring_wait_region =
 		catalog_region(catalog, ROLE_ARTIFICIAL, NAMING_PLAIN, "<waiting for writer>");
-	model->call_paths.cache = (void *)((char *)setup->area + area_header_size(setup->settings));
-	model->call_paths.cache_size = setup->settings->path_cache_size;
+	model->call_paths.cache = (void *)((char *)setup->shm + shm_header_size(setup->settings));
+	model->call_paths.cache_size = setup->settings->call_path_cache_size;
 	api_init(model, setup->settings);
 	accelerators_init(model, setup->settings);
 	counters_init(model, setup->counters);
@@ -118,8 +118,8 @@ static bool peek(struct drain *drain, struct reader *reader)
 	}
 	if (status != RING_RECORD)
 		return false;
-	next->time = next->time & TIME_IS_TICKS ? clock_map_convert(&drain->ticks, next->time)
-						: next->time - (uint64_t)reader->clock_offset;
+	next->time = next->time & TIME_IS_TSC ? clock_map_convert(&drain->ticks, next->time)
+					      : next->time - (uint64_t)reader->clock_offset;
 	/* A time from the future would block the ring for good. */
 	if (unlikely(next->time > drain->now))
 		next->time = drain->horizon;
@@ -180,19 +180,19 @@ static uint64_t next_time(const void *reader)
 
 static void gather_rings(struct drain *drain)
 {
-	struct area *area = drain->setup.area;
-	const struct settings *settings = drain->setup.settings;
-	size_t used = min_u64(area->slots_used, settings->slot_count);
+	struct shm *shm = drain->setup.shm;
+	const struct shm_settings *settings = drain->setup.settings;
+	size_t used = min_u64(shm->slots_used, settings->slot_count);
 	for (uint32_t slot = (uint32_t)drain->readers.count; slot < used; slot++) {
-		struct ring ring = { &area->slots[slot].ring,
-				     (char *)area + area_ring_offset(settings, slot),
+		struct ring ring = { &shm->slots[slot].ring,
+				     (char *)shm + shm_ring_offset(settings, slot),
 				     settings->ring_size };
 		array_append(&drain->readers, (struct reader){ .ring = ring });
 	}
 	array_for_each (reader, &drain->readers)
 		reader->head =
 			atomic_load_explicit(&reader->ring.control->head, memory_order_acquire);
-	if (settings->has_ticks)
+	if (settings->uses_tsc)
 		clock_map_update(&drain->ticks);
 	/* With room for the clocks of two CPUs to differ. */
 	drain->now = trace_time(drain->setup.clock) + NS_PER_MS;
@@ -215,18 +215,18 @@ static void take_from_rings(struct drain *drain, uint64_t limit)
 			heap[0] = heap[--drain->heap.count];
 		heap_sift_down(heap, drain->heap.count, 0, next_time);
 		if (turn % STEPS_PER_PROGRESS == 0)
-			drain->setup.area->progress++;
+			drain->setup.shm->progress++;
 	}
 }
 
 static void observe(struct drain *drain, const struct observation *seen)
 {
 	struct model *model = &drain->model;
-	if (seen->source == CPU_WIDE_SOURCE) {
+	if (seen->event_set == CPU_WIDE_EVENT_SET) {
 		cpus_observe(model, seen);
 		return;
 	}
-	if (model->counters.plan)
+	if (model->counters.layout)
 		counters_observe(model, seen);
 	if (unlikely(model->api.has_paused) && seen->kind == OBSERVED_SAMPLE &&
 	    pause_hides_process(model, seen->pid))
@@ -261,13 +261,13 @@ static void merge_until(struct drain *drain, uint64_t horizon)
 		observe(drain, items[done]);
 		free(items[done]);
 		if (done % STEPS_PER_PROGRESS == 0)
-			drain->setup.area->progress++;
+			drain->setup.shm->progress++;
 	}
 	take_from_rings(drain, horizon);
 	if (done)
 		memmove(items, items + done, (count - done) * sizeof(struct observation *));
 	drain->inbox.list.count -= done;
-	drain->setup.area->progress++;
+	drain->setup.shm->progress++;
 }
 
 void drain_advance(struct drain *drain, uint64_t horizon)
@@ -298,18 +298,18 @@ static void report_drops(struct drain *drain, uint64_t *reported, uint64_t total
 
 static void report_losses(struct drain *drain)
 {
-	const struct area *area = drain->setup.area;
-	report_drops(drain, &drain->dropped_while_stuck, area->dropped_while_stuck,
+	const struct shm *shm = drain->setup.shm;
+	report_drops(drain, &drain->dropped_while_stuck, shm->dropped_while_stuck,
 		     "the program's events were dropped while the writer made no progress; keep "
 		     "it running, write to a quicker disk, or raise --ringbuf-size");
-	report_drops(drain, &drain->unanswered_processes, area->unanswered_processes,
+	report_drops(drain, &drain->unanswered_processes, shm->unanswered_processes,
 		     "processes started while the writer did not answer, so their OpenMP and I/O "
 		     "are missing; keep the writer running");
-	report_drops(drain, &drain->dropped_without_ring, area->dropped_without_ring,
+	report_drops(drain, &drain->dropped_without_ring, shm->dropped_without_ring,
 		     "the program's events came from threads without an event ring; there are at "
 		     "most 8192, fewer under ulimit -v or -f, and none for a raw clone that shares "
 		     "its parent's thread-local storage");
-	report_drops(drain, &drain->passive_processes, area->passive_processes,
+	report_drops(drain, &drain->passive_processes, shm->passive_processes,
 		     "processes were only sampled from the moment they set a strict seccomp filter "
 		     "or ran under Valgrind; record them without it to see their other events");
 	catalog_loss(&drain->model.catalog, drain->damaged,
@@ -326,7 +326,7 @@ void drain_checkpoint(struct drain *drain, uint64_t time)
 		timeline_show_absence(thread, time - LATE_EVENT_NS);
 		pause_show(thread, time - LATE_EVENT_NS);
 	}
-	table_for_each (entry, &drain->model.processes)
+	hash_map_for_each (entry, &drain->model.processes)
 		openmp_define_teams(&drain->model, (void *)(uintptr_t)entry->value);
 	cpus_checkpoint(&drain->model, time);
 	catalog_save_binaries(&drain->model.catalog);
@@ -342,7 +342,7 @@ void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy)
 		if ((*seen)->kind == OBSERVED_LOSS || (*seen)->kind == OBSERVED_NOTE)
 			observe(drain, *seen);
 	}
-	if (drain->setup.area->processes_without_stdio)
+	if (drain->setup.shm->processes_without_stdio)
 		catalog_note(
 			&model->catalog,
 			"bytes moved by stdio are missing: this C library's streams work in an "

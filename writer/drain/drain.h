@@ -5,19 +5,19 @@
  */
 #pragma once
 
-#include "common/area.h"
-#include "common/clock.h"
+#include "base/clock.h"
+#include "protocol/shm.h"
 #include "writer/drain/counters.h"
 #include "writer/spool/writer.h"
 
 struct drain_setup {
 	struct spool_writer *spool;
-	struct area *area;		 /**< Mapped with all its rings. */
-	const struct settings *settings; /**< A copy that the program cannot change. */
+	struct shm *shm;		     /**< Mapped with all its rings. */
+	const struct shm_settings *settings; /**< A copy that the program cannot change. */
 	const struct trace_clock *clock;
 	uint64_t window_start; /**< Nothing earlier is written; 0 for all. */
 	bool scheduling;
-	const struct counter_plan *counters; /**< May be NULL. */
+	const counter_layout *counters; /**< May be NULL. */
 	bool disassemble;
 	uid_t program_user;
 };

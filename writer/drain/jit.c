@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/clock.h"
+#include "base/clock.h"
 #include "writer/symbols/perf_map.h"
 
 #define REREAD_NS (20 * NS_PER_MS)
@@ -16,7 +16,7 @@ struct jit {
 	uid_t owner;
 	uint64_t next_read;
 	bool has_complained, is_full;
-	struct table unnamed; /**< From an address that the map lacks so far to its number. */
+	struct hash_map unnamed; /**< From an address that the map lacks so far to its number. */
 };
 
 /* The last number on a line of /proc/PID/status, which may be NULL. */
@@ -59,15 +59,15 @@ static void define_name(struct model *model, uint64_t number, const char *name)
 
 static void name_earlier_samples(struct model *model, struct jit *jit)
 {
-	struct table rest = { 0 };
-	table_for_each (unnamed, &jit->unnamed) {
+	struct hash_map rest = { 0 };
+	hash_map_for_each (unnamed, &jit->unnamed) {
 		const struct perf_map_entry *entry = perf_map_find(&jit->map, unnamed->key[0]);
 		if (entry)
 			define_name(model, unnamed->value, entry->name);
 		else
-			table_put(&rest, unnamed->key[0], 0, unnamed->value);
+			hash_map_put(&rest, unnamed->key[0], 0, unnamed->value);
 	}
-	table_free(&jit->unnamed);
+	hash_map_free(&jit->unnamed);
 	jit->unnamed = rest;
 }
 
@@ -99,7 +99,7 @@ static struct perf_map_entry *find_entry(struct model *model, struct process *pr
 		process->jit = jit_create(model, process->pid);
 	struct jit *jit = process->jit;
 	struct perf_map_entry *entry = perf_map_find(&jit->map, address);
-	bool is_new_code = !entry && !table_get(&jit->unnamed, address, 0);
+	bool is_new_code = !entry && !hash_map_get(&jit->unnamed, address, 0);
 	if (jit->is_full || (time < jit->next_read && !is_new_code))
 		return entry;
 	jit->next_read = time + REREAD_NS;
@@ -110,7 +110,7 @@ static struct perf_map_entry *find_entry(struct model *model, struct process *pr
 struct site jit_site(struct model *model, struct process *process, uint64_t address, uint64_t time)
 {
 	struct perf_map_entry *entry = find_entry(model, process, address, time);
-	uint64_t number = entry ? entry->number : table_get(&process->jit->unnamed, address, 0);
+	uint64_t number = entry ? entry->number : hash_map_get(&process->jit->unnamed, address, 0);
 	if (number)
 		return (struct site){ &model->jit, number };
 	number = ++model->jit_name_count;
@@ -118,7 +118,7 @@ struct site jit_site(struct model *model, struct process *process, uint64_t addr
 		entry->number = number;
 		define_name(model, number, entry->name);
 	} else {
-		table_put(&process->jit->unnamed, address, 0, number);
+		hash_map_put(&process->jit->unnamed, address, 0, number);
 		AUTO_FREE char *name = xasprintf("[anon]+0x%" PRIx64, address);
 		define_name(model, number, name);
 	}
@@ -141,7 +141,7 @@ void jit_forget_process(struct model *model, struct process *process)
 	if (jit->unnamed.count && !jit->is_full)
 		read_map(model, jit);
 	perf_map_free(&jit->map);
-	table_free(&jit->unnamed);
+	hash_map_free(&jit->unnamed);
 	for (size_t i = 0; i < COUNT_OF(jit->paths); i++)
 		free(jit->paths[i]);
 	free(jit);

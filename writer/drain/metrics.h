@@ -1,7 +1,7 @@
 /* Metrics, and the locations that hold readings apart from a thread's own events. */
 #pragma once
 
-#include "common/metric.h"
+#include "protocol/metric.h"
 #include "writer/drain/model.h"
 
 #define MACHINE_GROUP 0

@@ -1,7 +1,7 @@
 /* The drain's picture of the program: its processes and threads at the time reached so far. */
 #pragma once
 
-#include "common/procfs.h"
+#include "base/procfs.h"
 #include "writer/drain/accelerators/state.h"
 #include "writer/drain/api/state.h"
 #include "writer/drain/call_paths.h"
@@ -99,7 +99,7 @@ struct thread {
 struct model {
 	struct catalog catalog;
 	struct unwinder *unwinder;
-	struct table processes, threads; /**< By pid and by tid. */
+	struct hash_map processes, threads; /**< By pid and by tid. */
 	uint32_t process_count, thread_count, metric_count;
 
 	bool muted;	       /**< Everything is followed, but no event is written. */

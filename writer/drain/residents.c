@@ -12,13 +12,13 @@
 
 static struct resident *find(const struct model *model, int tid)
 {
-	return table_get_pointer(&model->cpus.residents, (uint64_t)tid, 0);
+	return hash_map_get_pointer(&model->cpus.residents, (uint64_t)tid, 0);
 }
 
 static void forget(struct model *model, struct resident *resident)
 {
 	struct household *household = resident->household;
-	table_remove(&model->cpus.residents, (uint64_t)resident->tid, 0);
+	hash_map_remove(&model->cpus.residents, (uint64_t)resident->tid, 0);
 	free(resident);
 	if (--household->residents)
 		return;
@@ -50,7 +50,7 @@ static struct resident *add(struct model *model, struct household *household, in
 	struct resident *former = find(model, tid);
 	if (former)
 		forget(model, former);
-	table_put(&model->cpus.residents, (uint64_t)tid, 0, (uintptr_t)resident);
+	hash_map_put(&model->cpus.residents, (uint64_t)tid, 0, (uintptr_t)resident);
 	return resident;
 }
 
@@ -189,7 +189,7 @@ void residents_observe(struct model *model, const struct observation *seen)
 void residents_forget_ended(struct model *model, uint64_t time)
 {
 	ARRAY(struct resident *) ended = { 0 };
-	table_for_each (entry, &model->cpus.residents) {
+	hash_map_for_each (entry, &model->cpus.residents) {
 		struct resident *resident = (void *)(uintptr_t)entry->value;
 		if (time < resident->next_check)
 			continue;

@@ -1,8 +1,8 @@
 /* Turns a sample's copied stack into a node of the call-path tree. */
 #pragma once
 
+#include "protocol/observation.h"
 #include "writer/drain/model.h"
-#include "writer/drain/observation.h"
 
 void samples_init(struct model *model);
 /** Also says in the spool if stacks were cut. */

@@ -1,7 +1,7 @@
 /* System calls as regions. One is always the innermost scope, but for what BPF reports of it. */
 #pragma once
 
-#include "collectors/sink.h"
+#include "protocol/collected.h"
 #include "writer/drain/timeline.h"
 
 /** @param region 0 if the event is the end of a call. */

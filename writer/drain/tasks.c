@@ -12,7 +12,7 @@
 
 static struct process *process_find(const struct model *model, int pid)
 {
-	return table_get_pointer(&model->processes, (uint64_t)pid, 0);
+	return hash_map_get_pointer(&model->processes, (uint64_t)pid, 0);
 }
 
 static void process_define(struct model *model, struct process *process)
@@ -89,13 +89,13 @@ static struct process *process_create(struct model *model, int pid, struct proce
 	io_inherit(process, parent);
 	accelerators_inherit(process, parent);
 	set_name(process->name, parent ? parent->name : "unknown");
-	table_put(&model->processes, (uint64_t)pid, 0, (uintptr_t)process);
+	hash_map_put(&model->processes, (uint64_t)pid, 0, (uintptr_t)process);
 	return process;
 }
 
 static void process_destroy(struct model *model, struct process *process)
 {
-	table_remove(&model->processes, (uint64_t)process->pid, 0);
+	hash_map_remove(&model->processes, (uint64_t)process->pid, 0);
 	unrecorded_end_image(&model->unrecorded, &process->image, process->name);
 	io_forget_process(model, process);
 	jit_forget_process(model, process);
@@ -114,7 +114,7 @@ static void thread_destroy(struct thread *thread, uint64_t time)
 	array_free(&thread->counters.members);
 	io_forget_thread(thread);
 	openmp_forget_thread(thread);
-	table_remove(&thread->model->threads, (uint64_t)thread->tid, 0);
+	hash_map_remove(&thread->model->threads, (uint64_t)thread->tid, 0);
 	free(thread);
 }
 
@@ -158,7 +158,7 @@ static struct thread *thread_begin(struct model *model, struct process *process,
 	*thread = (struct thread){ model, process, process->threads.count, .tid = tid };
 	set_name(thread->name, name);
 	array_append(&process->threads, thread);
-	table_put(&model->threads, (uint64_t)tid, 0, (uintptr_t)thread);
+	hash_map_put(&model->threads, (uint64_t)tid, 0, (uintptr_t)thread);
 	timeline_begin(thread, time);
 	return thread;
 }
@@ -276,7 +276,7 @@ static void follow_exec(struct model *model, struct process *process,
 			const struct observation *seen)
 {
 	struct image *image = &process->image;
-	bool is_from_proc = !seen->source;
+	bool is_from_proc = !seen->event_set;
 	if (is_from_proc && image->began_with_exec && image->has_library)
 		return;
 	bool may_be_the_same = image->is_from_proc && image->has_library;
@@ -354,7 +354,7 @@ void tasks_observe(struct model *model, const struct observation *seen)
 void tasks_end_all(struct model *model, uint64_t time)
 {
 	ARRAY(struct process *) all = { 0 };
-	table_for_each (entry, &model->processes)
+	hash_map_for_each (entry, &model->processes)
 		array_append(&all, (struct process *)(uintptr_t)entry->value);
 	array_for_each (process, &all) {
 		struct image *image = &(*process)->image;
@@ -363,8 +363,8 @@ void tasks_end_all(struct model *model, uint64_t time)
 		process_end(model, *process, time);
 	}
 	array_free(&all);
-	table_free(&model->processes);
-	table_free(&model->threads);
+	hash_map_free(&model->processes);
+	hash_map_free(&model->threads);
 }
 
 struct site process_call_site(struct process *process, uint64_t address, uint64_t time)

@@ -1,15 +1,15 @@
 /* The life cycle of processes and threads. */
 #pragma once
 
+#include "protocol/observation.h"
 #include "writer/drain/model.h"
-#include "writer/drain/observation.h"
 
 /** Finds a thread, or begins it if nothing has told of it yet. */
 struct thread *thread_get(struct model *model, int pid, int tid, uint64_t time);
 
 static inline struct thread *thread_find(const struct model *model, int tid)
 {
-	return table_get_pointer(&model->threads, (uint64_t)tid, 0);
+	return hash_map_get_pointer(&model->threads, (uint64_t)tid, 0);
 }
 
 static inline struct mapping mapping_of(const struct observation *seen)
@@ -21,7 +21,7 @@ static inline struct mapping mapping_of(const struct observation *seen)
 }
 
 #define model_for_each_thread(thread, model)                                                       \
-	table_for_each (entry, &(model)->threads)                                                  \
+	hash_map_for_each (entry, &(model)->threads)                                               \
 		for (struct thread * (thread) = (void *)(uintptr_t)entry->value; (thread);         \
 		     (thread) = NULL)
 

@@ -1,6 +1,6 @@
 #include "writer/drain/tracer_frames.h"
 
-#include "common/records.h"
+#include "protocol/records.h"
 #include "writer/symbols/elf_file.h"
 
 static void find_own_calls(struct own_calls *own_calls, const struct module *module)

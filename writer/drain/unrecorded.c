@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/launch.h"
+#include "protocol/launch.h"
 
 void image_observe_mapping(struct image *image, const char *path)
 {

@@ -1,7 +1,7 @@
 /* Finds the processes that have no I/O record, for a note in the summary. */
 #pragma once
 
-#include "common/procfs.h"
+#include "base/procfs.h"
 
 #define MAX_UNRECORDED_NAMES 8
 

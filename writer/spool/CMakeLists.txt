@@ -1,5 +1,5 @@
 add_library(lo2s_spool STATIC block.c file.c output.c reader.c room.c writer.c)
-target_link_libraries(lo2s_spool PUBLIC lo2s_common PkgConfig::ZLIB Threads::Threads)
+target_link_libraries(lo2s_spool PUBLIC lo2s_base PkgConfig::ZLIB Threads::Threads)
 if(DEFLATE_FOUND)
   target_link_libraries(lo2s_spool PUBLIC PkgConfig::DEFLATE)
 endif()

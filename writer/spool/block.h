@@ -1,8 +1,8 @@
 /* The spool's bytes, as its writer and its reader share them. See docs/spool-format.md. */
 #pragma once
 
-#include "common/memory.h"
-#include "writer/spool/format.h"
+#include "base/memory.h"
+#include "protocol/spool_format.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are stored as they are");
 

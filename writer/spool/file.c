@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "common/clock.h"
+#include "base/clock.h"
 #include "writer/spool/room.h"
 
 #define MAX_HELD_BYTES (64 * MIB)
@@ -53,7 +53,7 @@ bool spool_file_init(struct spool_file *file, int fd)
 void spool_file_deinit(struct spool_file *file)
 {
 	array_free(&file->held);
-	table_free(&file->cut_streams);
+	hash_map_free(&file->cut_streams);
 }
 
 static struct block_header header_at(const struct bytes *blocks, size_t at)
@@ -119,7 +119,7 @@ static void set_aside(struct spool_file *file, const struct bytes *blocks, size_
 		else if (header.stream == SPOOL_DEFINITIONS)
 			bytes_append(&file->held, blocks->items + at, size);
 		else
-			table_put(&file->cut_streams, header.stream, 0, 1);
+			hash_map_put(&file->cut_streams, header.stream, 0, 1);
 	}
 }
 
@@ -128,7 +128,7 @@ static void mark_gaps(struct spool_file *file)
 {
 	uint8_t record[SPOOL_RECORD_MAX_SIZE] = { SPOOL_GAP, 0 };
 	size_t size = (size_t)(varint_put(record + 2, file->latest_time) - record);
-	table_for_each (entry, &file->cut_streams) {
+	hash_map_for_each (entry, &file->cut_streams) {
 		struct block_header header = { .stream = (uint32_t)entry->key[0],
 					       .size = (uint32_t)size,
 					       .count = 1 };
@@ -136,7 +136,7 @@ static void mark_gaps(struct spool_file *file)
 		bytes_append(&file->held, &header, sizeof(header));
 		bytes_append(&file->held, record, size);
 	}
-	table_free(&file->cut_streams);
+	hash_map_free(&file->cut_streams);
 }
 
 /** @return Whether all of it has been written. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/table.h"
+#include "base/hash_map.h"
 #include "writer/spool/block.h"
 
 struct spool_file {
@@ -18,8 +18,8 @@ struct spool_file {
 
 	uint64_t sharers, max_size;
 	uint64_t checked_at, size_at_check;
-	struct bytes held;	  /**< Blocks of definitions. */
-	struct table cut_streams; /**< Those that have lost events in this gap. */
+	struct bytes held;	     /**< Blocks of definitions. */
+	struct hash_map cut_streams; /**< Those that have lost events in this gap. */
 	uint64_t latest_time;
 };
 

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "common/thread.h"
+#include "base/thread.h"
 
 bool spool_output_init(struct spool_output *output, int fd)
 {

@@ -88,11 +88,11 @@ static bool visit_definitions(const struct spool_visitor *visitor, struct span s
 static void index_block(struct spool_reader *reader, const struct block_header *header,
 			uint64_t offset)
 {
-	uint64_t number = table_get(&reader->stream_by_id, header->stream, 0);
+	uint64_t number = hash_map_get(&reader->stream_by_id, header->stream, 0);
 	if (!number) {
 		array_append(&reader->streams, (struct spool_stream_index){ .id = header->stream });
 		number = reader->streams.count;
-		table_put(&reader->stream_by_id, header->stream, 0, number);
+		hash_map_put(&reader->stream_by_id, header->stream, 0, number);
 	}
 	struct spool_stream_index *stream = &reader->streams.items[number - 1];
 	uint8_t entry[2 * VARINT_MAX_SIZE];
@@ -191,7 +191,7 @@ void spool_reader_deinit(struct spool_reader *reader)
 	array_for_each (stream, &reader->streams)
 		array_free(&stream->blocks);
 	array_free(&reader->streams);
-	table_free(&reader->stream_by_id);
+	hash_map_free(&reader->stream_by_id);
 }
 
 void spool_cursor_init(struct spool_cursor *cursor, const struct spool_reader *reader,

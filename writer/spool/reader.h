@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/table.h"
+#include "base/hash_map.h"
 #include "writer/spool/block.h"
 
 struct spool_record {
@@ -42,7 +42,7 @@ struct spool_reader {
 	int fd;
 	uint32_t version;
 	ARRAY(struct spool_stream_index) streams;
-	struct table stream_by_id;
+	struct hash_map stream_by_id;
 	bool has_gaps;
 	struct spool_damage damage;
 };

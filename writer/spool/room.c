@@ -8,7 +8,7 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 /* Linux 5.14. The number is the same on every architecture. */
 #define SYS_QUOTACTL_FD 443

@@ -1,7 +1,7 @@
 /* How much of a file system a run may take. The program needs it more than its trace does. */
 #pragma once
 
-#include "common/util.h"
+#include "base/util.h"
 
 /** Of the space that would be free without it, a run's spool takes at most one part in so many. */
 #define SPOOL_SHARE 10

@@ -1,8 +1,8 @@
 /* Appends records to a spool. Use it from one thread. */
 #pragma once
 
-#include "common/util.h"
-#include "writer/spool/format.h"
+#include "base/util.h"
+#include "protocol/spool_format.h"
 
 struct spool_writer;
 struct spool_stream;

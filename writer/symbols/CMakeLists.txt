@@ -1,11 +1,11 @@
 add_library(lo2s_elf_file STATIC elf_file.c)
-target_link_libraries(lo2s_elf_file PUBLIC lo2s_common PkgConfig::DW PkgConfig::ELF)
+target_link_libraries(lo2s_elf_file PUBLIC lo2s_base PkgConfig::DW PkgConfig::ELF)
 
 add_library(lo2s_symbols STATIC
   debug_file.c debug_info.c debug_server.c disassembler.c eh_frame.c frames.c function_index.c
   functions.c line_table.c names.c package.c perf_map.c plt.c ranges.c references.c sections.c
   signatures.c source_files.c symbol_table.c symbols.c unit.c)
-target_link_libraries(lo2s_symbols PUBLIC lo2s_common lo2s_elf_file PkgConfig::ZLIB)
+target_link_libraries(lo2s_symbols PUBLIC lo2s_base lo2s_elf_file PkgConfig::ZLIB)
 target_include_directories(lo2s_symbols SYSTEM PRIVATE
   ${CAPSTONE_INCLUDE_DIRS} ${DEBUGINFOD_INCLUDE_DIRS})
 if(IBERTY_FOUND)

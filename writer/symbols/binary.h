@@ -23,7 +23,7 @@ struct binary {
 	struct references references;
 
 	ARRAY(struct function) holders;
-	struct table holder_by_body;
+	struct hash_map holder_by_body;
 };
 
 /** Must precede the others. */

@@ -1,7 +1,7 @@
 /* Reads little-endian DWARF from untrusted bytes. Past the end, every number is 0. */
 #pragma once
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 /** All zeros is the empty one. */
 struct cursor {

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <pthread.h>
 
-#include "common/lazy_library.h"
-#include "common/memory.h"
+#include "base/lazy_library.h"
+#include "base/memory.h"
 
 #if HAVE_DEBUGINFOD
 #include <elfutils/debuginfod.h>

@@ -1,7 +1,7 @@
 /* Debug files from the debuginfod servers in DEBUGINFOD_URLS. No other code uses the network. */
 #pragma once
 
-#include "common/util.h"
+#include "base/util.h"
 
 /** Loads libdebuginfod if a server is named. @return NULL, or a cause and a remedy; allocated. */
 char *debug_server_obstacle(void);

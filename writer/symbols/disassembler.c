@@ -5,7 +5,7 @@
 #if HAVE_CAPSTONE
 #include <capstone.h>
 
-#include "common/lazy_library.h"
+#include "base/lazy_library.h"
 
 #define MAX_INSTRUCTION_SIZE 15
 /* Enough for the prefix and opcode of an AVX-512 or AMX instruction. */

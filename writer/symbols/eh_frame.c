@@ -1,7 +1,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "common/table.h"
+#include "base/hash_map.h"
 #include "writer/symbols/unnamed.h"
 
 #define FORMAT_MASK 0x0f
@@ -67,21 +67,21 @@ void read_function_ranges(struct ranges *ranges, const struct elf_file *file)
 	if (!data)
 		return;
 	const unsigned char *ident = (const unsigned char *)elf_getident(file->elf, NULL);
-	struct table encodings = { 0 };
+	struct hash_map encodings = { 0 };
 	Dwarf_CFI_Entry entry;
 	for (Dwarf_Off offset = 0, next;
 	     !dwarf_next_cfi(ident, data, true, offset, &next, &entry) && next > offset;
 	     offset = next) {
 		if (dwarf_cfi_cie_p(&entry)) {
-			table_put(&encodings, offset, 0, 1U + address_encoding(&entry.cie));
+			hash_map_put(&encodings, offset, 0, 1U + address_encoding(&entry.cie));
 			continue;
 		}
-		uint64_t encoding = table_get(&encodings, entry.fde.CIE_pointer, 0);
+		uint64_t encoding = hash_map_get(&encodings, entry.fde.CIE_pointer, 0);
 		uint64_t position = (uint64_t)(entry.fde.start - (const uint8_t *)data->d_buf);
 		if (encoding)
 			add_function(ranges, &entry.fde, (uint8_t)(encoding - 1),
 				     header.sh_addr + position);
 	}
-	table_free(&encodings);
+	hash_map_free(&encodings);
 	ranges_sort(ranges);
 }

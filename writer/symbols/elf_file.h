@@ -4,7 +4,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 /** All zeros is the closed file. */
 struct elf_file {

@@ -238,12 +238,12 @@ static struct function holder_of(const struct lookup *lookup, const struct funct
 				 unsigned depth)
 {
 	struct binary *binary = lookup->binary;
-	size_t link = table_get(&binary->holder_by_body, lookup->entry, 0);
+	size_t link = hash_map_get(&binary->holder_by_body, lookup->entry, 0);
 	if (link)
 		return binary->holders.items[link - 1];
 	struct function holder = find_holder(lookup, body, depth);
 	array_append(&binary->holders, holder);
-	table_put(&binary->holder_by_body, lookup->entry, 0, binary->holders.count);
+	hash_map_put(&binary->holder_by_body, lookup->entry, 0, binary->holders.count);
 	return holder;
 }
 

@@ -26,14 +26,14 @@ static void index_entries(struct function_index *index)
 	index->has_entries = true;
 	array_for_each (scope, &index->unit->scopes)
 		if (!scope->caller)
-			table_put(&index->entries, identity(&scope->die), 0, scope->entry);
+			hash_map_put(&index->entries, identity(&scope->die), 0, scope->entry);
 }
 
 uint64_t function_index_entry(struct function_index *index, Dwarf_Die *die)
 {
 	if (!index->has_entries)
 		index_entries(index);
-	return table_get(&index->entries, identity(die), 0);
+	return hash_map_get(&index->entries, identity(die), 0);
 }
 
 /* Lines of two files cannot be compared, so the first file stays. */
@@ -43,9 +43,9 @@ static void offer_line(struct function_index *index, const struct scope *scope, 
 	if (!scope || !file || !line)
 		return;
 	uint64_t place = (uint64_t)string_set_add(&index->files, file, strlen(file)) << 32 | line;
-	uint64_t known = table_get(&index->first_lines, identity(&scope->die), 0);
+	uint64_t known = hash_map_get(&index->first_lines, identity(&scope->die), 0);
 	if (!known || (known >> 32 == place >> 32 && place < known))
-		table_put(&index->first_lines, identity(&scope->die), 0, place);
+		hash_map_put(&index->first_lines, identity(&scope->die), 0, place);
 }
 
 static void index_first_lines(struct function_index *index)
@@ -77,7 +77,7 @@ uint32_t function_index_first_line(struct function_index *index, Dwarf_Die *die,
 	}
 	if (!index->has_first_lines)
 		index_first_lines(index);
-	uint64_t place = table_get(&index->first_lines, identity(die), 0);
+	uint64_t place = hash_map_get(&index->first_lines, identity(die), 0);
 	if (place)
 		*file_ret =
 			name_keep(unit->set->names, index->files.strings.items[place >> 32].text);
@@ -95,19 +95,19 @@ static void find_key(struct function_index *index, Dwarf_Die *die, uint64_t key_
 static void index_definitions(struct function_index *index)
 {
 	index->has_definitions = true;
-	struct table seen = { 0 };
+	struct hash_map seen = { 0 };
 	array_for_each (container, &index->unit->containers) {
 		Dwarf_Die *die = &container->die;
-		if (dwarf_tag(die) != DW_TAG_subprogram || table_get(&seen, identity(die), 0))
+		if (dwarf_tag(die) != DW_TAG_subprogram || hash_map_get(&seen, identity(die), 0))
 			continue;
-		table_put(&seen, identity(die), 0, true);
+		hash_map_put(&seen, identity(die), 0, true);
 		uint64_t key[2];
 		find_key(index, die, key);
-		size_t next = table_get(&index->definition_by_place, key[0], key[1]);
+		size_t next = hash_map_get(&index->definition_by_place, key[0], key[1]);
 		array_append(&index->definitions, (struct definition){ *die, next });
-		table_put(&index->definition_by_place, key[0], key[1], index->definitions.count);
+		hash_map_put(&index->definition_by_place, key[0], key[1], index->definitions.count);
 	}
-	table_free(&seen);
+	hash_map_free(&seen);
 }
 
 size_t function_index_namesakes(struct function_index *index, Dwarf_Die *die)
@@ -116,14 +116,14 @@ size_t function_index_namesakes(struct function_index *index, Dwarf_Die *die)
 		index_definitions(index);
 	uint64_t key[2];
 	find_key(index, die, key);
-	return table_get(&index->definition_by_place, key[0], key[1]);
+	return hash_map_get(&index->definition_by_place, key[0], key[1]);
 }
 
 void function_index_free(struct function_index *index)
 {
-	table_free(&index->entries);
-	table_free(&index->first_lines);
-	table_free(&index->definition_by_place);
+	hash_map_free(&index->entries);
+	hash_map_free(&index->first_lines);
+	hash_map_free(&index->definition_by_place);
 	string_set_free(&index->names);
 	string_set_free(&index->files);
 	array_free(&index->definitions);

@@ -12,7 +12,7 @@ struct definition {
 struct function_index {
 	struct unit *unit;
 	bool has_entries, has_first_lines, has_definitions;
-	struct table entries, first_lines, definition_by_place;
+	struct hash_map entries, first_lines, definition_by_place;
 	struct string_set names, files;
 	ARRAY(struct definition) definitions;
 };

@@ -24,26 +24,26 @@ struct known_function {
 
 static struct function_index *index_of(struct function_set *set, struct unit *unit)
 {
-	struct function_index *index = table_get_pointer(&set->indexes, (uintptr_t)unit, 0);
+	struct function_index *index = hash_map_get_pointer(&set->indexes, (uintptr_t)unit, 0);
 	if (!index) {
 		index = xcalloc(1, sizeof(*index));
 		index->unit = unit;
-		table_put(&set->indexes, (uintptr_t)unit, 0, (uintptr_t)index);
+		hash_map_put(&set->indexes, (uintptr_t)unit, 0, (uintptr_t)index);
 	}
 	return index;
 }
 
 void function_set_free(struct function_set *set)
 {
-	table_for_each (entry, &set->indexes) {
+	hash_map_for_each (entry, &set->indexes) {
 		struct function_index *index = (struct function_index *)(uintptr_t)entry->value;
 		function_index_free(index);
 		free(index);
 	}
-	table_for_each (entry, &set->by_declaration)
+	hash_map_for_each (entry, &set->by_declaration)
 		free((struct known_function *)(uintptr_t)entry->value);
-	table_free(&set->indexes);
-	table_free(&set->by_declaration);
+	hash_map_free(&set->indexes);
+	hash_map_free(&set->by_declaration);
 }
 
 /* After LTO a function is declared in another unit than that of its code. */
@@ -224,11 +224,11 @@ static struct known_function *describe(struct function_set *set, struct unit *un
 				       unsigned depth)
 {
 	uintptr_t identity = (uintptr_t)die_declaration(*die).addr;
-	struct known_function *known = table_get_pointer(&set->by_declaration, identity, 0);
+	struct known_function *known = hash_map_get_pointer(&set->by_declaration, identity, 0);
 	if (known)
 		return known;
 	known = xcalloc(1, sizeof(*known));
-	table_put(&set->by_declaration, identity, 0, (uintptr_t)known);
+	hash_map_put(&set->by_declaration, identity, 0, (uintptr_t)known);
 	struct function *function = &known->function;
 	Dwarf_Die place = function_place(set->units, die);
 	function->file = source_file_of_die(set->units, &place, DW_AT_decl_file);

@@ -13,7 +13,7 @@ struct function {
 /** All zeros but for the units is the empty set. */
 struct function_set {
 	struct unit_set *units;
-	struct table by_declaration, indexes;
+	struct hash_map by_declaration, indexes;
 };
 
 /** @param unit Has code of the function, out of line or inlined. */

@@ -5,7 +5,7 @@
 #define xmemdup libiberty_xmemdup
 #include <demangle.h>
 
-#include "common/strings.h"
+#include "base/strings.h"
 #undef xmemdup
 #endif
 

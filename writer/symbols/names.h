@@ -1,7 +1,7 @@
 /* From the linker's names to those that people wrote. */
 #pragma once
 
-#include "common/string_set.h"
+#include "base/string_set.h"
 
 /** Keeps one copy of @p text for as long as the set lives. */
 const char *name_keep(struct string_set *names, const char *text);

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "common/syscall.h"
+#include "base/syscall.h"
 
 #define CHUNK_SIZE (64 * KIB)
 #define MAX_NAME_SIZE (4 * KIB)

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "common/string_set.h"
+#include "base/string_set.h"
 #include "writer/symbols/ranges.h"
 
 #define PERF_MAP_MAX_BYTES (256 * MIB)

@@ -16,7 +16,7 @@ void read_plt_sections(struct ranges *ranges, const struct elf_file *file)
 }
 
 /* Notes each entry, yet unnamed, under the address of its slot. */
-static void scan_section(struct symbol_table *entries, struct table *by_slot,
+static void scan_section(struct symbol_table *entries, struct hash_map *by_slot,
 			 const GElf_Shdr *header, const Elf_Data *data)
 {
 	static const uint8_t jump[] = { 0xff, 0x25 }, nop_then_jump[] = { 0x66, 0x90, 0xff, 0x25 };
@@ -36,7 +36,7 @@ static void scan_section(struct symbol_table *entries, struct table *by_slot,
 								 .end = address + size,
 								 .is_sized = true });
 		uint64_t next = header->sh_addr + (uint64_t)(found - code) + JUMP_SIZE;
-		table_put(by_slot, next + (uint64_t)distance, 0, entries->symbols.count);
+		hash_map_put(by_slot, next + (uint64_t)distance, 0, entries->symbols.count);
 	}
 }
 
@@ -60,7 +60,7 @@ static const char *target_name(Elf *elf, size_t symbol_section, const GElf_Rela 
 void read_plt_entries(struct symbol_table *entries, const struct elf_file *file,
 		      const struct symbol_table *symbols, struct string_set *names)
 {
-	struct table by_slot = { 0 };
+	struct hash_map by_slot = { 0 };
 	GElf_Shdr header;
 	for (size_t i = 0; i < COUNT_OF(plt_sections); i++) {
 		Elf_Data *data = elf_file_section_data(file, plt_sections[i], &header);
@@ -75,7 +75,7 @@ void read_plt_entries(struct symbol_table *entries, const struct elf_file *file,
 		for (int i = 0; i < INT32_MAX && gelf_getrela(data, i, &relocation); i++) {
 			if (GELF_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE)
 				continue;
-			uint64_t number = table_get(&by_slot, relocation.r_offset, 0);
+			uint64_t number = hash_map_get(&by_slot, relocation.r_offset, 0);
 			const char *name = number ? target_name(file->elf, header.sh_link,
 								&relocation, symbols)
 						  : NULL;
@@ -83,7 +83,7 @@ void read_plt_entries(struct symbol_table *entries, const struct elf_file *file,
 				entries->symbols.items[number - 1].name = name_keep(names, name);
 		}
 	}
-	table_free(&by_slot);
+	hash_map_free(&by_slot);
 
 	size_t named = 0;
 	array_for_each (entry, &entries->symbols)

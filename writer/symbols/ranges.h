@@ -1,7 +1,7 @@
 /* Ranges of numbers that may nest or overlap: add them all, sort once, then search. */
 #pragma once
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 struct range {
 	uint64_t start, end;

@@ -26,7 +26,7 @@ static uint64_t target_of(const uint8_t *operand, uint64_t address, bool has_fix
 }
 
 static void search_section(struct references *references, Elf_Scn *section,
-			   const struct table *body_ends, bool has_fixed_addresses)
+			   const struct hash_map *body_ends, bool has_fixed_addresses)
 {
 	GElf_Shdr header;
 	if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
@@ -36,7 +36,7 @@ static void search_section(struct references *references, Elf_Scn *section,
 		uint64_t address = header.sh_addr + i;
 		uint64_t body =
 			target_of((const uint8_t *)data->d_buf + i, address, has_fixed_addresses);
-		uint64_t end = body ? table_get(body_ends, body, 0) : 0;
+		uint64_t end = body ? hash_map_get(body_ends, body, 0) : 0;
 		if (end && (address < body || address >= end))
 			array_append(&references->all, (struct reference){ body, address });
 	}
@@ -48,11 +48,11 @@ void references_find(struct references *references, const struct elf_file *file,
 	GElf_Ehdr header;
 	if (!gelf_getehdr(file->elf, &header) || header.e_machine != EM_X86_64)
 		return;
-	struct table body_ends = { 0 };
+	struct hash_map body_ends = { 0 };
 	array_for_each (symbol, &symbols->symbols)
 		if (name_outlined_mark(symbol->name))
-			table_put(&body_ends, symbol->start, 0, symbol->end);
+			hash_map_put(&body_ends, symbol->start, 0, symbol->end);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
 		search_section(references, section, &body_ends, header.e_type == ET_EXEC);
-	table_free(&body_ends);
+	hash_map_free(&body_ends);
 }

@@ -26,7 +26,7 @@ const char *source_path(struct unit *unit, const char *name)
 {
 	if (!name)
 		return NULL;
-	const char *kept = table_get_pointer(&unit->paths, (uintptr_t)name, 0);
+	const char *kept = hash_map_get_pointer(&unit->paths, (uintptr_t)name, 0);
 	if (kept)
 		return kept;
 	size_t length = unit->folder ? strlen(unit->folder) : 0;
@@ -41,7 +41,7 @@ const char *source_path(struct unit *unit, const char *name)
 	}
 	simplify_path(path);
 	kept = name_adopt(unit->set->names, path);
-	table_put(&unit->paths, (uintptr_t)name, 0, (uintptr_t)kept);
+	hash_map_put(&unit->paths, (uintptr_t)name, 0, (uintptr_t)kept);
 	return kept;
 }
 

@@ -1,7 +1,7 @@
 /* Function symbols by address, from any number of sources. */
 #pragma once
 
-#include "common/string_set.h"
+#include "base/string_set.h"
 #include "writer/symbols/elf_file.h"
 #include "writer/symbols/ranges.h"
 

@@ -88,7 +88,7 @@ void binary_close(struct binary *binary)
 	string_set_free(&binary->names);
 	array_free(&binary->references.all);
 	array_free(&binary->holders);
-	table_free(&binary->holder_by_body);
+	hash_map_free(&binary->holder_by_body);
 	free((void *)binary->description.image);
 	free(binary);
 }

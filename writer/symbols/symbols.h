@@ -1,7 +1,7 @@
 /* From an offset in a binary to functions and source lines. */
 #pragma once
 
-#include "common/util.h"
+#include "base/util.h"
 
 struct debug_server;
 struct elf_file;

@@ -183,7 +183,7 @@ static void read_unit(struct unit *unit)
 
 struct unit *unit_of(struct unit_set *set, Dwarf_Die *die)
 {
-	struct unit *unit = table_get_pointer(&set->by_cu, (uintptr_t)die->cu, 0);
+	struct unit *unit = hash_map_get_pointer(&set->by_cu, (uintptr_t)die->cu, 0);
 	Dwarf_Die root;
 	if (unit || !dwarf_diecu(die, &root, NULL, NULL))
 		return unit;
@@ -192,8 +192,8 @@ struct unit *unit_of(struct unit_set *set, Dwarf_Die *die)
 	unit->root = root;
 	read_unit(unit);
 	array_append(&set->units, unit);
-	table_put(&set->by_cu, (uintptr_t)root.cu, 0, (uintptr_t)unit);
-	table_put(&set->by_cu, (uintptr_t)unit->tree.cu, 0, (uintptr_t)unit);
+	hash_map_put(&set->by_cu, (uintptr_t)root.cu, 0, (uintptr_t)unit);
+	hash_map_put(&set->by_cu, (uintptr_t)unit->tree.cu, 0, (uintptr_t)unit);
 	return unit;
 }
 
@@ -206,7 +206,7 @@ static void destroy_unit(struct unit *unit)
 	array_free(&unit->containers);
 	ranges_free(&unit->scope_by_address);
 	ranges_free(&unit->container_by_offset);
-	table_free(&unit->paths);
+	hash_map_free(&unit->paths);
 	free(unit);
 }
 
@@ -215,7 +215,7 @@ void unit_set_free(struct unit_set *set)
 	array_for_each (unit, &set->units)
 		destroy_unit(*unit);
 	array_free(&set->units);
-	table_free(&set->by_cu);
+	hash_map_free(&set->by_cu);
 	package_close(&set->package);
 }
 

@@ -15,7 +15,7 @@ struct unit_set {
 	struct string_set *names;
 	struct cursor line_programs;
 	struct package package;
-	struct table by_cu; /**< Both halves of a split unit lead to it. */
+	struct hash_map by_cu; /**< Both halves of a split unit lead to it. */
 	ARRAY(struct unit *) units;
 };
 
@@ -44,7 +44,7 @@ struct unit {
 	ARRAY(struct scope) scopes;
 	ARRAY(struct container) containers;
 	struct ranges scope_by_address, container_by_offset;
-	struct table paths;
+	struct hash_map paths;
 };
 
 /** The unit that holds @p die, which is read at the first call. NULL if it is damaged. */

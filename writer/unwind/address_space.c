@@ -106,30 +106,6 @@ void address_space_map(struct address_space *space, int pid, const struct mappin
 }
 
 /* Reads a number and steps over the character that ends it. */
-static uint64_t next_field(char **text, int base)
-{
-	uint64_t value = strtoull(*text, text, base);
-	*text += **text != '\0';
-	return value;
-}
-
-/* A line reads "start-end rwxp offset major:minor inode path". */
-bool parse_executable_mapping(char *line, struct mapping *mapping)
-{
-	line[strcspn(line, "\n")] = '\0';
-	mapping->start = next_field(&line, 16);
-	mapping->size = next_field(&line, 16) - mapping->start;
-	if (strlen(line) < strlen("rwxp") || line[2] != 'x')
-		return false;
-	line += strlen("rwxp");
-	mapping->file_offset = next_field(&line, 16);
-	unsigned device_major = (unsigned)next_field(&line, 16);
-	mapping->device = makedev(device_major, (unsigned)next_field(&line, 16));
-	mapping->inode = next_field(&line, 10);
-	mapping->path = line + strspn(line, " ");
-	return true;
-}
-
 bool address_space_load(struct address_space *space, int pid)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);

@@ -1,7 +1,7 @@
 /* What the unwinder knows of the processor. Registers go by their DWARF numbers. */
 #pragma once
 
-#include "common/util.h"
+#include "base/util.h"
 
 #ifndef __x86_64__
 #error "Unwinding is written for x86-64. Another processor needs its own arch.h and x86_64.c."

@@ -1,7 +1,7 @@
 /* Rules from DWARF call frame information, which libdw decodes. */
 #include <dwarf.h>
 
-#include "common/memory.h"
+#include "base/memory.h"
 #include "writer/unwind/expression.h"
 
 /* No operations mean that the register is unchanged (ops is NULL), or undefined. */

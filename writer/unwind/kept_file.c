@@ -6,19 +6,12 @@
 #include <sys/vfs.h>
 #include <time.h>
 
+#include "base/mapping.h"
+
 #define MAX_COPY_SIZE (16 * MIB)
 #define MAX_TOTAL_SIZE (32 * MIB)
 #define MAX_DESCRIPTORS 32
 #define SECONDS_PER_DAY (24L * 60 * 60)
-
-bool is_system_binary(const char *path)
-{
-	static const char *const folders[] = { "/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/" };
-	for (size_t i = 0; i < COUNT_OF(folders); i++)
-		if (strncmp(path, folders[i], strlen(folders[i])) == 0)
-			return true;
-	return strstr(path, "/liblo2s_");
-}
 
 bool is_unchanged(const struct stat *a, const struct stat *b)
 {

@@ -19,8 +19,6 @@ struct kept_total {
 	size_t bytes, descriptors;
 };
 
-/** The system's binaries and our own do not change during a run. Needs no system call. */
-bool is_system_binary(const char *path);
 bool is_unchanged(const struct stat *a, const struct stat *b);
 
 /**

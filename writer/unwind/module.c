@@ -31,7 +31,7 @@ struct loaded_module {
 	struct go_table go;
 
 	ARRAY(struct rule) rules;
-	struct table rule_by_offset;
+	struct hash_map rule_by_offset;
 };
 
 static struct loaded_module *add_module(struct module_set *set, const char *path, char *build_id)
@@ -49,7 +49,7 @@ static void destroy_module(struct loaded_module *loaded)
 		if (rule->kind == RULE_GENERAL)
 			free(rule->general);
 	array_free(&loaded->rules);
-	table_free(&loaded->rule_by_offset);
+	hash_map_free(&loaded->rule_by_offset);
 	if (loaded->eh_frame)
 		dwarf_cfi_end(loaded->eh_frame);
 	dwarf_end(loaded->dwarf);
@@ -68,7 +68,7 @@ void module_set_free(struct module_set *set)
 	}
 	array_free(&set->modules);
 	string_set_free(&set->paths);
-	table_free(&set->by_identity);
+	hash_map_free(&set->by_identity);
 }
 
 static void read_go_table(struct loaded_module *loaded)
@@ -222,12 +222,13 @@ struct module *module_set_get(struct module_set *set, int pid, const struct mapp
 		return get_anonymous(set);
 
 	uint64_t place = (mapping->device << 32 | mapping->device >> 32) ^ path_id;
-	struct loaded_module *loaded = table_get_pointer(&set->by_identity, place, mapping->inode);
+	struct loaded_module *loaded =
+		hash_map_get_pointer(&set->by_identity, place, mapping->inode);
 	struct stat status;
 	/* A program that is built anew often gets the inode number of the old one. */
 	if (!loaded || stat(named.path, &status) || !is_unchanged(&status, &loaded->status)) {
 		loaded = inspect_file(set, pid, &named, loaded);
-		table_put(&set->by_identity, place, mapping->inode, (uintptr_t)loaded);
+		hash_map_put(&set->by_identity, place, mapping->inode, (uintptr_t)loaded);
 	}
 	loaded->pid = pid;
 	loaded->mapping = named;
@@ -290,12 +291,12 @@ struct rule module_find_rule(struct module *module, uint64_t offset, bool after_
 	if (!module->is_file)
 		return (struct rule){ .kind = RULE_FRAME_POINTER };
 	struct loaded_module *loaded = (struct loaded_module *)module;
-	uint64_t number = table_get(&loaded->rule_by_offset, offset, after_call);
+	uint64_t number = hash_map_get(&loaded->rule_by_offset, offset, after_call);
 	if (!number) {
 		struct rule rule = learn_rule(loaded, offset, after_call);
 		array_append(&loaded->rules, rule);
 		number = loaded->rules.count;
-		table_put(&loaded->rule_by_offset, offset, after_call, number);
+		hash_map_put(&loaded->rule_by_offset, offset, after_call, number);
 	}
 	return loaded->rules.items[number - 1];
 }

@@ -1,7 +1,7 @@
 /* The modules of one unwinder, and the rules learnt from them. */
 #pragma once
 
-#include "common/string_set.h"
+#include "base/string_set.h"
 #include "writer/unwind/kept_file.h"
 #include "writer/unwind/rule.h"
 #include "writer/unwind/unwind.h"
@@ -12,7 +12,7 @@ struct loaded_module;
 struct module_set {
 	ARRAY(struct loaded_module *) modules;
 	struct string_set paths;
-	struct table by_identity;
+	struct hash_map by_identity;
 	struct module *anonymous, *vdso;
 	struct kept_total kept;
 };

@@ -1,7 +1,8 @@
 /* From registers and a copied stack to a list of frames. Never reads the program's memory. */
 #pragma once
 
-#include "common/util.h"
+#include "base/arch.h"
+#include "base/mapping.h"
 
 /** A mapped file, or code without one. One object serves every process that maps it. */
 struct module {
@@ -24,16 +25,6 @@ typedef void module_part_taker(void *context, uint64_t file_size, uint64_t offse
 /** Passes on the file that was mapped, part by part. @return false if it is out of reach. */
 bool module_read_file(struct module *module, module_part_taker *take, void *context);
 
-/** As perf's MMAP2 record and /proc/PID/maps give it. */
-struct mapping {
-	uint64_t start, size, file_offset;
-	uint64_t device, inode;
-	const char *path;
-};
-
-/** From a line of /proc/PID/maps, into which the path then points. */
-bool parse_executable_mapping(char *line, struct mapping *mapping);
-
 struct frame {
 	struct module *module; /**< NULL if the address is in no mapping. */
 	/** In the module. For a caller it lies in the call, a byte before the return address. */
@@ -45,7 +36,7 @@ struct frame {
 
 /** A thread's state at one moment. */
 struct stack_copy {
-	/** One for each bit of unwind_register_mask(), lowest bit first, as perf gives them. */
+	/** One for each bit of PERF_USER_REGISTERS, lowest bit first, as perf gives them. */
 	const uint64_t *registers;
 	const void *bytes; /**< From the stack pointer upward. */
 	size_t size;
@@ -83,9 +74,6 @@ bool address_space_load(struct address_space *space, int pid);
 bool address_space_mark_trampolines(struct address_space *space, uint64_t address);
 /** Fills in module and offset. */
 struct frame address_space_locate(struct address_space *space, uint64_t address);
-
-/** For perf's sample_regs_user. */
-uint64_t unwind_register_mask(void);
 
 /** Builds a register set from the three values that suffice right after a call returns. */
 void unwind_set_registers(uint64_t *registers, uint64_t pc, uint64_t sp, uint64_t fp);

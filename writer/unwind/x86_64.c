@@ -10,11 +10,6 @@
 #define MAX_INSTRUCTIONS 48
 #define WINDOW_SIZE 16
 
-uint64_t unwind_register_mask(void)
-{
-	return ((UINT64_C(2) << PERF_REG_X86_IP) - 1) | UINT64_C(0xff) << PERF_REG_X86_R8;
-}
-
 void unwind_set_registers(uint64_t *registers, uint64_t pc, uint64_t sp, uint64_t fp)
 {
 	memset(registers, 0, REGISTER_COUNT * sizeof(*registers));

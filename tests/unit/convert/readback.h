@@ -1,7 +1,7 @@
 /* Reads an archive with OTF2's reader, and fails the test if it breaks a rule of the format. */
 #pragma once
 
-#include "common/memory.h"
+#include "base/memory.h"
 
 struct readback {
 	/** A line for each event but those that bound a thread, location after location. */

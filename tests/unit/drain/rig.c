@@ -6,21 +6,21 @@
 void rig_start(struct rig *rig, uint64_t window_start)
 {
 	*rig = (struct rig){ "/tmp/lo2s-drain-XXXXXX",
-			     .settings = { .slot_count = RIG_RINGS, .ring_size = AREA_ALIGNMENT },
+			     .settings = { .slot_count = RIG_RINGS, .ring_size = SHM_ALIGNMENT },
 			     .clock = { CLOCK_REALTIME, 0 } };
 	rig->folder_fd = mkdtemp(rig->folder) ? open(rig->folder, O_RDONLY | O_DIRECTORY) : -1;
 	rig->spool = spool_writer_create(rig->folder_fd);
-	rig->area = mmap(NULL, area_ring_offset(&rig->settings, RIG_RINGS), PROT_READ | PROT_WRITE,
-			 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (!rig->spool || rig->area == MAP_FAILED)
+	rig->shm = mmap(NULL, shm_ring_offset(&rig->settings, RIG_RINGS), PROT_READ | PROT_WRITE,
+			MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (!rig->spool || rig->shm == MAP_FAILED)
 		abort();
-	rig->area->slots_used = RIG_RINGS;
+	rig->shm->slots_used = RIG_RINGS;
 	for (uint32_t i = 0; i < RIG_RINGS; i++)
 		rig->rings[i] =
-			(struct ring){ &rig->area->slots[i].ring,
-				       (char *)rig->area + area_ring_offset(&rig->settings, i),
-				       AREA_ALIGNMENT };
-	rig->drain = drain_create(&(struct drain_setup){ rig->spool, rig->area, &rig->settings,
+			(struct ring){ &rig->shm->slots[i].ring,
+				       (char *)rig->shm + shm_ring_offset(&rig->settings, i),
+				       SHM_ALIGNMENT };
+	rig->drain = drain_create(&(struct drain_setup){ rig->spool, rig->shm, &rig->settings,
 							 &rig->clock, window_start,
 							 .scheduling = true });
 }
@@ -35,7 +35,7 @@ void rig_finish(struct rig *rig, uint64_t time)
 void rig_destroy(struct rig *rig)
 {
 	spool_writer_destroy(rig->spool);
-	munmap(rig->area, area_ring_offset(&rig->settings, RIG_RINGS));
+	munmap(rig->shm, shm_ring_offset(&rig->settings, RIG_RINGS));
 	unlinkat(rig->folder_fd, SPOOL_FILE_NAME, 0);
 	close(rig->folder_fd);
 	rmdir(rig->folder);

@@ -9,9 +9,9 @@
 struct rig {
 	char folder[32];
 	int folder_fd;
-	struct settings settings;
+	struct shm_settings settings;
 	struct trace_clock clock;
-	struct area *area;
+	struct shm *shm;
 	struct ring rings[RIG_RINGS];
 	struct spool_writer *spool;
 	struct drain *drain;

@@ -1,6 +1,6 @@
 #include <fcntl.h>
 
-#include "common/omp_records.h"
+#include "protocol/omp_records.h"
 #include "tests/unit/drain/rig.h"
 #include "tests/unit/unit.h"
 

@@ -1,7 +1,7 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
-#include "common/events/event.h"
+#include "collectors/events/event.h"
 #include "tests/unit/unit.h"
 
 static char sources[] = "/tmp/lo2s-events-XXXXXX";

@@ -1,6 +1,6 @@
-#include "common/log.h"
-#include "tests/unit/common/capture.h"
-#include "writer/options/value.h"
+#include "base/log.h"
+#include "options/value.h"
+#include "tests/unit/base/capture.h"
 
 #define WORDS(...) ((char *[]){ __VA_ARGS__, NULL })
 #define NO_WORDS ((char *[]){ NULL })

@@ -1,8 +1,8 @@
 #include <fnmatch.h>
 #include <sys/utsname.h>
 
-#include "tests/unit/common/capture.h"
-#include "writer/options/options.h"
+#include "options/options.h"
+#include "tests/unit/base/capture.h"
 
 #define DATE "2[0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]_[0-2][0-9]-[0-5][0-9]-[0-6][0-9]"
 

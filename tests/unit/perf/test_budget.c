@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "writer/perf/budget.h"
+#include "collectors/perf/budget.h"
 
 #define PAGES(bytes) ((bytes) / (size_t)getpagesize())
 

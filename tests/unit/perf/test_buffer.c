@@ -2,7 +2,7 @@
 
 #include <sys/sysmacros.h>
 
-#include "writer/perf/buffer.h"
+#include "collectors/perf/buffer.h"
 
 #define PID 10
 #define TID 11
@@ -31,7 +31,7 @@ static int tear_down(void **state)
 {
 	free(buffer.header);
 	observations_free(&queue);
-	table_free(&reader.families);
+	hash_map_free(&reader.families);
 	return 0;
 }
 
@@ -124,12 +124,12 @@ static void a_shared_buffer_tells_its_families_apart(void **state)
 {
 	put_sample(0);
 	const struct observation *seen = read_one(OBSERVED_SAMPLE);
-	assert_true(seen->source == 4 && !seen->inheritable);
+	assert_true(seen->event_set == 4 && !seen->inheritable);
 	buffer.source = 0;
-	table_put(&reader.families, EVENT_ID, 0, 9);
+	hash_map_put(&reader.families, EVENT_ID, 0, 9);
 	PUT(PERF_RECORD_FORK, 0, PAIR(20, PID), PAIR(21, TID), TIME, ORIGIN);
 	seen = read_one(OBSERVED_FORK);
-	assert_true(seen->source == 9 && seen->inheritable);
+	assert_true(seen->event_set == 9 && seen->inheritable);
 	assert_true(seen->pid == 20 && seen->tid == 21 && seen->cpu == NO_CPU);
 	assert_true(seen->parent.pid == PID && seen->parent.tid == TID);
 }

@@ -2,21 +2,21 @@
 
 #include <errno.h>
 
-#include "writer/perf/roster.h"
+#include "collectors/perf/roster.h"
 
 #define PID 100
 #define OWN 1
 #define FAMILY 2
 
-static struct area area;
+static struct shm shm;
 static struct roster roster;
 
 /** The first thread has had inheritable events since second 10. */
 static int set_up(void **state)
 {
-	roster = (struct roster){ .area = &area };
+	roster = (struct roster){ .shm = &shm };
 	struct task *first = roster_add(&roster, PID, PID, NS_PER_S);
-	first->coverage = COVERAGE_INHERITED;
+	first->event_mode = EVENT_MODE_INHERITED;
 	first->source = FAMILY;
 	first->inheritable_since = 10 * NS_PER_S;
 	return 0;
@@ -32,7 +32,7 @@ static struct task *see(enum observation_kind kind, int tid, uint64_t second, ui
 {
 	roster_observe(&roster,
 		       &(struct observation){ second * NS_PER_S, 0, kind, PID, tid,
-					      .source = source, .inheritable = source == FAMILY,
+					      .event_set = source, .inheritable = source == FAMILY,
 					      .parent = { .pid = PID, .tid = PID } });
 	return roster_find(&roster, tid);
 }
@@ -41,16 +41,16 @@ static bool wants_sample(int tid, uint64_t second, uint32_t source)
 {
 	return roster_wants_sample(&roster,
 				   &(struct observation){ second * NS_PER_S, 0, OBSERVED_SAMPLE,
-							  PID, tid, .source = source });
+							  PID, tid, .event_set = source });
 }
 
 static void children_forked_during_a_promotion_get_events(void **state)
 {
 	roster_find(&roster, PID)->may_be_in_fork = true;
-	assert_int_equal(see(OBSERVED_FORK, 101, 9, FAMILY)->coverage, COVERAGE_UNKNOWN);
-	assert_int_equal(see(OBSERVED_FORK, 102, 11, OWN)->coverage, COVERAGE_UNKNOWN);
-	assert_int_equal(see(OBSERVED_FORK, 102, 11, FAMILY)->coverage, COVERAGE_UNKNOWN);
-	assert_int_equal(see(OBSERVED_FORK, 103, 12, FAMILY)->coverage, COVERAGE_INHERITED);
+	assert_int_equal(see(OBSERVED_FORK, 101, 9, FAMILY)->event_mode, EVENT_MODE_UNKNOWN);
+	assert_int_equal(see(OBSERVED_FORK, 102, 11, OWN)->event_mode, EVENT_MODE_UNKNOWN);
+	assert_int_equal(see(OBSERVED_FORK, 102, 11, FAMILY)->event_mode, EVENT_MODE_UNKNOWN);
+	assert_int_equal(see(OBSERVED_FORK, 103, 12, FAMILY)->event_mode, EVENT_MODE_INHERITED);
 	assert_int_equal(roster.waiting.count, 2);
 }
 
@@ -68,17 +68,17 @@ static void exec_brings_a_second_threads_events_along(void **state)
 {
 	assert_true(see(OBSERVED_EXIT, PID, 11, FAMILY)->ended);
 	const struct task *task = see(OBSERVED_EXEC, PID, 12, OWN);
-	assert_true(!task->ended && task->coverage == COVERAGE_OWN);
+	assert_true(!task->ended && task->event_mode == EVENT_MODE_OWN);
 	assert_true(wants_sample(PID, 13, OWN));
 }
 
 static void a_reused_id_is_a_new_task(void **state)
 {
 	struct task *task = see(OBSERVED_FORK, 101, 11, OWN);
-	task->coverage = COVERAGE_NONE;
+	task->event_mode = EVENT_MODE_NONE;
 	task->error = ESRCH;
 	task = see(OBSERVED_FORK, 101, 12, OWN);
-	assert_true(task->coverage == COVERAGE_UNKNOWN && !task->error);
+	assert_true(task->event_mode == EVENT_MODE_UNKNOWN && !task->error);
 	assert_int_equal(roster.missed, 1);
 }
 
@@ -97,7 +97,7 @@ static void test_events_that_die_unheard_are_looked_into(void **state)
 {
 	struct roster roster = { 0 };
 	struct task *task = roster_add(&roster, 7, 7, 100);
-	task->coverage = COVERAGE_OWN;
+	task->event_mode = EVENT_MODE_OWN;
 	task->source = 3;
 	roster_hang_up(&roster, 7, 2);
 	assert_false(task->ended);

@@ -1,5 +1,5 @@
+#include "collectors/counters/group.h"
 #include "tests/unit/unit.h"
-#include "writer/counters/group.h"
 
 #define ONE_COUNTER                                                                                \
 	{                                                                                          \

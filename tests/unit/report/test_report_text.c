@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "common/json_writer.h"
+#include "base/json_writer.h"
 #include "report/analysis/units.h"
 #include "report/formats/short_names.h"
 #include "report/formats/terminal.h"

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "common/memory.h"
+#include "base/memory.h"
 #include "tests/unit/unit.h"
 #include "writer/spool/writer.h"
 

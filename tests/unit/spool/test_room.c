@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/quota.h>
 
-#include "common/memory.h"
+#include "base/memory.h"
 #include "tests/unit/unit.h"
 #include "writer/spool/room.h"
 

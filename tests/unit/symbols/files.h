@@ -4,7 +4,7 @@
 #include <elf.h>
 #include <sys/stat.h>
 
-#include "common/memory.h"
+#include "base/memory.h"
 #include "tests/unit/unit.h"
 
 static inline uint8_t *read_file(const char *path, size_t *size_ret)

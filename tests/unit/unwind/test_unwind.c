@@ -96,7 +96,7 @@ static void capture(struct subject *subject, pid_t thread)
 	const uint64_t values[] = { r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi,
 				    r->rbp, r->rsp, r->rip, r->r8,  r->r9,  r->r10,
 				    r->r11, r->r12, r->r13, r->r14, r->r15 };
-	assert_int_equal(COUNT_OF(values), __builtin_popcountll(unwind_register_mask()));
+	assert_int_equal(COUNT_OF(values), __builtin_popcountll(PERF_USER_REGISTERS));
 	memcpy(subject->registers, values, sizeof(values));
 	ssize_t size =
 		pread(subject->memory, subject->bytes, sizeof(subject->bytes), (off_t)r->rsp);

@@ -15,9 +15,9 @@ const struct accelerator_words accelerator_words[ACCELERATOR_COUNT] = {
 				 .kernels_lack_names = true },
 };
 
-void accelerators_init(struct model *model, const struct settings *settings)
+void accelerators_init(struct model *model, const struct shm_settings *settings)
 {
-	model->accelerators.wanted = settings->sources / SOURCE_FIRST_ACCELERATOR;
+	model->accelerators.wanted = settings->domains / DOMAIN_FIRST_ACCELERATOR;
 }
 
 struct accelerator_user *user_of(struct process *process, enum accelerator source)
@@ -112,8 +112,8 @@ void accelerators_forget_process(struct model *model, struct process *process)
 				   "the recording ended before it was handed over; a smaller -i "
 				   "loses less");
 		devices_close(user);
-		table_free(&user->launches);
-		table_free(&user->older_launches);
+		hash_map_free(&user->launches);
+		hash_map_free(&user->older_launches);
 	}
 	free(process->accelerators);
 	process->accelerators = NULL;

@@ -22,28 +22,28 @@ static bool belongs_to_runtime(struct module *module)
 static void remember_launch(struct accelerator_user *user, uint64_t correlation, uint32_t node)
 {
 	if (user->launches.count >= LAUNCHES_PER_TABLE) {
-		table_free(&user->older_launches);
+		hash_map_free(&user->older_launches);
 		user->older_launches = user->launches;
-		user->launches = (struct table){ 0 };
+		user->launches = (struct hash_map){ 0 };
 	}
 	bool is_awaited = node != ROOT_NODE;
 	user->awaited += is_awaited;
-	table_put(&user->launches, correlation, 0,
-		  (uint64_t)node << LAUNCH_NODE_SHIFT | (is_awaited ? LAUNCH_IS_AWAITED : 0) |
-			  LAUNCH_EXISTS);
+	hash_map_put(&user->launches, correlation, 0,
+		     (uint64_t)node << LAUNCH_NODE_SHIFT | (is_awaited ? LAUNCH_IS_AWAITED : 0) |
+			     LAUNCH_EXISTS);
 }
 
 struct launch launch_take(struct accelerator_user *user, uint64_t correlation)
 {
-	struct table *table = &user->launches;
-	uint64_t entry = table_get(table, correlation, 0);
+	struct hash_map *map = &user->launches;
+	uint64_t entry = hash_map_get(map, correlation, 0);
 	if (!entry) {
-		table = &user->older_launches;
-		entry = table_get(table, correlation, 0);
+		map = &user->older_launches;
+		entry = hash_map_get(map, correlation, 0);
 	}
 	/* It stays in the table, as the launch of a graph has many activities. */
 	if (entry & LAUNCH_IS_AWAITED) {
-		table_put(table, correlation, 0, entry & ~(uint64_t)LAUNCH_IS_AWAITED);
+		hash_map_put(map, correlation, 0, entry & ~(uint64_t)LAUNCH_IS_AWAITED);
 		user->awaited -= user->awaited > 0;
 	}
 	return (struct launch){ entry & LAUNCH_EXISTS, (uint32_t)(entry >> LAUNCH_NODE_SHIFT) };

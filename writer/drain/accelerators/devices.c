@@ -47,10 +47,10 @@ static void define_device(struct thread *thread, enum accelerator source, uint32
 /** @return NULL for one too many. */
 static struct device *device_of(struct accelerator_user *user, uint32_t number)
 {
-	struct device *device = table_get_pointer(&user->devices, number, 0);
+	struct device *device = hash_map_get_pointer(&user->devices, number, 0);
 	if (!device && user->devices.count < MAX_DEVICES) {
 		device = xcalloc(1, sizeof(*device));
-		table_put(&user->devices, number, 0, (uintptr_t)device);
+		hash_map_put(&user->devices, number, 0, (uintptr_t)device);
 	}
 	return device;
 }
@@ -71,7 +71,7 @@ void accelerators_inherit(struct process *child, const struct process *parent)
 	if (!parent || !parent->accelerators)
 		return;
 	for (unsigned source = 0; source < ACCELERATOR_COUNT; source++) {
-		table_for_each (entry, &parent->accelerators[source].devices) {
+		hash_map_for_each (entry, &parent->accelerators[source].devices) {
 			const struct device *known = (struct device *)(uintptr_t)entry->value;
 			struct device *own =
 				device_of(user_of(child, source), (uint32_t)entry->key[0]);
@@ -88,9 +88,9 @@ static struct spool_stream *stream_of(struct thread *thread, enum accelerator so
 	struct accelerator_user *user = user_of(thread->process, source);
 	uint32_t number = activity->device;
 	uint64_t key = activity->stream;
-	if (user->streams.count >= MAX_STREAMS && !table_get(&user->streams, number, key))
+	if (user->streams.count >= MAX_STREAMS && !hash_map_get(&user->streams, number, key))
 		key = OTHER_STREAMS;
-	struct spool_stream *stream = table_get_pointer(&user->streams, number, key);
+	struct spool_stream *stream = hash_map_get_pointer(&user->streams, number, key);
 	struct device *device = stream ? NULL : device_of(user, number);
 	if (!device)
 		return stream;
@@ -106,7 +106,7 @@ static struct spool_stream *stream_of(struct thread *thread, enum accelerator so
 						   number, words->stream, key);
 	stream = spool_stream_open(model->catalog.spool,
 				   location_define(model, LOCATION_STREAM, device->group, name));
-	table_put(&user->streams, number, key, (uintptr_t)stream);
+	hash_map_put(&user->streams, number, key, (uintptr_t)stream);
 	return stream;
 }
 
@@ -175,13 +175,13 @@ void device_add_activity(struct thread *thread, const struct activity_record *re
 
 void devices_close(struct accelerator_user *user)
 {
-	table_for_each (entry, &user->streams)
+	hash_map_for_each (entry, &user->streams)
 		spool_stream_close((struct spool_stream *)(uintptr_t)entry->value);
-	table_for_each (entry, &user->devices) {
+	hash_map_for_each (entry, &user->devices) {
 		struct device *device = (struct device *)(uintptr_t)entry->value;
 		free(device->name);
 		free(device);
 	}
-	table_free(&user->streams);
-	table_free(&user->devices);
+	hash_map_free(&user->streams);
+	hash_map_free(&user->devices);
 }

@@ -13,7 +13,7 @@ struct sampled_task {
 
 static uint64_t device_key(struct device_task name)
 {
-	return (uint64_t)name.source << 32 | name.device;
+	return (uint64_t)name.accelerator << 32 | name.device;
 }
 
 static void map_program(struct address_space *space, int pid, const char *path)
@@ -39,11 +39,11 @@ static void map_program(struct address_space *space, int pid, const char *path)
 
 static uint32_t group_of(struct model *model, struct device_task name, uint64_t period)
 {
-	struct table *groups = &model->collected.sampled.groups;
-	uint32_t group = (uint32_t)table_get(groups, device_key(name), 0);
+	struct hash_map *groups = &model->collected.sampled.groups;
+	uint32_t group = (uint32_t)hash_map_get(groups, device_key(name), 0);
 	if (!group) {
-		group = accelerator_define_sampled(model, name.source, name.device, period);
-		table_put(groups, device_key(name), 0, group);
+		group = accelerator_define_sampled(model, name.accelerator, name.device, period);
+		hash_map_put(groups, device_key(name), 0, group);
 	}
 	return group;
 }
@@ -60,8 +60,8 @@ static struct sampled_task *task_create(struct model *model, const struct collec
 
 	uint32_t group = group_of(model, name, begin->number);
 	AUTO_FREE char *own =
-		xasprintf("%s %" PRIu32 " task %" PRId32, accelerator_words[name.source].device,
-			  name.device, name.id);
+		xasprintf("%s %" PRIu32 " task %" PRId32,
+			  accelerator_words[name.accelerator].device, name.device, name.id);
 	AUTO_FREE char *of_metrics = xasprintf("metrics for %s", own);
 	struct spool_writer *spool = model->catalog.spool;
 	task->samples =
@@ -93,12 +93,12 @@ static void write_sample(struct model *model, struct sampled_task *task, uint64_
 void sampled_observe(struct model *model, const struct observation *seen, uint32_t metric)
 {
 	const struct collected_task *data = (const void *)seen->data;
-	struct table *tasks = &model->collected.sampled.tasks;
+	struct hash_map *tasks = &model->collected.sampled.tasks;
 	uint64_t device = device_key(data->name), id = (uint64_t)data->name.id;
-	struct sampled_task *task = table_get_pointer(tasks, device, id);
+	struct sampled_task *task = hash_map_get_pointer(tasks, device, id);
 	if (seen->collected.kind == COLLECTED_TASK_BEGIN) {
 		task_destroy(task);
-		table_put(tasks, device, id, (uintptr_t)task_create(model, data));
+		hash_map_put(tasks, device, id, (uintptr_t)task_create(model, data));
 	} else if (!task) {
 		return;
 	} else if (seen->collected.kind == COLLECTED_TASK_SAMPLE) {
@@ -108,14 +108,14 @@ void sampled_observe(struct model *model, const struct observation *seen, uint32
 			     (const union metric_value *)data->rest, seen->collected.count);
 	} else {
 		task_destroy(task);
-		table_remove(tasks, device, id);
+		hash_map_remove(tasks, device, id);
 	}
 }
 
 void sampled_deinit(struct sampled_devices *devices)
 {
-	table_for_each (entry, &devices->tasks)
+	hash_map_for_each (entry, &devices->tasks)
 		task_destroy((struct sampled_task *)(uintptr_t)entry->value);
-	table_free(&devices->tasks);
-	table_free(&devices->groups);
+	hash_map_free(&devices->tasks);
+	hash_map_free(&devices->groups);
 }

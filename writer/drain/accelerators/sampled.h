@@ -1,13 +1,13 @@
 /* The tasks that a collector samples on a device: a location for each, and one for its metrics. */
 #pragma once
 
-#include "common/table.h"
-#include "writer/drain/observation.h"
+#include "base/hash_map.h"
+#include "protocol/observation.h"
 
 /** Starts as zeros. */
 struct sampled_devices {
-	struct table groups; /**< By source and device. */
-	struct table tasks;  /**< Those that have not ended. */
+	struct hash_map groups; /**< By source and device. */
+	struct hash_map tasks;	/**< Those that have not ended. */
 };
 
 struct model;

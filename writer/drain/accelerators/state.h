@@ -1,15 +1,15 @@
 /* The share that accelerators have of the drain's model. It starts as zeros. */
 #pragma once
 
-#include "common/accelerator.h"
+#include "protocol/accelerator.h"
 #include "writer/drain/catalog.h"
 
 /** One back end in one program image. */
 struct accelerator_user {
-	struct table devices; /**< By number, to a struct device. */
-	struct table streams; /**< By device and stream, to a struct spool_stream. */
+	struct hash_map devices; /**< By number, to a struct device. */
+	struct hash_map streams; /**< By device and stream, to a struct spool_stream. */
 	/** By correlation. The older table is forgotten when the newer is full. */
-	struct table launches, older_launches;
+	struct hash_map launches, older_launches;
 	uint64_t buffering_since; /**< 0 unless activity may wait in the vendor's buffers. */
 	uint64_t awaited;	  /**< Launches whose activity has not come. */
 	bool reports_calls, has_flushed;

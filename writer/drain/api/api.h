@@ -1,12 +1,12 @@
 /* User regions, user metrics, pauses and kernel metrics. */
 #pragma once
 
-#include "common/clock.h"
+#include "base/clock.h"
+#include "protocol/observation.h"
 #include "writer/drain/model.h"
-#include "writer/drain/observation.h"
 
 /* user.c */
-void api_init(struct model *model, const struct settings *settings);
+void api_init(struct model *model, const struct shm_settings *settings);
 /** Also says what could not be shown. */
 void api_deinit(struct model *model);
 /** @param record As long as its header says, then a zero. @return false if it makes no sense. */

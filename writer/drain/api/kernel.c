@@ -1,5 +1,5 @@
 /* Kernel metrics, from the readings that threads take of themselves and the writer of them. */
-#include "common/kernel_files.h"
+#include "protocol/kernel_files.h"
 #include "writer/drain/api/api.h"
 #include "writer/drain/metrics.h"
 #include "writer/drain/tasks.h"

@@ -108,6 +108,6 @@ void pause_control(struct thread *thread, uint64_t time, enum control control)
 
 bool pause_hides_process(const struct model *model, int pid)
 {
-	const struct process *process = table_get_pointer(&model->processes, (uint64_t)pid, 0);
+	const struct process *process = hash_map_get_pointer(&model->processes, (uint64_t)pid, 0);
 	return process ? process->pause : model->api.first_pause;
 }

@@ -1,7 +1,7 @@
 /* The share that lo2s.h and the kernel metrics have of the drain's model. It starts as zeros. */
 #pragma once
 
-#include "common/kernel_metrics.h"
+#include "protocol/kernel_metrics.h"
 #include "writer/drain/catalog.h"
 
 /** A process inherits it, and keeps it across exec. */

@@ -10,7 +10,7 @@
 #define MAX_METRIC_NAMES 1024
 #define MAX_DEPTH 256
 
-void api_init(struct model *model, const struct settings *settings)
+void api_init(struct model *model, const struct shm_settings *settings)
 {
 	model->api.kernel = settings->kernel;
 	model->api.has_paused = settings->starts_paused;

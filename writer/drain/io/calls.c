@@ -90,7 +90,7 @@ static struct site find_caller(struct thread *thread, const struct io_record *re
 	if (is_tracer(site.module))
 		return (struct site){ 0 };
 	/* BPF's records never have a path. */
-	if (record->call_path == NO_PATH || !site.module)
+	if (record->call_path == NO_CALL_PATH || !site.module)
 		return site;
 	uint32_t gap = stack_truncated(thread->model, timeline_node(thread));
 	ret->node = catalog_node(&thread->model->catalog, gap, 0, site);

@@ -60,8 +60,8 @@ static void open_file_release(struct model *model, struct open_file *open)
 {
 	if (--open->references)
 		return;
-	if (table_get_pointer(&model->io.open_files, open->file, 0) == open)
-		table_remove(&model->io.open_files, open->file, 0);
+	if (hash_map_get_pointer(&model->io.open_files, open->file, 0) == open)
+		hash_map_remove(&model->io.open_files, open->file, 0);
 	free(open->path);
 	free(open);
 }
@@ -79,7 +79,7 @@ void descriptor_close(struct thread *thread, uint64_t time, int fd)
 		return;
 	if (descriptor_handle(thread, descriptor))
 		timeline_event(thread, SPOOL_IO_DESTROY, time, FIELDS(descriptor->handle));
-	table_remove(&thread->process->io.descriptors, (uint64_t)fd, 0);
+	hash_map_remove(&thread->process->io.descriptors, (uint64_t)fd, 0);
 	descriptor_destroy(thread->model, descriptor);
 }
 
@@ -90,7 +90,7 @@ static struct descriptor *install(struct thread *thread, uint64_t time, int fd,
 	descriptor_close(thread, time, fd);
 	struct descriptor *descriptor = xcalloc(1, sizeof(*descriptor));
 	*descriptor = (struct descriptor){ open, fd, .close_on_exec = close_on_exec };
-	table_put(&thread->process->io.descriptors, (uint64_t)fd, 0, (uintptr_t)descriptor);
+	hash_map_put(&thread->process->io.descriptors, (uint64_t)fd, 0, (uintptr_t)descriptor);
 	return descriptor;
 }
 
@@ -102,7 +102,7 @@ static struct open_file *open_file_create(struct model *model, char *path, int f
 	*open = (struct open_file){ path, catalog_file(&model->catalog, path),
 				    .flags = flags & ~O_CLOEXEC,
 				    .offset = *path == '/' ? offset : NO_OFFSET };
-	table_put(&model->io.open_files, open->file, 0, (uintptr_t)open);
+	hash_map_put(&model->io.open_files, open->file, 0, (uintptr_t)open);
 	return open;
 }
 
@@ -120,8 +120,8 @@ static struct open_file *shared_open_file(const struct thread *thread, uint32_t 
 					  const struct io_record *record)
 {
 	struct open_file *candidates[] = {
-		table_get_pointer(&thread->process->io.inherited, (uint64_t)record->fd, 0),
-		table_get_pointer(&thread->model->io.open_files, file, 0),
+		hash_map_get_pointer(&thread->process->io.inherited, (uint64_t)record->fd, 0),
+		hash_map_get_pointer(&thread->model->io.open_files, file, 0),
 	};
 	for (size_t i = 0; i < COUNT_OF(candidates); i++) {
 		struct open_file *open = candidates[i];
@@ -192,7 +192,7 @@ static void close_many(struct thread *thread, uint64_t time, int64_t first, int6
 		       bool at_exec)
 {
 	id_list fds = { 0 };
-	table_for_each (entry, &thread->process->io.descriptors) {
+	hash_map_for_each (entry, &thread->process->io.descriptors) {
 		const struct descriptor *descriptor = (void *)(uintptr_t)entry->value;
 		if (descriptor->fd >= first && descriptor->fd <= last &&
 		    (!at_exec || descriptor->close_on_exec))
@@ -210,7 +210,7 @@ void descriptors_close_range(struct thread *thread, const struct io_record *reco
 			   false);
 		return;
 	}
-	table_for_each (entry, &thread->process->io.descriptors) {
+	hash_map_for_each (entry, &thread->process->io.descriptors) {
 		struct descriptor *descriptor = (void *)(uintptr_t)entry->value;
 		if (descriptor->fd >= record->fd && descriptor->fd <= record->offset)
 			descriptor->close_on_exec = true;
@@ -219,10 +219,10 @@ void descriptors_close_range(struct thread *thread, const struct io_record *reco
 
 static void inherit(struct process *child, uint64_t fd, struct open_file *open)
 {
-	if (table_get(&child->io.inherited, fd, 0))
+	if (hash_map_get(&child->io.inherited, fd, 0))
 		return;
 	open->references++;
-	table_put(&child->io.inherited, fd, 0, (uintptr_t)open);
+	hash_map_put(&child->io.inherited, fd, 0, (uintptr_t)open);
 }
 
 void io_inherit(struct process *child, const struct process *parent)
@@ -231,16 +231,16 @@ void io_inherit(struct process *child, const struct process *parent)
 		return;
 	if (parent->io.working_folder && !child->io.working_folder)
 		child->io.working_folder = xstrdup(parent->io.working_folder);
-	table_for_each (entry, &parent->io.descriptors)
+	hash_map_for_each (entry, &parent->io.descriptors)
 		inherit(child, entry->key[0], ((struct descriptor *)(uintptr_t)entry->value)->open);
-	table_for_each (entry, &parent->io.inherited)
+	hash_map_for_each (entry, &parent->io.inherited)
 		inherit(child, entry->key[0], (void *)(uintptr_t)entry->value);
 }
 
 void io_exec(struct thread *thread, uint64_t time)
 {
 	close_many(thread, time, 0, INT_MAX, true);
-	table_free(&thread->process->io.submitted);
+	hash_map_free(&thread->process->io.submitted);
 }
 
 void io_forget_thread(struct thread *thread)
@@ -250,17 +250,17 @@ void io_forget_thread(struct thread *thread)
 
 void io_forget_process(struct model *model, struct process *process)
 {
-	table_for_each (entry, &process->io.descriptors)
+	hash_map_for_each (entry, &process->io.descriptors)
 		descriptor_destroy(model, (void *)(uintptr_t)entry->value);
-	table_free(&process->io.descriptors);
-	table_for_each (entry, &process->io.inherited)
+	hash_map_free(&process->io.descriptors);
+	hash_map_for_each (entry, &process->io.inherited)
 		open_file_release(model, (void *)(uintptr_t)entry->value);
-	table_free(&process->io.inherited);
-	table_free(&process->io.submitted);
+	hash_map_free(&process->io.inherited);
+	hash_map_free(&process->io.submitted);
 	free(process->io.working_folder);
 }
 
 void io_deinit(struct model *model)
 {
-	table_free(&model->io.open_files);
+	hash_map_free(&model->io.open_files);
 }

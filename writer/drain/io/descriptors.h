@@ -21,7 +21,7 @@ struct descriptor {
 
 static inline struct descriptor *descriptor_find(const struct process *process, int fd)
 {
-	return table_get_pointer(&process->io.descriptors, (uint64_t)fd, 0);
+	return hash_map_get_pointer(&process->io.descriptors, (uint64_t)fd, 0);
 }
 
 /** For a descriptor whose creation was not seen. Keeps the handle if it is known already. */

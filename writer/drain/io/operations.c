@@ -120,19 +120,19 @@ void operation_submit(struct thread *thread, const struct io_record *record)
 	uint32_t number = (uint32_t)++thread->model->io.submissions;
 	uint32_t handle = write_begin(thread, record, &operation, IO_MODE_ASYNCHRONOUS,
 				      submission_id(number));
-	struct table *submitted = &thread->process->io.submitted;
+	struct hash_map *submitted = &thread->process->io.submitted;
 	if (submitted->count >= MAX_SUBMITTED)
-		table_free(submitted);
+		hash_map_free(submitted);
 	if (handle)
-		table_put(submitted, record->frame, 0, (uint64_t)handle << 32 | number);
+		hash_map_put(submitted, record->frame, 0, (uint64_t)handle << 32 | number);
 }
 
 void operation_finish(struct thread *thread, const struct io_record *record)
 {
-	uint64_t entry = table_get(&thread->process->io.submitted, record->frame, 0);
+	uint64_t entry = hash_map_get(&thread->process->io.submitted, record->frame, 0);
 	if (!entry)
 		return;
-	table_remove(&thread->process->io.submitted, record->frame, 0);
+	hash_map_remove(&thread->process->io.submitted, record->frame, 0);
 	uint64_t error = (uint64_t)io_error(record), time = record->header.time;
 	if (error == ECANCELED)
 		timeline_event(thread, SPOOL_IO_CANCEL, time,

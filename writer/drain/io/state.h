@@ -1,8 +1,8 @@
 /* I/O's share of the drain's model. All zeros is the state before any record. */
 #pragma once
 
-#include "common/records.h"
-#include "common/table.h"
+#include "base/hash_map.h"
+#include "protocol/records.h"
 
 struct io_thread {
 	char *named_path;    /**< Of its last call that had one. */
@@ -10,15 +10,15 @@ struct io_thread {
 };
 
 struct io_process {
-	struct table descriptors; /**< By number. */
-	struct table inherited;	  /**< What the parent had open at the fork, by number. */
-	struct table submitted;	  /**< Asynchronous operations, by their control blocks. */
-	char *working_folder;	  /**< For where it is too long for getcwd. May be NULL. */
+	struct hash_map descriptors; /**< By number. */
+	struct hash_map inherited;   /**< What the parent had open at the fork, by number. */
+	struct hash_map submitted;   /**< Asynchronous operations, by their control blocks. */
+	char *working_folder;	     /**< For where it is too long for getcwd. May be NULL. */
 };
 
 struct io_model {
 	uint32_t regions[IO_CALL_COUNT];
 	uint32_t handle_count;
 	uint64_t submissions;
-	struct table open_files; /**< The newest of each file, by its id. */
+	struct hash_map open_files; /**< The newest of each file, by its id. */
 };

@@ -35,9 +35,9 @@ void tasks_forget(struct team *team)
 	/* libgomp drops cancelled tasks without a word. */
 	if (!team->tasks.count)
 		return;
-	table_for_each (entry, &team->tasks)
+	hash_map_for_each (entry, &team->tasks)
 		task_destroy((void *)(uintptr_t)entry->value);
-	table_free(&team->tasks);
+	hash_map_free(&team->tasks);
 }
 
 void task_create(struct thread *thread, const struct omp_record *record)
@@ -52,8 +52,8 @@ void task_create(struct thread *thread, const struct omp_record *record)
 	uint32_t generation = thread->openmp.tasks_created++ % UINT32_MAX + 1;
 	*task = (struct task){ team_creator(thread, member), generation,
 			       .place = place_of_code(thread, record->code, time) };
-	task_destroy(table_get_pointer(&member->team->tasks, record->id, 0));
-	table_put(&member->team->tasks, record->id, 0, (uintptr_t)task);
+	task_destroy(hash_map_get_pointer(&member->team->tasks, record->id, 0));
+	hash_map_put(&member->team->tasks, record->id, 0, (uintptr_t)task);
 	timeline_event(thread, SPOOL_TASK_CREATE, time, FIELDS(task->creator, task->generation));
 }
 
@@ -125,7 +125,7 @@ void task_switch(struct thread *thread, const struct omp_record *record)
 		return;
 	uint64_t time = record->header.time;
 	uint32_t own_creator = team_creator(thread, member);
-	struct table *tasks = &member->team->tasks;
+	struct hash_map *tasks = &member->team->tasks;
 	const struct scope *running = construct_find(thread, OMP_TASK);
 	if (running && running < member)
 		running = NULL;
@@ -133,19 +133,19 @@ void task_switch(struct thread *thread, const struct omp_record *record)
 		return;
 	struct task_origin origin = origin_of(thread, running, record->id);
 	if (running) {
-		struct task *task = table_get_pointer(tasks, running->task, 0);
+		struct task *task = hash_map_get_pointer(tasks, running->task, 0);
 		if (task && running->task != record->code)
 			suspend(thread, running, task);
 		timeline_close(thread, running, time);
 	}
-	struct task *finished = record->code ? table_get_pointer(tasks, record->code, 0) : NULL;
+	struct task *finished = record->code ? hash_map_get_pointer(tasks, record->code, 0) : NULL;
 	if (finished) {
 		timeline_event(thread, SPOOL_TASK_COMPLETE, time,
 			       FIELDS(finished->creator, finished->generation));
-		table_remove(tasks, record->code, 0);
+		hash_map_remove(tasks, record->code, 0);
 		task_destroy(finished);
 	}
-	const struct task *next = table_get_pointer(tasks, record->id, 0);
+	const struct task *next = hash_map_get_pointer(tasks, record->id, 0);
 	if (next) {
 		timeline_event(thread, SPOOL_TASK_SWITCH, time,
 			       FIELDS(next->creator, next->generation));

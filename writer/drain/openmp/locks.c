@@ -26,14 +26,14 @@ static struct held_lock *find_held(const struct thread *thread, uint64_t address
 /** The table's value is the lock's id, then how often it has been acquired. */
 static struct held_lock next_acquisition(struct thread *thread, uint64_t address)
 {
-	struct table *locks = &thread->process->openmp.locks;
-	uint64_t state = table_get(locks, address, 0);
+	struct hash_map *locks = &thread->process->openmp.locks;
+	uint64_t state = hash_map_get(locks, address, 0);
 	if (!state && locks->count >= MAX_LOCKS)
-		table_free(locks);
+		hash_map_free(locks);
 	struct held_lock lock = { address, (uint32_t)(state >> 32), (uint32_t)state + 1, 1 };
 	if (!state)
 		lock.id = ++thread->model->openmp.lock_count;
-	table_put(locks, address, 0, (uint64_t)lock.id << 32 | lock.order);
+	hash_map_put(locks, address, 0, (uint64_t)lock.id << 32 | lock.order);
 	return lock;
 }
 
@@ -67,7 +67,7 @@ void lock_released(struct thread *thread, const struct omp_record *record)
 {
 	uint64_t time = record->header.time, address = lock_address(thread, record);
 	struct held_lock *held = find_held(thread, address);
-	uint64_t state = held ? 0 : table_get(&thread->process->openmp.locks, address, 0);
+	uint64_t state = held ? 0 : hash_map_get(&thread->process->openmp.locks, address, 0);
 	if (held && !--held->depth) {
 		timeline_event(thread, SPOOL_LOCK_RELEASE, time, FIELDS(held->id, held->order));
 		*held = thread->openmp.held_locks.items[--thread->openmp.held_locks.count];

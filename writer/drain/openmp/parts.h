@@ -11,13 +11,13 @@ struct team {
 	struct place place;
 	uint32_t base_node;   /**< The end of the fork's path. */
 	struct anchor anchor; /**< On the stack of the thread that forks. */
-	struct table series_by_size;
+	struct hash_map series_by_size;
 	struct series *series; /**< NULL until a member has told the size. */
 	uint32_t arrived;
 	uint32_t defined;	  /**< How many had arrived when the members were spooled. */
 	bool shares_dynamic_loop; /**< See struct fork_record. */
 	bool is_hidden;		  /**< It is the runtime's own, and stays out of the trace. */
-	struct table tasks;	  /**< By id. */
+	struct hash_map tasks;	  /**< By id. */
 };
 
 /* constructs.c */

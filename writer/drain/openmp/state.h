@@ -1,7 +1,7 @@
 /* OpenMP's share of the drain's model. All zeros is the state before any record. */
 #pragma once
 
-#include "common/omp_records.h"
+#include "protocol/omp_records.h"
 #include "writer/drain/anchor.h"
 #include "writer/drain/catalog.h"
 
@@ -31,7 +31,7 @@ struct openmp_thread {
 };
 
 struct openmp_process {
-	struct table teams, locks;
+	struct hash_map teams, locks;
 };
 
 struct openmp_model {

@@ -23,12 +23,12 @@ struct series {
 
 static struct team *reuse_team(struct thread *thread)
 {
-	struct table *teams = &thread->process->openmp.teams;
+	struct hash_map *teams = &thread->process->openmp.teams;
 	uint64_t depth = BY_FORKER(thread->scopes.count);
-	struct team *team = table_get_pointer(teams, (uint64_t)thread->tid, depth);
+	struct team *team = hash_map_get_pointer(teams, (uint64_t)thread->tid, depth);
 	if (unlikely(!team)) {
 		team = xcalloc(1, sizeof(*team));
-		table_put(teams, (uint64_t)thread->tid, depth, (uintptr_t)team);
+		hash_map_put(teams, (uint64_t)thread->tid, depth, (uintptr_t)team);
 	}
 	team->series = NULL;
 	team->arrived = team->defined = 0;
@@ -52,11 +52,11 @@ void team_fork(struct thread *thread, const struct fork_record *record)
 	static const struct path_rules rules = { is_openmp_runtime, MAX_FRAMES };
 	struct place place = place_of_code(thread, record->omp.code, time);
 	struct caller caller = call_path_resolve(thread, record->path, &rules, time);
-	struct table *teams = &thread->process->openmp.teams;
+	struct hash_map *teams = &thread->process->openmp.teams;
 	struct team *team = reuse_team(thread);
-	if (team->id != id && table_get_pointer(teams, team->id, BY_ID) == team)
-		table_remove(teams, team->id, BY_ID);
-	table_put(teams, id, BY_ID, (uintptr_t)team);
+	if (team->id != id && hash_map_get_pointer(teams, team->id, BY_ID) == team)
+		hash_map_remove(teams, team->id, BY_ID);
+	hash_map_put(teams, id, BY_ID, (uintptr_t)team);
 	team->id = id;
 	team->shares_dynamic_loop = record->is_dynamic_loop;
 	team->place = place;
@@ -77,13 +77,13 @@ void team_fork(struct thread *thread, const struct fork_record *record)
 
 static struct series *next_instance(struct model *model, struct team *team, uint32_t size)
 {
-	struct series *series = table_get_pointer(&team->series_by_size, size, 0);
+	struct series *series = hash_map_get_pointer(&team->series_by_size, size, 0);
 	if (unlikely(!series)) {
 		series = xcalloc(1, sizeof(*series));
 		series->id = ++model->openmp.series_count;
 		series->size = size;
 		series->members = xcalloc(size, sizeof(*series->members));
-		table_put(&team->series_by_size, size, 0, (uintptr_t)series);
+		hash_map_put(&team->series_by_size, size, 0, (uintptr_t)series);
 	}
 	series->instance++;
 	return series;
@@ -136,7 +136,7 @@ void team_begin(struct thread *thread, const struct omp_record *record)
 	uint64_t time = record->header.time;
 	struct team *team = NULL;
 	if (rank) {
-		team = table_get_pointer(&thread->process->openmp.teams, record->id, BY_ID);
+		team = hash_map_get_pointer(&thread->process->openmp.teams, record->id, BY_ID);
 		/* A worker is in nothing else, unless the join of its last region was lost. */
 		timeline_close_from(thread, 0, time);
 		thread->openmp.is_hidden_helper = team && team->is_hidden;
@@ -195,7 +195,7 @@ uint32_t team_creator(const struct thread *thread, const struct scope *member)
 
 void openmp_define_teams(struct model *model, const struct process *process)
 {
-	table_for_each (entry, &process->openmp.teams) {
+	hash_map_for_each (entry, &process->openmp.teams) {
 		if (entry->key[1] != BY_ID)
 			define_members(model, (void *)(uintptr_t)entry->value);
 	}
@@ -203,24 +203,24 @@ void openmp_define_teams(struct model *model, const struct process *process)
 
 static void team_destroy(struct team *team)
 {
-	table_for_each (entry, &team->series_by_size) {
+	hash_map_for_each (entry, &team->series_by_size) {
 		struct series *series = (void *)(uintptr_t)entry->value;
 		free(series->members);
 		free(series);
 	}
-	table_free(&team->series_by_size);
+	hash_map_free(&team->series_by_size);
 	tasks_forget(team);
-	table_free(&team->tasks);
+	hash_map_free(&team->tasks);
 	free(team);
 }
 
 void openmp_forget_process(struct model *model, struct process *process)
 {
 	openmp_define_teams(model, process);
-	table_for_each (entry, &process->openmp.teams) {
+	hash_map_for_each (entry, &process->openmp.teams) {
 		if (entry->key[1] != BY_ID)
 			team_destroy((void *)(uintptr_t)entry->value);
 	}
-	table_free(&process->openmp.teams);
-	table_free(&process->openmp.locks);
+	hash_map_free(&process->openmp.teams);
+	hash_map_free(&process->openmp.locks);
 }

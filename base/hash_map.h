@@ -1,0 +1,55 @@
+/* A hash table from a pair of words to a word that is not 0. All zeros is the empty table. */
+#pragma once
+
+#include "base/util.h"
+
+struct hash_map_entry {
+	uint64_t key[2];
+	uint64_t value; /**< 0 marks a free entry. */
+};
+
+struct hash_map {
+	struct hash_map_entry *entries;
+	size_t count, capacity;
+};
+
+static inline size_t hash_map_home(const struct hash_map *map, uint64_t a, uint64_t b)
+{
+	uint64_t hash = (a ^ (a >> 29)) * 0x9e3779b97f4a7c15 + b;
+	hash = (hash ^ (hash >> 31)) * 0xbf58476d1ce4e5b9;
+	return (hash >> 28) & (map->capacity - 1);
+}
+
+/** The entry for a key, or the free one where it would go. The table must have a capacity. */
+static inline struct hash_map_entry *hash_map_probe(const struct hash_map *map, uint64_t a,
+						    uint64_t b)
+{
+	for (size_t i = hash_map_home(map, a, b);; i = (i + 1) & (map->capacity - 1)) {
+		struct hash_map_entry *entry = &map->entries[i];
+		if (!entry->value || (entry->key[0] == a && entry->key[1] == b))
+			return entry;
+	}
+}
+
+/** @return The value, or 0 without one. */
+static inline uint64_t hash_map_get(const struct hash_map *map, uint64_t a, uint64_t b)
+{
+	return map->capacity ? hash_map_probe(map, a, b)->value : 0;
+}
+
+static inline void *hash_map_get_pointer(const struct hash_map *map, uint64_t a, uint64_t b)
+{
+	return (void *)(uintptr_t)hash_map_get(map, a, b);
+}
+
+/** Adds or replaces. */
+void hash_map_put(struct hash_map *map, uint64_t a, uint64_t b, uint64_t value);
+void hash_map_remove(struct hash_map *map, uint64_t a, uint64_t b);
+/** Leaves an empty table that can be used again. */
+void hash_map_free(struct hash_map *map);
+
+/** The table must not change during the loop. */
+#define hash_map_for_each(entry, map)                                                              \
+	for (struct hash_map_entry * (entry) = (map)->entries;                                     \
+	     (entry) && (entry) < (map)->entries + (map)->capacity; (entry)++)                     \
+		if ((entry)->value)

@@ -1,0 +1,20 @@
+/* Small questions about strings. */
+#pragma once
+
+#include <string.h>
+
+#include "base/util.h"
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/** FNV-1a. Its values are stored, in merged traces and in the names of links. */
+static inline uint64_t hash_text(const char *text)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+	return hash;
+}

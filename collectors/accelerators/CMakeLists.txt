@@ -1,0 +1,5 @@
+add_library(lo2s_backends STATIC amd.c nvidia.c openmp.c table.c)
+target_link_libraries(lo2s_backends PUBLIC lo2s_base)
+if(CUPTI_USABLE)
+  use_cupti(lo2s_backends)
+endif()

@@ -1,0 +1,23 @@
+/* Loads the BPF program, and reads its messages. */
+#pragma once
+
+#include "collectors/bpf_io/messages.h"
+
+#include "base/util.h"
+
+struct probe;
+typedef bool probe_reader(void *context, const struct message *message);
+
+/** Why it cannot be loaded, with the remedy, as far as that is quick to tell; otherwise NULL. */
+const char *probe_obstacle(void);
+/** @param read Returns false to leave the further messages for later. @return NULL on failure. */
+struct probe *probe_load(probe_reader *read, void *context);
+void probe_unload(struct probe *probe);
+
+/** Wakes its waiters when the messages pile up. */
+int probe_fd(const struct probe *probe);
+void probe_read(struct probe *probe);
+uint64_t probe_dropped(const struct probe *probe);
+
+/** Its future children follow by themselves. */
+void probe_add_process(struct probe *probe, int pid, bool recorded);

@@ -1,0 +1,255 @@
+#include "collectors/counters/group.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "collectors/events/claim.h"
+#include "collectors/perf/plan.h"
+#include "protocol/metric.h"
+
+#define WORD sizeof(uint64_t)
+
+void counter_group_deinit(struct counter_group *group)
+{
+	array_for_each (counter, &group->counters)
+		event_deinit(&counter->event);
+	array_free(&group->counters);
+}
+
+size_t counter_group_kinds(const struct counter_group *group)
+{
+	size_t kinds = 1;
+	array_for_each (counter, &group->counters)
+		kinds = max_u64(kinds, counter->event.encodings.count);
+	return kinds;
+}
+
+/**
+ * Before Linux 6.2, a hardware event that joins a software leader moves the group, which waits for
+ * an RCU grace period. Any member can set the pace, so a hardware event leads.
+ */
+static size_t choose_leader(const struct counter_group *group)
+{
+	const struct counter *all = group->counters.items;
+	for (size_t i = 0; i < group->counters.count; i++)
+		if (all[i].is_slots)
+			return i;
+	for (size_t i = 0; i < group->counters.count; i++)
+		if (event_takes_counter(&all[i].event))
+			return i;
+	return 0;
+}
+
+/** The kernel's order is that of opening: the leader, then the others as they are listed. */
+static size_t counter_at(const struct open_group *open, size_t position)
+{
+	if (!position)
+		return open->leader;
+	return position <= open->leader ? position - 1 : position;
+}
+
+static struct perf_event_attr attributes(const struct counter_group *group,
+					 const struct counter *counter, size_t kind)
+{
+	struct perf_event_attr attr = {
+		.size = PERF_ATTR_SIZE_VER5,
+		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+			       PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.exclude_kernel = counter->user_only,
+		.exclude_hv = counter->user_only,
+		.use_clockid = group->period != 0,
+		.clockid = group->clock,
+	};
+	event_apply(&counter->event, min_u64(kind, counter->event.encodings.count - 1), &attr);
+	if (group->period && counter == group->counters.items) {
+		attr.sample_period = group->period;
+		attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_READ;
+		attr.task = attr.watermark = 1;
+		attr.wakeup_watermark = 1;
+	}
+	return attr;
+}
+
+static bool kind_has_cpu(const struct counter_group *group, size_t kind, int cpu)
+{
+	array_for_each (counter, &group->counters) {
+		const struct event *event = &counter->event;
+		const id_list *cpus =
+			&event->encodings.items[min_u64(kind, event->encodings.count - 1)].cpus;
+		bool has_cpu = !cpus->count;
+		array_for_each (other, cpus)
+			has_cpu |= *other == cpu;
+		if (!has_cpu)
+			return false;
+	}
+	return true;
+}
+
+/** Appends that kind's descriptors. @return 0 or an errno. */
+static int open_kind(struct open_group *open, size_t kind, int tid, int cpu, enum group_start start,
+		     unsigned long flags)
+{
+	const struct counter_group *group = open->group;
+	size_t first = open->fds.count;
+	for (size_t i = 0; i < group->counters.count; i++)
+		array_append(&open->fds, -1);
+	int *fds = open->fds.items + first;
+	for (size_t position = 0; position < group->counters.count; position++) {
+		size_t index = counter_at(open, position);
+		struct perf_event_attr attr =
+			attributes(group, &group->counters.items[index], kind);
+		/* Until all have joined, so that they start together. */
+		attr.disabled = index == open->leader;
+		attr.enable_on_exec = attr.disabled && start == START_AT_EXEC;
+		int fd = (int)sys(perf_event_open, &attr, tid, cpu, fds[open->leader],
+				  PERF_FLAG_FD_CLOEXEC | flags);
+		if (fd < 0)
+			return -fd;
+		fds[index] = fd;
+	}
+	return 0;
+}
+
+static int open_kinds(struct open_group *open, const struct counter_group *group, int tid, int cpu,
+		      enum group_start start, unsigned long flags)
+{
+	size_t count = group->counters.count;
+	*open = (struct open_group){ .group = group, .leader = choose_leader(group) };
+	for (size_t kind = 0; kind < counter_group_kinds(group); kind++) {
+		if (cpu >= 0 && !kind_has_cpu(group, kind, cpu))
+			continue;
+		int error = open_kind(open, kind, tid, cpu, start, flags);
+		if (error) {
+			open_group_deinit(open);
+			return error;
+		}
+	}
+	if (!open->fds.count)
+		return ENXIO;
+	open->scaling.count = count;
+	open->scaling.counters = xcalloc(count, sizeof(struct scaled_count));
+	if (start == START_NOW)
+		open_group_start(open);
+	return 0;
+}
+
+int open_group_init(struct open_group *open, const struct counter_group *group, int tid, int cpu,
+		    enum group_start start)
+{
+	return open_kinds(open, group, tid, cpu, start, 0);
+}
+
+int open_group_init_on_cpu(struct open_group *open, const struct counter_group *group, int cpu,
+			   int cgroup_fd)
+{
+	return open_kinds(open, group, cgroup_fd, cpu, START_LATER,
+			  cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+}
+
+void open_group_deinit(struct open_group *open)
+{
+	perf_buffer_unmap(&open->buffer);
+	while (open->fds.count)
+		cleanup_close(&open->fds.items[--open->fds.count]);
+	array_free(&open->fds);
+	free(open->scaling.counters);
+	open->scaling = (struct scaling){ 0 };
+}
+
+void open_group_start(const struct open_group *open)
+{
+	for (size_t i = open->leader; i < open->fds.count; i += open->scaling.count)
+		ioctl(open->fds.items[i], PERF_EVENT_IOC_ENABLE, 0);
+}
+
+bool open_group_poll(struct open_group *open, bool is_last)
+{
+	size_t count = open->scaling.count;
+	struct raw_counts sum = { 0 };
+	for (size_t i = open->leader; i < open->fds.count; i += count) {
+		struct {
+			uint64_t count;
+			struct raw_counts raw;
+		} kind;
+		if (read(open->fds.items[i], &kind, sizeof(kind)) <= 0 || kind.count != count)
+			return false;
+		/* All kinds are enabled all the time, and each runs on its own cores. */
+		sum.enabled = max_u64(sum.enabled, kind.raw.enabled);
+		sum.running += kind.raw.running;
+		for (size_t j = 0; j < count; j++)
+			sum.counts[counter_at(open, j)] += kind.raw.counts[j];
+	}
+	open->never_ran = sum.enabled && !sum.running;
+	return scaling_update(&open->scaling, &sum, is_last);
+}
+
+static uint64_t word_at(const struct perf_buffer *buffer, uint64_t record, size_t index)
+{
+	size_t page = (size_t)getpagesize();
+	const uint64_t *data = (const uint64_t *)buffer->header + page / WORD;
+	return data[(record / WORD + index) & (buffer->pages * page / WORD - 1)];
+}
+
+/** The words of a sample. */
+enum {
+	AT_HEADER,
+	AT_TIME,
+	AT_COUNT,
+	AT_ENABLED,
+	AT_RUNNING,
+	AT_VALUES,
+	AT_LOST = 2, /**< In a record of losses. */
+};
+
+static bool take_sample(struct open_group *open, uint64_t record)
+{
+	const struct perf_buffer *buffer = &open->buffer;
+	if (word_at(buffer, record, AT_COUNT) != open->scaling.count)
+		return false;
+	struct raw_counts raw = { .enabled = word_at(buffer, record, AT_ENABLED),
+				  .running = word_at(buffer, record, AT_RUNNING) };
+	for (size_t i = 0; i < open->scaling.count; i++)
+		raw.counts[counter_at(open, i)] = word_at(buffer, record, AT_VALUES + i);
+	return scaling_update(&open->scaling, &raw, false);
+}
+
+bool open_group_next(struct open_group *open, uint64_t limit, uint64_t *time_ret)
+{
+	struct perf_event_mmap_page *page = open->buffer.header;
+	bool taken = false;
+	while (page && !taken &&
+	       page->data_tail < __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE)) {
+		uint64_t record = page->data_tail;
+		union {
+			uint64_t word;
+			struct perf_event_header fields;
+		} header = { word_at(&open->buffer, record, AT_HEADER) };
+		if (header.fields.type == PERF_RECORD_SAMPLE) {
+			*time_ret = word_at(&open->buffer, record, AT_TIME);
+			if (*time_ret > limit)
+				break;
+			taken = take_sample(open, record);
+		} else if (header.fields.type == PERF_RECORD_LOST) {
+			open->lost += word_at(&open->buffer, record, AT_LOST);
+		} else if (header.fields.type == PERF_RECORD_THROTTLE) {
+			open->throttles++;
+		}
+		__atomic_store_n(&page->data_tail, record + max_u64(header.fields.size, WORD),
+				 __ATOMIC_RELEASE);
+	}
+	return taken;
+}
+
+void open_group_queue(const struct open_group *open, const struct observation *head,
+		      struct observations *queue)
+{
+	const struct counter_group *group = open->group;
+	const struct scaling *scaling = &open->scaling;
+	union metric_value values[MAX_COUNTERS + 2], *end = values;
+	for (size_t i = group->first_shown; i < scaling->count; i++)
+		end++->real = scaling->counters[i].estimate * group->counters.items[i].event.scale;
+	end++->count = scaling->enabled;
+	end++->count = scaling->running;
+	size_t size = (size_t)(end - values) * sizeof(*values);
+	memcpy(observations_add(queue, head, size)->data, values, size);
+}

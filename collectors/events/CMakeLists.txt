@@ -1,0 +1,7 @@
+add_library(lo2s_events STATIC claim.c event.c generic.c libpfm.c list.c presets.c sysfs.c)
+target_link_libraries(lo2s_events PUBLIC lo2s_base)
+foreach(folder LIBPFM_INCLUDE_DIR PAPI_INCLUDE_DIR)
+  if(${folder})
+    target_include_directories(lo2s_events SYSTEM PRIVATE ${${folder}})
+  endif()
+endforeach()

@@ -1,0 +1,49 @@
+/* From an event's name to what perf_event_open needs. Not for several threads at once. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/procfs.h"
+
+#define EVENT_SOURCES "/sys/bus/event_source/devices"
+
+/** The event as one PMU knows it. */
+struct event_encoding {
+	uint32_t type;
+	uint64_t config, config1, config2;
+	char *pmu;	   /**< Its name in sysfs; NULL where the kernel chooses. */
+	id_list cpus;	   /**< Where it counts, or is to be opened; empty for everywhere. */
+	bool per_cpu_only; /**< Belongs to a package or device, and cannot follow a thread. */
+};
+
+struct event {
+	char *name; /**< As the user wrote it, without blanks around it. */
+	/** One, or one for each kind of core or unit of the uncore. Their counts add up. */
+	ARRAY(struct event_encoding) encodings;
+	double scale; /**< From a count to the unit. */
+	char *unit;   /**< From sysfs, or NULL. */
+	/** Whether :u, :k or :h was given. If not, the caller chooses the levels. */
+	bool has_levels;
+	bool user, kernel, hypervisor;
+	unsigned precision; /**< The number of p's. */
+};
+
+/** @return false after printing an error, which suggests the nearest name. @p ret is then empty. */
+bool event_resolve(const char *name, struct event *ret);
+/**
+ * The same without printing, for the PMUs in the folder @p sources.
+ *
+ * @return NULL, or the error, which the caller frees.
+ */
+char *event_resolve_in(const char *sources, const char *name, struct event *ret);
+/** Accepts one that is all zeros. */
+void event_deinit(struct event *event);
+
+/** Sets the type, the configs, the precision and, if the name gave levels, what is excluded. */
+void event_apply(const struct event *event, size_t encoding, struct perf_event_attr *attr);
+
+static inline bool event_counts_time(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}

@@ -1,0 +1,73 @@
+#include "collectors/perf/budget.h"
+
+#include <linux/capability.h>
+#include <sys/resource.h>
+
+#include "base/procfs.h"
+
+#define UNLIMITED_PAGES ((size_t)1 << 30)
+#define SHORTEST_STACK (4 * KIB)
+
+/** Capabilities in a nested user namespace do not lift it. */
+static bool exempt_from_limit(void)
+{
+	bool nested = namespace_id("user") && namespace_id("user") != INITIAL_USER_NAMESPACE;
+	return (has_capability(CAP_IPC_LOCK) && !nested) ||
+	       read_number("/proc/sys/kernel/perf_event_paranoid", 2) < 0;
+}
+
+struct perf_allowance perf_allowance(size_t cpu_count)
+{
+	size_t page = (size_t)getpagesize();
+	struct rlimit limit = { 0 };
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	size_t per_cpu = (size_t)read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * KIB;
+	return (struct perf_allowance){
+		per_cpu / page * cpu_count,
+		exempt_from_limit() ? UNLIMITED_PAGES
+				    : min_u64(limit.rlim_cur / page, UNLIMITED_PAGES),
+	};
+}
+
+struct perf_budget perf_budget(const struct perf_plan *plan, size_t cpu_count,
+			       struct perf_allowance allowance)
+{
+	/* The buffers per CPU serve any number of threads, so their share is set aside first. */
+	size_t total = allowance.of_user + allowance.of_process, pages = plan->most_pages;
+	while (pages > plan->smallest_pages && cpu_count * (pages + 1) > total)
+		pages /= 2;
+	size_t for_cpus = min_u64(total, cpu_count * (pages + 1));
+	size_t useful = (cpu_count + 8) * (plan->most_pages + OWN_EXTRA_PAGES);
+	/* Another run may take the CPUs' memory first. Then each thread needs some of its own. */
+	bool uncertain = for_cpus > allowance.of_process;
+	return (struct perf_budget){ pages, min_u64(total - for_cpus, useful), uncertain ? 4 : 2,
+				     min_u64(pages, plan->least_pages), plan->most_pages };
+}
+
+size_t perf_budget_next_own(const struct perf_budget *budget)
+{
+	size_t pages = budget->most_own_pages;
+	while (pages >= budget->least_own_pages &&
+	       budget->own_share * (pages + OWN_EXTRA_PAGES) > budget->own_pages)
+		pages /= 2;
+	return pages >= budget->least_own_pages ? pages : 0;
+}
+
+size_t perf_ample_pages(const struct perf_plan *plan, size_t cpu_count)
+{
+	return (cpu_count + 2) * (plan->most_pages + OWN_EXTRA_PAGES);
+}
+
+struct perf_event_attr perf_sampler_for(const struct perf_plan *plan, size_t pages)
+{
+	struct perf_event_attr sampler = plan->events[EVENT_SAMPLER];
+	size_t room = pages * (size_t)getpagesize() / plan->samples_per_buffer;
+	if (pages < plan->least_pages)
+		sampler.sample_stack_user =
+			(uint32_t)min_u64(sampler.sample_stack_user, max_u64(room, SHORTEST_STACK));
+	/* A small buffer needs most of its room for the time that the writer takes to come. */
+	size_t capacity = pages * (size_t)getpagesize() / max_u64(sampler.sample_stack_user, 256);
+	sampler.wakeup_events =
+		(uint32_t)min_u64(sampler.wakeup_events, max_u64(capacity * 3 / 8, 1));
+	return sampler;
+}

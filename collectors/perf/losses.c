@@ -1,0 +1,96 @@
+#include "collectors/perf/losses.h"
+
+#include <sys/resource.h>
+
+static unsigned long long soft_limit(__rlimit_resource_t resource)
+{
+	struct rlimit limit = { 0 };
+	getrlimit(resource, &limit);
+	return limit.rlim_cur;
+}
+
+static char *explain(enum loss loss)
+{
+	switch (loss) {
+	case LOSS_OVERFLOW:
+		return xstrdup("perf records found their buffer full; lower --stack-bytes or -F, "
+			       "or raise --mmap-pages and ulimit -l");
+	case LOSS_BACKLOG:
+		return xstrdup("samples and switches came faster than the writer could take them; "
+			       "lower --stack-bytes or -F, or leave it a core");
+	case LOSS_MISSED:
+		return xstrdup("threads or processes ended before the writer could open their perf "
+			       "events, and have no samples; keep the writer running, and "
+			       "the library in LD_PRELOAD of a dynamically linked program");
+	case LOSS_MEMORY:
+		return xasprintf("threads have no samples or scheduling for lack of locked memory; "
+				 "raise ulimit -l (now %llu) or kernel.perf_event_mlock_kb, which "
+				 "all runs of a user share",
+				 soft_limit(RLIMIT_MEMLOCK) / KIB);
+	case LOSS_DESCRIPTORS:
+		return xasprintf("threads have no samples or scheduling as the writer ran out of "
+				 "descriptors; raise ulimit -Hn (now %llu)",
+				 soft_limit(RLIMIT_NOFILE));
+	default:
+		return xstrdup("threads have no samples or scheduling as perf may not watch them "
+			       "(set-user-ID, not dumpable, or another user's); record as root, "
+			       "with -u");
+	}
+}
+
+static void report_count(struct losses *told, struct observations *queue, enum loss loss,
+			 uint64_t count, uint64_t time)
+{
+	if (count <= told->counts[loss])
+		return;
+	struct observation seen = { time, .kind = OBSERVED_LOSS,
+				    .lost_count = count - told->counts[loss] };
+	AUTO_FREE char *sentence = explain(loss);
+	observations_add_text(queue, &seen, sentence, KIB);
+	told->counts[loss] = count;
+}
+
+void losses_report_reader(struct losses *told, const struct perf_reader *reader, uint64_t lost,
+			  uint64_t time)
+{
+	report_count(told, reader->queue, LOSS_OVERFLOW, max_u64(reader->lost_by_kernel, lost),
+		     time);
+	report_count(told, reader->queue, LOSS_BACKLOG, reader->lost_by_backlog, time);
+	if (reader->throttles && !told->throttling) {
+		told->throttling = true;
+		observations_add_text(reader->queue,
+				      &(struct observation){ time, .kind = OBSERVED_NOTE },
+				      "the kernel paused sampling at times to bound its cost, so "
+				      "samples are missing; sample less often",
+				      KIB);
+	}
+}
+
+static void report_short_stacks(struct losses *told, const struct sources *sources, uint64_t time)
+{
+	struct observations *queue = sources->reader.queue;
+	struct observation note = { time, .kind = OBSERVED_NOTE };
+	const struct perf_plan *plan = sources->plan;
+	if (sources->shortest_stack < plan->events[EVENT_SAMPLER].sample_stack_user &&
+	    !told->short_stacks) {
+		told->short_stacks = true;
+		size_t ample = perf_ample_pages(plan, (size_t)sysconf(_SC_NPROCESSORS_ONLN));
+		AUTO_FREE char *text = xasprintf(
+			"stack copies were shortened to %zu KiB to fit the locked memory; for "
+			"deeper call stacks, raise ulimit -l to %zu",
+			sources->shortest_stack / KIB, ample * (size_t)getpagesize() / KIB);
+		observations_add_text(queue, &note, text, KIB);
+	}
+}
+
+void losses_report(struct losses *told, const struct sources *sources, uint64_t time)
+{
+	const struct roster *roster = sources->roster;
+	struct observations *queue = sources->reader.queue;
+	losses_report_reader(told, &sources->reader, sources->lost_by_counters, time);
+	report_count(told, queue, LOSS_MISSED, roster->missed, time);
+	report_count(told, queue, LOSS_MEMORY, roster->without_memory, time);
+	report_count(told, queue, LOSS_DESCRIPTORS, roster->without_descriptors, time);
+	report_count(told, queue, LOSS_DENIED, roster->denied, time);
+	report_short_stacks(told, sources, time);
+}

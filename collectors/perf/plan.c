@@ -1,0 +1,348 @@
+#include "collectors/perf/plan.h"
+
+#include <sys/sysinfo.h>
+
+#include "base/arch.h"
+#include "base/log.h"
+#include "base/procfs.h"
+#include "collectors/events/claim.h"
+#include "collectors/perf/native_clock.h"
+
+#define DEFAULT_EVENT "cpu-clock"
+#define DEFAULT_COUNT UINT64_C(11010113)
+/* Just off 1 kHz, so that sampling does not fall into step with the kernel's tick. */
+#define DEFAULT_PERIOD_NS UINT64_C(1003001)
+#define SHORTEST_PERIOD_NS (10 * NS_PER_US)
+/* Linux 6.0, which is newer than some of the headers that this is built with. */
+#define FORMAT_LOST (1U << 4)
+/* At 1 kHz, as many milliseconds may pass before the writer gets a CPU. */
+#define SAMPLES_PER_BUFFER 16
+#define FEWEST_SAMPLES_PER_BUFFER 4
+#define SMALLEST_BUFFER (64 * KIB)
+/* A wake-up costs a busy thread as much as several samples. */
+#define BYTES_PER_WAKEUP (768 * KIB)
+
+int perf_open(const struct perf_event_attr *attr, int tid, int cpu)
+{
+	struct perf_event_attr copy = *attr;
+	return (int)sys(perf_event_open, &copy, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+char *perf_explain(int error, bool needs_kernel)
+{
+	long long paranoid = read_number("/proc/sys/kernel/perf_event_paranoid", 0);
+	int allowed = needs_kernel ? 1 : 2;
+	bool denied = error == EACCES || error == EPERM;
+	if (denied && paranoid > allowed)
+		return xasprintf(
+			"kernel.perf_event_paranoid is %lld; an administrator can allow it "
+			"with: sysctl kernel.perf_event_paranoid=%d",
+			paranoid, allowed);
+	if (denied || error == ENOSYS)
+		return xasprintf("perf_event_open is forbidden (%s), as by a container's seccomp "
+				 "profile; allow that call, in Docker with --cap-add PERFMON",
+				 strerror(error));
+	if (error == ENOENT || error == EOPNOTSUPP || error == ENODEV)
+		return xstrdup("this machine cannot count it, as is usual in a virtual machine; "
+			       "cpu-clock works everywhere");
+	return xasprintf("perf_event_open failed: %s", strerror(error));
+}
+
+/** @return 0 or an errno. */
+static int probe(const struct perf_event_attr *attr)
+{
+	struct perf_event_attr trial = *attr;
+	trial.disabled = 1;
+	AUTO_CLOSE int fd = perf_open(&trial, 0, -1);
+	return fd < 0 ? -fd : 0;
+}
+
+static struct perf_event_attr silent_event(const struct options *options)
+{
+	return (struct perf_event_attr){
+		.size = PERF_ATTR_SIZE_VER5,
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.use_clockid = options->clock_choice != CLOCK_FOR_PEBS,
+		.clockid = options->clock,
+		.task = 1,
+	};
+}
+
+static bool choose_period(struct perf_plan *plan, const struct options *options,
+			  struct perf_event_attr *attr)
+{
+	plan->period_is_time = event_counts_time(attr);
+	/* For another event than a clock, the kernel varies the period to reach a frequency. */
+	if (options->frequency)
+		plan->period = plan->period_is_time ? NS_PER_S / options->frequency : 0;
+	else if (options->count)
+		plan->period = options->count;
+	else
+		plan->period = event_counts_time(attr) ? DEFAULT_PERIOD_NS : DEFAULT_COUNT;
+	if (event_counts_time(attr) && plan->period < SHORTEST_PERIOD_NS) {
+		plan->period = SHORTEST_PERIOD_NS;
+		array_append(&plan->notes, xstrdup("the sampling period was raised to the kernel's "
+						   "shortest, 10 microseconds"));
+	}
+	attr->freq = options->frequency && !event_counts_time(attr);
+	attr->sample_period = attr->freq ? options->frequency : plan->period;
+	long long top_rate = read_number("/proc/sys/kernel/perf_event_max_sample_rate", LLONG_MAX);
+	if (options->frequency <= (uint64_t)top_rate)
+		return true;
+	log_error("--frequency is above kernel.perf_event_max_sample_rate; choose %lld or less",
+		  top_rate);
+	return false;
+}
+
+static void ask_for_stacks(const struct options *options, struct perf_event_attr *attr)
+{
+	if (!options->call_graph)
+		return;
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	if (options->frame_pointers)
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->exclude_callchain_user = 1;
+	attr->sample_regs_user = PERF_USER_REGISTERS;
+	attr->sample_stack_user = (uint32_t)options->stack_bytes;
+}
+
+enum {
+	ALREADY_REPORTED = -1
+};
+
+static size_t count_common(const id_list *cpus, const id_list *allowed)
+{
+	size_t count = 0;
+	array_for_each (cpu, cpus)
+		array_for_each (other, allowed)
+			count += *cpu == *other;
+	return count;
+}
+
+/** A thread has one sampler, and so can be sampled on only one kind of core. */
+static size_t choose_encoding(struct perf_plan *plan, const struct event *event, int program_pid)
+{
+	const struct event_encoding *all = event->encodings.items;
+	id_list allowed = { 0 };
+	list_allowed_cpus(program_pid, &allowed);
+	size_t best = 0;
+	for (size_t i = 1; i < event->encodings.count; i++)
+		if (count_common(&all[i].cpus, &allowed) > count_common(&all[best].cpus, &allowed))
+			best = i;
+	array_free(&allowed);
+	if (all[best].cpus.count && all[best].cpus.count < (size_t)get_nprocs())
+		array_append(&plan->notes,
+			     xasprintf("'%s' was sampled only on the cores of %s; -e " DEFAULT_EVENT
+				       " samples on all",
+				       event->name, all[best].pmu));
+	return best;
+}
+
+static bool wants_counters(const struct options *options)
+{
+	return options->standard_metrics || options->metric_leader ||
+	       options->metric_events.count || options->userspace_metric_events.count;
+}
+
+/** @return 0 or ALREADY_REPORTED. */
+static int resolve_sampler(struct perf_plan *plan, const struct options *options, const char *name,
+			   struct perf_event_attr *attr)
+{
+	struct event event;
+	if (!event_resolve(name, &event))
+		return ALREADY_REPORTED;
+	int error = 0;
+	if (event.encodings.items[0].per_cpu_only) {
+		log_error("cannot sample '%s': it belongs to a package or device, not to a thread; "
+			  "choose another from lo2s-run --list-events",
+			  name);
+		error = ALREADY_REPORTED;
+	} else {
+		event_apply(&event, choose_encoding(plan, &event, options->program_pid), attr);
+		/* Counts can be scaled up after taking turns on the PMU, but samples cannot. */
+		attr->pinned = event_takes_counter(&event) && wants_counters(options);
+	}
+	event_deinit(&event);
+	return error;
+}
+
+/** AMD's IBS serves cycles:p, and can exclude neither the kernel nor the hypervisor. */
+static bool has_ibs(void)
+{
+	return !access(EVENT_SOURCES "/ibs_op", F_OK);
+}
+
+/** Includes the hypervisor if the PMU cannot exclude it. @return 0 or an errno. */
+static int probe_sampler(struct perf_event_attr *attr)
+{
+	int error = probe(attr);
+	if (error != EINVAL && error != EOPNOTSUPP)
+		return error;
+	struct perf_event_attr with_hypervisor = *attr;
+	with_hypervisor.exclude_hv = 0;
+	error = probe(&with_hypervisor);
+	if (!error)
+		*attr = with_hypervisor;
+	return error;
+}
+
+static bool refuses_only_the_clock(struct perf_event_attr attr)
+{
+	if (!attr.use_clockid || perf_clock_suits_hardware(attr.clockid))
+		return false;
+	attr.clockid = CLOCK_MONOTONIC_RAW;
+	return probe_sampler(&attr) != EINVAL;
+}
+
+/** @return 0, an errno, or ALREADY_REPORTED. */
+static int try_sampling(struct perf_plan *plan, const struct options *options, const char *name,
+			bool *needs_kernel_ret)
+{
+	struct perf_event_attr attr = plan->events[EVENT_SAMPLER];
+	attr.exclude_kernel = options->kernel == CHOICE_OFF;
+	int error = resolve_sampler(plan, options, name, &attr);
+	if (error)
+		return error;
+	if (!choose_period(plan, options, &attr))
+		return ALREADY_REPORTED;
+	*needs_kernel_ret = options->kernel == CHOICE_ON || attr.exclude_user;
+	attr.sample_type |= PERF_SAMPLE_IP;
+	ask_for_stacks(options, &attr);
+	error = probe_sampler(&attr);
+	bool is_denied = error == EACCES || error == EPERM;
+	if (is_denied && !*needs_kernel_ret) {
+		attr.exclude_kernel = attr.exclude_callchain_kernel = 1;
+		error = probe_sampler(&attr);
+		if (!error)
+			log_verbose("time in the kernel is not sampled; see lo2s-run --check");
+	}
+	if (error == EINVAL && refuses_only_the_clock(attr)) {
+		log_error("cannot sample '%s': " PERF_CLOCK_REFUSAL, name);
+		return ALREADY_REPORTED;
+	}
+	if (error == EINVAL && is_denied && attr.precise_ip && has_ibs()) {
+		*needs_kernel_ret = true;
+		return EACCES;
+	}
+	if (!error) {
+		plan->events[EVENT_SAMPLER] = attr;
+		plan->event_name = name;
+		plan->sampling = true;
+	}
+	return error;
+}
+
+static bool plan_sampling(struct perf_plan *plan, const struct options *options)
+{
+	const char *name = options->event ? options->event : DEFAULT_EVENT;
+	bool needs_kernel = false;
+	int error = try_sampling(plan, options, name, &needs_kernel);
+	if (error == EINVAL) {
+		log_error(
+			"cannot sample '%s': its PMU refuses these terms or modifiers, or can only "
+			"count; try it with --metric-event",
+			name);
+	} else if (error > 0) {
+		AUTO_FREE char *cause = perf_explain(error, needs_kernel);
+		log_error("cannot sample '%s'%s: %s", name, needs_kernel ? " in the kernel" : "",
+			  cause);
+	}
+	return !error;
+}
+
+static void plan_buffers(struct perf_plan *plan, const struct options *options)
+{
+	struct perf_event_attr *sampler = &plan->events[EVENT_SAMPLER];
+	size_t page = (size_t)getpagesize();
+	/* A sample takes the whole --stack-bytes in the buffer, however short the stack is. */
+	size_t sample_size = align_up(sampler->sample_stack_user + 1, 256);
+	plan->samples_per_buffer =
+		options->mmap_pages ? FEWEST_SAMPLES_PER_BUFFER : SAMPLES_PER_BUFFER;
+	size_t least = 32 * KIB, most = 256 * KIB;
+	while (least < plan->samples_per_buffer * sample_size)
+		least *= 2;
+	while (most < 32 * sample_size)
+		most *= 2;
+	plan->least_pages = max_u64(least / page, 1);
+	plan->smallest_pages = min_u64(max_u64(SMALLEST_BUFFER / page, 1), plan->least_pages);
+	plan->most_pages = most / page;
+	if (options->mmap_pages) {
+		plan->most_pages = plan->least_pages;
+		while (plan->most_pages < options->mmap_pages)
+			plan->most_pages *= 2;
+		if (options->mmap_pages < plan->least_pages)
+			array_append(
+				&plan->notes,
+				xasprintf("--mmap-pages was raised to %zu, to hold stack copies",
+					  plan->most_pages));
+	}
+	/* The kernel also wakes the writer when a buffer is half full. */
+	sampler->wakeup_events = (uint32_t)max_u64(BYTES_PER_WAKEUP / sample_size, 1);
+	/* Counting samples for that rules out large PEBS, as a stack copy does anyway. */
+	if (!sampler->use_clockid && !sampler->sample_stack_user)
+		sampler->wakeup_events = 0;
+}
+
+static bool asked_for_perf(const struct options *options)
+{
+	return options->sampling == CHOICE_ON || options->scheduling == CHOICE_ON ||
+	       options->kernel == CHOICE_ON || options->event || options->count ||
+	       options->frequency || options->pid;
+}
+
+bool perf_plan_init(struct perf_plan *plan, const struct options *options)
+{
+	*plan = (struct perf_plan){ 0 };
+	struct perf_event_attr *doorbell = &plan->events[EVENT_FORKS];
+	*doorbell = silent_event(options);
+	doorbell->watermark = 1;
+	doorbell->wakeup_watermark = 1;
+
+	struct perf_event_attr *sampler = &plan->events[EVENT_SAMPLER];
+	*sampler = silent_event(options);
+	sampler->sample_type =
+		PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU;
+	sampler->sample_id_all = sampler->mmap = sampler->mmap2 = 1;
+	sampler->comm = sampler->comm_exec = 1;
+	sampler->context_switch = options->scheduling != CHOICE_OFF;
+	sampler->read_format = FORMAT_LOST;
+	int error = probe(sampler);
+	if (error == EINVAL) {
+		sampler->read_format = 0;
+		error = probe(sampler);
+	}
+	if (error) {
+		AUTO_FREE char *cause = perf_explain(error, false);
+		if (asked_for_perf(options)) {
+			log_error("cannot record samples or scheduling: %s", cause);
+			return false;
+		}
+		array_append(&plan->notes, xasprintf("no samples and no scheduling: %s", cause));
+		return true;
+	}
+	error = sampler->use_clockid ? 0 : native_clock_open();
+	if (error) {
+		log_error("-k pebs cannot read perf's own clock, which takes two locked pages: %s; "
+			  "use -k monotonic-raw",
+			  strerror(error));
+		return false;
+	}
+	plan->available = true;
+	if (options->sampling != CHOICE_OFF && !plan_sampling(plan, options))
+		return false;
+	plan->stack_bytes = sampler->sample_stack_user;
+	plan_buffers(plan, options);
+	return true;
+}
+
+void perf_plan_deinit(struct perf_plan *plan)
+{
+	array_for_each (note, &plan->notes)
+		free(*note);
+	array_free(&plan->notes);
+}

@@ -1,0 +1,110 @@
+#include "collectors/system/cpu_counters.h"
+
+#include "collectors/counters/losses.h"
+
+#define BUFFER_PAGES 32
+
+struct cpu_group {
+	int cpu;
+	uint32_t index; /**< In the plan. */
+	uint64_t next_poll;
+	struct open_group open;
+};
+
+struct cpu_counters {
+	struct system_setup setup;
+	struct observations *queue;
+	ARRAY(struct cpu_group) groups;
+	bool have_started;
+	struct counter_losses losses;
+};
+
+struct cpu_counters *cpu_counters_create(const struct system_setup *setup,
+					 struct observations *queue)
+{
+	struct cpu_counters *counters = xcalloc(1, sizeof(*counters));
+	*counters = (struct cpu_counters){ .setup = *setup, .queue = queue };
+	return counters;
+}
+
+void cpu_counters_destroy(struct cpu_counters *counters)
+{
+	if (!counters)
+		return;
+	array_for_each (group, &counters->groups)
+		open_group_deinit(&group->open);
+	array_free(&counters->groups);
+	free(counters);
+}
+
+static bool map_buffer(struct open_group *open)
+{
+	size_t pages = BUFFER_PAGES;
+	while (pages && !perf_buffer_map(&open->buffer, open->fds.items[0], pages, true))
+		pages /= 2;
+	return pages;
+}
+
+int cpu_counters_add(struct cpu_counters *counters, int cpu, int cgroup_fd)
+{
+	const struct counter_plan *plan = counters->setup.counters;
+	for (uint32_t i = 0; i < plan->groups.count; i++) {
+		struct cpu_group group = { .cpu = cpu, .index = i };
+		int error =
+			open_group_init_on_cpu(&group.open, &plan->groups.items[i], cpu, cgroup_fd);
+		if (error == ENXIO)
+			continue;
+		if (error)
+			return error;
+		bool is_ready = !plan->groups.items[i].period || map_buffer(&group.open);
+		array_append(&counters->groups, group);
+		if (!is_ready)
+			return ENOBUFS;
+	}
+	return 0;
+}
+
+static void queue_reading(struct cpu_counters *counters, const struct cpu_group *group,
+			  uint64_t time)
+{
+	struct observation head = { time, .kind = OBSERVED_COUNTERS, .cpu = group->cpu,
+				    .event_set = CPU_WIDE_EVENT_SET,
+				    .counter_group = group->index };
+	open_group_queue(&group->open, &head, counters->queue);
+}
+
+static void read_group(struct cpu_counters *counters, struct cpu_group *group, uint64_t now,
+		       bool is_last)
+{
+	struct open_group *open = &group->open;
+	uint64_t *losses = counters->losses.counts;
+	for (uint64_t time; open_group_next(open, now, &time);)
+		queue_reading(counters, group, time);
+	losses[COUNTERS_OVERFLOW] += open->lost;
+	losses[COUNTERS_THROTTLED] += open->throttles;
+	open->lost = open->throttles = 0;
+	if (!is_last && (open->buffer.header || now < group->next_poll))
+		return;
+	/* The caller comes once an interval, and a little early is better than one late. */
+	group->next_poll = now + open->group->poll_interval / 8 * 7;
+	if (open_group_poll(open, is_last))
+		queue_reading(counters, group, now);
+	losses[COUNTERS_NEVER_RAN] += is_last && open->never_ran;
+}
+
+void cpu_counters_serve(struct cpu_counters *counters, bool is_last)
+{
+	const struct system_setup *setup = &counters->setup;
+	uint64_t now = trace_time(setup->clock);
+	if (now < setup->window_start)
+		return;
+	array_for_each (group, &counters->groups) {
+		if (counters->have_started)
+			read_group(counters, group,
+				   min_u64(trace_time(setup->clock), setup->window_end), is_last);
+		else
+			open_group_start(&group->open);
+	}
+	counters->have_started = true;
+	counter_losses_report(&counters->losses, counters->queue, now);
+}

@@ -1,0 +1,22 @@
+/* From a trace's own clock to the wall clock, which is the merged trace's. */
+#pragma once
+
+#include "base/memory.h"
+
+struct knot {
+	uint64_t own, wall;
+};
+
+/** Straight lines between the knots; neither time falls from one to the next. */
+struct alignment {
+	ARRAY(struct knot) knots;
+};
+
+/**
+ * @param pairs The value of LO2S::CLOCK_PAIRS.
+ * @param steps Receives how often the wall clock was set during the run.
+ * @return false if the text is not a list of pairs.
+ */
+bool alignment_init(struct alignment *alignment, const char *pairs, size_t *steps);
+/** @param cursor Starts at 0, and serves a series of times that never fall. */
+uint64_t alignment_apply(const struct alignment *alignment, size_t *cursor, uint64_t time);

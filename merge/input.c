@@ -1,0 +1,127 @@
+/* Checks an input, and takes what its anchor says. */
+#include <ctype.h>
+
+#include "base/log.h"
+#include "base/strings.h"
+#include "merge/merge.h"
+#include "report/input/source.h"
+
+#define CREATOR "lo2s "
+
+static char **find_property(const struct input *input, const char *name)
+{
+	for (size_t i = 0; i < input->properties.count; i += 2) {
+		if (!strcmp(input->properties.items[i], name))
+			return &input->properties.items[i + 1];
+	}
+	return NULL;
+}
+
+const char *input_property(const struct input *input, const char *name)
+{
+	char **value = find_property(input, name);
+	return value ? *value : NULL;
+}
+
+static void add_property(struct input *input, const char *name, const char *value)
+{
+	array_append(&input->properties, xstrdup(name));
+	array_append(&input->properties, xstrdup(value));
+}
+
+void input_add_note(struct input *input, const char *note)
+{
+	char **notes = find_property(input, "LO2S::NOTES");
+	if (!notes) {
+		add_property(input, "LO2S::NOTES", note);
+		return;
+	}
+	AUTO_FREE char *earlier = *notes;
+	*notes = xasprintf("%s\n%s", earlier, note);
+}
+
+bool input_refuse(const struct input *input, const char *what)
+{
+	log_error("cannot merge '%s': it holds %s; name only traces as this version of lo2s "
+		  "writes them",
+		  input->name, what);
+	return false;
+}
+
+/** Never 0. */
+static uint64_t fingerprint(const char *host, const char *pairs)
+{
+	AUTO_FREE char *text = xasprintf("%s %s", host ? host : "", pairs);
+	return hash_text(text) >> 1 | 1;
+}
+
+static bool take_anchor(struct input *input, const struct trace *trace)
+{
+	if (strncmp(trace->creator, CREATOR, strlen(CREATOR)) != 0)
+		return input_refuse(input, "another tool's trace");
+	const char *pairs = trace_property(trace, "LO2S::CLOCK_PAIRS");
+	size_t steps;
+	if (!pairs || !alignment_init(&input->alignment, pairs, &steps))
+		return input_refuse(input, "no LO2S::CLOCK_PAIRS to align it by");
+	const char *rank = trace_property(trace, RANK_PROPERTY);
+	input->rank = rank && isdigit((unsigned char)*rank) ? strtoull(rank, NULL, 10) : UNRANKED;
+	input->description = xstrdup(trace->description);
+	array_cover(&input->anchor, strlen(trace->anchor));
+	memcpy(input->anchor.items, trace->anchor, input->anchor.count);
+	array_for_each (property, &trace->properties) {
+		if (strcmp(property->name, "LO2S::CLOCK_PAIRS") != 0)
+			add_property(input, property->name, property->value);
+	}
+	if (!trace_property(trace, "LO2S::MERGED"))
+		input->run = fingerprint(trace_property(trace, "LO2S::UNAME::NODENAME"), pairs);
+	if (steps) {
+		static const char note[] = "the wall clock was set during the run; times follow "
+					   "the clock as it was at the end";
+		log_warning("'%s': %s", input->name, note);
+		input_add_note(input, note);
+	}
+	return true;
+}
+
+static bool has_all_events(const struct trace *trace)
+{
+	array_for_each (location, &trace->locations) {
+		AUTO_FREE char *path = xasprintf("%s/%llu.evt", trace->source->stem,
+						 (unsigned long long)location->reference);
+		if (location->event_count && !source_file_is_whole(path))
+			return false;
+	}
+	return true;
+}
+
+bool input_inspect(struct input *input)
+{
+	struct trace *trace = trace_open(input->name);
+	bool usable = trace && take_anchor(input, trace) && has_all_events(trace);
+	trace_close(trace);
+	return usable;
+}
+
+OTF2_Reader *input_open(const struct input *input)
+{
+	OTF2_Reader *reader = OTF2_Reader_Open(input->anchor.items);
+	if (reader)
+		OTF2_Reader_SetSerialCollectiveCallbacks(reader);
+	else
+		log_error("cannot read '%s'; keep it where every merging process can reach it",
+			  input->anchor.items);
+	return reader;
+}
+
+void input_deinit(struct input *input)
+{
+	array_for_each (text, &input->properties)
+		free(*text);
+	array_free(&input->properties);
+	free(input->description);
+	array_free(&input->anchor);
+	array_free(&input->alignment.knots);
+	array_free(&input->locations);
+	for (size_t kind = 0; kind < KINDS; kind++)
+		array_free(&input->maps[kind]);
+}

@@ -1,0 +1,215 @@
+/* lo2s-merge: its command line, and the order of its steps. */
+#include <getopt.h>
+#include <inttypes.h>
+#include <signal.h>
+
+#include "base/log.h"
+#include "merge/crew.h"
+#include "merge/folder.h"
+#include "merge/merge.h"
+
+#define EXIT_USAGE 2
+
+static const char help[] =
+	"Usage: lo2s-merge -o OUT TRACE...\n"
+	"Joins traces of lo2s, such as those of a job's ranks, into one with a common clock.\n"
+	"Under mpirun or srun, the processes divide the traces among them.\n"
+	"\n"
+	"  -o, --output OUT  The folder to create for the merged trace.\n"
+	"  -q, --quiet       Print only errors and warnings.\n"
+	"  -h, --help        Print this text.\n"
+	"  -V, --version     Print the version.\n";
+
+/** What a launcher says. A batch script has SLURM_PROCID, but belongs to no step. */
+static struct crew launched_crew(void)
+{
+	static const char *const variables[][2] = {
+		{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
+		{ "PMI_RANK", "PMI_SIZE" },
+		{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
+	};
+	for (size_t i = 0; i < COUNT_OF(variables); i++) {
+		const char *member = getenv(variables[i][0]), *size = getenv(variables[i][1]);
+		if (member && size)
+			return (struct crew){ strtoul(member, NULL, 10), strtoul(size, NULL, 10) };
+	}
+	return (struct crew){ 0, 1 };
+}
+
+static bool all_succeeded(bool succeeded)
+{
+	return !crew_maximum(!succeeded);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct input *a = left, *b = right;
+	if (a->rank != b->rank)
+		return a->rank < b->rank ? -1 : 1;
+	return (a->position > b->position) - (a->position < b->position);
+}
+
+static bool plan(struct merge *merge)
+{
+	array_for_each (input, &merge->inputs) {
+		if (!input_inspect(input))
+			return false;
+	}
+	struct input *inputs = merge->inputs.items;
+	array_for_each (input, &merge->inputs) {
+		const char *host = input_property(input, "LO2S::UNAME::NODENAME");
+		const char *first = input_property(inputs, "LO2S::UNAME::NODENAME");
+		merge->has_several_hosts |= !host || !first || strcmp(host, first);
+	}
+	if (merge->inputs.count > 1)
+		qsort(inputs, merge->inputs.count, sizeof(*inputs), by_rank);
+	array_for_each (input, &merge->inputs) {
+		if (!unify(merge, input))
+			return false;
+	}
+	for (size_t i = 1; i < merge->inputs.count; i++) {
+		if (inputs[i].rank == UNRANKED || inputs[i].rank != inputs[i - 1].rank)
+			continue;
+		log_warning("'%s' and '%s' are both rank %" PRIu64 "; are they of different jobs?",
+			    inputs[i - 1].name, inputs[i].name, inputs[i].rank);
+		break;
+	}
+	return true;
+}
+
+#define HAND_OVER(array)                                                                           \
+	((array)->items =                                                                          \
+		 crew_hand_over(member, (array)->items, &(array)->count, sizeof(*(array)->items)))
+
+/* Only the leader reads definitions, so a file system sees each file opened by one node. */
+static void divide(struct merge *merge, struct crew crew)
+{
+	for (size_t i = 0; i < merge->inputs.count; i++) {
+		struct input *input = &merge->inputs.items[i];
+		size_t member = i % crew.size;
+		if (crew.member && crew.member != member)
+			continue;
+		HAND_OVER(&input->anchor);
+		HAND_OVER(&input->alignment.knots);
+		HAND_OVER(&input->locations);
+		for (size_t kind = 0; kind < KINDS; kind++)
+			HAND_OVER(&input->maps[kind]);
+		if (crew.member)
+			input->name = input->anchor.items;
+	}
+	merge->has_cut_paths = crew_maximum(merge->has_cut_paths);
+	for (size_t member = 1; merge->has_cut_paths && member < crew.size; member++) {
+		if (!crew.member || crew.member == member)
+			HAND_OVER(&merge->tree);
+	}
+}
+
+static bool write_archive(const struct merge *merge, struct crew crew, const char *output)
+{
+	AUTO_FREE char *staging = xasprintf("%s/" STAGING_NAME, output);
+	struct archive archive;
+	archive_open_together(&archive, staging, crew_maximum(largest_definition(merge)),
+			      crew_set_collectives);
+	bool usable = true;
+	for (size_t i = crew.member; i < merge->inputs.count && usable && !archive_failed(&archive);
+	     i += crew.size)
+		usable = copy_events(merge, &merge->inputs.items[i], &archive);
+	if (!crew.member && usable && !archive_failed(&archive)) {
+		write_properties(merge, archive.otf2);
+		write_definitions(merge, &archive);
+	}
+	/* Closing is collective, so either all do it or none. */
+	bool failed_here = archive_failed(&archive);
+	bool complete = all_succeeded(usable && !failed_here);
+	if (!complete)
+		archive_fail(&archive, OTF2_ERROR_INTERRUPTED_BY_CALLBACK);
+	bool closed = archive_close(&archive);
+	if (usable && (failed_here || (complete && !closed)))
+		log_error("cannot write '%s' (%s); choose a folder with room for all the traces",
+			  output, OTF2_Error_GetDescription(archive.error));
+	return all_succeeded(closed);
+}
+
+static bool run(struct merge *merge, struct crew crew, const char *output)
+{
+	AUTO_CLOSE int claim = crew.member ? -1 : folder_claim(output);
+	bool created = claim >= 0;
+	bool done = all_succeeded(crew.member || (created && plan(merge)));
+	if (done) {
+		divide(merge, crew);
+		done = write_archive(merge, crew, output) &&
+		       (crew.member || folder_publish(output));
+	}
+	if (created && !done)
+		folder_remove(output);
+	if (created && done)
+		log_info("merged %zu trace%s into '%s'", merge->inputs.count,
+			 merge->inputs.count == 1 ? "" : "s", output);
+	/* A launcher ends all processes as soon as one has failed. */
+	return all_succeeded(done);
+}
+
+static void merge_deinit(struct merge *merge)
+{
+	array_for_each (input, &merge->inputs)
+		input_deinit(input);
+	array_free(&merge->inputs);
+	for (size_t kind = 0; kind < KINDS; kind++) {
+		string_set_free(&merge->definitions[kind]);
+		array_free(&merge->uses[kind]);
+	}
+	hash_map_free(&merge->runs);
+	array_free(&merge->tree);
+	string_set_free(&merge->node_locations);
+}
+
+/** @return The output folder. Exits if there is nothing to merge. */
+static const char *parse_options(int count, char **arguments)
+{
+	static const struct option options[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "quiet", no_argument, NULL, 'q' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },
+		{ 0 },
+	};
+	const char *output = NULL;
+	for (int option; (option = getopt_long(count, arguments, ":o:qhV", options, NULL)) >= 0;) {
+		if (option == 'o') {
+			output = optarg;
+		} else if (option == 'q') {
+			log_set_level(LOG_QUIET);
+		} else if (option == 'h' || option == 'V') {
+			fputs(option == 'h' ? help : "lo2s-merge " LO2S_VERSION "\n", stdout);
+			exit(EXIT_SUCCESS);
+		} else {
+			log_error("'%s' %s; see lo2s-merge --help", arguments[optind - 1],
+				  option == ':' ? "needs a value" : "is not an option");
+			exit(EXIT_USAGE);
+		}
+	}
+	if (!output || optind == count) {
+		log_error("name a new folder and the traces: lo2s-merge -o OUT TRACE...");
+		exit(EXIT_USAGE);
+	}
+	return output;
+}
+
+int main(int count, char **arguments)
+{
+	const char *output = parse_options(count, arguments);
+	signal(SIGXFSZ, SIG_IGN);
+	struct crew launched = launched_crew(), crew = crew_start(arguments, launched.size > 1);
+	bool is_spare = crew.size == 1 && launched.member;
+	if (crew.size == 1 && launched.size > 1 && !is_spare)
+		log_warning("one process merges alone; build lo2s with this launcher's MPI to "
+			    "divide the work");
+	struct merge merge = { .start = UINT64_MAX };
+	for (int i = optind; i < count; i++)
+		array_append(&merge.inputs,
+			     (struct input){ .name = arguments[i], .position = (size_t)i });
+	bool done = is_spare || run(&merge, crew, output);
+	merge_deinit(&merge);
+	crew_stop();
+	return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}

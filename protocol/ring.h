@@ -1,0 +1,134 @@
+/*
+ * A ring of records with one producer, a thread of the program, and one consumer, the writer.
+ * Positions only rise. A record never wraps: padding fills the end of the memory instead.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "protocol/records.h"
+
+#define CACHE_LINE 64
+/** Kept free, so that a thread can always record that it waits. */
+#define RING_HEADROOM (4 * sizeof(struct record))
+#define RING_PREFETCH_DISTANCE (8 * CACHE_LINE)
+#define RING_MIN_SIZE (32 * KIB)
+_Static_assert(2 * RECORD_MAX_SIZE + RING_HEADROOM <= RING_MIN_SIZE,
+	       "a record and its padding fit");
+
+struct ring_control {
+	_Alignas(CACHE_LINE) _Atomic uint64_t head;
+	uint64_t limit; /**< Up to here the producer writes without a look at the tail. */
+	_Alignas(CACHE_LINE) _Atomic uint64_t tail;
+	_Atomic uint32_t producer_waits; /**< A futex. */
+};
+
+/** One side's view of a ring. */
+struct ring {
+	struct ring_control *control;
+	char *data;
+	uint64_t size; /**< A power of two. */
+};
+
+static inline void *ring_at(const struct ring *ring, uint64_t position)
+{
+	return ring->data + (position & (ring->size - 1));
+}
+
+static inline uint64_t ring_bytes_to_end(const struct ring *ring, uint64_t position)
+{
+	return ring->size - (position & (ring->size - 1));
+}
+
+static inline uint64_t ring_head(const struct ring *ring)
+{
+	return atomic_load_explicit(&ring->control->head, memory_order_relaxed);
+}
+
+static inline uint64_t ring_used(const struct ring *ring)
+{
+	return ring_head(ring) - atomic_load(&ring->control->tail);
+}
+
+/** The consumer's core has the lines ahead; a locked instruction would wait for each of them. */
+static inline void ring_prefetch(const struct ring *ring)
+{
+	const char *ahead = ring_at(ring, ring_head(ring) + RING_PREFETCH_DISTANCE);
+#ifdef __x86_64__
+	/* The builtin makes this a read unless told of the processor; older ones skip it. */
+	__asm__("prefetchw %0" ::"m"(*ahead));
+#else
+	__builtin_prefetch(ahead, 1);
+#endif
+}
+
+/** @return Where to write, or NULL if it takes ring_reserve() to tell. */
+static inline void *ring_reserve_quickly(const struct ring *ring, size_t size)
+{
+	uint64_t head = ring_head(ring);
+	return likely(head + size <= ring->control->limit) ? ring_at(ring, head) : NULL;
+}
+
+/** @param size At most what was reserved. */
+static inline void ring_commit(const struct ring *ring, size_t size)
+{
+	atomic_store_explicit(&ring->control->head, ring_head(ring) + size, memory_order_release);
+}
+
+/**
+ * Makes the quick way fail again within an eighth of the ring, when the producer should think of
+ * waking the consumer.
+ *
+ * @return Where to write, or NULL if fewer than @p headroom bytes would stay free.
+ */
+static inline void *ring_reserve(const struct ring *ring, size_t size, size_t headroom)
+{
+	uint64_t to_end = ring_bytes_to_end(ring, ring_head(ring));
+	uint64_t padding = size > to_end ? to_end : 0;
+	uint64_t available = ring->size - min_u64(ring_used(ring), ring->size);
+	if (padding + size + headroom > available)
+		return NULL;
+	if (padding) {
+		*(uint16_t *)ring_at(ring, ring_head(ring)) = RECORD_PADDING;
+		ring_commit(ring, padding);
+	}
+	uint64_t head = ring_head(ring), room = available - padding;
+	room -= min_u64(room, RING_HEADROOM);
+	ring->control->limit =
+		head + min_u64(min_u64(room, ring->size / 8), ring_bytes_to_end(ring, head));
+	return ring_at(ring, head);
+}
+
+enum ring_status {
+	RING_RECORD,
+	RING_EMPTY,
+	RING_DAMAGED,
+};
+
+/**
+ * Copies the header of the next record before @p head, moving @p position past any padding. The
+ * producer is not trusted: the size in the copy has been checked, the one in the ring may change.
+ */
+static inline enum ring_status ring_peek(const struct ring *ring, uint64_t *position, uint64_t head,
+					 struct record *ret)
+{
+	while (*position != head) {
+		uint64_t left = head - *position, to_end = ring_bytes_to_end(ring, *position);
+		if (left > ring->size || (left | to_end) % RECORD_ALIGNMENT)
+			return RING_DAMAGED;
+		const volatile struct record *record = ring_at(ring, *position);
+		if (record->kind == RECORD_PADDING && to_end <= left) {
+			*position += to_end;
+			continue;
+		}
+		if (min_u64(left, to_end) < sizeof(*ret))
+			return RING_DAMAGED;
+		*ret = *record;
+		bool sound = ret->kind != RECORD_PADDING && ret->size >= sizeof(*ret) &&
+			     ret->size % RECORD_ALIGNMENT == 0 &&
+			     ret->size <= min_u64(min_u64(left, to_end), RECORD_MAX_SIZE);
+		return sound ? RING_RECORD : RING_DAMAGED;
+	}
+	return RING_EMPTY;
+}

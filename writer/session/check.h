@@ -1,6 +1,0 @@
-/* --check: what this machine and this user can record. */
-#pragma once
-
-#include "writer/options/options.h"
-
-void check_print(const struct options *options);
