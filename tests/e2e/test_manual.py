@@ -2,7 +2,6 @@
 import re
 
 from harness import ROOT
-from test_layout import SHARED, STAGES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "CHANGELOG.md"]
 
@@ -33,7 +32,8 @@ def test_readme_lists_every_page():
 
 
 def test_named_files_exist():
-    tops = "|".join(folder.rstrip("/") for folder in [*SHARED, *STAGES, "tests", "cmake"])
+    tops = "|".join(folder.name for folder in ROOT.iterdir() if folder.is_dir() and
+                    not folder.name.startswith((".", "build", "include")))
     named = {name for page in PAGES
              for name in re.findall(rf"`((?:{tops})/[a-z0-9_/.-]*)`", page.read_text())}
     assert len(named) > 30
