@@ -166,4 +166,4 @@ if(MPI_C_FOUND)
   find_package(MPI QUIET COMPONENTS C)
 endif()
 lo2s_feature(mpi MPI_C_FOUND "lo2s-merge works in one process"
-  SOURCES merge/crew_mpi.c INCLUDES ${MPI_C_INCLUDE_DIRS})
+  SOURCES merge/workers_mpi.c INCLUDES ${MPI_C_INCLUDE_DIRS})

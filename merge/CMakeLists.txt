@@ -1,12 +1,12 @@
 add_library(lo2s_merge OBJECT
   clock.c contexts.c events.c folder.c input.c main.c properties.c read_definitions.c unify.c
   write_definitions.c)
-target_link_libraries(lo2s_merge PUBLIC lo2s_archive lo2s_report_input)
+target_link_libraries(lo2s_merge PUBLIC lo2s_archive lo2s_reader)
 
-add_executable(lo2s-merge crew_alone.c)
+add_executable(lo2s-merge workers_single.c)
 target_link_libraries(lo2s-merge PRIVATE lo2s_merge)
 
 if(MPI_C_FOUND)
-  add_executable(lo2s-merge-mpi crew_mpi.c)
+  add_executable(lo2s-merge-mpi workers_mpi.c)
   target_link_libraries(lo2s-merge-mpi PRIVATE lo2s_merge MPI::MPI_C)
 endif()

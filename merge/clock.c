@@ -17,18 +17,20 @@ static bool parse_time(const char **text, uint64_t *time)
 static bool parse(struct alignment *alignment, const char *text)
 {
 	for (; *text; text += strspn(text, " ")) {
-		struct knot knot;
-		if (!parse_time(&text, &knot.own) || *text++ != ':' ||
-		    !parse_time(&text, &knot.wall))
+		struct sync_point point;
+		if (!parse_time(&text, &point.own) || *text != ':')
 			return false;
-		size_t count = alignment->knots.count;
-		if (!count || knot.own > alignment->knots.items[count - 1].own)
-			array_append(&alignment->knots, knot);
+		text++;
+		if (!parse_time(&text, &point.wall))
+			return false;
+		size_t count = alignment->points.count;
+		if (!count || point.own > alignment->points.items[count - 1].own)
+			array_append(&alignment->points, point);
 	}
-	return alignment->knots.count;
+	return alignment->points.count;
 }
 
-static bool is_step(struct knot from, struct knot to)
+static bool is_step(struct sync_point from, struct sync_point to)
 {
 	uint64_t own = to.own - from.own, expected = from.wall + own;
 	return max_u64(to.wall, expected) - min_u64(to.wall, expected) >
@@ -50,37 +52,37 @@ bool alignment_init(struct alignment *alignment, const char *pairs, size_t *step
 	*steps = 0;
 	if (!parse(alignment, pairs))
 		return false;
-	struct knot *knots = alignment->knots.items;
-	size_t last = alignment->knots.count - 1;
-	/* The second keeps the jitter of a few close pairs from passing for drift. */
-	struct knot steady = { NS_PER_S, NS_PER_S };
+	struct sync_point *points = alignment->points.items;
+	size_t last = alignment->points.count - 1;
+	/* Starting at one second keeps the jitter of a few close pairs from passing for drift. */
+	struct sync_point steady = { NS_PER_S, NS_PER_S };
 	for (size_t i = 0; i < last; i++) {
-		if (is_step(knots[i], knots[i + 1])) {
+		if (is_step(points[i], points[i + 1])) {
 			++*steps;
 		} else {
-			steady.own += knots[i + 1].own - knots[i].own;
-			steady.wall += distance(knots[i].wall, knots[i + 1].wall);
+			steady.own += points[i + 1].own - points[i].own;
+			steady.wall += distance(points[i].wall, points[i + 1].wall);
 		}
 	}
 	/* A clock is set because it was wrong, so the end is trusted and the rest follows it. */
-	struct knot later = knots[last];
+	struct sync_point later = points[last];
 	for (size_t i = last; i--;) {
-		uint64_t length = is_step(knots[i], later)
-					  ? scale(later.own - knots[i].own, steady.wall, steady.own)
-					  : distance(knots[i].wall, later.wall);
-		later = knots[i];
-		knots[i].wall = distance(length, knots[i + 1].wall);
+		uint64_t length = is_step(points[i], later) ? scale(later.own - points[i].own,
+								    steady.wall, steady.own)
+							    : distance(points[i].wall, later.wall);
+		later = points[i];
+		points[i].wall = distance(length, points[i + 1].wall);
 	}
 	return true;
 }
 
 uint64_t alignment_apply(const struct alignment *alignment, size_t *cursor, uint64_t time)
 {
-	const struct knot *knots = alignment->knots.items;
-	size_t last = alignment->knots.count - 1;
-	while (*cursor < last && time >= knots[*cursor + 1].own)
+	const struct sync_point *points = alignment->points.items;
+	size_t last = alignment->points.count - 1;
+	while (*cursor < last && time >= points[*cursor + 1].own)
 		++*cursor;
-	const struct knot *from = &knots[*cursor];
+	const struct sync_point *from = &points[*cursor];
 	if (time < from->own)
 		return distance(from->own - time, from->wall);
 	if (*cursor == last)

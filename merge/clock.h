@@ -3,13 +3,14 @@
 
 #include "base/memory.h"
 
-struct knot {
+/** One moment on both clocks. */
+struct sync_point {
 	uint64_t own, wall;
 };
 
-/** Straight lines between the knots; neither time falls from one to the next. */
+/** Straight lines between the sync points; neither time falls from one to the next. */
 struct alignment {
-	ARRAY(struct knot) knots;
+	ARRAY(struct sync_point) points;
 };
 
 /**

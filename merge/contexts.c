@@ -6,11 +6,6 @@ enum {
 	KEY_PARADIGM_OF_REGION = 5,
 };
 
-static const uint64_t *key_of(const struct merge *merge, enum kind kind, uint64_t reference)
-{
-	return (const void *)merge->definitions[kind].strings.items[reference].text;
-}
-
 static bool is_frame(const struct merge *merge, const uint64_t *key)
 {
 	return key[KEY_REGION] != UNDEFINED &&
@@ -21,7 +16,7 @@ static bool is_frame(const struct merge *merge, const uint64_t *key)
 static uint32_t truncated_region(struct merge *merge)
 {
 	if (!merge->truncated_region) {
-		uint32_t name = merged_string(merge, "<truncated>"),
+		uint32_t name = merged_string(merge, TRUNCATED_NAME),
 			 none = merged_string(merge, "");
 		const uint64_t key[] = { 0,
 					 name,
@@ -44,7 +39,7 @@ static bool is_truncation(const struct merge *merge, const uint64_t *key)
 		return false;
 	uint64_t name = key_of(merge, REGION, key[KEY_REGION])[1];
 	return name != UNDEFINED &&
-	       !strcmp(merge->definitions[STRING].strings.items[name].text, "<truncated>");
+	       !strcmp(merge->definitions[STRING].strings.items[name].text, TRUNCATED_NAME);
 }
 
 void contexts_note(struct merge *merge, uint32_t context)

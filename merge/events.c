@@ -1,5 +1,6 @@
 /* Copies events, one location at a time, with new references and times. */
 #include "merge/contexts.h"
+#include "otf2/event_list.h"
 
 struct copier {
 	const struct merge *merge;
@@ -72,84 +73,31 @@ static uint32_t leave(struct copier *copier, uint32_t reference)
 	return context;
 }
 
-#define NEW(kind, reference) translate(copier, kind, reference)
-/* clang-format off */
-/* Each kind's parameters, and what is written for them. */
-#define EVENTS(X)                                                                                  \
-	X(CallingContextEnter, (uint32_t context, uint32_t distance),                              \
-	  NEW(CONTEXT, context), distance_to(copier, context, distance, true))                     \
-	X(CallingContextLeave, (uint32_t context), leave(copier, context))                         \
-	X(CallingContextSample, (uint32_t context, uint32_t distance, uint32_t generator),         \
-	  NEW(CONTEXT, context), distance_to(copier, context, distance, false),                    \
-	  NEW(GENERATOR, generator))                                                               \
-	X(Metric,                                                                                  \
-	  (uint32_t metric, uint8_t count, const OTF2_Type *types, const OTF2_MetricValue *values),\
-	  NEW(METRIC, metric), count, types, values)                                               \
-	X(ParameterUnsignedInt, (uint32_t parameter, uint64_t value),                              \
-	  NEW(PARAMETER, parameter), value)                                                        \
-	X(ThreadBegin, (uint32_t threads, uint64_t number), NEW(COMMUNICATOR, threads), number)    \
-	X(ThreadEnd, (uint32_t threads, uint64_t number), NEW(COMMUNICATOR, threads), number)      \
-	X(ThreadFork, (OTF2_Paradigm model, uint32_t threads), model, threads)                     \
-	X(ThreadJoin, (OTF2_Paradigm model), model)                                                \
-	X(ThreadTeamBegin, (uint32_t team), NEW(COMMUNICATOR, team))                               \
-	X(ThreadTeamEnd, (uint32_t team), NEW(COMMUNICATOR, team))                                 \
-	X(ThreadAcquireLock, (OTF2_Paradigm model, uint32_t lock, uint32_t order),                 \
-	  model, lock, order)                                                                      \
-	X(ThreadReleaseLock, (OTF2_Paradigm model, uint32_t lock, uint32_t order),                 \
-	  model, lock, order)                                                                      \
-	X(ThreadTaskCreate, (uint32_t team, uint32_t creator, uint32_t number),                    \
-	  NEW(COMMUNICATOR, team), creator, number)                                                \
-	X(ThreadTaskSwitch, (uint32_t team, uint32_t creator, uint32_t number),                    \
-	  NEW(COMMUNICATOR, team), creator, number)                                                \
-	X(ThreadTaskComplete, (uint32_t team, uint32_t creator, uint32_t number),                  \
-	  NEW(COMMUNICATOR, team), creator, number)                                                \
-	X(IoCreateHandle,                                                                          \
-	  (uint32_t handle, OTF2_IoAccessMode mode, OTF2_IoCreationFlag creation,                  \
-	   OTF2_IoStatusFlag status),                                                              \
-	  NEW(HANDLE, handle), mode, creation, status)                                             \
-	X(IoDestroyHandle, (uint32_t handle), NEW(HANDLE, handle))                                 \
-	X(IoDuplicateHandle, (uint32_t handle, uint32_t copy, OTF2_IoStatusFlag status),           \
-	  NEW(HANDLE, handle), NEW(HANDLE, copy), status)                                          \
-	X(IoSeek, (uint32_t handle, int64_t request, OTF2_IoSeekOption whence, uint64_t result),   \
-	  NEW(HANDLE, handle), request, whence, result)                                            \
-	X(IoDeleteFile, (OTF2_IoParadigmRef paradigm, uint32_t file),                              \
-	  (uint8_t)NEW(IO_PARADIGM, paradigm), NEW(IO_FILE, file))                                 \
-	X(IoOperationBegin,                                                                        \
-	  (uint32_t handle, OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags, uint64_t bytes, \
-	   uint64_t id),                                                                           \
-	  NEW(HANDLE, handle), mode, flags, bytes, id)                                             \
-	X(IoOperationIssued, (uint32_t handle, uint64_t id), NEW(HANDLE, handle), id)              \
-	X(IoOperationComplete, (uint32_t handle, uint64_t bytes, uint64_t id),                     \
-	  NEW(HANDLE, handle), bytes, id)                                                          \
-	X(IoOperationCancelled, (uint32_t handle, uint64_t id), NEW(HANDLE, handle), id)
-/* clang-format on */
-
-#define UNPACK(...) __VA_ARGS__
-#define DEFINE_CALLBACK(name, parameters, ...)                                                     \
-	static OTF2_CallbackCode on_##name(OTF2_LocationRef location, OTF2_TimeStamp time,         \
-					   uint64_t position, void *data,                          \
-					   OTF2_AttributeList *attributes, UNPACK parameters)      \
+#define REF(kind, reference) translate(copier, kind, reference)
+#define DISTANCE(context, distance, is_enter) distance_to(copier, context, distance, is_enter)
+#define LEFT(context) leave(copier, context)
+#define COPY(name, parameters, ...)                                                                \
+	EVENT_CALLBACK(name, parameters)                                                           \
 	{                                                                                          \
-		(void)location, (void)position;                                                    \
 		struct copier *copier = data;                                                      \
 		begin(copier, time, attributes);                                                   \
 		OTF2_EvtWriter_##name(copier->writer, copier->attributes, copier->time,            \
 				      __VA_ARGS__);                                                \
 		return end(copier);                                                                \
 	}
-EVENTS(DEFINE_CALLBACK)
+OTF2_EVENTS(COPY, COPY)
 
 static void read_location(struct copier *copier, OTF2_Reader *reader,
 			  const struct input_location *location)
 {
 	OTF2_EvtReaderCallbacks *callbacks = OTF2_EvtReaderCallbacks_New();
-#define SET_CALLBACK(name, ...) OTF2_EvtReaderCallbacks_Set##name##Callback(callbacks, on_##name);
-	EVENTS(SET_CALLBACK)
+	OTF2_EVENTS(SET_EVENT_CALLBACK, SET_EVENT_CALLBACK)
 	OTF2_EvtReader *file = OTF2_Reader_GetEvtReader(reader, location->reference);
 	uint64_t count = 0;
-	/* One more than promised shows a surplus, and ends the reading of a damaged file. */
-	bool whole = file && !OTF2_Reader_RegisterEvtCallbacks(reader, file, callbacks, copier) &&
-		     !OTF2_Reader_ReadLocalEvents(reader, file, location->events + 1, &count);
+	/* Asking for one more than promised shows a surplus, and bounds a damaged file. */
+	bool whole = false;
+	if (file && !OTF2_Reader_RegisterEvtCallbacks(reader, file, callbacks, copier))
+		whole = !OTF2_Reader_ReadLocalEvents(reader, file, location->events + 1, &count);
 	OTF2_EvtReaderCallbacks_Delete(callbacks);
 	if (file)
 		OTF2_Reader_CloseEvtReader(reader, file);

@@ -4,9 +4,8 @@
 #include "base/log.h"
 #include "base/strings.h"
 #include "merge/merge.h"
-#include "report/input/source.h"
-
-#define CREATOR "lo2s "
+#include "otf2/files.h"
+#include "otf2/reader.h"
 
 static char **find_property(const struct input *input, const char *name)
 {
@@ -31,9 +30,9 @@ static void add_property(struct input *input, const char *name, const char *valu
 
 void input_add_note(struct input *input, const char *note)
 {
-	char **notes = find_property(input, "LO2S::NOTES");
+	char **notes = find_property(input, PROPERTY_NOTES);
 	if (!notes) {
-		add_property(input, "LO2S::NOTES", note);
+		add_property(input, PROPERTY_NOTES, note);
 		return;
 	}
 	AUTO_FREE char *earlier = *notes;
@@ -57,23 +56,23 @@ static uint64_t fingerprint(const char *host, const char *pairs)
 
 static bool take_anchor(struct input *input, const struct trace *trace)
 {
-	if (strncmp(trace->creator, CREATOR, strlen(CREATOR)) != 0)
+	if (!starts_with(trace->creator, CREATOR_PREFIX))
 		return input_refuse(input, "another tool's trace");
-	const char *pairs = trace_property(trace, "LO2S::CLOCK_PAIRS");
+	const char *pairs = trace_property(trace, PROPERTY_CLOCK_PAIRS);
 	size_t steps;
 	if (!pairs || !alignment_init(&input->alignment, pairs, &steps))
 		return input_refuse(input, "no LO2S::CLOCK_PAIRS to align it by");
-	const char *rank = trace_property(trace, RANK_PROPERTY);
+	const char *rank = trace_property(trace, PROPERTY_RANK);
 	input->rank = rank && isdigit((unsigned char)*rank) ? strtoull(rank, NULL, 10) : UNRANKED;
 	input->description = xstrdup(trace->description);
 	array_cover(&input->anchor, strlen(trace->anchor));
 	memcpy(input->anchor.items, trace->anchor, input->anchor.count);
 	array_for_each (property, &trace->properties) {
-		if (strcmp(property->name, "LO2S::CLOCK_PAIRS") != 0)
+		if (strcmp(property->name, PROPERTY_CLOCK_PAIRS) != 0)
 			add_property(input, property->name, property->value);
 	}
-	if (!trace_property(trace, "LO2S::MERGED"))
-		input->run = fingerprint(trace_property(trace, "LO2S::UNAME::NODENAME"), pairs);
+	if (!trace_property(trace, PROPERTY_MERGED))
+		input->run = fingerprint(trace_property(trace, PROPERTY_HOST), pairs);
 	if (steps) {
 		static const char note[] = "the wall clock was set during the run; times follow "
 					   "the clock as it was at the end";
@@ -86,9 +85,8 @@ static bool take_anchor(struct input *input, const struct trace *trace)
 static bool has_all_events(const struct trace *trace)
 {
 	array_for_each (location, &trace->locations) {
-		AUTO_FREE char *path = xasprintf("%s/%llu.evt", trace->source->stem,
-						 (unsigned long long)location->reference);
-		if (location->event_count && !source_file_is_whole(path))
+		AUTO_FREE char *path = location_file(trace, location, "evt");
+		if (location->event_count && !file_is_whole(path))
 			return false;
 	}
 	return true;
@@ -120,7 +118,7 @@ void input_deinit(struct input *input)
 	array_free(&input->properties);
 	free(input->description);
 	array_free(&input->anchor);
-	array_free(&input->alignment.knots);
+	array_free(&input->alignment.points);
 	array_free(&input->locations);
 	for (size_t kind = 0; kind < KINDS; kind++)
 		array_free(&input->maps[kind]);

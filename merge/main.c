@@ -4,9 +4,9 @@
 #include <signal.h>
 
 #include "base/log.h"
-#include "merge/crew.h"
 #include "merge/folder.h"
 #include "merge/merge.h"
+#include "merge/workers.h"
 
 #define EXIT_USAGE 2
 
@@ -21,7 +21,7 @@ static const char help[] =
 	"  -V, --version     Print the version.\n";
 
 /** What a launcher says. A batch script has SLURM_PROCID, but belongs to no step. */
-static struct crew launched_crew(void)
+static struct workers launched_workers(void)
 {
 	static const char *const variables[][2] = {
 		{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
@@ -29,16 +29,16 @@ static struct crew launched_crew(void)
 		{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
 	};
 	for (size_t i = 0; i < COUNT_OF(variables); i++) {
-		const char *member = getenv(variables[i][0]), *size = getenv(variables[i][1]);
-		if (member && size)
-			return (struct crew){ strtoul(member, NULL, 10), strtoul(size, NULL, 10) };
+		const char *rank = getenv(variables[i][0]), *size = getenv(variables[i][1]);
+		if (rank && size)
+			return (struct workers){ strtoul(rank, NULL, 10), strtoul(size, NULL, 10) };
 	}
-	return (struct crew){ 0, 1 };
+	return (struct workers){ 0, 1 };
 }
 
 static bool all_succeeded(bool succeeded)
 {
-	return !crew_maximum(!succeeded);
+	return !workers_maximum(!succeeded);
 }
 
 static int by_rank(const void *left, const void *right)
@@ -57,8 +57,8 @@ static bool plan(struct merge *merge)
 	}
 	struct input *inputs = merge->inputs.items;
 	array_for_each (input, &merge->inputs) {
-		const char *host = input_property(input, "LO2S::UNAME::NODENAME");
-		const char *first = input_property(inputs, "LO2S::UNAME::NODENAME");
+		const char *host = input_property(input, PROPERTY_HOST);
+		const char *first = input_property(inputs, PROPERTY_HOST);
 		merge->has_several_hosts |= !host || !first || strcmp(host, first);
 	}
 	if (merge->inputs.count > 1)
@@ -77,44 +77,44 @@ static bool plan(struct merge *merge)
 	return true;
 }
 
-#define HAND_OVER(array)                                                                           \
+#define SEND(array)                                                                                \
 	((array)->items =                                                                          \
-		 crew_hand_over(member, (array)->items, &(array)->count, sizeof(*(array)->items)))
+		 workers_send(rank, (array)->items, &(array)->count, sizeof(*(array)->items)))
 
 /* Only the leader reads definitions, so a file system sees each file opened by one node. */
-static void divide(struct merge *merge, struct crew crew)
+static void divide(struct merge *merge, struct workers workers)
 {
 	for (size_t i = 0; i < merge->inputs.count; i++) {
 		struct input *input = &merge->inputs.items[i];
-		size_t member = i % crew.size;
-		if (crew.member && crew.member != member)
+		size_t rank = i % workers.count;
+		if (workers.rank && workers.rank != rank)
 			continue;
-		HAND_OVER(&input->anchor);
-		HAND_OVER(&input->alignment.knots);
-		HAND_OVER(&input->locations);
+		SEND(&input->anchor);
+		SEND(&input->alignment.points);
+		SEND(&input->locations);
 		for (size_t kind = 0; kind < KINDS; kind++)
-			HAND_OVER(&input->maps[kind]);
-		if (crew.member)
+			SEND(&input->maps[kind]);
+		if (workers.rank)
 			input->name = input->anchor.items;
 	}
-	merge->has_cut_paths = crew_maximum(merge->has_cut_paths);
-	for (size_t member = 1; merge->has_cut_paths && member < crew.size; member++) {
-		if (!crew.member || crew.member == member)
-			HAND_OVER(&merge->tree);
+	merge->has_cut_paths = workers_maximum(merge->has_cut_paths);
+	for (size_t rank = 1; merge->has_cut_paths && rank < workers.count; rank++) {
+		if (!workers.rank || workers.rank == rank)
+			SEND(&merge->tree);
 	}
 }
 
-static bool write_archive(const struct merge *merge, struct crew crew, const char *output)
+static bool write_archive(const struct merge *merge, struct workers workers, const char *output)
 {
 	AUTO_FREE char *staging = xasprintf("%s/" STAGING_NAME, output);
 	struct archive archive;
-	archive_open_together(&archive, staging, crew_maximum(largest_definition(merge)),
-			      crew_set_collectives);
+	archive_open_together(&archive, staging, workers_maximum(largest_definition(merge)),
+			      workers_set_collectives);
 	bool usable = true;
-	for (size_t i = crew.member; i < merge->inputs.count && usable && !archive_failed(&archive);
-	     i += crew.size)
+	for (size_t i = workers.rank;
+	     i < merge->inputs.count && usable && !archive_failed(&archive); i += workers.count)
 		usable = copy_events(merge, &merge->inputs.items[i], &archive);
-	if (!crew.member && usable && !archive_failed(&archive)) {
+	if (!workers.rank && usable && !archive_failed(&archive)) {
 		write_properties(merge, archive.otf2);
 		write_definitions(merge, &archive);
 	}
@@ -130,16 +130,21 @@ static bool write_archive(const struct merge *merge, struct crew crew, const cha
 	return all_succeeded(closed);
 }
 
-static bool run(struct merge *merge, struct crew crew, const char *output)
+static bool run(struct merge *merge, struct workers workers, const char *output)
 {
-	AUTO_CLOSE int claim = crew.member ? -1 : folder_claim(output);
+	AUTO_CLOSE int claim = workers.rank ? -1 : folder_claim(output);
 	bool created = claim >= 0;
-	bool done = all_succeeded(crew.member || (created && plan(merge)));
+	bool is_leader = !workers.rank;
+	bool done = created || !is_leader;
+	if (created)
+		done = plan(merge);
+	done = all_succeeded(done);
 	if (done) {
-		divide(merge, crew);
-		done = write_archive(merge, crew, output) &&
-		       (crew.member || folder_publish(output));
+		divide(merge, workers);
+		done = write_archive(merge, workers, output);
 	}
+	if (done && is_leader)
+		done = folder_publish(output);
 	if (created && !done)
 		folder_remove(output);
 	if (created && done)
@@ -199,17 +204,18 @@ int main(int count, char **arguments)
 {
 	const char *output = parse_options(count, arguments);
 	signal(SIGXFSZ, SIG_IGN);
-	struct crew launched = launched_crew(), crew = crew_start(arguments, launched.size > 1);
-	bool is_spare = crew.size == 1 && launched.member;
-	if (crew.size == 1 && launched.size > 1 && !is_spare)
+	struct workers launched = launched_workers();
+	struct workers workers = workers_start(arguments, launched.count > 1);
+	bool is_spare = workers.count == 1 && launched.rank;
+	if (workers.count == 1 && launched.count > 1 && !is_spare)
 		log_warning("one process merges alone; build lo2s with this launcher's MPI to "
 			    "divide the work");
 	struct merge merge = { .start = UINT64_MAX };
 	for (int i = optind; i < count; i++)
 		array_append(&merge.inputs,
 			     (struct input){ .name = arguments[i], .position = (size_t)i });
-	bool done = is_spare || run(&merge, crew, output);
+	bool done = is_spare || run(&merge, workers, output);
 	merge_deinit(&merge);
-	crew_stop();
+	workers_stop();
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

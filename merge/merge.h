@@ -7,9 +7,8 @@
 #include "base/string_set.h"
 #include "merge/clock.h"
 #include "otf2/archive.h"
+#include "protocol/trace_names.h"
 
-#define RANK_PROPERTY "LO2S::RANK"
-#define RUN_PROPERTY "LO2S::RUN"
 #define UNRANKED UINT64_MAX
 #define UNDEFINED OTF2_UNDEFINED_UINT32
 
@@ -99,6 +98,11 @@ static inline uint32_t merged_definition(struct merge *merge, enum kind kind, co
 					 size_t words)
 {
 	return string_set_add(&merge->definitions[kind], (const char *)key, words * sizeof(*key));
+}
+
+static inline const uint64_t *key_of(const struct merge *merge, enum kind kind, uint64_t reference)
+{
+	return (const void *)merge->definitions[kind].strings.items[reference].text;
 }
 
 /** @return false if the input has no such definition. */

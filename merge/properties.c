@@ -19,7 +19,7 @@ struct notes {
 static void add_line(struct notes *notes, const struct input *input, const char *text, size_t size)
 {
 	/* Those of a merged trace have their labels already. */
-	const char *host = input_property(input, "LO2S::UNAME::NODENAME");
+	const char *host = input_property(input, PROPERTY_HOST);
 	AUTO_FREE char *line = input->rank == UNRANKED && input->run && host
 				       ? xasprintf("%s: %.*s", host, (int)size, text)
 				       : xmemdup(text, size);
@@ -37,9 +37,9 @@ static void add_line(struct notes *notes, const struct input *input, const char 
 static void add_notes(struct notes *notes, const struct input *input)
 {
 	static const char interrupted[] = "recording was interrupted";
-	if (input->run && input_property(input, "LO2S::RECOVERED"))
+	if (input->run && input_property(input, PROPERTY_RECOVERED))
 		add_line(notes, input, interrupted, strlen(interrupted));
-	const char *text = input_property(input, "LO2S::NOTES");
+	const char *text = input_property(input, PROPERTY_NOTES);
 	for (; text && *text; text += strspn(text, "\n")) {
 		size_t size = strcspn(text, "\n");
 		add_line(notes, input, text, size);
@@ -54,9 +54,9 @@ static char *labelled_line(const struct notes *notes, size_t index)
 	array_for_each (range, ranges) {
 		AUTO_FREE char *before = label;
 		bool is_single = range->first == range->last;
-		const char *joint = *before			      ? ","
-				    : is_single && ranges->count == 1 ? "rank "
-								      : "ranks ";
+		const char *joint = is_single && ranges->count == 1 ? "rank " : "ranks ";
+		if (*before)
+			joint = ",";
 		label = is_single ? xasprintf("%s%s%" PRIu64, before, joint, range->first)
 				  : xasprintf("%s%s%" PRIu64 "-%" PRIu64, before, joint,
 					      range->first, range->last);
@@ -90,7 +90,7 @@ static void write_notes(const struct merge *merge, OTF2_Archive *archive)
 		array_free(&notes.ranks.items[i]);
 	}
 	AUTO_FREE char *cut = xasprintf("%s\nand %zu more", text, left_out);
-	set(archive, "LO2S::NOTES", left_out ? cut : text);
+	set(archive, PROPERTY_NOTES, left_out ? cut : text);
 	array_free(&notes.ranks);
 	string_set_free(&notes.lines);
 }
@@ -101,14 +101,14 @@ static void write_common(const struct merge *merge, OTF2_Archive *archive)
 	for (size_t i = 0; i < first->properties.count; i += 2) {
 		const char *name = first->properties.items[i];
 		const char *value = first->properties.items[i + 1];
-		bool is_common = strcmp(name, RANK_PROPERTY) != 0;
+		bool is_common = strcmp(name, PROPERTY_RANK) != 0;
 		array_for_each (input, &merge->inputs) {
 			const char *other = input_property(input, name);
 			is_common &= other && !strcmp(other, value);
 		}
 		if (is_common)
 			set(archive, name, value);
-		if (is_common && !strcmp(name, "LO2S::UNAME::NODENAME"))
+		if (is_common && !strcmp(name, PROPERTY_HOST))
 			OTF2_Archive_SetMachineName(archive, value);
 	}
 }
@@ -132,29 +132,29 @@ static uint64_t sum_of(const struct merge *merge, const char *name)
 void write_properties(const struct merge *merge, OTF2_Archive *archive)
 {
 	const struct input *earliest = merge->inputs.items;
-	OTF2_Archive_SetCreator(archive, "lo2s " LO2S_VERSION);
+	OTF2_Archive_SetCreator(archive, CREATOR_PREFIX LO2S_VERSION);
 	OTF2_Archive_SetDescription(archive, earliest->description);
 	write_common(merge, archive);
 	const char *status = NULL;
 	array_for_each (input, &merge->inputs) {
 		if (!status || !strcmp(status, "0"))
-			status = input_property(input, "LO2S::EXIT_STATUS");
-		set(archive, "LO2S::RECOVERED", input_property(input, "LO2S::RECOVERED"));
-		if (input->alignment.knots.items->wall < earliest->alignment.knots.items->wall)
+			status = input_property(input, PROPERTY_EXIT_STATUS);
+		set(archive, PROPERTY_RECOVERED, input_property(input, PROPERTY_RECOVERED));
+		if (input->alignment.points.items->wall < earliest->alignment.points.items->wall)
 			earliest = input;
 	}
-	set(archive, "LO2S::STARTING_TIME", input_property(earliest, "LO2S::STARTING_TIME"));
-	set(archive, "LO2S::EXIT_STATUS", status);
-	set_number(archive, "LO2S::LOST_EVENTS", sum_of(merge, "LO2S::LOST_EVENTS"));
-	static const char *const times[] = { "LO2S::CPU_TIME", "LO2S::WRITER_CPU_TIME",
-					     "LO2S::NODE_CPU_TIME" };
+	set(archive, PROPERTY_STARTING_TIME, input_property(earliest, PROPERTY_STARTING_TIME));
+	set(archive, PROPERTY_EXIT_STATUS, status);
+	set_number(archive, PROPERTY_LOST_EVENTS, sum_of(merge, PROPERTY_LOST_EVENTS));
+	static const char *const times[] = { PROPERTY_CPU_TIME, PROPERTY_WRITER_CPU_TIME,
+					     PROPERTY_NODE_CPU_TIME };
 	for (size_t i = 0; i < COUNT_OF(times); i++) {
 		if (sum_of(merge, times[i]))
 			set_number(archive, times[i], sum_of(merge, times[i]));
 	}
-	set_number(archive, "LO2S::MERGED", merge->runs.count);
+	set_number(archive, PROPERTY_MERGED, merge->runs.count);
 	AUTO_FREE char *pairs = xasprintf("%" PRIu64 ":%" PRIu64 " %" PRIu64 ":%" PRIu64,
 					  merge->start, merge->start, merge->end, merge->end);
-	set(archive, "LO2S::CLOCK_PAIRS", pairs);
+	set(archive, PROPERTY_CLOCK_PAIRS, pairs);
 	write_notes(merge, archive);
 }

@@ -130,16 +130,20 @@ static OTF2_CallbackCode on_Group(void *loader, uint32_t self, uint32_t name, OT
 	return OTF2_CALLBACK_SUCCESS;
 }
 
+/* clang-format off */
+#define DEFINITIONS(X)                                                                             \
+	X(ClockProperties) X(String) X(Attribute) X(Parameter) X(SystemTreeNode)                   \
+	X(SystemTreeNodeDomain) X(LocationGroup) X(LocationGroupProperty) X(Location) X(Region)    \
+	X(SourceCodeLocation) X(CallingContext) X(CallingContextProperty) X(InterruptGenerator)    \
+	X(MetricMember) X(MetricClass) X(MetricInstance) X(Paradigm) X(Group) X(Comm)              \
+	X(IoParadigm) X(IoRegularFile) X(IoHandle) X(IoPreCreatedHandleState)
+/* clang-format on */
+
 static OTF2_GlobalDefReaderCallbacks *new_callbacks(void)
 {
 	OTF2_GlobalDefReaderCallbacks *callbacks = OTF2_GlobalDefReaderCallbacks_New();
-#define SET(name) OTF2_GlobalDefReaderCallbacks_Set##name##Callback(callbacks, on_##name)
-	SET(ClockProperties), SET(String), SET(Attribute), SET(Parameter), SET(SystemTreeNode);
-	SET(SystemTreeNodeDomain), SET(LocationGroup), SET(LocationGroupProperty), SET(Location);
-	SET(Region), SET(SourceCodeLocation), SET(CallingContext), SET(CallingContextProperty);
-	SET(InterruptGenerator), SET(MetricMember), SET(MetricClass), SET(MetricInstance);
-	SET(Paradigm), SET(Group), SET(Comm), SET(IoParadigm), SET(IoRegularFile), SET(IoHandle);
-	SET(IoPreCreatedHandleState);
+#define SET(name) OTF2_GlobalDefReaderCallbacks_Set##name##Callback(callbacks, on_##name);
+	DEFINITIONS(SET)
 	return callbacks;
 }
 
@@ -154,16 +158,17 @@ bool definitions_load(struct definitions *definitions, const struct input *input
 	OTF2_GlobalDefReaderCallbacks *callbacks = new_callbacks();
 	uint64_t count = 0, promised = 0;
 	OTF2_Reader_GetNumberOfGlobalDefinitions(reader, &promised);
-	/* One more than promised ends the reading of a damaged file. */
-	bool whole = file &&
-		     !OTF2_Reader_RegisterGlobalDefCallbacks(reader, file, callbacks, &loader) &&
-		     !OTF2_Reader_ReadGlobalDefinitions(reader, file, promised + 1, &count);
+	/* Asking for one more than promised bounds a damaged file. */
+	bool whole = false;
+	if (file && !OTF2_Reader_RegisterGlobalDefCallbacks(reader, file, callbacks, &loader))
+		whole = !OTF2_Reader_ReadGlobalDefinitions(reader, file, promised + 1, &count);
 	OTF2_GlobalDefReaderCallbacks_Delete(callbacks);
 	OTF2_Reader_Close(reader);
 	if (!whole || count != promised)
 		return input_refuse(input, "damaged definitions");
 	if (count != loader.understood)
 		return input_refuse(input, "an unknown kind of definition");
-	return definitions->resolution == NS_PER_S ||
-	       input_refuse(input, "times that are not nanoseconds");
+	if (definitions->resolution != NS_PER_S)
+		return input_refuse(input, "times that are not nanoseconds");
+	return true;
 }

@@ -101,8 +101,7 @@ static bool is_process_node(const struct merge *merge, uint64_t node)
 {
 	if (node == UNDEFINED)
 		return false;
-	const uint64_t *key = (const void *)merge->definitions[NODE].strings.items[node].text;
-	return !strcmp(text_of(merge, key[2]), "process");
+	return !strcmp(text_of(merge, key_of(merge, NODE, node)[2]), PROCESS_CLASS);
 }
 
 /** An accelerator's group has the rank of the process that uses it. */
@@ -110,9 +109,7 @@ static bool belongs_to_process(const struct merge *merge, const uint64_t *group)
 {
 	if (group[1] != OTF2_LOCATION_GROUP_TYPE_ACCELERATOR || group[3] == UNDEFINED)
 		return is_process_node(merge, group[2]);
-	const uint64_t *key =
-		(const void *)merge->definitions[PROCESS].strings.items[group[3]].text;
-	return is_process_node(merge, key[3]);
+	return is_process_node(merge, key_of(merge, PROCESS, group[3])[3]);
 }
 
 static uint32_t add_private(struct unifier *unifier, enum kind kind)
@@ -134,9 +131,9 @@ static uint32_t add_process(struct unifier *unifier, uint64_t self, uint64_t *fi
 	}
 	uint32_t process = add_private(unifier, PROCESS);
 	if (has_rank)
-		add_property(merge, process, RANK_PROPERTY, input->rank);
+		add_property(merge, process, PROPERTY_RANK, input->rank);
 	if (input->run && !unifier->run_is_marked)
-		add_property(merge, process, RUN_PROPERTY, input->run);
+		add_property(merge, process, PROPERTY_RUN, input->run);
 	unifier->run_is_marked = true;
 	return process;
 }
@@ -164,11 +161,9 @@ static void name_node_location(struct unifier *unifier, uint64_t *fields)
 	struct merge *merge = unifier->merge;
 	if (fields[3] == UNDEFINED || fields[1] == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM)
 		return;
-	const uint64_t *group =
-		(const void *)merge->definitions[PROCESS].strings.items[fields[3]].text;
-	if (is_process_node(merge, group[3]))
+	if (is_process_node(merge, key_of(merge, PROCESS, fields[3])[3]))
 		return;
-	const char *host = input_property(unifier->input, "LO2S::UNAME::NODENAME");
+	const char *host = input_property(unifier->input, PROPERTY_HOST);
 	bool names_host = merge->has_several_hosts && host;
 	AUTO_FREE char *name = xasprintf("%s%s%s", text_of(merge, fields[0]),
 					 names_host ? " on " : "", names_host ? host : "");
@@ -188,7 +183,7 @@ static uint32_t add_key(struct unifier *unifier, enum kind kind, uint64_t self)
 	if (kind == NODE && fields[2] == UNDEFINED && strcmp(text_of(merge, fields[1]), "job") != 0)
 		fields[2] = root_node(merge);
 	if (layouts[kind].is_private ||
-	    (kind == NODE && !strcmp(text_of(merge, fields[1]), "process")))
+	    (kind == NODE && !strcmp(text_of(merge, fields[1]), PROCESS_CLASS)))
 		return add_private(unifier, kind);
 	if (layouts[kind].is_nameless)
 		return merged_definition(merge, kind, unifier->key.items, unifier->key.count);
@@ -232,7 +227,7 @@ static bool add(struct unifier *unifier, const struct definition *definition)
 		array_append(&input->locations,
 			     (struct input_location){ definition->self, fields[2] });
 	if (kind == PROCESS_PROPERTY &&
-	    !strcmp(text_of(unifier->merge, unifier->key.items[2]), RUN_PROPERTY))
+	    !strcmp(text_of(unifier->merge, unifier->key.items[2]), PROPERTY_RUN))
 		return claim_run(unifier, fields[2]);
 	return true;
 }
@@ -262,7 +257,7 @@ static void find_ranks(struct unifier *unifier)
 		const uint64_t *fields = &unifier->definitions.words.items[definition->first];
 		uint64_t name = fields[1];
 		if (fields[2] != UNRANKED && input_translate(unifier->input, STRING, &name) &&
-		    !strcmp(text_of(unifier->merge, name), RANK_PROPERTY))
+		    !strcmp(text_of(unifier->merge, name), PROPERTY_RANK))
 			hash_map_put(&unifier->ranks, fields[0], 0, fields[2] + 1);
 	}
 }
@@ -296,9 +291,11 @@ bool unify(struct merge *merge, struct input *input)
 {
 	struct unifier unifier = { .merge = merge, .input = input };
 	merged_string(merge, ""); /* Readers expect it first. */
-	bool done = (!input->run || claim_run(&unifier, input->run)) &&
-		    definitions_load(&unifier.definitions, input, &merge->definitions[STRING]) &&
-		    add_all(&unifier);
+	if (input->run && !claim_run(&unifier, input->run))
+		return false;
+	bool done = definitions_load(&unifier.definitions, input, &merge->definitions[STRING]);
+	if (done)
+		done = add_all(&unifier);
 	array_free(&unifier.definitions.list);
 	array_free(&unifier.definitions.words);
 	array_free(&unifier.key);

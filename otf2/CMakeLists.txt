@@ -1,2 +1,6 @@
 add_library(lo2s_archive STATIC archive.c)
 target_link_libraries(lo2s_archive PUBLIC lo2s_base PkgConfig::OTF2)
+
+add_library(lo2s_reader STATIC
+  batch.c definitions.c files.c location_reader.c reader.c records.c references.c stream.c trace.c)
+target_link_libraries(lo2s_reader PUBLIC lo2s_base PkgConfig::OTF2 m)

@@ -1,4 +1,4 @@
-foreach(part input analysis formats exports html)
+foreach(part analysis formats exports html)
   add_subdirectory(${part})
 endforeach()
 

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/nearest.h"
+#include "otf2/reader.h"
 #include "report/request.h"
 
 #define EXIT_USAGE 2

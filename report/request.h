@@ -1,7 +1,7 @@
 /* What lo2s-report was asked for, and the formats that answer. */
 #pragma once
 
-#include "report/input/stream.h"
+#include "otf2/stream.h"
 
 struct request {
 	struct trace *trace;

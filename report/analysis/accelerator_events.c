@@ -48,7 +48,7 @@ static bool create(struct analysis *analysis)
 		uint32_t device = device_of(analysis, &numbers, location->process);
 		offload->streams[i].device = device;
 		analysis->accelerators.devices.items[device].streams +=
-			!strstr(location->name, ", lane ");
+			!strstr(location->name, SUB_STREAM_INFIX);
 		add_user(analysis, device, process_behind(trace, location->process));
 	}
 	hash_map_free(&numbers);

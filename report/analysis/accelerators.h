@@ -1,8 +1,8 @@
 /* What the accelerators did, and the host's calls of their runtimes. */
 #pragma once
 
+#include "otf2/trace.h"
 #include "report/analysis/place.h"
-#include "report/input/trace.h"
 
 /** One physical device, with all processes and streams that use it. */
 struct accelerator_use {

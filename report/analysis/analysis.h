@@ -1,7 +1,7 @@
 /* What a trace says about its program, worked out in one pass over the events. */
 #pragma once
 
-#include "report/input/stream.h"
+#include "otf2/stream.h"
 
 struct analysis;
 

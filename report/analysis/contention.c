@@ -216,16 +216,16 @@ static uint64_t time_in_window(const struct analysis *analysis, const char *prop
 
 static bool has_account_of_node(const struct analysis *analysis)
 {
-	return trace_property(analysis->trace, "LO2S::NODE_CPU_TIME");
+	return trace_property(analysis->trace, PROPERTY_NODE_CPU_TIME);
 }
 
 /** The CPU time of all that ran on the node beside the program and the writer. */
 static uint64_t other_cpu_time(const struct analysis *analysis)
 {
 	const struct trace *trace = analysis->trace;
-	uint64_t own = max_u64(trace_number(trace, "LO2S::CPU_TIME"), analysis->cpu_time);
-	return excess(trace_number(trace, "LO2S::NODE_CPU_TIME"),
-		      own + trace_number(trace, "LO2S::WRITER_CPU_TIME"));
+	uint64_t own = max_u64(trace_number(trace, PROPERTY_CPU_TIME), analysis->cpu_time);
+	return excess(trace_number(trace, PROPERTY_NODE_CPU_TIME),
+		      own + trace_number(trace, PROPERTY_WRITER_CPU_TIME));
 }
 
 static void find_oversubscription(struct analysis *analysis, const struct shortage *worst)
@@ -250,7 +250,7 @@ static void find_busy_node(struct analysis *analysis, const struct shortage *all
 	/* The threads that a selection leaves out would pass for other work. */
 	if (analysis->selection.tid || analysis->selection.rank != NO_RANK)
 		return;
-	uint64_t writer = time_in_window(analysis, "LO2S::WRITER_CPU_TIME");
+	uint64_t writer = time_in_window(analysis, PROPERTY_WRITER_CPU_TIME);
 	analysis->tracer.preempted = min_u64(writer, all->taken_time);
 	uint64_t by_others = all->taken_time - analysis->tracer.preempted;
 	/* The kernel also queues threads on one CPU for a while, though another is idle. */

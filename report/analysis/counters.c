@@ -159,7 +159,7 @@ static const char *row_name(const struct analysis *analysis, enum counter_table 
 	if (key == IN_KERNEL)
 		return KERNEL_NAME;
 	return analysis->region_kinds[key] == REGION_THREAD_ROOT
-		       ? "<unknown>"
+		       ? UNKNOWN_NAME
 		       : analysis->trace->regions.items[key].name;
 }
 
@@ -228,8 +228,8 @@ static void on_metric(struct analysis *analysis, const struct event *event)
 		return;
 	struct counted_thread *thread = &analysis->counting->threads[series->thread];
 	uint64_t place = hash_map_get(&analysis->counting->intervals, event->id, 0);
-	if (!place && (!thread->intervals.count || !strcmp(series->name, "time_enabled") ||
-		       !strcmp(series->name, "time_running")))
+	if (!place && (!thread->intervals.count || !strcmp(series->name, TIME_ENABLED_METRIC) ||
+		       !strcmp(series->name, TIME_RUNNING_METRIC)))
 		return;
 	struct interval *interval =
 		place ? &thread->intervals.items[place] : add_interval(analysis, event->id);

@@ -1,7 +1,7 @@
 /* The counters of threads, by thread, region and function. */
 #pragma once
 
-#include "report/input/trace.h"
+#include "otf2/trace.h"
 
 enum column_kind {
 	COLUMN_TOTAL,

@@ -246,7 +246,7 @@ static uint64_t accounted_time(const struct analysis *analysis)
 {
 	if (!selection_is_whole(&analysis->selection, analysis->trace) || analysis->pauses)
 		return 0;
-	return trace_number(analysis->trace, "LO2S::CPU_TIME");
+	return trace_number(analysis->trace, PROPERTY_CPU_TIME);
 }
 
 static enum measure choose_measure(const struct analysis *analysis)

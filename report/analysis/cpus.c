@@ -113,7 +113,7 @@ static void on_leave(struct analysis *analysis, const struct event *event)
 	if (seat->depth == IN_THREAD) {
 		seat->thread = NONE;
 	} else if (seat->depth == IN_PROCESS &&
-		   !strcmp(name_of(analysis, seat->process), "<idle>")) {
+		   !strcmp(name_of(analysis, seat->process), IDLE_NAME)) {
 		seat->use.idle += time;
 	} else if (seat->depth == IN_PROCESS) {
 		seat->use.busy += time;

@@ -1,7 +1,7 @@
 /* What a trace of system mode tells of its CPUs. */
 #pragma once
 
-#include "report/input/trace.h"
+#include "otf2/trace.h"
 
 struct cpu_use {
 	const char *host;

@@ -1,5 +1,3 @@
-#include "protocol/trace_names.h"
-
 #include <math.h>
 
 #include "report/analysis/topic.h"

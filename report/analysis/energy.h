@@ -1,7 +1,7 @@
 /* Energy and power, from every series that counts joules. */
 #pragma once
 
-#include "report/input/trace.h"
+#include "otf2/trace.h"
 
 /** RAPL's counters move once a millisecond, so a shorter span says little about power. */
 #define SHORTEST_POWER_SPAN (10 * NS_PER_MS)

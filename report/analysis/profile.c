@@ -205,7 +205,7 @@ static void merge_paths(struct analysis *analysis, struct tree_builder *builder)
 		uint32_t parent = above == NONE ? NONE : paths[above].above_frames;
 		paths[i].own = paths[i].above_frames = NONE;
 		if (analysis_is_thread_root(analysis, i)) {
-			add_named_frame(analysis, builder, NONE, "<unknown>", weight.self,
+			add_named_frame(analysis, builder, NONE, UNKNOWN_NAME, weight.self,
 					weight.waiting);
 			continue;
 		}

@@ -128,7 +128,6 @@ struct user_region {
 
 #define KERNEL_NAME "<kernel>"
 #define UNSAMPLED_NAME "<unsampled>"
-#define TRACER_NAME "<tracer>"
 
 /** CPU time that no sample stands for. */
 struct unsampled_time {

@@ -3,10 +3,6 @@
 
 #include "report/analysis/results.h"
 
-enum {
-	EVENT_KINDS = 32
-};
-
 typedef void event_handler(struct analysis *analysis, const struct event *event);
 
 struct topic {
@@ -84,7 +80,7 @@ static inline bool is_block_request(const struct analysis *analysis, const struc
 /** Whether a series says which CPU runs a thread. */
 static inline bool is_cpu_series(const struct series *series)
 {
-	return series->thread != NONE && !strcmp(series->name, "CPU");
+	return series->thread != NONE && !strcmp(series->name, CPU_METRIC);
 }
 
 /** Whether a value of such a series says that the thread runs. */

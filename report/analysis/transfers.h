@@ -1,7 +1,7 @@
 /* I/O operations that have begun, kept by handle and match until some location ends them. */
 #pragma once
 
-#include "report/input/stream.h"
+#include "otf2/stream.h"
 
 enum {
 	MODE_BITS = 2,

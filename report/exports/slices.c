@@ -55,12 +55,12 @@ static void take_enter(struct slices *slices, const struct event *event)
 	/*
 	 * A thread that loses its CPU is still where it was. A launch's path is not the device's.
 	 */
-	bool stays = is_named(slices, event->id, "<preempted>") ||
+	bool stays = is_named(slices, event->id, PREEMPTED_NAME) ||
 		     is_stream(&slices->trace->locations.items[event->location]);
 	if (!stays)
 		move_to(slices, event, parent);
 	size_t before = stays ? slices->shown.count : innermost(slices).shown_after;
-	if (parent != NONE || !is_named(slices, event->id, "thread"))
+	if (parent != NONE || !is_named(slices, event->id, THREAD_ROOT_NAME))
 		enter(slices, event, event->id, true);
 	array_append(&slices->open, (struct open_slice){ event->id, before, slices->shown.count });
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "report/input/stream.h"
+#include "otf2/stream.h"
 
 struct slice_sink {
 	/**

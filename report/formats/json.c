@@ -11,14 +11,14 @@ static void put_run(struct json_writer *json, const struct analysis *analysis)
 	json_seconds(json, "from", analysis->selection.from);
 	json_unsigned(json, "lost_events", trace->lost_events);
 	json_begin_array(json, "notes");
-	const char *notes = trace_property(trace, "LO2S::NOTES");
+	const char *notes = trace_property(trace, PROPERTY_NOTES);
 	AUTO_FREE char *copy = xstrdup(notes ? notes : "");
 	for (char *rest = copy, *note; (note = strsep(&rest, "\n"));)
 		if (*note)
 			json_string(json, NULL, note);
 	json_end_array(json);
-	json_bool(json, "recovered", trace_property(trace, "LO2S::RECOVERED"));
-	json_string(json, "exit_status", trace_property(trace, "LO2S::EXIT_STATUS"));
+	json_bool(json, "recovered", trace_property(trace, PROPERTY_RECOVERED));
+	json_string(json, "exit_status", trace_property(trace, PROPERTY_EXIT_STATUS));
 	json_unsigned(json, "samples", analysis->whole.samples);
 	json_string(json, "sample_event", trace->sample_event);
 	static const char *const measures[] = { [MEASURE_CPU_TIME] = "cpu_time",

@@ -73,10 +73,10 @@ static void put_run(const struct terminal *terminal, const struct analysis *anal
 	if (analysis->paused)
 		put_paragraph(terminal, 0, "Paused for %s, which the times below leave out.",
 			      say_time(analysis->paused).text);
-	const char *status = trace_property(trace, "LO2S::EXIT_STATUS");
-	if (status && strcmp(status, "0") != 0 && strcmp(status, "unknown") != 0)
+	const char *status = trace_property(trace, PROPERTY_EXIT_STATUS);
+	if (status && strcmp(status, "0") != 0 && strcmp(status, UNKNOWN_EXIT_STATUS) != 0)
 		put_paragraph(terminal, 0, "The program's exit status: %s", status);
-	if (trace_property(trace, "LO2S::RECOVERED"))
+	if (trace_property(trace, PROPERTY_RECOVERED))
 		put_paragraph(terminal, 0, "Recording was interrupted; the run's end is missing.");
 	if (trace->lost_events)
 		put_paragraph(terminal, 0, "Lost events: %s. The figures below may be too low.",
@@ -117,7 +117,7 @@ static void put_findings(const struct terminal *terminal, const struct analysis 
 
 static void put_notes(const struct terminal *terminal, const struct trace *trace)
 {
-	const char *notes = trace_property(trace, "LO2S::NOTES");
+	const char *notes = trace_property(trace, PROPERTY_NOTES);
 	if (!notes || !*notes)
 		return;
 	put_heading(terminal, "Notes from the recording");

@@ -189,7 +189,7 @@ void put_metrics(const struct terminal *terminal, const struct analysis *analysi
 		row->sum.count += metric->count;
 		row->sum.sum += metric->sum;
 		/* Each thread reads the same counter of the whole machine. */
-		row->sum.total = strcmp(series->name, "idle_time") != 0
+		row->sum.total = strcmp(series->name, IDLE_TIME_METRIC) != 0
 					 ? row->sum.total + metric->total
 					 : fmax(row->sum.total, metric->total);
 		row->sum.min = fmin(row->sum.min, metric->min);

@@ -1,8 +1,8 @@
 /* Sorts a stream's events into tracks, by thread and by metric series. */
 #pragma once
 
+#include "otf2/stream.h"
 #include "report/html/track.h"
-#include "report/input/stream.h"
 
 #define MOST_LANES 10000
 #define MOST_PLOTS 20000

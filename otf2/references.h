@@ -1,7 +1,7 @@
-/* What the files of this folder share: the OTF2 reader, and the meaning of its references. */
+/* Resolves OTF2's references to indices into a trace's arrays. Private to this folder. */
 #pragma once
 
-#include "report/input/stream.h"
+#include "otf2/trace.h"
 
 enum definition_kind {
 	DEFINED_STRING,
@@ -50,9 +50,8 @@ struct metric {
 	uint32_t scope_location;
 };
 
-struct source {
+struct references {
 	OTF2_Reader *reader;
-	char *stem; /**< The anchor's path without its suffix. */
 	uint64_t start_ticks, ticks_per_second;
 	OTF2_AttributeRef path_attribute, errno_attribute, bytes_attribute;
 
@@ -74,29 +73,21 @@ struct source {
 	ARRAY(bool) has_mappings;     /**< By location: its local definitions have been read. */
 };
 
-static inline uint32_t source_find(const struct source *source, enum definition_kind kind,
-				   uint64_t reference)
+static inline uint32_t references_find(const struct references *references,
+				       enum definition_kind kind, uint64_t reference)
 {
-	return id_map_get(&source->maps[kind], reference + 1);
+	return id_map_get(&references->maps[kind], reference + 1);
 }
 
-static inline uint64_t source_nanoseconds(const struct source *source, uint64_t ticks)
+static inline uint64_t ticks_to_nanoseconds(const struct references *references, uint64_t ticks)
 {
-	if (likely(source->ticks_per_second == NS_PER_S))
+	if (likely(references->ticks_per_second == NS_PER_S))
 		return ticks;
-	return (uint64_t)((unsigned __int128)ticks * NS_PER_S / source->ticks_per_second);
+	return (uint64_t)((unsigned __int128)ticks * NS_PER_S / references->ticks_per_second);
 }
 
-/* trace.c */
-/** OTF2 reads on past the end of a file that is cut. @return false after printing an error. */
-bool source_file_is_whole(const char *path);
-/** OTF2 takes zeros for the end of a chunk, and reads the last chunk again and again. */
-uint64_t source_most_records(const char *path);
+/* Files, series and contexts need no definition: each is made at its first mention. */
 
-/* definitions.c */
-OTF2_ErrorCode definitions_read(struct trace *trace);
-
-/* implied.c */
 /** @return NONE if the string is undefined. */
 uint32_t implied_file(struct trace *trace, OTF2_StringRef path);
 /** The series of a metric's members follow each other. */

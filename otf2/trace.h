@@ -8,6 +8,7 @@
 
 #include "base/id_map.h"
 #include "protocol/rank.h"
+#include "protocol/trace_names.h"
 
 struct region {
 	const char *name, *canonical_name, *description, *file;
@@ -72,6 +73,7 @@ struct property {
 
 struct trace {
 	char *anchor, *description, *creator;
+	char *stem; /**< The anchor's path without its suffix. */
 	ARRAY(struct property) properties;
 	uint64_t duration; /**< Times are nanoseconds since the trace's start. */
 	uint64_t lost_events;
@@ -89,7 +91,7 @@ struct trace {
 	ARRAY(struct context) contexts;
 	ARRAY(struct series) series;
 
-	struct source *source; /**< Private to this folder. */
+	struct references *references; /**< Private to this folder. */
 };
 
 /** @return Its number, or -1 for any other kind of location. */
@@ -112,10 +114,20 @@ static inline uint32_t process_behind(const struct trace *trace, uint32_t index)
 	return group->is_accelerator && group->creator != NONE ? group->creator : index;
 }
 
-/** @param path A trace's folder or its anchor file. @return NULL after printing an error. */
-struct trace *trace_open(const char *path);
-void trace_close(struct trace *trace);
-/** @return The value of, say, "LO2S::NOTES", or NULL. */
+/** @return The value of a property of the archive, or NULL. */
 const char *trace_property(const struct trace *trace, const char *name);
 /** @return 0 without the property. */
 uint64_t trace_number(const struct trace *trace, const char *name);
+
+/** The part of a trace that is read. */
+struct selection {
+	uint64_t from, to; /**< UINT64_MAX for the trace's end. */
+	int tid;	   /**< 0 for all. */
+	int rank;	   /**< NO_RANK for all. */
+	uint32_t location; /**< NONE for all. */
+};
+
+#define WHOLE_TRACE ((struct selection){ .to = UINT64_MAX, .rank = NO_RANK, .location = NONE })
+
+bool selection_has(const struct selection *selection, const struct trace *trace, uint32_t location);
+bool selection_is_whole(const struct selection *selection, const struct trace *trace);

@@ -1,10 +1,11 @@
 /* Reads the global definitions. A reference to something undefined gets a harmless stand-in. */
+#include "otf2/definitions.h"
+
 #include <math.h>
 
-#include "report/input/source.h"
-
-#define BLOCK_LOCATION "block I/O events for /dev/"
-#define DEVICE_GENERATOR "device timer"
+#include "base/strings.h"
+#include "otf2/files.h"
+#include "otf2/references.h"
 
 /* OTF2 dictates the callbacks' parameters. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -18,33 +19,33 @@
 
 static void map(struct trace *trace, enum definition_kind kind, uint64_t reference, size_t index)
 {
-	id_map_put(&trace->source->maps[kind], reference + 1, index);
+	id_map_put(&trace->references->maps[kind], reference + 1, index);
 }
 
 static uint32_t find(const struct trace *trace, enum definition_kind kind, uint64_t reference)
 {
-	return source_find(trace->source, kind, reference);
+	return references_find(trace->references, kind, reference);
 }
 
 static const char *text(const struct trace *trace, OTF2_StringRef reference)
 {
 	uint32_t index = find(trace, DEFINED_STRING, reference);
-	return index == NONE ? "" : trace->source->strings.items[index];
+	return index == NONE ? "" : trace->references->strings.items[index];
 }
 
 CALLBACK(ClockProperties, uint64_t resolution, uint64_t start, uint64_t length, uint64_t wall_time)
 {
 	struct trace *trace = data;
-	trace->source->start_ticks = start;
-	trace->source->ticks_per_second = resolution ? resolution : NS_PER_S;
-	trace->duration = source_nanoseconds(trace->source, length);
+	trace->references->start_ticks = start;
+	trace->references->ticks_per_second = resolution ? resolution : NS_PER_S;
+	trace->duration = ticks_to_nanoseconds(trace->references, length);
 	return DONE;
 }
 
 CALLBACK(String, OTF2_StringRef self, const char *string)
 {
 	struct trace *trace = data;
-	DEFINE(trace, DEFINED_STRING, self, &trace->source->strings, xstrdup(string));
+	DEFINE(trace, DEFINED_STRING, self, &trace->references->strings, xstrdup(string));
 	return DONE;
 }
 
@@ -52,12 +53,12 @@ CALLBACK(Attribute, OTF2_AttributeRef self, OTF2_StringRef name, OTF2_StringRef 
 	 OTF2_Type type)
 {
 	struct trace *trace = data;
-	if (!strcmp(text(trace, name), "path"))
-		trace->source->path_attribute = self;
-	else if (!strcmp(text(trace, name), "errno"))
-		trace->source->errno_attribute = self;
-	else if (!strcmp(text(trace, name), "bytes"))
-		trace->source->bytes_attribute = self;
+	if (!strcmp(text(trace, name), PATH_ATTRIBUTE))
+		trace->references->path_attribute = self;
+	else if (!strcmp(text(trace, name), ERRNO_ATTRIBUTE))
+		trace->references->errno_attribute = self;
+	else if (!strcmp(text(trace, name), BYTES_ATTRIBUTE))
+		trace->references->bytes_attribute = self;
 	return DONE;
 }
 
@@ -67,30 +68,36 @@ CALLBACK(Region, OTF2_RegionRef self, OTF2_StringRef name, OTF2_StringRef canoni
 {
 	struct trace *trace = data;
 	DEFINE(trace, DEFINED_REGION, self, &trace->regions,
-	       (struct region){ text(trace, name), text(trace, canonical_name),
-				text(trace, description), text(trace, file), line, role,
-				paradigm });
+	       (struct region){ .name = text(trace, name),
+				.canonical_name = text(trace, canonical_name),
+				.description = text(trace, description),
+				.file = text(trace, file),
+				.line = line,
+				.role = role,
+				.paradigm = paradigm });
 	return DONE;
 }
 
 CALLBACK(SourceCodeLocation, OTF2_SourceCodeLocationRef self, OTF2_StringRef file, uint32_t line)
 {
 	struct trace *trace = data;
-	DEFINE(trace, DEFINED_SOURCE_LINE, self, &trace->source->source_lines,
+	DEFINE(trace, DEFINED_SOURCE_LINE, self, &trace->references->source_lines,
 	       (struct source_line){ text(trace, file), line });
 	return DONE;
 }
 
 CALLBACK(CallingContext, OTF2_CallingContextRef self, OTF2_RegionRef region,
-	 OTF2_SourceCodeLocationRef place, OTF2_CallingContextRef parent)
+	 OTF2_SourceCodeLocationRef source, OTF2_CallingContextRef parent)
 {
 	struct trace *trace = data;
-	struct context context = { find(trace, DEFINED_REGION, region),
-				   find(trace, DEFINED_CONTEXT, parent), "", 0, "" };
-	uint32_t line = find(trace, DEFINED_SOURCE_LINE, place);
+	struct context context = { .region = find(trace, DEFINED_REGION, region),
+				   .parent = find(trace, DEFINED_CONTEXT, parent),
+				   .file = "",
+				   .instruction = "" };
+	uint32_t line = find(trace, DEFINED_SOURCE_LINE, source);
 	if (line != NONE) {
-		context.file = trace->source->source_lines.items[line].file;
-		context.line = trace->source->source_lines.items[line].line;
+		context.file = trace->references->source_lines.items[line].file;
+		context.line = trace->references->source_lines.items[line].line;
 	}
 	if (context.region != NONE)
 		DEFINE(trace, DEFINED_CONTEXT, self, &trace->contexts, context);
@@ -103,7 +110,7 @@ CALLBACK(CallingContextProperty, OTF2_CallingContextRef owner, OTF2_StringRef na
 	struct trace *trace = data;
 	uint32_t context = find(trace, DEFINED_CONTEXT, owner);
 	if (context != NONE && type == OTF2_TYPE_STRING &&
-	    !strcmp(text(trace, name), "instruction"))
+	    !strcmp(text(trace, name), PROPERTY_INSTRUCTION))
 		trace->contexts.items[context].instruction = text(trace, value.stringRef);
 	return DONE;
 }
@@ -123,7 +130,7 @@ CALLBACK(InterruptGenerator, OTF2_InterruptGeneratorRef self, OTF2_StringRef nam
 		trace->device_sample_period = period;
 		return DONE;
 	}
-	DEFINE(trace, DEFINED_GENERATOR, self, &trace->source->generators,
+	DEFINE(trace, DEFINED_GENERATOR, self, &trace->references->generators,
 	       (struct generator){ text(trace, name), period, is_timed });
 	/* A rank without samples has one without a name. */
 	if (*trace->sample_event && (trace->sample_is_timed || !*text(trace, name)))
@@ -137,7 +144,7 @@ CALLBACK(InterruptGenerator, OTF2_InterruptGeneratorRef self, OTF2_StringRef nam
 static const char *host_of(const struct trace *trace, OTF2_SystemTreeNodeRef reference)
 {
 	uint32_t node = find(trace, DEFINED_NODE, reference);
-	return node == NONE ? "" : trace->source->nodes.items[node].host;
+	return node == NONE ? "" : trace->references->nodes.items[node].host;
 }
 
 CALLBACK(SystemTreeNode, OTF2_SystemTreeNodeRef self, OTF2_StringRef name, OTF2_StringRef class,
@@ -146,10 +153,10 @@ CALLBACK(SystemTreeNode, OTF2_SystemTreeNodeRef self, OTF2_StringRef name, OTF2_
 	struct trace *trace = data;
 	/* Score-P calls the whole cluster a machine, and a host a node. */
 	bool is_host =
-		!strcmp(text(trace, class), "machine") || !strcmp(text(trace, class), "node");
+		!strcmp(text(trace, class), MACHINE_CLASS) || !strcmp(text(trace, class), "node");
 	struct tree_node node = { text(trace, name),
 				  is_host ? text(trace, name) : host_of(trace, parent), is_host };
-	DEFINE(trace, DEFINED_NODE, self, &trace->source->nodes, node);
+	DEFINE(trace, DEFINED_NODE, self, &trace->references->nodes, node);
 	return DONE;
 }
 
@@ -166,10 +173,10 @@ static int number_after(const char *name, const char *mark)
 	return number;
 }
 
-static void place_accelerator(const struct trace *trace, struct process *group, uint32_t node)
+static void describe_accelerator(const struct trace *trace, struct process *group, uint32_t node)
 {
-	if (node != NONE && !trace->source->nodes.items[node].is_host) {
-		group->device = trace->source->nodes.items[node].name;
+	if (node != NONE && !trace->references->nodes.items[node].is_host) {
+		group->device = trace->references->nodes.items[node].name;
 		group->device_node = node;
 	}
 	if (group->rank == NO_RANK && group->creator != NONE)
@@ -180,18 +187,18 @@ CALLBACK(LocationGroup, OTF2_LocationGroupRef self, OTF2_StringRef name,
 	 OTF2_LocationGroupType type, OTF2_SystemTreeNodeRef node, OTF2_LocationGroupRef creator)
 {
 	struct trace *trace = data;
-	const char *of_all = trace_property(trace, "LO2S::RANK");
+	const char *of_all = trace_property(trace, PROPERTY_RANK);
 	int rank =
 		of_all ? rank_read_number(&of_all) : number_after(text(trace, name), "MPI Rank ");
-	struct process group = { text(trace, name),
-				 host_of(trace, node),
-				 rank,
+	struct process group = { .name = text(trace, name),
+				 .host = host_of(trace, node),
+				 .rank = rank,
 				 .is_accelerator = type == OTF2_LOCATION_GROUP_TYPE_ACCELERATOR,
 				 .creator = find(trace, DEFINED_PROCESS, creator),
 				 .device = text(trace, name),
 				 .device_node = NONE };
 	if (group.is_accelerator)
-		place_accelerator(trace, &group, find(trace, DEFINED_NODE, node));
+		describe_accelerator(trace, &group, find(trace, DEFINED_NODE, node));
 	DEFINE(trace, DEFINED_PROCESS, self, &trace->processes, group);
 	return DONE;
 }
@@ -203,9 +210,9 @@ CALLBACK(LocationGroupProperty, OTF2_LocationGroupRef owner, OTF2_StringRef name
 	uint32_t process = find(trace, DEFINED_PROCESS, owner);
 	if (process == NONE || type != OTF2_TYPE_UINT64)
 		return DONE;
-	if (!strcmp(text(trace, name), "LO2S::RANK") && value.uint64 <= MAX_RANK)
+	if (!strcmp(text(trace, name), PROPERTY_RANK) && value.uint64 <= MAX_RANK)
 		trace->processes.items[process].rank = (int)value.uint64;
-	else if (!strcmp(text(trace, name), "LO2S::ALLOWED_CPUS") && value.uint64 <= UINT16_MAX)
+	else if (!strcmp(text(trace, name), PROPERTY_ALLOWED_CPUS) && value.uint64 <= UINT16_MAX)
 		trace->processes.items[process].allowed_cpus = (uint32_t)value.uint64;
 	return DONE;
 }
@@ -218,20 +225,28 @@ CALLBACK(Location, OTF2_LocationRef self, OTF2_StringRef name, OTF2_LocationType
 		return DONE;
 	if (find(trace, DEFINED_PROCESS, group) == NONE)
 		DEFINE(trace, DEFINED_PROCESS, group, &trace->processes,
-		       (struct process){ "", "", NO_RANK, false, NONE, "", NONE, 0 });
+		       (struct process){ .name = "",
+					 .host = "",
+					 .rank = NO_RANK,
+					 .creator = NONE,
+					 .device = "",
+					 .device_node = NONE });
 	/* OTF2 has no type for a device. */
-	bool is_device = !strncmp(text(trace, name), BLOCK_LOCATION, strlen(BLOCK_LOCATION));
+	bool is_device = starts_with(text(trace, name), BLOCK_LOCATION_PREFIX "/dev/");
 	if (is_device)
 		type = OTF2_LOCATION_TYPE_UNKNOWN;
 	int tid = number_after(text(trace, name), " (");
 	if (tid < 0)
-		tid = number_after(text(trace, name), "for thread ");
-	struct location location = {
-		text(trace, name), type, find(trace, DEFINED_PROCESS, group), tid < 0 ? 0 : tid,
-		event_count,	   self, .is_block_device = is_device
-	};
+		tid = number_after(text(trace, name), THREAD_LOCATION_INFIX);
+	struct location location = { .name = text(trace, name),
+				     .type = type,
+				     .process = find(trace, DEFINED_PROCESS, group),
+				     .tid = tid < 0 ? 0 : tid,
+				     .event_count = event_count,
+				     .reference = self,
+				     .is_block_device = is_device };
 	if (type == OTF2_LOCATION_TYPE_CPU_THREAD && tid > 0)
-		hash_map_put(&trace->source->threads_by_tid, location.process, (uint64_t)tid,
+		hash_map_put(&trace->references->threads_by_tid, location.process, (uint64_t)tid,
 			     trace->locations.count + 1);
 	DEFINE(trace, DEFINED_LOCATION, self, &trace->locations, location);
 	return DONE;
@@ -241,11 +256,11 @@ CALLBACK(Group, OTF2_GroupRef self, OTF2_StringRef name, OTF2_GroupType type,
 	 OTF2_Paradigm paradigm, OTF2_GroupFlag flags, uint32_t size, const uint64_t *members)
 {
 	struct trace *trace = data;
-	struct source *source = trace->source;
+	struct references *references = trace->references;
 	if (type != OTF2_GROUP_TYPE_COMM_LOCATIONS && type != OTF2_GROUP_TYPE_COMM_GROUP)
 		return DONE;
-	uint32_t all = source->all_locations[paradigm];
-	struct team ranks = all ? source->groups.items[all - 1] : (struct team){ 0 };
+	uint32_t all = references->all_locations[paradigm];
+	struct team ranks = all ? references->groups.items[all - 1] : (struct team){ 0 };
 	struct team group = { size, xcalloc(size, sizeof(*group.locations)) };
 	for (uint32_t i = 0; i < size; i++) {
 		if (type == OTF2_GROUP_TYPE_COMM_LOCATIONS)
@@ -254,9 +269,9 @@ CALLBACK(Group, OTF2_GroupRef self, OTF2_StringRef name, OTF2_GroupType type,
 			group.locations[i] =
 				members[i] < ranks.size ? ranks.locations[members[i]] : NONE;
 	}
-	DEFINE(trace, DEFINED_GROUP, self, &source->groups, group);
+	DEFINE(trace, DEFINED_GROUP, self, &references->groups, group);
 	if (type == OTF2_GROUP_TYPE_COMM_LOCATIONS)
-		source->all_locations[paradigm] = (uint32_t)source->groups.count;
+		references->all_locations[paradigm] = (uint32_t)references->groups.count;
 	return DONE;
 }
 
@@ -265,9 +280,9 @@ CALLBACK(Comm, OTF2_CommRef self, OTF2_StringRef name, OTF2_GroupRef members, OT
 {
 	struct trace *trace = data;
 	uint32_t group = find(trace, DEFINED_GROUP, members);
-	if (group != NONE && trace->source->groups.items[group].size)
+	if (group != NONE && trace->references->groups.items[group].size)
 		DEFINE(trace, DEFINED_TEAM, self, &trace->teams,
-		       trace->source->groups.items[group]);
+		       trace->references->groups.items[group]);
 	return DONE;
 }
 
@@ -280,7 +295,7 @@ CALLBACK(MetricMember, OTF2_MetricMemberRef self, OTF2_StringRef name, OTF2_Stri
 		{ text(trace, name), text(trace, description), text(trace, unit), .mode = mode },
 		pow(base == OTF2_BASE_BINARY ? 2 : 10, (double)exponent),
 	};
-	DEFINE(trace, DEFINED_MEMBER, self, &trace->source->members, member);
+	DEFINE(trace, DEFINED_MEMBER, self, &trace->references->members, member);
 	return DONE;
 }
 
@@ -288,15 +303,15 @@ CALLBACK(MetricClass, OTF2_MetricRef self, uint8_t count, const OTF2_MetricMembe
 	 OTF2_MetricOccurrence occurrence, OTF2_RecorderKind recorder)
 {
 	struct trace *trace = data;
-	struct source *source = trace->source;
-	struct metric metric = { (uint32_t)source->metric_members.count, count, "", NONE };
+	struct references *references = trace->references;
+	struct metric metric = { (uint32_t)references->metric_members.count, count, "", NONE };
 	for (uint8_t i = 0; i < count; i++) {
 		uint32_t member = find(trace, DEFINED_MEMBER, members[i]);
 		if (member == NONE)
 			return DONE;
-		array_append(&source->metric_members, member);
+		array_append(&references->metric_members, member);
 	}
-	DEFINE(trace, DEFINED_METRIC, self, &source->metrics, metric);
+	DEFINE(trace, DEFINED_METRIC, self, &references->metrics, metric);
 	return DONE;
 }
 
@@ -304,22 +319,23 @@ CALLBACK(MetricInstance, OTF2_MetricRef self, OTF2_MetricRef class, OTF2_Locatio
 	 OTF2_MetricScope kind, uint64_t scope)
 {
 	struct trace *trace = data;
-	struct source *source = trace->source;
+	struct references *references = trace->references;
 	uint32_t index = find(trace, DEFINED_METRIC, class);
 	if (index == NONE)
 		return DONE;
-	struct metric metric = source->metrics.items[index];
-	if (kind == OTF2_SCOPE_LOCATION && (index = find(trace, DEFINED_LOCATION, scope)) != NONE) {
-		metric.scope = trace->locations.items[index].name;
-		metric.scope_location = index;
-	} else if (kind == OTF2_SCOPE_LOCATION_GROUP &&
-		   (index = find(trace, DEFINED_PROCESS, scope)) != NONE) {
-		metric.scope = trace->processes.items[index].name;
-	} else if (kind == OTF2_SCOPE_SYSTEM_TREE_NODE &&
-		   (index = find(trace, DEFINED_NODE, scope)) != NONE) {
-		metric.scope = source->nodes.items[index].name;
+	struct metric metric = references->metrics.items[index];
+	uint32_t location = find(trace, DEFINED_LOCATION, scope);
+	uint32_t process = find(trace, DEFINED_PROCESS, scope);
+	uint32_t node = find(trace, DEFINED_NODE, scope);
+	if (kind == OTF2_SCOPE_LOCATION && location != NONE) {
+		metric.scope = trace->locations.items[location].name;
+		metric.scope_location = location;
+	} else if (kind == OTF2_SCOPE_LOCATION_GROUP && process != NONE) {
+		metric.scope = trace->processes.items[process].name;
+	} else if (kind == OTF2_SCOPE_SYSTEM_TREE_NODE && node != NONE) {
+		metric.scope = references->nodes.items[node].name;
 	}
-	DEFINE(trace, DEFINED_METRIC, self, &source->metrics, metric);
+	DEFINE(trace, DEFINED_METRIC, self, &references->metrics, metric);
 	return DONE;
 }
 
@@ -348,46 +364,51 @@ CALLBACK(IoHandle, OTF2_IoHandleRef self, OTF2_StringRef name, OTF2_IoFileRef re
 {
 	struct trace *trace = data;
 	uint32_t file = find(trace, DEFINED_FILE, reference);
-	if (file == NONE && (file = implied_file(trace, name)) == NONE)
+	if (file == NONE)
+		file = implied_file(trace, name);
+	if (file == NONE)
 		return DONE;
 	uint32_t id = find(trace, DEFINED_IO_PARADIGM, paradigm);
 	/* A program may open the same device as a file. */
-	if (id != NONE && !strcmp(trace->source->strings.items[id], "block_io")) {
+	if (id != NONE && !strcmp(trace->references->strings.items[id], BLOCK_IO_PARADIGM)) {
 		struct file device = { trace->files.items[file].path, "", .is_block_device = true };
 		file = (uint32_t)trace->files.count;
 		array_append(&trace->files, device);
 	}
 	map(trace, DEFINED_HANDLE, self, file);
 	if (id != NONE && !*trace->files.items[file].paradigm)
-		trace->files.items[file].paradigm = trace->source->strings.items[id];
+		trace->files.items[file].paradigm = trace->references->strings.items[id];
 	return DONE;
 }
 
+/* clang-format off */
+#define DEFINITIONS(X)                                                                             \
+	X(ClockProperties) X(String) X(Attribute) X(Region) X(SourceCodeLocation)                  \
+	X(CallingContext) X(CallingContextProperty) X(InterruptGenerator) X(SystemTreeNode)        \
+	X(LocationGroup) X(LocationGroupProperty) X(Location) X(Group) X(Comm) X(MetricMember)     \
+	X(MetricClass) X(MetricInstance) X(IoParadigm) X(IoRegularFile) X(IoHandle)
+/* clang-format on */
+
 OTF2_ErrorCode definitions_read(struct trace *trace)
 {
-	struct source *source = trace->source;
-	source->ticks_per_second = NS_PER_S;
-	source->path_attribute = source->errno_attribute = source->bytes_attribute =
+	struct references *references = trace->references;
+	references->ticks_per_second = NS_PER_S;
+	references->path_attribute = references->errno_attribute = references->bytes_attribute =
 		OTF2_UNDEFINED_ATTRIBUTE;
 	trace->sample_event = "";
-	OTF2_GlobalDefReader *reader = OTF2_Reader_GetGlobalDefReader(source->reader);
+	OTF2_GlobalDefReader *reader = OTF2_Reader_GetGlobalDefReader(references->reader);
 	if (!reader)
 		return OTF2_ERROR_FILE_INTERACTION;
 	OTF2_GlobalDefReaderCallbacks *callbacks = OTF2_GlobalDefReaderCallbacks_New();
-#define LISTEN(name) OTF2_GlobalDefReaderCallbacks_Set##name##Callback(callbacks, on_##name)
-	LISTEN(ClockProperties), LISTEN(String), LISTEN(Attribute), LISTEN(Region);
-	LISTEN(SourceCodeLocation), LISTEN(CallingContext), LISTEN(CallingContextProperty);
-	LISTEN(InterruptGenerator), LISTEN(SystemTreeNode), LISTEN(LocationGroup), LISTEN(Location);
-	LISTEN(LocationGroupProperty);
-	LISTEN(Group), LISTEN(Comm), LISTEN(MetricMember), LISTEN(MetricClass);
-	LISTEN(MetricInstance), LISTEN(IoParadigm), LISTEN(IoRegularFile), LISTEN(IoHandle);
+#define LISTEN(name) OTF2_GlobalDefReaderCallbacks_Set##name##Callback(callbacks, on_##name);
+	DEFINITIONS(LISTEN)
 	OTF2_GlobalDefReaderCallbacks_SetIoDirectoryCallback(callbacks, on_IoRegularFile);
-	OTF2_Reader_RegisterGlobalDefCallbacks(source->reader, reader, callbacks, trace);
+	OTF2_Reader_RegisterGlobalDefCallbacks(references->reader, reader, callbacks, trace);
 	OTF2_GlobalDefReaderCallbacks_Delete(callbacks);
-	AUTO_FREE char *path = xasprintf("%s.def", source->stem);
-	uint64_t most = source_most_records(path), count = 0;
+	AUTO_FREE char *path = xasprintf("%s.def", trace->stem);
+	uint64_t most = file_most_records(path), count = 0;
 	OTF2_ErrorCode error =
-		OTF2_Reader_ReadGlobalDefinitions(source->reader, reader, most + 1, &count);
-	OTF2_Reader_CloseGlobalDefReader(source->reader, reader);
+		OTF2_Reader_ReadGlobalDefinitions(references->reader, reader, most + 1, &count);
+	OTF2_Reader_CloseGlobalDefReader(references->reader, reader);
 	return count > most ? OTF2_ERROR_INVALID_RECORD : error;
 }

@@ -1,0 +1,145 @@
+#include "otf2/batch.h"
+
+#include "otf2/references.h"
+
+/** Deeper nesting means that ends are missing; the innermost is then ended for the next. */
+#define MAX_OPEN 65536
+
+static inline void append(struct batch *batch, const struct event *event)
+{
+	array_append(&batch->events, *event);
+	struct event *added = &batch->events.items[batch->events.count - 1];
+	added->time = batch->time;
+	added->location = batch->location;
+}
+
+static void enter_window(struct batch *batch)
+{
+	append(batch, &(struct event){ .kind = EVENT_BEGIN, .file = NONE });
+	array_for_each (event, &batch->open)
+		append(batch, event);
+	array_for_each (event, &batch->readings)
+		append(batch, event);
+	array_free(&batch->readings);
+	batch->state = BATCH_IN_WINDOW;
+}
+
+static inline void end_innermost(struct batch *batch, uint16_t error)
+{
+	struct event event = batch->open.items[--batch->open.count];
+	if (event.kind == EVENT_ENTER)
+		event.kind = EVENT_LEAVE;
+	else if (event.kind == EVENT_FORK)
+		event.kind = EVENT_JOIN;
+	else
+		event.kind = EVENT_TEAM_END;
+	event.error = error;
+	if (likely(batch->state == BATCH_IN_WINDOW))
+		append(batch, &event);
+}
+
+void batch_finish(struct batch *batch)
+{
+	while (batch->open.count)
+		end_innermost(batch, 0);
+	if (batch->state == BATCH_IN_WINDOW)
+		append(batch, &(struct event){ .kind = EVENT_END, .file = NONE });
+	batch->state = BATCH_ENDED;
+}
+
+static bool cross_window(struct batch *batch, uint64_t time)
+{
+	const struct selection *selection = batch->selection;
+	if (batch->state == BATCH_UNREAD) {
+		batch->state = BATCH_BEFORE_WINDOW;
+		batch->time = time;
+	}
+	if (batch->state == BATCH_BEFORE_WINDOW && time >= selection->from &&
+	    batch->time <= selection->to) {
+		batch->time = max_u64(batch->time, selection->from);
+		enter_window(batch);
+	}
+	batch->time = min_u64(time, selection->to);
+	if (time > selection->to)
+		batch_finish(batch);
+	return time <= selection->to;
+}
+
+bool batch_advance(struct batch *batch, uint64_t ticks)
+{
+	const struct references *references = batch->trace->references;
+	uint64_t time =
+		ticks_to_nanoseconds(references, ticks - min_u64(ticks, references->start_ticks));
+	time = max_u64(time, batch->time);
+	if (unlikely(batch->state != BATCH_IN_WINDOW || time > batch->selection->to))
+		return cross_window(batch, time);
+	batch->time = time;
+	return true;
+}
+
+static void remember_reading(struct batch *batch, const struct event *event)
+{
+	array_for_each (reading, &batch->readings) {
+		if (reading->id == event->id) {
+			*reading = *event;
+			return;
+		}
+	}
+	array_append(&batch->readings, *event);
+}
+
+void batch_add(struct batch *batch, struct event *event)
+{
+	if (likely(batch->state == BATCH_IN_WINDOW))
+		append(batch, event);
+	else if (event->kind == EVENT_METRIC)
+		remember_reading(batch, event);
+}
+
+void batch_begin(struct batch *batch, struct event *event)
+{
+	if (unlikely(batch->open.count == MAX_OPEN))
+		end_innermost(batch, 0);
+	/* A Leave that is still owed by now was never written. */
+	if (event->kind == EVENT_ENTER)
+		batch->left_early.count = 0;
+	array_append(&batch->open, *event);
+	batch_add(batch, event);
+}
+
+static uint32_t region_entered(const struct batch *batch, const struct event *open)
+{
+	return open->kind == EVENT_ENTER ? batch->trace->contexts.items[open->id].region : NONE;
+}
+
+void batch_end(struct batch *batch, enum event_kind opening, uint32_t id)
+{
+	for (size_t depth = batch->open.count; depth-- > 0;) {
+		const struct event *open = &batch->open.items[depth];
+		if (open->kind != opening || (id != NONE && open->id != id))
+			continue;
+		for (const struct event *inner = open + 1;
+		     inner < batch->open.items + batch->open.count; inner++) {
+			if (inner->kind == EVENT_ENTER && batch->left_early.count < MAX_OPEN)
+				array_append(&batch->left_early, region_entered(batch, inner));
+		}
+		while (batch->open.count > depth)
+			end_innermost(batch, 0);
+		return;
+	}
+}
+
+void batch_leave(struct batch *batch, uint32_t region, uint16_t error)
+{
+	size_t depth = batch->open.count;
+	while (depth && region_entered(batch, &batch->open.items[depth - 1]) != region)
+		depth--;
+	/* EZTrace ends a team before it leaves the team's region. */
+	size_t early = batch->left_early.count;
+	if (unlikely(early && batch->left_early.items[early - 1] == region)) {
+		batch->left_early.count--;
+		return;
+	}
+	while (depth && batch->open.count >= depth)
+		end_innermost(batch, batch->open.count == depth ? error : 0);
+}

@@ -1,0 +1,36 @@
+/* The next events of one location, balanced and cut to the selected window. */
+#pragma once
+
+#include "otf2/event.h"
+#include "otf2/trace.h"
+
+enum batch_state {
+	BATCH_UNREAD,
+	BATCH_BEFORE_WINDOW,
+	BATCH_IN_WINDOW,
+	BATCH_ENDED,
+};
+
+struct batch {
+	struct trace *trace;
+	const struct selection *selection;
+	uint32_t location;
+	enum batch_state state;
+	uint64_t time;
+	ARRAY(struct event) events;
+	ARRAY(struct event) open;   /**< What has begun and must end. */
+	ARRAY(uint32_t) left_early; /**< Regions that a team's end has left, the innermost last. */
+	ARRAY(struct event) readings; /**< Of each series, the last one before the window. */
+};
+
+/** Moves to a record's time. @return false past the window. */
+bool batch_advance(struct batch *batch, uint64_t ticks);
+/* These two give the event the batch's location and time. */
+void batch_add(struct batch *batch, struct event *event);
+void batch_begin(struct batch *batch, struct event *event);
+/** Ends the innermost fork or team, with all inside it. @param id NONE for any. */
+void batch_end(struct batch *batch, enum event_kind opening, uint32_t id);
+/** Leaves the innermost visit to a region, with all inside it. */
+void batch_leave(struct batch *batch, uint32_t region, uint16_t error);
+/** Ends all that is open, and the location. */
+void batch_finish(struct batch *batch);

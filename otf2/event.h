@@ -1,0 +1,46 @@
+/* An event as the reader hands it out, with its references resolved. */
+#pragma once
+
+#include "base/util.h"
+
+enum event_kind {
+	EVENT_BEGIN,
+	EVENT_END,
+	EVENT_ENTER,  /**< id: the context. file: the one that the call names. bytes. */
+	EVENT_LEAVE,  /**< id: the context. error. */
+	EVENT_SAMPLE, /**< id: the context. period. */
+	EVENT_METRIC, /**< id: the series. value, scaled to its unit. */
+	EVENT_FORK,
+	EVENT_JOIN,
+	EVENT_TEAM_BEGIN, /**< id: the team. */
+	EVENT_TEAM_END,	  /**< id: the team. */
+	EVENT_TASK_CREATE,
+	EVENT_TASK_COMPLETE,
+	EVENT_LOCK_ACQUIRE, /**< id: the lock's number in its process. */
+	EVENT_LOCK_RELEASE,
+	EVENT_IO_OPEN,	/**< id: the handle's number. file. */
+	EVENT_IO_CLOSE, /**< The same. */
+	/**
+	 * id and file as above. mode, bytes requested, and match, which with the handle names the
+	 * operation. An asynchronous one may end on another location, and a window may cut any.
+	 */
+	EVENT_IO_BEGIN,
+	EVENT_IO_COMPLETE, /**< id, file, match, bytes moved, error. */
+	EVENT_IO_CANCEL,   /**< id, file, match. */
+	EVENT_KINDS,
+};
+
+struct event {
+	uint64_t time;
+	uint32_t location, id;
+	uint32_t file;	/**< NONE without one. */
+	uint16_t error; /**< An errno, or 0. */
+	uint8_t kind;	/**< enum event_kind */
+	uint8_t mode;	/**< OTF2_IoOperationMode */
+	union {
+		double value;
+		uint64_t bytes;	 /**< 0 if unknown. */
+		uint64_t period; /**< In the unit of the trace's sample_period; 1 if that is 0. */
+	};
+	uint64_t match;
+};

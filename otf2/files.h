@@ -1,0 +1,16 @@
+/* Finds and checks the files of an archive. Whatever returns false or NULL has printed an error. */
+#pragma once
+
+#include "otf2/trace.h"
+
+#define ANCHOR_SUFFIX ".otf2"
+
+/** @param path A trace's folder or its anchor file. The caller frees the result. */
+char *find_anchor(const char *path);
+bool is_anchor(const char *path);
+/** OTF2 itself would read on past the end of a file that is cut. */
+bool file_is_whole(const char *path);
+/** A limit for reading, as OTF2 takes zeros for the end of a chunk and then repeats that chunk. */
+uint64_t file_most_records(const char *path);
+/** @param suffix "evt" or "def". The caller frees the result. */
+char *location_file(const struct trace *trace, const struct location *location, const char *suffix);

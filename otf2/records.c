@@ -1,0 +1,252 @@
+/* From OTF2's records to events. One that refers to something undefined is left out. */
+#include "otf2/records.h"
+
+#include "otf2/batch.h"
+#include "otf2/event_list.h"
+#include "otf2/references.h"
+
+/* OTF2 dictates the callbacks' parameters. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+/** Takes the arguments of a row in event_list.h. The body also has `batch` and `attributes`. */
+#define TAKE(name, ...)                                                                            \
+	static inline void take_##name(struct batch *batch, OTF2_AttributeList *attributes,        \
+				       __VA_ARGS__)
+
+#define EVENT(name, ...) (&(struct event){ .kind = EVENT_##name, __VA_ARGS__ })
+
+static uint32_t find(const struct batch *batch, enum definition_kind kind, uint64_t reference)
+{
+	return references_find(batch->trace->references, kind, reference);
+}
+
+static uint16_t error_in(const struct batch *batch, const OTF2_AttributeList *attributes)
+{
+	OTF2_AttributeRef attribute = batch->trace->references->errno_attribute;
+	int32_t error = 0;
+	if (OTF2_AttributeList_TestAttributeByID(attributes, attribute))
+		OTF2_AttributeList_GetInt32(attributes, attribute, &error);
+	return (uint16_t)error;
+}
+
+static uint32_t file_in(const struct batch *batch, const OTF2_AttributeList *attributes)
+{
+	OTF2_AttributeRef attribute = batch->trace->references->path_attribute;
+	OTF2_StringRef path;
+	if (!OTF2_AttributeList_TestAttributeByID(attributes, attribute) ||
+	    OTF2_AttributeList_GetStringRef(attributes, attribute, &path))
+		return NONE;
+	return implied_file(batch->trace, path);
+}
+
+static uint64_t bytes_in(const struct batch *batch, const OTF2_AttributeList *attributes)
+{
+	OTF2_AttributeRef attribute = batch->trace->references->bytes_attribute;
+	uint64_t bytes = 0;
+	if (unlikely(is_stream(&batch->trace->locations.items[batch->location])) &&
+	    OTF2_AttributeList_TestAttributeByID(attributes, attribute))
+		OTF2_AttributeList_GetUint64(attributes, attribute, &bytes);
+	return bytes;
+}
+
+TAKE(CallingContextEnter, OTF2_CallingContextRef reference, uint32_t distance)
+{
+	uint32_t context = find(batch, DEFINED_CONTEXT, reference);
+	if (context != NONE)
+		batch_begin(batch, EVENT(ENTER, .id = context, .file = file_in(batch, attributes),
+					 .bytes = bytes_in(batch, attributes)));
+}
+
+TAKE(CallingContextLeave, OTF2_CallingContextRef reference)
+{
+	/* By its region, as a frame that has moved to another line leaves by another context. */
+	uint32_t context = find(batch, DEFINED_CONTEXT, reference);
+	if (context != NONE)
+		batch_leave(batch, batch->trace->contexts.items[context].region,
+			    error_in(batch, attributes));
+}
+
+/** Samples of another event than the trace's cannot be added to its own, and weigh nothing. */
+static uint64_t period_of(const struct batch *batch, OTF2_InterruptGeneratorRef reference)
+{
+	const struct trace *trace = batch->trace;
+	uint32_t index = find(batch, DEFINED_GENERATOR, reference);
+	if (index == NONE || !trace->sample_period)
+		return max_u64(trace->sample_period, 1);
+	const struct generator *generator = &trace->references->generators.items[index];
+	if (trace->sample_is_timed)
+		return generator->is_timed ? generator->period : 0;
+	return strcmp(generator->event, trace->sample_event) ? 0 : generator->period;
+}
+
+TAKE(CallingContextSample, OTF2_CallingContextRef reference, uint32_t distance,
+     OTF2_InterruptGeneratorRef generator)
+{
+	uint32_t context = find(batch, DEFINED_CONTEXT, reference);
+	if (context != NONE)
+		batch_add(batch, EVENT(SAMPLE, .id = context, .file = NONE,
+				       .period = period_of(batch, generator)));
+}
+
+static uint32_t innermost_context(const struct batch *batch)
+{
+	for (size_t depth = batch->open.count; depth-- > 0;) {
+		if (batch->open.items[depth].kind == EVENT_ENTER)
+			return batch->open.items[depth].id;
+	}
+	return NONE;
+}
+
+TAKE(Enter, OTF2_RegionRef reference)
+{
+	uint32_t region = find(batch, DEFINED_REGION, reference);
+	if (region == NONE)
+		return;
+	uint32_t context = implied_context(batch->trace, innermost_context(batch), region);
+	batch_begin(batch, EVENT(ENTER, .id = context, .file = NONE));
+}
+
+TAKE(Leave, OTF2_RegionRef reference)
+{
+	uint32_t region = find(batch, DEFINED_REGION, reference);
+	if (region != NONE)
+		batch_leave(batch, region, 0);
+}
+
+static double metric_value(OTF2_Type type, OTF2_MetricValue value)
+{
+	if (type == OTF2_TYPE_DOUBLE)
+		return value.floating_point;
+	return type == OTF2_TYPE_INT64 ? (double)value.signed_int : (double)value.unsigned_int;
+}
+
+TAKE(Metric, OTF2_MetricRef reference, uint8_t count, const OTF2_Type *types,
+     const OTF2_MetricValue *values)
+{
+	const struct references *references = batch->trace->references;
+	uint32_t index = find(batch, DEFINED_METRIC, reference);
+	if (index == NONE || references->metrics.items[index].member_count != count)
+		return;
+	uint32_t first = implied_first_series(batch->trace, batch->location, index);
+	for (uint8_t i = 0; i < count; i++) {
+		uint32_t member = references->metric_members
+					  .items[references->metrics.items[index].first_member + i];
+		double value = metric_value(types[i], values[i]);
+		batch_add(batch, EVENT(METRIC, .id = first + i, .file = NONE,
+				       .value = value * references->members.items[member].scale));
+	}
+}
+
+/* This and ThreadEnd only bound a thread's time. */
+TAKE(ThreadBegin, OTF2_CommRef contingent, uint64_t count)
+{
+}
+
+TAKE(ThreadEnd, OTF2_CommRef contingent, uint64_t count)
+{
+}
+
+TAKE(ThreadFork, OTF2_Paradigm paradigm, uint32_t requested)
+{
+	batch_begin(batch, EVENT(FORK, .file = NONE));
+}
+
+TAKE(ThreadJoin, OTF2_Paradigm paradigm)
+{
+	batch_end(batch, EVENT_FORK, NONE);
+}
+
+TAKE(ThreadTeamBegin, OTF2_CommRef reference)
+{
+	uint32_t team = find(batch, DEFINED_TEAM, reference);
+	if (team != NONE)
+		batch_begin(batch, EVENT(TEAM_BEGIN, .id = team, .file = NONE));
+}
+
+TAKE(ThreadTeamEnd, OTF2_CommRef reference)
+{
+	uint32_t team = find(batch, DEFINED_TEAM, reference);
+	if (team != NONE)
+		batch_end(batch, EVENT_TEAM_BEGIN, team);
+}
+
+TAKE(ThreadTaskCreate, OTF2_CommRef team, uint32_t creator, uint32_t number)
+{
+	batch_add(batch, EVENT(TASK_CREATE, .file = NONE));
+}
+
+TAKE(ThreadTaskComplete, OTF2_CommRef team, uint32_t creator, uint32_t number)
+{
+	batch_add(batch, EVENT(TASK_COMPLETE, .file = NONE));
+}
+
+TAKE(ThreadAcquireLock, OTF2_Paradigm paradigm, uint32_t lock, uint32_t order)
+{
+	batch_add(batch, EVENT(LOCK_ACQUIRE, .id = lock, .file = NONE));
+}
+
+TAKE(ThreadReleaseLock, OTF2_Paradigm paradigm, uint32_t lock, uint32_t order)
+{
+	batch_add(batch, EVENT(LOCK_RELEASE, .id = lock, .file = NONE));
+}
+
+static void add_io(struct batch *batch, struct event *event)
+{
+	event->file = find(batch, DEFINED_HANDLE, event->id);
+	if (event->file != NONE)
+		batch_add(batch, event);
+}
+
+TAKE(IoCreateHandle, OTF2_IoHandleRef handle, OTF2_IoAccessMode mode, OTF2_IoCreationFlag creation,
+     OTF2_IoStatusFlag status)
+{
+	add_io(batch, EVENT(IO_OPEN, .id = handle));
+}
+
+TAKE(IoDestroyHandle, OTF2_IoHandleRef handle)
+{
+	add_io(batch, EVENT(IO_CLOSE, .id = handle));
+}
+
+TAKE(IoOperationBegin, OTF2_IoHandleRef handle, OTF2_IoOperationMode mode,
+     OTF2_IoOperationFlag flags, uint64_t bytes, uint64_t match)
+{
+	add_io(batch, EVENT(IO_BEGIN, .id = handle, .mode = mode, .match = match,
+			    .bytes = bytes == OTF2_UNDEFINED_UINT64 ? 0 : bytes));
+}
+
+TAKE(IoOperationComplete, OTF2_IoHandleRef handle, uint64_t bytes, uint64_t match)
+{
+	add_io(batch, EVENT(IO_COMPLETE, .id = handle, .match = match,
+			    .error = error_in(batch, attributes),
+			    .bytes = bytes == OTF2_UNDEFINED_UINT64 ? 0 : bytes));
+}
+
+TAKE(IoOperationCancelled, OTF2_IoHandleRef handle, uint64_t match)
+{
+	add_io(batch, EVENT(IO_CANCEL, .id = handle, .match = match));
+}
+
+#define REF(kind, reference) reference
+#define DISTANCE(context, distance, is_enter) distance
+#define LEFT(context) context
+#define IGNORE(...)
+#define READ(name, parameters, ...)                                                                \
+	EVENT_CALLBACK(name, parameters)                                                           \
+	{                                                                                          \
+		if (!batch_advance(data, time))                                                    \
+			return OTF2_CALLBACK_INTERRUPT;                                            \
+		take_##name(data, attributes, __VA_ARGS__);                                        \
+		return OTF2_CALLBACK_SUCCESS;                                                      \
+	}
+OTF2_EVENTS(READ, IGNORE)
+
+const OTF2_EvtReaderCallbacks *record_callbacks(void)
+{
+	static OTF2_EvtReaderCallbacks *callbacks;
+	if (callbacks)
+		return callbacks;
+	callbacks = OTF2_EvtReaderCallbacks_New();
+	OTF2_EVENTS(SET_EVENT_CALLBACK, IGNORE)
+	return callbacks;
+}
