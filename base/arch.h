@@ -1,10 +1,8 @@
-/* What depends on the processor. Safe in the preloaded library. */
+/* What depends on the processor. Each header in base/arch/ defines the same names. */
 #pragma once
 
-#include <asm/perf_regs.h>
-
-#include "base/util.h"
-
-/** The registers that a sample carries: all but the flags and the segments. */
-#define PERF_USER_REGISTERS                                                                        \
-	(((UINT64_C(2) << PERF_REG_X86_IP) - 1) | UINT64_C(0xff) << PERF_REG_X86_R8)
+#ifdef __x86_64__
+#include "base/arch/x86_64.h"
+#else
+#error "This processor needs its own header in base/arch/."
+#endif

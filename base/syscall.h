@@ -1,5 +1,5 @@
 /*
- * System calls that leave errno alone, are no cancellation points, and pass by any interposer.
+ * System calls that leave errno alone, are no cancellation points, and bypass any interposer.
  * They return -errno on failure.
  */
 #pragma once
@@ -11,48 +11,27 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/util.h"
-
-static inline long sys_call(long number, long a, long b, long c, long d, long e, long f)
-{
-	long result;
-#ifdef __x86_64__
-	register long r10 __asm__("r10") = d;
-	register long r8 __asm__("r8") = e;
-	register long r9 __asm__("r9") = f;
-	__asm__ volatile("syscall"
-			 : "=a"(result)
-			 : "0"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-			 : "rcx", "r11", "memory");
-#else
-	int saved_errno = errno;
-	result = syscall(number, a, b, c, d, e, f);
-	if (result == -1)
-		result = -errno;
-	errno = saved_errno;
-#endif
-	return result;
-}
+#include "base/arch.h"
 
 #define SYS_PADDED(number, a, b, c, d, e, f, ...)                                                  \
-	sys_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+	arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
-/* The library has the linker list the calls that it makes, to hold them against seccomp filters. */
+/* The library has the linker list the calls that it makes, to check seccomp filters against. */
 #ifdef LIST_SYSTEM_CALLS
-#define SYS_LISTED(number)                                                                         \
-	({                                                                                         \
-		__asm__ volatile(                                                                  \
-			".pushsection system_calls, \"a\"; .balign 4; .long %c0; .popsection"      \
-			:                                                                          \
-			: "i"(number));                                                            \
-	})
+#define SYS_LIST(number)                                                                           \
+	__asm__ volatile(".pushsection system_calls, \"a\"; .balign 4; .long %c0; .popsection"     \
+			 :                                                                         \
+			 : "i"(number))
 #else
-#define SYS_LISTED(number) (void)0
+#define SYS_LIST(number)
 #endif
 
 /** sys(getpid), sys(close, fd) */
 #define sys(name, ...)                                                                             \
-	(SYS_LISTED(SYS_##name), SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0))
+	({                                                                                         \
+		SYS_LIST(SYS_##name);                                                              \
+		SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0);                        \
+	})
 
 static inline struct timespec timespec_from_ns(uint64_t ns)
 {

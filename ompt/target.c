@@ -20,7 +20,7 @@ static _Atomic uint32_t last_correlation, device_count;
 static void begin_call(const char *name, struct runtime_call call)
 {
 	call.correlation = offloading.correlation = ++last_correlation;
-	accelerator_port.call_begin(ACCELERATOR_OPENMP, &call, name);
+	accelerator_api.call_begin(ACCELERATOR_OPENMP, &call, name);
 }
 
 /** Appends the @p index th field of a place, without any folders. */
@@ -56,14 +56,14 @@ static void begin_construct(const char *construct)
 static void bound_activity(ompt_scope_endpoint_t endpoint, struct activity activity)
 {
 	if (endpoint & ompt_scope_begin)
-		offloading.start = accelerator_port.now();
+		offloading.start = accelerator_api.now();
 	if (!(endpoint & ompt_scope_end))
 		return;
 	activity.start = offloading.start;
-	activity.end = accelerator_port.now();
+	activity.end = accelerator_api.now();
 	activity.correlation = offloading.correlation;
 	offloading.construct = NULL;
-	accelerator_port.activity(ACCELERATOR_OPENMP, &activity, NULL);
+	accelerator_api.activity(ACCELERATOR_OPENMP, &activity, NULL);
 }
 
 static void on_device_initialize(int number, const char *type, ompt_device_t *device,
@@ -73,11 +73,12 @@ static void on_device_initialize(int number, const char *type, ompt_device_t *de
 	char name[96], *limit = name + sizeof(name);
 	char *end = text_append(name, limit - 32, type ? type : "OpenMP");
 	append_number(text_append(end, limit, " device "), (uint32_t)number);
-	accelerator_port.tell(ACCELERATOR_OPENMP, MESSAGE_DEVICE_NAME, (uint32_t)number, name);
+	accelerator_api.message(ACCELERATOR_OPENMP, MESSAGE_DEVICE_NAME, (uint32_t)number, name);
 	if (!type || !text_after(type, "generic-"))
-		accelerator_port.tell(ACCELERATOR_OPENMP, MESSAGE_NOTE, 0,
-				      "on a GPU its kernels and copies last only as long as their "
-				      "submission; --accel nvidia or amd gives the true times");
+		accelerator_api.message(
+			ACCELERATOR_OPENMP, MESSAGE_NOTE, 0,
+			"on a GPU its kernels and copies last only as long as their "
+			"submission; --accel nvidia or amd gives the true times");
 	PASS_ON(device_initialize, device_initialize, number, type, device, lookup, documentation);
 }
 
@@ -99,7 +100,7 @@ static void on_target_emi(ompt_target_t kind, ompt_scope_endpoint_t endpoint, in
 	PASS_ON(target_emi, target_emi, kind, endpoint, device, task, target_task, target, code);
 	if (endpoint & ompt_scope_end) {
 		offloading.in_construct = false;
-		accelerator_port.call_end(ACCELERATOR_OPENMP);
+		accelerator_api.call_end(ACCELERATOR_OPENMP);
 	}
 }
 
@@ -128,7 +129,7 @@ static void take_operation(ompt_scope_endpoint_t endpoint, unsigned operation, s
 	if (copies)
 		bound_activity(endpoint, copy);
 	if (!offloading.in_construct && endpoint & ompt_scope_end)
-		accelerator_port.call_end(ACCELERATOR_OPENMP);
+		accelerator_api.call_end(ACCELERATOR_OPENMP);
 }
 
 /* NOLINTNEXTLINE(readability-function-size): the parameters are OMPT's. */
@@ -174,7 +175,7 @@ void target_yield_to_other_tool(ompt_function_lookup_t lookup)
 	for (size_t i = 0; i < COUNT_OF(newer); i++)
 		((ompt_set_callback_t)lookup("ompt_set_callback"))(newer[i],
 								   other_callbacks[newer[i]]);
-	accelerator_port.tell(ACCELERATOR_OPENMP, MESSAGE_NOTE, 0,
-			      "the program's own OMPT tool takes the target callbacks of OpenMP "
-			      "5.0, which exclude ours; record it without that tool");
+	accelerator_api.message(ACCELERATOR_OPENMP, MESSAGE_NOTE, 0,
+				"the program's own OMPT tool takes the target callbacks of OpenMP "
+				"5.0, which exclude ours; record it without that tool");
 }

@@ -16,10 +16,10 @@ static uint64_t flush_interval(void)
 }
 
 /** Writes a record of a fixed @p head, whose header is filled in here, and a text. */
-static void record_with_text(enum record_kind kind, enum accelerator source, const void *head,
+static void record_with_text(enum record_kind kind, enum accelerator accelerator, const void *head,
 			     size_t head_size, const char *text)
 {
-	if (!recording(domain_of_accelerator(source)))
+	if (!recording(domain_of_accelerator(accelerator)))
 		return;
 	text = text ? text : "";
 	size_t length = strnlen(text, MAX_ACCELERATOR_TEXT);
@@ -30,44 +30,45 @@ static void record_with_text(enum record_kind kind, enum accelerator source, con
 		return;
 	memcpy(record, head, head_size);
 	text_append(record + head_size, record + head_size + length + 1, text);
-	record_commit(pen, kind, source, size);
+	record_commit(pen, kind, accelerator, size);
 }
 
-static void activity(enum accelerator source, const struct activity *done, const char *name)
+static void activity(enum accelerator accelerator, const struct activity *done, const char *name)
 {
 	struct activity_record head = { .activity = *done };
-	record_with_text(RECORD_ACTIVITY, source, &head, sizeof(head), name);
+	record_with_text(RECORD_ACTIVITY, accelerator, &head, sizeof(head), name);
 }
 
-static void call_begin(enum accelerator source, const struct runtime_call *call, const char *name)
+static void call_begin(enum accelerator accelerator, const struct runtime_call *call,
+		       const char *name)
 {
-	if (!recording(domain_of_accelerator(source)))
+	if (!recording(domain_of_accelerator(accelerator)))
 		return;
 	struct runtime_call_record head = { .call = *call };
-	head.path = call_path_identify(source, MAX_SENT_STACK);
-	record_with_text(RECORD_RUNTIME_CALL, source, &head, sizeof(head), name);
+	head.path = call_path_identify(accelerator, MAX_SENT_STACK);
+	record_with_text(RECORD_RUNTIME_CALL, accelerator, &head, sizeof(head), name);
 }
 
-static void call_end(enum accelerator source)
+static void call_end(enum accelerator accelerator)
 {
-	if (recording(domain_of_accelerator(source)))
-		record_bare(RECORD_RUNTIME_RETURN, source);
+	if (recording(domain_of_accelerator(accelerator)))
+		record_bare(RECORD_RUNTIME_RETURN, accelerator);
 }
 
-static void tell(enum accelerator source, enum accelerator_message kind, uint64_t number,
-		 const char *text)
+static void message(enum accelerator accelerator, enum accelerator_message kind, uint64_t number,
+		    const char *text)
 {
 	struct message_record head = { .number = number, .kind = kind };
-	record_with_text(RECORD_ACCELERATOR_MESSAGE, source, &head, sizeof(head), text);
+	record_with_text(RECORD_ACCELERATOR_MESSAGE, accelerator, &head, sizeof(head), text);
 }
 
-const struct accelerator_port accelerator_port = { now,	       flush_interval, activity,
-						   call_begin, call_end,       tell };
+const struct accelerator_api accelerator_api = { now,	     flush_interval, activity,
+						 call_begin, call_end,	     message };
 
-EXPORT port_function lo2s_accelerator_port;
-const struct accelerator_port *lo2s_accelerator_port(uint32_t version, enum accelerator source)
+EXPORT accelerator_api_getter lo2s_accelerator_port;
+const struct accelerator_api *lo2s_accelerator_port(uint32_t version, enum accelerator accelerator)
 {
-	bool serves = version == PORT_VERSION && source < ACCELERATOR_COUNT &&
-		      recording(domain_of_accelerator(source));
-	return serves ? &accelerator_port : NULL;
+	bool serves = version == ACCELERATOR_API_VERSION && accelerator < ACCELERATOR_COUNT &&
+		      recording(domain_of_accelerator(accelerator));
+	return serves ? &accelerator_api : NULL;
 }

@@ -77,6 +77,6 @@ __attribute__((used)) static void *before_vfork(void)
 /* It must jump, not call: the child would overwrite any frame that the parent returns through. */
 EXPORT __attribute__((naked)) pid_t vfork(void)
 {
-	JUMP_TO_RESULT_OF(before_vfork);
+	ARCH_JUMP_TO_RESULT_OF(before_vfork);
 }
 #endif

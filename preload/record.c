@@ -65,7 +65,7 @@ void records_wait_until_read(void)
 
 static void *make_room(struct lane *lane, size_t size)
 {
-	void *record = ring_reserve_quickly(&lane->ring, size);
+	void *record = ring_reserve_fast(&lane->ring, size);
 	if (record)
 		return record;
 	if (!writer_records())

@@ -41,7 +41,7 @@ static inline struct pen record_begin(size_t size)
 	uint32_t gate = atomic_load_explicit(&library.process->gate, memory_order_relaxed);
 	if (likely(self.gate == gate && !lane->busy)) {
 		lane_take(lane);
-		void *record = ring_reserve_quickly(&lane->ring, size);
+		void *record = ring_reserve_fast(&lane->ring, size);
 		if (likely(record))
 			return (struct pen){ record, lane };
 		lane_release(lane);

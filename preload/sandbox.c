@@ -105,6 +105,6 @@ __attribute__((used)) static void *before_syscall(int number, unsigned long a, u
 /* glibc has no function for seccomp. It must jump, as a clone returns on another stack. */
 EXPORT __attribute__((naked)) long syscall(long number __attribute__((unused)), ...)
 {
-	JUMP_TO_RESULT_OF(before_syscall);
+	ARCH_JUMP_TO_RESULT_OF(before_syscall);
 }
 #endif

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "protocol/handshake.h"
+#include "protocol/sockets.h"
 
 /** Until the first wrapper or the constructor has looked for the writer. */
 #define DOMAINS_UNDECIDED (1U << 31)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/handshake.h"
+#include "protocol/sockets.h"
 
 /** Does not wait. @return 0 or -errno; -ECONNREFUSED if there is no such socket. */
 long writer_connect(int fd, const char *session, enum session_socket which);

@@ -14,30 +14,12 @@
 struct driver_functions driver;
 struct cupti_functions cupti;
 
-static const struct lazy_function driver_names[] = {
-	LAZY_FUNCTION(driver, cuDriverGetVersion),
-	LAZY_FUNCTION(driver, cuDeviceGet),
-	LAZY_FUNCTION(driver, cuDeviceGetName),
-	LAZY_FUNCTION(driver, cuDeviceGetPCIBusId),
-};
+#define DRIVER_ROW(function) LAZY_FUNCTION(driver, function),
+#define CUPTI_ROW(function) LAZY_FUNCTION(cupti, function),
+static const struct lazy_function driver_names[] = { DRIVER_FUNCTIONS(DRIVER_ROW) };
+static const struct lazy_function cupti_names[] = { CUPTI_FUNCTIONS(CUPTI_ROW) };
 
-static const struct lazy_function cupti_names[] = {
-	LAZY_FUNCTION(cupti, cuptiGetVersion),
-	LAZY_FUNCTION(cupti, cuptiGetResultString),
-	LAZY_FUNCTION(cupti, cuptiGetLastError),
-	LAZY_FUNCTION(cupti, cuptiSubscribe),
-	LAZY_FUNCTION(cupti, cuptiUnsubscribe),
-	LAZY_FUNCTION(cupti, cuptiGetCallbackName),
-	LAZY_FUNCTION(cupti, cuptiEnableCallback),
-	LAZY_FUNCTION(cupti, cuptiActivityRegisterTimestampCallback),
-	LAZY_FUNCTION(cupti, cuptiActivityRegisterCallbacks),
-	LAZY_FUNCTION(cupti, cuptiActivityEnable),
-	LAZY_FUNCTION(cupti, cuptiActivityGetNextRecord),
-	LAZY_FUNCTION(cupti, cuptiActivityGetNumDroppedRecords),
-	LAZY_FUNCTION(cupti, cuptiActivityFlushAll),
-};
-
-PRINTF_LIKE(1) static const char *obstacle(const char *format, ...)
+PRINTF_LIKE(1) static const char *format_reason(const char *format, ...)
 {
 	static char text[1024];
 	va_list arguments;
@@ -91,23 +73,23 @@ static const char *load_cupti(int driver_major)
 				     "toolkit's extras/CUPTI/lib64, to LD_LIBRARY_PATH";
 	void *library = open_cupti(driver_major);
 	if (!library)
-		return obstacle("there is no libcupti for a driver of CUDA %d; %s", driver_major,
-				remedy);
+		return format_reason("there is no libcupti for a driver of CUDA %d; %s",
+				     driver_major, remedy);
 	if (lazy_resolve(library, cupti_names, COUNT_OF(cupti_names)))
-		return obstacle("libcupti is unusable (%s); %s", dlerror(), remedy);
+		return format_reason("libcupti is unusable (%s); %s", dlerror(), remedy);
 	uint32_t version = 0;
 	if (cupti.cuptiGetVersion(&version) || version < OLDEST_CUPTI || version > NEWEST_CUPTI)
-		return obstacle("the records of libcupti's version %u are unknown; %s", version,
-				remedy);
+		return format_reason("the records of libcupti's version %u are unknown; %s",
+				     version, remedy);
 	return NULL;
 }
 
-const char *libraries_load(void)
+const char *cupti_libraries_load(void)
 {
 	void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
 	if (!library || lazy_resolve(library, driver_names, COUNT_OF(driver_names)))
-		return obstacle("there is no NVIDIA driver (%s); use a node that has one",
-				dlerror());
+		return format_reason("there is no NVIDIA driver (%s); use a node that has one",
+				     dlerror());
 	int version = 0;
 	if (driver.cuDriverGetVersion(&version))
 		return "libcuda.so.1 is no working driver; take the toolkit's stubs out of "

@@ -1,4 +1,4 @@
-/* Finds the driver's library and a CUPTI that suits it. The writer and the program both ask. */
+/* Finds the driver's library and a CUPTI that suits it. The writer uses this too. */
 #pragma once
 
 #include <cuda.h>
@@ -8,27 +8,35 @@
 
 #include "base/lazy_library.h"
 
+#define DRIVER_FUNCTIONS(X)                                                                        \
+	X(cuDriverGetVersion)                                                                      \
+	X(cuDeviceGet)                                                                             \
+	X(cuDeviceGetName)                                                                         \
+	X(cuDeviceGetPCIBusId)
+
+#define CUPTI_FUNCTIONS(X)                                                                         \
+	X(cuptiGetVersion)                                                                         \
+	X(cuptiGetResultString)                                                                    \
+	X(cuptiGetLastError)                                                                       \
+	X(cuptiSubscribe)                                                                          \
+	X(cuptiUnsubscribe)                                                                        \
+	X(cuptiGetCallbackName)                                                                    \
+	X(cuptiEnableCallback)                                                                     \
+	X(cuptiActivityRegisterTimestampCallback)                                                  \
+	X(cuptiActivityRegisterCallbacks)                                                          \
+	X(cuptiActivityEnable)                                                                     \
+	X(cuptiActivityGetNextRecord)                                                              \
+	X(cuptiActivityGetNumDroppedRecords)                                                       \
+	X(cuptiActivityFlushAll)
+
+#define FUNCTION_MEMBER(function) LAZY_POINTER(function);
+
 extern struct driver_functions {
-	LAZY_POINTER(cuDriverGetVersion);
-	LAZY_POINTER(cuDeviceGet);
-	LAZY_POINTER(cuDeviceGetName);
-	LAZY_POINTER(cuDeviceGetPCIBusId);
+	DRIVER_FUNCTIONS(FUNCTION_MEMBER)
 } driver;
 
 extern struct cupti_functions {
-	LAZY_POINTER(cuptiGetVersion);
-	LAZY_POINTER(cuptiGetResultString);
-	LAZY_POINTER(cuptiGetLastError);
-	LAZY_POINTER(cuptiSubscribe);
-	LAZY_POINTER(cuptiUnsubscribe);
-	LAZY_POINTER(cuptiGetCallbackName);
-	LAZY_POINTER(cuptiEnableCallback);
-	LAZY_POINTER(cuptiActivityRegisterTimestampCallback);
-	LAZY_POINTER(cuptiActivityRegisterCallbacks);
-	LAZY_POINTER(cuptiActivityEnable);
-	LAZY_POINTER(cuptiActivityGetNextRecord);
-	LAZY_POINTER(cuptiActivityGetNumDroppedRecords);
-	LAZY_POINTER(cuptiActivityFlushAll);
+	CUPTI_FUNCTIONS(FUNCTION_MEMBER)
 } cupti;
 
 /**
@@ -36,4 +44,4 @@ extern struct cupti_functions {
  *
  * @return NULL, or the cause and the remedy, which last until the next call.
  */
-const char *libraries_load(void);
+const char *cupti_libraries_load(void);

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 
-#include "protocol/handshake.h"
 #include "protocol/kernel_metrics.h"
 
 /** USER_HZ is 100 on every supported processor. */
@@ -15,21 +14,27 @@
 static inline bool proc_read(int folder, const char *path, char *text, size_t size)
 {
 	long fd = sys(openat, folder, path, O_RDONLY | O_CLOEXEC);
-	long length = fd < 0 ? 0 : sys(read, fd, text, size - 1);
-	if (fd >= 0)
-		sys(close, fd);
+	text[0] = '\0';
+	if (fd < 0)
+		return false;
+	long length = sys(read, fd, text, size - 1);
+	sys(close, fd);
 	text[length < 0 ? 0 : length] = '\0';
-	return fd >= 0;
+	return true;
 }
 
-/** The number that starts a word; words count from 0. */
-static inline uint64_t proc_word(const char *text, int word)
+/** The number in a column, counted from 0. A decimal point in it is ignored. */
+static inline uint64_t proc_column(const char *text, int column)
 {
-	for (; *text && word; text++)
-		word -= *text == ' ';
+	for (; *text && column; text++) {
+		if (*text == ' ')
+			column--;
+	}
 	uint64_t number = 0;
-	for (; (*text >= '0' && *text <= '9') || *text == '.'; text++)
-		number = *text == '.' ? number : number * 10 + (uint64_t)(*text - '0');
+	for (; (*text >= '0' && *text <= '9') || *text == '.'; text++) {
+		if (*text != '.')
+			number = number * 10 + (uint64_t)(*text - '0');
+	}
 	return number;
 }
 
@@ -41,7 +46,7 @@ static inline uint64_t proc_line(const char *text, const char *key)
 		while (*text == '\n' && key[same] && text[1 + same] == key[same])
 			same++;
 		if (!key[same] && text[1 + same] == ':' && text[2 + same])
-			return proc_word(text + 3 + same, 0);
+			return proc_column(text + 3 + same, 0);
 	}
 	return 0;
 }
@@ -50,9 +55,11 @@ static inline uint64_t proc_line(const char *text, const char *key)
 static inline uint64_t proc_stat_field(const char *text, int field)
 {
 	const char *name_end = "";
-	for (; *text; text++)
-		name_end = *text == ')' ? text : name_end;
-	return proc_word(name_end, field - 2);
+	for (; *text; text++) {
+		if (*text == ')')
+			name_end = text;
+	}
+	return proc_column(name_end, field - 2);
 }
 
 /** On CLOCK_BOOTTIME, rounded down to a tick. */
@@ -72,7 +79,7 @@ static inline uint64_t proc_idle_time(void)
 	char text[64];
 	proc_read(AT_FDCWD, "/proc/uptime", text, sizeof(text));
 	/* Seconds with two decimals, so without the point they are ticks. */
-	return proc_word(text, 1) * PROC_TICK_NS;
+	return proc_column(text, 1) * PROC_TICK_NS;
 }
 
 /** Reads any thread, but for the idle time. @return false if it is gone. */
@@ -86,7 +93,7 @@ static inline bool proc_read_thread(const char *task_folder, const struct kernel
 	bool counts = kernel_has(choice, KERNEL_COUNT);
 	if (kernel_has(choice, KERNEL_BUSY_TIME) &&
 	    proc_read(folder, "schedstat", text, PROC_STATUS_SIZE))
-		ret->busy = proc_word(text, 0);
+		ret->busy = proc_column(text, 0);
 	if ((counts || kernel_has(choice, KERNEL_CONTEXT_SWITCH)) &&
 	    proc_read(folder, "status", text, PROC_STATUS_SIZE))
 		ret->switches = proc_line(text, "voluntary_ctxt_switches") +

@@ -31,7 +31,7 @@
 struct writer_ready {
 	char session[SESSION_NAME_SIZE]; /**< The value for SESSION_VARIABLE. */
 	char folder[512];		 /**< The trace's folder as a word of the shell. */
-	/** Others for the program, each NAME=value and a zero. An empty one ends the list. */
+	/** More variables for the program, each NAME=value and a zero. An empty one ends them. */
 	char variables[8192];
 };
 

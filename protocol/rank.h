@@ -12,38 +12,40 @@ typedef const char *variable_reader(const char *name);
 /** Moves @p text past the digits. @return Their value, or NO_RANK. */
 static inline int rank_read_number(const char **text)
 {
-	int64_t number = NO_RANK;
+	const char *start = *text;
+	int64_t number = 0;
 	for (; **text >= '0' && **text <= '9' && number <= MAX_RANK; ++*text)
-		number = (number < 0 ? 0 : number * 10) + (**text - '0');
-	return number <= MAX_RANK ? (int)number : NO_RANK;
+		number = number * 10 + (**text - '0');
+	return *text > start && number <= MAX_RANK ? (int)number : NO_RANK;
 }
 
 static inline int rank_in_variable(variable_reader *read, const char *name)
 {
 	const char *text = read(name);
-	int rank = text ? rank_read_number(&text) : NO_RANK;
-	return rank == NO_RANK || *text ? NO_RANK : rank;
+	if (!text)
+		return NO_RANK;
+	int rank = rank_read_number(&text);
+	return *text ? NO_RANK : rank;
 }
 
 static inline int rank_from(variable_reader *read)
 {
-	int rank = rank_in_variable(read, "OMPI_COMM_WORLD_RANK");
-	if (rank == NO_RANK)
-		rank = rank_in_variable(read, "PMIX_RANK");
-	if (rank == NO_RANK)
-		rank = rank_in_variable(read, "PMI_RANK");
-	/* Hydra sets this in its place under -pmi-port. */
-	if (rank == NO_RANK)
-		rank = rank_in_variable(read, "PMI_ID");
+	/* Under -pmi-port, Hydra sets PMI_ID instead of PMI_RANK. */
+	static const char names[][24] = { "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+					  "PMI_ID" };
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		int rank = rank_in_variable(read, names[i]);
+		if (rank != NO_RANK)
+			return rank;
+	}
 	/*
 	 * Slurm comes last: under mpirun, its number is that of the node's daemon. A batch script
 	 * has the number 0 too, but is no step that srun has started. Such special steps have no
 	 * id, or one just below 2^32, which may be printed as a negative number.
 	 */
-	bool is_ordinary_step = rank_in_variable(read, "SLURM_STEP_ID") != NO_RANK;
-	if (rank == NO_RANK && (is_ordinary_step || !read("SLURM_JOB_ID")))
-		rank = rank_in_variable(read, "SLURM_PROCID");
-	return rank;
+	if (read("SLURM_JOB_ID") && rank_in_variable(read, "SLURM_STEP_ID") == NO_RANK)
+		return NO_RANK;
+	return rank_in_variable(read, "SLURM_PROCID");
 }
 
 static inline const char *rank_skip_blanks(const char *text)
@@ -53,7 +55,7 @@ static inline const char *rank_skip_blanks(const char *text)
 	return text;
 }
 
-/** @return The least rank from @p from on in a list like "0,4-7"; NO_RANK also if it is none. */
+/** @return The least rank from @p from on in a list like "0,4-7"; NO_RANK for a bad list too. */
 static inline int rank_list_next(const char *list, int from)
 {
 	int least = NO_RANK;

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/arch.h"
 #include "protocol/records.h"
 
 #define CACHE_LINE 64
@@ -51,20 +52,14 @@ static inline uint64_t ring_used(const struct ring *ring)
 	return ring_head(ring) - atomic_load(&ring->control->tail);
 }
 
-/** The consumer's core has the lines ahead; a locked instruction would wait for each of them. */
+/** The consumer's core owns the cache lines ahead, and a locked instruction would wait for them. */
 static inline void ring_prefetch(const struct ring *ring)
 {
-	const char *ahead = ring_at(ring, ring_head(ring) + RING_PREFETCH_DISTANCE);
-#ifdef __x86_64__
-	/* The builtin makes this a read unless told of the processor; older ones skip it. */
-	__asm__("prefetchw %0" ::"m"(*ahead));
-#else
-	__builtin_prefetch(ahead, 1);
-#endif
+	arch_prefetch_for_write(ring_at(ring, ring_head(ring) + RING_PREFETCH_DISTANCE));
 }
 
-/** @return Where to write, or NULL if it takes ring_reserve() to tell. */
-static inline void *ring_reserve_quickly(const struct ring *ring, size_t size)
+/** @return Where to write, or NULL if ring_reserve() must decide. */
+static inline void *ring_reserve_fast(const struct ring *ring, size_t size)
 {
 	uint64_t head = ring_head(ring);
 	return likely(head + size <= ring->control->limit) ? ring_at(ring, head) : NULL;
@@ -77,8 +72,8 @@ static inline void ring_commit(const struct ring *ring, size_t size)
 }
 
 /**
- * Makes the quick way fail again within an eighth of the ring, when the producer should think of
- * waking the consumer.
+ * Sets the limit so that the fast path fails again within an eighth of the ring. The producer then
+ * checks whether to wake the consumer.
  *
  * @return Where to write, or NULL if fewer than @p headroom bytes would stay free.
  */
@@ -95,8 +90,8 @@ static inline void *ring_reserve(const struct ring *ring, size_t size, size_t he
 	}
 	uint64_t head = ring_head(ring), room = available - padding;
 	room -= min_u64(room, RING_HEADROOM);
-	ring->control->limit =
-		head + min_u64(min_u64(room, ring->size / 8), ring_bytes_to_end(ring, head));
+	room = min_u64(room, ring->size / 8);
+	ring->control->limit = head + min_u64(room, ring_bytes_to_end(ring, head));
 	return ring_at(ring, head);
 }
 
@@ -125,10 +120,10 @@ static inline enum ring_status ring_peek(const struct ring *ring, uint64_t *posi
 		if (min_u64(left, to_end) < sizeof(*ret))
 			return RING_DAMAGED;
 		*ret = *record;
-		bool sound = ret->kind != RECORD_PADDING && ret->size >= sizeof(*ret) &&
-			     ret->size % RECORD_ALIGNMENT == 0 &&
-			     ret->size <= min_u64(min_u64(left, to_end), RECORD_MAX_SIZE);
-		return sound ? RING_RECORD : RING_DAMAGED;
+		bool is_valid = ret->kind != RECORD_PADDING && ret->size >= sizeof(*ret) &&
+				ret->size % RECORD_ALIGNMENT == 0 &&
+				ret->size <= min_u64(min_u64(left, to_end), RECORD_MAX_SIZE);
+		return is_valid ? RING_RECORD : RING_DAMAGED;
 	}
 	return RING_EMPTY;
 }

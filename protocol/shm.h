@@ -1,7 +1,7 @@
 /*
  * The memory that the writer shares with every process of a run: this header, the slots, the
- * path cache, then one ring for each slot. It is sparse, and a process maps only the rings that it
- * uses. The writer trusts nothing that it reads here.
+ * call path cache, then one ring for each slot. It is sparse, and a process maps only the rings
+ * that it uses. The writer trusts nothing that it reads here.
  */
 #pragma once
 
@@ -16,6 +16,7 @@
 /** A multiple of every page size. */
 #define SHM_ALIGNMENT (64 * KIB)
 
+/** What the library records. */
 enum domain {
 	DOMAIN_THREADS = 1 << 0,
 	DOMAIN_IO = 1 << 1,
@@ -45,15 +46,15 @@ struct kernel_choice {
 struct shm_settings {
 	uint32_t domains;
 	int32_t clock;
-	uint32_t uses_tsc; /**< The clock runs on them; see tsc.h. */
+	uint32_t uses_tsc; /**< Records carry TSC values; see tsc.h. */
 	uint32_t slot_count, ring_size;
 	uint32_t call_path_cache_size; /**< 0 if no call paths are wanted. */
 	/** A thread that has created this many asks for events that its children inherit. */
 	uint32_t inherit_after;
 	uint32_t has_perf;
-	uint32_t has_counters; /**< No thread inherits those, so each must introduce itself. */
+	uint32_t has_counters; /**< No thread inherits those, so each must register. */
 	uint32_t stack_bytes;  /**< That a sample copies. */
-	/** The run's standard error. The library speaks only where descriptor 2 still is that. */
+	/** The run's standard error. The library prints only if descriptor 2 still is that. */
 	uint64_t stderr_device, stderr_inode;
 	struct kernel_choice kernel;
 	uint32_t hides_io; /**< DOMAIN_IO is on only to count the bytes of sockets. */
@@ -67,6 +68,7 @@ enum run_state {
 	RUN_FINISHED, /**< The trace is complete and the summary printed. */
 };
 
+/** A thread owns a ring by locking its slot. */
 struct slot {
 	/** Robust and never unlocked: the kernel frees the slot, however its thread ends. */
 	pthread_mutex_t owner;
@@ -80,8 +82,7 @@ struct shm {
 		struct perf_event_attr attr;
 		char room[256];
 	} events[THREAD_EVENT_COUNT];
-	char crash_message[1024]; /**< What to tell the user if the writer dies; empty if others do.
-				   */
+	char crash_message[1024]; /**< Printed if the writer dies; empty under the launcher. */
 
 	pthread_mutex_t writer_alive; /**< Robust, and held by the writer. */
 	_Atomic uint32_t state;	      /**< enum run_state */
@@ -92,16 +93,13 @@ struct shm {
 	/** When the library last created a thread that is to hand over its own events. */
 	_Atomic uint64_t announced_at;
 	_Atomic uint64_t dropped_while_stuck, dropped_without_ring;
-	/** In which the library stopped recording, for a seccomp filter or Valgrind. */
-	_Atomic uint64_t passive_processes;
-	/** That said REGISTER_GAVE_UP. */
-	_Atomic uint64_t unanswered_processes;
-	/** In which the library could not hook stdio. */
-	_Atomic uint64_t processes_without_stdio;
+	_Atomic uint64_t passive_processes;	  /**< Unrecorded under seccomp or Valgrind. */
+	_Atomic uint64_t unanswered_processes;	  /**< They have sent REGISTER_GAVE_UP. */
+	_Atomic uint64_t processes_without_stdio; /**< The library could not hook their stdio. */
 
 	_Alignas(CACHE_LINE) _Atomic uint32_t wakeup; /**< A futex that wakes the drain. */
 	_Atomic uint32_t progress;		      /**< Counts up while the writer works. */
-	_Atomic uint32_t stuck_at; /**< A value of progress that has been waited out already. */
+	_Atomic uint32_t stuck_at; /**< The value of progress at which a wait has timed out. */
 
 	struct slot slots[];
 };

@@ -25,7 +25,7 @@ static char *obstacle(void)
 	if (!has_device())
 		return xstrdup("there is no NVIDIA device, such as /dev/nvidia0; use a node or a "
 			       "container that has one");
-	const char *failure = libraries_load();
+	const char *failure = cupti_libraries_load();
 	return failure ? xstrdup(failure) : NULL;
 }
 #else

@@ -9,7 +9,7 @@
 #define WRAP_FORK(function)                                                                        \
 	GOMP_WRAPPER(__attribute__((naked)) void, function, LLVM_VERSION, (void))                  \
 	{                                                                                          \
-		JUMP_TO_RESULT_OF(before##function);                                               \
+		ARCH_JUMP_TO_RESULT_OF(before##function);                                          \
 	}                                                                                          \
 	__attribute__((used)) static void *before##function(void *location, int count, void *body) \
 	{                                                                                          \

@@ -201,7 +201,7 @@ static void record_other_thread(const char *name)
 {
 	static char text[PROC_STATUS_SIZE];
 	char path[48];
-	uint64_t tid = proc_word(name, 0);
+	uint64_t tid = proc_column(name, 0);
 	append_number(stpcpy(path, "/proc/self/task/"), tid);
 	struct kernel_record record = { 0 };
 	if (tid && tid != (uint64_t)self.own.native_tid &&

@@ -48,7 +48,7 @@ static bool sleep_for(uint64_t duration)
 static void *flush_at_intervals(void *unused)
 {
 	pthread_setname_np(pthread_self(), name);
-	for (bool goes_on = true; goes_on && sleep_for(port->flush_interval());) {
+	for (bool goes_on = true; goes_on && sleep_for(tracer->flush_interval());) {
 		pthread_mutex_lock(&flushing);
 		goes_on = !is_stopped && flush_once();
 		pthread_mutex_unlock(&flushing);

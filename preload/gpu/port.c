@@ -4,21 +4,22 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const struct accelerator_port *port;
+const struct accelerator_api *tracer;
 unsigned port_library_count;
 static enum accelerator own_source;
 
 bool port_open(enum accelerator source)
 {
 	static const enum accelerator with_library[] = { ACCELERATOR_NVIDIA, ACCELERATOR_AMD };
-	port_function *find = (port_function *)dlsym(RTLD_DEFAULT, PORT_FUNCTION);
+	accelerator_api_getter *find =
+		(accelerator_api_getter *)dlsym(RTLD_DEFAULT, ACCELERATOR_API_SYMBOL);
 	/* The program must not find an error of ours there. */
 	dlerror();
 	own_source = source;
-	port = find ? find(PORT_VERSION, source) : NULL;
-	for (size_t i = 0; port && i < COUNT_OF(with_library); i++)
-		port_library_count += find(PORT_VERSION, with_library[i]) != NULL;
-	return port;
+	tracer = find ? find(ACCELERATOR_API_VERSION, source) : NULL;
+	for (size_t i = 0; tracer && i < COUNT_OF(with_library); i++)
+		port_library_count += find(ACCELERATOR_API_VERSION, with_library[i]) != NULL;
+	return tracer;
 }
 
 void note(const char *format, ...)
@@ -28,5 +29,5 @@ void note(const char *format, ...)
 	va_start(values, format);
 	vsnprintf(sentence, sizeof(sentence), format, values);
 	va_end(values);
-	port->tell(own_source, MESSAGE_NOTE, 0, sentence);
+	tracer->message(own_source, MESSAGE_NOTE, 0, sentence);
 }

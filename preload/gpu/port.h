@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "protocol/accelerator_port.h"
+#include "protocol/accelerator_api.h"
 
 static inline void cleanup_errno(const int *saved)
 {
@@ -14,7 +14,7 @@ static inline void cleanup_errno(const int *saved)
 #define KEEP_ERRNO __attribute__((cleanup(cleanup_errno), unused)) const int saved_errno = errno
 
 /* Set by port_open(). */
-extern const struct accelerator_port *port;
+extern const struct accelerator_api *tracer;
 /** How many such libraries this process may load, this one included. */
 extern unsigned port_library_count;
 

@@ -1,5 +1,5 @@
 /*
- * Stands in for an accelerator's back end: reports made-up activity through the port.
+ * Stands in for an accelerator's back end: reports made-up activity through the library's API.
  *
  * device_replay SCENARIO prints the time that its activities are relative to.
  */
@@ -12,17 +12,17 @@
 #include <sys/wait.h>
 
 #include "include/lo2s.h"
-#include "protocol/accelerator_port.h"
+#include "protocol/accelerator_api.h"
 
-#define SOURCE ACCELERATOR_OPENMP
+#define ACCELERATOR ACCELERATOR_OPENMP
 
-static const struct accelerator_port *port;
+static const struct accelerator_api *tracer;
 static uint64_t base;
 
 static void kernel(const char *name, uint32_t stream, uint64_t start, uint64_t end, uint64_t id)
 {
 	struct activity done = { base + start, base + end, id, .stream = stream };
-	port->activity(SOURCE, &done, name);
+	tracer->activity(ACCELERATOR, &done, name);
 }
 
 OWN_FRAME static void burn(long milliseconds)
@@ -33,9 +33,9 @@ OWN_FRAME static void burn(long milliseconds)
 OWN_FRAME static void launch(uint64_t correlation, long busy_ms)
 {
 	struct runtime_call call = { correlation, .starts_work = true };
-	port->call_begin(SOURCE, &call, "submit"); // mark: submit
+	tracer->call_begin(ACCELERATOR, &call, "submit"); // mark: submit
 	burn(busy_ms);
-	port->call_end(SOURCE);
+	tracer->call_end(ACCELERATOR);
 }
 
 static void mixed(void)
@@ -48,8 +48,8 @@ static void mixed(void)
 	kernel("other", 8, 2000, 2000, 0);
 	struct activity copy = { base + 10, base + 20, .bytes = 4096, .device = 3,
 				 .kind = ACTIVITY_COPY_TO_HOST };
-	port->activity(SOURCE, &copy, NULL);
-	port->tell(SOURCE, MESSAGE_DEVICE_NAME, 3, "Replayer at slot 3");
+	tracer->activity(ACCELERATOR, &copy, NULL);
+	tracer->message(ACCELERATOR, MESSAGE_DEVICE_NAME, 3, "Replayer at slot 3");
 }
 
 /** Every kernel arrives up to 5,000 places from its own, and the first arrives last. */
@@ -69,8 +69,8 @@ static void shuffled(void)
 static void lossy(void)
 {
 	kernel("whole", 0, 1, 2, 0);
-	port->tell(SOURCE, MESSAGE_DROPPED, 5, NULL);
-	port->activity(SOURCE, &(struct activity){ 0 }, "untimed");
+	tracer->message(ACCELERATOR, MESSAGE_DROPPED, 5, NULL);
+	tracer->activity(ACCELERATOR, &(struct activity){ 0 }, "untimed");
 	kernel("backwards", 0, 2, 1, 0);
 	kernel("from the future", 0, 1, 3600 * NS_PER_S, 0);
 	for (int i = 0; i < 66; i++)
@@ -79,7 +79,7 @@ static void lossy(void)
 
 static void killed(void)
 {
-	port->tell(SOURCE, MESSAGE_BUFFERING, 0, NULL);
+	tracer->message(ACCELERATOR, MESSAGE_BUFFERING, 0, NULL);
 	for (uint64_t id = 1; id <= 4; id++)
 		launch(id, 0);
 	kernel("delivered", 0, 1, 2, 1);
@@ -90,16 +90,16 @@ static void killed(void)
 static void paused(void)
 {
 	launch(1, 0);
-	uint64_t before = port->now() - base;
+	uint64_t before = tracer->now() - base;
 	usleep(1000);
 	lo2s_pause();
 	launch(2, 0);
 	usleep(1000);
-	uint64_t during = port->now() - base;
+	uint64_t during = tracer->now() - base;
 	usleep(1000);
 	lo2s_resume();
 	usleep(1000);
-	uint64_t after = port->now() - base;
+	uint64_t after = tracer->now() - base;
 	kernel("launched before", 0, during, during, 1);
 	kernel("launched during", 0, after, after, 2);
 	kernel("before", 0, before, before, 0);
@@ -115,7 +115,7 @@ static void many_streams(void)
 
 static void forked(void)
 {
-	port->tell(SOURCE, MESSAGE_DEVICE_NAME, 0, "Replayer");
+	tracer->message(ACCELERATOR, MESSAGE_DEVICE_NAME, 0, "Replayer");
 	kernel("of the parent", 0, 1, 2, 0);
 	if (!fork()) {
 		kernel("of the child", 0, 3, 4, 0);
@@ -133,11 +133,12 @@ int main(int argc, char **argv)
 			  { "lossy", lossy },	{ "killed", killed },
 			  { "paused", paused }, { "many_streams", many_streams },
 			  { "forked", forked } };
-	port_function *find = (port_function *)dlsym(RTLD_DEFAULT, PORT_FUNCTION);
-	port = find && argc == 2 ? find(PORT_VERSION, SOURCE) : NULL;
-	if (!port)
+	accelerator_api_getter *find =
+		(accelerator_api_getter *)dlsym(RTLD_DEFAULT, ACCELERATOR_API_SYMBOL);
+	tracer = find && argc == 2 ? find(ACCELERATOR_API_VERSION, ACCELERATOR) : NULL;
+	if (!tracer)
 		return 3;
-	base = port->now();
+	base = tracer->now();
 	printf("%" PRIu64 "\n", base);
 	fflush(stdout);
 	usleep(1000);

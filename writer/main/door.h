@@ -4,6 +4,7 @@
 #include "base/procfs.h"
 #include "collectors/bpf_io/syscall_io.h"
 #include "collectors/perf/watcher.h"
+#include "protocol/sockets.h"
 
 struct door {
 	struct watcher *watcher;

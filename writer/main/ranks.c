@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "base/procfs.h"
-#include "protocol/handshake.h"
+#include "protocol/sockets.h"
 
 /** The same number in all ranks of a job on this node. */
 static uint64_t job_key(int starter_pid)

@@ -1,7 +1,7 @@
 /* The files through which a process in another network namespace reaches the writer's sockets. */
 #pragma once
 
-#include "protocol/handshake.h"
+#include "protocol/sockets.h"
 
 /** @return false if the socket got no file. */
 bool socket_file_bind(int fd, const char *session, enum session_socket which);

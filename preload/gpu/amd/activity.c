@@ -41,7 +41,7 @@ static uint32_t device_of(uint64_t agent)
 	for (uint32_t i = 0; i < gpu_count; i++)
 		number = gpus[i].agent == agent ? i : number;
 	if (!gpus[number].is_announced)
-		port->tell(ACCELERATOR_AMD, MESSAGE_DEVICE_NAME, number, gpus[number].name);
+		tracer->message(ACCELERATOR_AMD, MESSAGE_DEVICE_NAME, number, gpus[number].name);
 	gpus[number].is_announced = true;
 	return number;
 }
@@ -57,7 +57,7 @@ static uint64_t read_sdk_clock(void)
 static struct clock_pair compare_clocks(void)
 {
 	static const struct trace_clock third = { CLOCK_MONOTONIC, 0 };
-	struct clock_pair ours = clock_compare(&third, port->now);
+	struct clock_pair ours = clock_compare(&third, tracer->now);
 	struct clock_pair theirs = clock_compare(&third, read_sdk_clock);
 	return (struct clock_pair){ theirs.other, ours.other + (theirs.time - ours.time) };
 }
@@ -88,7 +88,7 @@ static void take_dispatch(const struct sdk_dispatch *dispatch)
 	activity.kind = ACTIVITY_KERNEL;
 	activity.device = device_of(dispatch->agent);
 	activity.stream = (uint32_t)dispatch->queue + 1;
-	port->activity(ACCELERATOR_AMD, &activity, kernel_name(dispatch->kernel));
+	tracer->activity(ACCELERATOR_AMD, &activity, kernel_name(dispatch->kernel));
 }
 
 static enum activity_kind kind_of(const struct sdk_copy *copy)
@@ -116,7 +116,7 @@ static void take_copy(const struct sdk_copy *copy)
 	activity.device = device_of(activity.kind == ACTIVITY_COPY_TO_DEVICE ? copy->to_agent
 									     : copy->from_agent);
 	activity.stream = COPY_STREAM;
-	port->activity(ACCELERATOR_AMD, &activity, NULL);
+	tracer->activity(ACCELERATOR_AMD, &activity, NULL);
 }
 
 void activity_take(struct sdk_id context, struct sdk_id buffer, struct sdk_header **headers,
@@ -135,6 +135,6 @@ void activity_take(struct sdk_id context, struct sdk_id buffer, struct sdk_heade
 			take_copy(headers[i]->payload);
 	}
 	if (dropped > reported_drops)
-		port->tell(ACCELERATOR_AMD, MESSAGE_DROPPED, dropped - reported_drops, NULL);
+		tracer->message(ACCELERATOR_AMD, MESSAGE_DROPPED, dropped - reported_drops, NULL);
 	reported_drops = max_u64(reported_drops, dropped);
 }

@@ -35,7 +35,7 @@ void buffering_begin(void)
 {
 	if (likely(owner) || !atomic_compare_exchange_strong(&owner, &(int){ 0 }, getpid()))
 		return;
-	port->tell(ACCELERATOR_AMD, MESSAGE_BUFFERING, 0, NULL);
+	tracer->message(ACCELERATOR_AMD, MESSAGE_BUFFERING, 0, NULL);
 	flusher_start("lo2s-flush", flush_at_interval);
 }
 
@@ -44,5 +44,5 @@ void buffering_end(void)
 	if (buffering_is_inherited() || !atomic_exchange(&has_buffer, false))
 		return;
 	if (flusher_finish() && sdk.flush_buffer(buffer) == SDK_SUCCESS)
-		port->tell(ACCELERATOR_AMD, MESSAGE_FLUSHED_AT_EXIT, 0, NULL);
+		tracer->message(ACCELERATOR_AMD, MESSAGE_FLUSHED_AT_EXIT, 0, NULL);
 }

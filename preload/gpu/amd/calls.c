@@ -48,10 +48,10 @@ void calls_take(const struct sdk_event *event, uint64_t correlation)
 		return;
 	const struct call *call = &calls[event->operation];
 	if (event->phase == SDK_PHASE_ENTER)
-		port->call_begin(ACCELERATOR_AMD,
-				 &(struct runtime_call){ .correlation = correlation,
-							 .starts_work = call->starts_work },
-				 call->name);
+		tracer->call_begin(ACCELERATOR_AMD,
+				   &(struct runtime_call){ .correlation = correlation,
+							   .starts_work = call->starts_work },
+				   call->name);
 	else if (event->phase == SDK_PHASE_EXIT)
-		port->call_end(ACCELERATOR_AMD);
+		tracer->call_end(ACCELERATOR_AMD);
 }

@@ -138,7 +138,7 @@ rocprofiler_configure(uint32_t version, const char *version_text, uint32_t prior
 	KEEP_ERRNO;
 	static struct sdk_tool tool = { sizeof(tool), initialize, finalize, NULL };
 	/* A second copy of rocprofiler-sdk would hand out the same ids. */
-	if (port || !port_open(ACCELERATOR_AMD))
+	if (tracer || !port_open(ACCELERATOR_AMD))
 		return NULL;
 	if (knows_layouts(version) && find_functions(__builtin_return_address(0)))
 		return &tool;

@@ -75,7 +75,7 @@ static bool is_later(uint32_t correlation, uint32_t other)
 
 static void report(const struct activity *activity, const char *name)
 {
-	port->activity(ACCELERATOR_NVIDIA, activity, name);
+	tracer->activity(ACCELERATOR_NVIDIA, activity, name);
 	if (activity->device < MAX_NAMED_DEVICES && !device_is_used[activity->device])
 		device_is_used[activity->device] = true;
 	uint32_t correlation = (uint32_t)activity->correlation, newest = newest_correlation;
@@ -120,7 +120,7 @@ void activities_count_dropped(CUcontext context, uint32_t stream)
 {
 	size_t count = 0;
 	if (!cupti.cuptiActivityGetNumDroppedRecords(context, stream, &count) && count)
-		port->tell(ACCELERATOR_NVIDIA, MESSAGE_DROPPED, count, NULL);
+		tracer->message(ACCELERATOR_NVIDIA, MESSAGE_DROPPED, count, NULL);
 }
 
 static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
@@ -144,13 +144,13 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
 bool activities_enable(void)
 {
 	const char *consequence = "a process is not recorded";
-	if (!succeeded(cupti.cuptiActivityRegisterTimestampCallback(port->now), consequence) ||
+	if (!succeeded(cupti.cuptiActivityRegisterTimestampCallback(tracer->now), consequence) ||
 	    !succeeded(cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer),
 		       consequence) ||
 	    !succeeded(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL),
 		       consequence))
 		return false;
-	port->tell(ACCELERATOR_NVIDIA, MESSAGE_BUFFERING, 0, NULL);
+	tracer->message(ACCELERATOR_NVIDIA, MESSAGE_BUFFERING, 0, NULL);
 	succeeded(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY), "copies are not recorded");
 	succeeded(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2),
 		  "copies between devices are not recorded");
@@ -178,7 +178,7 @@ static void name_device(int number)
 	    driver.cuDeviceGetPCIBusId(address, sizeof(address) - 1, device))
 		return;
 	snprintf(name, sizeof(name), "%s at %s", model, address);
-	port->tell(ACCELERATOR_NVIDIA, MESSAGE_DEVICE_NAME, (uint64_t)number, name);
+	tracer->message(ACCELERATOR_NVIDIA, MESSAGE_DEVICE_NAME, (uint64_t)number, name);
 }
 
 void activities_name_devices(void)

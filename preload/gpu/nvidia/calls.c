@@ -63,12 +63,12 @@ static void begin(const struct call *call, const CUpti_CallbackData *data)
 		.correlation = data->correlationId,
 		.starts_work = call->role == CALL_LAUNCH || call->role == CALL_TRANSFER,
 	};
-	port->call_begin(ACCELERATOR_NVIDIA, &record, call->name);
+	tracer->call_begin(ACCELERATOR_NVIDIA, &record, call->name);
 }
 
 static void end(const struct call *call, const CUpti_CallbackData *data)
 {
-	port->call_end(ACCELERATOR_NVIDIA);
+	tracer->call_end(ACCELERATOR_NVIDIA);
 	/* Both cudaError_t and CUresult are enumerations in which 0 is success. */
 	const int *error = data->functionReturnValue;
 	if (error && *error)

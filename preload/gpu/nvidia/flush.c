@@ -59,7 +59,7 @@ static void flush_the_rest(void)
 	if (!has_flushed || !activities_were_all_readable())
 		return;
 	if (!last_launch || activities_have_reached(last_launch))
-		port->tell(ACCELERATOR_NVIDIA, MESSAGE_FLUSHED_AT_EXIT, 0, NULL);
+		tracer->message(ACCELERATOR_NVIDIA, MESSAGE_FLUSHED_AT_EXIT, 0, NULL);
 	else
 		note("CUPTI reported nothing of the last launch, as happens when the program takes "
 		     "it over; switch off the program's own profiler");

@@ -75,7 +75,7 @@ __attribute__((visibility("default"))) int InitializeInjection(void)
 	static _Atomic bool was_called;
 	if (atomic_exchange(&was_called, true) || !port_open(ACCELERATOR_NVIDIA))
 		return 1;
-	const char *obstacle = libraries_load();
+	const char *obstacle = cupti_libraries_load();
 	if (obstacle) {
 		note("a process is not recorded: %s", obstacle);
 		return 1;

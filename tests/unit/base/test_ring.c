@@ -15,7 +15,7 @@ static int reset(void **state)
 
 static bool produce(uint32_t number, size_t size)
 {
-	struct record *record = ring_reserve_quickly(&ring, size);
+	struct record *record = ring_reserve_fast(&ring, size);
 	if (!record)
 		record = ring_reserve(&ring, size, RING_HEADROOM);
 	if (!record)

@@ -23,7 +23,7 @@ static void *produce(void *unused)
 	uint64_t seed = 1;
 	for (uint32_t number = 0; number < RECORDS; number++) {
 		size_t size = next_size(&seed);
-		struct record *record = ring_reserve_quickly(&ring, size);
+		struct record *record = ring_reserve_fast(&ring, size);
 		while (!record) {
 			record = ring_reserve(&ring, size, RING_HEADROOM);
 			if (!record)
