@@ -101,10 +101,10 @@ static struct debug_server *open_server(struct trace *trace)
 {
 	if (trace->sampling.lines != LINES_FROM_SERVERS)
 		return NULL;
-	AUTO_FREE char *obstacle = debug_server_obstacle();
-	if (!obstacle)
+	AUTO_FREE char *problem = debug_server_check();
+	if (!problem)
 		return debug_server_create();
-	remarks_printf(&trace->notes, 0, "only local debug files were used: %s", obstacle);
+	remarks_printf(&trace->notes, 0, "only local debug files were used: %s", problem);
 	return NULL;
 }
 

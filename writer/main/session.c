@@ -100,14 +100,14 @@ static bool can_name_samples(const struct options *options)
 {
 	if (!options->convert)
 		return true;
-	AUTO_FREE char *obstacle = options->dwarf == DWARF_FULL ? debug_server_obstacle() : NULL;
+	AUTO_FREE char *problem = options->dwarf == DWARF_FULL ? debug_server_check() : NULL;
 	const char *failure = options->disassemble == CHOICE_ON ? disassembler_load() : NULL;
-	if (obstacle)
-		log_error("cannot use --dwarf full: %s", obstacle);
+	if (problem)
+		log_error("cannot use --dwarf full: %s", problem);
 	else if (failure)
 		log_error("cannot disassemble: %s; install Capstone, or leave out --disassemble",
 			  failure);
-	return !obstacle && !failure;
+	return !problem && !failure;
 }
 
 static bool start_collectors(struct session *session)

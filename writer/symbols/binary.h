@@ -15,7 +15,6 @@ struct binary {
 	struct elf_file file, debug_file, packed_file;
 	const char *debug_path;
 	bool is_own_debug_file;
-	struct segments segments;
 	struct symbol_table symbols, plt;
 	struct ranges functions, plt_sections;
 	struct elf_file dwarf_file;

@@ -1,5 +1,7 @@
-/* Reads little-endian DWARF from untrusted bytes. Past the end, every number is 0. */
+/* Reads little-endian numbers from untrusted bytes. Past the end, every number is 0. */
 #pragma once
+
+#include <libelf.h>
 
 #include "base/memory.h"
 
@@ -8,6 +10,13 @@ struct cursor {
 	const uint8_t *bytes;
 	size_t size;
 };
+
+/** @param data May be NULL. */
+static inline struct cursor cursor_of(const Elf_Data *data)
+{
+	return data && data->d_buf ? (struct cursor){ data->d_buf, data->d_size }
+				   : (struct cursor){ 0 };
+}
 
 /** Takes the next @p size bytes, or all that are left. */
 static inline struct cursor cursor_take(struct cursor *cursor, uint64_t size)

@@ -20,9 +20,8 @@ bool debug_file_open(struct elf_file *file, const char *path)
 
 bool debug_file_has_dwarf(const struct elf_file *file)
 {
-	GElf_Shdr header;
-	return elf_file_section(file, ".debug_info", &header) ||
-	       elf_file_section(file, ".zdebug_info", &header);
+	return elf_file_section(file, ".debug_info", NULL) ||
+	       elf_file_section(file, ".zdebug_info", NULL);
 }
 
 static uint32_t checksum(int fd)
@@ -42,10 +41,9 @@ static bool open_matching(struct elf_file *file, const char *path, const char *b
 	if (!debug_file_open(file, path))
 		return false;
 	AUTO_FREE char *own_id = elf_file_build_id(file);
-	GElf_Shdr header;
 	/* A link may carry the name of the stripped binary itself. */
-	bool is_useful = debug_file_has_dwarf(file) || elf_file_section(file, ".symtab", &header) ||
-			 elf_file_section(file, ".debug_str", &header);
+	bool is_useful = debug_file_has_dwarf(file) || elf_file_section(file, ".symtab", NULL) ||
+			 elf_file_section(file, ".debug_str", NULL);
 	if (is_useful && (*build_id ? strcmp(own_id, build_id) == 0 : checksum(file->fd) == sum))
 		return true;
 	elf_file_close(file);
@@ -101,15 +99,14 @@ char *debug_file_find(struct elf_file *file, const struct elf_file *binary, cons
 bool debug_file_find_shared(struct elf_file *file, const struct elf_file *owner, const char *path,
 			    const char *debug_folder, struct debug_server *server)
 {
-	GElf_Shdr header;
-	const Elf_Data *data = elf_file_section_data(owner, ".gnu_debugaltlink", &header);
-	if (!data)
+	/* The section holds a path, a zero and a build id. */
+	struct cursor contents = elf_file_contents(owner, ".gnu_debugaltlink");
+	const char *link = (const char *)contents.bytes;
+	if (link)
+		cursor_take(&contents, strnlen(link, contents.size) + 1);
+	if (!link || !contents.size)
 		return false;
-	const char *link = data->d_buf;
-	size_t id_start = strnlen(link, data->d_size) + 1;
-	if (id_start >= data->d_size)
-		return false;
-	AUTO_FREE char *build_id = hexadecimal(link + id_start, data->d_size - id_start);
+	AUTO_FREE char *build_id = hexadecimal(contents.bytes, contents.size);
 	AUTO_FREE char *by_id = find_by_build_id(file, build_id, debug_folder);
 	if (by_id)
 		return true;
@@ -125,18 +122,17 @@ bool debug_file_find_shared(struct elf_file *file, const struct elf_file *owner,
 bool debug_file_unpack_symbols(struct elf_file *file, const struct elf_file *binary)
 {
 	*file = (struct elf_file){ 0 };
-	GElf_Shdr header;
-	const Elf_Data *data = elf_file_section_data(binary, ".gnu_debugdata", &header);
-	if (!data)
+	struct cursor packed = elf_file_contents(binary, ".gnu_debugdata");
+	if (!packed.size)
 		return false;
 #if HAVE_LZMA
-	for (size_t room = 16 * data->d_size + KIB; room <= MAX_UNPACKED_SIZE; room *= 4) {
+	for (size_t room = 16 * packed.size + KIB; room <= MAX_UNPACKED_SIZE; room *= 4) {
 		AUTO_FREE uint8_t *image = xcalloc(room, 1);
 		uint64_t memory_limit = MAX_UNPACKED_SIZE;
 		size_t consumed = 0, size = 0;
 		lzma_ret result =
-			lzma_stream_buffer_decode(&memory_limit, 0, NULL, data->d_buf, &consumed,
-						  data->d_size, image, &size, room);
+			lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.bytes, &consumed,
+						  packed.size, image, &size, room);
 		if (result != LZMA_BUF_ERROR)
 			return result == LZMA_OK && elf_file_open_image(file, image, size);
 	}

@@ -112,8 +112,8 @@ struct debug_info *debug_info_open(const struct elf_file *file, const char *path
 	}
 	if (info->shared)
 		dwarf_setalt(info->dwarf, info->shared);
-	info->units.line_programs = section_bytes(file, ".debug_line");
-	if (section_bytes(file, ".debug_addr").size)
+	info->units.line_programs = elf_file_contents(file, ".debug_line");
+	if (elf_file_contents(file, ".debug_addr").size)
 		open_package(&info->units.package, binary->path, path);
 	read_listed_ranges(info);
 	return info;

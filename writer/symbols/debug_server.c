@@ -59,7 +59,7 @@ struct debug_server {
 	int error;
 };
 
-char *debug_server_obstacle(void)
+char *debug_server_check(void)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
 	if (!servers || !servers[strspn(servers, " \t\r\n")])

@@ -4,11 +4,11 @@
 #include "base/util.h"
 
 /** Loads libdebuginfod if a server is named. @return NULL, or a cause and a remedy; allocated. */
-char *debug_server_obstacle(void);
+char *debug_server_check(void);
 
 struct debug_server;
 
-/** Needs there to be no obstacle. Sets the library's time limits in the environment. */
+/** Follows a successful check. Sets the library's time limits in the environment. */
 struct debug_server *debug_server_create(void);
 void debug_server_destroy(struct debug_server *server);
 

@@ -23,8 +23,6 @@ static struct {
 struct disassembler {
 	csh handle;
 	struct elf_file file;
-	size_t image_size;
-	struct segments segments;
 };
 
 const char *disassembler_load(void)
@@ -56,9 +54,7 @@ struct disassembler *disassembler_open(const struct binary_description *descript
 		return NULL;
 	}
 	struct disassembler *disassembler = xcalloc(1, sizeof(*disassembler));
-	*disassembler =
-		(struct disassembler){ handle, file, .image_size = description->image_size };
-	segments_read(&disassembler->segments, &file);
+	*disassembler = (struct disassembler){ .handle = handle, .file = file };
 	return disassembler;
 }
 
@@ -68,28 +64,20 @@ void disassembler_close(struct disassembler *disassembler)
 		return;
 	capstone.cs_close(&disassembler->handle);
 	elf_file_close(&disassembler->file);
-	array_free(&disassembler->segments.loads);
 	free(disassembler);
 }
 
 char *disassemble(struct disassembler *disassembler, uint64_t offset)
 {
 	uint8_t bytes[MAX_INSTRUCTION_SIZE];
-	const struct elf_file *file = &disassembler->file;
-	ssize_t size = 0;
-	if (!file->image) {
-		size = pread(file->fd, bytes, sizeof(bytes), (off_t)offset);
-	} else if (offset < disassembler->image_size) {
-		size = (ssize_t)min_u64(sizeof(bytes), disassembler->image_size - offset);
-		memcpy(bytes, file->image + offset, (size_t)size);
-	}
+	size_t size = elf_file_read(&disassembler->file, offset, bytes, sizeof(bytes));
 	/* Targets of jumps then read as they do in objdump. */
 	uint64_t address;
-	if (size <= 0 || !segments_address(&disassembler->segments, offset, &address))
+	if (!size || !elf_file_address(&disassembler->file, offset, &address))
 		return xstrdup("(outside the binary)");
 	cs_insn *found;
-	if (!capstone.cs_disasm(disassembler->handle, bytes, (size_t)size, address, 1, &found)) {
-		AUTO_FREE char *start = hexadecimal(bytes, min_u64((size_t)size, SHOWN_BYTES));
+	if (!capstone.cs_disasm(disassembler->handle, bytes, size, address, 1, &found)) {
+		AUTO_FREE char *start = hexadecimal(bytes, min_u64(size, SHOWN_BYTES));
 		return xasprintf("(unknown: %s)", start);
 	}
 	char *text = xasprintf("%s%s%s", found->mnemonic, *found->op_str ? " " : "", found->op_str);

@@ -63,8 +63,8 @@ static void add_function(struct ranges *ranges, const Dwarf_FDE *fde, uint8_t en
 void read_function_ranges(struct ranges *ranges, const struct elf_file *file)
 {
 	GElf_Shdr header;
-	Elf_Data *data = elf_file_section_data(file, ".eh_frame", &header);
-	if (!data)
+	Elf_Data *data = elf_getdata(elf_file_section(file, ".eh_frame", &header), NULL);
+	if (!data || !data->d_buf)
 		return;
 	const unsigned char *ident = (const unsigned char *)elf_getident(file->elf, NULL);
 	struct hash_map encodings = { 0 };

@@ -49,7 +49,7 @@ bool elf_file_open(struct elf_file *file, const char *path)
 
 bool elf_file_open_image(struct elf_file *file, const void *image, size_t size)
 {
-	*file = (struct elf_file){ .fd = -1, .image = xmemdup(image, size) };
+	*file = (struct elf_file){ .fd = -1, .image = xmemdup(image, size), .image_size = size };
 	file->elf = elf_memory(file->image, size);
 	return keep_if_valid(file);
 }
@@ -58,6 +58,7 @@ void elf_file_detach(struct elf_file *file)
 {
 	if (!file->elf || file->fd < 0)
 		return;
+	gelf_getphdr(file->elf, 0, &(GElf_Phdr){ 0 });
 	elf_cntl(file->elf, ELF_C_FDDONE);
 	close(file->fd);
 	file->fd = -1;
@@ -65,10 +66,24 @@ void elf_file_detach(struct elf_file *file)
 
 void elf_file_close(struct elf_file *file)
 {
-	elf_file_detach(file);
+	if (file->elf)
+		cleanup_close(&file->fd);
 	elf_end(file->elf);
 	free(file->image);
 	*file = (struct elf_file){ 0 };
+}
+
+size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size)
+{
+	if (!file->image) {
+		ssize_t got = pread(file->fd, bytes, size, (off_t)offset);
+		return got < 0 ? 0 : (size_t)got;
+	}
+	if (offset >= file->image_size)
+		return 0;
+	size = min_u64(size, file->image_size - offset);
+	memcpy(bytes, file->image + offset, size);
+	return size;
 }
 
 char *hexadecimal(const void *bytes, size_t size)
@@ -93,51 +108,55 @@ char *elf_file_build_id(const struct elf_file *file)
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header_ret)
 {
 	size_t names;
-	if (!file->elf || elf_getshdrstrndx(file->elf, &names))
+	if (elf_getshdrstrndx(file->elf, &names))
 		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (!gelf_getshdr(section, header_ret) || header_ret->sh_type == SHT_NOBITS)
+		GElf_Shdr header;
+		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
 			continue;
-		const char *own_name = elf_strptr(file->elf, names, header_ret->sh_name);
-		if (own_name && strcmp(own_name, name) == 0)
-			return section;
+		const char *own_name = elf_strptr(file->elf, names, header.sh_name);
+		if (!own_name || strcmp(own_name, name) != 0)
+			continue;
+		if (header_ret)
+			*header_ret = header;
+		return section;
 	}
 	return NULL;
 }
 
-Elf_Data *elf_file_section_data(const struct elf_file *file, const char *name,
-				GElf_Shdr *header_ret)
+struct cursor elf_file_contents(const struct elf_file *file, const char *name)
 {
-	Elf_Data *data = elf_getdata(elf_file_section(file, name, header_ret), NULL);
-	return data && data->d_buf ? data : NULL;
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(file, name, &header);
+	if (!section) {
+		AUTO_FREE char *older_name = xasprintf(".z%s", name + 1);
+		section = elf_file_section(file, older_name, NULL);
+		/* This fails, and does no harm, if libdw has decompressed the section already. */
+		elf_compress_gnu(section, 0, 0);
+	} else if (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0) {
+		return (struct cursor){ 0 };
+	}
+	return cursor_of(elf_getdata(section, NULL));
 }
 
-void segments_read(struct segments *segments, const struct elf_file *file)
+bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address_ret)
 {
-	GElf_Phdr header;
-	for (int i = 0; i < PN_XNUM && gelf_getphdr(file->elf, i, &header); i++)
-		if (header.p_type == PT_LOAD)
-			array_append(&segments->loads, header);
-}
-
-bool segments_address(const struct segments *segments, uint64_t offset, uint64_t *address_ret)
-{
-	for (size_t i = 0; i < segments->loads.count; i++) {
-		const GElf_Phdr *load = &segments->loads.items[i];
-		if (offset - load->p_offset < load->p_filesz) {
-			*address_ret = offset - load->p_offset + load->p_vaddr;
+	GElf_Phdr segment;
+	elf_file_for_each_segment (segment, file) {
+		if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
+			*address_ret = offset - segment.p_offset + segment.p_vaddr;
 			return true;
 		}
 	}
 	return false;
 }
 
-bool segments_offset(const struct segments *segments, uint64_t address, uint64_t *offset_ret)
+bool elf_file_offset(const struct elf_file *file, uint64_t address, uint64_t *offset_ret)
 {
-	for (size_t i = 0; i < segments->loads.count; i++) {
-		const GElf_Phdr *load = &segments->loads.items[i];
-		if (address - load->p_vaddr < load->p_filesz) {
-			*offset_ret = address - load->p_vaddr + load->p_offset;
+	GElf_Phdr segment;
+	elf_file_for_each_segment (segment, file) {
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz) {
+			*offset_ret = address - segment.p_vaddr + segment.p_offset;
 			return true;
 		}
 	}

@@ -291,7 +291,7 @@ size_t binary_resolve(struct binary *binary, uint64_t offset, struct source_fram
 {
 	binary_read_symbols(binary);
 	uint64_t address = offset;
-	bool is_loaded = binary->is_kernel || segments_address(&binary->segments, offset, &address);
+	bool is_loaded = binary->is_kernel || elf_file_address(&binary->file, offset, &address);
 	if (is_loaded && !ranges_find(&binary->plt_sections, address))
 		return resolve(binary, address, frames, capacity, 0);
 	struct function function =

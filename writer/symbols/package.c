@@ -29,7 +29,7 @@ bool package_open(struct package *package, const char *path)
 		return false;
 	inflate_debug_sections(&package->inflated, &package->file);
 	for (size_t i = 0; i < COUNT_OF(wanted); i++)
-		section_bytes(&package->file, wanted[i]);
+		elf_file_contents(&package->file, wanted[i]);
 	elf_file_detach(&package->file);
 	return true;
 }
@@ -56,7 +56,7 @@ static uint64_t find_row(struct cursor ids, struct cursor rows, uint64_t id)
 static bool find_contributions(const struct package *package, uint64_t id,
 			       struct contributions *ret)
 {
-	struct cursor index = section_bytes(&package->file, ".debug_cu_index");
+	struct cursor index = elf_file_contents(&package->file, ".debug_cu_index");
 	*ret = (struct contributions){ .is_whole_file = !index.size };
 	cursor_take(&index, WORD); /* The version. */
 	uint64_t row_size = cursor_number(&index, WORD) * WORD;
@@ -76,7 +76,7 @@ static bool find_contributions(const struct package *package, uint64_t id,
 static struct cursor contribution(const struct package *package, struct contributions row,
 				  enum column column, const char *name)
 {
-	struct cursor section = section_bytes(&package->file, name);
+	struct cursor section = elf_file_contents(&package->file, name);
 	while (row.columns.size) {
 		struct cursor part = cursor_from(section, cursor_number(&row.offsets, WORD));
 		uint64_t size = cursor_number(&row.sizes, WORD);
@@ -119,16 +119,16 @@ bool packaged_unit_open(struct packaged_unit *unit, const struct package *packag
 			  &unit->offset_size) ||
 	    !find_contributions(package, id, &row))
 		return false;
-	struct cursor strings = section_bytes(&package->file, ".debug_str.dwo");
+	struct cursor strings = elf_file_contents(&package->file, ".debug_str.dwo");
 	if (!strings.size || strings.bytes[strings.size - 1])
 		return false;
 
 	bool is_gnu = unit->version < 5;
 	unit->addresses = cursor_from(
-		section_bytes(binary, ".debug_addr"),
+		elf_file_contents(binary, ".debug_addr"),
 		raw_offset(unit, skeleton, is_gnu ? DW_AT_GNU_addr_base : DW_AT_addr_base));
 	if (is_gnu)
-		unit->range_lists = cursor_from(section_bytes(binary, ".debug_ranges"),
+		unit->range_lists = cursor_from(elf_file_contents(binary, ".debug_ranges"),
 						raw_offset(unit, skeleton, DW_AT_GNU_ranges_base));
 	else
 		unit->range_lists =

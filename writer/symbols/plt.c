@@ -17,15 +17,15 @@ void read_plt_sections(struct ranges *ranges, const struct elf_file *file)
 
 /* Notes each entry, yet unnamed, under the address of its slot. */
 static void scan_section(struct symbol_table *entries, struct hash_map *by_slot,
-			 const GElf_Shdr *header, const Elf_Data *data)
+			 const GElf_Shdr *header, struct cursor contents)
 {
 	static const uint8_t jump[] = { 0xff, 0x25 }, nop_then_jump[] = { 0x66, 0x90, 0xff, 0x25 };
-	const uint8_t *code = data->d_buf;
+	const uint8_t *code = contents.bytes;
 	/* Static programs have short entries, and do not state their size. */
 	bool is_short = header->sh_entsize == 8 ||
-			(data->d_size >= 16 && memcmp(code + JUMP_SIZE, nop_then_jump, 4) == 0);
+			(contents.size >= 16 && memcmp(code + JUMP_SIZE, nop_then_jump, 4) == 0);
 	size_t size = is_short ? 8 : 16;
-	for (size_t start = 0; start + size <= data->d_size; start += size) {
+	for (size_t start = 0; start + size <= contents.size; start += size) {
 		const uint8_t *found = memmem(code + start, size - 4, jump, sizeof(jump));
 		if (!found)
 			continue;
@@ -62,11 +62,10 @@ void read_plt_entries(struct symbol_table *entries, const struct elf_file *file,
 {
 	struct hash_map by_slot = { 0 };
 	GElf_Shdr header;
-	for (size_t i = 0; i < COUNT_OF(plt_sections); i++) {
-		Elf_Data *data = elf_file_section_data(file, plt_sections[i], &header);
-		if (data)
-			scan_section(entries, &by_slot, &header, data);
-	}
+	for (size_t i = 0; i < COUNT_OF(plt_sections); i++)
+		if (elf_file_section(file, plt_sections[i], &header))
+			scan_section(entries, &by_slot, &header,
+				     elf_file_contents(file, plt_sections[i]));
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
 			continue;

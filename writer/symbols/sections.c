@@ -100,21 +100,6 @@ void inflated_free(struct inflated *inflated)
 	array_free(&inflated->buffers);
 }
 
-struct cursor section_bytes(const struct elf_file *file, const char *name)
-{
-	GElf_Shdr header;
-	Elf_Scn *section = elf_file_section(file, name, &header);
-	if (!section) {
-		AUTO_FREE char *older_name = xasprintf(".z%s", name + 1);
-		section = elf_file_section(file, older_name, &header);
-	}
-	if (!section || (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
-		return (struct cursor){ 0 };
-	const Elf_Data *data = elf_getdata(section, NULL);
-	return data && data->d_buf ? (struct cursor){ data->d_buf, data->d_size }
-				   : (struct cursor){ 0 };
-}
-
 /* The first section is empty and the second holds the names. The others' contents are replaced. */
 struct image {
 	Elf64_Ehdr header;

@@ -1,7 +1,6 @@
 /* The contents of debug sections: unpacking them ahead of libdw, and handing it chosen ones. */
 #pragma once
 
-#include "writer/symbols/cursor.h"
 #include "writer/symbols/elf_file.h"
 
 /** The memory behind unpacked sections. All zeros is none. */
@@ -13,10 +12,6 @@ struct inflated {
 void inflate_debug_sections(struct inflated *inflated, const struct elf_file *file);
 /** The sections are unusable afterwards. */
 void inflated_free(struct inflated *inflated);
-
-/** Empty if the section is missing or cannot be unpacked. A ".zdebug" one is found once unpacked.
- */
-struct cursor section_bytes(const struct elf_file *file, const char *name);
 
 struct named_section {
 	const char *name;

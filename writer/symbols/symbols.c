@@ -81,7 +81,6 @@ void binary_close(struct binary *binary)
 	ranges_free(&binary->plt_sections);
 	symbol_table_free(&binary->symbols);
 	symbol_table_free(&binary->plt);
-	array_free(&binary->segments.loads);
 	elf_file_close(&binary->file);
 	elf_file_close(&binary->debug_file);
 	elf_file_close(&binary->packed_file);
@@ -102,7 +101,6 @@ static void read_elf_symbols(struct binary *binary)
 {
 	const struct binary_description *own = &binary->description;
 	const struct elf_file *file = &binary->file;
-	segments_read(&binary->segments, file);
 	read_plt_sections(&binary->plt_sections, file);
 	bool has_symtab = symbol_table_add_elf(&binary->symbols, file);
 	bool has_dwarf = !own->image && debug_file_has_dwarf(file);

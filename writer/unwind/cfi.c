@@ -79,7 +79,7 @@ bool cfi_find_rule(Dwarf_CFI *cfi, uint64_t address, struct rule *rule_ret)
 }
 
 /* @param slot_ret Where in memory the value was, or 0. */
-static bool recover(const struct location *location, struct cursor *cursor, uint64_t cfa,
+static bool recover(const struct location *location, struct unwind_state *cursor, uint64_t cfa,
 		    uint64_t *value_ret, uint64_t *slot_ret)
 {
 	bool is_value;
@@ -92,10 +92,10 @@ static bool recover(const struct location *location, struct cursor *cursor, uint
 		return true;
 	}
 	*slot_ret = result;
-	return cursor_read(cursor, result, value_ret);
+	return state_read(cursor, result, value_ret);
 }
 
-bool cfi_step(const struct rule *rule, struct cursor *cursor)
+bool cfi_step(const struct rule *rule, struct unwind_state *cursor)
 {
 	Dwarf_Op *ops;
 	size_t count;

@@ -7,7 +7,7 @@
 struct machine {
 	uint64_t stack[MAX_DEPTH];
 	size_t depth;
-	struct cursor *cursor;
+	struct unwind_state *cursor;
 	uint64_t cfa;
 	bool is_value;
 };
@@ -76,7 +76,7 @@ static bool transform(struct machine *machine, const Dwarf_Op *op)
 	uint64_t *top = &machine->stack[machine->depth - 1];
 	switch (op->atom) {
 	case DW_OP_deref:
-		return cursor_read(machine->cursor, *top, top);
+		return state_read(machine->cursor, *top, top);
 	case DW_OP_plus_uconst:
 		*top += op->number;
 		return true;
@@ -114,8 +114,8 @@ static bool execute(struct machine *machine, const Dwarf_Op *op)
 	}
 }
 
-bool expression_evaluate(const Dwarf_Op *ops, size_t count, struct cursor *cursor, uint64_t cfa,
-			 uint64_t *result_ret, bool *is_value_ret)
+bool expression_evaluate(const Dwarf_Op *ops, size_t count, struct unwind_state *cursor,
+			 uint64_t cfa, uint64_t *result_ret, bool *is_value_ret)
 {
 	struct machine machine = { .cursor = cursor, .cfa = cfa };
 	for (size_t i = 0; i < count; i++)

@@ -4,5 +4,5 @@
 #include "writer/unwind/rule.h"
 
 /** @param is_value_ret Whether the result is the value itself rather than its address. */
-bool expression_evaluate(const Dwarf_Op *ops, size_t count, struct cursor *cursor, uint64_t cfa,
-			 uint64_t *result_ret, bool *is_value_ret);
+bool expression_evaluate(const Dwarf_Op *ops, size_t count, struct unwind_state *cursor,
+			 uint64_t cfa, uint64_t *result_ret, bool *is_value_ret);

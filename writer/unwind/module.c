@@ -24,7 +24,6 @@ struct loaded_module {
 
 	bool has_tables;
 	struct elf_file file;
-	struct segments segments;
 	uint64_t entry;
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf;
@@ -53,7 +52,6 @@ static void destroy_module(struct loaded_module *loaded)
 	if (loaded->eh_frame)
 		dwarf_cfi_end(loaded->eh_frame);
 	dwarf_end(loaded->dwarf);
-	array_free(&loaded->segments.loads);
 	elf_file_close(&loaded->file);
 	free(loaded->module.path);
 	free(loaded->module.build_id);
@@ -74,11 +72,11 @@ void module_set_free(struct module_set *set)
 static void read_go_table(struct loaded_module *loaded)
 {
 	GElf_Shdr header;
-	Elf_Data *data = elf_file_section_data(&loaded->file, ".gopclntab", &header);
-	if (!data)
-		data = elf_file_section_data(&loaded->file, ".data.rel.ro.gopclntab", &header);
-	if (data && elf_file_section(&loaded->file, ".text", &header))
-		loaded->go = (struct go_table){ data->d_buf, data->d_size, header.sh_addr };
+	struct cursor go = elf_file_contents(&loaded->file, ".gopclntab");
+	if (!go.size)
+		go = elf_file_contents(&loaded->file, ".data.rel.ro.gopclntab");
+	if (go.size && elf_file_section(&loaded->file, ".text", &header))
+		loaded->go = (struct go_table){ go.bytes, go.size, header.sh_addr };
 }
 
 /* Takes over @p file, which may be closed. */
@@ -90,8 +88,7 @@ static void read_tables(struct loaded_module *loaded, const struct elf_file *fil
 	loaded->file = *file;
 	if (gelf_getehdr(file->elf, &header) && header.e_machine == ARCH_ELF_MACHINE &&
 	    header.e_ident[EI_CLASS] == ELFCLASS64) {
-		segments_read(&loaded->segments, file);
-		segments_offset(&loaded->segments, header.e_entry, &loaded->entry);
+		elf_file_offset(file, header.e_entry, &loaded->entry);
 		/* Without the section, libdw reads the whole file and leaks earlier reads. */
 		if (!header.e_shoff || elf_file_section(file, ".eh_frame", &section))
 			loaded->eh_frame = dwarf_getcfi_elf(file->elf);
@@ -277,7 +274,7 @@ static struct rule learn_rule(struct loaded_module *loaded, uint64_t offset, boo
 	need_tables(loaded);
 	uint64_t address;
 	struct rule rule;
-	if (segments_address(&loaded->segments, offset, &address) &&
+	if (elf_file_address(&loaded->file, offset, &address) &&
 	    (cfi_find_rule(loaded->eh_frame, address, &rule) ||
 	     go_find_rule(&loaded->go, address, &rule) ||
 	     cfi_find_rule(dwarf_getcfi(loaded->dwarf), address, &rule) ||

@@ -32,7 +32,7 @@ struct rule {
 };
 
 /** A walk up one stack. */
-struct cursor {
+struct unwind_state {
 	uint64_t registers[REGISTER_COUNT];
 	uint64_t return_slot; /**< Where the last step found the program counter, or 0. */
 	const uint8_t *bytes;
@@ -40,7 +40,7 @@ struct cursor {
 	uint64_t missed; /**< The last address that could not be read. */
 };
 
-static inline bool cursor_read(struct cursor *cursor, uint64_t address, uint64_t *value_ret)
+static inline bool state_read(struct unwind_state *cursor, uint64_t address, uint64_t *value_ret)
 {
 	uint64_t position = address - cursor->start;
 	if (unlikely(position >= cursor->size || cursor->size - position < WORD_SIZE)) {
@@ -54,7 +54,7 @@ static inline bool cursor_read(struct cursor *cursor, uint64_t address, uint64_t
 /** @return false if @p cfi, which may be NULL, does not cover the address. */
 bool cfi_find_rule(Dwarf_CFI *cfi, uint64_t address, struct rule *rule_ret);
 /** Applies a RULE_GENERAL. */
-bool cfi_step(const struct rule *rule, struct cursor *cursor);
+bool cfi_step(const struct rule *rule, struct unwind_state *cursor);
 
 /** The function table of a Go program, which stripping leaves in place. */
 struct go_table {

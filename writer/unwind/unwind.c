@@ -34,18 +34,18 @@ static inline const struct site *find_site(struct address_space *space, uint64_t
 	return site;
 }
 
-static inline bool step_compact(const struct rule *rule, struct cursor *cursor)
+static inline bool step_compact(const struct rule *rule, struct unwind_state *cursor)
 {
 	uint64_t *registers = cursor->registers;
 	uint64_t sp = registers[REGISTER_SP];
 	uint64_t cfa = registers[rule->cfa_register] + (uint64_t)rule->cfa_offset;
-	if (cfa <= sp || !cursor_read(cursor, cfa - WORD_SIZE, &registers[REGISTER_PC]))
+	if (cfa <= sp || !state_read(cursor, cfa - WORD_SIZE, &registers[REGISTER_PC]))
 		return false;
 	for (unsigned mask = rule->saved_mask; mask; mask &= mask - 1) {
 		int i = __builtin_ctz(mask);
 		uint64_t slot = cfa + (uint64_t)rule->saved_at[i];
 		/* Compilers leave the rule in force after an epilogue has popped the register. */
-		if (slot >= sp && !cursor_read(cursor, slot, &registers[preserved_registers[i]]))
+		if (slot >= sp && !state_read(cursor, slot, &registers[preserved_registers[i]]))
 			return false;
 	}
 	registers[REGISTER_SP] = cfa;
@@ -53,7 +53,7 @@ static inline bool step_compact(const struct rule *rule, struct cursor *cursor)
 	return true;
 }
 
-static bool step_frame_pointer(struct cursor *cursor)
+static bool step_frame_pointer(struct unwind_state *cursor)
 {
 	static const struct rule rule = { .kind = RULE_COMPACT,
 					  .cfa_register = REGISTER_FP,
@@ -65,7 +65,7 @@ static bool step_frame_pointer(struct cursor *cursor)
 	       step_compact(&rule, cursor);
 }
 
-static bool step_one_word(struct cursor *cursor)
+static bool step_one_word(struct unwind_state *cursor)
 {
 	static const struct rule rule = { .kind = RULE_COMPACT,
 					  .cfa_register = REGISTER_SP,
@@ -75,7 +75,7 @@ static bool step_one_word(struct cursor *cursor)
 	return step_compact(&rule, cursor);
 }
 
-static inline bool step(const struct rule *rule, struct cursor *cursor)
+static inline bool step(const struct rule *rule, struct unwind_state *cursor)
 {
 	if (likely(rule->kind == RULE_COMPACT))
 		return step_compact(rule, cursor);
@@ -86,13 +86,13 @@ static inline bool step(const struct rule *rule, struct cursor *cursor)
 	return rule->kind == RULE_FRAME_POINTER && step_frame_pointer(cursor);
 }
 
-static bool is_outermost(const struct rule *rule, const struct cursor *cursor)
+static bool is_outermost(const struct rule *rule, const struct unwind_state *cursor)
 {
 	return rule->kind == RULE_OUTERMOST ||
 	       (rule->flags & RULE_AFTER_CLONE && !cursor->registers[REGISTER_RESULT]);
 }
 
-static enum unwind_end explain_failure(const struct rule *rule, const struct cursor *cursor)
+static enum unwind_end explain_failure(const struct rule *rule, const struct unwind_state *cursor)
 {
 	/* After a handler on an alternate stack, the stack pointer is far from the copy. */
 	bool is_trusted = rule->kind != RULE_FRAME_POINTER &&
@@ -105,7 +105,7 @@ static enum unwind_end explain_failure(const struct rule *rule, const struct cur
 size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 		    struct frame *frames, size_t capacity, enum unwind_end *end_ret)
 {
-	struct cursor cursor = { .bytes = stack->bytes, .size = stack->size };
+	struct unwind_state cursor = { .bytes = stack->bytes, .size = stack->size };
 	arch_load_registers(cursor.registers, stack->registers);
 	cursor.start = cursor.registers[REGISTER_SP];
 	*end_ret = UNWIND_FAILED;

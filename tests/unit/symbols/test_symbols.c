@@ -24,12 +24,9 @@ static uint64_t reported_address(const char *library, const char *function)
 static uint64_t reported_offset(const char *library, const char *function)
 {
 	struct elf_file file;
-	struct segments segments = { 0 };
 	uint64_t offset;
 	assert_true(elf_file_open(&file, library));
-	segments_read(&segments, &file);
-	assert_true(segments_offset(&segments, reported_address(library, function), &offset));
-	array_free(&segments.loads);
+	assert_true(elf_file_offset(&file, reported_address(library, function), &offset));
 	elf_file_close(&file);
 	return offset;
 }

@@ -20,21 +20,20 @@ static void map_program(struct address_space *space, int pid, const char *path)
 {
 	struct stat status;
 	struct elf_file file;
-	struct segments segments = { 0 };
 	GElf_Ehdr header;
+	GElf_Phdr load;
+	if (!elf_file_adopt(&file, open_regular_file(path, &status), ELF_C_READ))
+		return;
 	/* Only the device knows where any other kind of file is loaded. */
-	if (elf_file_adopt(&file, open_regular_file(path, &status), ELF_C_READ) &&
-	    gelf_getehdr(file.elf, &header) && header.e_type == ET_EXEC)
-		segments_read(&segments, &file);
-	elf_file_close(&file);
-	array_for_each (load, &segments.loads) {
-		if (load->p_flags & PF_X)
+	bool is_fixed = gelf_getehdr(file.elf, &header) && header.e_type == ET_EXEC;
+	elf_file_for_each_segment (load, &file) {
+		if (is_fixed && load.p_type == PT_LOAD && load.p_flags & PF_X)
 			address_space_map(space, pid,
-					  &(struct mapping){ load->p_vaddr, load->p_filesz,
-							     load->p_offset, status.st_dev,
+					  &(struct mapping){ load.p_vaddr, load.p_filesz,
+							     load.p_offset, status.st_dev,
 							     status.st_ino, path });
 	}
-	array_free(&segments.loads);
+	elf_file_close(&file);
 }
 
 static uint32_t group_of(struct model *model, struct device_task name, uint64_t period)
