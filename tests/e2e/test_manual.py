@@ -1,9 +1,11 @@
 """The manual agrees with the tree: its links and the files that it names."""
 import re
+from collections import Counter
 
 from harness import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "CHANGELOG.md"]
+README = ROOT / "README.md"
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def prose(page):
@@ -11,8 +13,8 @@ def prose(page):
 
 
 def anchors(page):
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
-            for heading in re.findall(r"^#+ (.*)", prose(page), re.M)}
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", prose(page), re.M)]
 
 
 def test_relative_links_resolve():
@@ -26,9 +28,16 @@ def test_relative_links_resolve():
     assert not broken
 
 
+def test_headings_of_a_page_differ():
+    """A link to a repeated heading would lead to the first one."""
+    assert not [f"{page.name}: {anchor}" for page in (ROOT / "docs").glob("*.md")
+                for anchor, count in Counter(anchors(page)).items() if count > 1]
+
+
 def test_readme_lists_every_page():
-    readme = PAGES[0].read_text()
-    assert not [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme]
+    readme = README.read_text()
+    assert not [page.name for page in PAGES
+                if page != README and f"({page.relative_to(ROOT)})" not in readme]
 
 
 def test_named_files_exist():
