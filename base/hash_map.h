@@ -1,4 +1,4 @@
-/* A hash table from a pair of words to a word that is not 0. All zeros is the empty table. */
+/* A hash map from a pair of words to a word that is not 0. All zeros is the empty hash map. */
 #pragma once
 
 #include "base/util.h"
@@ -20,7 +20,7 @@ static inline size_t hash_map_home(const struct hash_map *map, uint64_t a, uint6
 	return (hash >> 28) & (map->capacity - 1);
 }
 
-/** The entry for a key, or the free one where it would go. The table must have a capacity. */
+/** The entry for a key, or the free one where it would go. The hash map must have a capacity. */
 static inline struct hash_map_entry *hash_map_probe(const struct hash_map *map, uint64_t a,
 						    uint64_t b)
 {
@@ -45,11 +45,16 @@ static inline void *hash_map_get_pointer(const struct hash_map *map, uint64_t a,
 /** Adds or replaces. */
 void hash_map_put(struct hash_map *map, uint64_t a, uint64_t b, uint64_t value);
 void hash_map_remove(struct hash_map *map, uint64_t a, uint64_t b);
-/** Leaves an empty table that can be used again. */
+/** Leaves an empty hash map that can be used again. */
 void hash_map_free(struct hash_map *map);
 
-/** The table must not change during the loop. */
+/** The hash map must not change during the loop. */
 #define hash_map_for_each(entry, map)                                                              \
 	for (struct hash_map_entry * (entry) = (map)->entries;                                     \
 	     (entry) && (entry) < (map)->entries + (map)->capacity; (entry)++)                     \
 		if ((entry)->value)
+
+/** The same for a map of pointers. @p item is of the type `type *`. */
+#define hash_map_for_each_pointer(type, item, map)                                                 \
+	hash_map_for_each (entry, map)                                                             \
+		for (type * (item) = (void *)(uintptr_t)entry->value; (item); (item) = NULL)

@@ -57,3 +57,16 @@ void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 	*capacity = grown;
 	return bytes;
 }
+
+void string_list_free(string_list *list)
+{
+	array_for_each (item, list)
+		free(*item);
+	array_free(list);
+}
+
+void append_text(char **text, const char *separator, const char *more)
+{
+	AUTO_FREE char *before = *text;
+	*text = before ? xasprintf("%s%s%s", before, separator, more) : xstrdup(more);
+}

@@ -51,6 +51,13 @@ void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 	     (item) && (item) < (array)->items + (array)->count; (item)++)
 #define array_free(array) (free((array)->items), (void)memset((array), 0, sizeof(*(array))))
 
+/** Owns its strings. */
+typedef ARRAY(char *) string_list;
+
+void string_list_free(string_list *list);
+/** Replaces @p text by a longer copy. While it is NULL, the separator is left out. */
+void append_text(char **text, const char *separator, const char *more);
+
 static inline void cleanup_free(void *pointer)
 {
 	free(*(void **)pointer);

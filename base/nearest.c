@@ -1,9 +1,6 @@
 #include "base/nearest.h"
 
 #include <ctype.h>
-#include <string.h>
-
-#include "base/util.h"
 
 /* Longer words get no suggestion. */
 #define MAX_LENGTH 127

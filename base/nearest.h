@@ -1,7 +1,12 @@
 /* Suggestions for mistyped names. */
 #pragma once
 
-#include <stddef.h>
+#include "base/memory.h"
 
 /** The candidate that @p word is most likely a slip for, or NULL if none is near. */
 const char *nearest_name(const char *word, const char *const *candidates, size_t count);
+
+static inline const char *nearest_in_list(const char *word, const string_list *candidates)
+{
+	return nearest_name(word, (const char *const *)candidates->items, candidates->count);
+}

@@ -9,6 +9,14 @@
 
 typedef ARRAY(int) id_list;
 
+static inline bool id_list_has(const id_list *list, int id)
+{
+	array_for_each (each, list)
+		if (*each == id)
+			return true;
+	return false;
+}
+
 /** A whole file with a zero after it, or NULL with errno set. The caller frees it. */
 char *read_text(const char *path_format, ...) PRINTF_LIKE(1);
 /** The number that a file starts with. */

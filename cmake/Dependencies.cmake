@@ -17,28 +17,42 @@ endif()
 
 # Defines HAVE_<NAME> as 1 or 0, and lists the feature for --version. The variable named by `found`
 # becomes false with LO2S_WITH_<NAME> off, or if trial_build() fails with the other arguments.
-set(LO2S_FEATURES "")
-macro(lo2s_feature name found without)
+#   TARGET name  Only this target gets HAVE_<NAME>, and it gets the INCLUDES too.
+#   LAZY name    lib<name>.so is loaded at its first use, so the Debian package recommends it.
+function(lo2s_feature name found without)
+  cmake_parse_arguments(PARSE_ARGV 3 feature "" "TARGET;LAZY"
+    "INCLUDES;SOURCES;DEFINES;LIBRARIES;SYMBOLS")
   string(TOUPPER ${name} upper)
   option(LO2S_WITH_${upper} "Use ${name} where it is found. Without it, ${without}" ON)
   if(NOT LO2S_WITH_${upper})
     set(${found} FALSE)
   endif()
   if(${found})
-    trial_build(${found} ${ARGN} DEFINES HAVE_${upper}=1)
+    trial_build(${found} SOURCES ${feature_SOURCES} INCLUDES ${feature_INCLUDES}
+      DEFINES ${feature_DEFINES} HAVE_${upper}=1
+      LIBRARIES ${feature_LIBRARIES} SYMBOLS ${feature_SYMBOLS})
     if(NOT ${found})
       message(STATUS "${name} is incomplete or too old; see ${trial_log}")
     endif()
   endif()
   if(${found})
-    add_compile_definitions(HAVE_${upper}=1)
-    string(APPEND LO2S_FEATURES " +${name}")
+    set(definition HAVE_${upper}=1)
+    set_property(GLOBAL APPEND_STRING PROPERTY lo2s_features " +${name}")
+    set_property(GLOBAL APPEND PROPERTY lo2s_lazy_libraries ${feature_LAZY})
   else()
-    add_compile_definitions(HAVE_${upper}=0)
-    string(APPEND LO2S_FEATURES " -${name}")
+    set(definition HAVE_${upper}=0)
+    set(feature_INCLUDES "")
+    set_property(GLOBAL APPEND_STRING PROPERTY lo2s_features " -${name}")
     message(STATUS "Building without ${name}: ${without}")
   endif()
-endmacro()
+  if(feature_TARGET)
+    target_compile_definitions(${feature_TARGET} PUBLIC ${definition})
+    target_include_directories(${feature_TARGET} SYSTEM PRIVATE ${feature_INCLUDES})
+  else()
+    add_compile_definitions(${definition})
+  endif()
+  set(${found} ${${found}} PARENT_SCOPE)
+endfunction()
 
 find_path(IBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty)
 find_library(IBERTY_LIBRARY iberty)
@@ -76,39 +90,13 @@ lo2s_feature(libzstd ZSTD_FOUND "debug information in zstd sections is read only
   SOURCES writer/symbols/sections.c INCLUDES ${ZSTD_INCLUDE_DIRS} DEFINES HAVE_LIBDEFLATE=0
   LIBRARIES ${ZSTD_LINK_LIBRARIES} SYMBOLS ZSTD_decompress)
 
-# These two are loaded at their first use, so only their headers are needed here.
-find_path(LIBPFM_INCLUDE_DIR perfmon/pfmlib_perf_event.h)
-lo2s_feature(libpfm LIBPFM_INCLUDE_DIR "events cannot have the processor manuals' names"
-  SOURCES collectors/events/libpfm.c INCLUDES ${LIBPFM_INCLUDE_DIR})
-find_path(PAPI_INCLUDE_DIR papi.h)
-if(PAPI_INCLUDE_DIR AND LIBPFM_INCLUDE_DIR)
-  set(PAPI_USABLE TRUE)
-endif()
-lo2s_feature(papi PAPI_USABLE "events cannot be PAPI presets"
-  SOURCES collectors/events/presets.c INCLUDES ${PAPI_INCLUDE_DIR} ${LIBPFM_INCLUDE_DIR})
-
 # Of these only the headers are used. The libraries are loaded at their first use.
 pkg_check_modules(CAPSTONE capstone>=4)
 lo2s_feature(capstone CAPSTONE_FOUND "samples lack their instructions"
-  SOURCES writer/symbols/disassembler.c INCLUDES ${CAPSTONE_INCLUDE_DIRS})
-pkg_check_modules(TRACEEVENT libtraceevent)
-lo2s_feature(libtraceevent TRACEEVENT_FOUND "-t, -s and --block-io are unavailable"
-  SOURCES collectors/tracefs/format.c INCLUDES ${TRACEEVENT_INCLUDE_DIRS})
-pkg_check_modules(AUDIT audit)
-lo2s_feature(libaudit AUDIT_FOUND "system calls newer than the kernel's headers have only numbers"
-  SOURCES collectors/syscalls/names.c INCLUDES ${AUDIT_INCLUDE_DIRS})
+  SOURCES writer/symbols/disassembler.c INCLUDES ${CAPSTONE_INCLUDE_DIRS} LAZY capstone)
 pkg_check_modules(DEBUGINFOD libdebuginfod)
 lo2s_feature(debuginfod DEBUGINFOD_FOUND "--dwarf full is unavailable"
-  SOURCES writer/symbols/debug_server.c INCLUDES ${DEBUGINFOD_INCLUDE_DIRS})
-
-pkg_check_modules(JANSSON jansson>=2.7)
-lo2s_feature(jansson JANSSON_FOUND "--system-config is unavailable"
-  SOURCES collectors/system_counters/config_json.c INCLUDES ${JANSSON_INCLUDE_DIRS})
-
-# Loaded at its first use too.
-find_path(SENSORS_INCLUDE_DIR sensors/sensors.h)
-lo2s_feature(libsensors SENSORS_INCLUDE_DIR "-S is unavailable"
-  SOURCES collectors/sensors/inputs.c INCLUDES ${SENSORS_INCLUDE_DIR})
+  SOURCES writer/symbols/debug_server.c INCLUDES ${DEBUGINFOD_INCLUDE_DIRS} LAZY debuginfod)
 
 # Loaded at run time. The library's folder is remembered as the last place to look.
 find_program(CUDA_NVCC nvcc)
@@ -140,23 +128,6 @@ function(use_cupti target)
   target_include_directories(${target} SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR} ${CUDA_INCLUDE_DIR})
   target_compile_definitions(${target} PRIVATE CUPTI_FOLDER="${folder}")
 endfunction()
-
-# The static library, where there is one, costs a run that does not use it no time to load.
-pkg_check_modules(BPF libbpf>=1.0)
-find_library(BPF_LIBRARY NAMES libbpf.a bpf HINTS ${BPF_LIBRARY_DIRS})
-find_program(BPF_CLANG clang)
-if(BPF_FOUND AND BPF_LIBRARY AND BPF_CLANG AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  set(BPF_USABLE TRUE)
-  # For the BPF target, clang does not look where the host keeps asm/types.h.
-  set(bpf_includes ${BPF_INCLUDE_DIRS} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})
-  list(TRANSFORM bpf_includes PREPEND -idirafter)
-  set(BPF_COMPILE ${BPF_CLANG} -target bpf -mcpu=v3 -O2 -g -I${PROJECT_SOURCE_DIR} ${bpf_includes})
-  trial_run(BPF_USABLE ${BPF_COMPILE} -c collectors/bpf_io/probe.bpf.c -o ${trial_folder}/probe.o)
-endif()
-lo2s_feature(libbpf BPF_USABLE "even root gets no I/O of static programs and of -p"
-  SOURCES collectors/bpf_io/probe.c INCLUDES ${BPF_INCLUDE_DIRS} DEFINES PROBE_OBJECT=LO2S_VERSION
-  LIBRARIES ${BPF_LIBRARY} ${ELF_LINK_LIBRARIES} ${ZLIB_LINK_LIBRARIES}
-  SYMBOLS bpf_object__load bpf_map__set_initial_value ring_buffer__new)
 
 # Only lo2s-merge-mpi links it.
 option(LO2S_WITH_MPI "Let lo2s-merge divide its work under mpirun, where MPI is installed" ON)

@@ -3,10 +3,7 @@
 set(trial_folder ${PROJECT_BINARY_DIR}/trials)
 set(trial_log ${trial_folder}/failures.log)
 file(REMOVE_RECURSE ${trial_folder})
-# The real ones are generated later.
-foreach(file syscall_rows.inc syscall_rows_32.inc)
-  file(WRITE ${trial_folder}/${file} "CALL(read, 0)\n")
-endforeach()
+file(MAKE_DIRECTORY ${trial_folder})
 
 # Runs a command. If that fails, its output is logged and the variable `usable` becomes false.
 function(trial_run usable)

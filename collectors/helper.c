@@ -12,9 +12,9 @@
 #include "base/memory.h"
 
 /** A process that hangs in a driver outlasts even SIGKILL. */
-#define DEATH_PATIENCE_MS 1000
+#define KILL_TIMEOUT_MS 1000
 
-/** @param path_ret The caller frees it. @return As helper_obstacle(). */
+/** @param path_ret The caller frees it. @return As helper_check(). */
 static char *locate(const char *program, char **path_ret)
 {
 	AUTO_FREE char *relative = xasprintf("bin/%s", program);
@@ -26,7 +26,7 @@ static char *locate(const char *program, char **path_ret)
 	return NULL;
 }
 
-char *helper_obstacle(const char *program)
+char *helper_check(const char *program)
 {
 	AUTO_FREE char *path = NULL;
 	return locate(program, &path);
@@ -59,9 +59,9 @@ char *helper_start(struct helper *helper, char *const *arguments, enum helper_ou
 {
 	*helper = (struct helper){ .socket = -1 };
 	AUTO_FREE char *path = NULL;
-	char *obstacle = locate(arguments[0], &path);
-	if (obstacle)
-		return obstacle;
+	char *reason = locate(arguments[0], &path);
+	if (reason)
+		return reason;
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		return xasprintf("cannot create a socket: %m; raise ulimit -Hn");
@@ -70,7 +70,7 @@ char *helper_start(struct helper *helper, char *const *arguments, enum helper_ou
 	int pid, error = spawn(&pid, path, arguments, ends[1], output);
 	close(ends[1]);
 	if (!error) {
-		*helper = (struct helper){ pid, ends[0] };
+		*helper = (struct helper){ .pid = pid, .socket = ends[0] };
 		return NULL;
 	}
 	close(ends[0]);
@@ -92,7 +92,7 @@ int helper_end(struct helper *helper)
 	if (!helper->pid)
 		return status;
 	kill(-helper->pid, SIGKILL);
-	for (int ms = 0; ms < DEATH_PATIENCE_MS && !waitpid(helper->pid, &status, WNOHANG); ms++)
+	for (int ms = 0; ms < KILL_TIMEOUT_MS && !waitpid(helper->pid, &status, WNOHANG); ms++)
 		usleep(1000);
 	close(helper->socket);
 	*helper = (struct helper){ .socket = -1 };

@@ -18,7 +18,7 @@ enum helper_output {
 };
 
 /** @return NULL, or why it cannot run and the remedy. The caller frees it. */
-char *helper_obstacle(const char *program);
+char *helper_check(const char *program);
 /**
  * The process dies with the calling thread.
  *

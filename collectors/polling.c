@@ -3,8 +3,10 @@
 struct polling polling_start(const struct collector_context *context, const char *location_name,
 			     uint64_t interval)
 {
-	return (struct polling){ context->sink, sink_location(context->sink, location_name),
-				 interval, context->window_end,
+	return (struct polling){ .sink = context->sink,
+				 .location = sink_location(context->sink, location_name),
+				 .interval = interval,
+				 .end = context->window_end,
 				 .due = max_u64(context->window_start, 1) };
 }
 

@@ -5,8 +5,16 @@
 #pragma once
 
 #include "protocol/collected.h"
+#include "protocol/observation.h"
+#include "protocol/shm.h"
 
 struct sink;
+
+/** @param shm For waking the drain when the queue fills. May be NULL. */
+struct sink *sink_create(struct shm *shm);
+void sink_destroy(struct sink *sink);
+/** Moves the queue to the end of @p to. */
+void sink_collect(struct sink *sink, struct observations *to);
 
 /** A location for readings, such as "metrics for cpu 3". */
 uint32_t sink_location(struct sink *sink, const char *name);
@@ -35,7 +43,7 @@ void sink_task_reading(struct sink *sink, struct device_task task, uint32_t metr
 		       const union metric_value *values, size_t count);
 void sink_task_end(struct sink *sink, struct device_task task, uint64_t time);
 
-/** For a source that can wait. Some time after this turns false, readings are dropped. */
+/** For a collector that can wait. Some time after this turns false, readings are dropped. */
 bool sink_has_room(struct sink *sink);
 
 /** The archive property LO2S::<name>. @param name Words in capitals, joined by "::". */

@@ -1,23 +1,9 @@
 #include "collectors/collector.h"
 
-/* X(name) stands for name_collector. */
-// clang-format off
-#define COLLECTORS(X) \
-	X(nec) \
-	X(energy) \
-	X(sensors) \
-	X(x86_adapt) \
-	X(system_counters) \
-	X(tracepoints) \
-	X(syscalls) \
-	X(block_io) \
-	X(plugins) \
-	/* Each on a line of its own. */
-// clang-format on
+/* CMake defines COLLECTORS as X(name) for each add_collector(name). */
+#define X(name) extern const struct collector name##_collector;
+COLLECTORS
+#undef X
 
-#define DECLARE(name) extern const struct collector name##_collector;
-#define ROW(name) &name##_collector,
-
-COLLECTORS(DECLARE)
-
-const struct collector *const collector_table[] = { COLLECTORS(ROW) NULL };
+#define X(name) &name##_collector,
+const struct collector *const collector_table[] = { COLLECTORS NULL };

@@ -2,6 +2,7 @@
 #include "base/installation.h"
 #include "base/loadable_path.h"
 #include "base/log.h"
+#include "collectors/options.h"
 #include "launcher/descriptors.h"
 #include "launcher/program.h"
 #include "launcher/supervise.h"
@@ -76,7 +77,7 @@ static int run(const struct options *options, char **argv)
 		log_error("cannot write to standard output: %m");
 		return EXIT_TRACER_ERROR;
 	}
-	bool cpus_alone = options->collectors.all_cpus && !options->arguments[0];
+	bool cpus_alone = options->all_cpus && !options->arguments[0];
 	bool starts_program = options->action == ACTION_RECORD && !options->pid && !cpus_alone;
 	if (starts_program && !options->arguments[0]) {
 		log_error("no program to record; use lo2s-run PROGRAM [arguments], or see --help");
@@ -91,9 +92,7 @@ static int run(const struct options *options, char **argv)
 
 int main(int argc, char **argv)
 {
-	struct options options;
-	int status = options_parse(argv + (argc > 0), &options) ? run(&options, argv)
-								: EXIT_TRACER_ERROR;
-	options_free(&options);
-	return status;
+	if (!options_parse(argc, argv, option_groups))
+		return EXIT_TRACER_ERROR;
+	return run(&general_options, argv);
 }

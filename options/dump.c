@@ -1,23 +1,18 @@
-/* --dump-config. */
+#include "options/dump.h"
+
 #include "base/json_writer.h"
 #include "options/table.h"
 
-static uint64_t load_integer(const struct option_row *row, const void *field)
+static uint64_t load_integer(const struct option_row *row)
 {
-	return row->size == sizeof(bool)       ? *(const bool *)field
-	       : row->size == sizeof(uint32_t) ? *(const uint32_t *)field
-					       : *(const uint64_t *)field;
+	if (row->size == sizeof(bool))
+		return *(const bool *)row->field;
+	if (row->size == sizeof(uint32_t))
+		return *(const uint32_t *)row->field;
+	return *(const uint64_t *)row->field;
 }
 
-static const char *keyword_name(const struct option_row *row, uint64_t value)
-{
-	const struct keyword *keyword = row->keywords;
-	while (keyword->name && (uint32_t)keyword->value != value)
-		keyword++;
-	return keyword->name;
-}
-
-static void dump_list(struct json_writer *json, const char *key, const struct option_list *list)
+static void dump_list(struct json_writer *json, const char *key, const string_list *list)
 {
 	json_begin_array(json, key);
 	array_for_each (item, list)
@@ -36,19 +31,19 @@ static void dump_keywords(struct json_writer *json, const struct option_row *row
 }
 
 /* Each value reads as the flag would take it. Null is what the run decides when it starts. */
-static void dump_row(struct json_writer *json, const struct option_row *row, const void *field)
+static void dump_row(struct json_writer *json, const struct option_row *row)
 {
 	if (row->type == OPTION_STRING) {
-		json_string(json, row->name, *(const char *const *)field);
+		json_string(json, row->name, *(const char *const *)row->field);
 		return;
 	}
 	if (row->type == OPTION_LIST) {
-		dump_list(json, row->name, field);
+		dump_list(json, row->name, row->field);
 		return;
 	}
-	uint64_t value = load_integer(row, field);
+	uint64_t value = load_integer(row);
 	if (row->type == OPTION_KEYWORD)
-		json_string(json, row->name, keyword_name(row, value));
+		json_string(json, row->name, keyword_name(row->keywords, (int)value));
 	else if (row->type == OPTION_KEYWORDS)
 		dump_keywords(json, row, value);
 	else if (row->type == OPTION_SWITCH)
@@ -63,16 +58,16 @@ static void dump_row(struct json_writer *json, const struct option_row *row, con
 		json_unsigned(json, row->name, value);
 }
 
-void print_settings(const struct options *options)
+void print_settings(char *const *command)
 {
 	struct json_writer json = { .output = stdout };
 	json_begin_object(&json, NULL);
 	array_for_each (row, &option_table)
 		if (option_has_variable(row) && !row->unneeded)
-			dump_row(&json, row, (const char *)options + row->offset);
+			dump_row(&json, row);
 	json_begin_array(&json, "command");
-	for (char **word = options->arguments; *word; word++)
-		json_string(&json, NULL, *word);
+	for (; *command; command++)
+		json_string(&json, NULL, *command);
 	json_end_array(&json);
 	json_end_object(&json);
 	putchar('\n');

@@ -1,5 +1,4 @@
-/* --help and --version. */
-#include "options/table.h"
+#include "options/help.h"
 
 #define TEXT_COLUMN 32
 #define LINE_WIDTH 80

@@ -1,7 +1,7 @@
 #include "options/kernel_metrics.h"
 
 #include "base/log.h"
-#include "options/value.h"
+#include "options/option_text.h"
 #include "protocol/kernel_metrics.h"
 
 static const char *const packages[] = {
@@ -16,7 +16,7 @@ static const char *const packages[] = {
 	"tcpbandwidth",
 };
 
-static bool choose(struct kernel_choice *choice, const char *source, const char *name)
+static bool choose(struct kernel_choice *choice, const char *spelling, const char *name)
 {
 	const char *package = strcasecmp(name, "TAU_count") ? name : "count";
 	bool is_known = false;
@@ -34,19 +34,19 @@ static bool choose(struct kernel_choice *choice, const char *source, const char 
 		return true;
 	const char *nearest = nearest_name(name, packages, COUNT_OF(packages));
 	if (nearest)
-		log_error("%s: unknown kernel metric '%s'; did you mean %s?", source, name,
+		log_error("%s: unknown kernel metric '%s'; did you mean %s?", spelling, name,
 			  nearest);
 	else
-		log_error("%s: unknown kernel metric '%s'; lo2s-run --help lists them", source,
+		log_error("%s: unknown kernel metric '%s'; lo2s-run --help lists them", spelling,
 			  name);
 	return false;
 }
 
 /** Chooses the names of the list from @p first on. */
-static bool choose_from(struct options *options, const char *source, size_t first)
+static bool choose_from(struct options *options, const char *spelling, size_t first)
 {
 	for (size_t i = first; i < options->kernel_metrics.count; i++) {
-		if (!choose(&options->kernel_choice, source, options->kernel_metrics.items[i]))
+		if (!choose(&options->kernel_choice, spelling, options->kernel_metrics.items[i]))
 			return false;
 	}
 	return true;
@@ -54,11 +54,21 @@ static bool choose_from(struct options *options, const char *source, size_t firs
 
 static bool read_variable(struct options *options, const char *name)
 {
-	static const struct option_row list = { .type = OPTION_LIST };
 	const char *text = getenv(name);
 	size_t first = options->kernel_metrics.count;
-	return !text || (value_store(&list, name, text, &options->kernel_metrics) &&
-			 choose_from(options, name, first));
+	if (text)
+		split_list(&options->kernel_metrics, text);
+	return choose_from(options, name, first);
+}
+
+static bool read_numbered_variables(struct options *options, const char *prefix)
+{
+	for (int i = 0; i < 10; i++) {
+		AUTO_FREE char *name = xasprintf("%s%d", prefix, i);
+		if (!read_variable(options, name))
+			return false;
+	}
+	return true;
 }
 
 bool choose_kernel_metrics(struct options *options)
@@ -66,10 +76,6 @@ bool choose_kernel_metrics(struct options *options)
 	if (options->kernel_metrics.count)
 		return choose_from(options, "--kernel-metric", 0);
 	bool valid = read_variable(options, "TAU_MUSE_PACKAGE");
-	for (int i = 0; valid && i < 20; i++) {
-		AUTO_FREE char *name =
-			xasprintf("TAU_MUSE_%sPACKAGE%d", i < 10 ? "" : "EVENT_", i % 10);
-		valid = read_variable(options, name);
-	}
-	return valid;
+	valid = valid && read_numbered_variables(options, "TAU_MUSE_PACKAGE");
+	return valid && read_numbered_variables(options, "TAU_MUSE_EVENT_PACKAGE");
 }

@@ -69,7 +69,7 @@ static size_t item_length(const char *text)
 	return has_terms || !modifiers ? (size_t)(closing + 1 - text) + modifiers : length;
 }
 
-void option_list_add(struct option_list *list, const char *text)
+void split_list(string_list *list, const char *text)
 {
 	AUTO_FREE char *copy = xstrdup(text);
 	/* Files that were joined have a mark each. */
@@ -80,11 +80,4 @@ void option_list_add(struct option_list *list, const char *text)
 		array_append(list, xmemdup(item, length));
 		item += length;
 	}
-}
-
-void option_list_free(struct option_list *list)
-{
-	array_for_each (item, list)
-		free(*item);
-	array_free(list);
 }

@@ -1,7 +1,7 @@
 /* How switches, units and lists are written, in options and in files of settings. */
 #pragma once
 
-#include "options/option_list.h"
+#include "base/memory.h"
 
 /** A copy of @p size bytes without the blanks around them. The caller frees it. */
 char *trimmed(const char *text, size_t size);
@@ -11,5 +11,4 @@ bool is_switch_word(const char *word, bool *ret);
 uint64_t time_unit_ns(const char *name, uint64_t unnamed);
 
 /** Appends the items between commas, blanks and line ends. Those inside pmu/.../ do not split. */
-void option_list_add(struct option_list *list, const char *text);
-void option_list_free(struct option_list *list);
+void split_list(string_list *list, const char *text);

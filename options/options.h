@@ -1,4 +1,4 @@
-/* The settings of a run, from the command line and the LO2S_ variables. */
+/* The general settings of a run, from the command line and the LO2S_ variables. */
 #pragma once
 
 #include <sys/types.h>
@@ -6,7 +6,6 @@
 
 #include "base/memory.h"
 #include "base/nearest.h"
-#include "collectors/settings.h"
 #include "protocol/rank.h"
 #include "protocol/shm.h"
 
@@ -14,9 +13,7 @@ enum options_action {
 	ACTION_RECORD,
 	ACTION_RECOVER,
 	ACTION_CHECK,
-	ACTION_LIST_EVENTS,
-	ACTION_LIST_TRACEPOINTS,
-	ACTION_LIST_KNOBS,
+	ACTION_LIST,	    /**< Of the collector whose list_option is action_name. */
 	ACTION_DUMP_CONFIG, /**< Has become ACTION_DONE when options_parse() returns. */
 	ACTION_DONE,	    /**< A question such as --help has been answered. */
 };
@@ -41,8 +38,9 @@ enum dwarf_level {
 /** Numbers are 0 and strings NULL where the user left the choice to the writer. */
 struct options {
 	enum options_action action;
-	char **arguments; /**< The program's, or the folders to recover. Ends with NULL. */
-	int log_level;	  /**< From the next two. */
+	const char *action_name; /**< The option that has chosen it. */
+	char **arguments;	 /**< The program's, or the folders to recover. Ends with NULL. */
+	int log_level;		 /**< From the next two. */
 	bool quiet;
 	uint64_t verbosity;
 
@@ -51,6 +49,8 @@ struct options {
 	bool convert;
 
 	pid_t pid;
+	bool all_cpus;	    /**< System mode; -A and --cgroup set it too. */
+	const char *cgroup; /**< For cgroup_open(); NULL for all tasks. */
 	bool drop_root;
 	const char *as_user;
 	bool wait_children;
@@ -65,48 +65,37 @@ struct options {
 	int clock_choice; /**< A clock, or CLOCK_FOR_PEBS. */
 	clockid_t clock;
 
-	bool all_cpus_sampling;
-	enum choice sampling, kernel, scheduling;
-	const char *event;
-	uint64_t count, frequency;
-	bool call_graph;
-	uint64_t stack_bytes; /**< Never 0; a multiple of 8, at most 65528. */
-	bool frame_pointers, python;
-	enum choice disassemble;
+	enum choice scheduling, disassemble;
 	enum dwarf_level dwarf;
-
-	bool openmp, posix_io;
-
-	struct option_list metric_events, userspace_metric_events;
-	bool standard_metrics;
-	const char *metric_leader;
-	uint64_t metric_frequency, metric_count;
-	bool start_paused;
-	struct option_list kernel_metrics;
+	bool python, openmp, posix_io, start_paused;
+	string_list kernel_metrics;
 	struct kernel_choice kernel_choice; /**< From those names. */
-
-	struct collector_settings collectors;
 
 	/* Accepted for the sake of existing command lines. */
 	const char *socket, *ld_library_path;
 	bool no_ip;
-	/** The writer fills this in: the program's first process, or 0 for the whole node. */
-	int program_pid;
 };
 
+extern struct options general_options;
+
+/** For a collector's own interval, which is 0 where the user left it to -i. */
+static inline uint64_t interval_or_default(uint64_t interval_ns)
+{
+	return interval_ns ? interval_ns : general_options.readout_interval_ns;
+}
+
+struct option_group;
+
 /**
- * Reads the flags, then the variables that they leave open, and sets the log level.
+ * Reads the flags, then the variables that they leave open, into general_options and the
+ * collectors' settings, which then point into @p argv. Sets the log level.
  *
- * @param arguments Without the command's own name; ends with NULL. The result points into them.
  * @return false after printing one line with the cause and the remedy.
  */
-bool options_parse(char **arguments, struct options *ret);
-
-/** Releases the lists of repeatable options, also after options_parse() has failed. */
-void options_free(struct options *options);
+bool options_parse(int argc, char **argv, const struct option_group *const *groups);
 
 /** Tells of options that have no effect and of mistyped variables. Call it once in a run. */
-void options_print_notes(const struct options *options);
+void options_print_notes(void);
 
 /**
  * The trace folder's name, with its {FIELDS} filled in. The caller frees it.

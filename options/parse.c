@@ -1,25 +1,23 @@
 /* Flags and variables, read against the table. */
 #include <ctype.h>
+#include <getopt.h>
 
 #include "base/log.h"
-#include "options/kernel_metrics.h"
+#include "base/strings.h"
+#include "options/dump.h"
 #include "options/value.h"
 #include "protocol/launch.h"
 
 #define VARIABLE_PREFIX "LO2S_"
 /* Metric plugins choose their own names under this prefix. */
 #define PLUGIN_PREFIX "LO2S_METRIC_"
+/** getopt_long returns this plus twice the index of a long option's row, plus 1 for --no-. */
+#define FIRST_LONG_CODE 256
 
 enum origin {
 	FROM_NOWHERE,
 	FROM_VARIABLE,
 	FROM_FLAG,
-};
-
-struct parser {
-	struct options *options;
-	char **words;	      /**< Those not yet read. */
-	enum origin *origins; /**< One for each row. */
 };
 
 typedef char *spelling(const struct option_row *row, bool negated);
@@ -40,15 +38,15 @@ static char *variable_name(const struct option_row *row, bool negated)
 /* The valid name that is nearest to @p word, which may be the word itself, or NULL. */
 static char *nearest_spelling(const char *word, spelling *spell)
 {
-	struct option_list names = { 0 };
+	string_list names = { 0 };
 	array_for_each (row, &option_table) {
 		array_append(&names, spell(row, false));
 		if (option_is_switch(row))
 			array_append(&names, spell(row, true));
 	}
-	const char *nearest = nearest_name(word, (const char *const *)names.items, names.count);
+	const char *nearest = nearest_in_list(word, &names);
 	char *copy = nearest ? xstrdup(nearest) : NULL;
-	option_list_free(&names);
+	string_list_free(&names);
 	return copy;
 }
 
@@ -60,56 +58,57 @@ static const struct option_row *row_named(const char *name)
 	return NULL;
 }
 
-static void *field_of(const struct options *options, const struct option_row *row)
+static const struct option_row *row_with_letter(int letter)
 {
-	return (char *)options + row->offset;
+	array_for_each (row, &option_table)
+		if (row->letter == letter)
+			return row;
+	return NULL;
 }
 
-static enum origin *origin_of(const struct parser *parser, const struct option_row *row)
+static enum origin *origin_of(enum origin *origins, const struct option_row *row)
 {
-	return &parser->origins[row - option_table.items];
+	return &origins[row - option_table.items];
 }
 
-static bool store(struct parser *parser, const struct option_row *row, enum origin origin,
-		  const char *source, const char *text)
+static bool choose_action(const struct option_row *row, const char *flag)
 {
-	*origin_of(parser, row) = origin;
-	return value_store(row, source, text, field_of(parser->options, row));
-}
-
-/** @param value What was attached to the flag, or NULL. */
-static bool apply_flag(struct parser *parser, const struct option_row *row, const char *flag,
-		       const char *value)
-{
-	struct options *options = parser->options;
-	if (value && !option_has_variable(row)) {
-		log_error("%s takes no value; leave out '=%s'", flag, value);
-		return false;
-	}
-	if (row->type == OPTION_QUESTION) {
-		row->answer();
-		options->action = ACTION_DONE;
-		return true;
-	}
-	if (row->type == OPTION_ACTION && options->action && options->action != row->action) {
+	if (general_options.action_name && general_options.action_name != row->name) {
 		log_error("%s cannot be combined with the command before it; run them one by one",
 			  flag);
 		return false;
 	}
-	if (row->type == OPTION_COUNTER && !value) {
-		uint64_t *counter = field_of(options, row);
-		*counter = min_u64(*counter + 1, row->max);
-		*origin_of(parser, row) = FROM_FLAG;
+	general_options.action = row->action;
+	general_options.action_name = row->name;
+	return true;
+}
+
+/** @param value NULL if the flag came without one. */
+static bool apply_flag(enum origin *origins, const struct option_row *row, const char *flag,
+		       const char *value)
+{
+	if (value && !option_has_variable(row)) {
+		log_error("%s takes no value; leave out '=%s'", flag, value);
+		return false;
+	}
+	if (!value && row->value_name) {
+		log_error("%s needs a value: %s %s", flag, flag, row->value_name);
+		return false;
+	}
+	*origin_of(origins, row) = FROM_FLAG;
+	if (row->type == OPTION_ACTION)
+		return choose_action(row, flag);
+	if (row->type == OPTION_QUESTION) {
+		row->answer();
+		general_options.action = ACTION_DONE;
 		return true;
 	}
-	if (row->value_name && !value) {
-		if (!*parser->words || !strcmp(*parser->words, "--")) {
-			log_error("%s needs a value: %s %s", flag, flag, row->value_name);
-			return false;
-		}
-		value = *parser->words++;
+	if (row->type == OPTION_COUNTER && !value) {
+		uint64_t *counter = row->field;
+		*counter = min_u64(*counter + 1, row->max);
+		return true;
 	}
-	return store(parser, row, FROM_FLAG, flag, value ? value : "on");
+	return value_store(row, flag, value ? value : "on");
 }
 
 static bool refuse_flag(const char *flag, const char *word)
@@ -123,114 +122,168 @@ static bool refuse_flag(const char *flag, const char *word)
 	return false;
 }
 
-static bool read_long_flag(struct parser *parser, const char *word)
+static bool apply_long_flag(enum origin *origins, int code, const char *word, const char *value)
 {
-	const char *equals = strchrnul(word, '=');
-	const char *value = *equals ? equals + 1 : NULL;
-	AUTO_FREE char *flag = xmemdup(word, (size_t)(equals - word));
-	const struct option_row *row = row_named(flag + strlen("--"));
-	if (row)
-		return apply_flag(parser, row, flag, value);
-	if (!strncmp(flag, "--no-", strlen("--no-")))
-		row = row_named(flag + strlen("--no-"));
-	if (!row || !option_is_switch(row))
+	AUTO_FREE char *flag = xmemdup(word, strcspn(word, "="));
+	if (code < FIRST_LONG_CODE)
 		return refuse_flag(flag, flag);
+	const struct option_row *row = &option_table.items[(code - FIRST_LONG_CODE) / 2];
+	bool negated = code % 2;
+	/* getopt_long takes abbreviations, which any new option could make ambiguous. */
+	AUTO_FREE char *whole = flag_name(row, negated);
+	if (strcmp(flag, whole) != 0)
+		return refuse_flag(flag, flag);
+	if (!negated)
+		return apply_flag(origins, row, flag, value);
 	bool off = true;
-	return (!value || value_parse_switch(flag, value, &off)) &&
-	       apply_flag(parser, row, flag, off ? "off" : "on");
+	if (value && !value_parse_switch(flag, value, &off))
+		return false;
+	return apply_flag(origins, row, flag, off ? "off" : "on");
 }
 
-static bool read_short_flags(struct parser *parser, const char *word)
+static bool apply_short_flag(enum origin *origins, int letter, const char *word, const char *value)
 {
-	for (const char *letter = word + 1; *letter; letter++) {
-		const char flag[] = { '-', *letter, '\0' };
-		const struct option_row *found = NULL;
-		array_for_each (row, &option_table)
-			if (row->letter == *letter)
-				found = row;
-		if (!found)
-			return refuse_flag(isalnum((unsigned char)*letter) ? flag : word, word);
-		if (letter[1] == '=')
-			return apply_flag(parser, found, flag, letter + 2);
-		if (found->value_name)
-			return apply_flag(parser, found, flag, letter[1] ? letter + 1 : NULL);
-		if (!apply_flag(parser, found, flag, NULL))
-			return false;
-		if (parser->options->action == ACTION_DONE)
-			break;
-	}
-	return true;
+	const char flag[] = { '-', (char)letter, '\0' };
+	const struct option_row *row = row_with_letter(letter);
+	if (!row)
+		return refuse_flag(isalnum((unsigned char)letter) ? flag : word, word);
+	return apply_flag(origins, row, flag, value);
 }
 
-static bool read_flags(struct parser *parser)
+/** The table as getopt_long takes it. */
+struct getopt_table {
+	char *letters;
+	ARRAY(struct option) long_options;
+	string_list negated_names;
+};
+
+static struct getopt_table make_getopt_table(void)
 {
-	while (parser->options->action != ACTION_DONE) {
-		const char *word = *parser->words;
-		if (!word || word[0] != '-' || !word[1])
-			break;
-		parser->words++;
-		if (!strcmp(word, "--"))
-			break;
-		if (!(word[1] == '-' ? read_long_flag : read_short_flags)(parser, word))
-			return false;
+	/* Stop at the program's name, and return ':' for a missing value. '=' serves -g=off. */
+	struct getopt_table table = { .letters = xstrdup("+:=::") };
+	array_for_each (row, &option_table) {
+		if (row->letter)
+			append_text(&table.letters, (char[]){ row->letter, '\0' },
+				    row->value_name ? ":" : "");
+		struct option option = {
+			.name = row->name,
+			.has_arg = row->value_name ? required_argument : optional_argument,
+			.val = FIRST_LONG_CODE + 2 * (int)(row - option_table.items),
+		};
+		array_append(&table.long_options, option);
+		if (!option_is_switch(row))
+			continue;
+		char *negated_name = xasprintf("no-%s", row->name);
+		array_append(&table.negated_names, negated_name);
+		option.name = negated_name;
+		option.val++;
+		array_append(&table.long_options, option);
 	}
-	parser->options->arguments = parser->words;
-	return true;
+	array_append(&table.long_options, (struct option){ 0 });
+	return table;
 }
 
-static bool is_decided_by_flag(const struct parser *parser, const struct option_row *row)
+/** @param code What getopt_long has returned for @p word. */
+static bool apply_getopt_result(enum origin *origins, int code, const char *word, char **argv)
+{
+	if (code == '?' || code == ':')
+		code = optopt;
+	const char *value = optarg;
+	bool is_attached = value && value != argv[optind - 1];
+	if (value && !is_attached && !strcmp(value, "--"))
+		value = NULL;
+	if (word[1] == '-')
+		return apply_long_flag(origins, code, word, value);
+	if (code == '=') {
+		const char *equals = strchr(word, '=');
+		return apply_short_flag(origins, equals[-1], word, equals + 1);
+	}
+	if (is_attached && *value == '=')
+		value++;
+	return apply_short_flag(origins, code, word, value);
+}
+
+static bool read_flags(enum origin *origins, int argc, char **argv)
+{
+	struct getopt_table table = make_getopt_table();
+	bool valid = true;
+	optind = 0;
+	for (int word = 1; valid && general_options.action != ACTION_DONE; word = optind) {
+		int code = getopt_long(argc, argv, table.letters, table.long_options.items, NULL);
+		if (code == -1)
+			break;
+		valid = apply_getopt_result(origins, code, argv[word], argv);
+	}
+	general_options.arguments = argv + optind;
+	free(table.letters);
+	array_free(&table.long_options);
+	string_list_free(&table.negated_names);
+	return valid;
+}
+
+static bool is_decided_by_flag(enum origin *origins, const struct option_row *row)
 {
 	array_for_each (other, &option_table) {
-		bool same_field = other->size && other->offset == row->offset;
-		bool rival = row->rival && !strcmp(row->rival, other->name);
-		if ((same_field || rival) && *origin_of(parser, other) == FROM_FLAG)
+		bool is_alternative = row->alternative && !strcmp(row->alternative, other->name);
+		if ((other->field == row->field || is_alternative) &&
+		    *origin_of(origins, other) == FROM_FLAG)
 			return true;
 	}
 	return false;
 }
 
-static bool read_variable(struct parser *parser, const struct option_row *row, bool negated)
+/** @return NULL for one that is unset or blank. */
+static const char *variable_text(const char *name)
 {
-	AUTO_FREE char *name = variable_name(row, negated);
 	const char *text = getenv(name);
-	if ((!text || value_is_blank(text)) &&
-	    !strncmp(name, PLUGIN_PREFIX, strlen(PLUGIN_PREFIX))) {
-		AUTO_FREE char *ours = name;
-		name = xasprintf("SCOREP_%s", ours + strlen(VARIABLE_PREFIX));
-		text = getenv(name);
-	}
-	if (!text || value_is_blank(text))
-		return true;
-	if (!negated)
-		return store(parser, row, FROM_VARIABLE, name, text);
-	/* Declining to switch a feature off does not ask for it by name. */
-	bool off;
-	return value_parse_switch(name, text, &off) &&
-	       (!off || store(parser, row, FROM_VARIABLE, name, "off"));
+	return text && !value_is_blank(text) ? text : NULL;
 }
 
-static bool read_variables(struct parser *parser)
+static bool read_variable(enum origin *origins, const struct option_row *row, bool negated)
+{
+	AUTO_FREE char *name = variable_name(row, negated);
+	if (!variable_text(name) && starts_with(name, PLUGIN_PREFIX)) {
+		AUTO_FREE char *ours = name;
+		name = xasprintf("SCOREP_%s", ours + strlen(VARIABLE_PREFIX));
+	}
+	const char *text = variable_text(name);
+	if (!text)
+		return true;
+	bool off = false;
+	if (negated && !value_parse_switch(name, text, &off))
+		return false;
+	/* Declining to switch a feature off does not ask for it by name. */
+	if (negated && !off)
+		return true;
+	*origin_of(origins, row) = FROM_VARIABLE;
+	return value_store(row, name, negated ? "off" : text);
+}
+
+static bool read_variables(enum origin *origins)
 {
 	array_for_each (row, &option_table) {
-		if (!option_has_variable(row) || is_decided_by_flag(parser, row))
+		if (!option_has_variable(row) || is_decided_by_flag(origins, row))
 			continue;
-		if (!read_variable(parser, row, false) ||
-		    (option_is_switch(row) && !read_variable(parser, row, true)))
+		if (!read_variable(origins, row, false))
+			return false;
+		if (option_is_switch(row) && !read_variable(origins, row, true))
 			return false;
 	}
 	return true;
 }
 
-static bool check_rivals(const struct parser *parser)
+static bool check_alternatives(enum origin *origins)
 {
 	array_for_each (row, &option_table) {
-		enum origin origin = *origin_of(parser, row);
-		const struct option_row *rival = row->excludes_rival ? row_named(row->rival) : NULL;
-		if (!origin || !rival || !*origin_of(parser, rival))
+		enum origin origin = *origin_of(origins, row);
+		if (!origin || !row->excludes_alternative)
+			continue;
+		const struct option_row *other = row_named(row->alternative);
+		if (!*origin_of(origins, other))
 			continue;
 		spelling *spell = origin == FROM_FLAG ? flag_name : variable_name;
 		AUTO_FREE char *first = spell(row, false);
-		AUTO_FREE char *second = spell(rival, false);
+		AUTO_FREE char *second = spell(other, false);
 		log_error("%s and %s exclude each other; give one of them", first, second);
 		return false;
 	}
@@ -244,12 +297,9 @@ static bool check_arguments(const struct options *options)
 		log_error("--recover needs the folder of a trace: lo2s-run --recover DIR...");
 	else if (options->action == ACTION_CHECK && first)
 		log_error("--check runs no program; leave out '%s'", first);
-	else if (options->action == ACTION_LIST_KNOBS && first)
-		log_error("--list-knobs takes no argument; search its output with grep -i");
-	else if (options->action == ACTION_LIST_TRACEPOINTS && first)
-		log_error("--list-tracepoints takes no argument; search its output with grep -i");
-	else if (options->action == ACTION_LIST_EVENTS && first)
-		log_error("--list-events takes no argument; search its output with grep -i");
+	else if (options->action == ACTION_LIST && first)
+		log_error("--%s takes no argument; search its output with grep -i",
+			  options->action_name);
 	else if (options->action == ACTION_RECORD && options->pid && first)
 		log_error("--pid attaches to a running process; leave out either it or '%s'",
 			  first);
@@ -258,69 +308,48 @@ static bool check_arguments(const struct options *options)
 	return false;
 }
 
-static bool check_ranks(struct options *options)
+static void set_defaults(void)
 {
-	if (options->ranks && value_is_blank(options->ranks))
-		options->ranks = NULL;
-	if (!options->ranks || rank_list_next(options->ranks, 0) != NO_RANK)
-		return true;
-	log_error("--ranks cannot be '%s'; give numbers and rising ranges, like 0,4-7",
-		  options->ranks);
-	return false;
-}
-
-static void imply_system_mode(struct options *options)
-{
-	struct collector_settings *system = &options->collectors;
-	system->all_cpus |= options->all_cpus_sampling || system->cgroup;
-	bool asked = options->all_cpus_sampling || options->event || options->count ||
-		     options->frequency;
-	if (system->all_cpus && options->sampling == CHOICE_DEFAULT)
-		options->sampling = asked ? CHOICE_ON : CHOICE_OFF;
-}
-
-bool options_parse(char **arguments, struct options *ret)
-{
-	*ret = (struct options){ 0 };
-	AUTO_FREE enum origin *origins = xcalloc(option_table.count, sizeof(*origins));
-	struct parser parser = { ret, arguments, origins };
+	array_for_each (row, &option_table) {
+		if (row->type == OPTION_LIST)
+			string_list_free(row->field);
+		else if (row->field)
+			memset(row->field, 0, row->size);
+	}
+	general_options = (struct options){ 0 };
 	array_for_each (row, &option_table)
-		if (row->initial && !store(&parser, row, FROM_NOWHERE, row->name, row->initial))
-			return false;
-	if (!read_flags(&parser))
+		if (row->initial)
+			value_store(row, row->name, row->initial);
+}
+
+bool options_parse(int argc, char **argv, const struct option_group *const *groups)
+{
+	option_table_build(groups);
+	set_defaults();
+	AUTO_FREE enum origin *origins = xcalloc(option_table.count, sizeof(*origins));
+	if (!read_flags(origins, argc, argv))
 		return false;
-	if (ret->action == ACTION_DONE)
+	if (general_options.action == ACTION_DONE)
 		return true;
-	if (!read_variables(&parser) || !check_rivals(&parser) || !check_arguments(ret) ||
-	    !check_ranks(ret))
+	if (!read_variables(origins))
 		return false;
-	if (ret->action != ACTION_RECOVER && !choose_kernel_metrics(ret))
+	if (!check_alternatives(origins) || !check_arguments(&general_options))
 		return false;
-	imply_system_mode(ret);
-	ret->log_level = ret->quiet && !ret->verbosity ? LOG_QUIET : (int)ret->verbosity;
-	log_set_level(ret->log_level);
-	ret->clock = ret->clock_choice == CLOCK_FOR_PEBS ? CLOCK_MONOTONIC_RAW : ret->clock_choice;
-	if (ret->dwarf == DWARF_AS_RECORDED && ret->action != ACTION_RECOVER)
-		ret->dwarf = DWARF_LOCAL;
-	if (ret->action == ACTION_DUMP_CONFIG) {
-		print_settings(ret);
-		ret->action = ACTION_DONE;
+	for (; *groups; groups++)
+		if ((*groups)->finish && !(*groups)->finish())
+			return false;
+	log_set_level(general_options.log_level);
+	if (general_options.action == ACTION_DUMP_CONFIG) {
+		print_settings(general_options.arguments);
+		general_options.action = ACTION_DONE;
 	}
 	return true;
-}
-
-void options_free(struct options *options)
-{
-	array_for_each (row, &option_table)
-		if (row->type == OPTION_LIST)
-			option_list_free(field_of(options, row));
 }
 
 /* Module systems set names like LO2S_ROOT, so only one that is close to ours gets a warning. */
 static void warn_if_mistyped(const char *assignment)
 {
-	if (strncmp(assignment, VARIABLE_PREFIX, strlen(VARIABLE_PREFIX)) ||
-	    !strncmp(assignment, PLUGIN_PREFIX, strlen(PLUGIN_PREFIX)))
+	if (!starts_with(assignment, VARIABLE_PREFIX) || starts_with(assignment, PLUGIN_PREFIX))
 		return;
 	AUTO_FREE char *name = xmemdup(assignment, strcspn(assignment, "="));
 	if (!strcmp(name, SESSION_VARIABLE))
@@ -333,12 +362,11 @@ static void warn_if_mistyped(const char *assignment)
 			    nearest);
 }
 
-void options_print_notes(const struct options *options)
+void options_print_notes(void)
 {
-	static const struct options unset;
+	static const char unset[sizeof(uint64_t)];
 	array_for_each (row, &option_table)
-		if (row->unneeded &&
-		    memcmp(field_of(options, row), field_of(&unset, row), row->size))
+		if (row->unneeded && memcmp(row->field, unset, row->size))
 			log_info("--%s is not needed: %s", row->name, row->unneeded);
 	for (char **assignment = environ; assignment && *assignment; assignment++)
 		warn_if_mistyped(*assignment);

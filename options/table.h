@@ -1,6 +1,6 @@
 /*
- * The one table of options, behind the flags, the variables and --help. A new option is a field of
- * struct options and a row in table.c.
+ * The one table of options, behind the flags, the variables, --help, the man page and completion.
+ * It is put together from groups of rows: the general ones, and one for each collector.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 enum option_type {
 	OPTION_QUESTION, /**< Prints an answer and ends the command. Has no variable. */
-	OPTION_ACTION,	 /**< Stores the row's action. Has no variable. */
+	OPTION_ACTION,	 /**< Chooses the row's action. Has no variable. */
 	OPTION_SWITCH,	 /**< bool */
 	OPTION_CHOICE,	 /**< enum choice */
 	OPTION_COUNTER,	 /**< uint64_t that each use raises by one. */
@@ -17,7 +17,7 @@ enum option_type {
 	OPTION_STRING,	 /**< const char * */
 	OPTION_KEYWORD,	 /**< An integer, enum or bool, chosen by name. */
 	OPTION_KEYWORDS, /**< uint32_t with a bit for each keyword that is chosen. */
-	OPTION_LIST,	 /**< struct option_list */
+	OPTION_LIST,	 /**< string_list */
 };
 
 struct keyword {
@@ -26,11 +26,12 @@ struct keyword {
 };
 
 struct option_row {
-	const char *section; /**< On the first row under a heading. */
+	const char *section; /**< The heading over this row and those that follow. */
 	const char *name;
 	char letter;
 	enum option_type type;
-	size_t offset, size; /**< Of the field in struct options. Rows may share one. */
+	void *field; /**< Where the value goes. Rows may share one. */
+	size_t size;
 	const char *value_name;
 	const char *initial; /**< The default, as a user would write it. */
 	const char *help;
@@ -44,16 +45,38 @@ struct option_row {
 	const struct keyword *keywords; /**< Ends with a NULL name. */
 
 	/** An option that decides the same thing: as a flag, it overrules this one's variable. */
-	const char *rival;
-	bool excludes_rival;  /**< Giving both is an error. */
-	bool shows_no;	      /**< Every switch has a --no- form; --help shows this one's. */
-	const char *unneeded; /**< Why the option has no effect. */
+	const char *alternative;
+	bool excludes_alternative; /**< Giving both is an error. */
+	bool shows_no;		   /**< Every switch has a --no- form; --help shows this one's. */
+	const char *unneeded;	   /**< Why the option has no effect. */
 };
 
+#define OPTION(kind, variable)                                                                     \
+	.type = OPTION_##kind, .field = &(variable), .size = sizeof(__typeof__(variable))
+
+/** Rows under a heading that an earlier group has used are added to that section. */
+struct option_group {
+	const struct option_row *rows;
+	size_t row_count;
+	/** Optional: runs once all values are stored. @return false after printing an error. */
+	bool (*finish)(void);
+};
+
+#define OPTION_ROWS(array) .rows = (array), .row_count = COUNT_OF(array)
+
+/** The general options that --help lists before the collectors', and those after them. */
+extern const struct option_group leading_options, trailing_options;
+
+/** In the order of --help. Only the first row of each section has the heading. */
 extern struct option_table {
-	const struct option_row *items;
-	size_t count;
+	struct option_row *items;
+	size_t count, capacity;
 } option_table;
+
+/** @param groups Ends with NULL. */
+void option_table_build(const struct option_group *const *groups);
+/** @return NULL if no keyword has that value. */
+const char *keyword_name(const struct keyword *keywords, int value);
 
 static inline bool option_is_switch(const struct option_row *row)
 {
@@ -64,9 +87,3 @@ static inline bool option_has_variable(const struct option_row *row)
 {
 	return row->type != OPTION_QUESTION && row->type != OPTION_ACTION;
 }
-
-/** @return What --help and the man page say about the option. The caller frees it. */
-char *option_description(const struct option_row *row);
-void print_help(void);
-void print_version(void);
-void print_settings(const struct options *options);

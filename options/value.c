@@ -24,27 +24,27 @@ static char *normalized(const char *text)
 	return word;
 }
 
-static void store_integer(const struct option_row *row, void *field, uint64_t value)
+static void store_integer(const struct option_row *row, uint64_t value)
 {
 	if (row->size == sizeof(bool))
-		*(bool *)field = value;
+		*(bool *)row->field = value;
 	else if (row->size == sizeof(uint32_t))
-		*(uint32_t *)field = (uint32_t)value;
+		*(uint32_t *)row->field = (uint32_t)value;
 	else
-		*(uint64_t *)field = value;
+		*(uint64_t *)row->field = value;
 }
 
-bool value_parse_switch(const char *source, const char *text, bool *ret)
+bool value_parse_switch(const char *spelling, const char *text, bool *ret)
 {
 	AUTO_FREE char *word = normalized(text);
 	if (is_switch_word(word, ret))
 		return true;
-	log_error("%s cannot be '%s'; give 1 or 0, yes or no, true or false, on or off", source,
+	log_error("%s cannot be '%s'; give 1 or 0, yes or no, true or false, on or off", spelling,
 		  text);
 	return false;
 }
 
-static bool parse_number(const struct option_row *row, const char *source, const char *text,
+static bool parse_number(const struct option_row *row, const char *spelling, const char *text,
 			 uint64_t *ret)
 {
 	AUTO_FREE char *word = normalized(text);
@@ -59,14 +59,14 @@ static bool parse_number(const struct option_row *row, const char *source, const
 	if (*word == '-' || end == word || *end || errno || number < row->min ||
 	    number > row->max) {
 		log_error("%s cannot be '%s'; give a whole number from %" PRIu64 " to %" PRIu64,
-			  source, text, row->min, row->max);
+			  spelling, text, row->min, row->max);
 		return false;
 	}
 	*ret = row->round ? row->round(number) : number;
 	return true;
 }
 
-static bool parse_duration(const struct option_row *row, const char *source, const char *text,
+static bool parse_duration(const struct option_row *row, const char *spelling, const char *text,
 			   uint64_t *ret)
 {
 	AUTO_FREE char *word = normalized(text);
@@ -79,7 +79,7 @@ static bool parse_duration(const struct option_row *row, const char *source, con
 	if (!strspn(digits, DIGITS ".") || end == digits || !unit || !(ns >= (double)row->min) ||
 	    ns > MAX_DURATION_DAYS * 86400e9) {
 		log_error("%s cannot be '%s'; give a time %s %d days, like 2.5, 100ms or 3min",
-			  source, text, row->min ? "above 0 and up to" : "from 0 to",
+			  spelling, text, row->min ? "above 0 and up to" : "from 0 to",
 			  MAX_DURATION_DAYS);
 		return false;
 	}
@@ -87,7 +87,7 @@ static bool parse_duration(const struct option_row *row, const char *source, con
 	return true;
 }
 
-static bool parse_keyword(const struct option_row *row, const char *source, const char *text,
+static bool parse_keyword(const struct option_row *row, const char *spelling, const char *text,
 			  uint64_t *ret)
 {
 	AUTO_FREE char *word = normalized(text);
@@ -100,71 +100,69 @@ static bool parse_keyword(const struct option_row *row, const char *source, cons
 			return true;
 		}
 		array_append(&names, keyword->name);
-		AUTO_FREE char *before = all;
-		all = before ? xasprintf("%s, %s", before, keyword->name) : xstrdup(keyword->name);
+		append_text(&all, ", ", keyword->name);
 	}
 	const char *nearest = nearest_name(word, names.items, names.count);
 	if (nearest)
-		log_error("%s cannot be '%s'; did you mean %s?", source, text, nearest);
+		log_error("%s cannot be '%s'; did you mean %s?", spelling, text, nearest);
 	else
-		log_error("%s cannot be '%s'; give one of %s", source, text, all);
+		log_error("%s cannot be '%s'; give one of %s", spelling, text, all);
 	array_free(&names);
 	return false;
 }
 
-static bool add_keywords(const struct option_row *row, const char *source, const char *text,
+static bool add_keywords(const struct option_row *row, const char *spelling, const char *text,
 			 uint32_t *bits)
 {
-	struct option_list words = { 0 };
-	option_list_add(&words, text);
+	string_list words = { 0 };
+	split_list(&words, text);
 	bool valid = true;
 	for (size_t i = 0; valid && i < words.count; i++) {
 		uint64_t number = 0;
-		valid = parse_keyword(row, source, words.items[i], &number);
-		*bits |= (uint32_t)valid << number;
+		valid = parse_keyword(row, spelling, words.items[i], &number);
+		if (valid)
+			*bits |= 1U << number;
 	}
-	option_list_free(&words);
+	string_list_free(&words);
 	return valid;
 }
 
-bool value_store(const struct option_row *row, const char *source, const char *text, void *field)
+bool value_store(const struct option_row *row, const char *spelling, const char *text)
 {
 	uint64_t value = 0;
 	bool valid = true, on = false;
 	switch (row->type) {
 	case OPTION_QUESTION:
+	case OPTION_ACTION:
 		return true;
 	case OPTION_STRING:
-		*(const char **)field = *text ? text : NULL;
+		*(const char **)row->field = *text ? text : NULL;
 		return true;
 	case OPTION_LIST:
-		option_list_add(field, text);
+		split_list(row->field, text);
 		return true;
 	case OPTION_KEYWORDS:
-		return add_keywords(row, source, text, field);
-	case OPTION_ACTION:
-		value = row->action;
-		break;
+		return add_keywords(row, spelling, text, row->field);
 	case OPTION_SWITCH:
-		valid = value_parse_switch(source, text, &on);
+		valid = value_parse_switch(spelling, text, &on);
 		value = on;
 		break;
 	case OPTION_CHOICE:
-		valid = value_parse_switch(source, text, &on);
+		valid = value_parse_switch(spelling, text, &on);
 		value = on ? CHOICE_ON : CHOICE_OFF;
 		break;
 	case OPTION_COUNTER:
 	case OPTION_NUMBER:
-		valid = parse_number(row, source, text, &value);
+		valid = parse_number(row, spelling, text, &value);
 		break;
 	case OPTION_DURATION:
-		valid = parse_duration(row, source, text, &value);
+		valid = parse_duration(row, spelling, text, &value);
 		break;
 	case OPTION_KEYWORD:
-		valid = parse_keyword(row, source, text, &value);
+		valid = parse_keyword(row, spelling, text, &value);
 		break;
 	}
 	if (valid)
-		store_integer(row, field, value);
+		store_integer(row, value);
 	return valid;
 }

@@ -1,3 +1,3 @@
-foreach(folder spool symbols unwind drain convert collection main)
+foreach(folder spool symbols unwind drain convert main)
   add_subdirectory(${folder})
 endforeach()

@@ -1,5 +1,4 @@
-add_library(lo2s_backends STATIC amd.c nvidia.c openmp.c table.c)
-target_link_libraries(lo2s_backends PUBLIC lo2s_base)
+add_collector(accelerators accelerators.c amd.c nvidia.c)
 if(CUPTI_USABLE)
-  use_cupti(lo2s_backends)
+  use_cupti(lo2s_collectors)
 endif()

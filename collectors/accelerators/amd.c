@@ -1,4 +1,4 @@
-/* AMD's GPUs, as the writer sees them. The other files here record them. */
+/* AMD's GPUs, as the writer sees them. preload/gpu/amd/ records them. */
 #include "collectors/accelerators/backend.h"
 
 #include <dlfcn.h>
@@ -44,14 +44,15 @@ static bool is_in_loader_cache(void)
 	return false;
 }
 
-static char *obstacle(void)
+static char *check(void)
 {
-	if (access(DEVICE, R_OK | W_OK))
-		return errno == ENOENT
-			       ? xstrdup("there is no " DEVICE "; use a node with an AMD GPU and "
-					 "the amdgpu driver")
-			       : xasprintf("cannot open " DEVICE ": %m; ask to join its group, "
-					   "usually render");
+	bool is_usable = !access(DEVICE, R_OK | W_OK);
+	if (!is_usable && errno == ENOENT)
+		return xstrdup("there is no " DEVICE
+			       "; use a node with an AMD GPU and the amdgpu driver");
+	if (!is_usable)
+		return xasprintf("cannot open " DEVICE
+				 ": %m; ask to join its group, usually render");
 	const char *root = getenv("ROCM_PATH");
 	root = root && *root ? root : "/opt/rocm";
 	/* It is not loaded for a trial, as it is large and its constructors start the tools. */
@@ -64,9 +65,8 @@ static char *obstacle(void)
 }
 
 const struct backend amd_backend = {
-	.source = ACCELERATOR_AMD,
-	.name = "amd",
-	.obstacle = obstacle,
+	.accelerator = ACCELERATOR_AMD,
+	.check = check,
 	.variable = "ROCP_TOOL_LIBRARIES",
 	.library = "lib/liblo2s_rocprofiler.so",
 	.variable_is_list = true,

@@ -1,13 +1,12 @@
-/* What the writer knows of a back end that works inside the program. Each has a row in table.c. */
+/* What the writer knows of a back end that works inside the program. */
 #pragma once
 
 #include "protocol/accelerator.h"
 
 struct backend {
-	enum accelerator source;
-	const char *name; /**< As --accel takes it. */
+	enum accelerator accelerator;
 	/** @return NULL if it can record here; otherwise the cause and the remedy, to be freed. */
-	char *(*obstacle)(void);
+	char *(*check)(void);
 
 	/** Optional: the variable that makes the vendor's runtime load a library of ours. */
 	const char *variable;
@@ -16,5 +15,4 @@ struct backend {
 	bool variable_is_list;
 };
 
-/** Ends with NULL. */
-extern const struct backend *const backend_table[];
+extern const struct backend nvidia_backend, amd_backend;

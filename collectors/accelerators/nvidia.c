@@ -1,4 +1,4 @@
-/* NVIDIA's devices, as the writer sees them. The other files make liblo2s_cupti.so. */
+/* NVIDIA's devices, as the writer sees them. preload/gpu/nvidia/ records them. */
 #include "collectors/accelerators/backend.h"
 
 #include "base/memory.h"
@@ -20,7 +20,7 @@ static bool has_device(void)
 	return exists;
 }
 
-static char *obstacle(void)
+static char *check(void)
 {
 	if (!has_device())
 		return xstrdup("there is no NVIDIA device, such as /dev/nvidia0; use a node or a "
@@ -29,7 +29,7 @@ static char *obstacle(void)
 	return failure ? xstrdup(failure) : NULL;
 }
 #else
-static char *obstacle(void)
+static char *check(void)
 {
 	return xstrdup("lo2s was built without CUPTI; install CUDA 11.8 to 13, then build lo2s "
 		       "again with -DCUDAToolkit_ROOT=FOLDER");
@@ -37,9 +37,8 @@ static char *obstacle(void)
 #endif
 
 const struct backend nvidia_backend = {
-	.source = ACCELERATOR_NVIDIA,
-	.name = "nvidia",
-	.obstacle = obstacle,
+	.accelerator = ACCELERATOR_NVIDIA,
+	.check = check,
 	.variable = "CUDA_INJECTION64_PATH",
 	.library = "lib/liblo2s_cupti.so",
 };

@@ -1,1 +1,1 @@
-target_sources(lo2s_collectors PRIVATE block_io.c requests.c)
+add_collector(block_io block_io.c requests.c)

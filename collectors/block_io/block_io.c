@@ -1,6 +1,7 @@
 /* --block-io: the requests of every block device on the node. */
 #include "base/log.h"
 #include "base/procfs.h"
+#include "collectors/block_io/options.h"
 #include "collectors/block_io/requests.h"
 #include "collectors/tracefs/buffers.h"
 
@@ -31,9 +32,9 @@ struct block_io {
 	struct hash_map devices; /**< From the kernel's number to the sink's. */
 };
 
-static bool is_wanted(const struct collector_settings *settings)
+static bool is_wanted(void)
 {
-	return settings->block_io;
+	return block_io_settings.enabled;
 }
 
 static char *device_path(uint32_t device)
@@ -62,38 +63,39 @@ static void emit(void *state, uint32_t device, const struct block_event *event)
 
 static char *read_format(struct step_format *step, const struct tracefs *tracefs, const char *name)
 {
-	char *obstacle = trace_format_init(&step->format, tracefs, name);
+	char *reason = trace_format_init(&step->format, tracefs, name);
 	step->device = trace_format_field(&step->format, "dev");
 	step->sector = trace_format_field(&step->format, "sector");
 	step->sectors = trace_format_field(&step->format, "nr_sector");
 	step->flags = trace_format_field(&step->format, "rwbs");
 	step->error = trace_format_field(&step->format, "error");
-	if (!step->error)
-		step->error = trace_format_field(&step->format, "errors");
-	return obstacle;
+
+	return reason;
 }
 
 static char *start(struct block_io *block_io)
 {
 	struct tracefs tracefs;
-	char *obstacle = tracefs_init(&tracefs);
+	char *reason = tracefs_init(&tracefs);
 	uint16_t ids[STEP_COUNT];
 	size_t count = 0;
-	for (size_t step = 0; !obstacle && step < STEP_COUNT; step++) {
+	for (size_t step = 0; !reason && step < STEP_COUNT; step++) {
 		/* Older kernels do not tell of it. */
 		if (step == STEP_MERGE && !tracefs_find(&tracefs, tracepoints[step]))
 			continue;
-		obstacle = read_format(&block_io->steps[step], &tracefs, tracepoints[step]);
+		reason = read_format(&block_io->steps[step], &tracefs, tracepoints[step]);
 		ids[count++] = block_io->steps[step].format.id;
 	}
 	tracefs_deinit(&tracefs);
 	struct trace_request request = {
-		ids, count, REACH_NODE,
-		.bytes = block_io->context->settings->block_io_cache_size * RECORD_SIZE,
+		.ids = ids,
+		.id_count = count,
+		.scope = TRACE_WHOLE_NODE,
+		.bytes = block_io_settings.cache_size * RECORD_SIZE,
 		.loss = "block I/O events did not fit their buffer; raise --block-io-cache-size"
 	};
-	return obstacle ? obstacle
-			: trace_buffers_create(block_io->context, &request, &block_io->buffers);
+	return reason ? reason
+		      : trace_buffers_create(block_io->context, &request, &block_io->buffers);
 }
 
 static void close_block_io(void *state)
@@ -104,19 +106,17 @@ static void close_block_io(void *state)
 		trace_format_deinit(&block_io->steps[step].format);
 	requests_deinit(&block_io->requests);
 	hash_map_free(&block_io->devices);
-	free(block_io);
 }
 
-static void *open_block_io(const struct collector_context *context)
+static bool open_block_io(void *state, const struct collector_context *context)
 {
-	struct block_io *block_io = xcalloc(1, sizeof(*block_io));
-	*block_io = (struct block_io){ context, .requests = { .emit = emit, .state = block_io } };
-	AUTO_FREE char *obstacle = start(block_io);
-	if (!obstacle)
-		return block_io;
-	log_error("cannot record block I/O: %s", obstacle);
-	close_block_io(block_io);
-	return NULL;
+	struct block_io *block_io = state;
+	*block_io = (struct block_io){ .context = context,
+				       .requests = { .emit = emit, .state = block_io } };
+	AUTO_FREE char *reason = start(block_io);
+	if (reason)
+		log_error("cannot record block I/O: %s", reason);
+	return !reason;
 }
 
 /**
@@ -127,7 +127,11 @@ static bool mode_from(const char *flags, enum block_mode *ret)
 {
 	if (flags[0] == 'F' && flags[1] && strchr("RWFDNZ", flags[1]))
 		flags++;
-	*ret = flags[0] == 'R' ? BLOCK_READ : flags[0] == 'W' ? BLOCK_WRITE : BLOCK_FLUSH;
+	*ret = BLOCK_FLUSH;
+	if (flags[0] == 'R')
+		*ret = BLOCK_READ;
+	else if (flags[0] == 'W')
+		*ret = BLOCK_WRITE;
 	return flags[0] == 'R' || flags[0] == 'F' || (flags[0] == 'W' && flags[1] != 'Z');
 }
 
@@ -158,7 +162,7 @@ static uint64_t read_block_io(void *state, uint64_t now, bool is_last)
 {
 	struct block_io *block_io = state;
 	struct requests *requests = &block_io->requests;
-	const struct collector_settings *settings = block_io->context->settings;
+
 	bool has_lost = trace_buffers_read(block_io->buffers, is_last, take_record, block_io);
 	/* What happened later may follow from a record in a buffer that was read before it came. */
 	requests_advance(requests, is_last ? UINT64_MAX : now);
@@ -175,8 +179,7 @@ static uint64_t read_block_io(void *state, uint64_t now, bool is_last)
 			  "block requests without a completion: %zu; they outlasted the recording, "
 			  "or the kernel did not report their end",
 			  requests->pending_count);
-	return now + (settings->block_io_interval_ns ? settings->block_io_interval_ns
-						     : settings->readout_interval_ns);
+	return now + interval_or_default(block_io_settings.interval_ns);
 }
 
 static int descriptor(void *state)
@@ -191,7 +194,9 @@ static void check(check_printer *print)
 
 const struct collector block_io_collector = {
 	.name = "block I/O",
+	.state_size = sizeof(struct block_io),
 	.is_wanted = is_wanted,
+	.scope = RECORDS_NODE,
 	.open = open_block_io,
 	.read = read_block_io,
 	.close = close_block_io,

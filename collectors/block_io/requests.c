@@ -75,13 +75,13 @@ static void move_request(struct requests *requests, struct request *request, uin
 static void emit(struct requests *requests, const struct request *request, enum block_stage stage)
 {
 	struct block_event event = {
-		requests->now,
-		request->id,
-		stage == BLOCK_COMPLETE ? request->bytes_moved : request->bytes_left,
-		request->sector * SECTOR_SIZE,
-		stage,
-		request->mode,
-		request->error,
+		.time = requests->now,
+		.request = request->id,
+		.bytes = stage == BLOCK_COMPLETE ? request->bytes_moved : request->bytes_left,
+		.offset = request->sector * SECTOR_SIZE,
+		.stage = stage,
+		.mode = request->mode,
+		.error = request->error,
 	};
 	requests->emit(requests->state, request->device, &event);
 }

@@ -23,7 +23,7 @@ enum syscall_trait {
 };
 
 /** Which argument holds what, counted from 1; 0 for none. */
-struct syscall_shape {
+struct syscall_signature {
 	__u16 call; /**< The enum io_call plus 1; 0 if the system call is not recorded. */
 	__u16 traits;
 	__u8 fd, path, offset;
@@ -34,11 +34,11 @@ struct syscall_shape {
 struct probe_settings {
 	__u32 pid_namespace; /**< The writer's, in which all ids are given. */
 	__u32 is_first_namespace;
-	struct syscall_shape shapes[SYSCALL_LIMIT];
+	struct syscall_signature signatures[SYSCALL_LIMIT];
 };
 
 /** A process of the run. */
-struct member {
+struct traced_process {
 	__u64 epoch; /**< Changes when its descriptors must be described anew. */
 	__u32 parent;
 	__u8 recorded; /**< Otherwise the library does that. */

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/procfs.h"
-#include "collectors/bpf_io/shapes.h"
+#include "collectors/bpf_io/signatures.h"
 
 __asm__(".pushsection .rodata\n"
 	".balign 8\n"
@@ -25,7 +25,7 @@ struct probe {
 	void *context;
 };
 
-const char *probe_obstacle(void)
+const char *probe_check(void)
 {
 	if (!has_capability(CAP_SYS_ADMIN) &&
 	    !(has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
@@ -62,13 +62,15 @@ static bool load(struct probe *probe)
 {
 	struct probe_settings settings = { .pid_namespace = (uint32_t)namespace_id("pid") };
 	settings.is_first_namespace = settings.pid_namespace == INITIAL_PID_NAMESPACE;
-	memcpy(settings.shapes, syscall_shapes, sizeof(settings.shapes));
+	memcpy(settings.signatures, syscall_signatures, sizeof(settings.signatures));
 	size_t size = (uintptr_t)probe_object_end - (uintptr_t)probe_object;
 	probe->object = bpf_object__open_mem(probe_object, size, NULL);
-	if (!probe->object ||
-	    bpf_map__set_initial_value(bpf_object__find_map_by_name(probe->object, ".rodata"),
-				       &settings, sizeof(settings)) ||
-	    bpf_object__load(probe->object))
+	if (!probe->object)
+		return false;
+	struct bpf_map *constants = bpf_object__find_map_by_name(probe->object, ".rodata");
+	if (bpf_map__set_initial_value(constants, &settings, sizeof(settings)))
+		return false;
+	if (bpf_object__load(probe->object))
 		return false;
 	probe->ring = ring_buffer__new(probe_fd(probe), take, probe, NULL);
 	struct bpf_program *program;
@@ -131,6 +133,7 @@ uint64_t probe_dropped(const struct probe *probe)
 
 void probe_add_process(struct probe *probe, int pid, bool recorded)
 {
-	struct member member = { .epoch = clock_read(CLOCK_MONOTONIC), .recorded = recorded };
-	bpf_map_update_elem(map_fd(probe, "members"), &pid, &member, BPF_ANY);
+	struct traced_process process = { .epoch = clock_read(CLOCK_MONOTONIC),
+					  .recorded = recorded };
+	bpf_map_update_elem(map_fd(probe, "processes"), &pid, &process, BPF_ANY);
 }

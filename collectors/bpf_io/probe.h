@@ -9,7 +9,7 @@ struct probe;
 typedef bool probe_reader(void *context, const struct message *message);
 
 /** Why it cannot be loaded, with the remedy, as far as that is quick to tell; otherwise NULL. */
-const char *probe_obstacle(void);
+const char *probe_check(void);
 /** @param read Returns false to leave the further messages for later. @return NULL on failure. */
 struct probe *probe_load(probe_reader *read, void *context);
 void probe_unload(struct probe *probe);

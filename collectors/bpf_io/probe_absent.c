@@ -1,14 +1,15 @@
-/* Takes the place of probe.c in a build without libbpf. Nothing gets past its obstacle. */
+/* Takes the place of probe.c in a build without libbpf. Nothing gets past its check. */
 #include "collectors/bpf_io/probe.h"
 
-const char *probe_obstacle(void)
+const char *probe_check(void)
 {
 	return "build lo2s with libbpf-dev and clang on x86-64, and record as root";
 }
 
 struct probe *probe_load(probe_reader *read, void *context)
 {
-	(void)read, (void)context;
+	(void)read;
+	(void)context;
 	return NULL;
 }
 
@@ -36,5 +37,7 @@ uint64_t probe_dropped(const struct probe *probe)
 
 void probe_add_process(struct probe *probe, int pid, bool recorded)
 {
-	(void)probe, (void)pid, (void)recorded;
+	(void)probe;
+	(void)pid;
+	(void)recorded;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/magic.h>
 
+#include "collectors/queue.h"
 #include "protocol/records.h"
 
 /** The kernel's own codes for a call that a signal has interrupted. */
@@ -65,9 +66,7 @@ void translate_message(const struct message *message, uint64_t time, struct obse
 					  [MESSAGE_END] = RECORD_IO_END,
 					  [MESSAGE_DESCRIPTOR] = RECORD_IO_DESCRIPTOR,
 					  [MESSAGE_CREATED] = RECORD_IO_CREATED };
-	struct observation seen = {
-		time, 0, OBSERVED_IO, message->pid, message->tid, .cpu = NO_CPU
-	};
+	struct observation seen = task_observation(OBSERVED_IO, time, message->pid, message->tid);
 	if (message->kind == MESSAGE_PROCESS) {
 		/* It may end before perf has told its name. */
 		seen.kind = OBSERVED_FOUND;
@@ -78,18 +77,22 @@ void translate_message(const struct message *message, uint64_t time, struct obse
 		return;
 	}
 	/* System calls do not nest, so one frame serves all. */
-	struct io_record record = { { kinds[message->kind], 0, message->call, time },
-				    message->fd,
-				    message->flags,
-				    message->caller,
-				    .frame = UINT64_MAX,
-				    .value = message->value,
-				    .offset = message->offset };
+	struct io_record record = {
+		.header = { .kind = kinds[message->kind], .detail = message->call, .time = time },
+		.fd = message->fd,
+		.flags = message->flags,
+		.caller = message->caller,
+		.frame = UINT64_MAX,
+		.value = message->value,
+		.offset = message->offset,
+	};
 	char text[TEXT_SIZE];
 	size_t length = message->kind == MESSAGE_BEGIN || message->kind == MESSAGE_END
 				? fill_call(message, &record, text)
 				: name_file(message, text);
 	record.header.size = (uint16_t)(sizeof(record) + length);
 	char *data = (char *)observations_add(queue, &seen, record.header.size + 1U)->data;
-	*(char *)mempcpy(mempcpy(data, &record, sizeof(record)), text, length) = '\0';
+	memcpy(data, &record, sizeof(record));
+	memcpy(data + sizeof(record), text, length);
+	data[sizeof(record) + length] = '\0';
 }

@@ -1,2 +1,2 @@
-# One library, as the watcher drives the counters and they share its limits.
-target_sources(lo2s_perf PRIVATE group.c losses.c plan.c scaling.c threads.c topdown.c)
+target_sources(lo2s_collectors PRIVATE group.c losses.c plan.c scaling.c topdown.c)
+add_option_group(counters)

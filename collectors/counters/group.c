@@ -1,13 +1,9 @@
 #include "collectors/counters/group.h"
 
-#include <errno.h>
 #include <sys/ioctl.h>
 
 #include "collectors/events/claim.h"
-#include "collectors/perf/plan.h"
-#include "protocol/metric.h"
-
-#define WORD sizeof(uint64_t)
+#include "collectors/events/open.h"
 
 void counter_group_deinit(struct counter_group *group)
 {
@@ -74,12 +70,9 @@ static bool kind_has_cpu(const struct counter_group *group, size_t kind, int cpu
 {
 	array_for_each (counter, &group->counters) {
 		const struct event *event = &counter->event;
-		const id_list *cpus =
-			&event->encodings.items[min_u64(kind, event->encodings.count - 1)].cpus;
-		bool has_cpu = !cpus->count;
-		array_for_each (other, cpus)
-			has_cpu |= *other == cpu;
-		if (!has_cpu)
+		if (!encoding_has_cpu(
+			    &event->encodings.items[min_u64(kind, event->encodings.count - 1)],
+			    cpu))
 			return false;
 	}
 	return true;
@@ -101,8 +94,7 @@ static int open_kind(struct open_group *open, size_t kind, int tid, int cpu, enu
 		/* Until all have joined, so that they start together. */
 		attr.disabled = index == open->leader;
 		attr.enable_on_exec = attr.disabled && start == START_AT_EXEC;
-		int fd = (int)sys(perf_event_open, &attr, tid, cpu, fds[open->leader],
-				  PERF_FLAG_FD_CLOEXEC | flags);
+		int fd = perf_open_with(&attr, tid, cpu, fds[open->leader], flags);
 		if (fd < 0)
 			return -fd;
 		fds[index] = fd;
@@ -183,59 +175,37 @@ bool open_group_poll(struct open_group *open, bool is_last)
 	return scaling_update(&open->scaling, &sum, is_last);
 }
 
-static uint64_t word_at(const struct perf_buffer *buffer, uint64_t record, size_t index)
+/** @param record After its time. */
+static bool take_sample(struct open_group *open, struct cursor *record)
 {
-	size_t page = (size_t)getpagesize();
-	const uint64_t *data = (const uint64_t *)buffer->header + page / WORD;
-	return data[(record / WORD + index) & (buffer->pages * page / WORD - 1)];
-}
-
-/** The words of a sample. */
-enum {
-	AT_HEADER,
-	AT_TIME,
-	AT_COUNT,
-	AT_ENABLED,
-	AT_RUNNING,
-	AT_VALUES,
-	AT_LOST = 2, /**< In a record of losses. */
-};
-
-static bool take_sample(struct open_group *open, uint64_t record)
-{
-	const struct perf_buffer *buffer = &open->buffer;
-	if (word_at(buffer, record, AT_COUNT) != open->scaling.count)
+	if (take_word(record) != open->scaling.count)
 		return false;
-	struct raw_counts raw = { .enabled = word_at(buffer, record, AT_ENABLED),
-				  .running = word_at(buffer, record, AT_RUNNING) };
+	struct raw_counts raw = { 0 };
+	raw.enabled = take_word(record);
+	raw.running = take_word(record);
 	for (size_t i = 0; i < open->scaling.count; i++)
-		raw.counts[counter_at(open, i)] = word_at(buffer, record, AT_VALUES + i);
+		raw.counts[counter_at(open, i)] = take_word(record);
 	return scaling_update(&open->scaling, &raw, false);
 }
 
 bool open_group_next(struct open_group *open, uint64_t limit, uint64_t *time_ret)
 {
-	struct perf_event_mmap_page *page = open->buffer.header;
+	if (!open->buffer.header)
+		return false;
+	struct cursor unread = perf_buffer_unread(&open->buffer), record;
 	bool taken = false;
-	while (page && !taken &&
-	       page->data_tail < __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE)) {
-		uint64_t record = page->data_tail;
-		union {
-			uint64_t word;
-			struct perf_event_header fields;
-		} header = { word_at(&open->buffer, record, AT_HEADER) };
-		if (header.fields.type == PERF_RECORD_SAMPLE) {
-			*time_ret = word_at(&open->buffer, record, AT_TIME);
+	for (struct perf_event_header header; !taken && take_record(&unread, &header, &record);) {
+		if (header.type == PERF_RECORD_SAMPLE) {
+			*time_ret = take_word(&record);
 			if (*time_ret > limit)
 				break;
-			taken = take_sample(open, record);
-		} else if (header.fields.type == PERF_RECORD_LOST) {
-			open->lost += word_at(&open->buffer, record, AT_LOST);
-		} else if (header.fields.type == PERF_RECORD_THROTTLE) {
+			taken = take_sample(open, &record);
+		} else if (header.type == PERF_RECORD_LOST) {
+			open->lost += take_lost_count(&record);
+		} else if (header.type == PERF_RECORD_THROTTLE) {
 			open->throttles++;
 		}
-		__atomic_store_n(&page->data_tail, record + max_u64(header.fields.size, WORD),
-				 __ATOMIC_RELEASE);
+		perf_buffer_consume(&open->buffer, unread.position);
 	}
 	return taken;
 }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "collectors/counters/scaling.h"
+#include "collectors/events/buffer.h"
 #include "collectors/events/event.h"
-#include "collectors/perf/buffer.h"
+#include "protocol/observation.h"
 
 struct counter {
 	struct event event;

@@ -1,6 +1,7 @@
 #include "collectors/counters/losses.h"
 
-#include <errno.h>
+#include "collectors/events/open.h"
+#include "collectors/queue.h"
 
 static const char *const sentences[COUNTER_LOSS_COUNT] = {
 	[COUNTERS_MISSED] = "threads or processes ended before the writer could open their "
@@ -33,7 +34,7 @@ enum counter_loss counter_loss_of(int error)
 		return COUNTERS_MISSED;
 	if (error == EMFILE || error == ENFILE)
 		return COUNTERS_NO_DESCRIPTORS;
-	return error == EACCES || error == EPERM ? COUNTERS_DENIED : COUNTERS_FAILED;
+	return is_denial(error) ? COUNTERS_DENIED : COUNTERS_FAILED;
 }
 
 void counter_losses_report(struct counter_losses *losses, struct observations *queue, uint64_t time)
@@ -43,9 +44,10 @@ void counter_losses_report(struct counter_losses *losses, struct observations *q
 		uint64_t fresh = losses->counts[loss] - losses->told[loss];
 		if (!fresh || (is_note && losses->told[loss]))
 			continue;
-		struct observation seen = { time, .kind = is_note ? OBSERVED_NOTE : OBSERVED_LOSS,
-					    .lost_count = fresh };
-		observations_add_text(queue, &seen, sentences[loss], KIB);
+		if (is_note)
+			queue_note(queue, time, sentences[loss]);
+		else
+			queue_loss(queue, time, fresh, sentences[loss]);
 		losses->told[loss] = losses->counts[loss];
 	}
 }

@@ -1,11 +1,11 @@
 #include "collectors/counters/plan.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "base/log.h"
+#include "collectors/counters/options.h"
 #include "collectors/counters/topdown.h"
 #include "collectors/events/claim.h"
+#include "collectors/events/open.h"
 
 #define DEFAULT_FREQUENCY 10
 #define PACING_EVENT "cpu-clock"
@@ -45,12 +45,6 @@ static bool is_software(const struct counter *counter, uint64_t config)
 	return encoding->type == PERF_TYPE_SOFTWARE && encoding->config == config;
 }
 
-static bool counts_time(const struct counter *counter)
-{
-	return is_software(counter, PERF_COUNT_SW_CPU_CLOCK) ||
-	       is_software(counter, PERF_COUNT_SW_TASK_CLOCK);
-}
-
 static enum derivation derivation_of(const struct counter *counter)
 {
 	if (is_software(counter, PERF_COUNT_SW_CONTEXT_SWITCHES))
@@ -65,14 +59,13 @@ static bool happens_in_kernel(const struct counter *counter)
 }
 
 /** A counter of user mode would give zeros. @return NULL if there is another way, or why not. */
-static char *replace_blind_counter(struct counter *counter, const struct options *options,
-				   bool leads)
+static char *replace_blind_counter(struct counter *counter, bool leads)
 {
 	if (counter->event.has_levels)
 		return xstrdup("it happens only in the kernel; leave out the :u");
 	counter->derivation = derivation_of(counter);
 	bool derivable = counter->derivation != COUNTED && !leads;
-	if (derivable && options->scheduling != CHOICE_OFF)
+	if (derivable && general_options.scheduling != CHOICE_OFF)
 		return NULL;
 	AUTO_FREE char *cause = perf_explain(EACCES, true);
 	return xasprintf("it happens only in the kernel, and %s%s", cause,
@@ -83,7 +76,7 @@ static char *replace_blind_counter(struct counter *counter, const struct options
 static int try_alone(const struct counter *counter, const struct counter_group *group, bool leads)
 {
 	struct counter members[2] = { *counter };
-	struct counter_group alone = { { members, 1, COUNT_OF(members) },
+	struct counter_group alone = { .counters = { .items = members, .count = 1 },
 				       .period = leads ? group->period : 0,
 				       .clock = group->clock };
 	array_for_each (other, &group->counters) {
@@ -96,8 +89,7 @@ static int try_alone(const struct counter *counter, const struct counter_group *
 }
 
 /** Tries an event by itself, and settles its levels. @return NULL, or the cause and the remedy. */
-static char *settle(struct counter *counter, const struct counter_group *group,
-		    const struct options *options)
+static char *choose_levels(struct counter *counter, const struct counter_group *group)
 {
 	const struct event *event = &counter->event;
 	if (event->encodings.items[0].per_cpu_only)
@@ -106,7 +98,7 @@ static char *settle(struct counter *counter, const struct counter_group *group,
 	bool leads = group->period && !group->counters.count;
 	int error = try_alone(counter, group, leads);
 	bool needs_kernel = event->has_levels && event->kernel;
-	if ((error == EACCES || error == EPERM) && !event->has_levels) {
+	if (is_denial(error) && !event->has_levels) {
 		counter->user_only = true;
 		int second = try_alone(counter, group, leads);
 		/* Some PMUs cannot tell the levels apart. */
@@ -122,8 +114,9 @@ static char *settle(struct counter *counter, const struct counter_group *group,
 	if (error)
 		return perf_explain(error, needs_kernel);
 	bool blind = counter->user_only || (event->has_levels && !event->kernel);
-	return blind && happens_in_kernel(counter) ? replace_blind_counter(counter, options, leads)
-						   : NULL;
+	if (blind && happens_in_kernel(counter))
+		return replace_blind_counter(counter, leads);
+	return NULL;
 }
 
 static char *join(struct counter_group *group, const struct counter *counter)
@@ -155,18 +148,17 @@ static bool is_planned(const struct counter_plan *plan, const char *name)
 }
 
 /** @return NULL if the group has taken the counter, or the cause and the remedy. */
-static char *admit(struct counter_group *group, struct counter *counter,
-		   const struct options *options)
+static char *add_to_group(struct counter_group *group, struct counter *counter)
 {
 	uint64_t period = group->period;
 	if (period && event_takes_counter(&counter->event) &&
 	    !perf_clock_suits_hardware(group->clock)) {
-		if (options->metric_leader)
+		if (counters_settings.leader)
 			return xstrdup(PERF_CLOCK_REFUSAL);
 		/* The writer then polls the group, which takes no clock of perf's. */
 		group->period = 0;
 	}
-	char *cause = settle(counter, group, options);
+	char *cause = choose_levels(counter, group);
 	if (!cause)
 		cause = join(group, counter);
 	if (cause)
@@ -175,8 +167,7 @@ static char *admit(struct counter_group *group, struct counter *counter,
 }
 
 /** Adds the leader that a topdown event needs. @return NULL, or the cause and the remedy. */
-static char *provide_slots(struct counter_group *group, const struct event *event,
-			   const struct options *options)
+static char *provide_slots(struct counter_group *group, const struct event *event)
 {
 	struct counter slots = { .is_slots = true };
 	if (!topdown_resolve_leader(event, &slots.event))
@@ -186,7 +177,7 @@ static char *provide_slots(struct counter_group *group, const struct event *even
 		counter->is_slots |= !strcasecmp(counter->event.name, slots.event.name);
 		is_there |= counter->is_slots;
 	}
-	char *cause = is_there ? NULL : admit(group, &slots, options);
+	char *cause = is_there ? NULL : add_to_group(group, &slots);
 	if (is_there || cause)
 		event_deinit(&slots.event);
 	else if (group->counters.count == 1)
@@ -195,17 +186,16 @@ static char *provide_slots(struct counter_group *group, const struct event *even
 }
 
 /** Adds to the newest group, unless the plan has that name. @return NULL, or the error. */
-static char *add(struct counter_plan *plan, const struct options *options, const char *name)
+static char *add(struct counter_plan *plan, const char *name)
 {
 	struct counter_group *group = &plan->groups.items[plan->groups.count - 1];
 	struct counter counter = { 0 };
-	char *error = event_resolve_in(EVENT_SOURCES, name, &counter.event);
+	char *error = event_resolve_in(PMU_FOLDER, name, &counter.event);
 	if (!error && !is_planned(plan, counter.event.name)) {
 		bool sets_pace = group->period && !group->counters.count;
-		AUTO_FREE char *cause =
-			sets_pace ? NULL : provide_slots(group, &counter.event, options);
+		AUTO_FREE char *cause = sets_pace ? NULL : provide_slots(group, &counter.event);
 		if (!cause)
-			cause = admit(group, &counter, options);
+			cause = add_to_group(group, &counter);
 		if (!cause)
 			return NULL;
 		error = xasprintf("cannot count '%s': %s", counter.event.name, cause);
@@ -214,72 +204,49 @@ static char *add(struct counter_plan *plan, const struct options *options, const
 	return error;
 }
 
-static bool require(struct counter_plan *plan, const struct options *options, const char *name)
+static bool require(struct counter_plan *plan, const char *name)
 {
-	AUTO_FREE char *error = add(plan, options, name);
+	AUTO_FREE char *error = add(plan, name);
 	if (error)
 		log_error("%s", error);
 	return !error;
 }
 
-static void append_name(char **list, const char *name)
-{
-	AUTO_FREE char *old = *list;
-	*list = old ? xasprintf("%s, %s", old, name) : xstrdup(name);
-}
-
-static void add_standard_events(struct counter_plan *plan, const struct options *options,
-				struct perf_plan *perf)
+static void add_standard_events(struct counter_plan *plan, string_list *notes)
 {
 	AUTO_FREE char *missing = NULL;
 	for (size_t i = 0; i < COUNT_OF(standard_events); i++) {
-		AUTO_FREE char *error = add(plan, options, standard_events[i]);
+		AUTO_FREE char *error = add(plan, standard_events[i]);
 		if (!error)
 			continue;
 		log_verbose("%s", error);
-		append_name(&missing, standard_events[i]);
+		append_text(&missing, ", ", standard_events[i]);
 	}
 	if (missing)
-		array_append(&perf->notes,
+		array_append(notes,
 			     xasprintf("--standard-metrics leaves out %s; -v says why", missing));
 }
 
-/**
- * Takes the counter that a hardware sampler will take, so that the trials see the PMU as the
- * program's threads will. The NMI watchdog has taken its own. @return A descriptor, or below 0.
- */
-static int occupy_sampler_counter(const struct options *options, const struct perf_plan *perf)
+static bool plan_kernel_group(struct counter_plan *plan, string_list *notes)
 {
-	struct perf_event_attr sampler = perf->events[EVENT_SAMPLER];
-	if (options->collectors.all_cpus && options->event) {
-		struct perf_plan for_cpus;
-		perf_plan_init(&for_cpus, options);
-		sampler = for_cpus.events[EVENT_SAMPLER];
-		perf_plan_deinit(&for_cpus);
-	}
-	return sampler.pinned ? perf_open(&sampler, 0, -1) : -1;
-}
-
-static bool plan_kernel_group(struct counter_plan *plan, const struct options *options,
-			      struct perf_plan *perf)
-{
-	const char *leader = options->metric_leader;
-	uint64_t period = NS_PER_S / (options->metric_frequency ? options->metric_frequency
-								: DEFAULT_FREQUENCY);
-	array_append(&plan->groups,
-		     (struct counter_group){ .first_shown = !leader,
-					     .period = leader ? options->metric_count : period,
-					     .poll_interval =
-						     leader ? options->readout_interval_ns : period,
-					     .clock = options->clock });
-	if (!require(plan, options, leader ? leader : PACING_EVENT))
+	const char *leader = counters_settings.leader;
+	uint64_t frequency = counters_settings.frequency;
+	uint64_t period = NS_PER_S / (frequency ? frequency : DEFAULT_FREQUENCY);
+	struct counter_group empty = {
+		.first_shown = leader ? 0 : 1,
+		.period = leader ? counters_settings.count : period,
+		.poll_interval = leader ? general_options.readout_interval_ns : period,
+		.clock = general_options.clock,
+	};
+	array_append(&plan->groups, empty);
+	if (!require(plan, leader ? leader : PACING_EVENT))
 		return false;
-	array_for_each (name, &options->metric_events) {
-		if (!require(plan, options, *name))
+	array_for_each (name, &counters_settings.events) {
+		if (!require(plan, *name))
 			return false;
 	}
-	if (options->standard_metrics)
-		add_standard_events(plan, options, perf);
+	if (counters_settings.standard)
+		add_standard_events(plan, notes);
 	struct counter_group *group = plan->groups.items;
 	if (counter_group_kinds(group) == 1)
 		return true;
@@ -290,15 +257,14 @@ static bool plan_kernel_group(struct counter_plan *plan, const struct options *o
 	return !leader;
 }
 
-static bool plan_polled_event(struct counter_plan *plan, const struct options *options,
-			      const char *name)
+static bool plan_polled_event(struct counter_plan *plan, const char *name)
 {
-	uint64_t interval = options->userspace_readout_interval_ns;
-	array_append(&plan->groups,
-		     (struct counter_group){
-			     .poll_interval = interval ? interval : options->readout_interval_ns,
-			     .clock = options->clock });
-	bool added = require(plan, options, name);
+	struct counter_group empty = {
+		.poll_interval = interval_or_default(general_options.userspace_readout_interval_ns),
+		.clock = general_options.clock,
+	};
+	array_append(&plan->groups, empty);
+	bool added = require(plan, name);
 	struct counter_group *group = &plan->groups.items[plan->groups.count - 1];
 	if (!group->counters.count) {
 		counter_group_deinit(group);
@@ -307,34 +273,33 @@ static bool plan_polled_event(struct counter_plan *plan, const struct options *o
 	return added;
 }
 
-static void note_levels(const struct counter_plan *plan, struct perf_plan *perf)
+static void note_levels(const struct counter_plan *plan, string_list *notes)
 {
 	AUTO_FREE char *names = NULL;
 	array_for_each (group, &plan->groups) {
 		array_for_each (counter, &group->counters) {
 			if (counter->user_only && counter->derivation == COUNTED &&
-			    !counts_time(counter))
-				append_name(&names, counter->event.name);
+			    !event_is_clock(&counter->event))
+				append_text(&names, ", ", counter->event.name);
 		}
 	}
 	if (names)
-		array_append(&perf->notes, xasprintf("counted in user mode only, as "
-						     "kernel.perf_event_paranoid is above 1: %s",
-						     names));
+		array_append(notes, xasprintf("counted in user mode only, as "
+					      "kernel.perf_event_paranoid is above 1: %s",
+					      names));
 }
 
-static bool plan_groups(struct counter_plan *plan, const struct options *options,
-			struct perf_plan *perf)
+static bool plan_groups(struct counter_plan *plan, string_list *notes)
 {
-	if (options->metric_events.count || options->standard_metrics || options->metric_leader) {
-		if (!plan_kernel_group(plan, options, perf))
+	if (counters_have_group()) {
+		if (!plan_kernel_group(plan, notes))
 			return false;
-	} else if (options->metric_frequency) {
-		array_append(&perf->notes, xstrdup("--metric-frequency has no effect without -E or "
-						   "--standard-metrics"));
+	} else if (counters_settings.frequency) {
+		array_append(notes, xstrdup("--metric-frequency has no effect without -E or "
+					    "--standard-metrics"));
 	}
-	array_for_each (name, &options->userspace_metric_events) {
-		if (!plan_polled_event(plan, options, *name))
+	array_for_each (name, &counters_settings.polled_events) {
+		if (!plan_polled_event(plan, *name))
 			return false;
 	}
 	return true;
@@ -343,17 +308,25 @@ static bool plan_groups(struct counter_plan *plan, const struct options *options
 static struct metric_member describe(const struct counter *counter)
 {
 	const struct event *event = &counter->event;
-	struct perf_event_attr attr = { .type = event->encodings.items[0].type,
-					.config = event->encodings.items[0].config };
-	bool is_time = event_counts_time(&attr);
 	const char *description = "Counted by perf, and scaled for multiplexing";
 	if (counter->derivation != COUNTED)
 		description = "Counted from the thread's switch records";
-	else if (counter->user_only && !is_time)
+	else if (counter->user_only && !event_is_clock(event))
 		description = "Counted by perf in user mode only, and scaled for multiplexing";
-	const char *unit = is_time ? "ns" : "#";
-	return (struct metric_member){ event->name, event->unit ? event->unit : unit, description,
-				       METRIC_ACCUMULATED_START, .type = METRIC_DOUBLE };
+	return (struct metric_member){ .name = event->name,
+				       .unit = event_unit(event),
+				       .description = description,
+				       .mode = METRIC_ACCUMULATED_START,
+				       .type = METRIC_DOUBLE };
+}
+
+static struct metric_member time_member(const char *name, const char *description)
+{
+	return (struct metric_member){ .name = name,
+				       .unit = "ns",
+				       .description = description,
+				       .mode = METRIC_ACCUMULATED_START,
+				       .type = METRIC_UNSIGNED };
 }
 
 static struct group_layout lay_out(const struct counter_group *group)
@@ -363,35 +336,38 @@ static struct group_layout lay_out(const struct counter_group *group)
 		layout.members[layout.counter_count] = describe(&group->counters.items[i]);
 		layout.derivations[layout.counter_count++] = group->counters.items[i].derivation;
 	}
-	struct metric_member *times = &layout.members[layout.counter_count];
-	times[0] = (struct metric_member){ "time_enabled", "ns", "Time that was to be counted",
-					   METRIC_ACCUMULATED_START, .type = METRIC_UNSIGNED };
-	times[1] = (struct metric_member){ "time_running", "ns", "Time that was counted",
-					   METRIC_ACCUMULATED_START, .type = METRIC_UNSIGNED };
+	layout.members[layout.counter_count] =
+		time_member("time_enabled", "Time that was to be counted");
+	layout.members[layout.counter_count + 1] =
+		time_member("time_running", "Time that was counted");
 	return layout;
 }
 
-bool counter_plan_init(struct counter_plan *plan, const struct options *options,
-		       struct perf_plan *perf)
+bool counter_plan_init(struct counter_plan *plan, const struct perf_event_attr *sampler,
+		       string_list *notes)
 {
 	*plan = (struct counter_plan){ 0 };
-	if (!options->metric_leader != !options->metric_count) {
+	if (!counters_settings.leader != !counters_settings.count) {
 		log_error("--metric-leader and --metric-count need each other; give both, or use "
 			  "--metric-frequency");
 		return false;
 	}
-	int sampler = occupy_sampler_counter(options, perf);
-	bool planned = plan_groups(plan, options, perf);
-	cleanup_close(&sampler);
+	/*
+	 * A hardware sampler takes a counter, so the trials must see the PMU with it, as the
+	 * program's threads will. The NMI watchdog has taken its own.
+	 */
+	int sampler_fd = sampler->pinned ? perf_open(sampler, 0, -1) : -1;
+	bool planned = plan_groups(plan, notes);
+	cleanup_close(&sampler_fd);
 	if (!planned)
 		return false;
-	array_for_each (group, &plan->groups)
+	array_for_each (group, &plan->groups) {
 		array_for_each (counter, &group->counters)
 			pmu_claim_for(&counter->event);
-	array_for_each (group, &plan->groups)
 		array_append(&plan->layout, lay_out(group));
-	note_levels(plan, perf);
-	perf->counting = plan->groups.count;
+	}
+	note_levels(plan, notes);
+
 	return true;
 }
 

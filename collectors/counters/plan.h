@@ -2,7 +2,6 @@
 #pragma once
 
 #include "collectors/counters/group.h"
-#include "collectors/perf/plan.h"
 
 struct counter_plan {
 	/** That of -E, if there is one, then one for each polled event. Empty without counters. */
@@ -11,9 +10,10 @@ struct counter_plan {
 };
 
 /**
- * @param perf Takes the notes, and learns whether there are counters.
+ * @param sampler The event that is sampled beside the counters.
+ * @param notes Takes sentences for the summary.
  * @return false after printing an error.
  */
-bool counter_plan_init(struct counter_plan *plan, const struct options *options,
-		       struct perf_plan *perf);
+bool counter_plan_init(struct counter_plan *plan, const struct perf_event_attr *sampler,
+		       string_list *notes);
 void counter_plan_deinit(struct counter_plan *plan);

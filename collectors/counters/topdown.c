@@ -7,11 +7,11 @@ bool topdown_resolve_leader(const struct event *event, struct event *ret)
 	if (!word || !pmu)
 		return false;
 	/* Earlier processors count their topdown events like any others. */
-	AUTO_FREE char *terms = read_text(EVENT_SOURCES "/%s/events/slots", pmu);
+	AUTO_FREE char *terms = read_text(PMU_FOLDER "/%s/events/slots", pmu);
 	if (!terms)
 		return false;
 	AUTO_FREE char *slots =
 		xasprintf("%.*sslots%s", (int)(word - name), name, word + strcspn(word, ":/"));
-	AUTO_FREE char *error = event_resolve_in(EVENT_SOURCES, slots, ret);
+	AUTO_FREE char *error = event_resolve_in(PMU_FOLDER, slots, ret);
 	return !error;
 }

@@ -1,13 +1,13 @@
 /* -X: the processors' energy counters, as joules since the start of the recording. */
-#include "protocol/trace_names.h"
-
 #include <errno.h>
 
 #include "base/log.h"
-#include "collectors/energy/source.h"
+#include "collectors/energy/interface.h"
+#include "collectors/energy/options.h"
 #include "collectors/polling.h"
+#include "protocol/trace_names.h"
 
-/** More than any domain draws, so that no counter wraps twice between two looks. */
+/** More than any domain draws, so that no counter wraps twice between two readings. */
 #define MOST_WATTS 2000.0
 #define SHORTEST_WRAP_NS (20 * NS_PER_MS)
 #define LONGEST_WRAP_NS (3600 * NS_PER_S)
@@ -36,12 +36,12 @@ struct energy_series {
 };
 
 struct energy {
-	const struct energy_source *source;
+	const struct energy_interface *interface;
 	energy_counters counters;
 	ARRAY(struct energy_series) series;
 	struct polling polling;
 	uint64_t wrap_ns; /**< The least time in which a counter can go round. */
-	uint64_t last_look;
+	uint64_t last_read;
 };
 
 static void release_counters(energy_counters *counters)
@@ -53,30 +53,28 @@ static void release_counters(energy_counters *counters)
 	array_free(counters);
 }
 
-/** @return NULL, or what keeps the user from each source that the machine has. */
-static char *choose_source(struct energy *energy)
+/** @return NULL, or what keeps the user from each interface that the machine has. */
+static char *choose_interface(struct energy *energy)
 {
-	static const struct energy_source *const sources[] = { &powercap_source, &power_pmu_source,
-							       &msr_source };
-	char *obstacles = NULL;
-	for (size_t i = 0; i < COUNT_OF(sources); i++) {
-		energy->source = sources[i];
-		AUTO_FREE char *obstacle = sources[i]->find(&energy->counters);
-		if (!obstacle && energy->counters.count) {
-			free(obstacles);
+	static const struct energy_interface *const interfaces[] = { &powercap_interface,
+								     &power_pmu_interface,
+								     &msr_interface };
+	char *reasons = NULL;
+	for (size_t i = 0; i < COUNT_OF(interfaces); i++) {
+		energy->interface = interfaces[i];
+		AUTO_FREE char *reason = interfaces[i]->find(&energy->counters);
+		if (!reason && energy->counters.count) {
+			free(reasons);
 			return NULL;
 		}
 		release_counters(&energy->counters);
-		if (!obstacle)
-			continue;
-		AUTO_FREE char *earlier = obstacles;
-		obstacles = earlier ? xasprintf("%s; or else: %s", earlier, obstacle)
-				    : xstrdup(obstacle);
+		if (reason)
+			append_text(&reasons, "; or else: ", reason);
 	}
-	return obstacles ? obstacles
-			 : xstrdup("no powercap zone, power PMU or /dev/cpu/0/msr; on Intel or AMD "
-				   "hardware, an administrator can load a driver with: modprobe "
-				   "intel_rapl_msr");
+	return reasons ? reasons
+		       : xstrdup("no powercap zone, power PMU or /dev/cpu/0/msr; on Intel or AMD "
+				 "hardware, an administrator can load a driver with: modprobe "
+				 "intel_rapl_msr");
 }
 
 static size_t series_of(struct energy *energy, const struct energy_counter *counter,
@@ -86,15 +84,18 @@ static size_t series_of(struct energy *energy, const struct energy_counter *coun
 	array_for_each (series, &energy->series)
 		if (series->domain == domain && series->number == counter->number)
 			return (size_t)(series - energy->series.items);
-	struct metric_member member = { domains[domain].name, ENERGY_UNIT,
-					domains[domain].description, METRIC_ACCUMULATED_START,
+	struct metric_member member = { .name = domains[domain].name,
+					.unit = ENERGY_UNIT,
+					.description = domains[domain].description,
+					.mode = METRIC_ACCUMULATED_START,
 					.type = METRIC_DOUBLE };
 	if (!classes[domain])
 		classes[domain] = sink_metric(energy->polling.sink, &member, 1);
 	uint32_t metric = polling_define(&energy->polling, classes[domain], domains[domain].scope,
 					 counter->number);
-	array_append(&energy->series,
-		     (struct energy_series){ domain, counter->number, .metric = metric });
+	array_append(&energy->series, (struct energy_series){ .domain = domain,
+							      .number = counter->number,
+							      .metric = metric });
 	return energy->series.count - 1;
 }
 
@@ -103,21 +104,19 @@ static void close_energy(void *state)
 	struct energy *energy = state;
 	release_counters(&energy->counters);
 	array_free(&energy->series);
-	free(energy);
 }
 
-static void *open_energy(const struct collector_context *context)
+static bool open_energy(void *state, const struct collector_context *context)
 {
-	struct energy *energy = xcalloc(1, sizeof(*energy));
-	AUTO_FREE char *obstacle = choose_source(energy);
-	if (obstacle) {
-		log_error("cannot record energy (-X): %s", obstacle);
-		close_energy(energy);
-		return NULL;
+	struct energy *energy = state;
+	AUTO_FREE char *reason = choose_interface(energy);
+	if (reason) {
+		log_error("cannot record energy (-X): %s", reason);
+		return false;
 	}
-	log_verbose("energy comes from %s", energy->source->name);
-	sink_property(context->sink, "ENERGY::SOURCE", energy->source->name);
-	energy->polling = polling_start(context, "energy", context->settings->readout_interval_ns);
+	log_verbose("energy comes from %s", energy->interface->name);
+	sink_property(context->sink, "ENERGY::SOURCE", energy->interface->name);
+	energy->polling = polling_start(context, "energy", general_options.readout_interval_ns);
 	energy->wrap_ns = LONGEST_WRAP_NS;
 	uint32_t classes[DOMAIN_COUNT] = { 0 };
 	array_for_each (counter, &energy->counters) {
@@ -126,26 +125,26 @@ static void *open_energy(const struct collector_context *context)
 		if (counter->range && wrap < (double)energy->wrap_ns)
 			energy->wrap_ns = max_u64((uint64_t)wrap, SHORTEST_WRAP_NS);
 	}
-	return energy;
+	return true;
 }
 
-static void look_at(struct energy *energy, struct energy_counter *counter)
+static void update_counter(struct energy *energy, struct energy_counter *counter)
 {
 	struct energy_series *series = &energy->series.items[counter->series];
 	if (series->has_failed)
 		return;
 	uint64_t count;
-	if (!energy->source->read(counter, &count)) {
+	if (!energy->interface->read(counter, &count)) {
 		/* After a gap, nobody could tell how often it has wrapped. */
 		series->has_failed = true;
 		sink_loss(energy->polling.sink, 1,
 			  "the %s counter %d could not be read from %s any more (%s), so its "
 			  "series ends early; see dmesg, and whether a CPU went offline",
-			  domains[counter->domain].name, counter->number, energy->source->name,
+			  domains[counter->domain].name, counter->number, energy->interface->name,
 			  strerror(errno));
 		return;
 	}
-	if (energy->last_look)
+	if (energy->last_read)
 		counter->total +=
 			count - counter->last + (count < counter->last ? counter->range : 0);
 	counter->last = count;
@@ -157,17 +156,17 @@ static uint64_t read_energy(void *state, uint64_t now, bool is_last)
 	struct energy *energy = state;
 	struct polling *polling = &energy->polling;
 	bool is_round = polling_begin_round(polling, now, is_last);
-	if (!is_round && (!energy->last_look || polling->due == COLLECTOR_NEVER_DUE))
+	if (!is_round && (!energy->last_read || polling->due == COLLECTOR_NEVER_DUE))
 		return polling->due;
-	if (energy->last_look && now - energy->last_look > 2 * energy->wrap_ns)
+	if (energy->last_read && now - energy->last_read > 2 * energy->wrap_ns)
 		sink_note(polling->sink,
 			  "the writer stood still for so long that an energy "
 			  "counter may have wrapped unseen; its joules may be too low");
 	array_for_each (series, &energy->series)
 		series->joules = 0;
 	array_for_each (counter, &energy->counters)
-		look_at(energy, counter);
-	energy->last_look = now;
+		update_counter(energy, counter);
+	energy->last_read = now;
 	array_for_each (series, &energy->series)
 		if (is_round && !series->has_failed)
 			polling_write(polling, series->metric,
@@ -178,19 +177,21 @@ static uint64_t read_energy(void *state, uint64_t now, bool is_last)
 static void check_energy(check_printer *print)
 {
 	struct energy energy = { 0 };
-	AUTO_FREE char *obstacle = choose_source(&energy);
+	AUTO_FREE char *reason = choose_interface(&energy);
 	release_counters(&energy.counters);
-	print("energy, -X", obstacle);
+	print("energy, -X", reason);
 }
 
-static bool is_wanted(const struct collector_settings *settings)
+static bool is_wanted(void)
 {
-	return settings->energy;
+	return energy_settings.enabled;
 }
 
 const struct collector energy_collector = {
 	.name = "energy",
+	.state_size = sizeof(struct energy),
 	.is_wanted = is_wanted,
+	.scope = RECORDS_NODE,
 	.open = open_energy,
 	.read = read_energy,
 	.close = close_energy,

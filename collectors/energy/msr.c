@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "base/hash_map.h"
-#include "collectors/energy/source.h"
+#include "collectors/energy/interface.h"
 
 #define FIRST_ZEN_FAMILY 0x17
 
@@ -13,16 +13,16 @@ struct registers {
 };
 
 static const struct registers intel = {
-	0x606,
-	{ [DOMAIN_PACKAGE] = 0x611,
-	  [DOMAIN_CORES] = 0x639,
-	  [DOMAIN_DRAM] = 0x619,
-	  [DOMAIN_GPU] = 0x641,
-	  [DOMAIN_PLATFORM] = 0x64d },
+	.unit = 0x606,
+	.counters = { [DOMAIN_PACKAGE] = 0x611,
+		      [DOMAIN_CORES] = 0x639,
+		      [DOMAIN_DRAM] = 0x619,
+		      [DOMAIN_GPU] = 0x641,
+		      [DOMAIN_PLATFORM] = 0x64d },
 };
 static const struct registers amd = {
-	0xc0010299,
-	{ [DOMAIN_PACKAGE] = 0xc001029b, [DOMAIN_ONE_CORE] = 0xc001029a },
+	.unit = 0xc0010299,
+	.counters = { [DOMAIN_PACKAGE] = 0xc001029b, [DOMAIN_ONE_CORE] = 0xc001029a },
 };
 
 /* Intel's models that depart from the unit register. Each list ends with 0. */
@@ -70,8 +70,12 @@ static int open_device(int cpu)
 {
 	AUTO_FREE char *plain = xasprintf("/dev/cpu/%d/msr", cpu);
 	AUTO_FREE char *safe = xasprintf("%s_safe", plain);
-	int fd = open(plain, O_RDONLY | O_CLOEXEC), error = errno;
-	if (fd < 0 && (fd = open(safe, O_RDONLY | O_CLOEXEC)) < 0 && errno == ENOENT)
+	int fd = open(plain, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0)
+		return fd;
+	int error = errno;
+	fd = open(safe, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 && errno == ENOENT)
 		errno = error;
 	return fd;
 }
@@ -92,23 +96,23 @@ static bool is_first_of_its_part(struct search *search, enum energy_domain domai
 
 static char *add_register(struct search *search, enum energy_domain domain, int cpu)
 {
-	struct energy_counter counter = { domain, .range = UINT64_C(1) << 32,
+	struct energy_counter counter = { .domain = domain,
+					  .range = UINT64_C(1) << 32,
 					  .fd = open_device(cpu),
 					  .address = search->registers->unit };
+	if (counter.fd < 0 && errno == ENOENT)
+		return NULL;
 	if (counter.fd < 0)
-		return errno == ENOENT
-			       ? NULL
-			       : xasprintf("cannot open /dev/cpu/%d/msr or msr_safe: %m; run "
-					   "as root, or join the group of msr_safe",
-					   cpu);
+		return xasprintf("cannot open /dev/cpu/%d/msr or msr_safe: %m; run as root, or "
+				 "join the group of msr_safe",
+				 cpu);
 	uint64_t units;
 	bool has_unit = read_register(&counter, &units);
 	counter.address = search->registers->counters[domain];
 	/* A domain that the processor lacks gives an error, or stays at zero. */
 	if (has_unit && read_register(&counter, &counter.last) && counter.last) {
 		counter.joules = unit_of(&search->processor, domain, units);
-		if (domain != DOMAIN_PLATFORM)
-			counter.number = domain == DOMAIN_ONE_CORE ? cpu : cpu_package(cpu);
+		counter.number = counter_number(domain, cpu);
 		array_append(search->counters, counter);
 		return NULL;
 	}
@@ -122,7 +126,7 @@ static char *add_register(struct search *search, enum energy_domain domain, int 
 
 static char *find_registers(energy_counters *counters)
 {
-	struct search search = { counters, .processor = identify_processor() };
+	struct search search = { .counters = counters, .processor = identify_processor() };
 	if (search.processor.is_intel)
 		search.registers = &intel;
 	else if (search.processor.is_amd && search.processor.family >= FIRST_ZEN_FAMILY)
@@ -131,18 +135,18 @@ static char *find_registers(energy_counters *counters)
 		return NULL;
 	id_list cpus = { 0 };
 	list_online_cpus(&cpus);
-	char *obstacle = NULL;
+	char *reason = NULL;
 	for (enum energy_domain domain = 0; domain < DOMAIN_COUNT; domain++) {
 		array_for_each (cpu, &cpus)
-			if (!obstacle && search.registers->counters[domain] &&
+			if (!reason && search.registers->counters[domain] &&
 			    is_first_of_its_part(&search, domain, *cpu))
-				obstacle = add_register(&search, domain, *cpu);
+				reason = add_register(&search, domain, *cpu);
 		if (!counters->count)
 			break;
 	}
 	array_free(&cpus);
 	hash_map_free(&search.seen);
-	return obstacle;
+	return reason;
 }
 
-const struct energy_source msr_source = { "MSRs", find_registers, read_register };
+const struct energy_interface msr_interface = { "MSRs", find_registers, read_register };

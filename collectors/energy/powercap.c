@@ -2,7 +2,8 @@
 #include <errno.h>
 #include <glob.h>
 
-#include "collectors/energy/source.h"
+#include "base/strings.h"
+#include "collectors/energy/interface.h"
 
 /* AMD's zones have this name too. Those of intel-rapl-mmio repeat the packages. */
 #define ZONES "/sys/class/powercap/intel-rapl:"
@@ -17,7 +18,7 @@ static enum energy_domain domain_of(const char *zone)
 {
 	AUTO_FREE char *name = read_text("%s/name", zone);
 	for (enum energy_domain domain = 0; name && domain < DOMAIN_COUNT; domain++)
-		if (names[domain] && !strncmp(name, names[domain], strlen(names[domain])))
+		if (names[domain] && starts_with(name, names[domain]))
 			return domain;
 	return DOMAIN_COUNT;
 }
@@ -26,7 +27,7 @@ static enum energy_domain domain_of(const char *zone)
 static int package_of(const char *zone)
 {
 	AUTO_FREE char *name = read_text(ZONES "%ld/name", strtol(zone + strlen(ZONES), NULL, 10));
-	if (!name || strncmp(name, PACKAGE_PREFIX, strlen(PACKAGE_PREFIX)) != 0)
+	if (!name || !starts_with(name, PACKAGE_PREFIX))
 		return 0;
 	return (int)strtol(name + strlen(PACKAGE_PREFIX), NULL, 10);
 }
@@ -48,11 +49,11 @@ static char *add_zone(energy_counters *counters, const char *zone, enum energy_d
 	if (repeats_counter(counters, domain, package))
 		return NULL;
 	AUTO_FREE char *range = xasprintf("%s/max_energy_range_uj", zone);
-	struct energy_counter counter = { domain,
-					  package,
-					  1e-6,
-					  (uint64_t)read_number(range, 0),
-					  xasprintf("%s/energy_uj", zone),
+	struct energy_counter counter = { .domain = domain,
+					  .number = package,
+					  .joules = 1e-6,
+					  .range = (uint64_t)read_number(range, 0),
+					  .path = xasprintf("%s/energy_uj", zone),
 					  .fd = -1 };
 	if (read_zone(&counter, &counter.last)) {
 		array_append(counters, counter);
@@ -68,16 +69,16 @@ static char *add_zone(energy_counters *counters, const char *zone, enum energy_d
 static char *find_zones(energy_counters *counters)
 {
 	glob_t zones = { 0 };
-	char *obstacle = NULL;
+	char *reason = NULL;
 	bool is_amd = !glob(ZONES "*", 0, NULL, &zones) && identify_processor().is_amd;
-	for (size_t i = 0; !obstacle && i < zones.gl_pathc; i++) {
+	for (size_t i = 0; !reason && i < zones.gl_pathc; i++) {
 		enum energy_domain domain = domain_of(zones.gl_pathv[i]);
 		/* There the zone "core" is one core that the kernel has picked, not all of them. */
 		if (domain != DOMAIN_COUNT && !(is_amd && domain == DOMAIN_CORES))
-			obstacle = add_zone(counters, zones.gl_pathv[i], domain);
+			reason = add_zone(counters, zones.gl_pathv[i], domain);
 	}
 	globfree(&zones);
-	return obstacle;
+	return reason;
 }
 
-const struct energy_source powercap_source = { "powercap", find_zones, read_zone };
+const struct energy_interface powercap_interface = { "powercap", find_zones, read_zone };

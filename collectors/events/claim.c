@@ -7,7 +7,7 @@ static int folder(void)
 {
 	static int fd = -1;
 	if (fd < 0)
-		fd = open(EVENT_SOURCES, O_RDONLY | O_CLOEXEC);
+		fd = open(PMU_FOLDER, O_RDONLY | O_CLOEXEC);
 	return fd;
 }
 

@@ -1,7 +1,7 @@
 /*
  * Tells the other runs on this node that this one needs the PMU's counters for its threads.
  *
- * The sign is a read lock on the folder of event sources. Any number of processes of any user can
+ * The sign is a read lock on the folder of PMUs. Any number of processes of any user can
  * hold one, nothing is written, and the kernel drops it however its process ends.
  */
 #pragma once

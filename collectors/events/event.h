@@ -1,11 +1,12 @@
-/* From an event's name to what perf_event_open needs. Not for several threads at once. */
+/* An event, as perf_event_open needs it. */
 #pragma once
 
 #include <linux/perf_event.h>
 
 #include "base/procfs.h"
 
-#define EVENT_SOURCES "/sys/bus/event_source/devices"
+#define MAX_PRECISION 3
+#define PMU_FOLDER "/sys/bus/event_source/devices"
 
 /** The event as one PMU knows it. */
 struct event_encoding {
@@ -28,14 +29,6 @@ struct event {
 	unsigned precision; /**< The number of p's. */
 };
 
-/** @return false after printing an error, which suggests the nearest name. @p ret is then empty. */
-bool event_resolve(const char *name, struct event *ret);
-/**
- * The same without printing, for the PMUs in the folder @p sources.
- *
- * @return NULL, or the error, which the caller frees.
- */
-char *event_resolve_in(const char *sources, const char *name, struct event *ret);
 /** Accepts one that is all zeros. */
 void event_deinit(struct event *event);
 
@@ -46,4 +39,24 @@ static inline bool event_counts_time(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/** Whether that encoding can count on the CPU. */
+static inline bool encoding_has_cpu(const struct event_encoding *encoding, int cpu)
+{
+	return !encoding->cpus.count || id_list_has(&encoding->cpus, cpu);
+}
+
+static inline bool event_is_clock(const struct event *event)
+{
+	struct perf_event_attr attr = { 0 };
+	event_apply(event, 0, &attr);
+	return event_counts_time(&attr);
+}
+
+static inline const char *event_unit(const struct event *event)
+{
+	if (event->unit)
+		return event->unit;
+	return event_is_clock(event) ? "ns" : "#";
 }

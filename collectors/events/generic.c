@@ -1,44 +1,38 @@
 /* The names that perf has built in: hardware, software and cache events, and raw codes. */
 #include "collectors/events/lookup.h"
 
-#define HARDWARE(name, config)                                                                     \
-	{                                                                                          \
-		name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config                                   \
-	}
-#define SOFTWARE(name, config)                                                                     \
-	{                                                                                          \
-		name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config                                   \
-	}
+#define HARDWARE(event) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event
+#define SOFTWARE(event) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##event
 
 static const struct {
 	const char *name;
 	uint32_t type;
 	uint64_t config;
 } generic_events[] = {
-	HARDWARE("cycles", CPU_CYCLES),
-	HARDWARE("cpu-cycles", CPU_CYCLES),
-	HARDWARE("instructions", INSTRUCTIONS),
-	HARDWARE("cache-references", CACHE_REFERENCES),
-	HARDWARE("cache-misses", CACHE_MISSES),
-	HARDWARE("branches", BRANCH_INSTRUCTIONS),
-	HARDWARE("branch-instructions", BRANCH_INSTRUCTIONS),
-	HARDWARE("branch-misses", BRANCH_MISSES),
-	HARDWARE("bus-cycles", BUS_CYCLES),
-	HARDWARE("stalled-cycles-frontend", STALLED_CYCLES_FRONTEND),
-	HARDWARE("stalled-cycles-backend", STALLED_CYCLES_BACKEND),
-	HARDWARE("ref-cycles", REF_CPU_CYCLES),
-	SOFTWARE("cpu-clock", CPU_CLOCK),
-	SOFTWARE("task-clock", TASK_CLOCK),
-	SOFTWARE("page-faults", PAGE_FAULTS),
-	SOFTWARE("faults", PAGE_FAULTS),
-	SOFTWARE("minor-faults", PAGE_FAULTS_MIN),
-	SOFTWARE("major-faults", PAGE_FAULTS_MAJ),
-	SOFTWARE("context-switches", CONTEXT_SWITCHES),
-	SOFTWARE("cs", CONTEXT_SWITCHES),
-	SOFTWARE("cpu-migrations", CPU_MIGRATIONS),
-	SOFTWARE("migrations", CPU_MIGRATIONS),
-	SOFTWARE("alignment-faults", ALIGNMENT_FAULTS),
-	SOFTWARE("emulation-faults", EMULATION_FAULTS),
+	{ "cycles", HARDWARE(CPU_CYCLES) },
+	{ "cpu-cycles", HARDWARE(CPU_CYCLES) },
+	{ "instructions", HARDWARE(INSTRUCTIONS) },
+	{ "cache-references", HARDWARE(CACHE_REFERENCES) },
+	{ "cache-misses", HARDWARE(CACHE_MISSES) },
+	{ "branches", HARDWARE(BRANCH_INSTRUCTIONS) },
+	{ "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS) },
+	{ "branch-misses", HARDWARE(BRANCH_MISSES) },
+	{ "bus-cycles", HARDWARE(BUS_CYCLES) },
+	{ "stalled-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
+	{ "stalled-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND) },
+	{ "ref-cycles", HARDWARE(REF_CPU_CYCLES) },
+	{ "cpu-clock", SOFTWARE(CPU_CLOCK) },
+	{ "task-clock", SOFTWARE(TASK_CLOCK) },
+	{ "page-faults", SOFTWARE(PAGE_FAULTS) },
+	{ "faults", SOFTWARE(PAGE_FAULTS) },
+	{ "minor-faults", SOFTWARE(PAGE_FAULTS_MIN) },
+	{ "major-faults", SOFTWARE(PAGE_FAULTS_MAJ) },
+	{ "context-switches", SOFTWARE(CONTEXT_SWITCHES) },
+	{ "cs", SOFTWARE(CONTEXT_SWITCHES) },
+	{ "cpu-migrations", SOFTWARE(CPU_MIGRATIONS) },
+	{ "migrations", SOFTWARE(CPU_MIGRATIONS) },
+	{ "alignment-faults", SOFTWARE(ALIGNMENT_FAULTS) },
+	{ "emulation-faults", SOFTWARE(EMULATION_FAULTS) },
 };
 
 #define SPELLINGS 4
@@ -87,7 +81,7 @@ static size_t take_word(const char **text, const char *const words[][SPELLINGS],
 				continue;
 			const char *end = *text + length;
 			if (!*end || (*end == '-' && end[1])) {
-				*text = end + (*end == '-');
+				*text = *end ? end + 1 : end;
 				return row;
 			}
 		}
@@ -128,19 +122,7 @@ bool generic_encode(const char *name, struct event_encoding *ret)
 	return encode_cache_event(name, ret) || encode_raw(name, ret);
 }
 
-bool generic_find(struct lookup *lookup, const char *name)
-{
-	struct event_encoding encoding;
-	if (!generic_encode(name, &encoding))
-		return false;
-	if (encoding.type == PERF_TYPE_SOFTWARE)
-		array_append(&lookup->event->encodings, encoding);
-	else
-		sysfs_add_for_cores(lookup, encoding);
-	return true;
-}
-
-void generic_names(name_list *names)
+void generic_names(string_list *names)
 {
 	for (size_t i = 0; i < COUNT_OF(generic_events); i++)
 		array_append(names, xstrdup(generic_events[i].name));

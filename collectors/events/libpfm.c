@@ -42,16 +42,16 @@ static bool load(void)
 
 static void refuse(struct lookup *lookup, const char *name, int error)
 {
-	name_list names = { 0 };
+	string_list names = { 0 };
 	libpfm_names(!strstr(name, "::"), &names);
-	const char *nearest = nearest_name(name, (const char *const *)names.items, names.count);
+	const char *nearest = nearest_in_list(name, &names);
 	if (nearest && strcasecmp(nearest, name))
 		lookup_fail(lookup, "libpfm4 says '%s'; did you mean '%s'?",
 			    pfm.pfm_strerror(error), nearest);
 	else
 		lookup_fail(lookup, "libpfm4 says '%s'; lo2s-run --list-events shows the names",
 			    pfm.pfm_strerror(error));
-	name_list_free(&names);
+	string_list_free(&names);
 }
 
 bool libpfm_find(struct lookup *lookup, const char *name)
@@ -76,7 +76,9 @@ bool libpfm_find(struct lookup *lookup, const char *name)
 		event->user |= !attr.exclude_user;
 		event->kernel |= !attr.exclude_kernel;
 	}
-	struct event_encoding encoding = { attr.type, attr.config, attr.config1,
+	struct event_encoding encoding = { .type = attr.type,
+					   .config = attr.config,
+					   .config1 = attr.config1,
 					   .config2 = attr.config2 };
 	if (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE)
 		sysfs_add_for_cores(lookup, encoding);
@@ -85,7 +87,7 @@ bool libpfm_find(struct lookup *lookup, const char *name)
 	return true;
 }
 
-static void add_with_masks(const char *prefix, int index, name_list *names)
+static void add_with_masks(const char *prefix, int index, string_list *names)
 {
 	pfm_event_info_t event = { .size = sizeof(event) };
 	if (pfm.pfm_get_event_info(index, PFM_OS_PERF_EVENT, &event))
@@ -99,7 +101,7 @@ static void add_with_masks(const char *prefix, int index, name_list *names)
 	}
 }
 
-void libpfm_names(bool bare, name_list *names)
+void libpfm_names(bool bare, string_list *names)
 {
 	if (!load())
 		return;
@@ -117,11 +119,12 @@ void libpfm_names(bool bare, name_list *names)
 #else
 bool libpfm_find(struct lookup *lookup, const char *name)
 {
-	return strstr(name, "::") &&
-	       lookup_fail(lookup, "install libpfm4-dev, then build lo2s again");
+	if (!strstr(name, "::"))
+		return false;
+	return lookup_fail(lookup, "install libpfm4-dev, then build lo2s again");
 }
 
-void libpfm_names(bool bare, name_list *names)
+void libpfm_names(bool bare, string_list *names)
 {
 	(void)bare;
 	(void)names;

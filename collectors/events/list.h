@@ -1,5 +1,7 @@
 /* --list-events. */
 #pragma once
 
+#include <stdbool.h>
+
 /** Prints the names that this user can open, by trying each. */
-void event_print_list(void);
+bool event_print_list(void);

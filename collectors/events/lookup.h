@@ -3,12 +3,8 @@
 
 #include "collectors/events/event.h"
 
-typedef ARRAY(char *) name_list;
-
-void name_list_free(name_list *names);
-
 struct lookup {
-	const char *sources; /**< The folder of PMUs. */
+	const char *pmu_folder; /**< The folder of PMUs. */
 	struct event *event;
 	char *error; /**< Why a name that was recognized cannot be used. */
 };
@@ -18,14 +14,13 @@ bool lookup_fail(struct lookup *lookup, const char *format, ...) PRINTF_LIKE(2);
 
 /* Each _find returns false for a name that is not its own. Each _names appends what it knows. */
 
-bool generic_find(struct lookup *lookup, const char *name);
-void generic_names(name_list *names);
+void generic_names(string_list *names);
 /** Only the type and the config of a generic or raw name, whatever the machine. */
 bool generic_encode(const char *name, struct event_encoding *ret);
 
 bool sysfs_find(struct lookup *lookup, const char *name);
 /** @param bare Without "pmu/" and "/" around them. */
-void sysfs_names(const char *sources, bool bare, name_list *names);
+void sysfs_names(const char *pmu_folder, bool bare, string_list *names);
 /** Adds the encoding once for each kind of core, or as it is where all are alike. */
 void sysfs_add_for_cores(struct lookup *lookup, struct event_encoding encoding);
 /** Adds the encoding with the CPUs of the PMU that has its type. */
@@ -33,7 +28,7 @@ void sysfs_add_by_type(struct lookup *lookup, struct event_encoding encoding);
 
 bool libpfm_find(struct lookup *lookup, const char *name);
 /** @param bare Without "pmu::" before them. */
-void libpfm_names(bool bare, name_list *names);
+void libpfm_names(bool bare, string_list *names);
 
 bool preset_find(struct lookup *lookup, const char *name);
-void preset_names(name_list *names);
+void preset_names(string_list *names);

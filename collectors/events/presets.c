@@ -52,11 +52,9 @@ static bool next_preset(int *code, PAPI_event_info_t *ret)
 
 static bool refuse_derived(struct lookup *lookup, const PAPI_event_info_t *preset)
 {
-	AUTO_FREE char *parts = xstrdup(preset->name[0]);
-	for (size_t i = 1; i < min_u64(preset->count, COUNT_OF(preset->name)); i++) {
-		AUTO_FREE char *before = parts;
-		parts = xasprintf("%s, %s", before, preset->name[i]);
-	}
+	AUTO_FREE char *parts = NULL;
+	for (size_t i = 0; i < min_u64(preset->count, COUNT_OF(preset->name)); i++)
+		append_text(&parts, ", ", preset->name[i]);
 	return lookup_fail(lookup, "PAPI derives it from other events; count those: %s", parts);
 }
 
@@ -77,14 +75,15 @@ bool preset_find(struct lookup *lookup, const char *name)
 						   "lo2s-run --list-events shows what there is");
 		if (preset.count > 1 || strcmp(preset.derived, "NOT_DERIVED"))
 			return refuse_derived(lookup, &preset);
-		return libpfm_find(lookup, preset.name[0]) ||
-		       lookup_fail(lookup, "libpfm4 does not know PAPI's '%s'; give its raw code",
+		if (libpfm_find(lookup, preset.name[0]))
+			return true;
+		return lookup_fail(lookup, "libpfm4 does not know PAPI's '%s'; give its raw code",
 				   preset.name[0]);
 	}
 	return false;
 }
 
-void preset_names(name_list *names)
+void preset_names(string_list *names)
 {
 	if (load())
 		return;
@@ -95,11 +94,12 @@ void preset_names(name_list *names)
 #else
 bool preset_find(struct lookup *lookup, const char *name)
 {
-	return looks_like_preset(name) &&
-	       lookup_fail(lookup, "install libpapi-dev and libpfm4-dev, then build lo2s again");
+	if (!looks_like_preset(name))
+		return false;
+	return lookup_fail(lookup, "install libpapi-dev and libpfm4-dev, then build lo2s again");
 }
 
-void preset_names(name_list *names)
+void preset_names(string_list *names)
 {
 	(void)names;
 }

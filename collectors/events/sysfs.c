@@ -18,12 +18,12 @@ static int is_plain(const struct dirent *entry)
 	return !strchr(entry->d_name, '.');
 }
 
-static name_list list_folder(const char *sources, const char *pmu, const char *part)
+static string_list list_folder(const char *pmu_folder, const char *pmu, const char *part)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s/%s", sources, pmu, part);
+	AUTO_FREE char *path = xasprintf("%s/%s/%s", pmu_folder, pmu, part);
 	struct dirent **entries = NULL;
 	int count = scandir(path, &entries, is_plain, versionsort);
-	name_list names = { 0 };
+	string_list names = { 0 };
 	for (int i = 0; i < count; i++) {
 		array_append(&names, xstrdup(entries[i]->d_name));
 		free(entries[i]);
@@ -33,31 +33,31 @@ static name_list list_folder(const char *sources, const char *pmu, const char *p
 }
 
 /** The first line of PMU/PART/NAME plus the suffix, with NAME in any case; or NULL. */
-static char *read_entry(const char *sources, const char *pmu, const char *part, const char *name,
+static char *read_entry(const char *pmu_folder, const char *pmu, const char *part, const char *name,
 			const char *suffix)
 {
-	name_list entries = list_folder(sources, pmu, part);
+	string_list entries = list_folder(pmu_folder, pmu, part);
 	char *text = NULL;
 	array_for_each (entry, &entries)
 		if (!text && !strcasecmp(*entry, name))
-			text = read_text("%s/%s/%s/%s%s", sources, pmu, part, *entry, suffix);
-	name_list_free(&entries);
+			text = read_text("%s/%s/%s/%s%s", pmu_folder, pmu, part, *entry, suffix);
+	string_list_free(&entries);
 	if (text)
 		text[strcspn(text, "\r\n")] = '\0';
 	return text;
 }
 
 /** @return -1 if there is no such PMU. */
-static long long pmu_type(const char *sources, const char *pmu)
+static long long pmu_type(const char *pmu_folder, const char *pmu)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s/type", sources, pmu);
+	AUTO_FREE char *path = xasprintf("%s/%s/type", pmu_folder, pmu);
 	return read_number(path, -1);
 }
 
 static void add_for_pmu(struct lookup *lookup, const char *pmu, struct event_encoding encoding)
 {
-	AUTO_FREE char *cores = read_text("%s/%s/cpus", lookup->sources, pmu);
-	AUTO_FREE char *readers = read_text("%s/%s/cpumask", lookup->sources, pmu);
+	AUTO_FREE char *cores = read_text("%s/%s/cpus", lookup->pmu_folder, pmu);
+	AUTO_FREE char *readers = read_text("%s/%s/cpumask", lookup->pmu_folder, pmu);
 	encoding.pmu = xstrdup(pmu);
 	encoding.per_cpu_only = readers && !cores;
 	if (cores || readers)
@@ -77,7 +77,7 @@ static struct event_encoding bound_to_core(struct event_encoding encoding, uint3
 void sysfs_add_for_cores(struct lookup *lookup, struct event_encoding encoding)
 {
 	for (size_t i = 0; i < COUNT_OF(core_kinds); i++) {
-		long long type = pmu_type(lookup->sources, core_kinds[i]);
+		long long type = pmu_type(lookup->pmu_folder, core_kinds[i]);
 		if (type >= 0)
 			add_for_pmu(lookup, core_kinds[i], bound_to_core(encoding, (uint32_t)type));
 	}
@@ -87,38 +87,39 @@ void sysfs_add_for_cores(struct lookup *lookup, struct event_encoding encoding)
 
 void sysfs_add_by_type(struct lookup *lookup, struct event_encoding encoding)
 {
-	name_list pmus = list_folder(lookup->sources, "", "");
+	string_list pmus = list_folder(lookup->pmu_folder, "", "");
 	array_for_each (pmu, &pmus)
-		if (pmu_type(lookup->sources, *pmu) == encoding.type)
+		if (pmu_type(lookup->pmu_folder, *pmu) == encoding.type)
 			add_for_pmu(lookup, *pmu, encoding);
-	name_list_free(&pmus);
+	string_list_free(&pmus);
 	if (!lookup->event->encodings.count)
 		array_append(&lookup->event->encodings, encoding);
 }
 
 /** An encoding in the making. */
-struct draft {
+struct builder {
 	struct lookup *lookup;
 	const char *pmu;
 	struct event_encoding encoding;
-	name_list open_terms; /**< Those that a named event leaves to the user, with "term=?". */
+	string_list open_terms; /**< Those that a named event leaves to the user, with "term=?". */
 };
 
 static uint64_t *config_named(struct event_encoding *encoding, const char *name)
 {
-	return !strcasecmp(name, "config")    ? &encoding->config
-	       : !strcasecmp(name, "config1") ? &encoding->config1
-	       : !strcasecmp(name, "config2") ? &encoding->config2
-					      : NULL;
+	if (!strcasecmp(name, "config"))
+		return &encoding->config;
+	if (!strcasecmp(name, "config1"))
+		return &encoding->config1;
+	return !strcasecmp(name, "config2") ? &encoding->config2 : NULL;
 }
 
 /** Spreads the value over the bits of a format like "config:0-7,32-35". */
-static void place_bits(struct draft *draft, const char *term, char *format, uint64_t value)
+static void place_bits(struct builder *builder, const char *term, char *format, uint64_t value)
 {
-	uint64_t *config = config_named(&draft->encoding, strsep(&format, ":"));
+	uint64_t *config = config_named(&builder->encoding, strsep(&format, ":"));
 	if (!config || !format) {
 		if (value)
-			lookup_fail(draft->lookup,
+			lookup_fail(builder->lookup,
 				    "'%s' lies outside config, config1 and config2; leave it out",
 				    term);
 		return;
@@ -132,111 +133,115 @@ static void place_bits(struct draft *draft, const char *term, char *format, uint
 		}
 	}
 	if (value)
-		lookup_fail(draft->lookup, "'%s' has only %zu bits; give a smaller value", term,
+		lookup_fail(builder->lookup, "'%s' has only %zu bits; give a smaller value", term,
 			    bits.count);
 	array_free(&bits);
 }
 
-static uint64_t parse_value(struct draft *draft, const char *term, const char *text)
+static uint64_t parse_value(struct builder *builder, const char *term, const char *text)
 {
 	char *end;
 	errno = 0;
 	uint64_t value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
 	if (*text == '-' || end == text || *end || errno)
-		lookup_fail(draft->lookup, "'%s' cannot be '%s'; give a number like 60 or 0x3c",
+		lookup_fail(builder->lookup, "'%s' cannot be '%s'; give a number like 60 or 0x3c",
 			    term, text);
 	return value;
 }
 
 /** @param text NULL stands for 1. @return false if the PMU has no such term. */
-static bool set_term(struct draft *draft, const char *term, const char *text)
+static bool set_term(struct builder *builder, const char *term, const char *text)
 {
-	AUTO_FREE char *format = read_entry(draft->lookup->sources, draft->pmu, "format", term, "");
-	uint64_t *whole = config_named(&draft->encoding, term);
+	AUTO_FREE char *format =
+		read_entry(builder->lookup->pmu_folder, builder->pmu, "format", term, "");
+	uint64_t *whole = config_named(&builder->encoding, term);
 	if (!format && !whole)
 		return false;
-	uint64_t value = text ? parse_value(draft, term, text) : 1;
+	uint64_t value = text ? parse_value(builder, term, text) : 1;
 	if (format)
-		place_bits(draft, term, format, value);
+		place_bits(builder, term, format, value);
 	else
 		*whole = value;
 	return true;
 }
 
-static void take_scale_and_unit(struct draft *draft, const char *name)
+static void take_scale_and_unit(struct builder *builder, const char *name)
 {
-	const char *sources = draft->lookup->sources;
-	struct event *event = draft->lookup->event;
-	AUTO_FREE char *scale_text = read_entry(sources, draft->pmu, "events", name, ".scale");
+	const char *pmu_folder = builder->lookup->pmu_folder;
+	struct event *event = builder->lookup->event;
+	AUTO_FREE char *scale_text = read_entry(pmu_folder, builder->pmu, "events", name, ".scale");
 	double scale = scale_text ? strtod(scale_text, NULL) : 1;
 	if (!isfinite(scale) || scale <= 0)
-		lookup_fail(draft->lookup, "sysfs gives it the scale '%s'; give its terms instead",
-			    scale_text);
+		lookup_fail(builder->lookup,
+			    "sysfs gives it the scale '%s'; give its terms instead", scale_text);
 	if (event->encodings.count && scale != event->scale)
-		lookup_fail(draft->lookup, "PMUs count it in different units; name one: %s/%s/",
-			    draft->pmu, name);
+		lookup_fail(builder->lookup, "PMUs count it in different units; name one: %s/%s/",
+			    builder->pmu, name);
 	event->scale = scale;
 	free(event->unit);
-	event->unit = read_entry(sources, draft->pmu, "events", name, ".unit");
+	event->unit = read_entry(pmu_folder, builder->pmu, "events", name, ".unit");
 }
 
-static bool set_named_event(struct draft *draft, const char *name)
+static bool set_named_event(struct builder *builder, const char *name)
 {
-	AUTO_FREE char *terms = read_entry(draft->lookup->sources, draft->pmu, "events", name, "");
+	AUTO_FREE char *terms =
+		read_entry(builder->lookup->pmu_folder, builder->pmu, "events", name, "");
 	if (!terms)
 		return false;
 	for (char *rest = terms, *value; (value = strsep(&rest, ", "));) {
 		const char *term = strsep(&value, "=");
 		if (value && !strcmp(value, "?"))
-			array_append(&draft->open_terms, xstrdup(term));
-		else if (*term && !set_term(draft, term, value) && strcmp(term, "period"))
-			lookup_fail(draft->lookup, "sysfs gives it the unknown term '%s'", term);
+			array_append(&builder->open_terms, xstrdup(term));
+		else if (*term && !set_term(builder, term, value) && strcmp(term, "period"))
+			lookup_fail(builder->lookup, "sysfs gives it the unknown term '%s'", term);
 	}
-	take_scale_and_unit(draft, name);
+	take_scale_and_unit(builder, name);
 	return true;
 }
 
 /** As in cpu_atom/cycles/ and cpu/r1a8/. */
-static bool set_generic_event(struct draft *draft, const char *name)
+static bool set_generic_event(struct builder *builder, const char *name)
 {
 	struct event_encoding generic;
 	if (!generic_encode(name, &generic) || generic.type == PERF_TYPE_SOFTWARE)
 		return false;
 	bool is_kind = false;
 	for (size_t i = 0; i < COUNT_OF(core_kinds); i++)
-		is_kind |= !strcmp(draft->pmu, core_kinds[i]);
+		is_kind |= !strcmp(builder->pmu, core_kinds[i]);
 	if (is_kind || generic.type == PERF_TYPE_RAW)
-		generic = bound_to_core(generic, draft->encoding.type);
-	else if (strcmp(draft->pmu, "cpu"))
+		generic = bound_to_core(generic, builder->encoding.type);
+	else if (strcmp(builder->pmu, "cpu"))
 		return false;
-	draft->encoding.type = generic.type;
-	draft->encoding.config = generic.config;
+	builder->encoding.type = generic.type;
+	builder->encoding.config = generic.config;
 	return true;
 }
 
-static void refuse_term(struct draft *draft, const char *term)
+static void refuse_term(struct builder *builder, const char *term)
 {
-	name_list names = list_folder(draft->lookup->sources, draft->pmu, "events");
-	name_list formats = list_folder(draft->lookup->sources, draft->pmu, "format");
+	string_list names = list_folder(builder->lookup->pmu_folder, builder->pmu, "events");
+	string_list formats = list_folder(builder->lookup->pmu_folder, builder->pmu, "format");
 	array_for_each (format, &formats)
 		array_append(&names, *format);
 	array_free(&formats);
-	const char *nearest = nearest_name(term, (const char *const *)names.items, names.count);
+	const char *nearest = nearest_in_list(term, &names);
 	if (!strcasecmp(term, "period") || !strcasecmp(term, "freq"))
-		lookup_fail(draft->lookup, "leave out '%s', and use --count or --frequency", term);
+		lookup_fail(builder->lookup, "leave out '%s', and use --count or --frequency",
+			    term);
 	else if (nearest)
-		lookup_fail(draft->lookup, "%s has no '%s'; did you mean '%s'?", draft->pmu, term,
-			    nearest);
+		lookup_fail(builder->lookup, "%s has no '%s'; did you mean '%s'?", builder->pmu,
+			    term, nearest);
 	else
-		lookup_fail(draft->lookup, "%s has no '%s'; see events and format in %s/%s",
-			    draft->pmu, term, draft->lookup->sources, draft->pmu);
-	name_list_free(&names);
+		lookup_fail(builder->lookup, "%s has no '%s'; see events and format in %s/%s",
+			    builder->pmu, term, builder->lookup->pmu_folder, builder->pmu);
+	string_list_free(&names);
 }
 
 static void encode(struct lookup *lookup, const char *pmu, const char *terms)
 {
-	struct draft draft = { lookup, pmu,
-			       .encoding.type = (uint32_t)pmu_type(lookup->sources, pmu) };
+	struct builder builder = { .lookup = lookup,
+				   .pmu = pmu,
+				   .encoding.type = (uint32_t)pmu_type(lookup->pmu_folder, pmu) };
 	AUTO_FREE char *copy = xstrdup(terms);
 	/* Named events come first, so that the user's terms win wherever they stand. */
 	ARRAY(char *) settings = { 0 };
@@ -244,7 +249,9 @@ static void encode(struct lookup *lookup, const char *pmu, const char *terms)
 		term += strspn(term, " ");
 		for (size_t end = strlen(term); end && term[end - 1] == ' ';)
 			term[--end] = '\0';
-		if (*term && !set_named_event(&draft, term) && !set_generic_event(&draft, term))
+		if (!*term || set_named_event(&builder, term))
+			continue;
+		if (!set_generic_event(&builder, term))
 			array_append(&settings, term);
 	}
 	if (!terms[strspn(terms, ", ")])
@@ -255,11 +262,11 @@ static void encode(struct lookup *lookup, const char *pmu, const char *terms)
 		if (value && *value && !strcasecmp(term, "name")) {
 			free(lookup->event->name);
 			lookup->event->name = xstrdup(value);
-		} else if (!set_term(&draft, term, value)) {
-			refuse_term(&draft, term);
+		} else if (!set_term(&builder, term, value)) {
+			refuse_term(&builder, term);
 		}
 	}
-	array_for_each (open, &draft.open_terms) {
+	array_for_each (open, &builder.open_terms) {
 		bool given = false;
 		array_for_each (setting, &settings)
 			given |= !strcasecmp(*setting, *open);
@@ -268,8 +275,8 @@ static void encode(struct lookup *lookup, const char *pmu, const char *terms)
 				    terms, *open);
 	}
 	array_free(&settings);
-	name_list_free(&draft.open_terms);
-	add_for_pmu(lookup, pmu, draft.encoding);
+	string_list_free(&builder.open_terms);
+	add_for_pmu(lookup, pmu, builder.encoding);
 }
 
 /** "uncore_imc" and "imc" both stand for uncore_imc_0, uncore_imc_1 and so on. */
@@ -297,34 +304,34 @@ bool sysfs_find(struct lookup *lookup, const char *name)
 	if (!*terms || *terms == ':')
 		return false;
 
-	name_list pmus = list_folder(lookup->sources, "", "");
+	string_list pmus = list_folder(lookup->pmu_folder, "", "");
 	array_for_each (pmu, &pmus) {
 		AUTO_FREE char *named =
-			mark ? NULL : read_entry(lookup->sources, *pmu, "events", name, "");
+			mark ? NULL : read_entry(lookup->pmu_folder, *pmu, "events", name, "");
 		if (named || (mark && pmu_matches(*pmu, wanted)))
 			encode(lookup, *pmu, terms);
 	}
-	const char *nearest = nearest_name(wanted, (const char *const *)pmus.items, pmus.count);
+	const char *nearest = nearest_in_list(wanted, &pmus);
 	bool found = lookup->event->encodings.count;
 	if (found && has_tail)
 		lookup_fail(lookup, "only the modifiers u, k, h and p can follow the last slash");
 	else if (!found && mark == '/' && nearest)
 		lookup_fail(lookup, "there is no PMU '%s'; did you mean '%s'?", wanted, nearest);
 	else if (!found && mark == '/')
-		lookup_fail(lookup, "there is no PMU '%s'; see %s", wanted, lookup->sources);
-	name_list_free(&pmus);
+		lookup_fail(lookup, "there is no PMU '%s'; see %s", wanted, lookup->pmu_folder);
+	string_list_free(&pmus);
 	return found || lookup->error;
 }
 
-void sysfs_names(const char *sources, bool bare, name_list *names)
+void sysfs_names(const char *pmu_folder, bool bare, string_list *names)
 {
-	name_list pmus = list_folder(sources, "", "");
+	string_list pmus = list_folder(pmu_folder, "", "");
 	array_for_each (pmu, &pmus) {
-		name_list events = list_folder(sources, *pmu, "events");
+		string_list events = list_folder(pmu_folder, *pmu, "events");
 		array_for_each (event, &events)
 			array_append(names,
 				     bare ? xstrdup(*event) : xasprintf("%s/%s/", *pmu, *event));
-		name_list_free(&events);
+		string_list_free(&events);
 	}
-	name_list_free(&pmus);
+	string_list_free(&pmus);
 }

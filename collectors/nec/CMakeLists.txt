@@ -1,4 +1,4 @@
-target_sources(lo2s_collectors PRIVATE host_task.c nec.c reader.c)
+add_collector(nec host_task.c nec.c reader.c)
 
 add_executable(lo2s-nec-reader reader_main.c)
 target_link_libraries(lo2s-nec-reader PRIVATE lo2s_helper)

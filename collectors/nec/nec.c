@@ -3,8 +3,10 @@
 
 #include "base/log.h"
 #include "base/procfs.h"
+#include "collectors/accelerators/options.h"
 #include "collectors/collector.h"
 #include "collectors/nec/host_task.h"
+#include "collectors/nec/options.h"
 #include "collectors/nec/reader.h"
 
 /** The bits above are no part of the count. */
@@ -42,7 +44,7 @@ struct task {
 };
 
 struct engine {
-	const struct engine_place *place;
+	const struct engine_info *info;
 	ARRAY(struct task) tasks;
 	bool has_failed;
 };
@@ -50,7 +52,7 @@ struct engine {
 struct nec {
 	const struct collector_context *context;
 	struct helper reader;
-	struct survey survey;
+	struct discovery discovery;
 	struct engine engines[MAX_ENGINES];
 	uint32_t metric;
 	uint64_t check_due;
@@ -61,7 +63,9 @@ struct nec {
 
 static struct device_task name_of(const struct engine *engine, const struct task *task)
 {
-	return (struct device_task){ ACCELERATOR_NEC, (uint32_t)engine->place->number, task->id };
+	return (struct device_task){ .accelerator = ACCELERATOR_NEC,
+				     .device = (uint32_t)engine->info->number,
+				     .id = task->id };
 }
 
 static void end_task(struct nec *nec, const struct engine *engine, struct task *task)
@@ -82,7 +86,7 @@ static void give_up(struct nec *nec, struct engine *engine, const char *cause)
 {
 	sink_loss(nec->context->sink, 1,
 		  "--accel nec: vector engine %d was not read to the end: %s; see vecmd state get",
-		  engine->place->number, cause);
+		  engine->info->number, cause);
 	engine->has_failed = true;
 }
 
@@ -90,14 +94,15 @@ static void take_listed(struct nec *nec, struct engine *engine, int id)
 {
 	struct task *found = NULL;
 	array_for_each (task, &engine->tasks)
-		found = task->id == id ? task : found;
+		if (task->id == id)
+			found = task;
 	if (!found) {
 		array_append(&engine->tasks, (struct task){ .id = id, .has_ended = true });
 		found = &engine->tasks.items[engine->tasks.count - 1];
 	}
 	if (found->has_ended)
 		found->is_sampled =
-			nec->context->settings->all_cpus ||
+			general_options.all_cpus ||
 			process_descends_from(host_task_process(id), nec->context->first_pid);
 	found->has_ended = false;
 	found->is_listed = true;
@@ -105,7 +110,7 @@ static void take_listed(struct nec *nec, struct engine *engine, int id)
 
 static void check_engine(struct nec *nec, struct engine *engine)
 {
-	AUTO_FREE char *list = read_text("%s/task_id_all", engine->place->folder);
+	AUTO_FREE char *list = read_text("%s/task_id_all", engine->info->folder);
 	if (!list) {
 		AUTO_FREE char *cause = xasprintf("its task_id_all cannot be read (%m)");
 		give_up(nec, engine, cause);
@@ -138,8 +143,8 @@ static void record(struct nec *nec, const struct engine *engine, struct task *ta
 	struct device_task name = name_of(engine, task);
 	if (!task->last_time) {
 		AUTO_FREE char *program = host_task_program(task->id);
-		sink_task_begin(context->sink, name, time,
-				context->settings->nec_readout_interval_ns, program);
+		sink_task_begin(context->sink, name, time, nec_settings.readout_interval_ns,
+				program);
 	}
 	uint64_t executed = task->totals[EXECUTED_INSTRUCTIONS].count;
 	for (size_t i = 0; i < ENGINE_COUNTERS; i++) {
@@ -172,7 +177,7 @@ static void take_error(struct nec *nec, const struct engine *engine, struct task
 		sink_loss(nec->context->sink, 1,
 			  "--accel nec: readings on vector engine %d failed (%s); see the log of "
 			  "VEOS",
-			  engine->place->number, strerror(error));
+			  engine->info->number, strerror(error));
 	}
 }
 
@@ -180,9 +185,9 @@ static void read_task(struct nec *nec, struct engine *engine, struct task *task)
 {
 	/* Another engine's VEOS may have ended the last reader. */
 	if (!nec->reader.pid) {
-		AUTO_FREE struct survey *again = xcalloc(1, sizeof(*again));
-		AUTO_FREE char *obstacle = reader_start(&nec->reader, again);
-		if (obstacle) {
+		AUTO_FREE struct discovery *again = xcalloc(1, sizeof(*again));
+		AUTO_FREE char *reason = reader_start(&nec->reader, again);
+		if (reason) {
 			give_up(nec, engine, READER_PROGRAM " does not start again");
 			return;
 		}
@@ -190,8 +195,7 @@ static void read_task(struct nec *nec, struct engine *engine, struct task *task)
 	const struct collector_context *context = nec->context;
 	struct reply reply;
 	uint64_t before = trace_time(context->clock);
-	if (!reader_ask(&nec->reader, (struct request){ engine->place->number, task->id },
-			&reply)) {
+	if (!reader_ask(&nec->reader, (struct request){ engine->info->number, task->id }, &reply)) {
 		give_up(nec, engine, "VEOS does not answer");
 		return;
 	}
@@ -205,13 +209,14 @@ static void read_task(struct nec *nec, struct engine *engine, struct task *task)
 static size_t count_sampled(const struct nec *nec)
 {
 	size_t count = 0;
-	for (int i = 0; i < nec->survey.count; i++)
+	for (int i = 0; i < nec->discovery.count; i++)
 		array_for_each (task, &nec->engines[i].tasks)
-			count += task->is_sampled;
+			if (task->is_sampled)
+				count++;
 	return count;
 }
 
-static void state_missed(struct nec *nec)
+static void report_missed(struct nec *nec)
 {
 	if (nec->missed)
 		sink_loss(nec->context->sink, nec->missed,
@@ -222,19 +227,19 @@ static void state_missed(struct nec *nec)
 
 static void check_engines(struct nec *nec)
 {
-	for (struct engine *engine = nec->engines; engine < nec->engines + nec->survey.count;
+	for (struct engine *engine = nec->engines; engine < nec->engines + nec->discovery.count;
 	     engine++) {
 		if (!engine->has_failed)
 			check_engine(nec, engine);
 		if (engine->has_failed)
 			forget_tasks(nec, engine);
 	}
-	state_missed(nec);
+	report_missed(nec);
 }
 
 static void read_engines(struct nec *nec)
 {
-	for (struct engine *engine = nec->engines; engine < nec->engines + nec->survey.count;
+	for (struct engine *engine = nec->engines; engine < nec->engines + nec->discovery.count;
 	     engine++) {
 		array_for_each (task, &engine->tasks)
 			if (task->is_sampled && !engine->has_failed)
@@ -252,7 +257,7 @@ static uint64_t read_nec(void *state, uint64_t now, bool is_last)
 		return COLLECTOR_NEVER_DUE;
 	if (now < context->window_start)
 		return context->window_start;
-	uint64_t interval = context->settings->nec_readout_interval_ns;
+	uint64_t interval = nec_settings.readout_interval_ns;
 	if (nec->reading_due && now > nec->reading_due) {
 		uint64_t rounds = (now - nec->reading_due) / interval;
 		nec->missed += rounds * count_sampled(nec);
@@ -260,7 +265,7 @@ static uint64_t read_nec(void *state, uint64_t now, bool is_last)
 	}
 	if (now >= nec->check_due) {
 		check_engines(nec);
-		nec->check_due = now + context->settings->nec_check_interval_ns;
+		nec->check_due = now + nec_settings.check_interval_ns;
 	}
 	if (now >= nec->reading_due) {
 		read_engines(nec);
@@ -272,52 +277,53 @@ static uint64_t read_nec(void *state, uint64_t now, bool is_last)
 	return nec->check_due;
 }
 
-static void *open_nec(const struct collector_context *context)
+static bool open_nec(void *state, const struct collector_context *context)
 {
-	struct nec *nec = xcalloc(1, sizeof(*nec));
-	AUTO_FREE char *obstacle = reader_start(&nec->reader, &nec->survey);
-	if (obstacle) {
-		log_error("cannot use --accel nec: %s", obstacle);
-		free(nec);
-		return NULL;
+	struct nec *nec = state;
+	AUTO_FREE char *reason = reader_start(&nec->reader, &nec->discovery);
+	if (reason) {
+		log_error("cannot use --accel nec: %s", reason);
+		return false;
 	}
 	nec->context = context;
-	for (int i = 0; i < nec->survey.count; i++)
-		nec->engines[i].place = &nec->survey.engines[i];
+	for (int i = 0; i < nec->discovery.count; i++)
+		nec->engines[i].info = &nec->discovery.engines[i];
 	struct metric_member members[ENGINE_COUNTERS];
 	for (size_t i = 0; i < ENGINE_COUNTERS; i++)
-		members[i] = (struct metric_member){ counter_names[i][0], "#", counter_names[i][1],
+		members[i] = (struct metric_member){ .name = counter_names[i][0],
+						     .unit = "#",
+						     .description = counter_names[i][1],
 						     .mode = METRIC_ACCUMULATED_START };
 	nec->metric = sink_metric(context->sink, members, ENGINE_COUNTERS);
-	return nec;
+	return true;
 }
 
 static void close_nec(void *state)
 {
 	struct nec *nec = state;
-	state_missed(nec);
-	for (int i = 0; i < nec->survey.count; i++)
+	report_missed(nec);
+	for (int i = 0; i < nec->discovery.count; i++)
 		forget_tasks(nec, &nec->engines[i]);
 	helper_end(&nec->reader);
-	free(nec);
 }
 
 static void check_nec(check_printer *print)
 {
 	struct helper reader;
-	AUTO_FREE struct survey *survey = xcalloc(1, sizeof(*survey));
-	AUTO_FREE char *obstacle = reader_start(&reader, survey);
+	AUTO_FREE struct discovery *discovery = xcalloc(1, sizeof(*discovery));
+	AUTO_FREE char *reason = reader_start(&reader, discovery);
 	helper_end(&reader);
-	print("--accel nec", obstacle);
+	print("--accel nec", reason);
 }
 
-static bool is_wanted(const struct collector_settings *settings)
+static bool is_wanted(void)
 {
-	return settings->accelerators & 1U << ACCELERATOR_NEC;
+	return accelerator_is_chosen(ACCELERATOR_NEC);
 }
 
 const struct collector nec_collector = {
 	.name = "NEC's vector engines",
+	.state_size = sizeof(struct nec),
 	.is_wanted = is_wanted,
 	.open = open_nec,
 	.read = read_nec,

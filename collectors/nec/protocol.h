@@ -1,5 +1,5 @@
 /*
- * Between the writer and lo2s-nec-reader, on HELPER_SOCKET. The reader sends a survey, and then
+ * Between the writer and lo2s-nec-reader, on HELPER_SOCKET. The reader sends a discovery, and then
  * answers each request with a reply.
  */
 #pragma once
@@ -10,10 +10,10 @@
 #define MAX_ENGINES 32
 #define ENGINE_COUNTERS 16
 
-struct survey {
-	char obstacle[1024]; /**< The cause and the remedy, or empty. */
+struct discovery {
+	char reason[1024]; /**< The cause and the remedy, or empty. */
 	int count;
-	struct engine_place {
+	struct engine_info {
 		int number;
 		char folder[1024]; /**< In /sys. */
 	} engines[MAX_ENGINES];

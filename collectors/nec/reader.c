@@ -5,29 +5,25 @@
 
 #include "base/memory.h"
 
-#define ANSWER_PATIENCE_S 10
+#define ANSWER_TIMEOUT_S 10
 
 static bool receive(const struct helper *reader, void *message, size_t size)
 {
-	ssize_t received;
-	do
-		received = recv(reader->socket, message, size, 0);
-	while (received < 0 && errno == EINTR);
-	return received == (ssize_t)size;
+	return TEMP_FAILURE_RETRY(recv(reader->socket, message, size, 0)) == (ssize_t)size;
 }
 
-char *reader_start(struct helper *reader, struct survey *ret)
+char *reader_start(struct helper *reader, struct discovery *ret)
 {
-	char *obstacle = helper_start(reader, (char *[]){ READER_PROGRAM, NULL }, HELPER_IS_SILENT);
-	if (obstacle)
-		return obstacle;
+	char *reason = helper_start(reader, (char *[]){ READER_PROGRAM, NULL }, HELPER_IS_SILENT);
+	if (reason)
+		return reason;
 	setsockopt(reader->socket, SOL_SOCKET, SO_RCVTIMEO,
-		   &(struct timeval){ ANSWER_PATIENCE_S, 0 }, sizeof(struct timeval));
+		   &(struct timeval){ ANSWER_TIMEOUT_S, 0 }, sizeof(struct timeval));
 	bool has_answered = receive(reader, ret, sizeof(*ret));
-	if (has_answered && !*ret->obstacle)
+	if (has_answered && !*ret->reason)
 		return NULL;
 	helper_end(reader);
-	return xstrdup(has_answered ? ret->obstacle
+	return xstrdup(has_answered ? ret->reason
 				    : "libveosinfo crashes or hangs; see vecmd state get");
 }
 

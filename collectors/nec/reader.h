@@ -5,6 +5,6 @@
 #include "collectors/nec/protocol.h"
 
 /** @return As helper_start(). */
-char *reader_start(struct helper *reader, struct survey *ret);
+char *reader_start(struct helper *reader, struct discovery *ret);
 /** @return false if the process has died or hangs. It is then stopped. */
 bool reader_ask(struct helper *reader, struct request request, struct reply *ret);

@@ -47,14 +47,14 @@ static char *load(void)
 			 access(by_path.file, F_OK) ? by_name.failure : by_path.failure);
 }
 
-static char *find_engines(struct survey *survey)
+static char *find_engines(struct discovery *discovery)
 {
 	/* With room to spare, should a release of VEOS allow more engines. */
 	struct engine_list lists[16] = { 0 };
 	if (veos.ve_node_info(lists))
 		return xasprintf("cannot list the vector engines: %m; see vecmd state get");
 	for (int i = 0; i < lists->count && i < MAX_ENGINES; i++) {
-		struct engine_place *engine = &survey->engines[survey->count];
+		struct engine_info *engine = &discovery->engines[discovery->count];
 		char folder[PATH_MAX] = "";
 		if (lists->states[i] != ENGINE_ONLINE ||
 		    veos.ve_sysfs_path_info(lists->numbers[i], folder) ||
@@ -62,9 +62,9 @@ static char *find_engines(struct survey *survey)
 			continue;
 		engine->number = lists->numbers[i];
 		memcpy(engine->folder, folder, sizeof(engine->folder));
-		survey->count++;
+		discovery->count++;
 	}
-	if (survey->count)
+	if (discovery->count)
 		return NULL;
 	return xstrdup(lists->count ? "no vector engine is online; see vecmd state get"
 				    : "there is no /dev/veslot*; use a node with a vector engine");
@@ -94,14 +94,14 @@ int main(void)
 	}
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 
-	static struct survey survey;
-	AUTO_FREE char *obstacle = load();
-	if (!obstacle)
-		obstacle = find_engines(&survey);
-	snprintf(survey.obstacle, sizeof(survey.obstacle), "%s", obstacle ? obstacle : "");
-	send(HELPER_SOCKET, &survey, sizeof(survey), MSG_NOSIGNAL);
+	static struct discovery discovery;
+	AUTO_FREE char *reason = load();
+	if (!reason)
+		reason = find_engines(&discovery);
+	snprintf(discovery.reason, sizeof(discovery.reason), "%s", reason ? reason : "");
+	send(HELPER_SOCKET, &discovery, sizeof(discovery), MSG_NOSIGNAL);
 	struct request request;
-	while (!obstacle && recv(HELPER_SOCKET, &request, sizeof(request), 0) == sizeof(request)) {
+	while (!reason && recv(HELPER_SOCKET, &request, sizeof(request), 0) == sizeof(request)) {
 		struct reply reply;
 		read_registers(&request, &reply);
 		send(HELPER_SOCKET, &reply, sizeof(reply), MSG_NOSIGNAL);

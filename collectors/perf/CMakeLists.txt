@@ -1,3 +1,2 @@
-add_library(lo2s_perf STATIC budget.c buffer.c describe.c native_clock.c losses.c outreach.c plan.c
-  roster.c sources.c watcher.c)
-target_link_libraries(lo2s_perf PUBLIC lo2s_base lo2s_events lo2s_options lo2s_unwind Threads::Threads)
+add_collector(perf attach.c budget.c check.c event_sets.c losses.c native_clock.c perf.c plan.c
+  records.c synthesize.c task_table.c thread_counters.c)

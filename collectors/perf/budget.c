@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "base/procfs.h"
+#include "collectors/events/open.h"
 
 #define UNLIMITED_PAGES ((size_t)1 << 30)
 #define SHORTEST_STACK (4 * KIB)
@@ -12,8 +13,7 @@
 static bool exempt_from_limit(void)
 {
 	bool nested = namespace_id("user") && namespace_id("user") != INITIAL_USER_NAMESPACE;
-	return (has_capability(CAP_IPC_LOCK) && !nested) ||
-	       read_number("/proc/sys/kernel/perf_event_paranoid", 2) < 0;
+	return (has_capability(CAP_IPC_LOCK) && !nested) || perf_paranoid_level() < 0;
 }
 
 struct perf_allowance perf_allowance(size_t cpu_count)
@@ -23,9 +23,9 @@ struct perf_allowance perf_allowance(size_t cpu_count)
 	getrlimit(RLIMIT_MEMLOCK, &limit);
 	size_t per_cpu = (size_t)read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * KIB;
 	return (struct perf_allowance){
-		per_cpu / page * cpu_count,
-		exempt_from_limit() ? UNLIMITED_PAGES
-				    : min_u64(limit.rlim_cur / page, UNLIMITED_PAGES),
+		.of_user = per_cpu / page * cpu_count,
+		.of_process = exempt_from_limit() ? UNLIMITED_PAGES
+						  : min_u64(limit.rlim_cur / page, UNLIMITED_PAGES),
 	};
 }
 
@@ -40,8 +40,11 @@ struct perf_budget perf_budget(const struct perf_plan *plan, size_t cpu_count,
 	size_t useful = (cpu_count + 8) * (plan->most_pages + OWN_EXTRA_PAGES);
 	/* Another run may take the CPUs' memory first. Then each thread needs some of its own. */
 	bool uncertain = for_cpus > allowance.of_process;
-	return (struct perf_budget){ pages, min_u64(total - for_cpus, useful), uncertain ? 4 : 2,
-				     min_u64(pages, plan->least_pages), plan->most_pages };
+	return (struct perf_budget){ .cpu_pages = pages,
+				     .own_pages = min_u64(total - for_cpus, useful),
+				     .own_share = uncertain ? 4 : 2,
+				     .least_own_pages = min_u64(pages, plan->least_pages),
+				     .most_own_pages = plan->most_pages };
 }
 
 size_t perf_budget_next_own(const struct perf_budget *budget)

@@ -3,7 +3,7 @@
 
 #include "collectors/perf/plan.h"
 
-/** The headers of a thread's two buffers, and the data of its doorbell. */
+/** The headers of a thread's two buffers, and the data of its fork event. */
 #define OWN_EXTRA_PAGES 3
 
 struct perf_allowance {

@@ -2,6 +2,8 @@
 
 #include <sys/resource.h>
 
+#include "collectors/queue.h"
+
 static unsigned long long soft_limit(__rlimit_resource_t resource)
 {
 	struct rlimit limit = { 0 };
@@ -43,10 +45,8 @@ static void report_count(struct losses *told, struct observations *queue, enum l
 {
 	if (count <= told->counts[loss])
 		return;
-	struct observation seen = { time, .kind = OBSERVED_LOSS,
-				    .lost_count = count - told->counts[loss] };
 	AUTO_FREE char *sentence = explain(loss);
-	observations_add_text(queue, &seen, sentence, KIB);
+	queue_loss(queue, time, count - told->counts[loss], sentence);
 	told->counts[loss] = count;
 }
 
@@ -58,39 +58,35 @@ void losses_report_reader(struct losses *told, const struct perf_reader *reader,
 	report_count(told, reader->queue, LOSS_BACKLOG, reader->lost_by_backlog, time);
 	if (reader->throttles && !told->throttling) {
 		told->throttling = true;
-		observations_add_text(reader->queue,
-				      &(struct observation){ time, .kind = OBSERVED_NOTE },
-				      "the kernel paused sampling at times to bound its cost, so "
-				      "samples are missing; sample less often",
-				      KIB);
+		queue_note(reader->queue, time,
+			   "the kernel paused sampling at times to bound its cost, so "
+			   "samples are missing; sample less often");
 	}
 }
 
-static void report_short_stacks(struct losses *told, const struct sources *sources, uint64_t time)
+static void report_short_stacks(struct losses *told, const struct event_sets *sets, uint64_t time)
 {
-	struct observations *queue = sources->reader.queue;
-	struct observation note = { time, .kind = OBSERVED_NOTE };
-	const struct perf_plan *plan = sources->plan;
-	if (sources->shortest_stack < plan->events[EVENT_SAMPLER].sample_stack_user &&
+	const struct perf_plan *plan = sets->plan;
+	if (sets->shortest_stack < plan->events[EVENT_SAMPLER].sample_stack_user &&
 	    !told->short_stacks) {
 		told->short_stacks = true;
 		size_t ample = perf_ample_pages(plan, (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 		AUTO_FREE char *text = xasprintf(
 			"stack copies were shortened to %zu KiB to fit the locked memory; for "
 			"deeper call stacks, raise ulimit -l to %zu",
-			sources->shortest_stack / KIB, ample * (size_t)getpagesize() / KIB);
-		observations_add_text(queue, &note, text, KIB);
+			sets->shortest_stack / KIB, ample * (size_t)getpagesize() / KIB);
+		queue_note(sets->reader.queue, time, text);
 	}
 }
 
-void losses_report(struct losses *told, const struct sources *sources, uint64_t time)
+void losses_report(struct losses *told, const struct event_sets *sets, uint64_t time)
 {
-	const struct roster *roster = sources->roster;
-	struct observations *queue = sources->reader.queue;
-	losses_report_reader(told, &sources->reader, sources->lost_by_counters, time);
-	report_count(told, queue, LOSS_MISSED, roster->missed, time);
-	report_count(told, queue, LOSS_MEMORY, roster->without_memory, time);
-	report_count(told, queue, LOSS_DESCRIPTORS, roster->without_descriptors, time);
-	report_count(told, queue, LOSS_DENIED, roster->denied, time);
-	report_short_stacks(told, sources, time);
+	const struct task_table *tasks = sets->tasks;
+	struct observations *queue = sets->reader.queue;
+	losses_report_reader(told, &sets->reader, sets->lost_by_counters, time);
+	report_count(told, queue, LOSS_MISSED, tasks->missed, time);
+	report_count(told, queue, LOSS_MEMORY, tasks->without_memory, time);
+	report_count(told, queue, LOSS_DESCRIPTORS, tasks->without_descriptors, time);
+	report_count(told, queue, LOSS_DENIED, tasks->denied, time);
+	report_short_stacks(told, sets, time);
 }

@@ -1,7 +1,7 @@
 /* Tells the trace what perf's side has lost, with the limit that was met and the remedy. */
 #pragma once
 
-#include "collectors/perf/sources.h"
+#include "collectors/perf/event_sets.h"
 
 enum loss {
 	LOSS_OVERFLOW,
@@ -20,7 +20,7 @@ struct losses {
 };
 
 /** Queues what is new. */
-void losses_report(struct losses *told, const struct sources *sources, uint64_t time);
+void losses_report(struct losses *told, const struct event_sets *sets, uint64_t time);
 /** The same for just the buffers. @param lost What the events have counted themselves. */
 void losses_report_reader(struct losses *told, const struct perf_reader *reader, uint64_t lost,
 			  uint64_t time);

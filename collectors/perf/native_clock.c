@@ -3,8 +3,8 @@
 #include <sys/prctl.h>
 
 #include "base/procfs.h"
-#include "collectors/perf/buffer.h"
-#include "collectors/perf/plan.h"
+#include "collectors/events/buffer.h"
+#include "collectors/events/open.h"
 
 static struct perf_buffer buffer;
 static char thread_name[TASK_NAME_SIZE];

@@ -5,7 +5,10 @@
 #include "base/arch.h"
 #include "base/log.h"
 #include "base/procfs.h"
+#include "collectors/counters/options.h"
 #include "collectors/events/claim.h"
+#include "collectors/events/open.h"
+#include "collectors/events/resolve.h"
 #include "collectors/perf/native_clock.h"
 
 #define DEFAULT_EVENT "cpu-clock"
@@ -13,40 +16,12 @@
 /* Just off 1 kHz, so that sampling does not fall into step with the kernel's tick. */
 #define DEFAULT_PERIOD_NS UINT64_C(1003001)
 #define SHORTEST_PERIOD_NS (10 * NS_PER_US)
-/* Linux 6.0, which is newer than some of the headers that this is built with. */
-#define FORMAT_LOST (1U << 4)
 /* At 1 kHz, as many milliseconds may pass before the writer gets a CPU. */
 #define SAMPLES_PER_BUFFER 16
 #define FEWEST_SAMPLES_PER_BUFFER 4
 #define SMALLEST_BUFFER (64 * KIB)
 /* A wake-up costs a busy thread as much as several samples. */
 #define BYTES_PER_WAKEUP (768 * KIB)
-
-int perf_open(const struct perf_event_attr *attr, int tid, int cpu)
-{
-	struct perf_event_attr copy = *attr;
-	return (int)sys(perf_event_open, &copy, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
-
-char *perf_explain(int error, bool needs_kernel)
-{
-	long long paranoid = read_number("/proc/sys/kernel/perf_event_paranoid", 0);
-	int allowed = needs_kernel ? 1 : 2;
-	bool denied = error == EACCES || error == EPERM;
-	if (denied && paranoid > allowed)
-		return xasprintf(
-			"kernel.perf_event_paranoid is %lld; an administrator can allow it "
-			"with: sysctl kernel.perf_event_paranoid=%d",
-			paranoid, allowed);
-	if (denied || error == ENOSYS)
-		return xasprintf("perf_event_open is forbidden (%s), as by a container's seccomp "
-				 "profile; allow that call, in Docker with --cap-add PERFMON",
-				 strerror(error));
-	if (error == ENOENT || error == EOPNOTSUPP || error == ENODEV)
-		return xstrdup("this machine cannot count it, as is usual in a virtual machine; "
-			       "cpu-clock works everywhere");
-	return xasprintf("perf_event_open failed: %s", strerror(error));
-}
 
 /** @return 0 or an errno. */
 static int probe(const struct perf_event_attr *attr)
@@ -57,7 +32,7 @@ static int probe(const struct perf_event_attr *attr)
 	return fd < 0 ? -fd : 0;
 }
 
-static struct perf_event_attr silent_event(const struct options *options)
+static struct perf_event_attr silent_event(const struct perf_plan *plan)
 {
 	return (struct perf_event_attr){
 		.size = PERF_ATTR_SIZE_VER5,
@@ -65,50 +40,49 @@ static struct perf_event_attr silent_event(const struct options *options)
 		.config = PERF_COUNT_SW_DUMMY,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
-		.use_clockid = options->clock_choice != CLOCK_FOR_PEBS,
-		.clockid = options->clock,
+		.use_clockid = plan->options->clock_choice != CLOCK_FOR_PEBS,
+		.clockid = plan->options->clock,
 		.task = 1,
 	};
 }
 
-static bool choose_period(struct perf_plan *plan, const struct options *options,
-			  struct perf_event_attr *attr)
+static bool choose_period(struct perf_plan *plan, struct perf_event_attr *attr)
 {
 	plan->period_is_time = event_counts_time(attr);
 	/* For another event than a clock, the kernel varies the period to reach a frequency. */
-	if (options->frequency)
-		plan->period = plan->period_is_time ? NS_PER_S / options->frequency : 0;
-	else if (options->count)
-		plan->period = options->count;
+	if (plan->settings.frequency)
+		plan->period = plan->period_is_time ? NS_PER_S / plan->settings.frequency : 0;
+	else if (plan->settings.count)
+		plan->period = plan->settings.count;
 	else
-		plan->period = event_counts_time(attr) ? DEFAULT_PERIOD_NS : DEFAULT_COUNT;
-	if (event_counts_time(attr) && plan->period < SHORTEST_PERIOD_NS) {
+		plan->period = plan->period_is_time ? DEFAULT_PERIOD_NS : DEFAULT_COUNT;
+	if (plan->period_is_time && plan->period < SHORTEST_PERIOD_NS) {
 		plan->period = SHORTEST_PERIOD_NS;
-		array_append(&plan->notes, xstrdup("the sampling period was raised to the kernel's "
-						   "shortest, 10 microseconds"));
+		array_append(plan->notes, xstrdup("the sampling period was raised to the kernel's "
+						  "shortest, 10 microseconds"));
 	}
-	attr->freq = options->frequency && !event_counts_time(attr);
-	attr->sample_period = attr->freq ? options->frequency : plan->period;
+	attr->freq = plan->settings.frequency && !plan->period_is_time;
+	attr->sample_period = attr->freq ? plan->settings.frequency : plan->period;
 	long long top_rate = read_number("/proc/sys/kernel/perf_event_max_sample_rate", LLONG_MAX);
-	if (options->frequency <= (uint64_t)top_rate)
+	if (plan->settings.frequency <= (uint64_t)top_rate)
 		return true;
 	log_error("--frequency is above kernel.perf_event_max_sample_rate; choose %lld or less",
 		  top_rate);
 	return false;
 }
 
-static void ask_for_stacks(const struct options *options, struct perf_event_attr *attr)
+static void ask_for_stacks(const struct perf_plan *plan, struct perf_event_attr *attr)
 {
-	if (!options->call_graph)
+	if (!plan->settings.call_graph)
 		return;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
-	if (options->frame_pointers)
+	if (plan->settings.frame_pointers)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->exclude_callchain_user = 1;
 	attr->sample_regs_user = PERF_USER_REGISTERS;
-	attr->sample_stack_user = (uint32_t)options->stack_bytes;
+	attr->sample_stack_user = (uint32_t)plan->settings.stack_bytes;
 }
 
 enum {
@@ -119,39 +93,32 @@ static size_t count_common(const id_list *cpus, const id_list *allowed)
 {
 	size_t count = 0;
 	array_for_each (cpu, cpus)
-		array_for_each (other, allowed)
-			count += *cpu == *other;
+		if (id_list_has(allowed, *cpu))
+			count++;
 	return count;
 }
 
 /** A thread has one sampler, and so can be sampled on only one kind of core. */
-static size_t choose_encoding(struct perf_plan *plan, const struct event *event, int program_pid)
+static size_t choose_encoding(struct perf_plan *plan, const struct event *event)
 {
 	const struct event_encoding *all = event->encodings.items;
 	id_list allowed = { 0 };
-	list_allowed_cpus(program_pid, &allowed);
+	list_allowed_cpus(plan->pid, &allowed);
 	size_t best = 0;
 	for (size_t i = 1; i < event->encodings.count; i++)
 		if (count_common(&all[i].cpus, &allowed) > count_common(&all[best].cpus, &allowed))
 			best = i;
 	array_free(&allowed);
 	if (all[best].cpus.count && all[best].cpus.count < (size_t)get_nprocs())
-		array_append(&plan->notes,
+		array_append(plan->notes,
 			     xasprintf("'%s' was sampled only on the cores of %s; -e " DEFAULT_EVENT
 				       " samples on all",
 				       event->name, all[best].pmu));
 	return best;
 }
 
-static bool wants_counters(const struct options *options)
-{
-	return options->standard_metrics || options->metric_leader ||
-	       options->metric_events.count || options->userspace_metric_events.count;
-}
-
 /** @return 0 or ALREADY_REPORTED. */
-static int resolve_sampler(struct perf_plan *plan, const struct options *options, const char *name,
-			   struct perf_event_attr *attr)
+static int resolve_sampler(struct perf_plan *plan, const char *name, struct perf_event_attr *attr)
 {
 	struct event event;
 	if (!event_resolve(name, &event))
@@ -163,9 +130,10 @@ static int resolve_sampler(struct perf_plan *plan, const struct options *options
 			  name);
 		error = ALREADY_REPORTED;
 	} else {
-		event_apply(&event, choose_encoding(plan, &event, options->program_pid), attr);
+		event_apply(&event, choose_encoding(plan, &event), attr);
 		/* Counts can be scaled up after taking turns on the PMU, but samples cannot. */
-		attr->pinned = event_takes_counter(&event) && wants_counters(options);
+		attr->pinned = event_takes_counter(&event) &&
+			       (counters_have_group() || counters_settings.polled_events.count);
 	}
 	event_deinit(&event);
 	return error;
@@ -174,7 +142,7 @@ static int resolve_sampler(struct perf_plan *plan, const struct options *options
 /** AMD's IBS serves cycles:p, and can exclude neither the kernel nor the hypervisor. */
 static bool has_ibs(void)
 {
-	return !access(EVENT_SOURCES "/ibs_op", F_OK);
+	return !access(PMU_FOLDER "/ibs_op", F_OK);
 }
 
 /** Includes the hypervisor if the PMU cannot exclude it. @return 0 or an errno. */
@@ -200,21 +168,20 @@ static bool refuses_only_the_clock(struct perf_event_attr attr)
 }
 
 /** @return 0, an errno, or ALREADY_REPORTED. */
-static int try_sampling(struct perf_plan *plan, const struct options *options, const char *name,
-			bool *needs_kernel_ret)
+static int try_sampling(struct perf_plan *plan, const char *name, bool *needs_kernel_ret)
 {
 	struct perf_event_attr attr = plan->events[EVENT_SAMPLER];
-	attr.exclude_kernel = options->kernel == CHOICE_OFF;
-	int error = resolve_sampler(plan, options, name, &attr);
+	attr.exclude_kernel = plan->settings.kernel == CHOICE_OFF;
+	int error = resolve_sampler(plan, name, &attr);
 	if (error)
 		return error;
-	if (!choose_period(plan, options, &attr))
+	if (!choose_period(plan, &attr))
 		return ALREADY_REPORTED;
-	*needs_kernel_ret = options->kernel == CHOICE_ON || attr.exclude_user;
+	*needs_kernel_ret = plan->settings.kernel == CHOICE_ON || attr.exclude_user;
 	attr.sample_type |= PERF_SAMPLE_IP;
-	ask_for_stacks(options, &attr);
+	ask_for_stacks(plan, &attr);
 	error = probe_sampler(&attr);
-	bool is_denied = error == EACCES || error == EPERM;
+	bool is_denied = is_denial(error);
 	if (is_denied && !*needs_kernel_ret) {
 		attr.exclude_kernel = attr.exclude_callchain_kernel = 1;
 		error = probe_sampler(&attr);
@@ -237,11 +204,11 @@ static int try_sampling(struct perf_plan *plan, const struct options *options, c
 	return error;
 }
 
-static bool plan_sampling(struct perf_plan *plan, const struct options *options)
+static bool plan_sampling(struct perf_plan *plan)
 {
-	const char *name = options->event ? options->event : DEFAULT_EVENT;
+	const char *name = plan->settings.event ? plan->settings.event : DEFAULT_EVENT;
 	bool needs_kernel = false;
-	int error = try_sampling(plan, options, name, &needs_kernel);
+	int error = try_sampling(plan, name, &needs_kernel);
 	if (error == EINVAL) {
 		log_error(
 			"cannot sample '%s': its PMU refuses these terms or modifiers, or can only "
@@ -255,14 +222,14 @@ static bool plan_sampling(struct perf_plan *plan, const struct options *options)
 	return !error;
 }
 
-static void plan_buffers(struct perf_plan *plan, const struct options *options)
+static void plan_buffers(struct perf_plan *plan)
 {
 	struct perf_event_attr *sampler = &plan->events[EVENT_SAMPLER];
 	size_t page = (size_t)getpagesize();
 	/* A sample takes the whole --stack-bytes in the buffer, however short the stack is. */
 	size_t sample_size = align_up(sampler->sample_stack_user + 1, 256);
 	plan->samples_per_buffer =
-		options->mmap_pages ? FEWEST_SAMPLES_PER_BUFFER : SAMPLES_PER_BUFFER;
+		plan->options->mmap_pages ? FEWEST_SAMPLES_PER_BUFFER : SAMPLES_PER_BUFFER;
 	size_t least = 32 * KIB, most = 256 * KIB;
 	while (least < plan->samples_per_buffer * sample_size)
 		least *= 2;
@@ -271,13 +238,13 @@ static void plan_buffers(struct perf_plan *plan, const struct options *options)
 	plan->least_pages = max_u64(least / page, 1);
 	plan->smallest_pages = min_u64(max_u64(SMALLEST_BUFFER / page, 1), plan->least_pages);
 	plan->most_pages = most / page;
-	if (options->mmap_pages) {
+	if (plan->options->mmap_pages) {
 		plan->most_pages = plan->least_pages;
-		while (plan->most_pages < options->mmap_pages)
+		while (plan->most_pages < plan->options->mmap_pages)
 			plan->most_pages *= 2;
-		if (options->mmap_pages < plan->least_pages)
+		if (plan->options->mmap_pages < plan->least_pages)
 			array_append(
-				&plan->notes,
+				plan->notes,
 				xasprintf("--mmap-pages was raised to %zu, to hold stack copies",
 					  plan->most_pages));
 	}
@@ -288,28 +255,28 @@ static void plan_buffers(struct perf_plan *plan, const struct options *options)
 		sampler->wakeup_events = 0;
 }
 
-static bool asked_for_perf(const struct options *options)
+static bool asked_for_perf(const struct perf_plan *plan)
 {
-	return options->sampling == CHOICE_ON || options->scheduling == CHOICE_ON ||
-	       options->kernel == CHOICE_ON || options->event || options->count ||
-	       options->frequency || options->pid;
+	return plan->settings.sampling == CHOICE_ON || plan->options->scheduling == CHOICE_ON ||
+	       plan->settings.kernel == CHOICE_ON || plan->settings.event || plan->settings.count ||
+	       plan->settings.frequency || plan->options->pid;
 }
 
-bool perf_plan_init(struct perf_plan *plan, const struct options *options)
+bool perf_plan_complete(struct perf_plan *plan)
 {
-	*plan = (struct perf_plan){ 0 };
-	struct perf_event_attr *doorbell = &plan->events[EVENT_FORKS];
-	*doorbell = silent_event(options);
-	doorbell->watermark = 1;
-	doorbell->wakeup_watermark = 1;
+
+	struct perf_event_attr *forks = &plan->events[EVENT_FORKS];
+	*forks = silent_event(plan);
+	forks->watermark = 1;
+	forks->wakeup_watermark = 1;
 
 	struct perf_event_attr *sampler = &plan->events[EVENT_SAMPLER];
-	*sampler = silent_event(options);
+	*sampler = silent_event(plan);
 	sampler->sample_type =
 		PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU;
 	sampler->sample_id_all = sampler->mmap = sampler->mmap2 = 1;
 	sampler->comm = sampler->comm_exec = 1;
-	sampler->context_switch = options->scheduling != CHOICE_OFF;
+	sampler->context_switch = plan->options->scheduling != CHOICE_OFF;
 	sampler->read_format = FORMAT_LOST;
 	int error = probe(sampler);
 	if (error == EINVAL) {
@@ -318,11 +285,11 @@ bool perf_plan_init(struct perf_plan *plan, const struct options *options)
 	}
 	if (error) {
 		AUTO_FREE char *cause = perf_explain(error, false);
-		if (asked_for_perf(options)) {
+		if (asked_for_perf(plan)) {
 			log_error("cannot record samples or scheduling: %s", cause);
 			return false;
 		}
-		array_append(&plan->notes, xasprintf("no samples and no scheduling: %s", cause));
+		array_append(plan->notes, xasprintf("no samples and no scheduling: %s", cause));
 		return true;
 	}
 	error = sampler->use_clockid ? 0 : native_clock_open();
@@ -333,16 +300,17 @@ bool perf_plan_init(struct perf_plan *plan, const struct options *options)
 		return false;
 	}
 	plan->available = true;
-	if (options->sampling != CHOICE_OFF && !plan_sampling(plan, options))
+	if (plan->settings.sampling != CHOICE_OFF && !plan_sampling(plan))
 		return false;
-	plan->stack_bytes = sampler->sample_stack_user;
-	plan_buffers(plan, options);
+
+	plan_buffers(plan);
 	return true;
 }
 
-void perf_plan_deinit(struct perf_plan *plan)
+void perf_plan_publish(const struct perf_plan *plan, struct run_plan *run)
 {
-	array_for_each (note, &plan->notes)
-		free(*note);
-	array_free(&plan->notes);
+	run->stack_bytes = plan->events[EVENT_SAMPLER].sample_stack_user;
+	run->sampled_event = plan->event_name;
+	run->sampling_period = plan->period;
+	run->period_is_time = plan->period_is_time;
 }

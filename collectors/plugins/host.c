@@ -63,7 +63,7 @@ PRINTF_LIKE(1) __attribute__((noreturn)) static void refuse(const char *format, 
 /** Plugins read their own settings, under whichever prefix they know. */
 static void copy_variables(const char *from, const char *to, bool overwrites)
 {
-	ARRAY(char *) copies = { 0 };
+	string_list copies = { 0 };
 	for (char **assignment = environ; *assignment; assignment++)
 		if (!strncmp(*assignment, from, strlen(from)))
 			array_append(&copies, xasprintf("%s%s", to, *assignment + strlen(from)));
@@ -72,9 +72,8 @@ static void copy_variables(const char *from, const char *to, bool overwrites)
 		const char *name = strsep(&value, "=");
 		if (value && *value)
 			setenv(name, value, overwrites);
-		free(*copy);
 	}
-	array_free(&copies);
+	string_list_free(&copies);
 }
 
 static void load(const char *name)
@@ -134,12 +133,12 @@ static void announce(const SCOREP_Metric_Plugin_MetricProperties *metric)
 	    metric->exponent > MAX_EXPONENT)
 		refuse("its metric '%.200s' has an invalid mode, type or exponent; tell its author",
 		       metric->name);
-	struct host_message message = {
-		HOST_METRIC, .metric = { .mode = metric->mode,
-					 .type = types[metric->value_type],
-					 .exponent = (int32_t)metric->exponent,
-					 .is_binary = metric->base == SCOREP_METRIC_BASE_BINARY }
-	};
+	struct host_message message = { .kind = HOST_METRIC,
+					.metric = { .mode = metric->mode,
+						    .type = types[metric->value_type],
+						    .exponent = (int32_t)metric->exponent,
+						    .is_binary = metric->base ==
+								 SCOREP_METRIC_BASE_BINARY } };
 	snprintf(message.metric.name, PLUGIN_TEXT_SIZE, "%s", metric->name);
 	snprintf(message.metric.unit, PLUGIN_TEXT_SIZE, "%s", metric->unit ? metric->unit : "");
 	snprintf(message.metric.description, PLUGIN_TEXT_SIZE, "%s",
@@ -180,7 +179,7 @@ static void add_metrics(char **events)
 
 static void send_values(uint32_t metric, const SCOREP_MetricTimeValuePair *values, size_t count)
 {
-	struct host_message message = { HOST_VALUES, .metric_number = metric };
+	struct host_message message = { .kind = HOST_VALUES, .metric_number = metric };
 	for (size_t done = 0; done < count; done += VALUES_PER_MESSAGE) {
 		size_t size = min_u64(count - done, VALUES_PER_MESSAGE) * sizeof(*values);
 		memcpy(message.values, values + done, size);
@@ -228,7 +227,10 @@ static void read_metrics(void)
 		tell(HOST_CALLS, plugin.sync == SCOREP_METRIC_SYNC ? "get_optional_value"
 								   : "get_current_value");
 	for (uint32_t metric = 0; metric < ids.count; metric++)
-		(has_history ? read_history : read_present)(metric);
+		if (has_history)
+			read_history(metric);
+		else
+			read_present(metric);
 }
 
 static void synchronize(SCOREP_MetricSynchronizationMode mode)

@@ -1,20 +1,21 @@
 /* Watches the processes of the metric plugins, and believes nothing that they send unchecked. */
 #include <poll.h>
-#include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/epoll.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "collectors/collector.h"
 #include "collectors/helper.h"
+#include "collectors/plugins/options.h"
 #include "collectors/plugins/protocol.h"
 #include "collectors/plugins/variables.h"
 
 #define TICK_MS 250
 #define TICK_NS (TICK_MS * NS_PER_MS)
 /** For all plugins after the program's end; less than the writer gives its collectors. */
-#define END_PATIENCE_S 15
+#define END_TIMEOUT_S 15
 /** So many messages of one plugin, then the next has its turn. */
 #define MESSAGES_PER_TURN 64
 #define FULL_SINK_PAUSE_US 2000
@@ -31,7 +32,7 @@ struct plugin {
 	struct helper process;
 	ARRAY(struct plugin_metric) metrics;
 	char call[32]; /**< The function that runs; empty between calls. */
-	uint64_t silent_ns, last_look;
+	uint64_t silent_ns, last_check;
 	bool has_started, is_done;
 	char *failure;
 };
@@ -75,16 +76,21 @@ static bool define_metric(struct plugins *all, struct plugin *plugin, struct hos
 		return false;
 	metric->name[PLUGIN_TEXT_SIZE - 1] = metric->unit[PLUGIN_TEXT_SIZE - 1] = '\0';
 	metric->description[PLUGIN_TEXT_SIZE - 1] = '\0';
-	struct metric_member member = { metric->name,	  metric->unit, metric->description,
-					metric->mode,	  metric->type, metric->exponent,
-					metric->is_binary };
+	struct metric_member member = { .name = metric->name,
+					.unit = metric->unit,
+					.description = metric->description,
+					.mode = metric->mode,
+					.type = metric->type,
+					.exponent = metric->exponent,
+					.binary = metric->is_binary };
 	/* Each has a location, as each comes with a history of its own. */
 	AUTO_FREE char *name = xasprintf("metrics for plugin %s: %s", plugin->name, metric->name);
 	uint32_t location = sink_location(sink, name);
 	uint32_t id = sink_scoped_metric(sink, sink_metric(sink, &member, 1), location,
 					 METRIC_OF_MACHINE, 0);
-	array_append(&plugin->metrics,
-		     (struct plugin_metric){ xstrdup(metric->name), location, .id = id });
+	array_append(&plugin->metrics, (struct plugin_metric){ .name = xstrdup(metric->name),
+							       .location = location,
+							       .id = id });
 	return true;
 }
 
@@ -158,7 +164,7 @@ static bool receive(struct plugins *all, struct plugin *plugin)
 	return true;
 }
 
-static void look_after(struct plugins *all, struct plugin *plugin)
+static void supervise(struct plugins *all, struct plugin *plugin)
 {
 	/* The socket may outlive the process in one of the plugin's children. */
 	bool has_ended = helper_has_ended(&plugin->process);
@@ -169,10 +175,10 @@ static void look_after(struct plugins *all, struct plugin *plugin)
 	       plugin->process.pid && receive(all, plugin))
 		count++;
 	/* A job that was suspended has not hung, so a long gap counts as a short one. */
-	uint64_t now = clock_read(CLOCK_MONOTONIC),
-		 limit = all->context->settings->plugin_timeout_ns;
-	plugin->silent_ns += min_u64(now - plugin->last_look, 2 * TICK_NS);
-	plugin->last_look = now;
+	uint64_t now = clock_read(CLOCK_MONOTONIC);
+	uint64_t limit = plugins_settings.timeout_ns;
+	plugin->silent_ns += min_u64(now - plugin->last_check, 2 * TICK_NS);
+	plugin->last_check = now;
 	if (count || !*plugin->call)
 		plugin->silent_ns = 0;
 	if (!count && has_ended)
@@ -185,14 +191,14 @@ static void look_after(struct plugins *all, struct plugin *plugin)
 }
 
 /** @return Whether any still runs. */
-static bool look_after_all(struct plugins *all)
+static bool supervise_all(struct plugins *all)
 {
 	bool runs = false;
 	array_for_each (plugin, &all->list) {
 		if (plugin->process.pid && all->is_recording && !sink_has_room(all->context->sink))
 			usleep(FULL_SINK_PAUSE_US);
 		else if (plugin->process.pid)
-			look_after(all, plugin);
+			supervise(all, plugin);
 		runs |= plugin->process.pid != 0;
 	}
 	return runs;
@@ -204,38 +210,37 @@ static void await_message(int fd)
 }
 
 /** @return NULL, or the cause and the remedy. The caller frees it. */
-static char *start_host(const struct plugins *all, struct plugin *plugin,
-			const struct option_list *events)
+static char *start_host(const struct plugins *all, struct plugin *plugin, const string_list *events)
 {
 	AUTO_FREE char **arguments = xcalloc(events->count + 3, sizeof(*arguments));
 	arguments[0] = HOST_PROGRAM;
 	arguments[1] = plugin->name;
 	memcpy(arguments + 2, events->items, events->count * sizeof(*arguments));
-	char *obstacle = helper_start(&plugin->process, arguments, HELPER_PRINTS_TO_STDERR);
-	if (obstacle)
-		return obstacle;
-	const struct collector_settings *settings = all->context->settings;
-	struct host_setup setup = { *all->context->clock, settings->readout_interval_ns,
-				    settings->skips_host_plugins, settings->skips_once_plugins };
+	char *reason = helper_start(&plugin->process, arguments, HELPER_PRINTS_TO_STDERR);
+	if (reason)
+		return reason;
+	struct host_setup setup = { .clock = *all->context->clock,
+				    .poll_interval_ns = general_options.readout_interval_ns,
+				    .skips_host_plugins = all->context->node_is_taken,
+				    .skips_once_plugins = all->context->is_secondary_rank };
 	send(plugin->process.socket, &setup, sizeof(setup), MSG_NOSIGNAL);
-	if (epoll_ctl(all->epoll_fd, EPOLL_CTL_ADD, plugin->process.socket,
-		      &(struct epoll_event){ .events = EPOLLIN }))
+	if (!epoll_watch(all->epoll_fd, plugin->process.socket, EPOLLIN))
 		return xasprintf("cannot watch it: %m; raise ulimit -Hn");
 	return NULL;
 }
 
 static bool start(struct plugins *all, const char *name)
 {
-	struct option_list events = { 0 };
+	string_list events = { 0 };
 	if (!plugin_events(name, &events))
 		return false;
-	array_append(&all->list, (struct plugin){ xstrdup(name), .call = "its start" });
+	array_append(&all->list, (struct plugin){ .name = xstrdup(name), .call = "its start" });
 	struct plugin *plugin = &all->list.items[all->list.count - 1];
 	plugin->failure = start_host(all, plugin, &events);
-	option_list_free(&events);
+	string_list_free(&events);
 	while (plugin->process.pid && !plugin->failure && !plugin->has_started) {
 		await_message(plugin->process.socket);
-		look_after(all, plugin);
+		supervise(all, plugin);
 	}
 	if (plugin->failure)
 		log_error("cannot use the metric plugin '%s': %s", name, plugin->failure);
@@ -265,15 +270,15 @@ static void finish(struct plugins *all)
 	array_for_each (plugin, &all->list)
 		if (plugin->process.pid)
 			shutdown(plugin->process.socket, SHUT_WR);
-	uint64_t deadline = clock_read(CLOCK_MONOTONIC) + END_PATIENCE_S * NS_PER_S;
-	while (look_after_all(all) && clock_read(CLOCK_MONOTONIC) < deadline)
+	uint64_t deadline = clock_read(CLOCK_MONOTONIC) + END_TIMEOUT_S * NS_PER_S;
+	while (supervise_all(all) && clock_read(CLOCK_MONOTONIC) < deadline)
 		await_message(all->epoll_fd);
 	array_for_each (plugin, &all->list) {
 		if (plugin->process.pid)
 			fail(all, plugin,
 			     xasprintf("it had not finished %d s after the end; let it take fewer "
 				       "values",
-				       END_PATIENCE_S));
+				       END_TIMEOUT_S));
 		else if (plugin->is_done)
 			note_empty_metrics(all, plugin);
 	}
@@ -293,30 +298,27 @@ static void close_plugins(void *state)
 	}
 	array_free(&all->list);
 	cleanup_close(&all->epoll_fd);
-	free(all);
 }
 
-static void *open_plugins(const struct collector_context *context)
+static bool open_plugins(void *state, const struct collector_context *context)
 {
-	struct plugins *all = xcalloc(1, sizeof(*all));
-	*all = (struct plugins){ context, .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
+	struct plugins *all = state;
+	*all = (struct plugins){ .context = context,
+				 .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
 				 .start = trace_time(context->clock) };
-	struct option_list names = { 0 };
-	bool started = plugin_names(&context->settings->plugins, &names);
-	array_for_each (name, &names)
-		started = started && start(all, *name);
-	option_list_free(&names);
+	string_list names = { 0 };
+	bool started = plugin_names(&plugins_settings.names, &names);
+	for (size_t i = 0; started && i < names.count; i++)
+		started = start(all, names.items[i]);
+	string_list_free(&names);
 	all->is_recording = started;
-	if (started)
-		return all;
-	close_plugins(all);
-	return NULL;
+	return started;
 }
 
 static uint64_t read_plugins(void *state, uint64_t now, bool is_last)
 {
 	/* The last values come when it is closed. */
-	return !is_last && look_after_all(state) ? now + TICK_NS : COLLECTOR_NEVER_DUE;
+	return !is_last && supervise_all(state) ? now + TICK_NS : COLLECTOR_NEVER_DUE;
 }
 
 static int descriptor(void *state)
@@ -324,20 +326,22 @@ static int descriptor(void *state)
 	return ((const struct plugins *)state)->epoll_fd;
 }
 
-static bool is_wanted(const struct collector_settings *settings)
+static bool is_wanted(void)
 {
-	return settings->plugins.count;
+	return plugins_settings.names.count;
 }
 
 static void check(check_printer *print)
 {
-	AUTO_FREE char *obstacle = helper_obstacle(HOST_PROGRAM);
-	print("metric plugins", obstacle);
+	AUTO_FREE char *reason = helper_check(HOST_PROGRAM);
+	print("metric plugins", reason);
 }
 
 const struct collector plugins_collector = {
 	.name = "metric plugins",
+	.state_size = sizeof(struct plugins),
 	.is_wanted = is_wanted,
+	.scope = RECORDS_NODE_AND_JOB,
 	.open = open_plugins,
 	.read = read_plugins,
 	.close = close_plugins,

@@ -20,7 +20,7 @@ static const char *variable(const char *name, const char *suffix)
 }
 
 /** Spaces after an item stay: they mean something to some plugins. */
-static void split(const char *text, struct option_list *list)
+static void split(const char *text, string_list *list)
 {
 	const char *chosen = variable("PLUGINS_SEP", "");
 	while (*text) {
@@ -30,11 +30,11 @@ static void split(const char *text, struct option_list *list)
 			end--;
 		if (end > start)
 			array_append(list, xmemdup(text + start, end - start));
-		text += length + (text[length] != '\0');
+		text += text[length] ? length + 1 : length;
 	}
 }
 
-static bool add_name(const char *written, struct option_list *names)
+static bool add_name(const char *written, string_list *names)
 {
 	AUTO_FREE char *name = trimmed(written, strlen(written));
 	for (const char *letter = name; *letter; letter++) {
@@ -57,19 +57,19 @@ static bool add_name(const char *written, struct option_list *names)
 	return true;
 }
 
-bool plugin_names(const struct option_list *given, struct option_list *ret)
+bool plugin_names(const string_list *given, string_list *ret)
 {
-	struct option_list written = { 0 };
+	string_list written = { 0 };
 	array_for_each (item, given)
 		split(*item, &written);
 	bool valid = true;
-	array_for_each (name, &written)
-		valid = valid && add_name(*name, ret);
-	option_list_free(&written);
+	for (size_t i = 0; valid && i < written.count; i++)
+		valid = add_name(written.items[i], ret);
+	string_list_free(&written);
 	return valid;
 }
 
-bool plugin_events(const char *plugin, struct option_list *ret)
+bool plugin_events(const char *plugin, string_list *ret)
 {
 	static const char *const options[] = { "EVENT",	  "FREQUENCY",	 "LEADER",	   "COUNT",
 					       "PLUGINS", "PLUGINS_SEP", "PLUGINS_TIMEOUT" };

@@ -4,6 +4,6 @@
 #include "options/option_text.h"
 
 /** Splits the option's items at the user's own separator too. @return false after an error. */
-bool plugin_names(const struct option_list *given, struct option_list *ret);
+bool plugin_names(const string_list *given, string_list *ret);
 /** @return false after printing an error. */
-bool plugin_events(const char *plugin, struct option_list *ret);
+bool plugin_events(const char *plugin, string_list *ret);

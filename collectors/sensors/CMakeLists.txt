@@ -1,4 +1,6 @@
-target_sources(lo2s_collectors PRIVATE inputs.c sensors.c)
-if(SENSORS_INCLUDE_DIR)
-  target_include_directories(lo2s_collectors SYSTEM PRIVATE ${SENSORS_INCLUDE_DIR})
-endif()
+add_collector(sensors inputs.c sensors.c)
+
+find_path(SENSORS_INCLUDE_DIR sensors/sensors.h)
+lo2s_feature(libsensors SENSORS_INCLUDE_DIR "-S is unavailable"
+  TARGET lo2s_collectors LAZY sensors
+  SOURCES collectors/sensors/inputs.c INCLUDES ${SENSORS_INCLUDE_DIR})

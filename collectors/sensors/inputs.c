@@ -63,7 +63,9 @@ static void add_feature(sensor_inputs *inputs, const sensors_chip_name *chip,
 		AUTO_FREE char *label = lm.sensors_get_label(chip, feature);
 		char *name = xasprintf("%s/%s (%s)", chip_name, feature->name,
 				       label ? label : feature->name);
-		array_append(inputs, (struct sensor_input){ chip, input->number, name,
+		array_append(inputs, (struct sensor_input){ .chip = chip,
+							    .number = input->number,
+							    .name = name,
 							    .unit = kinds[i].unit });
 		return;
 	}

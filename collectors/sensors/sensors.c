@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "collectors/polling.h"
 #include "collectors/sensors/inputs.h"
+#include "collectors/sensors/options.h"
 
 struct sensors {
 	sensor_inputs inputs;
@@ -16,7 +17,9 @@ static void define_input(const struct polling *polling, struct sensor_input *inp
 			  input->name, failure);
 		return;
 	}
-	struct metric_member member = { input->name, input->unit, .mode = METRIC_ABSOLUTE_POINT,
+	struct metric_member member = { .name = input->name,
+					.unit = input->unit,
+					.mode = METRIC_ABSOLUTE_POINT,
 					.type = METRIC_DOUBLE };
 	input->metric = polling_define(polling, sink_metric(polling->sink, &member, 1),
 				       METRIC_OF_MACHINE, 0);
@@ -26,24 +29,21 @@ static void close_sensors(void *state)
 {
 	struct sensors *sensors = state;
 	sensor_inputs_release(&sensors->inputs);
-	free(sensors);
 }
 
-static void *open_sensors(const struct collector_context *context)
+static bool open_sensors(void *state, const struct collector_context *context)
 {
-	struct sensors *sensors = xcalloc(1, sizeof(*sensors));
-	AUTO_FREE char *obstacle = sensor_inputs_find(&sensors->inputs);
-	if (obstacle) {
-		log_error("cannot record sensors (-S): %s", obstacle);
-		close_sensors(sensors);
-		return NULL;
+	struct sensors *sensors = state;
+	AUTO_FREE char *reason = sensor_inputs_find(&sensors->inputs);
+	if (reason) {
+		log_error("cannot record sensors (-S): %s", reason);
+		return false;
 	}
-	uint64_t own = context->settings->sensors_interval_ns;
 	sensors->polling = polling_start(context, "sensors",
-					 own ? own : context->settings->readout_interval_ns);
+					 interval_or_default(sensors_settings.interval_ns));
 	array_for_each (input, &sensors->inputs)
 		define_input(&sensors->polling, input);
-	return sensors;
+	return true;
 }
 
 /** One that fails is tried again, as a sensor's bus is often busy for a moment. */
@@ -74,19 +74,21 @@ static uint64_t read_sensors(void *state, uint64_t now, bool is_last)
 static void check_sensors(check_printer *print)
 {
 	sensor_inputs inputs = { 0 };
-	AUTO_FREE char *obstacle = sensor_inputs_find(&inputs);
+	AUTO_FREE char *reason = sensor_inputs_find(&inputs);
 	sensor_inputs_release(&inputs);
-	print("sensors, -S", obstacle);
+	print("sensors, -S", reason);
 }
 
-static bool is_wanted(const struct collector_settings *settings)
+static bool is_wanted(void)
 {
-	return settings->sensors;
+	return sensors_settings.enabled;
 }
 
 const struct collector sensors_collector = {
 	.name = "sensors",
+	.state_size = sizeof(struct sensors),
 	.is_wanted = is_wanted,
+	.scope = RECORDS_NODE,
 	.open = open_sensors,
 	.read = read_sensors,
 	.close = close_sensors,

@@ -7,12 +7,16 @@ function(write_syscall_rows header file)
   list(SORT calls)
   list(TRANSFORM calls REPLACE "${pattern}" "CALL(\\1, \\2)\n")
   string(JOIN "" rows ${calls})
-  file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${file} CONTENT "${rows}")
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${file} CONTENT "${rows}")
 endfunction()
 
 write_syscall_rows(sys/syscall.h syscall_rows.inc)
 write_syscall_rows(asm/unistd_32.h syscall_rows_32.inc)
 
-target_sources(lo2s_collectors PRIVATE names.c syscalls.c)
+add_collector(syscalls names.c syscalls.c)
 target_include_directories(lo2s_collectors PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(lo2s_collectors SYSTEM PRIVATE ${AUDIT_INCLUDE_DIRS})
+
+pkg_check_modules(AUDIT audit)
+lo2s_feature(libaudit AUDIT_FOUND "system calls newer than the kernel's headers have only numbers"
+  TARGET lo2s_collectors LAZY audit
+  SOURCES collectors/syscalls/names.c INCLUDES ${AUDIT_INCLUDE_DIRS} ${CMAKE_CURRENT_BINARY_DIR})

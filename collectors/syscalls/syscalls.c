@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/procfs.h"
 #include "collectors/syscalls/names.h"
+#include "collectors/syscalls/options.h"
 #include "collectors/tracefs/buffers.h"
 
 #define MAX_ERRNO 4095
@@ -29,9 +30,9 @@ struct syscalls {
 	uint32_t calls[ABI_COUNT][SYSCALL_LIMIT]; /**< The sink's ids; 0 before the first use. */
 };
 
-static bool is_wanted(const struct collector_settings *settings)
+static bool is_wanted(void)
 {
-	return settings->syscalls.count;
+	return syscalls_settings.names.count;
 }
 
 /** @return Whether any kind of program has that call. */
@@ -84,18 +85,18 @@ static char *choose(struct syscalls *syscalls, const char *given)
 /** The kernel's filter sees only the number, so take_record() drops the other ABI's calls. */
 static char *write_filter(const struct syscalls *syscalls)
 {
+	char *filter = NULL;
 	/* A return from a signal replaces all registers, so it ends without its number. */
-	char *filter = xstrdup(syscalls->wants_all	   ? "id>=-1"
-			       : syscalls->wants_sigreturn ? "id==-1"
-							   : "");
+	if (syscalls->wants_all || syscalls->wants_sigreturn)
+		filter = xstrdup(syscalls->wants_all ? "id>=-1" : "id==-1");
 	for (int number = 0; !syscalls->wants_all && number < SYSCALL_LIMIT; number++) {
 		if (!syscalls->is_chosen[ABI_NATIVE][number] &&
 		    !syscalls->is_chosen[ABI_COMPAT][number])
 			continue;
-		AUTO_FREE char *before = filter;
-		filter = xasprintf("%s%sid==%d", before, *before ? "||" : "", number);
+		AUTO_FREE char *term = xasprintf("id==%d", number);
+		append_text(&filter, "||", term);
 	}
-	if (!syscalls->context->settings->all_cpus)
+	if (!general_options.all_cpus)
 		return filter;
 	/* By name, which covers all threads of the writer, and any other writer on the node. */
 	char own_name[TASK_NAME_SIZE] = "";
@@ -108,23 +109,23 @@ static char *start(struct syscalls *syscalls)
 {
 	static const char *const names[] = { "raw_syscalls:sys_enter", "raw_syscalls:sys_exit" };
 	struct tracefs tracefs;
-	char *obstacle = tracefs_init(&tracefs);
+	char *reason = tracefs_init(&tracefs);
 	uint16_t ids[SIDES];
-	for (size_t side = 0; !obstacle && side < SIDES; side++) {
-		obstacle = trace_format_init(&syscalls->formats[side], &tracefs, names[side]);
+	for (size_t side = 0; !reason && side < SIDES; side++) {
+		reason = trace_format_init(&syscalls->formats[side], &tracefs, names[side]);
 		syscalls->numbers[side] = trace_format_field(&syscalls->formats[side], "id");
 		ids[side] = syscalls->formats[side].id;
 	}
 	tracefs_deinit(&tracefs);
-	if (obstacle)
-		return obstacle;
+	if (reason)
+		return reason;
 	syscalls->result = trace_format_field(&syscalls->formats[EXIT], "ret");
 	AUTO_FREE char *filter = write_filter(syscalls);
 	struct trace_request request = {
-		ids,
-		SIDES,
-		REACH_AS_CHOSEN,
-		filter,
+		.ids = ids,
+		.id_count = SIDES,
+		.scope = TRACE_AS_CHOSEN,
+		.filter = filter,
 		.wants_abi = true,
 		.loss = "starts and ends of system calls did not fit their buffer; raise -m, or "
 			"choose fewer with --syscall"
@@ -138,25 +139,22 @@ static void close_syscalls(void *state)
 	trace_buffers_destroy(syscalls->buffers);
 	for (size_t side = 0; side < SIDES; side++)
 		trace_format_deinit(&syscalls->formats[side]);
-	free(syscalls);
 }
 
-static void *open_syscalls(const struct collector_context *context)
+static bool open_syscalls(void *state, const struct collector_context *context)
 {
-	struct syscalls *syscalls = xcalloc(1, sizeof(*syscalls));
+	struct syscalls *syscalls = state;
 	syscalls->context = context;
 	syscalls->own_pid = getpid();
-	const struct option_list *words = &context->settings->syscalls;
-	AUTO_FREE char *obstacle = NULL;
-	for (size_t i = 0; !obstacle && i < words->count; i++)
-		obstacle = choose(syscalls, words->items[i]);
-	if (!obstacle)
-		obstacle = start(syscalls);
-	if (!obstacle)
-		return syscalls;
-	log_error("cannot record system calls: %s", obstacle);
-	close_syscalls(syscalls);
-	return NULL;
+	const string_list *words = &syscalls_settings.names;
+	AUTO_FREE char *reason = NULL;
+	for (size_t i = 0; !reason && i < words->count; i++)
+		reason = choose(syscalls, words->items[i]);
+	if (!reason)
+		reason = start(syscalls);
+	if (reason)
+		log_error("cannot record system calls: %s", reason);
+	return !reason;
 }
 
 static uint32_t call_numbered(struct syscalls *syscalls, enum syscall_abi abi, size_t number)
@@ -190,7 +188,9 @@ static void take_record(void *state, const struct trace_record *record)
 	enum syscall_abi abi = record->is_32_bit ? ABI_COMPAT : ABI_NATIVE;
 	if (number < SYSCALL_LIMIT && !syscalls->wants_all && !syscalls->is_chosen[abi][number])
 		return;
-	struct syscall_event event = { record->time, record->pid, record->tid, .cpu = record->cpu };
+	struct syscall_event event = {
+		.time = record->time, .pid = record->pid, .tid = record->tid, .cpu = record->cpu
+	};
 	if (side == ENTER)
 		event.call = call_numbered(syscalls, abi, number);
 	else if (number < SYSCALL_LIMIT)
@@ -218,6 +218,7 @@ static void check(check_printer *print)
 
 const struct collector syscalls_collector = {
 	.name = "system calls",
+	.state_size = sizeof(struct syscalls),
 	.is_wanted = is_wanted,
 	.open = open_syscalls,
 	.read = read_syscalls,

@@ -12,18 +12,20 @@ struct cpu_group {
 };
 
 struct cpu_counters {
-	struct system_setup setup;
+	const struct counter_plan *plan;
+	const struct collector_context *context;
 	struct observations *queue;
 	ARRAY(struct cpu_group) groups;
 	bool have_started;
 	struct counter_losses losses;
 };
 
-struct cpu_counters *cpu_counters_create(const struct system_setup *setup,
+struct cpu_counters *cpu_counters_create(const struct counter_plan *plan,
+					 const struct collector_context *context,
 					 struct observations *queue)
 {
 	struct cpu_counters *counters = xcalloc(1, sizeof(*counters));
-	*counters = (struct cpu_counters){ .setup = *setup, .queue = queue };
+	*counters = (struct cpu_counters){ .plan = plan, .context = context, .queue = queue };
 	return counters;
 }
 
@@ -47,7 +49,7 @@ static bool map_buffer(struct open_group *open)
 
 int cpu_counters_add(struct cpu_counters *counters, int cpu, int cgroup_fd)
 {
-	const struct counter_plan *plan = counters->setup.counters;
+	const struct counter_plan *plan = counters->plan;
 	for (uint32_t i = 0; i < plan->groups.count; i++) {
 		struct cpu_group group = { .cpu = cpu, .index = i };
 		int error =
@@ -67,7 +69,9 @@ int cpu_counters_add(struct cpu_counters *counters, int cpu, int cgroup_fd)
 static void queue_reading(struct cpu_counters *counters, const struct cpu_group *group,
 			  uint64_t time)
 {
-	struct observation head = { time, .kind = OBSERVED_COUNTERS, .cpu = group->cpu,
+	struct observation head = { .time = time,
+				    .kind = OBSERVED_COUNTERS,
+				    .cpu = group->cpu,
 				    .event_set = CPU_WIDE_EVENT_SET,
 				    .counter_group = group->index };
 	open_group_queue(&group->open, &head, counters->queue);
@@ -89,19 +93,21 @@ static void read_group(struct cpu_counters *counters, struct cpu_group *group, u
 	group->next_poll = now + open->group->poll_interval / 8 * 7;
 	if (open_group_poll(open, is_last))
 		queue_reading(counters, group, now);
-	losses[COUNTERS_NEVER_RAN] += is_last && open->never_ran;
+	if (is_last && open->never_ran)
+		losses[COUNTERS_NEVER_RAN]++;
 }
 
-void cpu_counters_serve(struct cpu_counters *counters, bool is_last)
+void cpu_counters_update(struct cpu_counters *counters, bool is_last)
 {
-	const struct system_setup *setup = &counters->setup;
-	uint64_t now = trace_time(setup->clock);
-	if (now < setup->window_start)
+	const struct collector_context *context = counters->context;
+	uint64_t now = trace_time(context->clock);
+	if (now < context->window_start)
 		return;
 	array_for_each (group, &counters->groups) {
 		if (counters->have_started)
 			read_group(counters, group,
-				   min_u64(trace_time(setup->clock), setup->window_end), is_last);
+				   min_u64(trace_time(context->clock), context->window_end),
+				   is_last);
 		else
 			open_group_start(&group->open);
 	}

@@ -1,14 +1,16 @@
 /* Gives each CPU the run's counters, and queues their readings. */
 #pragma once
 
-#include "collectors/system/system.h"
+#include "collectors/collector.h"
+#include "collectors/counters/plan.h"
 
 struct cpu_counters;
 
-struct cpu_counters *cpu_counters_create(const struct system_setup *setup,
+struct cpu_counters *cpu_counters_create(const struct counter_plan *plan,
+					 const struct collector_context *context,
 					 struct observations *queue);
 void cpu_counters_destroy(struct cpu_counters *counters);
 /** @param cgroup_fd -1 for all tasks. @return 0 or an errno, ENOBUFS for locked memory. */
 int cpu_counters_add(struct cpu_counters *counters, int cpu, int cgroup_fd);
 /** Starts them once the window has begun, and takes the readings that are due. */
-void cpu_counters_serve(struct cpu_counters *counters, bool is_last);
+void cpu_counters_update(struct cpu_counters *counters, bool is_last);

@@ -1,16 +1,17 @@
-#include "collectors/system/system.h"
-
+/* -a, -A and --cgroup: one perf event for each CPU, whose records become observations. */
 #include <sched.h>
-#include <sys/epoll.h>
 #include <sys/ioctl.h>
 
 #include "base/cgroup.h"
+#include "base/epoll.h"
+#include "base/lock.h"
 #include "base/log.h"
+#include "collectors/events/open.h"
 #include "collectors/perf/budget.h"
 #include "collectors/perf/losses.h"
 #include "collectors/perf/native_clock.h"
 #include "collectors/system/cpu_counters.h"
-#include "collectors/system/occupants.h"
+#include "collectors/system/running_tasks.h"
 
 /** Holds the switches of some 20 ms on the busiest of CPUs. */
 #define SWITCH_BUFFER_BYTES MIB
@@ -23,9 +24,9 @@ struct watched_cpu {
 
 struct system {
 	pthread_mutex_t lock; /**< Guards all below, once the run has started. */
-	const struct options *options;
 	struct perf_plan plan;
-	struct system_setup setup;
+	struct counter_plan counter_plan;
+	const struct collector_context *context;
 	int cgroup_fd, epoll_fd; /**< The first is -1 for all tasks. */
 	ARRAY(struct watched_cpu) cpus;
 	struct perf_event_attr attr;
@@ -36,16 +37,9 @@ struct system {
 	bool is_running;
 };
 
-static int open_on_cpu(const struct perf_event_attr *attr, int cgroup_fd, int cpu)
-{
-	struct perf_event_attr copy = *attr;
-	return (int)sys(perf_event_open, &copy, cgroup_fd, cpu, -1,
-			PERF_FLAG_FD_CLOEXEC | (cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP));
-}
-
 static char *explain(int error)
 {
-	long long paranoid = read_number("/proc/sys/kernel/perf_event_paranoid", 0);
+	long long paranoid = perf_paranoid_level();
 	if (error == EMFILE)
 		return xstrdup("the writer is out of descriptors; raise ulimit -Hn");
 	if (error != EACCES || paranoid <= 0)
@@ -56,11 +50,14 @@ static char *explain(int error)
 			 paranoid);
 }
 
-char *system_obstacle(void)
+/** @return NULL if this user can record CPUs, or the cause and the remedy. The caller frees it. */
+static char *try_cpu(void)
 {
-	struct perf_event_attr attr = { PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER0,
-					PERF_COUNT_SW_DUMMY, .disabled = 1, .exclude_kernel = 1 };
-	AUTO_CLOSE int fd = open_on_cpu(&attr, -1, sched_getcpu());
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_DUMMY,
+					.disabled = 1,
+					.exclude_kernel = 1 };
+	AUTO_CLOSE int fd = perf_open_on_cpu(&attr, -1, sched_getcpu());
 	return fd < 0 ? explain(-fd) : NULL;
 }
 
@@ -86,15 +83,11 @@ static struct perf_event_attr cpu_event(const struct perf_plan *plan, size_t pag
 static int open_cpus(struct system *system, const id_list *numbers, size_t pages)
 {
 	system->attr = cpu_event(&system->plan, pages);
-	/* For the cores of a kind that lacks the sampled event. */
-	struct perf_event_attr silent = system->attr;
-	silent.type = PERF_TYPE_SOFTWARE;
-	silent.config = PERF_COUNT_SW_DUMMY;
-	silent.precise_ip = 0;
+	struct perf_event_attr without_samples = perf_without_samples(system->attr);
 	array_for_each (number, numbers) {
-		int fd = open_on_cpu(&system->attr, system->cgroup_fd, *number);
+		int fd = perf_open_on_cpu(&system->attr, system->cgroup_fd, *number);
 		if (fd == -ENOENT || fd == -EINVAL)
-			fd = open_on_cpu(&silent, system->cgroup_fd, *number);
+			fd = perf_open_on_cpu(&without_samples, system->cgroup_fd, *number);
 		if (fd == -ENODEV)
 			continue;
 		if (fd < 0)
@@ -103,9 +96,8 @@ static int open_cpus(struct system *system, const id_list *numbers, size_t pages
 		struct perf_buffer *buffer = &system->cpus.items[system->cpus.count - 1].buffer;
 		if (!perf_buffer_map(buffer, fd, pages, true))
 			return ENOBUFS;
-		buffer->source = CPU_WIDE_EVENT_SET;
-		epoll_ctl(system->epoll_fd, EPOLL_CTL_ADD, fd,
-			  &(struct epoll_event){ EPOLLIN | EPOLLET, { .fd = fd } });
+		buffer->event_set = CPU_WIDE_EVENT_SET;
+		epoll_watch(system->epoll_fd, fd, EPOLLIN | EPOLLET);
 	}
 	return system->cpus.count ? 0 : ENODEV;
 }
@@ -113,17 +105,17 @@ static int open_cpus(struct system *system, const id_list *numbers, size_t pages
 static bool open_largest_buffers(struct system *system)
 {
 	struct perf_plan *plan = &system->plan;
-	if (!system->options->mmap_pages)
+	if (!general_options.mmap_pages)
 		plan->most_pages =
 			max_u64(plan->most_pages, SWITCH_BUFFER_BYTES / (size_t)getpagesize());
 	id_list online = { 0 };
 	list_online_cpus(&online);
 	size_t pages = perf_budget(plan, online.count, perf_allowance(online.count)).cpu_pages;
-	int error;
-	while ((error = open_cpus(system, &online, pages)) == ENOBUFS &&
-	       pages > plan->smallest_pages) {
+	int error = open_cpus(system, &online, pages);
+	while (error == ENOBUFS && pages > plan->smallest_pages) {
 		close_cpus(system);
 		pages /= 2;
+		error = open_cpus(system, &online, pages);
 	}
 	array_free(&online);
 	if (error == ENOBUFS) {
@@ -131,7 +123,7 @@ static bool open_largest_buffers(struct system *system)
 	} else if (error && system->cgroup_fd >= 0 && error != EMFILE) {
 		log_error("perf cannot follow the cgroup '%s': %s; that takes a kernel with "
 			  "CONFIG_CGROUP_PERF, and a group of perf_event's hierarchy",
-			  system->options->collectors.cgroup, strerror(error));
+			  general_options.cgroup, strerror(error));
 	} else if (error) {
 		AUTO_FREE char *cause = explain(error);
 		log_error("cannot record all CPUs: %s", cause);
@@ -151,12 +143,12 @@ static void note_offline_cpus(struct system *system)
 			next++;
 		if (next < system->cpus.count && system->cpus.items[next].number == *number)
 			continue;
-		AUTO_FREE char *before = names;
-		names = xasprintf("%s%s%d", before ? before : "", before ? "," : "", *number);
+		AUTO_FREE char *name = xasprintf("%d", *number);
+		append_text(&names, ",", name);
 	}
 	array_free(&present);
 	if (names)
-		array_append(&system->plan.notes,
+		array_append(system->plan.notes,
 			     xasprintf("offline CPUs were not recorded: %s", names));
 }
 
@@ -165,76 +157,90 @@ static void note_limits(struct system *system)
 	struct perf_plan *plan = &system->plan;
 	note_offline_cpus(system);
 	if (namespace_id("pid") && namespace_id("pid") != INITIAL_PID_NAMESPACE)
-		array_append(&plan->notes,
+		array_append(plan->notes,
 			     xstrdup("tasks outside this PID namespace show as <idle>; record on "
 				     "the host, in Docker with --pid=host"));
 	if (system->attr.sample_stack_user < plan->events[EVENT_SAMPLER].sample_stack_user)
-		array_append(&plan->notes,
+		array_append(plan->notes,
 			     xasprintf("stack copies were shortened to %zu KiB to fit the locked "
 				       "memory; for deeper call stacks, raise ulimit -l",
 				       system->attr.sample_stack_user / KIB));
 }
 
-struct system *system_create(const struct options *options)
+/** Tries all that can be refused, and starts nothing. */
+static bool prepare(void *state, const struct collector_context *context, struct run_plan *run)
 {
-	AUTO_FREE char *obstacle = system_obstacle();
-	if (obstacle) {
-		log_error("cannot record all CPUs: %s", obstacle);
-		return NULL;
+	struct system *system = state;
+	*system = (struct system){
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.plan = { .options = &general_options,
+			  .settings = perf_settings,
+			  .notes = &run->notes },
+		.context = context,
+		.cgroup_fd = -1,
+		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
+	};
+	AUTO_FREE char *reason = try_cpu();
+	if (reason) {
+		log_error("cannot record all CPUs: %s", reason);
+		return false;
 	}
-	const char *cgroup = options->collectors.cgroup;
-	struct system *system = xcalloc(1, sizeof(*system));
-	*system = (struct system){ PTHREAD_MUTEX_INITIALIZER, options,
-				   .cgroup_fd = cgroup ? cgroup_open(cgroup) : -1,
-				   .epoll_fd = epoll_create1(EPOLL_CLOEXEC) };
-	if ((cgroup && system->cgroup_fd < 0) || !perf_plan_init(&system->plan, options) ||
-	    !open_largest_buffers(system)) {
-		system_destroy(system);
-		return NULL;
+	if (general_options.cgroup) {
+		system->cgroup_fd = cgroup_open(general_options.cgroup);
+		if (system->cgroup_fd < 0)
+			return false;
 	}
+	if (!perf_plan_complete(&system->plan))
+		return false;
+	if (!open_largest_buffers(system))
+		return false;
 	note_limits(system);
-	return system;
+	perf_plan_publish(&system->plan, run);
+	struct counter_plan *counters = &system->counter_plan;
+	if (!counter_plan_init(counters, &system->plan.events[EVENT_SAMPLER], &run->notes))
+		return false;
+	run->counters = &counters->layout;
+	/* A process from before the run must be looked at before it ends. */
+	run->drain_interval = min_u64(run->drain_interval, general_options.readout_interval_ns);
+	array_for_each (group, &counters->groups)
+		if (!group->period)
+			run->drain_interval = min_u64(run->drain_interval, group->poll_interval);
+	return true;
 }
 
-void system_destroy(struct system *system)
+static void close_system(void *state)
 {
-	if (!system)
-		return;
+	struct system *system = state;
 	cpu_counters_destroy(system->counters);
 	close_cpus(system);
 	cleanup_close(&system->cgroup_fd);
 	cleanup_close(&system->epoll_fd);
 	observations_free(&system->queue);
-	perf_plan_deinit(&system->plan);
-	free(system);
-}
-
-const struct perf_plan *system_plan(const struct system *system)
-{
-	return &system->plan;
+	counter_plan_deinit(&system->counter_plan);
 }
 
 /** A cgroup's clock runs on a CPU only while one of its tasks does. */
 static bool cgroup_is_on(int cgroup_fd, int cpu)
 {
-	struct perf_event_attr attr = { PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER0,
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 					.config = PERF_COUNT_SW_CPU_CLOCK };
-	AUTO_CLOSE int fd = open_on_cpu(&attr, cgroup_fd, cpu);
+	AUTO_CLOSE int fd = perf_open_on_cpu(&attr, cgroup_fd, cpu);
 	uint64_t time = 0;
 	return read(fd, &time, sizeof(time)) == sizeof(time) && time;
 }
 
-bool system_start(struct system *system, const struct system_setup *setup)
+static bool open_system(void *state, const struct collector_context *context)
 {
-	if (!system)
-		return true;
-	system->setup = *setup;
+	struct system *system = state;
 	bool is_filtered = system->cgroup_fd >= 0;
-	system->reader = (struct perf_reader){ &system->attr, &system->queue, PERF_QUEUE_LIMIT,
-					       setup->window_start, .is_filtered = is_filtered };
+	system->reader = (struct perf_reader){ .attr = &system->attr,
+					       .queue = &system->queue,
+					       .queue_limit = PERF_QUEUE_LIMIT,
+					       .first_sample_time = context->window_start,
+					       .is_filtered = is_filtered };
 	if (!system->attr.use_clockid)
-		clock_map_init(&system->reader.times, setup->clock, native_clock_read);
-	system->counters = cpu_counters_create(setup, &system->queue);
+		clock_map_init(&system->reader.times, context->clock, native_clock_read);
+	system->counters = cpu_counters_create(&system->counter_plan, context, &system->queue);
 	array_for_each (cpu, &system->cpus) {
 		int error = cpu_counters_add(system->counters, cpu->number, system->cgroup_fd);
 		if (!error)
@@ -245,33 +251,19 @@ bool system_start(struct system *system, const struct system_setup *setup)
 		return false;
 	}
 	array_for_each (cpu, &system->cpus) {
-		struct observation start = { trace_time(setup->clock), .kind = OBSERVED_CPU_START,
-					     .cpu = cpu->number, .event_set = CPU_WIDE_EVENT_SET,
+		struct observation start = { .time = trace_time(context->clock),
+					     .kind = OBSERVED_CPU_START,
+					     .cpu = cpu->number,
+					     .event_set = CPU_WIDE_EVENT_SET,
 					     .is_filtered = is_filtered };
 		ioctl(cpu->fd, PERF_EVENT_IOC_ENABLE, 0);
 		cpu->began_vacant = is_filtered && !cgroup_is_on(system->cgroup_fd, cpu->number);
 		start.tid = cpu->began_vacant ? UNSEEN_TASK : 0;
 		observations_add(&system->queue, &start, 0);
 	}
-	cpu_counters_serve(system->counters, false);
+	cpu_counters_update(system->counters, false);
 	system->is_running = true;
 	return true;
-}
-
-uint64_t system_interval(const struct system *system)
-{
-	if (!system)
-		return UINT64_MAX;
-	/* A process from before the run must be looked at before it ends. */
-	uint64_t interval = system->options->readout_interval_ns;
-	array_for_each (group, &system->setup.counters->groups)
-		interval = group->period ? interval : min_u64(interval, group->poll_interval);
-	return interval;
-}
-
-int system_fd(const struct system *system)
-{
-	return system ? system->epoll_fd : -1;
 }
 
 static void read_buffers(struct system *system)
@@ -280,50 +272,53 @@ static void read_buffers(struct system *system)
 		perf_buffer_read(&cpu->buffer, &system->reader);
 }
 
-void system_serve(struct system *system, bool is_due)
+static int descriptor(void *state)
 {
-	if (!system || (!is_due && system->attr.use_clockid))
-		return;
-	pthread_mutex_lock(&system->lock);
+	return ((struct system *)state)->epoll_fd;
+}
+
+static int handle_input(void *state, bool is_readable)
+{
+	struct system *system = state;
+	/* Only this thread can read perf's own clock, so it does that in every turn. */
+	if (!is_readable && system->attr.use_clockid)
+		return -1;
+	LOCK_FOR_SCOPE(system);
 	if (system->reader.times.clock)
 		clock_map_update(&system->reader.times);
-	struct epoll_event events[64];
-	while (epoll_wait(system->epoll_fd, events, COUNT_OF(events), 0) == COUNT_OF(events))
-		continue;
+	epoll_clear(system->epoll_fd);
 	read_buffers(system);
 	if (system->queue.bytes > BATCH_BYTES)
-		shm_wake_drain(system->setup.shm);
-	pthread_mutex_unlock(&system->lock);
+		shm_wake_drain(system->context->shm);
+	return -1;
 }
 
 /** @param lost What the events themselves have counted, which no record may have told. */
 static void report_losses(struct system *system, uint64_t lost)
 {
 	losses_report_reader(&system->losses, &system->reader, lost,
-			     trace_time(system->setup.clock));
+			     trace_time(system->context->clock));
 }
 
-void system_collect(struct system *system, struct observations *to)
+static void collect(void *state, struct observations *to)
 {
-	if (!system)
-		return;
-	pthread_mutex_lock(&system->lock);
+	struct system *system = state;
+	LOCK_FOR_SCOPE(system);
 	if (system->is_running) {
 		read_buffers(system);
-		cpu_counters_serve(system->counters, false);
+		cpu_counters_update(system->counters, false);
 		report_losses(system, 0);
 	}
 	observations_move(&system->queue, to);
-	pthread_mutex_unlock(&system->lock);
 }
 
-void system_stop(struct system *system)
+static void stop(void *state)
 {
-	if (!system)
-		return;
-	pthread_mutex_lock(&system->lock);
-	cpu_counters_serve(system->counters, true);
-	uint64_t lost = 0, end = min_u64(trace_time(system->setup.clock), system->setup.window_end);
+	struct system *system = state;
+	LOCK_FOR_SCOPE(system);
+	cpu_counters_update(system->counters, true);
+	uint64_t lost = 0,
+		 end = min_u64(trace_time(system->context->clock), system->context->window_end);
 	id_list silent = { 0 };
 	array_for_each (cpu, &system->cpus) {
 		ioctl(cpu->fd, PERF_EVENT_IOC_DISABLE, 0);
@@ -333,11 +328,36 @@ void system_stop(struct system *system)
 	}
 	read_buffers(system);
 	report_losses(system, lost);
-	describe_occupants(&system->queue, end, &silent);
+	synthesize_running_tasks(&system->queue, end, &silent);
 	array_free(&silent);
 	cpu_counters_destroy(system->counters);
 	system->counters = NULL;
 	close_cpus(system);
 	system->is_running = false;
-	pthread_mutex_unlock(&system->lock);
 }
+
+static void check(check_printer *print)
+{
+	AUTO_FREE char *remedy = try_cpu();
+	print("all CPUs: -a, -A, --cgroup", remedy);
+}
+
+static bool is_wanted(void)
+{
+	return general_options.all_cpus;
+}
+
+const struct collector system_collector = {
+	.name = "all CPUs",
+	.state_size = sizeof(struct system),
+	.is_wanted = is_wanted,
+	.scope = RECORDS_NODE,
+	.check = check,
+	.prepare = prepare,
+	.open = open_system,
+	.descriptor = descriptor,
+	.handle_input = handle_input,
+	.collect = collect,
+	.stop = stop,
+	.close = close_system,
+};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "collectors/settings.h"
+#include "collectors/system_counters/options.h"
 
 #define MAX_SYSTEM_EVENTS 255
 
@@ -18,12 +18,12 @@ struct system_config {
 	int64_t offset_ns;
 	bool cumulative, auto_pause;
 	char *json_path;
-	ARRAY(char *) warnings; /**< About what has no effect. */
-	char *error;		/**< The first, once a function here has returned false. */
+	string_list warnings; /**< About what has no effect. */
+	char *error;	      /**< The first, once a function here has returned false. */
 };
 
 /** A file wins over an option. Call system_config_deinit() after a failure too. */
-bool system_config_init(struct system_config *config, const struct system_counter_settings *given);
+bool system_config_init(struct system_config *config, const struct system_counters_settings *given);
 void system_config_deinit(struct system_config *config);
 
 /* For the readers of the files. */

@@ -6,6 +6,7 @@
 
 #include "base/lazy_library.h"
 #include "base/nearest.h"
+#include "options/option_text.h"
 
 #define MAX_DEPTH 32
 #define EXAMPLE "{\"schema\": \"name\", \"events\": [\"PAPI_TOT_INS\"]}"
@@ -63,6 +64,18 @@ static char *comment_end(char *text)
 	return end ? end + 2 : text;
 }
 
+/** @return The closing quote, or else the text's last character. */
+static char *string_end(char *at)
+{
+	for (bool is_escaped = false; at[1];) {
+		at++;
+		if (*at == '"' && !is_escaped)
+			break;
+		is_escaped = *at == '\\' && !is_escaped;
+	}
+	return at;
+}
+
 /** Blanks out comments and trailing commas, which leaves all else on its line. */
 static bool make_strict(struct reader *reader)
 {
@@ -81,15 +94,16 @@ static bool make_strict(struct reader *reader)
 		if (closes && comma)
 			*comma = ' ';
 		comma = *at == ',' ? at : NULL;
-		depth += (*at == '[' || *at == '{') - closes;
+		if (*at == '[' || *at == '{')
+			depth++;
+		else if (closes)
+			depth--;
 		if (depth > MAX_DEPTH)
 			return config_fail(reader->config, place_at(reader, at),
 					   "it nests deeper than %d levels; write it like " EXAMPLE,
 					   MAX_DEPTH);
-		if (*at != '"')
-			continue;
-		while (at[1] && *++at != '"')
-			at += *at == '\\' && at[1];
+		if (*at == '"')
+			at = string_end(at);
 	}
 	return true;
 }
@@ -104,15 +118,16 @@ static bool read_events(struct reader *reader, struct config_place place, const 
 		if (name && !config_add_event(reader->config, place_of_next(reader, name), name))
 			return false;
 	}
-	return are_names || config_fail(reader->config, place,
-					"\"events\" must be a list of names, as in " EXAMPLE);
+	if (are_names)
+		return true;
+	return config_fail(reader->config, place,
+			   "\"events\" must be a list of names, as in " EXAMPLE);
 }
 
 static bool read_member(struct reader *reader, const char *written_key, const json_t *value)
 {
 	static const char *const keys[] = { "events", "schema" };
-	AUTO_FREE char *key = NULL;
-	config_set_text(&key, written_key);
+	AUTO_FREE char *key = trimmed(written_key, strlen(written_key));
 	const char *meant = nearest_name(key, keys, COUNT_OF(keys));
 	reader->position = reader->text;
 	struct config_place place = place_of_next(reader, written_key);
@@ -142,7 +157,7 @@ bool config_read_json(struct system_config *config, const char *path)
 				   "%s; install Jansson, or name the events with --system-event",
 				   library.failure);
 	AUTO_FREE char *text = config_read_text(config, path);
-	struct reader reader = { config, path, text, text };
+	struct reader reader = { .config = config, .path = path, .text = text, .position = text };
 	if (!text || !make_strict(&reader))
 		return false;
 	json_error_t error;
@@ -152,9 +167,10 @@ bool config_read_json(struct system_config *config, const char *path)
 			config,
 			(struct config_place){ path, error.line > 0 ? (size_t)error.line : 1 },
 			"%s; write JSON like " EXAMPLE, error.text);
-	bool valid = json_is_object(root) ||
-		     config_fail(config, place_at(&reader, text + strcspn(text, "[")),
-				 "this is a list; write an object like " EXAMPLE);
+	bool valid = json_is_object(root);
+	if (!valid)
+		config_fail(config, place_at(&reader, text + strcspn(text, "[")),
+			    "this is a list; write an object like " EXAMPLE);
 	for (void *member = jansson.json_object_iter(root); valid && member;
 	     member = jansson.json_object_iter_next(root, member))
 		valid = read_member(&reader, jansson.json_object_iter_key(member),

@@ -82,14 +82,31 @@ static bool read_time(struct reader *reader, const char *key, const char *text, 
 	return true;
 }
 
+static bool read_switch(struct reader *reader, const char *key, const char *text, bool *ret)
+{
+	if (!is_switch_word(text, ret))
+		return FAIL(reader, "%s cannot be '%s'; give 1 or 0", key, text);
+	return true;
+}
+
+static bool read_component_id(struct reader *reader, const char *text)
+{
+	char *end;
+	errno = 0;
+	reader->config->component_id = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+	if (*end || errno || *text == '-')
+		return FAIL(reader, "component_id cannot be '%s'; give a whole number", text);
+	return true;
+}
+
 static bool read_events(struct reader *reader, const char *text)
 {
-	struct option_list names = { 0 };
-	option_list_add(&names, text);
+	string_list names = { 0 };
+	split_list(&names, text);
 	bool valid = true;
-	array_for_each (name, &names)
-		valid = valid && config_add_event(reader->config, reader->place, *name);
-	option_list_free(&names);
+	for (size_t i = 0; valid && i < names.count; i++)
+		valid = config_add_event(reader->config, reader->place, names.items[i]);
+	string_list_free(&names);
 	return valid;
 }
 
@@ -111,17 +128,12 @@ static bool apply(struct reader *reader, const char *key, const char *value)
 		return read_time(reader, key, value, (int64_t *)&config->interval_ns);
 	if (!strcmp(key, "offset"))
 		return read_time(reader, key, value, &config->offset_ns);
-	if (!strcmp(key, "cumulative") || !strcmp(key, "auto_pause"))
-		return is_switch_word(value,
-				      *key == 'c' ? &config->cumulative : &config->auto_pause) ||
-		       FAIL(reader, "%s cannot be '%s'; give 1 or 0", key, value);
-	if (!strcmp(key, "component_id")) {
-		char *end;
-		errno = 0;
-		config->component_id = strtoull(value, &end, strncasecmp(value, "0x", 2) ? 10 : 16);
-		return (!*end && !errno && *value != '-') ||
-		       FAIL(reader, "component_id cannot be '%s'; give a whole number", value);
-	}
+	if (!strcmp(key, "cumulative"))
+		return read_switch(reader, key, value, &config->cumulative);
+	if (!strcmp(key, "auto_pause"))
+		return read_switch(reader, key, value, &config->auto_pause);
+	if (!strcmp(key, "component_id"))
+		return read_component_id(reader, value);
 	if (!strcmp(key, "cfg_file"))
 		set_json_path(reader, value);
 	else if (!strcmp(key, "producer"))
@@ -166,8 +178,7 @@ static bool read_attribute(struct reader *reader, const struct ldmsd_word *word)
 	AUTO_FREE char *expanded = xstrdup(word->value);
 	if (!expand(reader, &expanded))
 		return false;
-	AUTO_FREE char *value = NULL;
-	config_set_text(&value, expanded);
+	AUTO_FREE char *value = trimmed(expanded, strlen(expanded));
 	if (!*value)
 		return FAIL(reader, "%s has no value; give one, or remove it", key);
 	if (!is_utf8(value))
@@ -198,8 +209,9 @@ static bool define_variables(struct reader *reader, const struct ldmsd_command *
 			array_append(&reader->variables.words,
 				     (struct ldmsd_word){ xstrdup(word->key), xstrdup(word->value),
 							  word->line });
-	return reader->variables.words.count <= MAX_VARIABLES ||
-	       FAIL(reader, "there are more than %d variables; remove some", MAX_VARIABLES);
+	if (reader->variables.words.count > MAX_VARIABLES)
+		return FAIL(reader, "there are more than %d variables; remove some", MAX_VARIABLES);
+	return true;
 }
 
 static bool read_command(struct reader *reader, const struct ldmsd_command *command)
@@ -244,7 +256,7 @@ static bool read_command(struct reader *reader, const struct ldmsd_command *comm
 bool config_read_ldmsd(struct system_config *config, const char *path)
 {
 	AUTO_FREE char *text = config_read_text(config, path);
-	struct reader reader = { config, .place = { path, 0 } };
+	struct reader reader = { .config = config, .place = { path, 0 } };
 	struct ldmsd_cursor cursor = { text, 1 };
 	struct ldmsd_command command = { 0 };
 	bool valid = text;

@@ -16,27 +16,18 @@ size_t config_line_at(const char *text, const char *position)
 	return line;
 }
 
-/** Both kinds of file start with an ASCII character, so UTF-16 shows even without its mark. */
-static const char *wide_encoding(const char *bytes, size_t size)
-{
-	if (size < 2)
-		return NULL;
-	if (!memcmp(bytes, "\xff\xfe", 2) || (bytes[0] && !bytes[1]))
-		return "UTF-16LE";
-	return !memcmp(bytes, "\xfe\xff", 2) || (!bytes[0] && bytes[1]) ? "UTF-16BE" : NULL;
-}
-
 /** What cannot be converted ends the result with a zero that counts towards its size. */
-static char *to_utf8(const char *encoding, char *bytes, size_t *size)
+static char *from_utf16(char *bytes, size_t *size)
 {
 	size_t room = 2 * *size;
 	char *text = xcalloc(room + 2, 1), *end = text;
-	iconv_t converter = iconv_open("UTF-8", encoding);
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
 	if ((intptr_t)converter != -1) {
 		iconv(converter, &bytes, size, &end, &room);
 		iconv_close(converter);
 	}
-	*size = (size_t)(end - text) + (*size > 0);
+	bool has_rest = *size;
+	*size = (size_t)(end - text) + (has_rest ? 1 : 0);
 	return text;
 }
 
@@ -81,14 +72,16 @@ char *config_read_text(struct system_config *config, const char *path)
 			    MAX_CONFIG_MIB);
 		return NULL;
 	}
-	const char *encoding = wide_encoding(bytes, size);
-	char *text = encoding ? to_utf8(encoding, bytes, &size) : xmemdup(bytes, size);
+	bool is_utf16 = !memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2);
+	char *text = is_utf16 ? from_utf16(bytes, &size) : xmemdup(bytes, size);
 	bool is_text = strlen(text) == size;
 	size = simplify(text);
 	if (is_text)
 		return text;
 	place.line = config_line_at(text, text + size);
-	config_fail(config, place, "this is not text in UTF-8 or UTF-16; save the file as UTF-8");
+	config_fail(config, place,
+		    "this is not text in UTF-8, or in UTF-16 with a byte order mark; save the file "
+		    "as UTF-8");
 	free(text);
 	return NULL;
 }

@@ -2,6 +2,15 @@
 
 #define BLANKS " \t\f\v"
 
+static void skip_line(struct ldmsd_cursor *cursor)
+{
+	cursor->at = strchrnul(cursor->at, '\n');
+	if (*cursor->at) {
+		cursor->at++;
+		cursor->line++;
+	}
+}
+
 /** Passes a backslash that ends its line, and the comment lines after it. */
 static bool skip_continuation(struct ldmsd_cursor *cursor)
 {
@@ -11,9 +20,7 @@ static bool skip_continuation(struct ldmsd_cursor *cursor)
 	if (*next && *next != '\n' && *next != '#')
 		return false;
 	do {
-		next = strchrnul(next, '\n');
-		cursor->line += *next != '\0';
-		cursor->at = next + (*next != '\0');
+		skip_line(cursor);
 		next = cursor->at + strspn(cursor->at, BLANKS);
 	} while (*next == '#');
 	return true;
@@ -107,9 +114,7 @@ bool ldmsd_next_command(struct ldmsd_cursor *cursor, struct ldmsd_command *comma
 			}
 			array_append(&command->words, word);
 		}
-		cursor->at = strchrnul(cursor->at, '\n');
-		cursor->at += *cursor->at != '\0';
-		cursor->line++;
+		skip_line(cursor);
 	}
 	return command->words.count;
 }

@@ -1,11 +1,13 @@
 /* Counts events on every CPU, and reads them on the wall clock's marks. */
-#include <errno.h>
 #include <inttypes.h>
 
 #include "base/log.h"
 #include "collectors/collector.h"
 #include "collectors/events/claim.h"
+#include "collectors/events/open.h"
+#include "collectors/events/resolve.h"
 #include "collectors/system_counters/config.h"
+#include "collectors/system_counters/options.h"
 
 #define CLAIM_POLL_NS (100 * NS_PER_MS)
 
@@ -49,20 +51,20 @@ static int open_on_cpu(struct perf_event_attr attr, int cpu)
 {
 	attr.size = sizeof(attr);
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	return (int)sys(perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return perf_open(&attr, -1, cpu);
 }
 
 static char *explain(int error)
 {
-	long long paranoid = read_number("/proc/sys/kernel/perf_event_paranoid", 0);
-	bool denied = error == EACCES || error == EPERM;
-	if (denied && paranoid > 0 && geteuid())
+	long long paranoid = perf_paranoid_level();
+
+	if (is_denial(error) && paranoid > 0 && geteuid())
 		return xasprintf(
 			"counting on whole CPUs needs root or CAP_PERFMON while "
 			"kernel.perf_event_paranoid is %lld; an administrator can allow it "
 			"with: sysctl kernel.perf_event_paranoid=0",
 			paranoid);
-	if (denied || error == ENOSYS)
+	if (is_denial(error) || error == ENOSYS)
 		return xstrdup("perf_event_open is forbidden for whole CPUs; in Docker, allow it "
 			       "with --cap-add PERFMON");
 	if (error == EMFILE)
@@ -77,7 +79,7 @@ static void release(struct system_counters *all)
 	array_for_each (series, &all->series)
 		array_for_each (counter, &series->counters) {
 			cleanup_close(&counter->fd);
-			*counter = (struct counter){ counter->attr, .fd = -1 };
+			*counter = (struct counter){ .attr = counter->attr, .fd = -1 };
 		}
 }
 
@@ -97,23 +99,15 @@ static char *acquire(struct system_counters *all)
 	return failure;
 }
 
-static bool counts_on(const struct event_encoding *encoding, int cpu)
-{
-	array_for_each (each, &encoding->cpus)
-		if (*each == cpu)
-			return true;
-	return !encoding->cpus.count;
-}
-
 static void add_series(struct system_counters *all, const struct event *event, uint32_t metric,
 		       int cpu, uint32_t *location)
 {
 	struct sink *sink = all->context->sink;
-	struct series series = { event, .cpu = cpu };
+	struct series series = { .event = event, .cpu = cpu };
 	for (size_t i = 0; i < event->encodings.count; i++) {
 		struct counter counter = { .fd = -1 };
 		event_apply(event, i, &counter.attr);
-		if (counts_on(&event->encodings.items[i], cpu))
+		if (encoding_has_cpu(&event->encodings.items[i], cpu))
 			array_append(&series.counters, counter);
 	}
 	if (!series.counters.count)
@@ -128,14 +122,11 @@ static void add_series(struct system_counters *all, const struct event *event, u
 
 static uint32_t define_metric(const struct system_counters *all, const struct event *event)
 {
-	struct perf_event_attr attr = { 0 };
-	event_apply(event, 0, &attr);
-	const char *unit = event_counts_time(&attr) ? "ns" : "#";
 	struct metric_member member = {
-		event->name,
-		event->unit ? event->unit : unit,
-		"system counter",
-		all->config.cumulative ? METRIC_ACCUMULATED_START : METRIC_ACCUMULATED_LAST,
+		.name = event->name,
+		.unit = event_unit(event),
+		.description = "system counter",
+		.mode = all->config.cumulative ? METRIC_ACCUMULATED_START : METRIC_ACCUMULATED_LAST,
 		.type = is_scaled(event) ? METRIC_DOUBLE : METRIC_UNSIGNED,
 	};
 	return sink_metric(all->context->sink, &member, 1);
@@ -146,7 +137,7 @@ static char *plan(struct system_counters *all)
 {
 	array_for_each (named, &all->config.events) {
 		struct event event;
-		AUTO_FREE char *error = event_resolve_in(EVENT_SOURCES, named->name, &event);
+		AUTO_FREE char *error = event_resolve_in(PMU_FOLDER, named->name, &event);
 		if (error)
 			return xasprintf("%s: %s", named->origin, error);
 		array_append(&all->events, event);
@@ -192,28 +183,25 @@ static void close_counters(void *state)
 		event_deinit(event);
 	array_free(&all->events);
 	system_config_deinit(&all->config);
-	free(all);
 }
 
-static void *open_counters(const struct collector_context *context)
+static bool open_counters(void *state, const struct collector_context *context)
 {
-	struct system_counters *all = xcalloc(1, sizeof(*all));
+	struct system_counters *all = state;
 	all->context = context;
-	AUTO_FREE char *error =
-		system_config_init(&all->config, &context->settings->system_counters)
-			? plan(all)
-			: xstrdup(all->config.error);
+	AUTO_FREE char *error = system_config_init(&all->config, &system_counters_settings)
+					? plan(all)
+					: xstrdup(all->config.error);
 	array_for_each (warning, &all->config.warnings)
 		log_warning("%s", *warning);
 	if (!error)
 		error = acquire(all);
 	if (error) {
 		log_error("%s", error);
-		close_counters(all);
-		return NULL;
+		return false;
 	}
 	store_labels(context->sink, &all->config);
-	return all;
+	return true;
 }
 
 /** The counter is never reset, so nothing falls between two readings. */
@@ -242,7 +230,8 @@ static void read_series(struct system_counters *all, struct series *series, bool
 	uint64_t increase = 0;
 	size_t read_count = 0;
 	array_for_each (counter, &series->counters)
-		read_count += take_increase(all, counter, &increase);
+		if (take_increase(all, counter, &increase))
+			read_count++;
 	if (starts)
 		increase = 0;
 	else if (read_count < series->counters.count)
@@ -270,8 +259,10 @@ static void read_all(struct system_counters *all, bool starts)
 
 static void set_paused(struct system_counters *all, bool is_paused, uint64_t now)
 {
-	static const struct metric_member member = { "system counters paused", "#",
-						     "1 while another run has the counters",
+	static const struct metric_member member = { .name = "system counters paused",
+						     .unit = "#",
+						     .description =
+							     "1 while another run has the counters",
 						     .mode = METRIC_ABSOLUTE_NEXT };
 	struct sink *sink = all->context->sink;
 	if (!all->pause_location) {
@@ -335,10 +326,10 @@ static uint64_t read_counters(void *state, uint64_t now, bool is_last)
 	       min_u64(all->next_mark - wall, all->config.auto_pause ? CLAIM_POLL_NS : NS_PER_S);
 }
 
-static bool is_wanted(const struct collector_settings *settings)
+static bool is_wanted(void)
 {
-	const struct system_counter_settings *given = &settings->system_counters;
-	return given->events.count || given->config || given->ldms_config;
+	return system_counters_settings.events.count || system_counters_settings.config ||
+	       system_counters_settings.ldms_config;
 }
 
 static void check(check_printer *print)
@@ -354,7 +345,9 @@ static void check(check_printer *print)
 
 const struct collector system_counters_collector = {
 	.name = "system counters",
+	.state_size = sizeof(struct system_counters),
 	.is_wanted = is_wanted,
+	.scope = RECORDS_NODE,
 	.open = open_counters,
 	.read = read_counters,
 	.close = close_counters,

@@ -1,2 +1,6 @@
 target_sources(lo2s_collectors PRIVATE buffers.c format.c tracefs.c)
-target_include_directories(lo2s_collectors SYSTEM PRIVATE ${TRACEEVENT_INCLUDE_DIRS})
+
+pkg_check_modules(TRACEEVENT libtraceevent)
+lo2s_feature(libtraceevent TRACEEVENT_FOUND "-t, -s and --block-io are unavailable"
+  TARGET lo2s_collectors LAZY traceevent
+  SOURCES collectors/tracefs/format.c INCLUDES ${TRACEEVENT_INCLUDE_DIRS})

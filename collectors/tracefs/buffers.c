@@ -1,37 +1,21 @@
 #include "collectors/tracefs/buffers.h"
 
-#include <linux/perf_event.h>
 #include <sched.h>
-#include <sys/epoll.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 
 #include "base/cgroup.h"
+#include "base/epoll.h"
 #include "base/procfs.h"
+#include "collectors/events/buffer.h"
+#include "collectors/events/open.h"
 
 #define DEFAULT_BYTES (2 * MIB)
 #define LEAST_PAGES 4
 #define EVERY_TASK (-1)
-/** PERF_FORMAT_LOST, which the headers have from Linux 6.0 on. */
-#define FORMAT_LOST (1U << 4)
-
-struct sample {
-	struct perf_event_header header;
-	int32_t pid, tid;
-	uint64_t time, period;
-	uint32_t size;
-	char bytes[];
-};
-
-struct lost_records {
-	struct perf_event_header header;
-	uint64_t id, count;
-};
 
 struct cpu_buffer {
 	int cpu, owner;
-	struct perf_event_mmap_page *page; /**< NULL until the CPU has an event. */
-	size_t size;			   /**< Of the data. */
+	struct perf_buffer mapping; /**< Once the CPU has an event. */
 };
 
 struct trace_buffers {
@@ -44,22 +28,19 @@ struct trace_buffers {
 	id_list events;
 	ARRAY(struct cpu_buffer) cpus;
 	uint64_t received, lost;
-	bool has_weights; /**< Some hit has counted as many. */
-	union {
-		struct sample sample;
-		char bytes[UINT16_MAX + 1];
-	} joined; /**< A record that wraps around its buffer's end. */
+	bool has_weights;				/**< Some hit has counted as many. */
+	_Alignas(uint64_t) char joined[UINT16_MAX + 1]; /**< A record that wraps around the end. */
 };
 
 static char *explain(int error, int needed_level)
 {
-	long long level = read_number("/proc/sys/kernel/perf_event_paranoid", 0);
-	if ((error == EACCES || error == EPERM) && level > needed_level && geteuid())
+	long long level = perf_paranoid_level();
+	if (is_denial(error) && level > needed_level && geteuid())
 		return xasprintf("kernel.perf_event_paranoid is %lld; use sudo lo2s-run -u, or an "
 				 "administrator can allow it with: sysctl "
 				 "kernel.perf_event_paranoid=%d",
 				 level, needed_level);
-	if (error == EACCES || error == EPERM || error == ENOSYS)
+	if (is_denial(error) || error == ENOSYS)
 		return xasprintf("perf_event_open is forbidden (%s); that takes CAP_PERFMON, in "
 				 "Docker with --cap-add PERFMON",
 				 strerror(error));
@@ -86,12 +67,11 @@ static struct perf_event_attr event_for(uint16_t id)
 /** @return A descriptor, or -errno. */
 static int open_event(struct perf_event_attr *attr, int task, int cpu, unsigned long flags)
 {
-	long fd = sys(perf_event_open, attr, task, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
-	if (fd == -EINVAL && attr->read_format) {
-		attr->read_format = 0;
-		fd = sys(perf_event_open, attr, task, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
-	}
-	return (int)fd;
+	int fd = perf_open_with(attr, task, cpu, -1, flags);
+	if (fd != -EINVAL || !attr->read_format)
+		return fd;
+	attr->read_format = 0;
+	return perf_open_with(attr, task, cpu, -1, flags);
 }
 
 /** The kernel lets a user have more of their own program than of the node, for some tracepoints. */
@@ -105,17 +85,13 @@ static char *explain_refusal(int error, const struct perf_event_attr *attr, bool
 
 static bool attach_to_buffer(struct trace_buffers *buffers, struct cpu_buffer *cpu, int fd)
 {
-	if (cpu->page)
+	if (cpu->mapping.header)
 		return !ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->owner);
-	size_t page_size = (size_t)getpagesize();
-	void *memory = mmap(NULL, (buffers->pages + 1) * page_size, PROT_READ | PROT_WRITE,
-			    MAP_SHARED, fd, 0);
-	if (memory == MAP_FAILED)
+	if (!perf_buffer_map(&cpu->mapping, fd, buffers->pages, true))
 		return false;
-	*cpu = (struct cpu_buffer){ cpu->cpu, fd, memory, buffers->pages * page_size };
+	cpu->owner = fd;
 	/* By the edge, as the event of a thread that has ended stays readable for good. */
-	return !epoll_ctl(buffers->epoll, EPOLL_CTL_ADD, fd,
-			  &(struct epoll_event){ .events = EPOLLIN | EPOLLET });
+	return epoll_watch(buffers->epoll, fd, EPOLLIN | EPOLLET);
 }
 
 /** @param is_short_ret Set if a smaller buffer may help. */
@@ -137,7 +113,7 @@ static char *add_event(struct trace_buffers *buffers, struct cpu_buffer *cpu, in
 }
 
 /** The threads that exist by now. Those that they create inherit their events. */
-static void list_family(int first_pid, id_list *threads)
+static void list_descendant_threads(int first_pid, id_list *threads)
 {
 	id_list processes = { 0 };
 	array_append(&processes, first_pid);
@@ -154,11 +130,8 @@ static void list_family(int first_pid, id_list *threads)
 
 static void close_events(struct trace_buffers *buffers)
 {
-	array_for_each (cpu, &buffers->cpus) {
-		if (cpu->page)
-			munmap(cpu->page, cpu->size + (size_t)getpagesize());
-		cpu->page = NULL;
-	}
+	array_for_each (cpu, &buffers->cpus)
+		perf_buffer_unmap(&cpu->mapping);
 	array_for_each (fd, &buffers->events)
 		close(*fd);
 	array_free(&buffers->events);
@@ -168,34 +141,34 @@ static char *add_events(struct trace_buffers *buffers, const struct trace_reques
 			const id_list *tasks, bool *is_short_ret)
 {
 	buffers->attr.wakeup_watermark = (uint32_t)(buffers->pages * (size_t)getpagesize() / 4);
-	char *obstacle = NULL;
+	char *reason = NULL;
 	for (size_t i = 0; i < request->id_count * tasks->count; i++) {
 		buffers->attr.config = request->ids[i % request->id_count];
 		array_for_each (cpu, &buffers->cpus) {
-			obstacle = add_event(buffers, cpu, tasks->items[i / request->id_count],
-					     request->filter, is_short_ret);
-			if (obstacle)
-				return obstacle;
+			reason = add_event(buffers, cpu, tasks->items[i / request->id_count],
+					   request->filter, is_short_ret);
+			if (reason)
+				return reason;
 		}
 	}
 	return NULL;
 }
 
-static char *start(struct trace_buffers *buffers, const struct collector_context *context,
-		   const struct trace_request *request, const id_list *tasks)
+static char *start(struct trace_buffers *buffers, const struct trace_request *request,
+		   const id_list *tasks)
 {
 	size_t page_size = (size_t)getpagesize();
-	size_t chosen = request->bytes ? request->bytes : context->settings->mmap_pages * page_size;
+	size_t chosen = request->bytes ? request->bytes : general_options.mmap_pages * page_size;
 	for (buffers->pages = 1; buffers->pages * page_size < (chosen ? chosen : DEFAULT_BYTES);)
 		buffers->pages *= 2;
 	for (;; buffers->pages /= 2) {
 		bool is_short = false;
-		char *obstacle = add_events(buffers, request, tasks, &is_short);
-		if (!obstacle)
+		char *reason = add_events(buffers, request, tasks, &is_short);
+		if (!reason)
 			break;
 		if (!is_short || chosen || buffers->pages <= LEAST_PAGES)
-			return obstacle;
-		free(obstacle);
+			return reason;
+		free(reason);
 		close_events(buffers);
 	}
 	array_for_each (fd, &buffers->events) {
@@ -208,13 +181,14 @@ static char *start(struct trace_buffers *buffers, const struct collector_context
 char *trace_buffers_create(const struct collector_context *context,
 			   const struct trace_request *request, struct trace_buffers **ret)
 {
-	const struct collector_settings *settings = context->settings;
-	bool follows_program = request->reach == REACH_AS_CHOSEN && !settings->all_cpus;
-	bool has_cgroup = request->reach == REACH_AS_CHOSEN && settings->cgroup;
-	AUTO_CLOSE int cgroup = has_cgroup ? cgroup_open(settings->cgroup) : -1;
+
+	bool follows_program = request->scope == TRACE_AS_CHOSEN && !general_options.all_cpus;
+	bool has_cgroup = request->scope == TRACE_AS_CHOSEN && general_options.cgroup;
+	AUTO_CLOSE int cgroup = has_cgroup ? cgroup_open(general_options.cgroup) : -1;
 	if (has_cgroup && cgroup < 0)
 		return xstrdup("the cgroup cannot be opened");
-	struct trace_buffers *buffers = *ret = xcalloc(1, sizeof(*buffers));
+	struct trace_buffers *buffers = xcalloc(1, sizeof(*buffers));
+	*ret = buffers;
 	buffers->sink = context->sink;
 	buffers->loss = request->loss;
 	buffers->flags = has_cgroup ? PERF_FLAG_PID_CGROUP : 0;
@@ -223,7 +197,7 @@ char *trace_buffers_create(const struct collector_context *context,
 	*attr = event_for(0);
 	attr->read_format = FORMAT_LOST;
 	attr->inherit = follows_program;
-	attr->enable_on_exec = follows_program && settings->starts_at_exec;
+	attr->enable_on_exec = follows_program && context->mode == MODE_LAUNCHED;
 	attr->watermark = attr->use_clockid = 1;
 	attr->clockid = context->clock->id;
 	if (request->wants_abi) {
@@ -237,14 +211,13 @@ char *trace_buffers_create(const struct collector_context *context,
 	array_for_each (cpu, &cpus)
 		array_append(&buffers->cpus, (struct cpu_buffer){ .cpu = *cpu });
 	if (follows_program)
-		list_family(context->first_pid, &tasks);
+		list_descendant_threads(context->first_pid, &tasks);
 	else
 		array_append(&tasks, has_cgroup ? cgroup : EVERY_TASK);
-	char *obstacle =
-		buffers->epoll < 0 ? explain(errno, -1) : start(buffers, context, request, &tasks);
+	char *reason = buffers->epoll < 0 ? explain(errno, -1) : start(buffers, request, &tasks);
 	array_free(&cpus);
 	array_free(&tasks);
-	return obstacle;
+	return reason;
 }
 
 void trace_buffers_destroy(struct trace_buffers *buffers)
@@ -262,48 +235,45 @@ int trace_buffers_descriptor(const struct trace_buffers *buffers)
 	return buffers->epoll;
 }
 
-static void visit_sample(struct trace_buffers *buffers, const struct sample *sample, int cpu,
+static void visit_sample(struct trace_buffers *buffers, struct cursor *sample, int cpu,
 			 trace_visitor *visit, void *state)
 {
+	struct trace_record record = { .cpu = cpu };
+	take_pair(sample, &record.pid, &record.tid);
+	record.time = take_word(sample);
+	if (take_word(sample) != 1)
+		buffers->has_weights = true;
 	buffers->received++;
-	buffers->has_weights |= sample->period != 1;
-	struct trace_record record = {
-		sample->time,		sample->pid,	     sample->tid, cpu,
-		.bytes = sample->bytes, .size = sample->size
-	};
-	memcpy(&record.id, sample->bytes, sizeof(record.id));
+	/* What is left: the size of the tracepoint's data, that data, and any ABI. */
+	size_t offset = sample->position & sample->mask;
+	const char *rest = sample->data + offset;
+	if (offset + part_size(*sample) > sample->mask + 1) {
+		copy_part(buffers->joined, *sample);
+		rest = buffers->joined;
+	}
+	uint32_t size;
+	memcpy(&size, rest, sizeof(size));
+	record.bytes = rest + sizeof(size);
+	record.size = size;
+	memcpy(&record.id, record.bytes, sizeof(record.id));
 	uint64_t abi = PERF_SAMPLE_REGS_ABI_NONE;
 	if (buffers->attr.sample_regs_user)
-		memcpy(&abi, sample->bytes + sample->size, sizeof(abi));
+		memcpy(&abi, record.bytes + size, sizeof(abi));
 	record.is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
 	visit(state, &record);
 }
 
-/** @return How many records the kernel says that it has dropped. */
-static uint64_t read_cpu(struct trace_buffers *buffers, const struct cpu_buffer *cpu,
-			 trace_visitor *visit, void *state)
+static void read_cpu(struct trace_buffers *buffers, struct cpu_buffer *cpu, trace_visitor *visit,
+		     void *state)
 {
-	const char *data = (const char *)cpu->page + getpagesize();
-	uint64_t head = __atomic_load_n(&cpu->page->data_head, __ATOMIC_ACQUIRE), lost = 0;
-	for (uint64_t tail = cpu->page->data_tail; tail < head;) {
-		size_t offset = tail & (cpu->size - 1), room = cpu->size - offset;
-		const struct perf_event_header *header = (const void *)(data + offset);
-		size_t size = header->size;
-		if (size < sizeof(*header))
-			break;
-		if (size > room) {
-			memcpy(buffers->joined.bytes, header, room);
-			memcpy(buffers->joined.bytes + room, data, size - room);
-			header = &buffers->joined.sample.header;
-		}
-		if (header->type == PERF_RECORD_SAMPLE)
-			visit_sample(buffers, (const void *)header, cpu->cpu, visit, state);
-		else if (header->type == PERF_RECORD_LOST)
-			lost += ((const struct lost_records *)(const void *)header)->count;
-		tail += size;
+	struct cursor unread = perf_buffer_unread(&cpu->mapping), record;
+	for (struct perf_event_header header; take_record(&unread, &header, &record);) {
+		if (header.type == PERF_RECORD_SAMPLE)
+			visit_sample(buffers, &record, cpu->cpu, visit, state);
+		else if (header.type == PERF_RECORD_LOST)
+			buffers->lost += take_lost_count(&record);
 	}
-	__atomic_store_n(&cpu->page->data_tail, head, __ATOMIC_RELEASE);
-	return lost;
+	perf_buffer_consume(&cpu->mapping, unread.end);
 }
 
 /** A buffer tells of a loss only with its next record, and some hits never reach a buffer. */
@@ -328,15 +298,13 @@ static void compare_with_counts(struct trace_buffers *buffers)
 bool trace_buffers_read(struct trace_buffers *buffers, bool is_last, trace_visitor *visit,
 			void *state)
 {
-	struct epoll_event woken[64];
-	while (epoll_wait(buffers->epoll, woken, COUNT_OF(woken), 0) == COUNT_OF(woken))
-		;
+	epoll_clear(buffers->epoll);
 	for (size_t i = 0; is_last && i < buffers->events.count; i++)
 		ioctl(buffers->events.items[i], PERF_EVENT_IOC_DISABLE, 0);
 	uint64_t before = buffers->lost;
 	array_for_each (cpu, &buffers->cpus) {
-		if (cpu->page)
-			buffers->lost += read_cpu(buffers, cpu, visit, state);
+		if (cpu->mapping.header)
+			read_cpu(buffers, cpu, visit, state);
 	}
 	if (is_last)
 		compare_with_counts(buffers);
@@ -349,16 +317,16 @@ void trace_check(check_printer *print, const char *subject, const char *name, bo
 {
 	struct tracefs tracefs;
 	struct trace_format format = { 0 };
-	AUTO_FREE char *obstacle = tracefs_init(&tracefs);
-	if (!obstacle)
-		obstacle = trace_format_init(&format, &tracefs, name);
-	if (!obstacle) {
+	AUTO_FREE char *reason = tracefs_init(&tracefs);
+	if (!reason)
+		reason = trace_format_init(&format, &tracefs, name);
+	if (!reason) {
 		struct perf_event_attr attr = event_for(format.id);
 		AUTO_CLOSE int fd = on_node ? open_event(&attr, EVERY_TASK, sched_getcpu(), 0)
 					    : open_event(&attr, 0, -1, 0);
-		obstacle = fd < 0 ? explain_refusal(-fd, &attr, on_node) : NULL;
+		reason = fd < 0 ? explain_refusal(-fd, &attr, on_node) : NULL;
 	}
-	print(subject, obstacle);
+	print(subject, reason);
 	trace_format_deinit(&format);
 	tracefs_deinit(&tracefs);
 }

@@ -4,15 +4,15 @@
 #include "collectors/collector.h"
 #include "collectors/tracefs/format.h"
 
-enum trace_reach {
-	REACH_AS_CHOSEN, /**< The program; with -a the node, and with --cgroup that. */
-	REACH_NODE,
+enum trace_scope {
+	TRACE_AS_CHOSEN, /**< The program; with -a the node, and with --cgroup that. */
+	TRACE_WHOLE_NODE,
 };
 
 struct trace_request {
 	const uint16_t *ids; /**< Of the formats. */
 	size_t id_count;
-	enum trace_reach reach;
+	enum trace_scope scope;
 	const char *filter; /**< In the kernel's language. May be NULL. */
 	size_t bytes;	    /**< Of each buffer; 0 leaves it to -m. */
 	const char *loss;   /**< The sentence for records that did not fit. */

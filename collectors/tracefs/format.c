@@ -28,9 +28,9 @@ static struct trace_field field_from(const struct tep_format_field *field)
 		!(field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_STRING | TEP_FIELD_IS_DYNAMIC));
 	size_t size = (size_t)field->size;
 	return (struct trace_field){
-		xstrdup(field->name),
-		(size_t)field->offset,
-		size,
+		.name = xstrdup(field->name),
+		.offset = (size_t)field->offset,
+		.size = size,
 		.is_integer = is_scalar && (size == 1 || size == 2 || size == 4 || size == 8),
 		.is_signed = field->flags & TEP_FIELD_IS_SIGNED,
 	};
@@ -69,7 +69,8 @@ char *trace_format_init(struct trace_format *format, const struct tracefs *trace
 char *trace_format_init(struct trace_format *format, const struct tracefs *tracefs,
 			const char *name)
 {
-	(void)tracefs, (void)name;
+	(void)tracefs;
+	(void)name;
 	*format = (struct trace_format){ 0 };
 	return xstrdup("this lo2s was built without libtraceevent; install libtraceevent-dev, then "
 		       "build it again");

@@ -10,7 +10,7 @@
 #include "base/shell_word.h"
 
 /** Takes the first mount of a type that can be read. @param denied_ret The first that cannot. */
-static bool search_mounts(struct tracefs *tracefs, const char *type, const char *subfolder,
+static void search_mounts(struct tracefs *tracefs, const char *type, const char *subfolder,
 			  char **denied_ret)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -27,7 +27,6 @@ static bool search_mounts(struct tracefs *tracefs, const char *type, const char 
 	}
 	if (mounts)
 		endmntent(mounts);
-	return tracefs->listing;
 }
 
 static int compare_names(const void *left, const void *right)
@@ -39,9 +38,11 @@ char *tracefs_init(struct tracefs *tracefs)
 {
 	*tracefs = (struct tracefs){ 0 };
 	AUTO_FREE char *denied = NULL;
+	search_mounts(tracefs, "tracefs", "", &denied);
 	/* A look into debugfs makes the kernel mount tracefs there. */
-	if (search_mounts(tracefs, "tracefs", "", &denied) ||
-	    search_mounts(tracefs, "debugfs", "/tracing", NULL)) {
+	if (!tracefs->listing)
+		search_mounts(tracefs, "debugfs", "/tracing", NULL);
+	if (tracefs->listing) {
 		for (char *rest = tracefs->listing, *line; (line = strsep(&rest, "\n"));) {
 			if (strchr(line, ':'))
 				array_append(&tracefs->names, line);
@@ -103,11 +104,11 @@ const char *tracefs_suggest(const struct tracefs *tracefs, const char *word)
 bool tracefs_print_list(void)
 {
 	struct tracefs tracefs;
-	AUTO_FREE char *obstacle = tracefs_init(&tracefs);
-	if (obstacle)
-		log_error("cannot list tracepoints: %s", obstacle);
+	AUTO_FREE char *reason = tracefs_init(&tracefs);
+	if (reason)
+		log_error("cannot list tracepoints: %s", reason);
 	array_for_each (name, &tracefs.names)
 		puts(*name);
 	tracefs_deinit(&tracefs);
-	return !obstacle;
+	return !reason;
 }

@@ -1,1 +1,1 @@
-target_sources(lo2s_collectors PRIVATE tracepoints.c)
+add_collector(tracepoints tracepoints.c)

@@ -1,6 +1,7 @@
 /* -t: each hit of a tracepoint as a reading of its integer fields. */
 #include "base/log.h"
 #include "collectors/tracefs/buffers.h"
+#include "collectors/tracepoints/options.h"
 
 struct tracepoint {
 	char *name; /**< "group/name" */
@@ -17,9 +18,9 @@ struct tracepoints {
 	struct trace_buffers *buffers;
 };
 
-static bool is_wanted(const struct collector_settings *settings)
+static bool is_wanted(void)
 {
-	return settings->tracepoints.count;
+	return tracepoints_settings.names.count;
 }
 
 /** Leaves the format with just the fields that become members. */
@@ -35,20 +36,23 @@ static void keep_integers(struct trace_format *format)
 	format->fields.count = kept;
 	/* A reading needs a member. Every record has this one, after its id and two bytes. */
 	if (!kept)
-		array_append(&format->fields,
-			     (struct trace_field){ xstrdup("common_pid"), 4, 4, true, true });
+		array_append(&format->fields, (struct trace_field){ .name = xstrdup("common_pid"),
+								    .offset = 4,
+								    .size = 4,
+								    .is_integer = true,
+								    .is_signed = true });
 }
 
 static void define_metric(struct sink *sink, struct tracepoint *tracepoint)
 {
 	size_t count = tracepoint->format.fields.count;
 	AUTO_FREE struct metric_member *members = xcalloc(count, sizeof(*members));
-	AUTO_FREE char **names = xcalloc(count, sizeof(*names));
+
 	for (size_t i = 0; i < count; i++) {
 		const struct trace_field *field = &tracepoint->format.fields.items[i];
-		names[i] = xasprintf("%s::%s", tracepoint->name, field->name);
+
 		members[i] = (struct metric_member){
-			.name = names[i],
+			.name = xasprintf("%s::%s", tracepoint->name, field->name),
 			.description = "A field of a tracepoint",
 			.mode = METRIC_ABSOLUTE_NEXT,
 			.type = field->is_signed ? METRIC_SIGNED : METRIC_UNSIGNED,
@@ -56,7 +60,7 @@ static void define_metric(struct sink *sink, struct tracepoint *tracepoint)
 	}
 	tracepoint->metric = sink_metric(sink, members, count);
 	for (size_t i = 0; i < count; i++)
-		free(names[i]);
+		free((char *)members[i].name);
 }
 
 static struct tracepoint *tracepoint_with(const struct tracepoints *tracepoints, uint16_t id)
@@ -78,10 +82,10 @@ static char *add_tracepoint(struct tracepoints *tracepoints, const struct tracef
 			    : xasprintf("there is no '%s'; --list-tracepoints prints all", word);
 	}
 	struct tracepoint added = { 0 };
-	char *obstacle = trace_format_init(&added.format, tracefs, name);
-	if (obstacle || tracepoint_with(tracepoints, added.format.id)) {
+	char *reason = trace_format_init(&added.format, tracefs, name);
+	if (reason || tracepoint_with(tracepoints, added.format.id)) {
 		trace_format_deinit(&added.format);
-		return obstacle;
+		return reason;
 	}
 	added.name = xstrdup(name);
 	added.name[strcspn(name, ":")] = '/';
@@ -103,30 +107,29 @@ static void close_tracepoints(void *state)
 	array_free(&tracepoints->list);
 	array_free(&tracepoints->ids);
 	array_free(&tracepoints->locations);
-	free(tracepoints);
 }
 
-static void *open_tracepoints(const struct collector_context *context)
+static bool open_tracepoints(void *state, const struct collector_context *context)
 {
-	struct tracepoints *tracepoints = xcalloc(1, sizeof(*tracepoints));
+	struct tracepoints *tracepoints = state;
 	tracepoints->context = context;
-	const struct option_list *words = &context->settings->tracepoints;
+	const string_list *words = &tracepoints_settings.names;
 	struct tracefs tracefs;
-	AUTO_FREE char *obstacle = tracefs_init(&tracefs);
-	for (size_t i = 0; !obstacle && i < words->count; i++)
-		obstacle = add_tracepoint(tracepoints, &tracefs, words->items[i]);
+	AUTO_FREE char *reason = tracefs_init(&tracefs);
+	for (size_t i = 0; !reason && i < words->count; i++)
+		reason = add_tracepoint(tracepoints, &tracefs, words->items[i]);
 	tracefs_deinit(&tracefs);
 	struct trace_request request = {
-		tracepoints->ids.items, tracepoints->ids.count, REACH_AS_CHOSEN,
+		.ids = tracepoints->ids.items,
+		.id_count = tracepoints->ids.count,
+		.scope = TRACE_AS_CHOSEN,
 		.loss = "hits of tracepoints did not fit their buffer; raise -m, or choose fewer"
 	};
-	if (!obstacle)
-		obstacle = trace_buffers_create(context, &request, &tracepoints->buffers);
-	if (!obstacle)
-		return tracepoints;
-	log_error("cannot record tracepoints: %s", obstacle);
-	close_tracepoints(tracepoints);
-	return NULL;
+	if (!reason)
+		reason = trace_buffers_create(context, &request, &tracepoints->buffers);
+	if (reason)
+		log_error("cannot record tracepoints: %s", reason);
+	return !reason;
 }
 
 static void take_hit(void *state, const struct trace_record *record)
@@ -153,17 +156,16 @@ static void take_hit(void *state, const struct trace_record *record)
 static uint64_t read_tracepoints(void *state, uint64_t now, bool is_last)
 {
 	struct tracepoints *tracepoints = state;
-	const struct collector_settings *settings = tracepoints->context->settings;
+
 	trace_buffers_read(tracepoints->buffers, is_last, take_hit, tracepoints);
 	array_for_each (tracepoint, &tracepoints->list) {
-		if (is_last && !tracepoint->was_hit && !settings->all_cpus)
+		if (is_last && !tracepoint->was_hit && !general_options.all_cpus)
 			sink_note(tracepoints->context->sink,
 				  "the program never hit the tracepoint %s; -a records it on the "
 				  "whole node",
 				  tracepoint->name);
 	}
-	return now + (settings->tracepoint_interval_ns ? settings->tracepoint_interval_ns
-						       : settings->readout_interval_ns);
+	return now + interval_or_default(tracepoints_settings.interval_ns);
 }
 
 static int descriptor(void *state)
@@ -178,7 +180,10 @@ static void check(check_printer *print)
 
 const struct collector tracepoints_collector = {
 	.name = "tracepoints",
+	.state_size = sizeof(struct tracepoints),
 	.is_wanted = is_wanted,
+	.list_option = "list-tracepoints",
+	.print_list = tracefs_print_list,
 	.open = open_tracepoints,
 	.read = read_tracepoints,
 	.close = close_tracepoints,

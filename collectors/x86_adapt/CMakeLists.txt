@@ -1,1 +1,1 @@
-target_sources(lo2s_collectors PRIVATE knobs.c x86_adapt.c)
+add_collector(x86_adapt knobs.c x86_adapt.c)

@@ -36,18 +36,28 @@ static bool take_text(struct cursor *cursor, char **ret)
 	return true;
 }
 
+static bool take_knob(struct cursor *cursor, struct knob *ret)
+{
+	if (!take(cursor, &ret->id, sizeof(ret->id)))
+		return false;
+	if (!take(cursor, &ret->bits, sizeof(ret->bits)))
+		return false;
+	return take_text(cursor, &ret->name) && take_text(cursor, &ret->description);
+}
+
 static char *open_device(const char *path, int *ret)
 {
 	*ret = open(path, O_RDONLY | O_CLOEXEC);
 	if (*ret >= 0)
 		return NULL;
 	int error = errno;
-	return xasprintf("cannot open %s: %s; %s", path, strerror(error),
-			 error == EMFILE ? "raise ulimit -n"
-			 : error == EACCES || error == EPERM
-				 ? "an administrator can allow it with: chmod -R a+rX " DEVICES
-				 : "an administrator can install x86_adapt and load it with: "
-				   "modprobe x86_adapt_driver");
+	const char *remedy = "an administrator can install x86_adapt and load it with: modprobe "
+			     "x86_adapt_driver";
+	if (error == EMFILE)
+		remedy = "raise ulimit -n";
+	else if (error == EACCES || error == EPERM)
+		remedy = "an administrator can allow it with: chmod -R a+rX " DEVICES;
+	return xasprintf("cannot open %s: %s; %s", path, strerror(error), remedy);
 }
 
 /** The driver answers only at offset 0: first with the size, then with all of it. */
@@ -63,15 +73,10 @@ static bool read_definitions(int fd, bool is_of_node, knob_list *knobs)
 	struct cursor cursor = { bytes + sizeof(size), size - sizeof(size) };
 	while (cursor.left) {
 		struct knob knob = { .is_of_node = is_of_node };
-		bool is_whole = take(&cursor, &knob.id, sizeof(knob.id)) &&
-				take(&cursor, &knob.bits, sizeof(knob.bits)) &&
-				take_text(&cursor, &knob.name) &&
-				take_text(&cursor, &knob.description);
-		if (!is_whole) {
-			free(knob.name);
-			return false;
-		}
+		bool is_whole = take_knob(&cursor, &knob);
 		array_append(knobs, knob);
+		if (!is_whole)
+			return false;
 	}
 	return true;
 }
@@ -85,17 +90,17 @@ static char *load_kind(knob_list *knobs, bool is_of_node)
 {
 	AUTO_FREE char *path = xasprintf(DEVICES "/%s/definitions", folder_of(is_of_node));
 	AUTO_CLOSE int fd = -1;
-	char *obstacle = open_device(path, &fd);
-	if (obstacle || read_definitions(fd, is_of_node, knobs))
-		return obstacle;
+	char *reason = open_device(path, &fd);
+	if (reason || read_definitions(fd, is_of_node, knobs))
+		return reason;
 	return xasprintf(
 		"%s holds no whole list of knobs; have x86_adapt built anew for this kernel", path);
 }
 
 char *knobs_load(knob_list *knobs)
 {
-	char *obstacle = load_kind(knobs, true);
-	return obstacle ? obstacle : load_kind(knobs, false);
+	char *reason = load_kind(knobs, true);
+	return reason ? reason : load_kind(knobs, false);
 }
 
 void knobs_free(knob_list *knobs)
@@ -116,14 +121,12 @@ char *knob_open(const struct knob *knob, int number, int *ret)
 bool knobs_print_list(void)
 {
 	knob_list knobs = { 0 };
-	AUTO_FREE char *obstacle = knobs_load(&knobs);
-	for (size_t i = 0; !obstacle && i < knobs.count; i++)
+	AUTO_FREE char *reason = knobs_load(&knobs);
+	for (size_t i = 0; !reason && i < knobs.count; i++)
 		printf("%-48s %-4s  %s\n", knobs.items[i].name,
 		       folder_of(knobs.items[i].is_of_node), knobs.items[i].description);
 	knobs_free(&knobs);
-	if (!obstacle && (fflush(stdout) || ferror(stdout)))
-		obstacle = xasprintf("standard output: %m");
-	if (obstacle)
-		log_error("cannot list the knobs: %s", obstacle);
-	return !obstacle;
+	if (reason)
+		log_error("cannot list the knobs: %s", reason);
+	return !reason;
 }

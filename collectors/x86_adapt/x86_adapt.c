@@ -1,12 +1,12 @@
 /* -x: the values of x86_adapt's knobs, for each CPU or package. */
 #include <errno.h>
 
-#include "base/hash_map.h"
 #include "base/log.h"
 #include "base/nearest.h"
 #include "base/procfs.h"
 #include "collectors/polling.h"
 #include "collectors/x86_adapt/knobs.h"
+#include "collectors/x86_adapt/options.h"
 #include "options/option_text.h"
 
 static const struct {
@@ -74,15 +74,17 @@ static char *explain_unknown(const knob_list *knobs, const char *name)
 static int read_channel(const struct channel *channel, uint64_t *ret)
 {
 	ssize_t size = pread(channel->fd, ret, sizeof(*ret), channel->knob->id);
-	return size == sizeof(*ret) ? 0 : size < 0 ? errno : EIO;
+	if (size < 0)
+		return errno;
+	return size == sizeof(*ret) ? 0 : EIO;
 }
 
 static char *add_channel(struct adapt *adapt, struct channel channel, uint32_t class)
 {
 	const struct knob *knob = channel.knob;
-	char *obstacle = knob_open(knob, channel.number, &channel.fd);
-	if (obstacle)
-		return obstacle;
+	char *reason = knob_open(knob, channel.number, &channel.fd);
+	if (reason)
+		return reason;
 	channel.metric = polling_define(&adapt->polling, class,
 					knob->is_of_node ? METRIC_OF_PACKAGE : METRIC_OF_CPU,
 					channel.number);
@@ -100,32 +102,36 @@ static char *add_knob(struct adapt *adapt, const struct knob *knob, enum metric_
 			return channel->mode == mode
 				       ? NULL
 				       : xasprintf("%s has two modes; choose one", knob->name);
-	struct metric_member member = { knob->name, "#", knob->description, mode,
+	struct metric_member member = { .name = knob->name,
+					.unit = "#",
+					.description = knob->description,
+					.mode = mode,
 					.type = METRIC_SIGNED };
 	uint32_t class = sink_metric(adapt->polling.sink, &member, 1);
 	id_list cpus = { 0 };
 	list_online_cpus(&cpus);
-	struct hash_map seen = { 0 };
-	char *obstacle = NULL;
-	for (size_t i = 0; !obstacle && i < cpus.count; i++) {
+	id_list seen = { 0 };
+	char *reason = NULL;
+	for (size_t i = 0; !reason && i < cpus.count; i++) {
 		int number = knob->is_of_node ? cpu_package(cpus.items[i]) : cpus.items[i];
-		if (!hash_map_get(&seen, (uint64_t)number, 0))
-			obstacle = add_channel(
-				adapt, (struct channel){ knob, mode, .number = number }, class);
-		hash_map_put(&seen, (uint64_t)number, 0, 1);
+		if (id_list_has(&seen, number))
+			continue;
+		array_append(&seen, number);
+		struct channel channel = { .knob = knob, .mode = mode, .number = number };
+		reason = add_channel(adapt, channel, class);
 	}
-	hash_map_free(&seen);
+	array_free(&seen);
 	array_free(&cpus);
-	return obstacle;
+	return reason;
 }
 
 static char *add_request(struct adapt *adapt, const char *request)
 {
 	const char *mark = strchrnul(request, '#');
 	enum metric_mode mode = METRIC_ABSOLUTE_POINT;
-	char *obstacle = *mark ? find_mode(mark + 1, &mode) : NULL;
-	if (obstacle)
-		return obstacle;
+	char *reason = *mark ? find_mode(mark + 1, &mode) : NULL;
+	if (reason)
+		return reason;
 	AUTO_FREE char *name = trimmed(request, (size_t)(mark - request));
 	const struct knob *knob = find_knob(&adapt->knobs, name);
 	return knob ? add_knob(adapt, knob, mode) : explain_unknown(&adapt->knobs, name);
@@ -138,23 +144,20 @@ static void close_adapt(void *state)
 		close(channel->fd);
 	array_free(&adapt->channels);
 	knobs_free(&adapt->knobs);
-	free(adapt);
 }
 
-static void *open_adapt(const struct collector_context *context)
+static bool open_adapt(void *state, const struct collector_context *context)
 {
-	struct adapt *adapt = xcalloc(1, sizeof(*adapt));
+	struct adapt *adapt = state;
 	adapt->polling =
-		polling_start(context, "x86_adapt knobs", context->settings->readout_interval_ns);
-	AUTO_FREE char *obstacle = knobs_load(&adapt->knobs);
-	const struct option_list *requests = &context->settings->knobs;
-	for (size_t i = 0; !obstacle && i < requests->count; i++)
-		obstacle = add_request(adapt, requests->items[i]);
-	if (!obstacle)
-		return adapt;
-	log_error("cannot record knobs (-x): %s", obstacle);
-	close_adapt(adapt);
-	return NULL;
+		polling_start(context, "x86_adapt knobs", general_options.readout_interval_ns);
+	AUTO_FREE char *reason = knobs_load(&adapt->knobs);
+	const string_list *requests = &x86_adapt_settings.knobs;
+	for (size_t i = 0; !reason && i < requests->count; i++)
+		reason = add_request(adapt, requests->items[i]);
+	if (reason)
+		log_error("cannot record knobs (-x): %s", reason);
+	return !reason;
 }
 
 static void record_channel(const struct polling *polling, struct channel *channel)
@@ -195,21 +198,25 @@ static void check_adapt(check_printer *print)
 {
 	knob_list knobs = { 0 };
 	AUTO_CLOSE int fd = -1;
-	AUTO_FREE char *obstacle = knobs_load(&knobs);
-	if (!obstacle && knobs.count)
-		obstacle = knob_open(knobs.items, 0, &fd);
+	AUTO_FREE char *reason = knobs_load(&knobs);
+	if (!reason && knobs.count)
+		reason = knob_open(knobs.items, 0, &fd);
 	knobs_free(&knobs);
-	print("x86_adapt knobs, -x", obstacle);
+	print("x86_adapt knobs, -x", reason);
 }
 
-static bool is_wanted(const struct collector_settings *settings)
+static bool is_wanted(void)
 {
-	return settings->knobs.count;
+	return x86_adapt_settings.knobs.count;
 }
 
 const struct collector x86_adapt_collector = {
 	.name = "x86_adapt knobs",
+	.state_size = sizeof(struct adapt),
 	.is_wanted = is_wanted,
+	.scope = RECORDS_NODE,
+	.list_option = "list-knobs",
+	.print_list = knobs_print_list,
 	.open = open_adapt,
 	.read = read_adapt,
 	.close = close_adapt,

@@ -1,5 +1,3 @@
-add_executable(lo2s-writer
-  check.c cpu_times.c delivery.c door.c folder.c machine.c main.c pump.c ranks.c serve.c session.c
-  shared_area.c socket_files.c variables.c)
-target_link_libraries(lo2s-writer PRIVATE lo2s_convert lo2s_drain lo2s_options lo2s_perf
-  lo2s_syscall_io lo2s_system lo2s_collection lo2s_backends)
+add_executable(lo2s-writer check.c cpu_times.c drain_thread.c event_loop.c finish.c folder.c
+  listener.c main.c ranks.c record.c run_info.c session.c shm_mapping.c socket_files.c)
+target_link_libraries(lo2s-writer PRIVATE lo2s_collectors lo2s_convert lo2s_drain)

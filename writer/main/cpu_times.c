@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
-#include "writer/main/machine.h"
+#include "writer/main/run_info.h"
 
 uint64_t cpu_time_of_process(int pid)
 {

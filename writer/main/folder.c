@@ -134,9 +134,9 @@ static bool create_again(struct folder *folder)
 		return true;
 	}
 	const char *temporary = getenv("TMPDIR");
-	AUTO_FREE char *refuge =
+	AUTO_FREE char *fallback =
 		xasprintf("%s/%s", temporary && *temporary ? temporary : P_tmpdir, basename(name));
-	bool saved = create(folder, refuge) == 0;
+	bool saved = create(folder, fallback) == 0;
 	(saved ? log_warning
 	       : log_error)("'%s' was removed during the run and cannot be created again: %s; %s%s",
 			    name, strerror(error), saved ? "the trace goes to " : "record again",
@@ -181,13 +181,13 @@ void folder_link(const struct folder *folder, const char *link_name)
 		return;
 	}
 	/* By rename, so that the link is never missing. Ranks on two nodes may share a pid. */
-	AUTO_FREE char *draft =
+	AUTO_FREE char *temporary =
 		xasprintf("%s.%d.%" PRIx64, link, getpid(), clock_read(CLOCK_REALTIME));
-	create_parents(draft);
-	if (symlink(folder->absolute_name, draft) != 0) {
+	create_parents(temporary);
+	if (symlink(folder->absolute_name, temporary) != 0) {
 		log_warning("cannot create the link '%s': %m; choose another --output-link", link);
-	} else if (rename(draft, link) != 0) {
+	} else if (rename(temporary, link) != 0) {
 		log_warning("cannot replace the link '%s': %m; choose another --output-link", link);
-		unlink(draft);
+		unlink(temporary);
 	}
 }

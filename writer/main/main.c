@@ -6,12 +6,11 @@
 
 #include "base/log.h"
 #include "base/procfs.h"
-#include "collectors/events/list.h"
-#include "collectors/tracefs/tracefs.h"
-#include "collectors/x86_adapt/knobs.h"
+#include "collectors/options.h"
+#include "protocol/launch.h"
 #include "writer/convert/convert.h"
 #include "writer/main/check.h"
-#include "writer/main/session.h"
+#include "writer/main/record.h"
 
 /** The program's limits and pinning were meant for the program. */
 static void use_what_is_allowed(void)
@@ -44,74 +43,81 @@ static void detach(void)
 		close(null);
 }
 
-static int act(struct options *options, enum session_mode mode, int first_pid)
+static bool print_list(const char *option)
 {
-	if (options->action == ACTION_CHECK) {
-		check_print(options);
-		return EXIT_SUCCESS;
+	for (const struct collector *const *each = collector_table; *each; each++) {
+		const struct collector *collector = *each;
+		if (!collector->list_option || strcmp(collector->list_option, option) != 0)
+			continue;
+		if (!collector->print_list())
+			return false;
 	}
-	if (options->action == ACTION_LIST_EVENTS || options->action == ACTION_LIST_TRACEPOINTS) {
-		if (options->action == ACTION_LIST_EVENTS)
-			event_print_list();
-		else if (!tracefs_print_list())
-			return EXIT_TRACER_ERROR;
-		if (!fflush(stdout) && !ferror(stdout))
-			return EXIT_SUCCESS;
-		log_error("cannot write to standard output: %m");
-		return EXIT_TRACER_ERROR;
-	}
-	if (options->action == ACTION_LIST_KNOBS)
-		return knobs_print_list() ? EXIT_SUCCESS : EXIT_TRACER_ERROR;
-	if (options->action == ACTION_RECOVER) {
-		bool all = true;
-		for (char **folder = options->arguments; *folder; folder++)
-			all = recover(*folder, options->dwarf) && all;
-		return all ? EXIT_SUCCESS : EXIT_TRACER_ERROR;
-	}
-	if (options->action == ACTION_DONE)
-		return EXIT_SUCCESS;
-	if (mode == MODE_ATTACHED && !options->pid && !options->collectors.all_cpus) {
+	if (!fflush(stdout) && !ferror(stdout))
+		return true;
+	log_error("cannot write to standard output: %m");
+	return false;
+}
+
+static bool recover_all(const struct options *options)
+{
+	bool all = true;
+	for (char **folder = options->arguments; *folder; folder++)
+		if (!recover(*folder, options->dwarf))
+			all = false;
+	return all;
+}
+
+static bool start_run(const struct options *options, enum run_mode mode, int first_pid)
+{
+	if (mode == MODE_ATTACHED && !options->pid && !options->all_cpus) {
 		log_error("lo2s-writer is started by lo2s-run; use that");
-		return EXIT_TRACER_ERROR;
+		return false;
 	}
 	if (mode == MODE_PRELOADED && (options->pid || options->drop_root || options->as_user)) {
-		log_error(
-			"LO2S_PID, LO2S_DROP_ROOT and LO2S_AS_USER need lo2s-run; use it, or unset "
-			"them");
-		return EXIT_TRACER_ERROR;
+		log_error("LO2S_PID, LO2S_DROP_ROOT and LO2S_AS_USER need lo2s-run; use it, or "
+			  "unset them");
+		return false;
 	}
 	/* Those that end a recording are read from a descriptor; no other may cost the trace. */
 	sigset_t all;
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
-	if (mode == MODE_ATTACHED)
-		first_pid = options->pid;
-	options->program_pid = options->collectors.all_cpus ? 0 : first_pid;
-	return session_run(options, mode, first_pid);
+	return record(mode, mode == MODE_ATTACHED ? options->pid : first_pid);
+}
+
+static bool act(const struct options *options, enum run_mode mode, int first_pid)
+{
+	if (options->action == ACTION_RECORD)
+		return start_run(options, mode, first_pid);
+	if (options->action == ACTION_RECOVER)
+		return recover_all(options);
+	if (options->action == ACTION_LIST)
+		return print_list(options->action_name);
+	if (options->action == ACTION_CHECK)
+		check_print();
+	return true;
 }
 
 int main(int argc, char **argv)
 {
-	enum session_mode mode = MODE_ATTACHED;
+	enum run_mode mode = MODE_ATTACHED;
 	if (argc > 2 && strcmp(argv[1], WRITER_LAUNCHED) == 0)
 		mode = MODE_LAUNCHED;
 	else if (argc > 2 && strcmp(argv[1], WRITER_PRELOADED) == 0)
 		mode = MODE_PRELOADED;
 	int first_pid = 0;
-	char **arguments = argv + (argc > 0);
 	if (mode != MODE_ATTACHED) {
 		detach();
 		first_pid = (int)strtol(argv[2], NULL, 10);
-		arguments += 2;
+		argc -= 2;
+		argv += 2;
 	}
 	/* A full disk or a closed pipe is then an error that can be reported. */
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
 	use_what_is_allowed();
 
-	struct options options;
-	int status = options_parse(arguments, &options) ? act(&options, mode, first_pid)
-							: EXIT_TRACER_ERROR;
-	options_free(&options);
-	return status;
+	if (!options_parse(argc, argv, option_groups))
+		return EXIT_TRACER_ERROR;
+	return act(&general_options, mode, first_pid) ? EXIT_SUCCESS : EXIT_TRACER_ERROR;
 }

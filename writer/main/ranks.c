@@ -5,9 +5,14 @@
 
 #include "base/log.h"
 #include "base/procfs.h"
+#include "collectors/collection.h"
 #include "protocol/sockets.h"
 
-/** The same number in all ranks of a job on this node. */
+/**
+ * The same number in all ranks of a job on this node.
+ *
+ * @param starter_pid The process that the MPI launcher has started.
+ */
 static uint64_t job_key(int starter_pid)
 {
 	static const char *const variables[] = { "PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
@@ -22,46 +27,28 @@ static uint64_t job_key(int starter_pid)
 	return key;
 }
 
-/** An abstract name needs no file, and is free again however its holder ends. */
-static bool claim_node(struct rank_role *role, int starter_pid)
+int take_role_among_ranks(struct collector_context *context)
 {
+	struct options *options = &general_options;
+	if (own_rank() == NO_RANK || context->mode == MODE_ATTACHED)
+		return -1;
+	int first_rank = options->ranks ? rank_list_next(options->ranks, 0) : 0;
+	context->is_secondary_rank = own_rank() != first_rank;
+	if (!collectors_want_node(collector_table))
+		return -1;
+	/* An abstract name needs no file, and is free again however its holder ends. */
+	int starter_pid = context->mode == MODE_LAUNCHED ? getppid() : context->first_pid;
 	AUTO_FREE char *name = xasprintf("lo2s/node/%u/%" PRIx64, getuid(), job_key(starter_pid));
 	struct sockaddr_un address;
 	socklen_t size = session_address(name, &address);
-	role->node_claim_fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	return role->node_claim_fd < 0 ||
-	       !bind(role->node_claim_fd, (struct sockaddr *)&address, size) || errno != EADDRINUSE;
-}
-
-static bool wants_node(const struct collector_settings *wanted)
-{
-	const struct system_counter_settings *counters = &wanted->system_counters;
-	return wanted->all_cpus || wanted->block_io || wanted->energy || wanted->sensors ||
-	       wanted->knobs.count || wanted->plugins.count || counters->events.count ||
-	       counters->config || counters->ldms_config;
-}
-
-struct rank_role rank_role_take(struct options *options, int starter_pid)
-{
-	struct rank_role role = { .node_claim_fd = -1 };
-	int rank = own_rank();
-	if (rank == NO_RANK)
-		return role;
-	struct collector_settings *wanted = &options->collectors;
-	role.is_follower = rank != (options->ranks ? rank_list_next(options->ranks, 0) : 0);
-	role.leaves_node = wants_node(wanted) && !claim_node(&role, starter_pid);
-	wanted->skips_once_plugins = role.is_follower;
-	wanted->skips_host_plugins = role.leaves_node;
-	if (!role.leaves_node)
-		return role;
-	options->all_cpus_sampling = wanted->all_cpus = wanted->block_io = false;
-	wanted->energy = wanted->sensors = false;
-	wanted->cgroup = wanted->system_counters.config = wanted->system_counters.ldms_config =
-		NULL;
-	wanted->knobs.count = wanted->system_counters.events.count = 0;
-	if (role.is_follower)
-		wanted->plugins.count = 0;
-	return role;
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	if (fd >= 0 && bind(fd, (struct sockaddr *)&address, size) != 0 && errno == EADDRINUSE) {
+		context->node_is_taken = true;
+		/* What would have followed all CPUs follows this rank's program instead. */
+		options->all_cpus = false;
+		options->cgroup = NULL;
+	}
+	return fd;
 }
 
 void warn_of_wrong_order(const struct options *options, int first_pid)

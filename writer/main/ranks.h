@@ -1,19 +1,13 @@
 /* What a run does differently as one of an MPI job's many. */
 #pragma once
 
-#include "options/options.h"
-
-struct rank_role {
-	bool is_follower;  /**< Another rank speaks for the job. */
-	bool leaves_node;  /**< Another rank records the node-level sources that were asked for. */
-	int node_claim_fd; /**< Held while this one does; or -1. */
-};
+#include "collectors/collector.h"
 
 /**
- * Takes out of @p options what another rank records.
+ * Sets is_secondary_rank and node_is_taken.
  *
- * @param starter_pid The process that the MPI launcher has started.
+ * @return A descriptor to hold for as long as this rank records the node, or -1.
  */
-struct rank_role rank_role_take(struct options *options, int starter_pid);
+int take_role_among_ranks(struct collector_context *context);
 /** Warns where lo2s stands on the wrong side of the MPI launcher. */
 void warn_of_wrong_order(const struct options *options, int first_pid);

@@ -1,39 +1,28 @@
-/* One run, from its first perf event to its summary. */
+/* All that one run holds, and how it is set up. */
 #pragma once
 
-#include "options/options.h"
-#include "writer/main/door.h"
+#include "writer/main/drain_thread.h"
 #include "writer/main/folder.h"
-#include "writer/main/pump.h"
-#include "writer/main/ranks.h"
-#include "writer/main/shared_area.h"
-
-enum session_mode {
-	MODE_LAUNCHED,
-	MODE_PRELOADED,
-	MODE_ATTACHED, /**< To a process or, if its id is 0, just to the CPUs. */
-};
+#include "writer/main/listener.h"
+#include "writer/main/shm_mapping.h"
 
 struct session {
 	const struct options *options;
-	struct rank_role role;
-	enum session_mode mode;
-	int first_pid;
-	int first_pidfd; /**< Negative before Linux 5.3. */
+	struct collector_context context;
+	int first_pidfd;   /**< Negative before Linux 5.3. */
+	int node_claim_fd; /**< Held while this rank records the node; or -1. */
 
 	struct trace_clock clock;
-	struct perf_plan plan;
-	struct counter_plan counters;
+	struct run_plan plan;
+	struct collection *collection;
+	struct writer_ready ready;
+	struct shm_mapping shared;
 	struct folder folder;
 	struct spool_writer *spool;
-	struct shm_mapping shared;
-	struct watcher *watcher;
-	struct system *system; /**< NULL outside system mode. */
-	struct syscall_io *syscall_io;
-	struct door door;
-	struct writer_ready ready;
-	struct pump pump;
+	struct listener listener;
+	struct drain_thread drain_thread;
 };
 
-/** @return The writer's exit status. */
-int session_run(const struct options *given, enum session_mode mode, int first_pid);
+/** @return false after printing an error. Call session_deinit() in either case. */
+bool session_start(struct session *session, enum run_mode mode, int first_pid);
+void session_deinit(struct session *session);

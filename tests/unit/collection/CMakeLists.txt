@@ -1,1 +1,1 @@
-lo2s_unit_test(collection lo2s_collection)
+lo2s_unit_test(collection lo2s_collectors)

@@ -1,13 +1,12 @@
-/* The runner and the sink, with collectors that behave and ones that do not. */
+/* Running collectors, and the sink, with collectors that behave and ones that do not. */
 #include <semaphore.h>
 #include <stdatomic.h>
 
+#include "collectors/collection.h"
 #include "collectors/polling.h"
 #include "tests/unit/unit.h"
-#include "writer/collection/collection.h"
-#include "writer/drain/collected.h"
 
-#define ENDLESS_PATIENCE_NS (600 * NS_PER_S)
+#define ENDLESS_TIMEOUT_NS (600 * NS_PER_S)
 
 struct fake {
 	struct sink *sink;
@@ -18,38 +17,40 @@ struct fake {
 static struct fake steady, failing, hanging;
 static sem_t release;
 
-static void *open_fake(struct fake *fake, const struct collector_context *context)
+static bool open_fake(void *state, struct fake *fake, const struct collector_context *context)
 {
 	struct metric_member member = { .name = "reads" };
 	*fake = (struct fake){ .sink = context->sink,
 			       .location = sink_location(context->sink, "fake"),
 			       .metric = sink_metric(context->sink, &member, 1) };
-	return fake;
+	*(struct fake **)state = fake;
+	return true;
 }
 
-static void *open_steady(const struct collector_context *context)
+static bool open_steady(void *state, const struct collector_context *context)
 {
-	return open_fake(&steady, context);
+	return open_fake(state, &steady, context);
 }
 
-static void *open_failing(const struct collector_context *context)
+static bool open_failing(void *state, const struct collector_context *context)
 {
-	return open_fake(&failing, context);
+	return open_fake(state, &failing, context);
 }
 
-static void *open_hanging(const struct collector_context *context)
+static bool open_hanging(void *state, const struct collector_context *context)
 {
-	return open_fake(&hanging, context);
+	return open_fake(state, &hanging, context);
 }
 
-static void *refuse(const struct collector_context *context)
+static bool refuse(void *state, const struct collector_context *context)
 {
-	return NULL;
+	open_fake(state, &failing, context);
+	return false;
 }
 
 static uint64_t read_fake(void *state, uint64_t now, bool is_last)
 {
-	struct fake *fake = state;
+	struct fake *fake = *(struct fake **)state;
 	union metric_value value = { .count = ++fake->reads };
 	fake->last_reads += is_last;
 	if (fake == &failing && value.count == 3) {
@@ -64,23 +65,26 @@ static uint64_t read_fake(void *state, uint64_t now, bool is_last)
 
 static void close_fake(void *state)
 {
-	((struct fake *)state)->closes++;
-}
-
-static bool is_wanted(const struct collector_settings *settings)
-{
-	return true;
+	(*(struct fake **)state)->closes++;
 }
 
 #define FAKE(opener)                                                                               \
-	(&(const struct collector){ #opener, is_wanted, opener, read_fake, .close = close_fake })
+	(&(const struct collector){ .name = #opener,                                               \
+				    .state_size = sizeof(struct fake *),                           \
+				    .open = (opener),                                              \
+				    .read = read_fake,                                             \
+				    .close = close_fake })
+
+static const struct trace_clock monotonic = { .id = CLOCK_MONOTONIC };
 
 static struct collection *start(const struct collector *const *table)
 {
-	static const struct trace_clock clock = { .id = CLOCK_MONOTONIC };
-	struct collector_settings settings = { 0 };
-	return collection_create(table, &(struct collector_context){ &settings, .clock = &clock },
-				 NULL);
+	struct collection *collection =
+		collection_create(table, &(struct collector_context){ .clock = &monotonic }, NULL);
+	if (collection_open(collection, NULL, 0, UINT64_MAX))
+		return collection;
+	collection_destroy(collection);
+	return NULL;
 }
 
 static void await(const atomic_uint *count, unsigned least)
@@ -117,7 +121,7 @@ static void one_fails_and_the_rest_go_on(void **state)
 	assert_true(steady.reads && failing.reads);
 	await(&failing.closes, 1);
 	await(&steady.reads, steady.reads + 3);
-	collection_stop(collection, ENDLESS_PATIENCE_NS);
+	collection_stop(collection, ENDLESS_TIMEOUT_NS, NULL, NULL);
 	struct observations seen = { 0 };
 	collection_collect(collection, &seen);
 	collection_destroy(collection);
@@ -135,6 +139,7 @@ static void one_that_cannot_open_closes_the_others(void **state)
 	const struct collector *table[] = { FAKE(open_steady), FAKE(refuse), NULL };
 	assert_null(start(table));
 	assert_true(steady.reads == 0 && steady.closes == 1);
+	assert_true(failing.reads == 0 && failing.closes == 1);
 }
 
 static void one_that_hangs_is_left_behind(void **state)
@@ -148,7 +153,7 @@ static void one_that_hangs_is_left_behind(void **state)
 	collection = start((const struct collector *[]){ &kept[0], &kept[1], NULL });
 	await(&hanging.reads, 2);
 	await(&steady.reads, steady.reads + 3);
-	collection_stop(collection, NS_PER_MS);
+	collection_stop(collection, NS_PER_MS, NULL, NULL);
 	await(&steady.closes, 1);
 	struct observations seen = { 0 };
 	collection_collect(collection, &seen);
@@ -163,10 +168,10 @@ static void one_that_hangs_is_left_behind(void **state)
 	await(&hanging.closes, 1);
 }
 
-static void *hang_in_open(const struct collector_context *context)
+static bool hang_in_open(void *state, const struct collector_context *context)
 {
 	pause();
-	return NULL;
+	return false;
 }
 
 static uint64_t hang_in_read(void *state, uint64_t now, bool is_last)
@@ -188,6 +193,27 @@ static void one_that_hangs_at_the_start_is_an_error(void **state)
 		assert_null(start((const struct collector *[]){ &kept[2], &kept[i], NULL }));
 		assert_int_equal(steady.closes, 1);
 	}
+}
+
+static bool runs_in_rank(enum collector_scope scope, bool node_is_taken, bool is_secondary_rank)
+{
+	const struct collector collector = { .scope = scope };
+	struct collector_context context = { .node_is_taken = node_is_taken,
+					     .is_secondary_rank = is_secondary_rank };
+	struct collection *collection =
+		collection_create((const struct collector *[]){ &collector, NULL }, &context, NULL);
+	bool runs = collection_state(collection, &collector);
+	collection_destroy(collection);
+	return runs;
+}
+
+static void the_scope_decides_which_ranks_run_one(void **state)
+{
+	assert_true(runs_in_rank(RECORDS_PROGRAM, true, true));
+	assert_true(runs_in_rank(RECORDS_NODE, false, true));
+	assert_false(runs_in_rank(RECORDS_NODE, true, false));
+	assert_true(runs_in_rank(RECORDS_NODE_AND_JOB, true, false));
+	assert_false(runs_in_rank(RECORDS_NODE_AND_JOB, true, true));
 }
 
 static void rounds_keep_their_beat_within_the_window(void **state)
@@ -213,6 +239,7 @@ int main(void)
 		cmocka_unit_test(one_that_cannot_open_closes_the_others),
 		cmocka_unit_test(one_that_hangs_is_left_behind),
 		cmocka_unit_test(one_that_hangs_at_the_start_is_an_error),
+		cmocka_unit_test(the_scope_decides_which_ranks_run_one),
 		cmocka_unit_test(rounds_keep_their_beat_within_the_window),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,1 +1,1 @@
-lo2s_unit_test(events lo2s_events)
+lo2s_unit_test(events lo2s_collectors)

@@ -1,10 +1,10 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
-#include "collectors/events/event.h"
+#include "collectors/events/resolve.h"
 #include "tests/unit/unit.h"
 
-static char sources[] = "/tmp/lo2s-events-XXXXXX";
+static char pmu_folder[] = "/tmp/lo2s-events-XXXXXX";
 
 static const char *const files[][2] = {
 	{ "cpu_core/type", "4" },
@@ -34,10 +34,10 @@ static const char *const files[][2] = {
 
 static int create_sources(void **state)
 {
-	assert_non_null(mkdtemp(sources));
+	assert_non_null(mkdtemp(pmu_folder));
 	for (size_t i = 0; i < COUNT_OF(files); i++) {
-		AUTO_FREE char *path = xasprintf("%s/%s", sources, files[i][0]);
-		for (char *slash = path + strlen(sources); (slash = strchr(slash + 1, '/'));) {
+		AUTO_FREE char *path = xasprintf("%s/%s", pmu_folder, files[i][0]);
+		for (char *slash = path + strlen(pmu_folder); (slash = strchr(slash + 1, '/'));) {
 			AUTO_FREE char *folder = xmemdup(path, (size_t)(slash - path));
 			mkdir(folder, 0700);
 		}
@@ -55,13 +55,13 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 static int remove_sources(void **state)
 {
-	return nftw(sources, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	return nftw(pmu_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 static struct event resolved(const char *name)
 {
 	struct event event;
-	AUTO_FREE char *error = event_resolve_in(sources, name, &event);
+	AUTO_FREE char *error = event_resolve_in(pmu_folder, name, &event);
 	assert_string_equal(error ? error : "", "");
 	return event;
 }
@@ -156,7 +156,7 @@ static void bad_names_say_why(void **state)
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		struct event event;
-		AUTO_FREE char *error = event_resolve_in(sources, cases[i][0], &event);
+		AUTO_FREE char *error = event_resolve_in(pmu_folder, cases[i][0], &event);
 		if (!error || !strstr(error, cases[i][1]))
 			fail_msg("'%s' gives: %s", cases[i][0], error ? error : "no error");
 		assert_int_equal(event.encodings.count, 0);

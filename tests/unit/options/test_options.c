@@ -1,27 +1,41 @@
 #include "base/log.h"
+#include "collectors/options.h"
+#include "collectors/perf/options.h"
 #include "options/value.h"
 #include "tests/unit/base/capture.h"
 
-#define WORDS(...) ((char *[]){ __VA_ARGS__, NULL })
-#define NO_WORDS ((char *[]){ NULL })
+#define WORDS(...) ((char *[]){ "lo2s-run", __VA_ARGS__, NULL })
+#define NO_WORDS ((char *[]){ "lo2s-run", NULL })
 
 static int forget_variables(void **state)
 {
 	return clearenv();
 }
 
+static bool parse(char **words)
+{
+	int count = 0;
+	while (words[count])
+		count++;
+	return options_parse(count, words, option_groups);
+}
+
 static struct options parsed(char **words)
 {
-	struct options options;
-	assert_true(options_parse(words, &options));
-	return options;
+	assert_true(parse(words));
+	return general_options;
+}
+
+static struct perf_settings perf_parsed(char **words)
+{
+	assert_true(parse(words));
+	return perf_settings;
 }
 
 static void assert_refused(char **words, const char *part)
 {
-	struct options options;
 	int saved = capture_begin();
-	bool accepted = options_parse(words, &options);
+	bool accepted = parse(words);
 	const char *message = capture_end(saved);
 	assert_false(accepted);
 	if (!strstr(message, part))
@@ -34,12 +48,12 @@ static void defaults(void **state)
 	struct options options = parsed(NO_WORDS);
 	assert_int_equal(options.action, ACTION_RECORD);
 	assert_null(options.arguments[0]);
-	assert_true(options.convert && options.call_graph && options.dwarf == DWARF_LOCAL);
+	assert_true(options.convert && perf_settings.call_graph && options.dwarf == DWARF_LOCAL);
 	assert_true(options.openmp && options.posix_io);
-	assert_int_equal(options.sampling, CHOICE_DEFAULT);
+	assert_int_equal(perf_settings.sampling, CHOICE_DEFAULT);
 	assert_int_equal(options.clock, CLOCK_MONOTONIC_RAW);
 	assert_int_equal(options.ringbuf_pages, 256);
-	assert_int_equal(options.stack_bytes, 65528);
+	assert_int_equal(perf_settings.stack_bytes, 65528);
 	assert_int_equal(options.log_level, LOG_NORMAL);
 }
 
@@ -69,7 +83,7 @@ static void values_are_converted(void **state)
 {
 	assert_int_equal(parsed(WORDS("--ringbuf-size", " 100 ")).ringbuf_pages, 128);
 	assert_int_equal(parsed(WORDS("-m", "64")).mmap_pages, 64);
-	assert_int_equal(parsed(WORDS("--stack-bytes", "4097")).stack_bytes, 4104);
+	assert_int_equal(perf_parsed(WORDS("--stack-bytes", "4097")).stack_bytes, 4104);
 	assert_int_equal(parsed(WORDS("-p", "42")).pid, 42);
 	assert_int_equal(parsed(WORDS("--delay", "0.3")).delay_ns, 300 * NS_PER_MS);
 	assert_int_equal(parsed(WORDS("--duration", "2 Min")).duration_ns, 120 * NS_PER_S);
@@ -79,8 +93,12 @@ static void values_are_converted(void **state)
 	assert_int_equal(parsed(WORDS("-k", "BootTime")).clock, CLOCK_BOOTTIME);
 	assert_int_equal(parsed(WORDS("--dwarf", "none")).dwarf, DWARF_NONE);
 	assert_false(parsed(WORDS("--no-convert")).convert);
-	assert_int_equal(parsed(WORDS("--kernel", "--no-kernel")).kernel, CHOICE_OFF);
-	assert_int_equal(parsed(WORDS("--kernel=yes")).kernel, CHOICE_ON);
+	assert_true(parsed(WORDS("--no-convert=0")).convert);
+	assert_false(perf_parsed(WORDS("-qg=off")).call_graph);
+	assert_int_equal(parsed(WORDS("-v=2")).log_level, LOG_DEBUG);
+	assert_string_equal(parsed(WORDS("-o", "=x")).output_trace, "=x");
+	assert_int_equal(perf_parsed(WORDS("--kernel", "--no-kernel")).kernel, CHOICE_OFF);
+	assert_int_equal(perf_parsed(WORDS("--kernel=yes")).kernel, CHOICE_ON);
 	assert_int_equal(parsed(WORDS("-vv", "-q")).log_level, LOG_DEBUG);
 }
 
@@ -90,6 +108,11 @@ static void bad_flags_get_one_line(void **state)
 	assert_refused(WORDS("--freq", "9"), "did you mean --frequency?");
 	assert_refused(WORDS("--no-opnmp"), "did you mean --no-openmp?");
 	assert_refused(WORDS("-wait-children"), "did you mean --wait-children?");
+	assert_refused(WORDS("--wait"), "unknown option --wait;");
+	assert_refused(WORDS("--output-tr"), "did you mean --output-trace?");
+	assert_refused(WORDS("--no-output-trace", "x"), "unknown option");
+	assert_refused(WORDS("--output-trace"), "--output-trace needs a value");
+	assert_refused(WORDS("--list-events", "--list-knobs"), "cannot be combined");
 	assert_refused(WORDS("--zebra"), "--help");
 	assert_refused(WORDS("-qZ"), "unknown option -Z");
 	assert_refused(WORDS("-o"), "-o needs a value");
@@ -117,12 +140,12 @@ static void switches_take_every_spelling(void **state)
 		setenv("LO2S_KERNEL", spellings[i], true);
 		setenv("LO2S_NO_CONVERT", spellings[i], true);
 		struct options options = parsed(NO_WORDS);
-		assert_int_equal(options.kernel, i % 2 ? CHOICE_ON : CHOICE_OFF);
+		assert_int_equal(perf_settings.kernel, i % 2 ? CHOICE_ON : CHOICE_OFF);
 		assert_int_equal(options.convert, !(i % 2));
 	}
 	setenv("LO2S_KERNEL", "", true);
 	setenv("LO2S_NO_KERNEL", "0", true);
-	assert_int_equal(parsed(NO_WORDS).kernel, CHOICE_DEFAULT);
+	assert_int_equal(perf_parsed(NO_WORDS).kernel, CHOICE_DEFAULT);
 	setenv("LO2S_KERNEL", "2", true);
 	assert_refused(NO_WORDS, "LO2S_KERNEL cannot be '2'");
 }
@@ -132,13 +155,13 @@ static void flags_win_over_variables(void **state)
 	setenv("LO2S_FREQUENCY", "99", true);
 	setenv("LO2S_VERBOSE", "2", true);
 	setenv("LO2S_POSIX_IO_READ_INTERVAL", "7", true);
-	assert_int_equal(parsed(NO_WORDS).frequency, 99);
+	assert_int_equal(perf_parsed(NO_WORDS).frequency, 99);
 	assert_int_equal(parsed(NO_WORDS).log_level, LOG_DEBUG);
 
 	setenv("LO2S_MMAP_PAGES", "nonsense", true);
 	struct options options = parsed(WORDS("-c5", "-q", "-m8", "--ringbuf-read-interval=1"));
-	assert_int_equal(options.frequency, 0);
-	assert_int_equal(options.count, 5);
+	assert_int_equal(perf_settings.frequency, 0);
+	assert_int_equal(perf_settings.count, 5);
 	assert_int_equal(options.log_level, LOG_QUIET);
 	assert_int_equal(options.mmap_pages, 8);
 	assert_int_equal(options.ringbuf_read_interval_ns, NS_PER_MS);
@@ -154,9 +177,9 @@ static void notes_name_slips_and_unneeded_options(void **state)
 	for (size_t i = 0; i < COUNT_OF(harmless); i++)
 		setenv(harmless[i], "1", true);
 	setenv("LO2S_FREQENCY", "1", true);
-	struct options options = parsed(WORDS("--socket", "x"));
+	parsed(WORDS("--socket", "x"));
 	int saved = capture_begin();
-	options_print_notes(&options);
+	options_print_notes();
 	assert_string_equal(capture_end(saved),
 			    "lo2s: --socket is not needed: each run makes its own socket\n"
 			    "lo2s: warning: LO2S_FREQENCY is not a setting and has no effect; did "
@@ -165,34 +188,51 @@ static void notes_name_slips_and_unneeded_options(void **state)
 
 static void lists_split_outside_pmu_terms(void **state)
 {
-	const struct option_row row = { .type = OPTION_LIST };
-	struct option_list list = { 0 };
-	assert_true(value_store(&row, "-E", "a, cpu/event=1,umask=2/u,,cpu/edge,inv/", &list));
-	assert_true(value_store(&row, "-E", "sched/x,irq/y,cpu/cycles/", &list));
+	string_list list = { 0 };
+	const struct option_row row = { OPTION(LIST, list) };
+	assert_true(value_store(&row, "-E", "a, cpu/event=1,umask=2/u,,cpu/edge,inv/"));
+	assert_true(value_store(&row, "-E", "sched/x,irq/y,cpu/cycles/"));
 	const char *expected[] = {
 		"a", "cpu/event=1,umask=2/u", "cpu/edge,inv/", "sched/x", "irq/y", "cpu/cycles/"
 	};
 	assert_int_equal(list.count, COUNT_OF(expected));
 	for (size_t i = 0; i < COUNT_OF(expected); i++)
 		assert_string_equal(list.items[i], expected[i]);
-	option_list_free(&list);
+	string_list_free(&list);
+}
+
+static void rows_join_the_section_of_their_heading(void **state)
+{
+	static const struct option_row first[] = { { .section = "A", .name = "a1" },
+						   { .section = "B", .name = "b1" } };
+	static const struct option_row second[] = { { .section = "A", .name = "a2" },
+						    { .name = "a3" },
+						    { .section = "C", .name = "c1" } };
+	const struct option_group groups[] = { { OPTION_ROWS(first) }, { OPTION_ROWS(second) } };
+	option_table_build((const struct option_group *[]){ &groups[0], &groups[1], NULL });
+	AUTO_FREE char *all = NULL;
+	array_for_each (row, &option_table)
+		append_text(&all, row->section ? "|" : " ", row->name);
+	assert_string_equal(all, "a1 a2 a3|b1|c1");
 }
 
 static void the_table_is_consistent(void **state)
 {
+	option_table_build(option_groups);
 	array_for_each (row, &option_table) {
 		assert_true(row->help || row->unneeded);
 		assert_int_equal(row->value_name != NULL, row->type >= OPTION_NUMBER);
-		bool rival_agrees = !row->rival;
+		bool is_mutual = !row->alternative;
 		array_for_each (other, &option_table) {
 			if (other == row)
 				continue;
 			assert_string_not_equal(row->name, other->name);
 			assert_true(!row->letter || row->letter != other->letter);
-			if (row->rival && other->rival && !strcmp(row->rival, other->name))
-				rival_agrees = !strcmp(other->rival, row->name);
+			if (row->alternative && other->alternative &&
+			    !strcmp(row->alternative, other->name))
+				is_mutual = !strcmp(other->alternative, row->name);
 		}
-		assert_true(rival_agrees);
+		assert_true(is_mutual);
 	}
 }
 
@@ -208,6 +248,7 @@ int main(void)
 		cmocka_unit_test_setup(flags_win_over_variables, forget_variables),
 		cmocka_unit_test_setup(notes_name_slips_and_unneeded_options, forget_variables),
 		cmocka_unit_test(lists_split_outside_pmu_terms),
+		cmocka_unit_test(rows_join_the_section_of_their_heading),
 		cmocka_unit_test(the_table_is_consistent),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

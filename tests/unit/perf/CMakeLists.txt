@@ -1,4 +1,4 @@
-lo2s_unit_test(budget lo2s_perf)
-lo2s_unit_test(buffer lo2s_perf)
-lo2s_unit_test(roster lo2s_perf)
-lo2s_unit_test(scaling lo2s_perf)
+lo2s_unit_test(budget lo2s_collectors)
+lo2s_unit_test(records lo2s_collectors)
+lo2s_unit_test(task_table lo2s_collectors)
+lo2s_unit_test(scaling lo2s_collectors)

@@ -23,7 +23,7 @@ static const char *outcome(enum kind kind, const char *bytes, size_t size)
 	AUTO_CLOSE int file = memfd_create("config", 0);
 	assert_int_equal(write(file, bytes, size), size);
 	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", file);
-	struct system_counter_settings given = {
+	struct system_counters_settings given = {
 		.producer = "p", .instance = "i", .schema = "s", .interval_ns = NS_PER_S
 	};
 	*(kind == JSON ? &given.config : &given.ldms_config) = path;
@@ -132,7 +132,7 @@ static void utf16_is_read_in_both_orders(void **state)
 		for (size_t i = 0; text[i]; i++)
 			wide[2 + 2 * i + big] = text[i];
 		expect(outcome(LDMSD, wide, sizeof(wide)), "[a] s ");
-		expect(outcome(LDMSD, wide + 2, sizeof(wide) - 2), "[a] s ");
+		expect(outcome(LDMSD, wide + 2, sizeof(wide) - 2), "with a byte order mark");
 		expect(outcome(LDMSD, wide, sizeof(wide) - 1), "this is not text");
 	}
 }

@@ -1,0 +1,102 @@
+#include "collectors/events/resolve.h"
+
+#include "base/log.h"
+#include "base/nearest.h"
+#include "collectors/events/lookup.h"
+#include "options/option_text.h"
+
+/* To perf, H and P are other modifiers than h and p. */
+#define MODIFIERS "uUkKhp"
+
+/** Cuts the last group of modifiers off the name. @return false if there is none. */
+static bool take_modifiers(char *name, struct event *event)
+{
+	char *colon = strrchr(name, ':'), *slash = strrchr(name, '/');
+	char *mark = colon && (!slash || colon > slash) ? colon : slash;
+	if (!mark || !mark[1] || mark[1 + strspn(mark + 1, MODIFIERS)] ||
+	    (mark == slash && slash == strchr(name, '/')))
+		return false;
+	event->user |= strpbrk(mark, "uU") != NULL;
+	event->kernel |= strpbrk(mark, "kK") != NULL;
+	event->hypervisor |= strchr(mark, 'h') != NULL;
+	event->has_levels = event->user || event->kernel || event->hypervisor;
+	for (const char *letter = mark; *letter; letter++)
+		if (*letter == 'p')
+			event->precision++;
+	/* A slash is part of the name, and a colon is not. */
+	char *end = mark == slash ? mark + 1 : mark;
+	*end = '\0';
+	return true;
+}
+
+static char *explain_unknown(const char *pmu_folder, const char *name, const char *base)
+{
+	string_list names = { 0 };
+	generic_names(&names);
+	sysfs_names(pmu_folder, true, &names);
+	sysfs_names(pmu_folder, false, &names);
+	preset_names(&names);
+	libpfm_names(!strstr(base, "::"), &names);
+	const char *nearest = nearest_in_list(base, &names);
+	char *error = nearest ? xasprintf("unknown event '%s'; did you mean '%s'?", name, nearest)
+			      : xasprintf("unknown event '%s'; lo2s-run --list-events shows the "
+					  "names",
+					  name);
+	string_list_free(&names);
+	return error;
+}
+
+static bool generic_find(struct lookup *lookup, const char *name)
+{
+	struct event_encoding encoding;
+	if (!generic_encode(name, &encoding))
+		return false;
+	if (encoding.type == PERF_TYPE_SOFTWARE)
+		array_append(&lookup->event->encodings, encoding);
+	else
+		sysfs_add_for_cores(lookup, encoding);
+	return true;
+}
+
+static bool refuse_modifiers(struct lookup *lookup, const char *name)
+{
+	AUTO_FREE char *start = xmemdup(name, strcspn(name, ":"));
+	if (!generic_encode(start, &(struct event_encoding){ 0 }))
+		return false;
+	return lookup_fail(lookup, "its modifiers can be u, k, h, p, pp and ppp");
+}
+
+char *event_resolve_in(const char *pmu_folder, const char *name, struct event *ret)
+{
+	/* The libraries come last, so that perf's names never load them. */
+	static bool (*const finders[])(struct lookup *, const char *) = {
+		generic_find, sysfs_find, refuse_modifiers, preset_find, libpfm_find,
+	};
+	AUTO_FREE char *written = trimmed(name, strlen(name));
+	*ret = (struct event){ .name = xstrdup(written), .scale = 1 };
+	AUTO_FREE char *base = xstrdup(written);
+	while (take_modifiers(base, ret))
+		continue;
+
+	struct lookup lookup = { .pmu_folder = pmu_folder, .event = ret };
+	bool known = false;
+	for (size_t i = 0; !known && i < COUNT_OF(finders); i++)
+		known = finders[i](&lookup, base);
+	if (ret->precision > MAX_PRECISION)
+		lookup_fail(&lookup, "the highest precision is :ppp");
+	AUTO_FREE char *cause = lookup.error;
+	if (known && !cause)
+		return NULL;
+	event_deinit(ret);
+	if (!known)
+		return explain_unknown(pmu_folder, written, base);
+	return xasprintf("cannot use the event '%s': %s", written, cause);
+}
+
+bool event_resolve(const char *name, struct event *ret)
+{
+	AUTO_FREE char *error = event_resolve_in(PMU_FOLDER, name, ret);
+	if (error)
+		log_error("%s", error);
+	return !error;
+}

@@ -1,0 +1,13 @@
+/* From an event's name to its encodings. Not for several threads at once. */
+#pragma once
+
+#include "collectors/events/event.h"
+
+/** @return false after printing an error, which suggests the nearest name. @p ret is then empty. */
+bool event_resolve(const char *name, struct event *ret);
+/**
+ * The same without printing, for the PMUs in @p pmu_folder.
+ *
+ * @return NULL, or the error, which the caller frees.
+ */
+char *event_resolve_in(const char *pmu_folder, const char *name, struct event *ret);

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "options/options.h"
+
+extern struct x86_adapt_settings {
+	string_list knobs;
+} x86_adapt_settings;

@@ -1,0 +1,4 @@
+/* --dump-config. */
+#pragma once
+
+void print_settings(char *const *command);
