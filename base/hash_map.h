@@ -42,6 +42,11 @@ static inline void *hash_map_get_pointer(const struct hash_map *map, uint64_t a,
 	return (void *)(uintptr_t)hash_map_get(map, a, b);
 }
 
+static inline void *hash_map_entry_pointer(const struct hash_map_entry *entry)
+{
+	return (void *)(uintptr_t)entry->value;
+}
+
 /** Adds or replaces. */
 void hash_map_put(struct hash_map *map, uint64_t a, uint64_t b, uint64_t value);
 void hash_map_remove(struct hash_map *map, uint64_t a, uint64_t b);
@@ -54,7 +59,7 @@ void hash_map_free(struct hash_map *map);
 	     (entry) && (entry) < (map)->entries + (map)->capacity; (entry)++)                     \
 		if ((entry)->value)
 
-/** The same for a map of pointers. @p item is of the type `type *`. */
-#define hash_map_for_each_pointer(type, item, map)                                                 \
-	hash_map_for_each (entry, map)                                                             \
-		for (type * (item) = (void *)(uintptr_t)entry->value; (item); (item) = NULL)
+/** The same for a map of pointers. @p item is of the type `type *`. The loop takes no break. */
+#define hash_map_for_each_pointer(type, item, map) \
+	hash_map_for_each (entry_of_##item, map) \
+		for (type * (item) = hash_map_entry_pointer(entry_of_##item); (item); (item) = NULL)

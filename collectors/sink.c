@@ -9,9 +9,8 @@
 #define MAX_SENTENCE (2 * KIB)
 
 #define COLLECTED(type, ...)                                                                       \
-	((struct observation){ .kind = OBSERVED_COLLECTED,                                         \
-			       .cpu = NO_CPU,                                                      \
-			       .collected = { .kind = COLLECTED_##type, __VA_ARGS__ } })
+	((struct observation){                                                                     \
+		.kind = OBSERVED_##type, .cpu = NO_CPU, .collected = { __VA_ARGS__ } })
 
 struct sink {
 	struct shm *shm;
@@ -38,8 +37,7 @@ void sink_destroy(struct sink *sink)
 /** Later ones depend on the others. */
 static bool may_drop(const struct observation *head)
 {
-	return head->time && head->collected.kind != COLLECTED_TASK_BEGIN &&
-	       head->collected.kind != COLLECTED_TASK_END;
+	return head->time && head->kind != OBSERVED_TASK_BEGIN && head->kind != OBSERVED_TASK_END;
 }
 
 /** The time 0 is that of definitions. */

@@ -1,4 +1,4 @@
-/* What the collectors of system-level data hand to the drain, as OBSERVED_COLLECTED. */
+/* The data of the observations that come through a collector's sink. */
 #pragma once
 
 #include "protocol/accelerator.h"
@@ -38,24 +38,6 @@ struct device_task {
 	enum accelerator accelerator;
 	uint32_t device;
 	int32_t id;
-};
-
-/** For observation.collected. Definitions have the time 0, so that they come before their use. */
-enum collected_kind {
-	COLLECTED_LOCATION, /**< id. data: its name. */
-	COLLECTED_MEMBER,   /**< id: the metric. data: a struct metric_member, then its texts. */
-	COLLECTED_SCOPE,    /**< id, location. data: the metric, enum metric_scope, the number. */
-	COLLECTED_READING,  /**< id, location, count. data: the values. */
-	COLLECTED_PROPERTY, /**< data: "NAME=value". */
-	COLLECTED_SYSCALL_NAME, /**< id. data: the name. */
-	COLLECTED_SYSCALL,	/**< id. data: a struct syscall_event. */
-	COLLECTED_DEVICE,	/**< id: its location. data: its path. */
-	COLLECTED_BLOCK_EVENT,	/**< location. data: a struct block_event. */
-	/* The data of these is a struct collected_task. */
-	COLLECTED_TASK_BEGIN,	/**< number: the period. rest: its program's path. */
-	COLLECTED_TASK_SAMPLE,	/**< number: the address. */
-	COLLECTED_TASK_READING, /**< id, count. rest: the values. */
-	COLLECTED_TASK_END,
 };
 
 struct collected_task {

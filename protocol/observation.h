@@ -14,17 +14,37 @@ enum observation_kind {
 	OBSERVED_GONE, /**< It ended at some earlier time. For a first thread: its process did. */
 	OBSERVED_NAME, /**< data: the new name. */
 	OBSERVED_EXEC, /**< data: the new name. */
-	OBSERVED_MAPPING,   /**< data: the path. */
-	OBSERVED_IO,	    /**< data: a struct io_record, and a zero. */
-	OBSERVED_IO_SOURCE, /**< The library or BPF records the process until its next exec. */
+	OBSERVED_MAPPING,     /**< data: the path. */
+	OBSERVED_IO,	      /**< data: a struct io_record, and a zero. */
+	OBSERVED_IO_RECORDED, /**< The library or BPF records the process until its next exec. */
 	OBSERVED_RANK,
-	OBSERVED_KERNEL,     /**< data: a struct kernel_reading. */
-	OBSERVED_COUNTERS,   /**< data: a union metric_value for each member of the metric. */
-	OBSERVED_COLLECTED,  /**< See collected.h. */
+	OBSERVED_KERNEL,   /**< data: a struct kernel_reading. */
+	OBSERVED_COUNTERS, /**< data: a union metric_value for each member of the metric. */
+
 	OBSERVED_CPU_START,  /**< Its records begin. tid: UNSEEN_TASK, or 0 if unknown. */
 	OBSERVED_CPU_SWITCH, /**< To pid and tid, from those of the parent. 0 is the idle task. */
 	OBSERVED_LOSS,	     /**< data: a sentence with the cause and the remedy. */
 	OBSERVED_NOTE,	     /**< data: a sentence. */
+	OBSERVED_PROPERTY,   /**< data: "NAME=value". */
+
+	/*
+	 * From a collector's sink, with the fields of `collected` and the types of collected.h.
+	 * Definitions have the time 0, so that they come before their use.
+	 */
+	OBSERVED_LOCATION, /**< id. data: its name. */
+	OBSERVED_MEMBER,   /**< id: the metric. data: a struct metric_member, then its texts. */
+	OBSERVED_SCOPE,	   /**< id, location. data: the metric, enum metric_scope, the number. */
+	OBSERVED_READING,  /**< id, location, count. data: the values. */
+	OBSERVED_SYSCALL_NAME, /**< id. data: the name. */
+	OBSERVED_SYSCALL,      /**< id. data: a struct syscall_event. */
+	OBSERVED_DEVICE,       /**< id: its location. data: its path. */
+	OBSERVED_BLOCK_EVENT,  /**< location. data: a struct block_event. */
+	/* The data of these is a struct collected_task. */
+	OBSERVED_TASK_BEGIN,   /**< number: the period. rest: its program's path. */
+	OBSERVED_TASK_SAMPLE,  /**< number: the address. */
+	OBSERVED_TASK_READING, /**< id, count. rest: the values. */
+	OBSERVED_TASK_END,
+	OBSERVATION_KIND_COUNT,
 };
 
 #define NO_CPU (-1)
@@ -61,7 +81,7 @@ struct observation {
 			uint64_t start, size, file_offset, device, inode;
 		} mapping;
 		struct {
-			uint32_t kind, id, location, count;
+			uint32_t id, location, count;
 		} collected;
 		bool is_filtered; /**< A CPU's records tell only of a cgroup. */
 		uint64_t lost_count;

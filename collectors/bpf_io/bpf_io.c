@@ -77,7 +77,7 @@ static void load(struct bpf_io *bpf_io)
 static void note_recorded(struct bpf_io *bpf_io, int pid)
 {
 	struct observation seen =
-		task_observation(OBSERVED_IO_SOURCE, trace_time(bpf_io->clock), pid, pid);
+		task_observation(OBSERVED_IO_RECORDED, trace_time(bpf_io->clock), pid, pid);
 	observations_add(&bpf_io->queue, &seen, 0);
 }
 

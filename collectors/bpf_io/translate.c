@@ -72,7 +72,7 @@ void translate_message(const struct message *message, uint64_t time, struct obse
 		seen.kind = OBSERVED_FOUND;
 		seen.parent.pid = seen.parent.tid = message->fd;
 		observations_add_text(queue, &seen, message->text, message->name_size);
-		seen.kind = OBSERVED_IO_SOURCE;
+		seen.kind = OBSERVED_IO_RECORDED;
 		observations_add(queue, &seen, 0);
 		return;
 	}

@@ -53,7 +53,7 @@ static void an_exec_that_is_reported_twice_is_one(void **state)
 			see_exec(proc_is_first ? FROM_PROC : FROM_KERNEL);
 			see_exec(proc_is_first ? FROM_KERNEL : FROM_PROC);
 			if (joins)
-				see(OBSERVED_IO_SOURCE, FROM_PROC, "");
+				see(OBSERVED_IO_RECORDED, FROM_PROC, "");
 			assert_int_equal(losses_after_exit(), !joins);
 		}
 	}

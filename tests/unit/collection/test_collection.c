@@ -98,8 +98,7 @@ static uint64_t count_readings(const struct observations *seen, const struct fak
 {
 	uint64_t count = 0;
 	array_for_each (each, &seen->list)
-		if ((*each)->kind == OBSERVED_COLLECTED &&
-		    (*each)->collected.kind == COLLECTED_READING &&
+		if ((*each)->kind == OBSERVED_READING &&
 		    (*each)->collected.location == fake->location)
 			assert_int_equal((*each)->data[0], ++count);
 	return count;

@@ -267,7 +267,7 @@ static void an_exec_that_is_reported_twice_is_one_program(void **state)
 	observe_with_text(OBSERVED_EXEC, 10, "head");
 	observe_with_text(OBSERVED_EXEC, 11, "head");
 	observe_with_text(OBSERVED_MAPPING, 12, "/usr/bin/head");
-	observe(OBSERVED_IO_SOURCE, 13);
+	observe(OBSERVED_IO_RECORDED, 13);
 	finish_and_read(60);
 	assert_int_equal(spooled.notes, 0);
 }
@@ -278,7 +278,7 @@ static void a_program_that_ran_before_an_exec_is_named(void **state)
 	observe_with_text(OBSERVED_EXEC, 10, "static");
 	observe_with_text(OBSERVED_MAPPING, 11, "/static");
 	observe_with_text(OBSERVED_EXEC, 12, "static");
-	observe(OBSERVED_IO_SOURCE, 13);
+	observe(OBSERVED_IO_RECORDED, 13);
 	finish_and_read(60);
 	assert_int_equal(spooled.notes, 1);
 }

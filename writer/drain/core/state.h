@@ -1,0 +1,186 @@
+/* The processes and threads of the program, at the time that the drain has reached. */
+#pragma once
+
+#include "base/procfs.h"
+#include "protocol/observation.h"
+#include "writer/drain/core/definitions.h"
+#include "writer/drain/core/setup.h"
+#include "writer/drain/core/tracer_frames.h"
+#include "writer/drain/module_list.h"
+
+/** A frame takes at least one word of the largest stack that a sample copies. */
+#define MAX_FRAMES 8192
+
+#define DRAIN_MODULE_NUMBER(name) DRAIN_MODULE_##name,
+enum {
+	DRAIN_MODULES(DRAIN_MODULE_NUMBER) DRAIN_MODULE_COUNT
+};
+
+/*
+ * A module keeps its own state in parts that only it defines: thread->io is a struct io_thread,
+ * process->io a struct io_process, and state->io a struct io_run.
+ */
+#define THREAD_PART(name) struct name##_thread *(name);
+#define PROCESS_PART(name) struct name##_process *(name);
+#define RUN_PART(name) struct name##_run *(name);
+#define PARTS_OF_MODULES(PART)                                                                     \
+	union {                                                                                    \
+		struct {                                                                           \
+			DRAIN_MODULES(PART)                                                        \
+		};                                                                                 \
+		void *parts[DRAIN_MODULE_COUNT];                                                   \
+	}
+
+/** A process inherits it, and keeps it across exec. */
+enum pause_state {
+	PAUSE_NONE,
+	PAUSE_UNTIL_RESUMED,
+	PAUSE_FOR_GOOD,
+};
+
+struct process {
+	struct drain_state *state;
+	int pid, parent_pid;
+	uint32_t id, parent_id; /**< 0 until it is defined in the spool, as with threads. */
+	uint32_t rank;		/**< Its MPI rank plus one, or 0. */
+	char name[TASK_NAME_SIZE];
+	/** Only an event ring has named it. That could be any process, so its /proc is not read. */
+	bool is_unconfirmed;
+	ARRAY(struct thread *) threads;
+
+	struct address_space *space;
+	uint64_t mappings_read_at;
+	struct jit *jit; /**< NULL until a sample meets code without a file. */
+
+	enum pause_state pause;
+	ARRAY(uint64_t) pause_changes; /**< When it was last paused or resumed. */
+	PARTS_OF_MODULES(PROCESS_PART);
+};
+
+/** A frame that is waiting for a call to return. All zeros matches no frame. */
+struct frame_mark {
+	const struct module *module;
+	uint64_t offset;
+	uint64_t return_slot; /**< 0 where it is not known. */
+};
+
+/** Where on the stack a region was entered. See entry_frame.h. */
+struct entry_frame {
+	struct frame_mark call;	  /**< The frame that opened the region, while in that call. */
+	struct frame_mark caller; /**< Its caller, for a region that goes on after the call. */
+};
+
+enum scope_type {
+	SCOPE_IO_CALL, /**< key: the wrapper's frame. */
+	SCOPE_RING_WAIT,
+	SCOPE_FORK,
+	SCOPE_TEAM,	 /**< key: the rank. */
+	SCOPE_CONSTRUCT, /**< key: the enum omp_construct. */
+	SCOPE_USER,	 /**< key: the region. */
+	SCOPE_SYSCALL,
+	SCOPE_RUNTIME_CALL, /**< key: the enum accelerator. */
+};
+
+/** Where an OpenMP directive is in the code. */
+struct directive {
+	struct code_address address;
+	bool is_function; /**< The address is the entry of its outlined body. */
+};
+
+/** Something that a thread has begun and must end. Scopes nest. */
+struct scope {
+	enum scope_type type;
+	enum spool_kind opening; /**< The event that opens it, which implies the closing one. */
+	uint64_t fields[2];	 /**< Of that event. */
+	uint64_t key;
+	uint32_t node;	      /**< The parent of the nodes inside the scope. */
+	bool has_body;	      /**< In it, a runtime calls a function of the program. */
+	bool ends_with_frame; /**< No record may end it; its function's return does. */
+	struct entry_frame entry_frame;
+	uint32_t operation_handles[2]; /**< Of the I/O operations that have begun in it. */
+
+	struct team *team;	    /**< Of a fork or a team. */
+	struct directive directive; /**< Of a construct or a runtime call. */
+	uint64_t task;		    /**< The id of an explicit task. */
+	uint32_t task_base;	    /**< The parent of that task's node. */
+	uint32_t kernel_region;	    /**< For a runtime call's kernels, if they have no names. */
+};
+
+enum cpu_state {
+	CPU_UNKNOWN,
+	CPU_RUNNING,
+	CPU_BLOCKED,
+	CPU_PREEMPTED,
+};
+
+struct paused_thread {
+	struct spool_stream *stream; /**< The thread's own, put aside; NULL unless it is paused. */
+	size_t shown_scopes;	     /**< Those that were open before the pause, and still are. */
+	uint64_t since;
+	uint32_t node; /**< Of <paused>, once that has been entered. */
+};
+
+/** The copy of a thread's stack that precedes a record with CALL_PATH_SENT. */
+struct sent_stack {
+	ARRAY(char) bytes;
+	uint64_t key, pc, sp, fp;
+};
+
+struct thread {
+	struct drain_state *state;
+	struct process *process;
+	size_t index; /**< In its process's list. */
+	int tid;
+	uint32_t id;
+	char name[TASK_NAME_SIZE];
+
+	struct spool_stream *stream;	    /**< NULL while nothing is to be written. */
+	struct spool_stream *metric_stream; /**< NULL until its metric location has a reading. */
+	uint64_t last_time;
+	ARRAY(struct scope) scopes;
+	struct paused_thread paused;
+	struct sent_stack sent_stack;
+
+	enum cpu_state cpu_state;
+	int cpu, shown_cpu;
+	uint64_t off_since;
+	uint32_t off_node; /**< Of <blocked> or <preempted>, once that has been entered. */
+	PARTS_OF_MODULES(THREAD_PART);
+};
+
+struct drain_state {
+	struct drain_setup setup;
+	const struct drain_module *const *module_table;
+	struct definitions defs;
+	struct hash_map processes, threads; /**< By pid and by tid. */
+	struct observations inbox;
+
+	bool before_window; /**< Under --delay, tasks are followed but no event is written. */
+	bool is_finishing;
+	const char *io_remedy;	  /**< See drain_finish(). */
+	uint64_t damaged_records; /**< Those that made no sense, and are not yet reported. */
+	uint32_t blocked_region, preempted_region;
+	/** NULL, or writes readings where the program enters or leaves a region of its own. */
+	void (*at_region_boundary)(struct thread *thread, uint64_t time);
+
+	struct unwinder *unwinder;
+	struct frame *frames; /**< Scratch space for one call stack. */
+	struct own_calls own_calls;
+	struct call_paths *call_paths;
+	struct module jit;
+	uint64_t jit_name_count;
+	PARTS_OF_MODULES(RUN_PART);
+};
+
+static inline struct process *process_find(const struct drain_state *state, int pid)
+{
+	return hash_map_get_pointer(&state->processes, (uint64_t)pid, 0);
+}
+
+static inline struct thread *thread_find(const struct drain_state *state, int tid)
+{
+	return hash_map_get_pointer(&state->threads, (uint64_t)tid, 0);
+}
+
+#define for_each_thread(thread, state)                                                             \
+	hash_map_for_each_value (struct thread *, thread, &(state)->threads)
