@@ -4,8 +4,8 @@
 
 #include "base/log.h"
 #include "tests/fuzz/input.h"
+#include "writer/convert/archive_files.h"
 #include "writer/convert/convert.h"
-#include "writer/convert/folder.h"
 #include "writer/spool/reader.h"
 
 static char folder[] = "/tmp/lo2s-fuzz-XXXXXX";
@@ -43,7 +43,7 @@ static const struct spool_record definitions[] = {
 static void remove_folder(void)
 {
 	struct progress progress = { 0 };
-	folder_remove_archive(folder_fd, &progress);
+	archive_files_remove(folder_fd, &progress);
 	rmdir(folder);
 }
 

@@ -8,10 +8,13 @@
 
 #include "base/log.h"
 #include "base/shell_word.h"
-#include "writer/convert/activities.h"
-#include "writer/convert/folder.h"
-#include "writer/convert/global_definitions.h"
-#include "writer/convert/location.h"
+#include "writer/convert/archive_files.h"
+#include "writer/convert/code/code.h"
+#include "writer/convert/core/hooks.h"
+#include "writer/convert/properties.h"
+#include "writer/convert/read_spool.h"
+#include "writer/convert/summary.h"
+#include "writer/convert/write_events.h"
 #include "writer/spool/room.h"
 
 /** The most that OTF2 takes to store a member of a group. */
@@ -41,24 +44,20 @@ static void report_unusable_spool(const struct trace *trace, enum spool_status s
 /** Adds what only the conversion can know to the losses that the spool states. */
 static void complete_losses(struct trace *trace, uint64_t unspooled_events)
 {
-	struct remarks *losses = &trace->losses;
+	struct messages *losses = &trace->losses;
 	const struct spool_damage *damage = &trace->spool.damage;
 	uint64_t unreadable = damage->events + trace->totals.unreadable;
 	if (unspooled_events)
-		remarks_printf(losses, unspooled_events, SPOOL_FAILURE_SENTENCE);
+		messages_printf(losses, unspooled_events, SPOOL_FAILURE_SENTENCE);
 	if (unreadable || damage->bytes || damage->blocks)
-		remarks_printf(losses, unreadable,
-			       "the spool was damaged or cut short; its whole blocks were kept");
+		messages_printf(losses, unreadable,
+				"the spool was damaged or cut short; its whole blocks were kept");
 	if (trace->totals.undefined)
-		remarks_printf(losses, trace->totals.undefined,
-			       "they refer to definitions that the spool lacks");
-	if (trace->totals.without_lane)
-		remarks_printf(losses, trace->totals.without_lane,
-			       "more than %d activities overlapped on one stream of a device",
-			       MAX_LANES);
+		messages_printf(losses, trace->totals.undefined,
+				"they refer to definitions that the spool lacks");
 	if (!trace->finished)
-		remarks_printf(losses, 0,
-			       "the recording was interrupted, so the trace lacks its end");
+		messages_printf(losses, 0,
+				"the recording was interrupted, so the trace lacks its end");
 }
 
 static void complete_time_span(struct trace *trace)
@@ -77,39 +76,53 @@ static bool would_fill_disk(const struct trace *trace, const struct convert_job 
 	if (fstat(job->spool_fd, &spool))
 		return false;
 	uint64_t size = TRACE_PER_SPOOL * (uint64_t)spool.st_size +
-			SMALLEST_LOCATION * trace->threads.count;
+			SMALLEST_LOCATION * trace->locations.count;
 	return size > room_beside(job->spool_fd) / 2 / room_sharers(job->spool_fd);
+}
+
+/** Comes after the events, as it states how many each location has. */
+static void write_global_definitions(struct trace *trace, struct archive *archive)
+{
+	progress_phase(&trace->progress, "writing definitions", 0);
+	struct definition_writer writer = { .trace = trace, .archive = archive };
+	writer.otf2 = OTF2_Archive_GetGlobalDefWriter(archive->otf2);
+	if (!writer.otf2)
+		archive_fail(archive, OTF2_ERROR_FILE_INTERACTION);
+	for (size_t i = 0; i < CONVERT_MODULE_COUNT && !archive_failed(archive); i++) {
+		if (trace->module_table[i]->write_definitions)
+			trace->module_table[i]->write_definitions(&writer);
+	}
+	hash_map_free(&writer.hardware_nodes);
 }
 
 /** @return NULL, or why it failed. */
 static const char *write_archive(struct trace *trace, const struct convert_job *job)
 {
-	folder_remove_archive(job->folder_fd, &trace->progress);
+	archive_files_remove(job->folder_fd, &trace->progress);
 	if (job->spares_disk && would_fill_disk(trace, job))
 		return "it would take over half of the free space";
 	if (mkdirat(job->folder_fd, STAGING_NAME, 0777) < 0)
 		return strerror(errno);
 	if (job->dwarf != DWARF_AS_RECORDED)
 		trace->sampling.lines = lines_for(job->dwarf);
-	trace_resolve_sites(trace);
+	trace_resolve_addresses(trace);
 	trace_check_python(trace);
 	trace_build_contexts(trace);
-	trace_plan_lanes(trace);
 
 	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d/" STAGING_NAME, job->folder_fd);
 	struct archive archive;
 	if (archive_open(&archive, path,
-			 max_u64(trace->longest_string, MEMBER_SIZE * trace->threads.count)))
+			 max_u64(trace->longest_string, MEMBER_SIZE * trace->locations.count)))
 		write_locations(trace, &archive);
 	if (!archive_failed(&archive)) {
 		complete_time_span(trace);
 		complete_losses(trace, job->unspooled_events);
-		write_properties(trace, archive.otf2);
 		write_global_definitions(trace, &archive);
+		write_properties(trace, archive.otf2);
 	}
 	if (!archive_close(&archive))
 		return OTF2_Error_GetDescription(archive.error);
-	return folder_publish_archive(job->folder_fd) ? NULL : strerror(errno);
+	return archive_files_publish(job->folder_fd) ? NULL : strerror(errno);
 }
 
 static void report_failure(const struct convert_job *job, const char *failure)
@@ -128,14 +141,14 @@ static bool convert_trace(struct trace *trace, const struct convert_job *job)
 {
 	const char *failure = write_archive(trace, job);
 	if (failure) {
-		folder_remove_archive(job->folder_fd, &trace->progress);
+		archive_files_remove(job->folder_fd, &trace->progress);
 		progress_deinit(&trace->progress);
 		report_failure(job, failure);
 		return false;
 	}
 	unlinkat(job->folder_fd, SPOOL_FILE_NAME, 0);
 	uint64_t size =
-		log_enabled(LOG_NORMAL) ? folder_archive_size(job->folder_fd, &trace->progress) : 0;
+		log_enabled(LOG_NORMAL) ? archive_files_size(job->folder_fd, &trace->progress) : 0;
 	progress_deinit(&trace->progress);
 	print_summary(trace, job->folder_name, size);
 	return true;

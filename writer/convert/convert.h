@@ -20,9 +20,9 @@ struct convert_job {
 
 static inline enum spool_dwarf lines_for(enum dwarf_level level)
 {
-	return level == DWARF_NONE   ? LINES_NONE
-	       : level == DWARF_FULL ? LINES_FROM_SERVERS
-				     : LINES_LOCAL;
+	if (level == DWARF_NONE)
+		return LINES_NONE;
+	return level == DWARF_FULL ? LINES_FROM_SERVERS : LINES_LOCAL;
 }
 
 /**

@@ -1,16 +1,15 @@
-/* What the anchor file says about the run. All of it must fit into 256 KiB. */
-#include <inttypes.h>
+#include "writer/convert/properties.h"
 
-#include "writer/convert/trace.h"
+#include <inttypes.h>
 
 #define MAX_NOTES_SIZE (32 * KIB)
 
 static void set_property(OTF2_Archive *archive, const char *name, const char *value)
 {
-	AUTO_FREE char *full_name = xasprintf("LO2S::%s", name);
+
 	/* To OTF2, an empty value is a request to remove the property. */
 	if (*value)
-		OTF2_Archive_SetProperty(archive, full_name, value, true);
+		OTF2_Archive_SetProperty(archive, name, value, true);
 }
 
 /** Frees @p item. */
@@ -46,45 +45,47 @@ static void set_clock_pairs(const struct trace *trace, OTF2_Archive *archive)
 	}
 	if (trace->clock.seen)
 		append_clock_pair(&list, &trace->clock.last);
-	set_list(archive, "CLOCK_PAIRS", &list);
+	set_list(archive, PROPERTY_CLOCK_PAIRS, &list);
 }
 
 static void set_notes(const struct trace *trace, OTF2_Archive *archive)
 {
-	const struct remarks *kinds[] = { &trace->losses, &trace->notes,
-					  &trace->unusable_binaries };
+	const struct messages *kinds[] = { &trace->losses, &trace->notes,
+					   &trace->unusable_binaries };
 	struct bytes list = { 0 };
 	size_t left_out = 0;
 	for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
 		for (size_t i = 0; i < kinds[kind]->counts.count; i++) {
 			if (list.count < MAX_NOTES_SIZE)
-				append_item(&list, "\n", remarks_line(kinds[kind], i));
+				append_item(&list, "\n", messages_line(kinds[kind], i));
 			else
 				left_out++;
 		}
 	}
 	if (left_out)
 		append_item(&list, "\n", xasprintf("and %zu more", left_out));
-	set_list(archive, "NOTES", &list);
+	set_list(archive, PROPERTY_NOTES, &list);
 }
 
 void write_properties(const struct trace *trace, OTF2_Archive *archive)
 {
-	OTF2_Archive_SetCreator(archive, "lo2s " LO2S_VERSION);
+	OTF2_Archive_SetCreator(archive, CREATOR_PREFIX LO2S_VERSION);
 	if (trace->command)
 		OTF2_Archive_SetDescription(archive, trace->command);
-	const char *host = trace_property(trace, "UNAME::NODENAME");
+	const char *host = trace_property(trace, PROPERTY_HOST);
 	if (host)
 		OTF2_Archive_SetMachineName(archive, host);
-	for (size_t i = 0; i < trace->property_values.count; i++)
-		set_property(archive, trace->property_names.strings.items[i].text,
-			     trace->property_values.items[i]);
-	if (!trace_property(trace, "EXIT_STATUS"))
-		set_property(archive, "EXIT_STATUS", "unknown");
+	for (size_t i = 0; i < trace->property_values.count; i++) {
+		AUTO_FREE char *name = xasprintf(PROPERTY_PREFIX "%s",
+						 trace->property_names.strings.items[i].text);
+		set_property(archive, name, trace->property_values.items[i]);
+	}
+	if (!trace_property(trace, PROPERTY_EXIT_STATUS))
+		set_property(archive, PROPERTY_EXIT_STATUS, UNKNOWN_EXIT_STATUS);
 	AUTO_FREE char *lost = xasprintf("%" PRIu64, trace->losses.total);
-	set_property(archive, "LOST_EVENTS", lost);
+	set_property(archive, PROPERTY_LOST_EVENTS, lost);
 	set_clock_pairs(trace, archive);
 	set_notes(trace, archive);
 	if (!trace->finished)
-		set_property(archive, "RECOVERED", "true");
+		set_property(archive, PROPERTY_RECOVERED, "true");
 }

@@ -1,6 +1,8 @@
-/* Whatever the order of arrival, a stream is read by start, whole, and with lanes that nest. */
+/* Whatever the order of arrival, a stream is read by start, whole, and with sub-streams that nest.
+ */
 #include "tests/unit/spool/scratch.h"
-#include "writer/convert/activities.h"
+#include "writer/convert/modules/activities.h"
+#include "writer/convert/read_spool.h"
 
 #define STREAM_ID 1
 #define SPACING 10
@@ -31,27 +33,27 @@ static size_t check_stream(uint64_t seed, uint32_t count, uint32_t disorder)
 	struct trace trace;
 	assert_int_equal(trace_init(&trace, spool_writer_fd(scratch->writer), NULL),
 			 SPOOL_READABLE);
-	trace_plan_lanes(&trace);
 
 	struct activity_reader reader;
-	activity_reader_init(&reader, &trace, &trace.threads.items[0]);
+	activity_reader_init(&reader, &trace, &trace.locations.items[0]);
 	AUTO_FREE bool *seen = xcalloc(count, sizeof(*seen));
-	uint64_t last_start = 0, ends[MAX_LANES] = { 0 }, lanes = 0, read = 0;
+	uint64_t last_start = 0, ends[MAX_SUBSTREAMS] = { 0 }, substreams = 0, read = 0;
 	size_t most_held = 0;
 	for (const struct device_event *event; (event = activity_next(&reader)); read++) {
 		assert_true(event->start >= last_start && event->correlation < count);
 		assert_false(seen[event->correlation]);
-		assert_in_range(event->lane, 0, MAX_LANES - 1);
-		for (uint32_t lane = 0; lane <= event->lane; lane++)
-			assert_int_equal(ends[lane] <= event->start, lane == event->lane);
+		assert_in_range(event->substream, 0, MAX_SUBSTREAMS - 1);
+		for (uint32_t substream = 0; substream <= event->substream; substream++)
+			assert_int_equal(ends[substream] <= event->start,
+					 substream == event->substream);
 		seen[event->correlation] = true;
 		last_start = event->start;
-		ends[event->lane] = event->end;
-		lanes = max_u64(lanes, event->lane + 1);
+		ends[event->substream] = event->end;
+		substreams = max_u64(substreams, event->substream + 1);
 		most_held = max_u64(most_held, reader.held.count);
 	}
 	assert_int_equal(read, count);
-	assert_int_equal(trace.threads.count, lanes);
+	assert_int_equal(trace.locations.count, substreams);
 	activity_reader_deinit(&reader);
 	trace_deinit(&trace);
 	scratch_destroy(&state);

@@ -1,5 +1,5 @@
 #include "tests/unit/unit.h"
-#include "writer/convert/text.h"
+#include "writer/convert/core/text.h"
 
 static void assert_text(char *text, const char *expected)
 {

@@ -69,7 +69,7 @@ void defs_save_binaries(struct definitions *defs)
 void defs_init(struct definitions *defs, struct spool_writer *spool)
 {
 	*defs = (struct definitions){ .spool = spool };
-	defs->truncated_region = defs_artificial_region(defs, "<truncated>");
+	defs->truncated_region = defs_artificial_region(defs, TRUNCATED_NAME);
 }
 
 void defs_deinit(struct definitions *defs)

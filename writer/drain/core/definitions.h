@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/string_set.h"
+#include "protocol/trace_names.h"
 #include "writer/spool/writer.h"
 #include "writer/unwind/unwind.h"
 

@@ -56,7 +56,8 @@ void metric_write_for_thread(struct thread *thread, uint32_t metric, uint64_t ti
 	if (!thread->stream)
 		return;
 	if (!thread->metric_stream) {
-		AUTO_FREE char *name = xasprintf("metrics for thread %d", thread->tid);
+		AUTO_FREE char *name =
+			xasprintf("metrics " THREAD_LOCATION_INFIX "%d", thread->tid);
 		thread->metric_stream =
 			location_open(thread->state, LOCATION_METRICS, thread->process->id, name);
 	}

@@ -44,7 +44,7 @@ void pause_show(struct thread *thread, uint64_t time)
 	uint32_t parent = paused->shown_scopes ? thread->scopes.items[paused->shown_scopes - 1].node
 					       : ROOT_NODE;
 	paused->node =
-		defs_node(defs, parent, defs_artificial_region(defs, "<paused>"), NO_ADDRESS);
+		defs_node(defs, parent, defs_artificial_region(defs, PAUSED_NAME), NO_ADDRESS);
 	spool_event(paused->stream, SPOOL_ENTER, paused->since, FIELDS(paused->node));
 }
 

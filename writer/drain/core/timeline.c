@@ -10,8 +10,8 @@
 
 void timeline_init(struct drain_state *state)
 {
-	state->blocked_region = defs_artificial_region(&state->defs, "<blocked>");
-	state->preempted_region = defs_artificial_region(&state->defs, "<preempted>");
+	state->blocked_region = defs_artificial_region(&state->defs, BLOCKED_NAME);
+	state->preempted_region = defs_artificial_region(&state->defs, PREEMPTED_NAME);
 }
 
 static void write_event(struct thread *thread, enum spool_kind kind, uint64_t time,

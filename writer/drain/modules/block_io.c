@@ -15,7 +15,7 @@ struct block_io_run {
 static void define_device(struct drain_state *state, const struct observation *seen)
 {
 	const char *path = (const char *)seen->data;
-	AUTO_FREE char *name = xasprintf("block I/O events for %s", path);
+	AUTO_FREE char *name = xasprintf(BLOCK_LOCATION_PREFIX "%s", path);
 	array_cover(&state->block_io->devices, seen->collected.id);
 	struct block_device *device = &state->block_io->devices.items[seen->collected.id];
 	device->stream = location_open(state, LOCATION_ACTIVITY, MACHINE_GROUP, name);

@@ -11,7 +11,7 @@ struct rings_run {
 static void begin_wait(struct thread *thread, const void *data)
 {
 	const struct record *record = data;
-	uint32_t region = defs_artificial_region(&thread->state->defs, "<waiting for writer>");
+	uint32_t region = defs_artificial_region(&thread->state->defs, WRITER_WAIT_NAME);
 	timeline_enter(thread, record->time, SCOPE_RING_WAIT, 0, region);
 }
 

@@ -98,7 +98,7 @@ static uint32_t add_tracer(struct drain_state *state, uint32_t node)
 {
 	uint32_t *region = &state->samples->tracer_region;
 	if (unlikely(!*region))
-		*region = defs_artificial_region(&state->defs, "<tracer>");
+		*region = defs_artificial_region(&state->defs, TRACER_NAME);
 	return defs_node(&state->defs, node, *region, NO_ADDRESS);
 }
 

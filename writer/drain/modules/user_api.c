@@ -95,7 +95,7 @@ static void write_metric(struct thread *thread, const void *data)
 	if (!name || !thread->stream)
 		return;
 	/* Tools would take it for the thread's CPU number. */
-	if (!strcmp(name, "CPU"))
+	if (!strcmp(name, CPU_METRIC))
 		name = "CPU (user)";
 	uint32_t *metric =
 		bounded_name_id(&state->user_api->metrics, name, strlen(name), MAX_METRIC_NAMES);

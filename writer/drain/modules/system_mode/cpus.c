@@ -74,8 +74,8 @@ static struct system_thread *show_running(struct drain_state *state, struct cpu_
 static struct spool_stream *open_location(struct drain_state *state, enum spool_location type,
 					  const char *contents, const struct cpu_timeline *cpu)
 {
-	AUTO_FREE char *name =
-		xasprintf("%s for cpu %td", contents, cpu - state->system_mode->cpus.items);
+	AUTO_FREE char *name = xasprintf("%s" CPU_LOCATION_INFIX "%td", contents,
+					 cpu - state->system_mode->cpus.items);
 	return location_open(state, type, MACHINE_GROUP, name);
 }
 
@@ -110,7 +110,7 @@ static void begin_cpu(struct drain_state *state, const struct observation *seen)
 {
 	struct system_mode_run *run = state->system_mode;
 	if (!cpus_are_recorded(state)) {
-		run->idle_node = outermost_node(&state->defs, "<idle>");
+		run->idle_node = outermost_node(&state->defs, IDLE_NAME);
 		run->ended_node = outermost_node(&state->defs, "<ended task>");
 		/* Outside the cgroup, a process could take another name unseen. */
 		if (!seen->is_filtered)
