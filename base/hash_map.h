@@ -60,6 +60,6 @@ void hash_map_free(struct hash_map *map);
 		if ((entry)->value)
 
 /** The same for a map of pointers. @p item is of the type `type *`. The loop takes no break. */
-#define hash_map_for_each_pointer(type, item, map) \
-	hash_map_for_each (entry_of_##item, map) \
+#define hash_map_for_each_pointer(type, item, map)                                                 \
+	hash_map_for_each (entry_of_##item, map)                                                   \
 		for (type * (item) = hash_map_entry_pointer(entry_of_##item); (item); (item) = NULL)

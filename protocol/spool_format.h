@@ -202,11 +202,11 @@ enum spool_location {
 /** What a node's code address adds to its region's name. Its context has the line in any case. */
 enum spool_naming {
 	NAMING_PLAIN,
-	NAMING_BY_SITE, /**< "NAME @file.c:42", or "NAME @function" without lines. */
+	NAMING_BY_ADDRESS, /**< "NAME @file.c:42", or "NAME @function" without lines. */
 	/** The same, but the address is the entry of an outlined body: use its directive's line. */
 	NAMING_BY_FUNCTION,
 	/** It is "NAME @file.c:42" already, and overrules the address's line. */
-	NAMING_WITH_PLACE,
+	NAMING_WITH_LINE,
 };
 
 enum spool_open_flags {

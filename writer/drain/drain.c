@@ -254,7 +254,7 @@ void drain_advance(struct drain *drain, uint64_t horizon)
 		state->before_window = false;
 		for_each_thread (thread, state)
 			timeline_start_stream(thread, start);
-		CALL_HOOKS(state, window_opens, state, start);
+		CALL_HOOKS(state, window_opens, state);
 	}
 	merge_until(drain, horizon);
 }
@@ -271,7 +271,8 @@ void drain_checkpoint(struct drain *drain, uint64_t time)
 		timeline_show_off_cpu(thread, time - LATE_EVENT_NS);
 		pause_show(thread, time - LATE_EVENT_NS);
 	}
-	CALL_HOOKS(state, checkpoint, state, time);
+	state->time = time;
+	CALL_HOOKS(state, checkpoint, state);
 	defs_save_binaries(&state->defs);
 	unwinder_release_displaced(state->unwinder);
 }
@@ -279,6 +280,7 @@ void drain_checkpoint(struct drain *drain, uint64_t time)
 void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy)
 {
 	struct drain_state *state = &drain->state;
+	state->time = time;
 	state->is_finishing = true;
 	state->io_remedy = io_remedy;
 	/* Later observations lie past the end of the trace, but losses belong to it. */
@@ -289,7 +291,7 @@ void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy)
 	if (state->before_window)
 		defs_note(&state->defs, "the program ended before --delay was over");
 	tasks_end_all(state, time);
-	CALL_HOOKS(state, finish, state, time);
+	CALL_HOOKS(state, finish, state);
 	free_parts(state->parts);
 	call_paths_destroy(state->call_paths);
 	defs_deinit(&state->defs);

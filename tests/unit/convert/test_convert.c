@@ -123,7 +123,7 @@ static void test_sites(void **state)
 	DEFINE(MODULE, module, 1);
 	DEFINE(MODULE, "abcd /missing/gone.so", 2);
 	DEFINE(MODULE, "abcd /missing/unused.so", 3);
-	DEFINE(REGION, "loop", 1, ROLE_LOOP, NAMING_BY_SITE);
+	DEFINE(REGION, "loop", 1, ROLE_LOOP, NAMING_BY_ADDRESS);
 	DEFINE(REGION, "parallel", 2, ROLE_PARALLEL, NAMING_BY_FUNCTION);
 	DEFINE(REGION, "write", 3, ROLE_FILE_IO, NAMING_PLAIN);
 	DEFINE(NODE, "", 1, 0, 0, 1, offset);

@@ -210,6 +210,34 @@ static void an_overwritten_ring_is_counted_and_goes_on(void **state)
 		      { SPOOL_THREAD_END, 60 });
 }
 
+/** @return How many events were lost. */
+static uint64_t send_every_kind(uint16_t size, uint32_t detail)
+{
+	rig_start(&rig, 0);
+	own(0, 10);
+	for (uint16_t kind = RECORD_OWNER + 1; kind < RECORD_KIND_COUNT; kind++) {
+		struct record record[8] = { { kind, size, detail, 10U + kind } };
+		assert_true(rig_record(&rig, 0, record));
+	}
+	finish_and_read(100);
+	return spooled.lost;
+}
+
+static void every_kind_of_record_has_a_module(void **state)
+{
+	/* The one loss is that of the UNSEEN_FORK record. */
+	assert_int_equal(send_every_kind(8 * sizeof(struct record), 1), 1);
+}
+
+static void a_record_too_short_for_its_kind_is_counted(void **state)
+{
+	enum {
+		KINDS_WITHOUT_DATA = 5 /* Two of waits, USER_END, CONTROL and RUNTIME_RETURN. */
+	};
+	assert_int_equal(send_every_kind(sizeof(struct record), 1),
+			 RECORD_KIND_COUNT - (RECORD_OWNER + 1) - KINDS_WITHOUT_DATA);
+}
+
 static void openmp(int ring, enum record_kind kind, uint32_t detail, uint64_t time, uint64_t code)
 {
 	struct fork_record record = {
@@ -292,6 +320,8 @@ int main(void)
 		cmocka_unit_test_teardown(a_window_starts_inside_the_regions_open_then, clean_up),
 		cmocka_unit_test_teardown(a_call_that_never_returned_ends_at_the_next, clean_up),
 		cmocka_unit_test_teardown(an_overwritten_ring_is_counted_and_goes_on, clean_up),
+		cmocka_unit_test_teardown(every_kind_of_record_has_a_module, clean_up),
+		cmocka_unit_test_teardown(a_record_too_short_for_its_kind_is_counted, clean_up),
 		cmocka_unit_test_teardown(a_team_that_never_fills_has_the_members_that_came,
 					  clean_up),
 		cmocka_unit_test_teardown(a_checkpoint_saves_a_team_that_is_not_full, clean_up),

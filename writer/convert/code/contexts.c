@@ -268,7 +268,7 @@ static uint64_t locate_region(struct builder *builder, const struct node *node)
 		region.name = trace_string(trace, name);
 	}
 	uint32_t line = NONE;
-	if (template->naming == NAMING_WITH_PLACE) {
+	if (template->naming == NAMING_WITH_LINE) {
 		take_line_from_name(trace, &region, node->address);
 		line = source_line(builder, region.file, region.line);
 	} else if (node->address != NONE) {

@@ -28,8 +28,8 @@ struct call_path_rules {
 struct caller {
 	uint32_t node; /**< The parent of its region's node. */
 	struct entry_frame entry_frame;
-	const struct call_path
-		*call_path; /**< NULL without one. Lasts until the next is resolved. */
+	/** NULL without one. Lasts until the next is resolved. */
+	const struct call_path *call_path;
 };
 
 struct call_paths *call_paths_create(const struct drain_setup *setup);

@@ -170,8 +170,8 @@ static uint32_t known_or_new_node(struct definitions *defs, const struct node_ke
 }
 
 /**
- * Past the limit, a new frame hangs below <truncated> in the innermost region. So does the frame
- * after it, and a new path keeps just its innermost one.
+ * Past the limit, a new frame becomes a child of <truncated> in the innermost region. So does the
+ * frame after it, and a new call path keeps just its innermost one.
  */
 static uint32_t add_node(struct definitions *defs, struct node_key key)
 {

@@ -38,20 +38,20 @@ struct drain_module {
 	void (*start)(struct drain_state *state);
 	/** A process has appeared. @param parent NULL if it is unknown. */
 	void (*fork)(struct process *process, const struct process *parent);
-	/** The thread is the only one left of its process, and its scopes are closed. */
-	void (*exec)(struct thread *thread, uint64_t time);
-	/** Its scopes are closed, but it can still write events. */
-	void (*thread_exit)(struct thread *thread, uint64_t time);
+	/** One thread is left, whose scopes are closed and whose last_time is that of the exec. */
+	void (*exec)(struct process *process);
+	/** Its scopes are closed, but it can still write events, at its last_time. */
+	void (*thread_exit)(struct thread *thread);
 	void (*process_exit)(struct process *process);
 	/** All threads and processes have exited. */
-	void (*finish)(struct drain_state *state, uint64_t time);
+	void (*finish)(struct drain_state *state);
 
 	/** --delay is over. */
-	void (*window_opens)(struct drain_state *state, uint64_t time);
+	void (*window_opens)(struct drain_state *state);
 	/** The thread's events are written from now on: at its start, or after a delay or pause. */
 	void (*thread_shown)(struct thread *thread, uint64_t time);
 	/** About once a second: spool whatever a recovery would need. */
-	void (*checkpoint)(struct drain_state *state, uint64_t time);
+	void (*checkpoint)(struct drain_state *state);
 	/** Every --readout-interval: add readings to state->inbox. */
 	void (*poll)(struct drain_state *state);
 };

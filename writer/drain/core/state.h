@@ -155,6 +155,7 @@ struct drain_state {
 	struct hash_map processes, threads; /**< By pid and by tid. */
 	struct observations inbox;
 
+	uint64_t time;	    /**< Of the current checkpoint, or the end. */
 	bool before_window; /**< Under --delay, tasks are followed but no event is written. */
 	bool is_finishing;
 	const char *io_remedy;	  /**< See drain_finish(). */
@@ -183,4 +184,4 @@ static inline struct thread *thread_find(const struct drain_state *state, int ti
 }
 
 #define for_each_thread(thread, state)                                                             \
-	hash_map_for_each_value (struct thread *, thread, &(state)->threads)
+	hash_map_for_each_pointer (struct thread, thread, &(state)->threads)

@@ -36,10 +36,10 @@ struct process *process_create(struct drain_state *state, int pid, const struct 
 
 static void thread_destroy(struct thread *thread, uint64_t time)
 {
-	time = max_u64(time, thread->last_time);
-	timeline_close_from(thread, 0, time);
-	CALL_HOOKS(thread->state, thread_exit, thread, time);
-	timeline_end(thread, time);
+	thread->last_time = max_u64(time, thread->last_time);
+	timeline_close_from(thread, 0, thread->last_time);
+	CALL_HOOKS(thread->state, thread_exit, thread);
+	timeline_end(thread, thread->last_time);
 	array_free(&thread->sent_stack.bytes);
 	free_parts(thread->parts);
 	hash_map_remove(&thread->state->threads, (uint64_t)thread->tid, 0);
@@ -80,7 +80,8 @@ void process_exec(struct thread *thread, uint64_t time)
 	process->threads.items[0] = thread;
 	process->threads.count = 1;
 	timeline_close_from(thread, 0, time);
-	CALL_HOOKS(thread->state, exec, thread, time);
+	thread->last_time = max_u64(time, thread->last_time);
+	CALL_HOOKS(thread->state, exec, process);
 	jit_forget_process(process);
 	address_space_destroy(process->space);
 	process->space = address_space_create(thread->state->unwinder);
@@ -119,7 +120,7 @@ struct thread *thread_get(struct drain_state *state, int pid, int tid, uint64_t 
 void tasks_end_all(struct drain_state *state, uint64_t time)
 {
 	ARRAY(struct process *) all = { 0 };
-	hash_map_for_each_value (struct process *, process, &state->processes)
+	hash_map_for_each_pointer (struct process, process, &state->processes)
 		array_append(&all, process);
 	array_for_each (process, &all)
 		process_end(*process, time);

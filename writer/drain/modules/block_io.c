@@ -49,9 +49,8 @@ static void write_event(struct drain_state *state, const struct observation *see
 			    event->time, FIELDS(device->handle, event->request));
 }
 
-static void finish(struct drain_state *state, uint64_t time)
+static void finish(struct drain_state *state)
 {
-	(void)time;
 	array_for_each (device, &state->block_io->devices) {
 		if (device->stream)
 			spool_stream_close(device->stream);

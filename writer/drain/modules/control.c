@@ -51,9 +51,8 @@ static void take_control(struct thread *thread, const void *data)
 	}
 }
 
-static void finish(struct drain_state *state, uint64_t time)
+static void finish(struct drain_state *state)
 {
-	(void)time;
 	if (pause_at_start(state) && !state->control->has_resumed)
 		defs_note(&state->defs, "the whole run is paused: --start-paused was given, and "
 					"no process called lo2s_resume");

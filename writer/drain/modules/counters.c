@@ -111,9 +111,8 @@ static void observe_switch(struct drain_state *state, const struct observation *
 	counts->last_cpu = seen->cpu + 1;
 }
 
-static void forget_thread(struct thread *thread, uint64_t time)
+static void forget_thread(struct thread *thread)
 {
-	(void)time;
 	array_free(&thread->counters->members);
 }
 

@@ -164,6 +164,11 @@ static void restart_rates(struct thread *thread, uint64_t time)
 	memcpy(kernel->mark.bytes, kernel->totals.bytes, sizeof(kernel->mark.bytes));
 }
 
+static void write_last(struct thread *thread)
+{
+	write_all(thread, thread->last_time);
+}
+
 static void start(struct drain_state *state)
 {
 	struct kernel_metrics_run *run = state->kernel_metrics;
@@ -183,5 +188,5 @@ const struct drain_module kernel_metrics_drain_module = {
 	.start = start,
 	.thread_shown = restart_rates,
 	.poll = poll_threads,
-	.thread_exit = write_all,
+	.thread_exit = write_last,
 };

@@ -67,9 +67,8 @@ static void write_reading(struct drain_state *state, const struct observation *s
 			     (const union metric_value *)seen->data, seen->collected.count);
 }
 
-static void finish(struct drain_state *state, uint64_t time)
+static void finish(struct drain_state *state)
 {
-	(void)time;
 	array_for_each (location, &state->readings->locations) {
 		if (location->stream)
 			spool_stream_close(location->stream);

@@ -21,9 +21,8 @@ static void end_wait(struct thread *thread, const void *data)
 	timeline_close(thread, timeline_find(thread, SCOPE_RING_WAIT, 0), record->time);
 }
 
-static void report_losses(struct drain_state *state, uint64_t time)
+static void report_losses(struct drain_state *state)
 {
-	(void)time;
 	const struct shm *shm = state->setup.shm;
 	struct rings_run *reported = state->rings;
 	defs_loss_so_far(

@@ -161,9 +161,8 @@ static void observe_sample(struct drain_state *state, const struct observation *
 	timeline_event(thread, SPOOL_SAMPLE, sample->time, FIELDS(node));
 }
 
-static void finish(struct drain_state *state, uint64_t time)
+static void finish(struct drain_state *state)
 {
-	(void)time;
 	const struct samples_run *run = state->samples;
 	if (run->cut_stacks * 100 > run->count)
 		defs_note(

@@ -36,9 +36,8 @@ static void observe_call(struct drain_state *state, const struct observation *se
 	timeline_enter(thread, event->time, SCOPE_SYSCALL, 0, region);
 }
 
-static void finish(struct drain_state *state, uint64_t time)
+static void finish(struct drain_state *state)
 {
-	(void)time;
 	array_free(&state->syscalls->regions);
 }
 

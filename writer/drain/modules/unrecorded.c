@@ -112,16 +112,15 @@ static void observe(struct drain_state *state, const struct observation *seen)
 	memcpy(own->name, process->name, sizeof(own->name));
 }
 
-static void note_late_start(struct thread *thread, uint64_t time)
+static void note_late_start(struct thread *thread)
 {
 	struct image *image = &thread->process->unrecorded->image;
 	if (thread->state->is_finishing)
-		image->may_be_starting = time < image->exec_time + NS_PER_S;
+		image->may_be_starting = thread->last_time < image->exec_time + NS_PER_S;
 }
 
-static void report_unanswered(struct drain_state *state, uint64_t time)
+static void report_unanswered(struct drain_state *state)
 {
-	(void)time;
 	defs_loss_so_far(
 		&state->defs, &state->unrecorded->reported, state->setup.shm->unanswered_processes,
 		"processes started while the writer did not answer, so their OpenMP and I/O "
@@ -142,10 +141,10 @@ static void note_without_library(struct drain_state *state)
 		  run->has_more_names ? " and others" : "", state->io_remedy);
 }
 
-static void finish(struct drain_state *state, uint64_t time)
+static void finish(struct drain_state *state)
 {
 	struct unrecorded_run *run = state->unrecorded;
-	report_unanswered(state, time);
+	report_unanswered(state);
 	if (!state->io_remedy)
 		return;
 	if (run->without_library)

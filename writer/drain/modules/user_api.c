@@ -112,9 +112,8 @@ static void write_metric(struct thread *thread, const void *data)
 			       &(union metric_value){ .real = record->value }, 1);
 }
 
-static void finish(struct drain_state *state, uint64_t time)
+static void finish(struct drain_state *state)
 {
-	(void)time;
 	struct user_api_run *run = state->user_api;
 	if (run->stray_ends)
 		defs_note(&state->defs,

@@ -7,7 +7,7 @@ static void report(struct drain_state *state, enum accelerator accelerator, uint
 		   const char *cause)
 {
 	AUTO_FREE char *sentence =
-		xasprintf("--accel %s: %s", accelerator_names[accelerator].option, cause);
+		xasprintf("--accel %s: %s", accelerator_terms[accelerator].option, cause);
 	if (count)
 		defs_loss(&state->defs, count, sentence);
 	else
@@ -42,7 +42,7 @@ static void take_message(struct thread *thread, const void *data)
 /** A back end without streams is read by a collector, and writes no records. */
 static bool is_damaged(struct thread *thread, const struct record *record)
 {
-	if (accelerator_names[record->detail].stream)
+	if (accelerator_terms[record->detail].stream)
 		return false;
 	thread->state->damaged_records++;
 	return true;
@@ -65,15 +65,8 @@ static void forget_process(struct process *process)
 	}
 }
 
-static void forget_program(struct thread *thread, uint64_t time)
+static void finish(struct drain_state *state)
 {
-	(void)time;
-	forget_process(thread->process);
-}
-
-static void finish(struct drain_state *state, uint64_t time)
-{
-	(void)time;
 	struct accelerators_run *run = state->accelerators;
 	for (enum accelerator accelerator = 0; accelerator < ACCELERATOR_COUNT; accelerator++) {
 		bool is_wanted =
@@ -83,7 +76,7 @@ static void finish(struct drain_state *state, uint64_t time)
 		const char *remedy = "; that takes LLVM's libomptarget, and the folder of its "
 				     "libomp.so in LD_LIBRARY_PATH";
 		defs_note(&state->defs, "--accel %s: no activity of a device was recorded%s",
-			  accelerator_names[accelerator].option,
+			  accelerator_terms[accelerator].option,
 			  accelerator == ACCELERATOR_OPENMP ? remedy : "");
 	}
 	defs_loss(&state->defs, run->untimed,
@@ -109,7 +102,7 @@ const struct drain_module accelerators_drain_module = {
 		TAKE_FROM_BACKEND(take_message, struct message_record),
 	.ignores = is_damaged,
 	.fork = devices_inherit,
-	.exec = forget_program,
+	.exec = forget_process,
 	.process_exit = forget_process,
 	.finish = finish,
 };

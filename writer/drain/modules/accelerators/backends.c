@@ -3,7 +3,7 @@
 /** A program that compiles kernels as it runs must not fill the memory. */
 #define MAX_REGION_NAMES 16384
 
-const struct accelerator_names accelerator_names[ACCELERATOR_COUNT] = {
+const struct accelerator_terms accelerator_terms[ACCELERATOR_COUNT] = {
 	[ACCELERATOR_NVIDIA] = { "nvidia", "CUDA device", "stream", ROLE_CUDA_CALL,
 				 ROLE_CUDA_KERNEL, ROLE_CUDA_TRANSFER, false },
 	[ACCELERATOR_AMD] = { "amd", "AMD device", "queue", ROLE_HIP_CALL, ROLE_HIP_KERNEL,

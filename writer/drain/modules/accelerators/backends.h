@@ -4,12 +4,12 @@
 #include "protocol/accelerator.h"
 #include "writer/drain/core/state.h"
 
-extern const struct accelerator_names {
+extern const struct accelerator_terms {
 	const char *option; /**< The value of --accel. */
 	const char *device, *stream;
 	enum spool_role call_role, kernel_role, transfer_role;
 	bool kernels_lack_names;
-} accelerator_names[ACCELERATOR_COUNT];
+} accelerator_terms[ACCELERATOR_COUNT];
 
 /** One back end in one process, until its exec. */
 struct backend_state {

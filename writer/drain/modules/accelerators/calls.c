@@ -60,12 +60,12 @@ void call_begin(struct thread *thread, const void *data)
 	const struct runtime_call *call = &record->call;
 	static const struct call_path_rules rules = { belongs_to_runtime, MAX_FRAMES };
 	struct caller caller = call_path_resolve(thread, record->path, &rules, time);
-	const struct accelerator_names *names = &accelerator_names[accelerator];
-	enum spool_naming naming = call->names_place ? NAMING_WITH_PLACE : NAMING_PLAIN;
+	const struct accelerator_terms *terms = &accelerator_terms[accelerator];
+	enum spool_naming naming = call->names_place ? NAMING_WITH_LINE : NAMING_PLAIN;
 	/* The caller's file has the folder that such a name lacks. */
 	struct code_address address =
 		call->names_place && caller.call_path ? caller.call_path->address : NO_ADDRESS;
-	uint32_t region = accelerator_region(state, names->call_role, naming, record->name);
+	uint32_t region = accelerator_region(state, terms->call_role, naming, record->name);
 	uint32_t node = defs_node(&state->defs, caller.node, region, address);
 	struct scope scope = { .type = SCOPE_RUNTIME_CALL,
 			       .opening = SPOOL_ENTER_CALL,
@@ -74,9 +74,9 @@ void call_begin(struct thread *thread, const void *data)
 			       .node = node,
 			       .directive.address = address,
 			       .entry_frame = caller.entry_frame };
-	if (names->kernels_lack_names)
+	if (terms->kernels_lack_names)
 		scope.kernel_region =
-			accelerator_region(state, names->kernel_role, naming, record->name);
+			accelerator_region(state, terms->kernel_role, naming, record->name);
 	timeline_open(thread, time, &scope);
 	struct backend_state *backend = backend_of(thread->process, accelerator);
 	backend->reports_calls = true;

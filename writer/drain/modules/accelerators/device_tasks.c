@@ -69,7 +69,7 @@ static struct sampled_task *task_create(struct drain_state *state,
 	uint32_t group = group_of(state, name, begin->number);
 	AUTO_FREE char *own =
 		xasprintf("%s %" PRIu32 " task %" PRId32,
-			  accelerator_names[name.accelerator].device, name.device, name.id);
+			  accelerator_terms[name.accelerator].device, name.device, name.id);
 	AUTO_FREE char *of_metrics = xasprintf("metrics for %s", own);
 	task->samples = location_open(state, LOCATION_STREAM, group, own);
 	task->metrics = location_open(state, LOCATION_METRICS, group, of_metrics);
@@ -117,10 +117,9 @@ static void observe(struct drain_state *state, const struct observation *seen)
 	}
 }
 
-static void finish(struct drain_state *state, uint64_t time)
+static void finish(struct drain_state *state)
 {
-	(void)time;
-	hash_map_for_each_value (struct sampled_task *, task, &state->device_tasks->tasks)
+	hash_map_for_each_pointer (struct sampled_task, task, &state->device_tasks->tasks)
 		task_destroy(task);
 	hash_map_free(&state->device_tasks->tasks);
 	hash_map_free(&state->device_tasks->groups);

@@ -23,7 +23,7 @@ static void define_group(struct drain_state *state, enum accelerator accelerator
 			 const char *name, const uint64_t *fields)
 {
 	AUTO_FREE char *own =
-		xasprintf("%s %" PRIu32, accelerator_names[accelerator].device, number);
+		xasprintf("%s %" PRIu32, accelerator_terms[accelerator].device, number);
 	name = name && *name ? name : own;
 	AUTO_FREE char *text = xasprintf("%s%c%s", own, 0, name);
 	spool_define(state->defs.spool, SPOOL_ACCELERATOR, fields, text,
@@ -102,12 +102,12 @@ static struct spool_stream *stream_of(struct thread *thread, enum accelerator ac
 		device->group = ++state->defs.group_count;
 		define_device(thread, accelerator, number, device);
 	}
-	const struct accelerator_names *names = &accelerator_names[accelerator];
+	const struct accelerator_terms *terms = &accelerator_terms[accelerator];
 	AUTO_FREE char *name = NULL;
 	if (key == OTHER_STREAMS)
-		name = xasprintf("%s %" PRIu32 " other %ss", names->device, number, names->stream);
+		name = xasprintf("%s %" PRIu32 " other %ss", terms->device, number, terms->stream);
 	else
-		name = xasprintf("%s %" PRIu32 " %s %" PRIu64, names->device, number, names->stream,
+		name = xasprintf("%s %" PRIu32 " %s %" PRIu64, terms->device, number, terms->stream,
 				 key);
 	stream = location_open(state, LOCATION_STREAM, device->group, name);
 	hash_map_put(&backend->streams, number, key, (uintptr_t)stream);
@@ -134,7 +134,7 @@ static uint32_t activity_node(struct thread *thread, const struct activity_recor
 		[ACTIVITY_COPY_BETWEEN_DEVICES] = "copy between devices",
 		[ACTIVITY_COPY_WITHIN_HOST] = "copy within host",
 	};
-	const struct accelerator_names *names = &accelerator_names[record->header.detail];
+	const struct accelerator_terms *terms = &accelerator_terms[record->header.detail];
 	struct drain_state *state = thread->state;
 	bool is_kernel = record->activity.kind == ACTIVITY_KERNEL;
 	if (is_kernel && !*record->name) {
@@ -145,7 +145,7 @@ static uint32_t activity_node(struct thread *thread, const struct activity_recor
 					 call->directive.address);
 	}
 	uint32_t region = accelerator_region(
-		state, is_kernel ? names->kernel_role : names->transfer_role, NAMING_PLAIN,
+		state, is_kernel ? terms->kernel_role : terms->transfer_role, NAMING_PLAIN,
 		is_kernel ? record->name : transfers[record->activity.kind]);
 	return defs_node(&state->defs, launch, region, NO_ADDRESS);
 }
@@ -184,9 +184,9 @@ void device_add_activity(struct thread *thread, const void *data)
 
 void devices_close(struct backend_state *backend)
 {
-	hash_map_for_each_value (struct spool_stream *, stream, &backend->streams)
+	hash_map_for_each_pointer (struct spool_stream, stream, &backend->streams)
 		spool_stream_close(stream);
-	hash_map_for_each_value (struct device *, device, &backend->devices) {
+	hash_map_for_each_pointer (struct device, device, &backend->devices) {
 		free(device->name);
 		free(device);
 	}

@@ -230,15 +230,13 @@ static void observe_record(struct drain_state *state, const struct observation *
 		io_drain_module.records[record->kind].take(thread, record);
 }
 
-static void forget_thread(struct thread *thread, uint64_t time)
+static void forget_thread(struct thread *thread)
 {
-	(void)time;
 	free(thread->io->named_path);
 }
 
-static void finish(struct drain_state *state, uint64_t time)
+static void finish(struct drain_state *state)
 {
-	(void)time;
 	if (state->setup.shm->processes_without_stdio)
 		defs_note(&state->defs,
 			  "bytes moved by stdio are missing: this C library's streams work in an "

@@ -195,8 +195,8 @@ static void close_many(struct thread *thread, uint64_t time, int64_t first, int6
 		       bool at_exec)
 {
 	id_list fds = { 0 };
-	hash_map_for_each_value (struct descriptor *, descriptor,
-				 &thread->process->io->descriptors) {
+	hash_map_for_each_pointer (struct descriptor, descriptor,
+				   &thread->process->io->descriptors) {
 		if (descriptor->fd >= first && descriptor->fd <= last &&
 		    (!at_exec || descriptor->close_on_exec))
 			array_append(&fds, descriptor->fd);
@@ -213,8 +213,8 @@ void descriptors_close_range(struct thread *thread, const struct io_record *reco
 			   false);
 		return;
 	}
-	hash_map_for_each_value (struct descriptor *, descriptor,
-				 &thread->process->io->descriptors) {
+	hash_map_for_each_pointer (struct descriptor, descriptor,
+				   &thread->process->io->descriptors) {
 		if (descriptor->fd >= record->fd && descriptor->fd <= record->offset)
 			descriptor->close_on_exec = true;
 	}
@@ -234,24 +234,25 @@ void io_inherit(struct process *child, const struct process *parent)
 		return;
 	if (parent->io->working_folder && !child->io->working_folder)
 		child->io->working_folder = xstrdup(parent->io->working_folder);
-	hash_map_for_each_value (struct descriptor *, descriptor, &parent->io->descriptors)
+	hash_map_for_each_pointer (struct descriptor, descriptor, &parent->io->descriptors)
 		inherit(child, (uint64_t)descriptor->fd, descriptor->open);
 	hash_map_for_each (entry, &parent->io->inherited)
 		inherit(child, entry->key[0], hash_map_entry_pointer(entry));
 }
 
-void io_exec(struct thread *thread, uint64_t time)
+void io_exec(struct process *process)
 {
-	close_many(thread, time, 0, INT_MAX, true);
-	hash_map_free(&thread->process->io->submitted);
+	struct thread *thread = process->threads.items[0];
+	close_many(thread, thread->last_time, 0, INT_MAX, true);
+	hash_map_free(&process->io->submitted);
 }
 
 void io_forget_process(struct process *process)
 {
-	hash_map_for_each_value (struct descriptor *, descriptor, &process->io->descriptors)
+	hash_map_for_each_pointer (struct descriptor, descriptor, &process->io->descriptors)
 		descriptor_destroy(process->state, descriptor);
 	hash_map_free(&process->io->descriptors);
-	hash_map_for_each_value (struct open_file *, open, &process->io->inherited)
+	hash_map_for_each_pointer (struct open_file, open, &process->io->inherited)
 		open_file_release(process->state, open);
 	hash_map_free(&process->io->inherited);
 	hash_map_free(&process->io->submitted);

@@ -58,5 +58,5 @@ uint32_t descriptor_handle(struct thread *thread, struct descriptor *descriptor)
 /** The child learns its descriptors anew, as it uses them. */
 void io_inherit(struct process *child, const struct process *parent);
 /** Closes what is to be closed on exec. */
-void io_exec(struct thread *thread, uint64_t time);
+void io_exec(struct process *process);
 void io_forget_process(struct process *process);

@@ -69,9 +69,10 @@ uint32_t construct_node(struct drain_state *state, uint32_t parent, enum omp_con
 {
 	uint32_t *region = &state->openmp->regions[construct][directive.is_function];
 	if (unlikely(!*region))
-		*region = defs_region(&state->defs, constructs[construct].role,
-				      directive.is_function ? NAMING_BY_FUNCTION : NAMING_BY_SITE,
-				      constructs[construct].name);
+		*region =
+			defs_region(&state->defs, constructs[construct].role,
+				    directive.is_function ? NAMING_BY_FUNCTION : NAMING_BY_ADDRESS,
+				    constructs[construct].name);
 	return defs_node(&state->defs, parent, *region, directive.address);
 }
 

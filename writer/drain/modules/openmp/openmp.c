@@ -47,22 +47,14 @@ static void forget_process(struct process *process)
 	hash_map_free(&process->openmp->locks);
 }
 
-static void forget_program(struct thread *thread, uint64_t time)
+static void forget_thread(struct thread *thread)
 {
-	(void)time;
-	forget_process(thread->process);
-}
-
-static void forget_thread(struct thread *thread, uint64_t time)
-{
-	(void)time;
 	array_free(&thread->openmp->held_locks);
 }
 
-static void checkpoint(struct drain_state *state, uint64_t time)
+static void checkpoint(struct drain_state *state)
 {
-	(void)time;
-	hash_map_for_each_value (struct process *, process, &state->processes)
+	hash_map_for_each_pointer (struct process, process, &state->processes)
 		teams_define_incomplete(process);
 	defs_loss(&state->defs, state->openmp->unseen_forks,
 		  "parallel regions are missing, with all their constructs: LLVM's OpenMP runtime "
@@ -91,7 +83,7 @@ const struct drain_module openmp_drain_module = {
 		TAKE_WITH_DETAIL(take_dependence, struct omp_record, DEPENDENCE_COUNT),
 	.records[RECORD_OMP_TASK_SWITCH] = TAKE(task_switch, struct omp_record),
 	.ignores = is_of_hidden_helper,
-	.exec = forget_program,
+	.exec = forget_process,
 	.thread_exit = forget_thread,
 	.process_exit = forget_process,
 	.checkpoint = checkpoint,

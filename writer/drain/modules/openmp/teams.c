@@ -34,7 +34,7 @@ static void tasks_forget(struct team *team)
 {
 	if (!team->tasks.count)
 		return;
-	hash_map_for_each_value (struct task *, task, &team->tasks)
+	hash_map_for_each_pointer (struct task, task, &team->tasks)
 		task_destroy(task);
 	hash_map_free(&team->tasks);
 }
@@ -218,7 +218,7 @@ void teams_define_incomplete(const struct process *process)
 
 static void team_destroy(struct team *team)
 {
-	hash_map_for_each_value (struct series *, series, &team->series_by_size) {
+	hash_map_for_each_pointer (struct series, series, &team->series_by_size) {
 		free(series->members);
 		free(series);
 	}

@@ -88,11 +88,11 @@ static void start_stream(struct drain_state *state, struct cpu_timeline *cpu, ui
 		write_node(cpu, SPOOL_ENTER, time, cpu->nodes[level]);
 }
 
-static void start_streams(struct drain_state *state, uint64_t time)
+static void start_streams(struct drain_state *state)
 {
 	array_for_each (cpu, &state->system_mode->cpus) {
 		if (cpu->is_recorded)
-			start_stream(state, cpu, time);
+			start_stream(state, cpu, state->setup.window_start);
 	}
 }
 
@@ -216,19 +216,19 @@ void cpus_leave_syscall(struct drain_state *state, const struct syscall_event *e
 	thread->syscall_region = 0;
 }
 
-static void finish(struct drain_state *state, uint64_t time)
+static void finish(struct drain_state *state)
 {
 	array_for_each (cpu, &state->system_mode->cpus) {
 		if (!cpu->stream)
 			continue;
-		move_to(cpu, time, (uint32_t[LEVELS]){ 0 });
-		spool_event(cpu->stream, SPOOL_THREAD_END, time, NULL);
+		move_to(cpu, state->time, (uint32_t[LEVELS]){ 0 });
+		spool_event(cpu->stream, SPOOL_THREAD_END, state->time, NULL);
 		spool_stream_close(cpu->stream);
 		if (cpu->metric_stream)
 			spool_stream_close(cpu->metric_stream);
 	}
 	array_free(&state->system_mode->cpus);
-	system_tasks_forget_ended(state, UINT64_MAX);
+	system_tasks_forget_ended(state);
 	hash_map_free(&state->system_mode->threads);
 }
 

@@ -185,16 +185,16 @@ void system_tasks_observe(struct drain_state *state, const struct observation *s
 	}
 }
 
-void system_tasks_forget_ended(struct drain_state *state, uint64_t time)
+void system_tasks_forget_ended(struct drain_state *state)
 {
 	ARRAY(struct system_thread *) ended = { 0 };
-	hash_map_for_each_value (struct system_thread *, thread, &state->system_mode->threads) {
-		if (time < thread->next_check)
+	hash_map_for_each_pointer (struct system_thread, thread, &state->system_mode->threads) {
+		if (!state->is_finishing && state->time < thread->next_check)
 			continue;
-		if (time == UINT64_MAX || !task_exists(thread->owner->process.pid, thread->tid))
+		if (state->is_finishing || !task_exists(thread->owner->process.pid, thread->tid))
 			array_append(&ended, thread);
 		else
-			thread->next_check = time + RECHECK_NS;
+			thread->next_check = state->time + RECHECK_NS;
 	}
 	array_for_each (thread, &ended)
 		forget(state, *thread);

@@ -34,7 +34,7 @@ struct system_mode_run {
 void system_tasks_list_processes(struct drain_state *state, uint64_t time);
 /** Asks /proc about one that is new. */
 struct system_thread *system_thread_get(struct drain_state *state, int pid, int tid, uint64_t time);
-/** The thread's node, below resident->parent_node for its process. */
+/** The thread's node, below thread->parent_node for its process. */
 uint32_t system_thread_node(struct drain_state *state, struct system_thread *thread);
 /** Its process, with the mappings from before the run. */
 struct process *system_thread_process(struct drain_state *state, const struct system_thread *thread,
@@ -42,5 +42,5 @@ struct process *system_thread_process(struct drain_state *state, const struct sy
 
 /** Takes forks, exits, names and mappings. */
 void system_tasks_observe(struct drain_state *state, const struct observation *seen);
-/** @param time UINT64_MAX forgets all. */
-void system_tasks_forget_ended(struct drain_state *state, uint64_t time);
+/** At the end of the run, that is all of them. */
+void system_tasks_forget_ended(struct drain_state *state);
