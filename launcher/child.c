@@ -46,6 +46,7 @@ bool child_receive(const struct child *child, void *ret, size_t size)
 
 void child_wait(struct child *child)
 {
-	while (!child->ended)
-		child->ended = waitpid(child->pid, &child->wait_status, 0) >= 0 || errno != EINTR;
+	if (!child->ended)
+		TEMP_FAILURE_RETRY(waitpid(child->pid, &child->wait_status, 0));
+	child->ended = true;
 }

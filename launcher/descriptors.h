@@ -1,16 +1,16 @@
 /* Keeps the program's descriptors and ours apart. */
 #pragma once
 
+#include "protocol/launch.h"
+
+#define KEPT_SOCKET_FD WRITER_CONTROL_FD
+
 /** Fills closed standard descriptors until the next exec, so that none of ours lands there. */
 void descriptors_fill_standard(void);
 
 /**
- * Lets go of all but standard error and @p keep, so that a pipe ends when the program closes it.
- * Standard input and output become /dev/null.
- *
- * @param keep Moves to @p place. All four then stay open across exec.
+ * Closes all but standard error and @p socket, so that a pipe ends when the program closes it.
+ * Standard input and output become /dev/null, and the socket moves to KEPT_SOCKET_FD. All four then
+ * stay open across exec.
  */
-void descriptors_keep_only(int keep, int place);
-
-/** The lowest place for descriptors_keep_only(). */
-#define FIRST_FREE_FD 3
+void descriptors_keep_only(int socket);

@@ -5,8 +5,8 @@
 #include "collectors/options.h"
 #include "launcher/descriptors.h"
 #include "launcher/program.h"
+#include "launcher/signal_probe.h"
 #include "launcher/supervise.h"
-#include "launcher/witness.h"
 #include "launcher/writer.h"
 
 /* Exits if it is missing. */
@@ -52,20 +52,20 @@ static void record(const struct options *options, const char *writer_path, char 
 
 	struct job job = { .wait_children = options->wait_children };
 	job.program = program_fork(&setup);
-	descriptors_keep_only(job.program.socket, FIRST_FREE_FD);
-	job.program.socket = FIRST_FREE_FD;
+	descriptors_keep_only(job.program.socket);
+	job.program.socket = KEPT_SOCKET_FD;
 	job.writer = writer_fork(writer_path, job.program.pid, argv + 1);
-	/* After the program, so that the witness gets no signal that the program has missed. */
-	job.witness = witness_fork(job.program.pid, argv, options->arguments);
+	/* After the program, so that the probe gets no signal that the program has missed. */
+	job.probe = signal_probe_fork(job.program.pid, argv, options->arguments);
 
 	if (writer_await_ready(&job.writer, &job.ready)) {
 		program_release(&job.program, &job.ready);
 		supervise(&job);
 		exit_like(job.program.wait_status);
 	}
-	child_signal(&job.witness, SIGKILL);
+	child_signal(&job.probe, SIGKILL);
 	child_signal(&job.program, SIGKILL);
-	child_wait(&job.witness);
+	child_wait(&job.probe);
 	child_wait(&job.program);
 }
 

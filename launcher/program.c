@@ -22,6 +22,8 @@ static char *preload_list(const char *library)
 static bool change_identity(const struct program_setup *setup)
 {
 	const struct identity *user = &setup->identity;
+	if (!user->change)
+		return true;
 	if (initgroups(user->name, user->gid) || setgid(user->gid) || setuid(user->uid)) {
 		log_error("cannot become the user %s: %m; that needs CAP_SETUID and CAP_SETGID",
 			  user->name);
@@ -35,11 +37,15 @@ static bool change_identity(const struct program_setup *setup)
 	return true;
 }
 
-static int explain_exec_error(const char *name)
+/** @return Only on failure, with the exit status. */
+static int exec_program(char *const *arguments)
 {
+	const char *name = arguments[0];
+	execvp(name, arguments);
 	int error = errno;
 	struct stat file;
-	bool exists = !stat(name, &file), is_path = strchr(name, '/');
+	bool exists = !stat(name, &file);
+	bool is_path = strchr(name, '/');
 	errno = error;
 	if (error != ENOENT)
 		log_error("cannot run '%s': %m; give an executable file that you may run", name);
@@ -53,12 +59,6 @@ static int explain_exec_error(const char *name)
 		log_error("cannot find '%s'%s; check the program's name", name,
 			  is_path ? "" : " in PATH");
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
-}
-
-static int exec_program(char *const *arguments)
-{
-	execvp(arguments[0], arguments);
-	return explain_exec_error(arguments[0]);
 }
 
 /** @param ready Becomes part of the environment. */
@@ -85,7 +85,7 @@ static int become_program(const struct program_setup *setup, int socket)
 		log_error("cannot set the program's environment: %m");
 		return EXIT_TRACER_ERROR;
 	}
-	if (setup->identity.change && !change_identity(setup))
+	if (!change_identity(setup))
 		return EXIT_TRACER_ERROR;
 	sigaction(SIGCHLD, &setup->child_action, NULL);
 	sigprocmask(SIG_SETMASK, &setup->signal_mask, NULL);
@@ -94,7 +94,7 @@ static int become_program(const struct program_setup *setup, int socket)
 
 int program_run_untouched(const struct program_setup *setup)
 {
-	if (setup->identity.change && !change_identity(setup))
+	if (!change_identity(setup))
 		return EXIT_TRACER_ERROR;
 	return exec_program(setup->arguments);
 }

@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 #include "launcher/program.h"
-#include "launcher/witness.h"
+#include "launcher/signal_probe.h"
 
 static uint64_t nanoseconds(struct timeval time)
 {
@@ -17,7 +17,7 @@ static uint64_t nanoseconds(struct timeval time)
 /* Other children are reaped too: a container's first process inherits every orphan. */
 static void collect_states(struct job *job)
 {
-	struct child *children[] = { &job->program, &job->writer, &job->witness };
+	struct child *children[] = { &job->program, &job->writer, &job->probe };
 	int status;
 	struct rusage usage;
 	for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage)) > 0;) {
@@ -47,12 +47,12 @@ static bool continue_is_pending(void)
 static void pass_on(const struct job *job, const siginfo_t *signal)
 {
 	pid_t program = job->program.pid;
-	if (witness_saw(&job->witness, signal)) {
+	if (signal_probe_saw(&job->probe, signal)) {
 		/* In our place as the leader, a program that makes its own group would stay in. */
 		if (getpgrp() == getpid() && getpgid(program) == program)
 			killpg(program, signal->si_signo);
 	} else if (is_stop_signal(signal->si_signo) && continue_is_pending()) {
-		/* The SIGCONT has cancelled this stop, and may have erased the witness's copy. */
+		/* The SIGCONT has cancelled this stop, and may have erased the probe's copy. */
 	} else if (signal->si_code == SI_QUEUE) {
 		sigqueue(program, signal->si_signo, signal->si_value);
 	} else {
@@ -128,17 +128,18 @@ void supervise(struct job *job)
 {
 	while (!job->program.ended)
 		await_event(job);
-	child_signal(&job->witness, SIGKILL);
+	child_signal(&job->probe, SIGKILL);
 
-	struct program_end end = { job->program.wait_status, program_started(&job->program),
-				   job->program.cpu_time };
+	struct program_end end = { .wait_status = job->program.wait_status,
+				   .started = program_started(&job->program),
+				   .cpu_time = job->program.cpu_time };
 	send(job->writer.socket, &end, sizeof(end), MSG_NOSIGNAL);
 	while (!job->writer.ended) {
 		if (job->writer.stopped)
 			child_signal(&job->writer, SIGCONT);
 		await_event(job);
 	}
-	child_wait(&job->witness);
+	child_wait(&job->probe);
 }
 
 void exit_like(int wait_status)

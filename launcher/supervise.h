@@ -5,7 +5,7 @@
 #include "protocol/launch.h"
 
 struct job {
-	struct child program, writer, witness;
+	struct child program, writer, probe;
 	struct writer_ready ready;
 	bool wait_children;
 	int stop_request; /**< The job-control signal that no SIGCONT has yet followed, or 0. */

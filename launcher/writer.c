@@ -8,22 +8,22 @@
 #include "base/syscall.h"
 #include "launcher/descriptors.h"
 
-static char **with_first(const char *first, char **words)
+static char **prepend(const char *first, char **arguments)
 {
 	size_t count = 0;
-	while (words[count])
+	while (arguments[count])
 		count++;
 	char **all = xcalloc(count + 2, sizeof(*all));
 	all[0] = (char *)first;
-	memcpy(all + 1, words, count * sizeof(*all));
+	memcpy(all + 1, arguments, count * sizeof(*all));
 	return all;
 }
 
-void writer_exec(const char *path, char **words)
+void writer_exec(const char *path, char **arguments)
 {
 	/* What the user preloads is meant for the program. */
 	unsetenv("LD_PRELOAD");
-	execv(path, with_first(path, words));
+	execv(path, prepend(path, arguments));
 	log_error("cannot run %s: %m; build or install lo2s again", path);
 	_exit(EXIT_TRACER_ERROR);
 }
@@ -33,18 +33,21 @@ struct child writer_fork(const char *path, pid_t program, char **arguments)
 	struct child writer = child_fork();
 	if (writer.pid)
 		return writer;
-	descriptors_keep_only(writer.socket, WRITER_CONTROL_FD);
-	char **words = with_first(xasprintf("%d", program), arguments);
-	writer_exec(path, with_first(WRITER_LAUNCHED, words));
+	descriptors_keep_only(writer.socket);
+	arguments = prepend(xasprintf("%d", program), arguments);
+	writer_exec(path, prepend(WRITER_LAUNCHED, arguments));
 }
 
 /** The first event on an idle machine waits for the kernel; this waits while the writer loads. */
 static void wake_perf(void)
 {
-	struct perf_event_attr attr = { PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER0,
-					PERF_COUNT_SW_DUMMY, .disabled = 1, .exclude_kernel = 1 };
-	AUTO_CLOSE int fd = (int)sys(perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	(void)fd;
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.size = PERF_ATTR_SIZE_VER0,
+					.config = PERF_COUNT_SW_DUMMY,
+					.disabled = 1,
+					.exclude_kernel = 1 };
+	long fd = sys(perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	sys(close, fd);
 }
 
 bool writer_await_ready(struct child *writer, struct writer_ready *ret)

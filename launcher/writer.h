@@ -4,8 +4,8 @@
 #include "launcher/child.h"
 #include "protocol/launch.h"
 
-/** Replaces this process with the writer, or exits after an error. @param words After its name. */
-void writer_exec(const char *path, char **words) __attribute__((noreturn));
+/** Replaces this process with the writer, or exits after an error. */
+void writer_exec(const char *path, char **arguments) __attribute__((noreturn));
 
 /**
  * The writer starts with all signals blocked, so that none sent to our process group ends it before

@@ -1,27 +1,27 @@
 #include "ompt/emit.h"
 
-#include "preload/call_path.h"
+#include "preload/runtime/call_path.h"
 
 THREAD_LOCAL struct omp_thread_state omp_thread;
 _Atomic bool omp_tool_is_active;
 
-void omp_fork(uint64_t team, uint32_t requested_threads, struct omp_fork fork)
+void omp_fork(uint64_t team, uint32_t requested_threads, uint64_t code, bool is_dynamic_loop)
 {
 	if (!recording(DOMAIN_OPENMP))
 		return;
-	uint64_t path = call_path_identify(fork.code, MAX_SENT_STACK);
-	struct pen pen = record_begin(sizeof(struct fork_record));
-	struct fork_record *record = pen.record;
+	uint64_t call_path = call_path_identify(code, MAX_SENT_STACK);
+	struct reservation reservation = record_reserve(sizeof(struct fork_record));
+	struct fork_record *record = reservation.record;
 	if (!record)
 		return;
 	record->omp.id = team;
-	record->omp.code = fork.code;
-	record->is_dynamic_loop = fork.is_dynamic_loop;
-	record->path = path;
-	record_commit(pen, RECORD_OMP_FORK, requested_threads, sizeof(*record));
+	record->omp.code = code;
+	record->is_dynamic_loop = is_dynamic_loop;
+	record->path = call_path;
+	record_commit(reservation, RECORD_OMP_FORK, requested_threads, sizeof(*record));
 }
 
-static inline uint32_t path_to(uint64_t code)
+static inline uint32_t call_path_at(uint64_t code)
 {
 	return code ? (uint32_t)call_path_identify(code, MAX_STACK_OF_FREQUENT_CALL) : NO_CALL_PATH;
 }
@@ -29,13 +29,13 @@ static inline uint32_t path_to(uint64_t code)
 void omp_enter_at(enum omp_construct construct, uint64_t code)
 {
 	if (recording(DOMAIN_OPENMP))
-		omp_emit(RECORD_OMP_ENTER, construct, path_to(code), code);
+		omp_emit(RECORD_OMP_ENTER, construct, call_path_at(code), code);
 }
 
 void omp_create_task(uint64_t task, uint64_t code)
 {
 	if (recording(DOMAIN_OPENMP))
-		omp_emit(RECORD_OMP_TASK_CREATE, path_to(code), task, code);
+		omp_emit(RECORD_OMP_TASK_CREATE, call_path_at(code), task, code);
 }
 
 void omp_leave(enum omp_construct construct)

@@ -1,8 +1,8 @@
 /* Writes OpenMP records. */
 #pragma once
 
-#include "preload/api/kernel.h"
-#include "preload/record.h"
+#include "preload/runtime/kernel_metrics.h"
+#include "preload/runtime/record.h"
 #include "protocol/omp_records.h"
 
 static inline void omp_emit(enum record_kind kind, uint32_t detail, uint64_t id, uint64_t code)
@@ -10,24 +10,18 @@ static inline void omp_emit(enum record_kind kind, uint32_t detail, uint64_t id,
 	if (!recording(DOMAIN_OPENMP))
 		return;
 	if (kind != RECORD_OMP_TASK_CREATE && kind != RECORD_OMP_TASK_DEPEND)
-		kernel_before_boundary();
-	struct pen pen = record_begin(sizeof(struct omp_record));
-	struct omp_record *record = pen.record;
+		kernel_metrics_at_boundary();
+	struct reservation reservation = record_reserve(sizeof(struct omp_record));
+	struct omp_record *record = reservation.record;
 	if (likely(record)) {
 		record->id = id;
 		record->code = code;
-		record_commit(pen, kind, detail, sizeof(*record));
+		record_commit(reservation, kind, detail, sizeof(*record));
 	}
 }
 
-/** The fields are those of struct fork_record. */
-struct omp_fork {
-	uint64_t code;
-	bool is_dynamic_loop;
-};
-
-/** With the call path that the samples of the team are to carry. */
-void omp_fork(uint64_t team, uint32_t requested_threads, struct omp_fork fork);
+/** Records the call path that the samples of the team are to carry. */
+void omp_fork(uint64_t team, uint32_t requested_threads, uint64_t code, bool is_dynamic_loop);
 
 /* Not inline, as there are many wrappers and callbacks. */
 void omp_enter_at(enum omp_construct construct, uint64_t code);

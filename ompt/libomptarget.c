@@ -2,9 +2,9 @@
 #include <dlfcn.h>
 
 #include "ompt/target.h"
-#include "preload/lookup.h"
-#include "preload/text.h"
-#include "preload/words.h"
+#include "preload/interpose/arguments.h"
+#include "preload/runtime/got.h"
+#include "preload/runtime/str.h"
 
 /* X(name) stands for __tgt_target_name. */
 #define ENTRY_POINTS(X)                                                                            \
@@ -17,57 +17,48 @@
 	X(data_update_mapper)                                                                      \
 	X(data_update_nowait_mapper)
 
-/* None takes more words. The call is a jump, so the runtime sees the program as its caller. */
+/* None takes more arguments. The call is a jump, so the runtime sees the program as its caller. */
 #define DEFINE_HOOK(name)                                                                          \
-	static long (*real_##name)(WORDS_13);                                                      \
-	static long hook_##name(WORDS_13)                                                          \
+	static long (*real_##name)(PARAMS_13);                                                     \
+	static long hook_##name(PARAMS_13)                                                         \
 	{                                                                                          \
-		offloading.construct = (const struct construct_place *)a;                          \
-		return real_##name(VALUES_13);                                                     \
+		offloading.construct = (const struct source_location *)a;                          \
+		return real_##name(ARGS_13);                                                       \
 	}
 ENTRY_POINTS(DEFINE_HOOK) /* NOLINT(readability-function-size) */
 
 #define HOOK_ROW(name) { "__tgt_target_" #name, &real_##name, hook_##name },
 static const struct {
 	const char *name;
-	long (**real)(WORDS_13);
-	long (*hook)(WORDS_13);
+	long (**real)(PARAMS_13);
+	long (*hook)(PARAMS_13);
 } hooks[] = { ENTRY_POINTS(HOOK_ROW) };
 
-static void redirect(const struct object *object, void **slot, void *target)
-{
-	if (!object_set_writable(object, slot, slot + 1, true))
-		return;
-	*slot = target;
-	object_set_writable(object, slot, slot + 1, false);
-}
-
-static bool hook_import(const char *name, void **slot, void *object)
+static bool hook_import(const char *name, void **entry, void *object)
 {
 	for (size_t i = 0; i < COUNT_OF(hooks); i++) {
-		if (*hooks[i].real && text_equal(name, hooks[i].name))
-			redirect(object, slot, (void *)hooks[i].hook);
+		if (*hooks[i].real && str_equal(name, hooks[i].name))
+			got_replace(object, entry, (void *)hooks[i].hook);
 	}
 	return false;
 }
 
-static bool hook_imports(const struct object *object, void *context)
+static bool hook_imports(const struct object *object, UNUSED void *context)
 {
-	(void)context;
-	return object_visit_imports(object, hook_import, (void *)object);
+	return got_visit(object, GOT_IMPORTS, hook_import, (void *)object);
 }
 
 static bool has_soname(const struct object *object, void *prefix)
 {
 	const char *soname = object_soname(object);
-	return soname && text_after(soname, prefix);
+	return soname && str_skip_prefix(soname, prefix);
 }
 
 __attribute__((constructor)) static void prepare_runtime(void)
 {
 	if (!recording(DOMAIN_OFFLOAD) || !objects_visit(has_soname, "libomptarget.so"))
 		return;
-	int saved_errno = errno;
+	KEEP_ERRNO;
 	/*
 	 * It reports only if it can open "libomp.so", and Debian calls that runtime libomp.so.5.
 	 * The alias is an empty library with the one name that stands for the other.
@@ -82,5 +73,4 @@ __attribute__((constructor)) static void prepare_runtime(void)
 		*hooks[i].real = dlsym(RTLD_DEFAULT, hooks[i].name);
 	objects_visit(hook_imports, NULL);
 	dlerror();
-	errno = saved_errno;
 }

@@ -3,9 +3,9 @@
 #include <dlfcn.h>
 #include <limits.h>
 
-#include "preload/environment.h"
-#include "preload/lookup.h"
-#include "preload/text.h"
+#include "preload/runtime/environment.h"
+#include "preload/runtime/objects.h"
+#include "preload/runtime/str.h"
 
 typedef ompt_start_tool_result_t *start_function(unsigned version, const char *runtime);
 
@@ -22,12 +22,10 @@ static ompt_start_tool_result_t *start_from_list(const char *list, unsigned vers
 	ompt_start_tool_result_t *started = NULL;
 	while (!started && list && *list) {
 		size_t length = 0;
-		for (; *list && *list != ':'; list++) {
-			if (length < sizeof(path) - 1)
-				path[length++] = *list;
-		}
-		path[length] = '\0';
-		list += *list == ':';
+		while (list[length] && list[length] != ':')
+			length++;
+		str_append(path, path + min_u64(length + 1, sizeof(path)), list);
+		list += list[length] ? length + 1 : length;
 		void *handle = length ? dlopen(path, RTLD_LAZY) : NULL;
 		start_function *start = handle ? dlsym(handle, "ompt_start_tool") : NULL;
 		started = start ? start(version, runtime) : NULL;
@@ -38,25 +36,20 @@ static ompt_start_tool_result_t *start_from_list(const char *list, unsigned vers
 	return started;
 }
 
-struct search {
-	bool past_ours;
-	start_function *start;
-};
-
 static bool find_loaded_tool(const struct object *object, void *context)
 {
-	struct search *search = context;
+	start_function **start = context;
 	/* LLVM's runtime has a stand-in of this name, which only looks further. */
-	if (search->past_ours && !object_symbol(object, "omp_get_thread_num"))
-		search->start = object_symbol(object, "ompt_start_tool");
-	search->past_ours |= object_is_ours(object);
-	return search->start;
+	if (!object_symbol(object, "omp_get_thread_num"))
+		*start = object_symbol(object, "ompt_start_tool");
+	return *start;
 }
 
 ompt_start_tool_result_t *other_tool_start(unsigned version, const char *runtime)
 {
-	struct search search = { 0 };
-	tool = objects_visit(find_loaded_tool, &search) ? search.start(version, runtime) : NULL;
+	start_function *start = NULL;
+	objects_visit_next(find_loaded_tool, &start);
+	tool = start ? start(version, runtime) : NULL;
 	if (!tool)
 		tool = start_from_list(environment_value("OMP_TOOL_LIBRARIES"), version, runtime);
 	return tool;
@@ -87,9 +80,9 @@ static int get_callback(ompt_callbacks_t event, ompt_callback_t *ret)
 
 static ompt_interface_fn_t lookup_for_tool(const char *name)
 {
-	if (text_equal(name, "ompt_set_callback"))
+	if (str_equal(name, "ompt_set_callback"))
 		return (ompt_interface_fn_t)set_callback;
-	if (text_equal(name, "ompt_get_callback"))
+	if (str_equal(name, "ompt_get_callback"))
 		return (ompt_interface_fn_t)get_callback;
 	return runtime_lookup(name);
 }

@@ -14,9 +14,11 @@
 extern ompt_callback_t other_callbacks[CALLBACK_LIMIT];
 
 #define PASS_ON(event, type, ...)                                                                  \
-	(other_callbacks[ompt_callback_##event]                                                    \
-		 ? ((ompt_callback_##type##_t)other_callbacks[ompt_callback_##event])(__VA_ARGS__) \
-		 : (void)0)
+	do {                                                                                       \
+		ompt_callback_t other = other_callbacks[ompt_callback_##event];                    \
+		if (other)                                                                         \
+			((ompt_callback_##type##_t)other)(__VA_ARGS__);                            \
+	} while (0)
 
 /** Looks for it as the runtime would. @return NULL without one. */
 ompt_start_tool_result_t *other_tool_start(unsigned version, const char *runtime);

@@ -4,8 +4,9 @@
  */
 #include "ompt/target.h"
 
-#include "preload/accelerator.h"
-#include "preload/text.h"
+#include "base/decimal.h"
+#include "preload/api/accelerator.h"
+#include "preload/runtime/str.h"
 
 /* Added to a kind of construct or of operation. */
 #define TARGET_NOWAIT 8
@@ -19,21 +20,22 @@ static _Atomic uint32_t last_correlation, device_count;
 
 static void begin_call(const char *name, struct runtime_call call)
 {
-	call.correlation = offloading.correlation = ++last_correlation;
+	call.correlation = ++last_correlation;
+	offloading.correlation = (uint32_t)call.correlation;
 	accelerator_api.call_begin(ACCELERATOR_OPENMP, &call, name);
 }
 
-/** Appends the @p index th field of a place, without any folders. */
-static char *append_field(char *end, const char *limit, const char *place, int index)
+/** Appends one field of a source location, without any folders. */
+static char *append_field(char *end, const char *limit, const char *location, int index)
 {
 	char *start = end;
-	for (; *place && index >= 0; place++) {
-		if (*place == ';')
+	for (; *location && index >= 0; location++) {
+		if (*location == ';')
 			index--;
-		else if (!index && *place == '/')
+		else if (!index && *location == '/')
 			end = start;
 		else if (!index && end + 1 < limit)
-			*end++ = *place;
+			*end++ = *location;
 	}
 	*end = '\0';
 	return end;
@@ -41,19 +43,19 @@ static char *append_field(char *end, const char *limit, const char *place, int i
 
 static void begin_construct(const char *construct)
 {
-	const char *place = offloading.construct ? offloading.construct->text : NULL;
+	const char *location = offloading.construct ? offloading.construct->text : NULL;
 	offloading.construct = NULL;
-	bool has_place = place && !text_after(place, ";unknown;");
+	bool has_location = location && !str_skip_prefix(location, ";unknown;");
 	char name[MAX_NAME], *limit = name + sizeof(name);
-	char *end = text_append(name, limit, construct);
-	if (has_place) {
-		end = append_field(text_append(end, limit, " @"), limit - 16, place, 1);
-		append_field(text_append(end, limit, ":"), limit, place, 3);
+	char *end = str_append(name, limit, construct);
+	if (has_location) {
+		end = append_field(str_append(end, limit, " @"), limit - 16, location, 1);
+		append_field(str_append(end, limit, ":"), limit, location, 3);
 	}
-	begin_call(name, (struct runtime_call){ .starts_work = true, .names_place = has_place });
+	begin_call(name, (struct runtime_call){ .starts_work = true, .names_place = has_location });
 }
 
-static void bound_activity(ompt_scope_endpoint_t endpoint, struct activity activity)
+static void record_activity_scope(ompt_scope_endpoint_t endpoint, struct activity activity)
 {
 	if (endpoint & ompt_scope_begin)
 		offloading.start = accelerator_api.now();
@@ -71,10 +73,10 @@ static void on_device_initialize(int number, const char *type, ompt_device_t *de
 {
 	atomic_raise(&device_count, (uint32_t)number + 1);
 	char name[96], *limit = name + sizeof(name);
-	char *end = text_append(name, limit - 32, type ? type : "OpenMP");
-	append_number(text_append(end, limit, " device "), (uint32_t)number);
+	char *end = str_append(name, limit - 32, type ? type : "OpenMP");
+	append_number(str_append(end, limit, " device "), (uint32_t)number);
 	accelerator_api.message(ACCELERATOR_OPENMP, MESSAGE_DEVICE_NAME, (uint32_t)number, name);
-	if (!type || !text_after(type, "generic-"))
+	if (!type || !str_skip_prefix(type, "generic-"))
 		accelerator_api.message(
 			ACCELERATOR_OPENMP, MESSAGE_NOTE, 0,
 			"on a GPU its kernels and copies last only as long as their "
@@ -107,8 +109,8 @@ static void on_target_emi(ompt_target_t kind, ompt_scope_endpoint_t endpoint, in
 static void on_target_submit_emi(ompt_scope_endpoint_t endpoint, ompt_data_t *target,
 				 ompt_id_t *operation_id, unsigned teams)
 {
-	bound_activity(endpoint,
-		       (struct activity){ .device = offloading.device, .kind = ACTIVITY_KERNEL });
+	record_activity_scope(endpoint, (struct activity){ .device = offloading.device,
+							   .kind = ACTIVITY_KERNEL });
 	PASS_ON(target_submit_emi, target_submit_emi, endpoint, target, operation_id, teams);
 }
 
@@ -127,7 +129,7 @@ static void take_operation(ompt_scope_endpoint_t endpoint, unsigned operation, s
 	if (!offloading.in_construct && endpoint & ompt_scope_begin)
 		begin_call(routines[operation], (struct runtime_call){ .starts_work = copies });
 	if (copies)
-		bound_activity(endpoint, copy);
+		record_activity_scope(endpoint, copy);
 	if (!offloading.in_construct && endpoint & ompt_scope_end)
 		accelerator_api.call_end(ACCELERATOR_OPENMP);
 }
@@ -140,15 +142,15 @@ static void on_target_data_op_emi(ompt_scope_endpoint_t endpoint, ompt_data_t *t
 {
 	unsigned operation = kind % OPERATION_IS_ASYNCHRONOUS;
 	struct activity copy = { .bytes = bytes, .device = (uint32_t)from };
-	if (operation == ompt_target_data_transfer_to_device)
-		copy = (struct activity){ .bytes = bytes,
-					  .device = (uint32_t)to,
-					  .kind = ACTIVITY_COPY_TO_DEVICE };
-	else if ((uint32_t)to >= device_count) /* The host's number follows the devices'. */
+	if (operation == ompt_target_data_transfer_to_device) {
+		copy.device = (uint32_t)to;
+		copy.kind = ACTIVITY_COPY_TO_DEVICE;
+	} else if ((uint32_t)to >= device_count) { /* The host's number follows the devices'. */
 		copy.kind = ACTIVITY_COPY_TO_HOST;
-	else
+	} else {
 		copy.kind =
 			to == from ? ACTIVITY_COPY_WITHIN_DEVICE : ACTIVITY_COPY_BETWEEN_DEVICES;
+	}
 	take_operation(endpoint, operation, copy);
 	PASS_ON(target_data_op_emi, target_data_op_emi, endpoint, target_task, target, operation_id,
 		kind, source, from, destination, to, bytes, code);

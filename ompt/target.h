@@ -2,19 +2,19 @@
 #pragma once
 
 #include "ompt/other_tool.h"
-#include "preload/state.h"
+#include "preload/runtime/start.h"
 
 #define DOMAIN_OFFLOAD domain_of_accelerator(ACCELERATOR_OPENMP)
 
 /** LLVM's ident_t. */
-struct construct_place {
+struct source_location {
 	int32_t unused[4];
 	const char *text; /**< ";file;function;line;column;;" */
 };
 
 extern THREAD_LOCAL struct offloading {
 	union {
-		const struct construct_place *construct; /**< That is about to begin, or NULL. */
+		const struct source_location *construct; /**< That is about to begin, or NULL. */
 		uint64_t start;				 /**< Of the activity in progress. */
 	};
 	uint32_t correlation; /**< Of the call in progress. */

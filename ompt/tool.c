@@ -5,9 +5,8 @@
 #include "ompt/emit.h"
 #include "ompt/other_tool.h"
 #include "ompt/target.h"
-#include "preload/api/calls.h"
-#include "preload/lookup.h"
-#include "preload/real.h"
+#include "preload/api/user.h"
+#include "preload/runtime/objects.h"
 
 /* From OpenMP 5.1 and 5.2, so not in every header. */
 #define TASK_IS_TASKWAIT 0x10
@@ -19,7 +18,8 @@
 static ompt_get_task_info_t get_task_info;
 static _Atomic bool serving_a_runtime;
 
-static void bound(enum omp_construct construct, ompt_scope_endpoint_t endpoint, const void *code)
+static void record_scope(enum omp_construct construct, ompt_scope_endpoint_t endpoint,
+			 const void *code)
 {
 	if (endpoint & ompt_scope_begin)
 		omp_enter(construct, code);
@@ -30,13 +30,13 @@ static void bound(enum omp_construct construct, ompt_scope_endpoint_t endpoint, 
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
 			      unsigned requested, int flags, const void *code)
 {
-	struct omp_fork fork = { .code = (uintptr_t)code };
-	if (omp_thread.next_body)
-		fork = (struct omp_fork){ omp_thread.next_body, omp_thread.next_loop_is_dynamic };
+	uint64_t body = omp_thread.next_body;
+	bool is_dynamic_loop = body && omp_thread.next_loop_is_dynamic;
 	omp_thread.next_body = 0;
 	omp_thread.next_loop_is_dynamic = false;
 	if (!(flags & ompt_parallel_league))
-		omp_fork((uintptr_t)task, requested, fork);
+		omp_fork((uintptr_t)task, requested, body ? body : (uintptr_t)code,
+			 is_dynamic_loop);
 	PASS_ON(parallel_begin, parallel_begin, task, frame, parallel, requested, flags, code);
 }
 
@@ -62,7 +62,7 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
 	PASS_ON(implicit_task, implicit_task, endpoint, parallel, task, size, rank, flags);
 }
 
-static void bound_loop(ompt_work_t kind, ompt_scope_endpoint_t endpoint, const void *code)
+static void record_loop_scope(ompt_work_t kind, ompt_scope_endpoint_t endpoint, const void *code)
 {
 	bool is_dynamic = omp_thread.next_loop_is_dynamic || kind == WORK_LOOP_DYNAMIC ||
 			  kind == WORK_LOOP_GUIDED;
@@ -78,22 +78,22 @@ static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_
 		    ompt_data_t *task, uint64_t count, const void *code)
 {
 	if (kind == ompt_work_loop || kind >= FIRST_SCHEDULED_LOOP)
-		bound_loop(kind, endpoint, code);
+		record_loop_scope(kind, endpoint, code);
 	else if (kind == ompt_work_sections)
-		bound(OMP_SECTIONS, endpoint, code);
+		record_scope(OMP_SECTIONS, endpoint, code);
 	else if (kind == ompt_work_single_executor)
-		bound(OMP_SINGLE, endpoint, code);
+		record_scope(OMP_SINGLE, endpoint, code);
 	else if (kind == ompt_work_workshare)
-		bound(OMP_WORKSHARE, endpoint, code);
+		record_scope(OMP_WORKSHARE, endpoint, code);
 	else if (kind == ompt_work_taskloop)
-		bound(OMP_TASKLOOP, endpoint, code);
+		record_scope(OMP_TASKLOOP, endpoint, code);
 	PASS_ON(work, work, kind, endpoint, parallel, task, count, code);
 }
 
 static void on_masked(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
 		      const void *code)
 {
-	bound(OMP_MASTER, endpoint, code);
+	record_scope(OMP_MASTER, endpoint, code);
 	PASS_ON(masked, masked, endpoint, parallel, task, code);
 }
 
@@ -103,13 +103,13 @@ static void on_sync_region(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoi
 	/* The end of a region's closing barrier comes without the region. JOIN stands for it. */
 	bool after_the_region = endpoint == ompt_scope_end && !parallel;
 	if (kind == ompt_sync_region_taskwait)
-		bound(OMP_TASKWAIT, endpoint, code);
+		record_scope(OMP_TASKWAIT, endpoint, code);
 	else if (kind == ompt_sync_region_taskgroup)
-		bound(OMP_TASKGROUP, endpoint, code);
+		record_scope(OMP_TASKGROUP, endpoint, code);
 	else if (kind == ompt_sync_region_barrier_explicit)
-		bound(OMP_BARRIER, endpoint, code);
+		record_scope(OMP_BARRIER, endpoint, code);
 	else if (kind != ompt_sync_region_reduction && !after_the_region)
-		bound(OMP_IMPLICIT_BARRIER, endpoint, code);
+		record_scope(OMP_IMPLICIT_BARRIER, endpoint, code);
 	PASS_ON(sync_region, sync_region, kind, endpoint, parallel, task, code);
 }
 
@@ -118,21 +118,21 @@ static void on_sync_region_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t e
 {
 	/* The other kinds wait from their begin to their end. */
 	if (kind == ompt_sync_region_taskgroup)
-		bound(OMP_TASKGROUP_WAIT, endpoint, code);
+		record_scope(OMP_TASKGROUP_WAIT, endpoint, code);
 	PASS_ON(sync_region_wait, sync_region, kind, endpoint, parallel, task, code);
 }
 
 static void on_reduction(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint,
 			 ompt_data_t *parallel, ompt_data_t *task, const void *code)
 {
-	bound(OMP_REDUCTION, endpoint, code);
+	record_scope(OMP_REDUCTION, endpoint, code);
 	PASS_ON(reduction, sync_region, kind, endpoint, parallel, task, code);
 }
 
 static void on_cancel(ompt_data_t *task, int flags, const void *code)
 {
 	if (flags & ompt_cancel_activated)
-		bound(OMP_CANCEL, ompt_scope_begin | ompt_scope_end, code);
+		record_scope(OMP_CANCEL, ompt_scope_begin | ompt_scope_end, code);
 	PASS_ON(cancel, cancel, task, flags, code);
 }
 
@@ -231,8 +231,9 @@ static int on_control_tool(uint64_t command, uint64_t modifier, void *argument, 
 	static const enum control controls[] = { CONTROL_RESUME, CONTROL_PAUSE, CONTROL_FLUSH,
 						 CONTROL_END };
 	static _Atomic bool has_ended;
-	bool done = command - 1 < COUNT_OF(controls) && !has_ended &&
-		    api_control(controls[command - 1]);
+	bool done = false;
+	if (command - 1 < COUNT_OF(controls) && !has_ended)
+		done = api_control(controls[command - 1]);
 	if (done && controls[command - 1] == CONTROL_END)
 		has_ended = true;
 	ompt_callback_control_tool_t other =
@@ -240,9 +241,8 @@ static int on_control_tool(uint64_t command, uint64_t modifier, void *argument, 
 	return other ? other(command, modifier, argument, code) : !done;
 }
 
-static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data)
+static int initialize(ompt_function_lookup_t lookup, int device, UNUSED ompt_data_t *data)
 {
-	(void)data;
 #define CALLBACK(event) [ompt_callback_##event] = (ompt_callback_t)on_##event
 	static ompt_callback_t callbacks[CALLBACK_LIMIT] = {
 		CALLBACK(parallel_begin), CALLBACK(parallel_end),   CALLBACK(implicit_task),
@@ -262,28 +262,25 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
 	return 1;
 }
 
-static void finalize(ompt_data_t *data)
+static void finalize(UNUSED ompt_data_t *data)
 {
-	(void)data;
 	other_tool_finalize();
 	omp_tool_is_active = false;
 	serving_a_runtime = false;
 }
 
-static bool has_thread_sanitizer(const struct object *object, void *context)
+static bool has_thread_sanitizer(const struct object *object, UNUSED void *context)
 {
-	(void)context;
 	return object_symbol(object, "__tsan_init");
 }
 
 EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
 {
-	static ompt_start_tool_result_t tool = { initialize, finalize, { 0 } };
+	static ompt_start_tool_result_t tool = { .initialize = initialize, .finalize = finalize };
 	if (atomic_exchange(&serving_a_runtime, true))
 		return NULL;
 	ompt_start_tool_result_t *other = other_tool_start(version, runtime);
-	/* Finding no tool, LLVM's runtime loads the one that keeps ThreadSanitizer from false
-	 * alarms. */
+	/* Only without a tool does LLVM's runtime load the one that ThreadSanitizer needs. */
 	if (recording(DOMAIN_OPENMP | DOMAIN_OFFLOAD) &&
 	    (other || !objects_visit(has_thread_sanitizer, NULL)))
 		return &tool;

@@ -1,10 +1,13 @@
-add_library(lo2s_preload SHARED
-  accelerator.c asan.c call_path.c copy_budget.c environment.c exit.c identity.c imports.c lookup.c
-  namespaces.c processes.c real.c record.c sandbox.c seccomp.c slots.c spawn_writer.c stack_room.c
-  start.c text.c threads.c writer_link.c writer_sockets.c
-  api/calls.c api/kernel.c
-  io/aio.c io/call.c io/control.c io/descriptors.c io/metadata.c io/open.c io/paths.c io/stdio.c
-  io/dprintf.c io/system_calls.c io/transfer.c)
+add_library(lo2s_preload SHARED main.c syscall.c
+  runtime/call_path.c runtime/environment.c runtime/got.c runtime/kernel_metrics.c runtime/log.c
+  runtime/objects.c runtime/record.c runtime/register.c runtime/ring_pool.c runtime/spawn_writer.c
+  runtime/stack_throttle.c runtime/start.c runtime/state.c runtime/str.c runtime/task.c
+  runtime/writer.c
+  interpose/asan.c interpose/exit.c interpose/namespaces.c interpose/processes.c interpose/real.c
+  interpose/seccomp.c interpose/seccomp_filter.c interpose/stack_guards.c interpose/threads.c
+  io/aio.c io/call.c io/control.c io/descriptors.c io/dprintf.c io/metadata.c io/open.c
+  io/pointers.c io/stdio.c io/system_calls.c io/transfer.c
+  api/accelerator.c api/user.c)
 add_subdirectory(${PROJECT_SOURCE_DIR}/ompt ${PROJECT_BINARY_DIR}/ompt)
 
 # Always optimised: the thread trampolines rely on tail calls, and small stacks on small frames.
@@ -15,7 +18,7 @@ target_compile_definitions(lo2s_preload PRIVATE LIST_SYSTEM_CALLS)
 # Valgrind 3.19 gives up on a process that has the DWARF 5 of clang in it.
 target_compile_options(lo2s_preload PRIVATE $<$<C_COMPILER_ID:Clang>:-fdebug-default-version=4>)
 # Or the compiler would turn the loop in memcpy into a call of memcpy.
-set_property(SOURCE text.c PROPERTY COMPILE_OPTIONS -ffreestanding)
+set_property(SOURCE runtime/str.c PROPERTY COMPILE_OPTIONS -ffreestanding)
 # Bound at load time, as the lazy binder takes kilobytes of a thread's stack.
 target_link_options(lo2s_preload PRIVATE
   "LINKER:-z,now,-z,defs,-z,nodelete,--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map")

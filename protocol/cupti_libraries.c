@@ -5,7 +5,8 @@
 #include <link.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "base/strings.h"
 
 /* The versions whose records begin as activities.c reads them: CUDA 11.8 to 13. */
 #define OLDEST_CUPTI 18
@@ -34,7 +35,7 @@ static int copy_path_of_cupti(struct dl_phdr_info *object, size_t size, void *pa
 	(void)size;
 	const char *name = basename(object->dlpi_name);
 	/* Python's wheels add a hash to the name. */
-	if (strncmp(name, "libcupti.", 9) && strncmp(name, "libcupti-", 9))
+	if (!starts_with(name, "libcupti.") && !starts_with(name, "libcupti-"))
 		return 0;
 	snprintf(path, PATH_MAX, "%s", object->dlpi_name);
 	return 1;

@@ -23,15 +23,6 @@ enum session_socket {
 	SESSION_SOCKET_COUNT,
 };
 
-/** The name is abstract, so no file is left behind. */
-static inline socklen_t session_address(const char *name, struct sockaddr_un *ret)
-{
-	size_t length = strnlen(name, SESSION_NAME_SIZE - 1);
-	*ret = (struct sockaddr_un){ .sun_family = AF_UNIX };
-	memcpy(ret->sun_path + 1, name, length);
-	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
-}
-
 static inline socklen_t socket_append_suffix(struct sockaddr_un *address, char *end,
 					     enum session_socket which)
 {
@@ -40,11 +31,14 @@ static inline socklen_t socket_append_suffix(struct sockaddr_un *address, char *
 	return (socklen_t)(end - (char *)address);
 }
 
+/** An abstract name leaves no file behind. */
 static inline socklen_t socket_abstract_address(const char *session, enum session_socket which,
 						struct sockaddr_un *ret)
 {
-	socklen_t size = session_address(session, ret);
-	return socket_append_suffix(ret, (char *)ret + size, which);
+	size_t length = strnlen(session, SESSION_NAME_SIZE - 1);
+	*ret = (struct sockaddr_un){ .sun_family = AF_UNIX };
+	memcpy(ret->sun_path + 1, session, length);
+	return socket_append_suffix(ret, ret->sun_path + 1 + length, which);
 }
 
 /** An abstract name holds in one network namespace only, so each socket also has a file. */

@@ -29,22 +29,10 @@ WRAP_EXCLUSION(ordered, OMP_ORDERED, (void), (), 0)
 
 /** Fortran's nestable lock may be a pointer to the real one; its address serves as well. */
 #define WRAP_LOCK(name, construct)                                                                 \
-	GOMP_WRAPPER(void, omp_set_##name, "OMP_3.0", (void *lock))                                \
-	{                                                                                          \
-		const struct runtime *runtime = runtime_of(CALLER);                                \
-		if (!runtime_is_recorded(runtime))                                                 \
-			return NEXT(runtime, omp_set_##name)(lock);                                \
-		omp_enter(construct, CALLER);                                                      \
-		NEXT(runtime, omp_set_##name)(lock);                                               \
-		omp_acquired(construct, (uintptr_t)lock);                                          \
-	}                                                                                          \
-	GOMP_WRAPPER(void, omp_unset_##name, "OMP_3.0", (void *lock))                              \
-	{                                                                                          \
-		const struct runtime *runtime = runtime_of(CALLER);                                \
-		if (runtime_is_recorded(runtime))                                                  \
-			omp_released(construct, (uintptr_t)lock);                                  \
-		return NEXT(runtime, omp_unset_##name)(lock);                                      \
-	}                                                                                          \
+	WRAP_AROUND(omp_set_##name, "OMP_3.0", (void *lock), (lock), omp_enter(construct, CALLER), \
+		    omp_acquired(construct, (uintptr_t)lock))                                      \
+	WRAP_BEFORE(omp_unset_##name, "OMP_3.0", (void *lock), (lock),                             \
+		    omp_released(construct, (uintptr_t)lock))                                      \
 	GOMP_WRAPPER(int, omp_test_##name, "OMP_3.0", (void *lock))                                \
 	{                                                                                          \
 		return test_lock(NEXT(runtime_of(CALLER), omp_test_##name), lock, construct);      \

@@ -19,7 +19,8 @@ GOMP_LOOK_UP(int, omp_get_num_threads, (void));
 
 OWN_CALLS static void begin_member(const struct region *region)
 {
-	const struct runtime *runtime = gomp_team_runtime = region->runtime;
+	const struct runtime *runtime = region->runtime;
+	gomp_team_runtime = runtime;
 	omp_emit(RECORD_OMP_TEAM_BEGIN, (uint32_t)NEXT(runtime, omp_get_thread_num)(),
 		 (uintptr_t)region, (uint32_t)NEXT(runtime, omp_get_num_threads)());
 	omp_thread.after_single = false;
@@ -43,8 +44,7 @@ struct outer_state {
 
 static inline struct outer_state fork_region(const struct region *region, unsigned threads)
 {
-	omp_fork((uintptr_t)region, threads,
-		 (struct omp_fork){ .code = function_code(region->body) });
+	omp_fork((uintptr_t)region, threads, function_code(region->body), false);
 	return (struct outer_state){ gomp_team_runtime, omp_thread.after_single };
 }
 
@@ -65,35 +65,36 @@ static void pass_to_tool(const struct runtime *runtime, body_function *body,
 }
 
 /* The recording is a function of its own, so that the wrapper can leave by a jump. */
-#define WRAP_PARALLEL(function, version, words, construct, first_word)                             \
+#define WRAP_PARALLEL(function, version, arity, construct, first_word)                             \
 	GOMP_WRAPPER(unsigned, function, version,                                                  \
-		     (body_function * body, void *data, unsigned threads, WORDS_##words));         \
+		     (body_function * body, void *data, unsigned threads, PARAMS_##arity));        \
 	__attribute__((noinline)) static unsigned record_##function(                               \
-		body_function *body, void *data, unsigned threads, WORDS_##words)                  \
+		body_function *body, void *data, unsigned threads, PARAMS_##arity)                 \
 	{                                                                                          \
 		const struct runtime *runtime = runtime_of(body);                                  \
 		struct region region = { first_word, body, data, runtime, construct };             \
 		struct outer_state outer = fork_region(&region, threads);                          \
 		unsigned result =                                                                  \
-			NEXT(runtime, function)(run_member, &region, threads, VALUES_##words);     \
+			NEXT(runtime, function)(run_member, &region, threads, ARGS_##arity);       \
 		join_region(outer);                                                                \
 		return result;                                                                     \
 	}                                                                                          \
-	unsigned wrap_##function(body_function *body, void *data, unsigned threads, WORDS_##words) \
+	unsigned wrap_##function(body_function *body, void *data, unsigned threads,                \
+				 PARAMS_##arity)                                                   \
 	{                                                                                          \
 		const struct runtime *runtime = runtime_of(body);                                  \
 		if (runtime_is_recorded(runtime))                                                  \
-			return record_##function(body, data, threads, VALUES_##words);             \
+			return record_##function(body, data, threads, ARGS_##arity);               \
 		pass_to_tool(runtime, body, construct);                                            \
-		return NEXT(runtime, function)(body, data, threads, VALUES_##words);               \
+		return NEXT(runtime, function)(body, data, threads, ARGS_##arity);                 \
 	}
 
 WRAP_PARALLEL(GOMP_parallel, "GOMP_4.0", 1, NOTHING_COMBINED, NULL)
 WRAP_PARALLEL(GOMP_parallel_reductions, "GOMP_5.0", 1, NOTHING_COMBINED, *(void **)data)
 WRAP_PARALLEL(GOMP_parallel_sections, "GOMP_4.0", 2, OMP_SECTIONS, NULL)
 
-#define WRAP_PARALLEL_LOOP(schedule, version, words, construct)                                    \
-	WRAP_PARALLEL(GOMP_parallel_loop_##schedule, version, words, construct, NULL)
+#define WRAP_PARALLEL_LOOP(schedule, version, arity, construct)                                    \
+	WRAP_PARALLEL(GOMP_parallel_loop_##schedule, version, arity, construct, NULL)
 WRAP_PARALLEL_LOOP(static, "GOMP_4.0", 5, OMP_LOOP)
 WRAP_PARALLEL_LOOP(dynamic, "GOMP_4.0", 5, OMP_DYNAMIC_LOOP)
 WRAP_PARALLEL_LOOP(guided, "GOMP_4.0", 5, OMP_DYNAMIC_LOOP)
@@ -129,7 +130,8 @@ static struct open_region *open_region(const struct region *region, unsigned thr
 		open->enclosing = innermost_open;
 		open->depth = open_depth;
 		open->outer = fork_region(&open->region, threads);
-		return innermost_open = open;
+		innermost_open = open;
+		return open;
 	}
 	return NULL;
 }
@@ -146,10 +148,10 @@ static struct open_region *open_region(const struct region *region, unsigned thr
 		if (open)                                                                          \
 			begin_member(&open->region);                                               \
 	}
-#define WRAP_COMBINED_START(function, construct, words)                                            \
+#define WRAP_COMBINED_START(function, construct, arity)                                            \
 	WRAP_PARALLEL_START(function, construct,                                                   \
-			    (body_function * body, void *data, unsigned threads, WORDS_##words),   \
-			    (body, data, threads, VALUES_##words))
+			    (body_function * body, void *data, unsigned threads, PARAMS_##arity),  \
+			    (body, data, threads, ARGS_##arity))
 
 WRAP_PARALLEL_START(GOMP_parallel_start, NOTHING_COMBINED,
 		    (body_function * body, void *data, unsigned threads), (body, data, threads))

@@ -2,9 +2,9 @@
 
 #include <dlfcn.h>
 
-#include "preload/call_path.h"
-#include "preload/lookup.h"
-#include "preload/text.h"
+#include "preload/runtime/call_path.h"
+#include "preload/runtime/got.h"
+#include "preload/runtime/str.h"
 
 #define MAX_RUNTIMES 32
 
@@ -22,12 +22,13 @@ static bool is_runtime(const struct object *object)
 
 static bool is_gomp_name(const char *name)
 {
-	return text_after(name, "GOMP_") || text_after(name, "OMP_") || text_after(name, "omp_");
+	return str_skip_prefix(name, "GOMP_") || str_skip_prefix(name, "OMP_") ||
+	       str_skip_prefix(name, "omp_");
 }
 
 static bool is_kmpc_name(const char *name)
 {
-	return text_after(name, "__kmpc_") || text_equal(name, LLVM_VERSION);
+	return str_skip_prefix(name, "__kmpc_") || str_equal(name, LLVM_VERSION);
 }
 
 static const struct interface_names {
@@ -38,37 +39,32 @@ static const struct interface_names {
 	[INTERFACE_KMPC] = { is_kmpc_name, "__kmpc_global_thread_num" },
 };
 
-struct census {
+struct candidates {
 	const struct interface_names *names;
 	size_t count;
-	struct object first;
 	const char *wanted_name;
-	struct object named;
+	struct object first, named, bound;
 };
 
-static bool count_runtime(const struct object *object, void *context)
+static bool add_candidate(const struct object *object, void *context)
 {
-	struct census *census = context;
-	if (!is_runtime(object) || !object_symbol(object, census->names->unwrapped_function))
+	struct candidates *candidates = context;
+	if (!is_runtime(object) || !object_symbol(object, candidates->names->unwrapped_function))
 		return false;
-	if (!census->count++)
-		census->first = *object;
+	if (!candidates->count)
+		candidates->first = *object;
+	candidates->count++;
 	const char *name = object_soname(object);
-	if (name && census->wanted_name && text_equal(name, census->wanted_name))
-		census->named = *object;
+	if (name && candidates->wanted_name && str_equal(name, candidates->wanted_name))
+		candidates->named = *object;
 	return false;
 }
 
-struct binding_search {
-	const struct interface_names *names;
-	struct object found;
-};
-
-static bool bound_to_runtime(const char *name, void **slot, void *context)
+static bool is_bound_to_runtime(const char *name, void **entry, void *context)
 {
-	struct binding_search *search = context;
-	return search->names->includes(name) && object_find(*slot, &search->found) &&
-	       is_runtime(&search->found);
+	struct candidates *candidates = context;
+	struct object *bound = &candidates->bound;
+	return candidates->names->includes(name) && object_find(*entry, bound) && is_runtime(bound);
 }
 
 /** Where glibc keeps the calling thread's dlerror, found by its distance from errno; or NULL. */
@@ -90,7 +86,7 @@ static void *ask_loader(const char *name)
 	void *unknown = NULL, **state = dlerror_state();
 	if (!state)
 		state = &unknown;
-	int saved_errno = errno;
+	KEEP_ERRNO;
 	void *saved_state = *state;
 	*state = NULL;
 	void *address = dlsym(RTLD_NEXT, name);
@@ -98,27 +94,26 @@ static void *ask_loader(const char *name)
 	while (dlerror())
 		;
 	*state = saved_state;
-	errno = saved_errno;
 	return address;
 }
 
 /** Of several, the one that the loader has chosen for the caller's other calls, or would choose. */
-static struct object choose_among_runtimes(const struct object *caller, const struct census *census)
+static struct object choose_among_runtimes(const struct object *caller,
+					   struct candidates *candidates)
 {
-	struct binding_search search = { .names = census->names };
-	if (object_visit_imports(caller, bound_to_runtime, &search))
-		return search.found;
+	if (got_visit(caller, GOT_IMPORTS, is_bound_to_runtime, candidates))
+		return candidates->bound;
 	/* Only the loader knows which libraries are global. */
-	void *global = ask_loader(census->names->unwrapped_function);
+	void *global = ask_loader(candidates->names->unwrapped_function);
 	struct object chosen;
 	if (global && object_find(global, &chosen) && is_runtime(&chosen))
 		return chosen;
-	return census->named.start ? census->named : census->first;
+	return candidates->named.start ? candidates->named : candidates->first;
 }
 
 struct binding {
 	struct runtime *runtime;
-	bool past_ours, any_runtime;
+	bool any_runtime;
 	void *found[MAX_GOMP_FUNCTIONS];
 };
 
@@ -126,40 +121,41 @@ struct binding {
 static bool bind_functions(const struct object *object, void *context)
 {
 	struct binding *binding = context;
-	if (binding->past_ours && (binding->any_runtime ||
-				   object->start == binding->runtime->start || !is_runtime(object)))
-		for (size_t i = 0; gomp_functions + i < gomp_functions_end; i++) {
-			if (!binding->found[i])
-				binding->found[i] = object_symbol(object, gomp_functions[i].name);
-		}
-	binding->past_ours |= object_is_ours(object);
-	return !binding->any_runtime && object->start == binding->runtime->start;
+	bool is_chosen = object->start == binding->runtime->start;
+	if (!binding->any_runtime && !is_chosen && is_runtime(object))
+		return false;
+	for (size_t i = 0; gomp_functions + i < gomp_functions_end; i++) {
+		if (!binding->found[i])
+			binding->found[i] = object_symbol(object, gomp_functions[i].name);
+	}
+	return is_chosen && !binding->any_runtime;
 }
 
 /** Threads that do this at the same time write the same values. */
 static void bind_runtime(struct runtime *runtime, const struct object *object)
 {
 	struct binding binding = { .runtime = runtime };
-	objects_visit(bind_functions, &binding);
+	objects_visit_next(bind_functions, &binding);
 	/* What the runtime lacks, the loader would take from the next one. */
-	binding.past_ours = false;
 	binding.any_runtime = true;
-	objects_visit(bind_functions, &binding);
+	objects_visit_next(bind_functions, &binding);
 	for (size_t i = 0; i < MAX_GOMP_FUNCTIONS; i++)
 		__atomic_store_n(&runtime->functions[i], binding.found[i], __ATOMIC_RELAXED);
 	runtime->has_ompt = object_symbol(object, "__kmpc_fork_call");
 }
 
-static struct runtime *place_for(const struct object *object)
+static struct runtime *entry_for(const struct object *object)
 {
 	for (size_t i = 0; i < MAX_RUNTIMES; i++) {
 		if (gomp_runtimes[i].start == object->start)
 			return &gomp_runtimes[i];
 	}
 	struct runtime *runtime = gomp_runtimes;
-	for (uintptr_t seen = 0; runtime < gomp_runtimes + MAX_RUNTIMES - 1; runtime++, seen = 0) {
-		if (atomic_compare_exchange_strong(&runtime->start, &seen, object->start) ||
-		    seen == object->start)
+	for (; runtime < gomp_runtimes + MAX_RUNTIMES - 1; runtime++) {
+		uintptr_t seen = 0;
+		bool was_free =
+			atomic_compare_exchange_strong(&runtime->start, &seen, object->start);
+		if (was_free || seen == object->start)
 			return runtime;
 	}
 	runtime->start = object->start;
@@ -176,12 +172,13 @@ const struct runtime *runtime_find(const void *code, enum interface interface)
 		return gomp_team_runtime;
 
 	const struct interface_names *names = &interfaces[interface];
-	struct census census = { names, .wanted_name = object_provider(&caller, names->includes) };
-	objects_visit(count_runtime, &census);
-	struct object chosen = census.first;
-	if (census.count > 1)
-		chosen = is_runtime(&caller) ? caller : choose_among_runtimes(&caller, &census);
-	struct runtime *runtime = place_for(&chosen);
+	struct candidates candidates = { .names = names };
+	candidates.wanted_name = object_version_provider(&caller, names->includes);
+	objects_visit(add_candidate, &candidates);
+	struct object chosen = candidates.first;
+	if (candidates.count > 1)
+		chosen = is_runtime(&caller) ? caller : choose_among_runtimes(&caller, &candidates);
+	struct runtime *runtime = entry_for(&chosen);
 	bind_runtime(runtime, &chosen);
 	uint64_t key = caller_key(code, interface);
 	if (!jumped)
@@ -208,6 +205,7 @@ void runtime_before_fork(const struct runtime *runtime, const void *body, bool i
 	omp_thread.next_loop_is_dynamic = is_dynamic_loop;
 }
 
+/* Other code may come to lie where the unloaded code was. */
 DECLARE_REAL(dlclose);
 EXPORT int dlclose(void *handle)
 {
@@ -215,10 +213,12 @@ EXPORT int dlclose(void *handle)
 	call_paths_forget();
 	bool in_use = false;
 	for (size_t i = 0; i < MAX_RUNTIMES; i++) {
-		struct object object;
 		uintptr_t start = gomp_runtimes[i].start;
-		in_use |= start;
-		if (start && !(object_find((const void *)start, &object) && object.start == start))
+		if (!start)
+			continue;
+		in_use = true;
+		struct object object;
+		if (!object_find((const void *)start, &object) || object.start != start)
 			gomp_runtimes[i].start = 0;
 	}
 	for (size_t i = 0; in_use && i < CALLER_CACHE_SIZE; i++)

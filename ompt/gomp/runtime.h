@@ -5,8 +5,8 @@
 #pragma once
 
 #include "ompt/emit.h"
-#include "preload/real.h"
-#include "preload/words.h"
+#include "preload/interpose/arguments.h"
+#include "preload/interpose/real.h"
 
 #define MAX_GOMP_FUNCTIONS 128
 #define CALLER_CACHE_SIZE 2048
@@ -16,7 +16,7 @@ struct gomp_function {
 };
 
 struct runtime {
-	_Atomic uintptr_t start; /**< Of its segments; 0 for a free place. */
+	_Atomic uintptr_t start; /**< Of its segments; 0 for a free entry. */
 	bool has_ompt; /**< Then it is recorded through that, and the wrappers only forward. */
 	void *functions[MAX_GOMP_FUNCTIONS];
 };
@@ -94,3 +94,25 @@ static inline size_t gomp_index(const struct gomp_function *function)
 {
 	return ((uintptr_t)function - (uintptr_t)gomp_functions) / sizeof(*function);
 }
+
+/** Defines a wrapper that runs the statement @p record, and then jumps to the runtime. */
+#define WRAP_BEFORE(function, version, parameters, arguments, record)                              \
+	GOMP_WRAPPER(void, function, version, parameters)                                          \
+	{                                                                                          \
+		const struct runtime *runtime = runtime_of(CALLER);                                \
+		if (runtime_is_recorded(runtime))                                                  \
+			record;                                                                    \
+		return NEXT(runtime, function) arguments;                                          \
+	}
+
+/** Defines a wrapper that runs one statement before the runtime's function and one after it. */
+#define WRAP_AROUND(function, version, parameters, arguments, before, after)                       \
+	GOMP_WRAPPER(void, function, version, parameters)                                          \
+	{                                                                                          \
+		const struct runtime *runtime = runtime_of(CALLER);                                \
+		if (!runtime_is_recorded(runtime))                                                 \
+			return NEXT(runtime, function) arguments;                                  \
+		before;                                                                            \
+		NEXT(runtime, function) arguments;                                                 \
+		after;                                                                             \
+	}

@@ -23,13 +23,8 @@ OWN_CALLS enum omp_construct loop_of_runtime_schedule(const struct runtime *runt
 
 enum omp_construct loop_of_schedule_argument(const struct runtime *runtime, long schedule)
 {
-	switch (schedule & WITHOUT_MODIFIER) {
-	case SCHEDULE_STATIC:
-		return OMP_LOOP;
-	case SCHEDULE_DYNAMIC:
-	case SCHEDULE_GUIDED:
+	schedule &= WITHOUT_MODIFIER;
+	if (schedule == SCHEDULE_DYNAMIC || schedule == SCHEDULE_GUIDED)
 		return OMP_DYNAMIC_LOOP;
-	default:
-		return loop_of_runtime_schedule(runtime);
-	}
+	return schedule == SCHEDULE_STATIC ? OMP_LOOP : loop_of_runtime_schedule(runtime);
 }

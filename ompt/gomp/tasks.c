@@ -1,6 +1,6 @@
 /*
  * Wrappers of tasks. libgomp copies a task's data and later calls its function on the copy. We
- * give it our own function, and data that has an envelope in front of the program's.
+ * give it our own function, and data that has a header in front of the program's.
  */
 #include <alloca.h>
 
@@ -16,7 +16,7 @@
 typedef void body_function(void *data);
 typedef void copy_function(void *to, void *from);
 
-struct envelope {
+struct task_header {
 	/** libgomp puts a loop's bounds or an event here, and looks for a loop's reductions. */
 	uintptr_t first_words[3];
 	body_function *body;
@@ -26,8 +26,8 @@ struct envelope {
 };
 
 /** What libgomp gets as the data of a task that has a copy function. */
-struct original {
-	struct envelope envelope;
+struct copy_source {
+	struct task_header header;
 	copy_function *copy;
 	void *data;
 	size_t size;
@@ -47,37 +47,37 @@ static uint64_t new_task_id(void)
 
 static void run_task(void *copy)
 {
-	const struct envelope *envelope = copy;
-	uintptr_t *data = (uintptr_t *)((char *)copy + envelope->data_offset);
-	for (size_t i = 0; i < envelope->words_from_runtime; i++)
-		data[i] = envelope->first_words[i];
-	uint64_t id = envelope->id, outer = current_task;
+	const struct task_header *header = copy;
+	uintptr_t *data = (uintptr_t *)((char *)copy + header->data_offset);
+	for (size_t i = 0; i < header->words_from_runtime; i++)
+		data[i] = header->first_words[i];
+	uint64_t id = header->id, outer = current_task;
 	if (!id) {
 		id = new_task_id();
-		omp_emit(RECORD_OMP_TASK_CREATE, 0, id, function_code(envelope->body));
+		omp_emit(RECORD_OMP_TASK_CREATE, 0, id, function_code(header->body));
 	}
 	current_task = id;
 	omp_emit(RECORD_OMP_TASK_SWITCH, 0, id, 0);
-	envelope->body(data);
+	header->body(data);
 	omp_emit(RECORD_OMP_TASK_SWITCH, 0, outer, id);
 	current_task = outer;
 }
 
 static void copy_task(void *to, void *from)
 {
-	const struct original *original = from;
-	struct envelope *envelope = to;
-	*envelope = original->envelope;
+	const struct copy_source *source = from;
+	struct task_header *header = to;
+	*header = source->header;
 	/* The program's copy function moves a detached task's event to wherever it belongs. */
-	if (envelope->id && envelope->words_from_runtime) {
-		*(uintptr_t *)original->data = envelope->first_words[0];
-		envelope->words_from_runtime = 0;
+	if (header->id && header->words_from_runtime) {
+		*(uintptr_t *)source->data = header->first_words[0];
+		header->words_from_runtime = 0;
 	}
-	char *data = (char *)to + envelope->data_offset;
-	if (original->copy)
-		original->copy(data, original->data);
+	char *data = (char *)to + header->data_offset;
+	if (source->copy)
+		source->copy(data, source->data);
 	else
-		memcpy(data, original->data, original->size);
+		memcpy(data, source->data, source->size);
 }
 
 /** The first five arguments of GOMP_task and GOMP_taskloop. */
@@ -90,7 +90,7 @@ struct task_arguments {
 
 static size_t alignment_of(const struct task_arguments *task)
 {
-	return max_u64((size_t)task->alignment, _Alignof(struct envelope));
+	return max_u64((size_t)task->alignment, _Alignof(struct task_header));
 }
 
 /** A copy function also changes how libgomp cancels, so one is added only where it must be. */
@@ -102,35 +102,36 @@ static bool is_staged(const struct task_arguments *task)
 static size_t room_needed(const struct task_arguments *task)
 {
 	if (!is_staged(task))
-		return sizeof(struct original);
-	return sizeof(struct envelope) + (size_t)task->size + 2 * alignment_of(task);
+		return sizeof(struct copy_source);
+	return sizeof(struct task_header) + (size_t)task->size + 2 * alignment_of(task);
 }
 
-static void enclose(struct task_arguments *task, void *room, uint64_t id, unsigned flags)
+static void prepend_header(struct task_arguments *task, void *room, uint64_t id, unsigned flags)
 {
 	size_t alignment = alignment_of(task), size = (size_t)task->size;
-	struct envelope envelope = { .body = task->body,
-				     .id = id,
-				     .data_offset =
-					     (uint32_t)align_up(sizeof(envelope), alignment) };
+	struct task_header header = { .body = task->body, .id = id };
+	header.data_offset = (uint32_t)align_up(sizeof(header), alignment);
 	if (!id)
-		envelope.words_from_runtime = 2;
+		header.words_from_runtime = 2;
 	else if (flags & FLAG_DETACH && task->data)
-		envelope.words_from_runtime = 1;
+		header.words_from_runtime = 1;
 	if (!id && flags & FLAG_REDUCTION)
-		envelope.first_words[2] = ((uintptr_t *)task->data)[2];
-	bool staged = is_staged(task);
-	if (staged) {
+		header.first_words[2] = ((uintptr_t *)task->data)[2];
+	if (is_staged(task)) {
 		room = (void *)align_up((uintptr_t)room, alignment);
-		*(struct envelope *)room = envelope;
+		*(struct task_header *)room = header;
 		if (task->data)
-			memcpy((char *)room + envelope.data_offset, task->data, size);
+			memcpy((char *)room + header.data_offset, task->data, size);
 	} else {
-		*(struct original *)room =
-			(struct original){ envelope, task->copy, task->data, size };
+		*(struct copy_source *)room = (struct copy_source){
+			.header = header, .copy = task->copy, .data = task->data, .size = size
+		};
+		task->copy = copy_task;
 	}
-	*task = (struct task_arguments){ run_task, room, staged ? NULL : copy_task,
-					 (long)(envelope.data_offset + size), (long)alignment };
+	task->body = run_task;
+	task->data = room;
+	task->size = (long)(header.data_offset + size);
+	task->alignment = (long)alignment;
 }
 
 static void record_dependences(void *const *list)
@@ -138,7 +139,7 @@ static void record_dependences(void *const *list)
 	const uintptr_t *words = (const uintptr_t *)list;
 	/* OpenMP 5.0's lists start with 0 and count more kinds; depend objects come last. */
 	bool long_form = !words[0];
-	size_t count = words[long_form], outs = words[1 + long_form];
+	size_t count = long_form ? words[1] : words[0], outs = long_form ? words[2] : words[1];
 	size_t mutexes = long_form ? words[3] : 0, ins = long_form ? words[4] : count - outs;
 	const uintptr_t *variables = words + (long_form ? 5 : 2);
 	for (size_t i = 0; i < count; i++) {
@@ -159,90 +160,64 @@ static void record_dependences(void *const *list)
 	}
 }
 
-#define TASK_PARAMETERS                                                                            \
-	body_function *body, void *data, copy_function *copy, long size, long alignment
-#define TASK_VALUES body, data, copy, size, alignment
-#define ENCLOSED(task) (task).body, (task).data, (task).copy, (task).size, (task).alignment
+#define TASK_PARAMS body_function *body, void *data, copy_function *copy, long size, long alignment
+#define TASK_ARGS body, data, copy, size, alignment
+#define TASK_ARGS_OF(task) (task).body, (task).data, (task).copy, (task).size, (task).alignment
 
-GOMP_WRAPPER(void, GOMP_task, "GOMP_2.0", (TASK_PARAMETERS, WORDS_5));
+GOMP_WRAPPER(void, GOMP_task, "GOMP_2.0", (TASK_PARAMS, PARAMS_5));
 
 /** After the first five: the if clause, flags, dependences, the priority, the event. */
-__attribute__((noinline)) static void record_task(TASK_PARAMETERS, WORDS_5)
+__attribute__((noinline)) static void record_task(TASK_PARAMS, PARAMS_5)
 {
-	struct task_arguments task = { TASK_VALUES };
+	struct task_arguments task = { TASK_ARGS };
 	uint64_t id = new_task_id();
 	omp_create_task(id, function_code(body));
 	if (b & FLAG_DEPEND)
 		record_dependences((void **)c);
-	enclose(&task, alloca(room_needed(&task)), id, (unsigned)b);
-	NEXT(runtime_of(body), GOMP_task)(ENCLOSED(task), VALUES_5);
+	prepend_header(&task, alloca(room_needed(&task)), id, (unsigned)b);
+	NEXT(runtime_of(body), GOMP_task)(TASK_ARGS_OF(task), ARGS_5);
 }
 
-void wrap_GOMP_task(TASK_PARAMETERS, WORDS_5)
+void wrap_GOMP_task(TASK_PARAMS, PARAMS_5)
 {
 	const struct runtime *runtime = runtime_of(body);
 	if (runtime_is_recorded(runtime))
-		return record_task(TASK_VALUES, VALUES_5);
-	return NEXT(runtime, GOMP_task)(TASK_VALUES, VALUES_5);
+		return record_task(TASK_ARGS, ARGS_5);
+	return NEXT(runtime, GOMP_task)(TASK_ARGS, ARGS_5);
 }
 
 /** After the first five: flags, the number of tasks, the priority, three bounds. */
 #define WRAP_TASKLOOP(function)                                                                    \
-	GOMP_WRAPPER(void, function, "GOMP_4.5", (TASK_PARAMETERS, WORDS_6));                      \
-	__attribute__((noinline)) static void record_##function(TASK_PARAMETERS, WORDS_6)          \
+	GOMP_WRAPPER(void, function, "GOMP_4.5", (TASK_PARAMS, PARAMS_6));                         \
+	__attribute__((noinline)) static void record_##function(TASK_PARAMS, PARAMS_6)             \
 	{                                                                                          \
-		struct task_arguments task = { TASK_VALUES };                                      \
+		struct task_arguments task = { TASK_ARGS };                                        \
 		omp_enter_at(OMP_TASKLOOP, function_code(body));                                   \
-		enclose(&task, alloca(room_needed(&task)), 0, (unsigned)a);                        \
-		NEXT(runtime_of(body), function)(ENCLOSED(task), VALUES_6);                        \
+		prepend_header(&task, alloca(room_needed(&task)), 0, (unsigned)a);                 \
+		NEXT(runtime_of(body), function)(TASK_ARGS_OF(task), ARGS_6);                      \
 		omp_leave(OMP_TASKLOOP);                                                           \
 	}                                                                                          \
-	void wrap_##function(TASK_PARAMETERS, WORDS_6)                                             \
+	void wrap_##function(TASK_PARAMS, PARAMS_6)                                                \
 	{                                                                                          \
 		const struct runtime *runtime = runtime_of(body);                                  \
 		if (runtime_is_recorded(runtime))                                                  \
-			return record_##function(TASK_VALUES, VALUES_6);                           \
-		return NEXT(runtime, function)(TASK_VALUES, VALUES_6);                             \
+			return record_##function(TASK_ARGS, ARGS_6);                               \
+		return NEXT(runtime, function)(TASK_ARGS, ARGS_6);                                 \
 	}
 
 WRAP_TASKLOOP(GOMP_taskloop)
 WRAP_TASKLOOP(GOMP_taskloop_ull)
 
-GOMP_WRAPPER(void, GOMP_taskwait, "GOMP_2.0", (void))
+static inline void enter_taskwait(void **dependences, const void *caller)
 {
-	const struct runtime *runtime = runtime_of(CALLER);
-	if (!runtime_is_recorded(runtime))
-		return NEXT(runtime, GOMP_taskwait)();
-	omp_enter(OMP_TASKWAIT, CALLER);
-	NEXT(runtime, GOMP_taskwait)();
-	omp_leave(OMP_TASKWAIT);
-}
-
-GOMP_WRAPPER(void, GOMP_taskwait_depend, "GOMP_5.0", (void **dependences))
-{
-	const struct runtime *runtime = runtime_of(CALLER);
-	if (!runtime_is_recorded(runtime))
-		return NEXT(runtime, GOMP_taskwait_depend)(dependences);
-	omp_enter(OMP_TASKWAIT, CALLER);
+	omp_enter(OMP_TASKWAIT, caller);
 	record_dependences(dependences);
-	NEXT(runtime, GOMP_taskwait_depend)(dependences);
-	omp_leave(OMP_TASKWAIT);
 }
 
-GOMP_WRAPPER(void, GOMP_taskgroup_start, "GOMP_4.0", (void))
-{
-	const struct runtime *runtime = runtime_of(CALLER);
-	if (runtime_is_recorded(runtime))
-		omp_enter(OMP_TASKGROUP, CALLER);
-	return NEXT(runtime, GOMP_taskgroup_start)();
-}
-
-GOMP_WRAPPER(void, GOMP_taskgroup_end, "GOMP_4.0", (void))
-{
-	const struct runtime *runtime = runtime_of(CALLER);
-	if (!runtime_is_recorded(runtime))
-		return NEXT(runtime, GOMP_taskgroup_end)();
-	omp_enter(OMP_TASKGROUP_WAIT, NULL);
-	NEXT(runtime, GOMP_taskgroup_end)();
-	omp_leave(OMP_TASKGROUP);
-}
+WRAP_AROUND(GOMP_taskwait, "GOMP_2.0", (void), (), omp_enter(OMP_TASKWAIT, CALLER),
+	    omp_leave(OMP_TASKWAIT))
+WRAP_AROUND(GOMP_taskwait_depend, "GOMP_5.0", (void **dependences), (dependences),
+	    enter_taskwait(dependences, CALLER), omp_leave(OMP_TASKWAIT))
+WRAP_BEFORE(GOMP_taskgroup_start, "GOMP_4.0", (void), (), omp_enter(OMP_TASKGROUP, CALLER))
+WRAP_AROUND(GOMP_taskgroup_end, "GOMP_4.0", (void), (), omp_enter(OMP_TASKGROUP_WAIT, NULL),
+	    omp_leave(OMP_TASKGROUP))

@@ -2,8 +2,8 @@
 #include "ompt/gomp/schedule.h"
 
 /** The functions that hand out the next piece of work need no wrapper. */
-#define WRAP_START(function, version, words, construct)                                            \
-	GOMP_WRAPPER(long, function, version, (WORDS_##words))                                     \
+#define WRAP_START(function, version, arity, construct)                                            \
+	GOMP_WRAPPER(long, function, version, (PARAMS_##arity))                                    \
 	{                                                                                          \
 		const struct runtime *runtime = runtime_of(CALLER);                                \
 		omp_thread.after_single = false;                                                   \
@@ -11,13 +11,13 @@
 			omp_enter(construct, CALLER);                                              \
 		else                                                                               \
 			omp_thread.next_loop_is_dynamic = (construct) == OMP_DYNAMIC_LOOP;         \
-		return NEXT(runtime, function)(VALUES_##words);                                    \
+		return NEXT(runtime, function)(ARGS_##arity);                                      \
 	}
 
 /** The second version and number of arguments are those with unsigned long long bounds. */
-#define WRAP_LOOP(form, version, words, ull_version, ull_words, construct)                         \
-	WRAP_START(GOMP_loop_##form, version, words, construct)                                    \
-	WRAP_START(GOMP_loop_ull_##form, ull_version, ull_words, construct)
+#define WRAP_LOOP(form, version, arity, ull_version, ull_arity, construct)                         \
+	WRAP_START(GOMP_loop_##form, version, arity, construct)                                    \
+	WRAP_START(GOMP_loop_ull_##form, ull_version, ull_arity, construct)
 
 WRAP_LOOP(static_start, "GOMP_1.0", 6, "GOMP_2.0", 7, OMP_LOOP)
 WRAP_LOOP(dynamic_start, "GOMP_1.0", 6, "GOMP_2.0", 7, OMP_DYNAMIC_LOOP)
@@ -36,8 +36,8 @@ WRAP_LOOP(doacross_dynamic_start, "GOMP_4.5", 5, "GOMP_4.5", 5, OMP_DYNAMIC_LOOP
 WRAP_LOOP(doacross_guided_start, "GOMP_4.5", 5, "GOMP_4.5", 5, OMP_DYNAMIC_LOOP)
 WRAP_LOOP(doacross_runtime_start, "GOMP_4.5", 4, "GOMP_4.5", 4, RUNTIME_LOOP)
 
-#define WRAP_ANY_SCHEDULE(function, words, argument)                                               \
-	WRAP_START(function, "GOMP_5.0", words, loop_of_schedule_argument(runtime, argument))
+#define WRAP_ANY_SCHEDULE(function, arity, argument)                                               \
+	WRAP_START(function, "GOMP_5.0", arity, loop_of_schedule_argument(runtime, argument))
 
 WRAP_ANY_SCHEDULE(GOMP_loop_start, 9, d)
 WRAP_ANY_SCHEDULE(GOMP_loop_ordered_start, 9, d)
@@ -49,17 +49,8 @@ WRAP_ANY_SCHEDULE(GOMP_loop_ull_doacross_start, 8, c)
 WRAP_START(GOMP_sections_start, "GOMP_1.0", 1, OMP_SECTIONS)
 WRAP_START(GOMP_sections2_start, "GOMP_5.0", 3, OMP_SECTIONS)
 
-#define WRAP_END_NOWAIT(function, construct)                                                       \
-	GOMP_WRAPPER(void, function, "GOMP_1.0", (void))                                           \
-	{                                                                                          \
-		const struct runtime *runtime = runtime_of(CALLER);                                \
-		if (runtime_is_recorded(runtime))                                                  \
-			omp_leave(construct);                                                      \
-		return NEXT(runtime, function)();                                                  \
-	}
-
-WRAP_END_NOWAIT(GOMP_loop_end_nowait, OMP_LOOP)
-WRAP_END_NOWAIT(GOMP_sections_end_nowait, OMP_SECTIONS)
+WRAP_BEFORE(GOMP_loop_end_nowait, "GOMP_1.0", (void), (), omp_leave(OMP_LOOP))
+WRAP_BEFORE(GOMP_sections_end_nowait, "GOMP_1.0", (void), (), omp_leave(OMP_SECTIONS))
 
 /** A barrier also ends the worksharing construct before it. */
 #define WRAP_BARRIER_WITH(function, version, parameters, arguments, kind)                          \
@@ -122,13 +113,7 @@ GOMP_WRAPPER(void *, GOMP_single_copy_start, "GOMP_1.0", (void))
 	return values;
 }
 
-GOMP_WRAPPER(void, GOMP_single_copy_end, "GOMP_1.0", (void *values))
-{
-	const struct runtime *runtime = runtime_of(CALLER);
-	if (runtime_is_recorded(runtime))
-		omp_leave(OMP_SINGLE);
-	return NEXT(runtime, GOMP_single_copy_end)(values);
-}
+WRAP_BEFORE(GOMP_single_copy_end, "GOMP_1.0", (void *values), (values), omp_leave(OMP_SINGLE))
 
 GOMP_WRAPPER(bool, GOMP_cancel, "GOMP_4.0", (int construct, bool requested))
 {

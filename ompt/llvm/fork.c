@@ -4,17 +4,15 @@
  */
 #include "ompt/gomp/runtime.h"
 
-#ifdef __x86_64__
 /* These take any number of arguments, so they must jump with the stack as they found it. */
 #define WRAP_FORK(function)                                                                        \
 	GOMP_WRAPPER(__attribute__((naked)) void, function, LLVM_VERSION, (void))                  \
 	{                                                                                          \
 		ARCH_JUMP_TO_RESULT_OF(before##function);                                          \
 	}                                                                                          \
-	__attribute__((used)) static void *before##function(void *location, int count, void *body) \
+	__attribute__((used)) static void *before##function(UNUSED void *location,                 \
+							    UNUSED int count, void *body)          \
 	{                                                                                          \
-		(void)location;                                                                    \
-		(void)count;                                                                       \
 		const struct runtime *runtime = runtime_behind(body, INTERFACE_KMPC);              \
 		runtime_before_fork(runtime, body, false);                                         \
 		return NEXT(runtime, function);                                                    \
@@ -22,4 +20,3 @@
 
 WRAP_FORK(__kmpc_fork_call)
 WRAP_FORK(__kmpc_fork_call_if)
-#endif

@@ -33,11 +33,11 @@ static enum omp_construct loop_of(const struct runtime *runtime, long schedule)
 
 /** The third argument is the schedule. */
 #define WRAP_DISPATCH(function)                                                                    \
-	GOMP_WRAPPER(void, function, LLVM_VERSION, (WORDS_7))                                      \
+	GOMP_WRAPPER(void, function, LLVM_VERSION, (PARAMS_7))                                     \
 	{                                                                                          \
 		const struct runtime *runtime = runtime_behind(CALLER, INTERFACE_KMPC);            \
 		omp_thread.next_loop_is_dynamic = loop_of(runtime, c) == OMP_DYNAMIC_LOOP;         \
-		return NEXT(runtime, function)(VALUES_7);                                          \
+		return NEXT(runtime, function)(ARGS_7);                                            \
 	}
 
 WRAP_DISPATCH(__kmpc_dispatch_init_4)

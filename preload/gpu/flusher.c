@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "preload/gpu/port.h"
+#include "preload/gpu/tracer.h"
 
 #define LONGEST_SLEEP_NS (100 * NS_PER_MS)
-#define PATIENCE_NS (5 * NS_PER_S)
+#define FINISH_TIMEOUT_NS (5 * NS_PER_S)
 
 static const char *name;
 static bool (*flush_once)(void);
@@ -29,7 +29,7 @@ static bool program_has_no_thread(void)
 	bool main_has_ended = sys(readlinkat, AT_FDCWD, "/proc/self/exe", &byte, 1) < 0;
 	/* Two links, one for the first thread, and one for each library's flusher. */
 	return main_has_ended && !sys(newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) &&
-	       tasks.st_nlink <= 3 + port_library_count;
+	       tasks.st_nlink <= 3 + tracer_library_count;
 }
 
 /** @return false if the thread must end. */
@@ -67,9 +67,10 @@ void flusher_start(const char *thread_name, bool (*flush)(void))
 	int error = pthread_create(&thread, NULL, flush_at_intervals, NULL);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (error)
-		note("activity is handed over only in full buffers and at exit, as no thread could "
-		     "be started (%s); raise ulimit -u and -v",
-		     strerror(error));
+		tracer_note("activity is handed over only in full buffers and at exit, as no "
+			    "thread could "
+			    "be started (%s); raise ulimit -u and -v",
+			    strerror(error));
 	else
 		pthread_detach(thread);
 }
@@ -82,7 +83,8 @@ void flusher_stop(void)
 bool flusher_finish(void)
 {
 	flusher_stop();
-	struct timespec deadline = timespec_from_ns(clock_read(CLOCK_MONOTONIC) + PATIENCE_NS);
+	struct timespec deadline =
+		timespec_from_ns(clock_read(CLOCK_MONOTONIC) + FINISH_TIMEOUT_NS);
 	if (pthread_mutex_clocklock(&flushing, CLOCK_MONOTONIC, &deadline))
 		return false;
 	pthread_mutex_unlock(&flushing);

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/** Call it once, after port_open(). @param flush Returns whether to go on. */
+/** Call it once, after tracer_connect(). @param flush Returns whether to go on. */
 void flusher_start(const char *thread_name, bool (*flush)(void));
 /** No flush begins after this. It waits for nothing. */
 void flusher_stop(void);

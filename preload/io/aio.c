@@ -9,24 +9,30 @@
 static void record_operation(enum record_kind kind, enum io_call name, const struct aiocb *request,
 			     int64_t value)
 {
-	struct pen pen = record_begin(sizeof(struct io_record));
-	struct io_record *record = pen.record;
+	struct reservation reservation = record_reserve(sizeof(struct io_record));
+	struct io_record *record = reservation.record;
 	if (!record)
 		return;
+	int64_t offset = name == CALL_aio_fsync ? NO_OFFSET : request->aio_offset;
 	*record = (struct io_record){ .fd = request->aio_fildes,
 				      .frame = (uintptr_t)request,
 				      .value = value,
-				      .offset = name == CALL_aio_fsync ? NO_OFFSET
-								       : request->aio_offset };
-	record_commit(pen, kind, name, sizeof(*record));
+				      .offset = offset };
+	record_commit(reservation, kind, name, sizeof(*record));
 }
 
 /** Before the real call, as another thread may see it finish before that returns. */
 static void submit(enum io_call name, const struct aiocb *request)
 {
-	descriptor_introduce(request->aio_fildes);
+	descriptor_make_known(request->aio_fildes);
 	record_operation(RECORD_IO_SUBMITTED, name, request,
 			 name == CALL_aio_fsync ? 0 : (int64_t)request->aio_nbytes);
+}
+
+static void begin_submission(struct call *call, const struct aiocb *request)
+{
+	call_begin(call);
+	submit(call->name, request);
 }
 
 static void end_submission(const struct call *call, const struct aiocb *request, int result)
@@ -36,17 +42,16 @@ static void end_submission(const struct call *call, const struct aiocb *request,
 	call_end(call, result);
 }
 
-#define WRAP_SUBMIT(type, symbol, words, function, request)                                        \
-	WRAP_IO(type, symbol, words,                                                               \
-		(call_begin(&call), submit(CALL_##function, (struct aiocb *)(request))),           \
-		end_submission(&call, (struct aiocb *)(request), result), function,                \
+#define WRAP_SUBMIT(type, symbol, arity, name, request)                                            \
+	WRAP_IO(type, symbol, arity, begin_submission(&call, (struct aiocb *)(request)),           \
+		end_submission(&call, (struct aiocb *)(request), result), name,                    \
 		.fd = ((struct aiocb *)(request))->aio_fildes)
 
 WITH_64(WRAP_SUBMIT, int, aio_read, 1, aio_read, a)
 WITH_64(WRAP_SUBMIT, int, aio_write, 1, aio_write, a)
 WITH_64(WRAP_SUBMIT, int, aio_fsync, 2, aio_fsync, b)
 
-/** The writer ignores what it has heard before. */
+/** The writer ignores an operation that it has already seen finish. */
 static void finish_if_done(const struct aiocb *request)
 {
 	int error = __atomic_load_n(&request->__error_code, __ATOMIC_ACQUIRE);
@@ -56,12 +61,9 @@ static void finish_if_done(const struct aiocb *request)
 }
 
 #define WRAP_QUERY(type, symbol, finished)                                                         \
-	DECLARE_REAL(symbol);                                                                      \
-	EXPORT type wrap_##symbol(struct aiocb *request) __asm__(#symbol);                         \
-	type wrap_##symbol(struct aiocb *request)                                                  \
+	DEFINE_WRAPPER(type, symbol, (struct aiocb * request))                                     \
 	{                                                                                          \
-		type (*real)(struct aiocb *) = real_address(&real_##symbol);                       \
-		type result = real(request);                                                       \
+		type result = WRAPPED(symbol)(request);                                            \
 		if ((finished) && recording(DOMAIN_IO))                                            \
 			finish_if_done(request);                                                   \
 		return result;                                                                     \

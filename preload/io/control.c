@@ -1,14 +1,13 @@
 /* Wrappers of the calls on an open file that move no bytes. */
 #include <dirent.h>
-#include <sys/mman.h>
 
 #include "preload/io/call.h"
 
 WITH_64(WRAP_ON_FD, off_t, lseek, 3, lseek, .fd = (int)a, .offset = b, .flags = (int)c)
 WRAP_ON_FD(off_t, __lseek, 3, lseek, .fd = (int)a, .offset = b, .flags = (int)c)
 
-#define WRAP_PLAIN(type, symbol, words, name)                                                      \
-	WRAP_ON_FD(type, symbol, words, name, .fd = (int)a, .offset = NO_OFFSET)
+#define WRAP_PLAIN(type, symbol, arity, name)                                                      \
+	WRAP_ON_FD(type, symbol, arity, name, .fd = (int)a, .offset = NO_OFFSET)
 
 WRAP_PLAIN(int, fsync, 1, fsync)
 WRAP_PLAIN(int, fdatasync, 1, fdatasync)
@@ -24,22 +23,22 @@ WRAP_PLAIN(int, __connect, 3, connect)
 WRAP_ON_FD(int, msync, 3, msync, .fd = NO_FD)
 WRAP_IO(long, sync, 0, call_begin(&call), call_end(&call, 0), sync, .fd = NO_FD)
 
-#define WRAP_RETURNING_ERROR(type, symbol, words, name)                                            \
-	WRAP_IO(type, symbol, words, call_begin(&call), call_end_with(&call, -result), name,       \
+#define WRAP_RETURNING_ERROR(type, symbol, arity, name)                                            \
+	WRAP_IO(type, symbol, arity, call_begin(&call), call_end_with(&call, -result), name,       \
 		.fd = (int)a)
 
 WITH_64(WRAP_RETURNING_ERROR, int, posix_fallocate, 3, posix_fallocate)
 WITH_64(WRAP_RETURNING_ERROR, int, posix_fadvise, 4, posix_fadvise)
 
-static void end_with_copy(const struct call *call, int fd, bool is_copy)
+static void end_duplication(const struct call *call, int fd, bool duplicates)
 {
 	call_end(call, fd);
-	if (is_copy && fd >= 0)
+	if (duplicates && fd >= 0)
 		descriptor_set_known(fd, true);
 }
 
-#define WRAP_DUP(symbol, words, name, open_flags)                                                  \
-	WRAP_IO(int, symbol, words, call_begin(&call), end_with_copy(&call, result, true), name,   \
+#define WRAP_DUP(symbol, arity, name, open_flags)                                                  \
+	WRAP_IO(int, symbol, arity, call_begin(&call), end_duplication(&call, result, true), name, \
 		.fd = (int)a, .flags = (int)(open_flags))
 
 WRAP_DUP(dup, 1, dup, 0)
@@ -50,8 +49,8 @@ WRAP_DUP(dup3, 3, dup3, c)
 /* Only -1 is a failure: F_GETOWN gives a process group as a negative number. */
 #define WRAP_FCNTL(symbol)                                                                         \
 	WRAP_IO(int, symbol, 3, call_begin(&call),                                                 \
-		end_with_copy(&call, result < -1 ? 0 : result,                                     \
-			      call.flags == F_DUPFD || call.flags == F_DUPFD_CLOEXEC),             \
+		end_duplication(&call, result < -1 ? 0 : result,                                   \
+				call.flags == F_DUPFD || call.flags == F_DUPFD_CLOEXEC),           \
 		fcntl, .fd = (int)a, .flags = (int)b, .offset = (int)c)
 
 WRAP_FCNTL(fcntl)
@@ -70,7 +69,7 @@ WRAP_CLOSE(closedir, closedir, a ? dirfd((DIR *)a) : NO_FD)
 static void begin_closing_range(struct call *call)
 {
 	call_begin(call);
-	descriptors_doubt();
+	descriptors_invalidate();
 }
 
 WRAP_IO(int, close_range, 3, begin_closing_range(&call), call_end(&call, result), close_range,
@@ -79,29 +78,22 @@ WRAP_IO(long, closefrom, 1, begin_closing_range(&call), call_end(&call, 0), clos
 	.fd = (int)a > 0 ? (int)a : 0, .offset = INT_MAX)
 
 /* It replaces the standard descriptors and closes its own, all inside libc. */
-DECLARE_REAL(login_tty);
-EXPORT int login_tty(int fd); /* utmp.h clashes with our names. */
-int login_tty(int fd)
+DEFINE_WRAPPER(int, login_tty, (int fd))
 {
-	int result = REAL(login_tty)(fd);
+	int result = WRAPPED(login_tty)(fd);
 	if (recording(DOMAIN_IO))
-		descriptors_doubt();
+		descriptors_invalidate();
 	return result;
 }
 
 /* Allocators map memory before anything else works, so that must not start the library. */
 #define WRAP_MMAP(symbol)                                                                          \
-	DECLARE_REAL(symbol);                                                                      \
-	EXPORT void *symbol(void *address, size_t size, int protection, int flags, int fd,         \
-			    off_t offset)                                                          \
+	DEFINE_WRAPPER(void *, symbol, (PARAMS_3, int flags, int fd, off_t offset))                \
 	{                                                                                          \
 		if (flags & MAP_ANONYMOUS || !recording(DOMAIN_IO))                                \
-			return REAL(symbol)(address, size, protection, flags, fd, offset);         \
-		struct call call = CALL(mmap, .fd = fd);                                           \
-		call_begin(&call);                                                                 \
-		void *memory = REAL(symbol)(address, size, protection, flags, fd, offset);         \
-		call_end(&call, memory == MAP_FAILED ? -1 : 0);                                    \
-		return memory;                                                                     \
+			return WRAPPED(symbol)(ARGS_3, flags, fd, offset);                         \
+		return RECORDED(WRAPPED(symbol)(ARGS_3, flags, fd, offset), call_begin(&call),     \
+				call_end(&call, result == MAP_FAILED ? -1 : 0), mmap, .fd = fd);   \
 	}
 
 WRAP_MMAP(mmap)

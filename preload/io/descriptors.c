@@ -1,11 +1,15 @@
-/* Tells the writer what each descriptor is, once. */
-#include "preload/identity.h"
-#include "preload/io/call.h"
+#include "preload/io/descriptors.h"
+
+#include <fcntl.h>
+
+#include "base/decimal.h"
+#include "preload/runtime/record.h"
+#include "preload/runtime/task.h"
 
 void descriptor_set_known(int fd, bool known)
 {
 	/* The child of a vfork shares this memory, but not the descriptors. */
-	if ((unsigned)fd >= KNOWN_FD_LIMIT || identity_current() != &self.own)
+	if ((unsigned)fd >= KNOWN_FD_LIMIT || !task_owns_tls())
 		return;
 	struct process_state *process = library.process;
 	uint32_t word = (uint32_t)fd / 64;
@@ -18,25 +22,26 @@ void descriptor_set_known(int fd, bool known)
 	}
 }
 
-static void forget_doubtful_descriptors(void)
+static void forget_invalid_descriptors(void)
 {
 	struct process_state *process = library.process;
-	uint32_t doubts = process->fd_doubts;
-	if (doubts == process->fd_doubts_cleared)
+	uint32_t invalidations = process->fd_invalidations;
+	if (invalidations == process->fd_invalidations_seen)
 		return;
 	for (size_t i = 0; i < process->known_words; i++)
 		process->known_fds[i] = 0;
 	/* Last, as other threads trust the bitmap from here on. */
-	process->fd_doubts_cleared = doubts;
+	process->fd_invalidations_seen = invalidations;
 }
 
 /** @return The size with the zero. The name is empty where /proc cannot tell it. */
 static size_t read_name(int fd, char name[static PATH_MAX])
 {
-	char link[48] = "/proc/thread-self/fd/";
-	append_number(link + sizeof("/proc/thread-self/fd/") - 1, (uint64_t)fd);
+	char link[48];
+	append_number(stpcpy(link, "/proc/thread-self/fd/"), (uint64_t)fd);
 	long length = sys(readlinkat, AT_FDCWD, link, name, PATH_MAX);
-	length = length < 0 || length == PATH_MAX ? 0 : length;
+	if (length < 0 || length == PATH_MAX)
+		length = 0;
 	name[length] = '\0';
 	return (size_t)length + 1;
 }
@@ -44,12 +49,12 @@ static size_t read_name(int fd, char name[static PATH_MAX])
 static void record_descriptor(enum record_kind kind, enum io_call name, int fd, int flags,
 			      int64_t offset)
 {
-	struct pen pen = record_begin(sizeof(struct io_record) + PATH_MAX);
-	struct io_record *record = pen.record;
+	struct reservation reservation = record_reserve(sizeof(struct io_record) + PATH_MAX);
+	struct io_record *record = reservation.record;
 	if (!record)
 		return;
 	*record = (struct io_record){ .fd = fd, .flags = flags, .offset = offset };
-	record_commit(pen, kind, name, sizeof(*record) + read_name(fd, record->path));
+	record_commit(reservation, kind, name, sizeof(*record) + read_name(fd, record->path));
 	descriptor_set_known(fd, true);
 }
 
@@ -57,7 +62,7 @@ void descriptor_describe(int fd)
 {
 	if (fd < 0 || library.passive)
 		return;
-	forget_doubtful_descriptors();
+	forget_invalid_descriptors();
 	long flags = sys(fcntl, fd, F_GETFL);
 	if (flags < 0)
 		return;
@@ -68,8 +73,8 @@ void descriptor_describe(int fd)
 			  offset < 0 ? NO_OFFSET : offset);
 }
 
-void descriptor_created(const struct call *call, int fd, int flags)
+void descriptor_created(enum io_call name, int fd, int flags)
 {
 	if (!library.passive)
-		record_descriptor(RECORD_IO_CREATED, call->name, fd, flags, 0);
+		record_descriptor(RECORD_IO_CREATED, name, fd, flags, 0);
 }

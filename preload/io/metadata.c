@@ -3,9 +3,9 @@
 
 #include "preload/io/call.h"
 
-#define BY_PATH(type, symbol, words, name) WRAP_ON_PATH(type, symbol, words, name, AT_FDCWD, a)
-#define BY_FOLDER(type, symbol, words, name) WRAP_ON_PATH(type, symbol, words, name, a, b)
-#define BY_FD(type, symbol, words, name) WRAP_ON_FD(type, symbol, words, name, .fd = (int)a)
+#define BY_PATH(type, symbol, arity, name) WRAP_ON_PATH(type, symbol, arity, name, AT_FDCWD, a)
+#define BY_FOLDER(type, symbol, arity, name) WRAP_ON_PATH(type, symbol, arity, name, a, b)
+#define BY_FD(type, symbol, arity, name) WRAP_ON_FD(type, symbol, arity, name, .fd = (int)a)
 
 WITH_64(BY_PATH, int, stat, 2, stat)
 WITH_64(BY_PATH, int, lstat, 2, lstat)
@@ -68,18 +68,18 @@ BY_FOLDER(int, futimesat, 3, utimensat)
 BY_FD(int, futimens, 2, utimensat)
 BY_FOLDER(int, utimensat, 4, utimensat)
 
-#define WRAP_ATTRIBUTES(type, name, words)                                                         \
-	BY_PATH(type, name, words, name)                                                           \
-	BY_PATH(type, l##name, words, name)                                                        \
-	BY_FD(type, f##name, words, name)
+#define WRAP_ATTRIBUTES(type, name, arity)                                                         \
+	BY_PATH(type, name, arity, name)                                                           \
+	BY_PATH(type, l##name, arity, name)                                                        \
+	BY_FD(type, f##name, arity, name)
 
 WRAP_ATTRIBUTES(ssize_t, getxattr, 4)
 WRAP_ATTRIBUTES(ssize_t, listxattr, 3)
 WRAP_ATTRIBUTES(int, setxattr, 5)
 WRAP_ATTRIBUTES(int, removexattr, 2)
 
-#define WRAP_RENAME(symbol, words, name, old_folder, old_path, new_folder, new_path)               \
-	WRAP_IO(int, symbol, words, call_begin_on_path(&call, (const char *)(old_path)),           \
+#define WRAP_RENAME(symbol, arity, name, old_folder, old_path, new_folder, new_path)               \
+	WRAP_IO(int, symbol, arity, call_begin_on_path(&call, (const char *)(old_path)),           \
 		call_end_with_path(&call, result, (int)(new_folder), (const char *)(new_path)),    \
 		name, .fd = (int)(old_folder))
 
@@ -87,8 +87,8 @@ WRAP_RENAME(rename, 2, rename, AT_FDCWD, a, AT_FDCWD, b)
 WRAP_RENAME(renameat, 4, renameat, a, b, c, d)
 WRAP_RENAME(renameat2, 5, renameat, a, b, c, d)
 
-#define WRAP_RETURNING_PATH(symbol, words, name)                                                   \
-	WRAP_IO(char *, symbol, words, call_begin_on_path(&call, (const char *)a),                 \
+#define WRAP_RETURNING_PATH(symbol, arity, name)                                                   \
+	WRAP_IO(char *, symbol, arity, call_begin_on_path(&call, (const char *)a),                 \
 		call_end(&call, result ? 0 : -1), name, .fd = AT_FDCWD)
 
 WRAP_RETURNING_PATH(mkdtemp, 1, mkdtemp)
@@ -97,13 +97,13 @@ WRAP_RETURNING_PATH(__realpath_chk, 3, realpath)
 WRAP_RETURNING_PATH(canonicalize_file_name, 1, realpath)
 
 /* The end of a folder looks like a failure, so neither is recorded as one. */
-#define WRAP_READDIR(type, symbol, words)                                                          \
-	WRAP_IO(type, symbol, words, call_begin(&call), call_end(&call, 0), readdir,               \
-		.fd = dirfd((DIR *)a))
+#define WRAP_FOLDER_STEP(type, symbol, arity, name, descriptor)                                    \
+	WRAP_IO(type, symbol, arity, call_begin(&call), call_end(&call, 0), name,                  \
+		.fd = (descriptor))
 
-WITH_64(WRAP_READDIR, void *, readdir, 1)
-WRAP_READDIR(int, readdir_r, 3)
-WRAP_READDIR(int, readdir64_r, 3)
+WITH_64(WRAP_FOLDER_STEP, void *, readdir, 1, readdir, dirfd((DIR *)a))
+WRAP_FOLDER_STEP(int, readdir_r, 3, readdir, dirfd((DIR *)a))
+WRAP_FOLDER_STEP(int, readdir64_r, 3, readdir, dirfd((DIR *)a))
 WITH_64(BY_PATH, int, scandir, 4, scandir)
 WITH_64(BY_FOLDER, int, scandirat, 5, scandir)
 BY_FD(ssize_t, getdents64, 3, getdents)
@@ -113,17 +113,14 @@ WITH_64(BY_FD, ssize_t, getdirentries, 4, getdents)
 WITH_64(BY_PATH, int, glob, 4, glob)
 
 /* Any other result is the callback's. */
-#define WRAP_WALK(type, symbol, words)                                                             \
-	WRAP_IO(type, symbol, words, call_begin_on_path(&call, (const char *)a),                   \
+#define WRAP_WALK(type, symbol, arity)                                                             \
+	WRAP_IO(type, symbol, arity, call_begin_on_path(&call, (const char *)a),                   \
 		call_end(&call, result == -1 ? -1 : 0), nftw, .fd = AT_FDCWD)
 
 WITH_64(WRAP_WALK, int, ftw, 3)
 WITH_64(WRAP_WALK, int, nftw, 4)
 
-#define WRAP_WALK_STEP(symbol, words)                                                              \
-	WRAP_IO(void *, symbol, words, call_begin(&call), call_end(&call, 0), fts_read, .fd = NO_FD)
-
-WRAP_WALK_STEP(fts_read, 1)
-WRAP_WALK_STEP(fts64_read, 1)
-WRAP_WALK_STEP(fts_children, 2)
-WRAP_WALK_STEP(fts64_children, 2)
+WRAP_FOLDER_STEP(void *, fts_read, 1, fts_read, NO_FD)
+WRAP_FOLDER_STEP(void *, fts64_read, 1, fts_read, NO_FD)
+WRAP_FOLDER_STEP(void *, fts_children, 2, fts_read, NO_FD)
+WRAP_FOLDER_STEP(void *, fts64_children, 2, fts_read, NO_FD)

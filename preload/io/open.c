@@ -3,8 +3,8 @@
 
 #include "preload/io/call.h"
 
-#define WRAP_OPEN(type, symbol, words, name, folder, path, open_flags)                             \
-	WRAP_IO(type, symbol, words, call_begin_on_path(&call, (const char *)(path)),              \
+#define WRAP_OPEN(type, symbol, arity, name, folder, path, open_flags)                             \
+	WRAP_IO(type, symbol, arity, call_begin_on_path(&call, (const char *)(path)),              \
 		call_end_with_descriptor(&call, result), name, .fd = (int)(folder),                \
 		.flags = (int)(open_flags))
 
@@ -23,8 +23,8 @@ WITH_64(WRAP_OPEN, int, mkstemps, 2, mkstemp, AT_FDCWD, a, TEMPORARY)
 WITH_64(WRAP_OPEN, int, mkostemp, 2, mkstemp, AT_FDCWD, a, TEMPORARY | (b & ~O_ACCMODE))
 WITH_64(WRAP_OPEN, int, mkostemps, 3, mkstemp, AT_FDCWD, a, TEMPORARY | (c & ~O_ACCMODE))
 
-#define WRAP_CREATE(symbol, words, name, on_fd, open_flags)                                        \
-	WRAP_IO(int, symbol, words, call_begin(&call), call_end_with_descriptor(&call, result),    \
+#define WRAP_CREATE(symbol, arity, name, on_fd, open_flags)                                        \
+	WRAP_IO(int, symbol, arity, call_begin(&call), call_end_with_descriptor(&call, result),    \
 		name, .fd = (int)(on_fd), .flags = (int)(open_flags))
 
 /* The flags of sockets and of the special files are those of open. */
@@ -42,19 +42,21 @@ WRAP_CREATE(signalfd, 3, signalfd, NO_FD, STATUS(c))
 WRAP_CREATE(inotify_init, 0, inotify_init, NO_FD, O_RDONLY)
 WRAP_CREATE(inotify_init1, 1, inotify_init, NO_FD, a)
 
-static void end_with_pair(const struct call *call, int result, const int *fds, bool is_pipe)
+static void end_with_pair(const struct call *call, int result, const int *fds)
 {
-	for (int i = 0; result == 0 && i < 2; i++) {
-		int access = is_pipe ? (i ? O_WRONLY : O_RDONLY) : O_RDWR;
-		descriptor_created(call, fds[i], (call->flags & ~O_ACCMODE) | access);
+	bool is_pipe = call->name == CALL_pipe;
+	int flags = call->flags & ~O_ACCMODE;
+	if (result == 0) {
+		descriptor_created(call->name, fds[0], flags | (is_pipe ? O_RDONLY : O_RDWR));
+		descriptor_created(call->name, fds[1], flags | (is_pipe ? O_WRONLY : O_RDWR));
 	}
 	call_end(call, result);
 }
 
-#define WRAP_PAIR(symbol, words, function, fds, open_flags)                                        \
-	WRAP_IO(int, symbol, words, call_begin(&call),                                             \
-		end_with_pair(&call, result, (const int *)(fds), CALL_##function == CALL_pipe),    \
-		function, .fd = NO_FD, .flags = (int)(open_flags))
+#define WRAP_PAIR(symbol, arity, name, fds, open_flags)                                            \
+	WRAP_IO(int, symbol, arity, call_begin(&call),                                             \
+		end_with_pair(&call, result, (const int *)(fds)), name, .fd = NO_FD,               \
+		.flags = (int)(open_flags))
 
 WRAP_PAIR(pipe, 1, pipe, a, 0)
 WRAP_PAIR(__pipe, 1, pipe, a, 0)

@@ -3,12 +3,13 @@
 #include <linux/openat2.h>
 
 #include "preload/io/call.h"
-#include "preload/pages.h"
+#include "preload/io/pointers.h"
+#include "preload/runtime/readable.h"
 
 DECLARE_REAL(syscall);
 
 /** Where a system call has its arguments. */
-enum shape {
+enum signature {
 	NOT_RECORDED,
 	TRANSFER,
 	TRANSFER_AT,
@@ -26,8 +27,8 @@ enum shape {
 };
 
 static const struct {
-	uint8_t shape, name;
-} shapes[] = {
+	uint8_t signature, name;
+} signatures[] = {
 	[SYS_read] = { TRANSFER, CALL_read },
 	[SYS_write] = { TRANSFER, CALL_write },
 	[SYS_pread64] = { TRANSFER_AT, CALL_pread },
@@ -54,24 +55,28 @@ static const struct {
 
 bool system_call_is_recorded(int number)
 {
-	return (unsigned)number < COUNT_OF(shapes) && shapes[number].shape &&
+	return (unsigned)number < COUNT_OF(signatures) && signatures[number].signature &&
 	       library.domains & DOMAIN_IO;
 }
 
 static int flags_of_how(const struct open_how *how)
 {
-	return is_readable(how, sizeof(*how)) ? (int)how->flags : 0;
+	return memory_is_readable(how, sizeof(*how)) ? (int)how->flags : 0;
 }
 
-static void begin(struct call *call, enum shape shape, WORDS_5)
+static void begin(struct call *call, enum signature signature, PARAMS_5)
 {
-	switch (shape) {
+	switch (signature) {
 	case TRANSFER:
 	case TRANSFER_AT:
+		call->size = c;
+		call->offset = signature == TRANSFER_AT ? d : NO_OFFSET;
+		call_begin(call);
+		break;
 	case VECTOR:
 	case VECTOR_AT:
-		call->size = shape >= VECTOR ? vector_size(b, (int)c) : c;
-		call->offset = shape == TRANSFER_AT || shape == VECTOR_AT ? d : NO_OFFSET;
+		call->size = vector_size(b, (int)c);
+		call->offset = signature == VECTOR_AT ? d : NO_OFFSET;
 		call_begin(call);
 		break;
 	case COPY:
@@ -93,7 +98,8 @@ static void begin(struct call *call, enum shape shape, WORDS_5)
 	case OPEN_AT:
 	case OPEN_HOW:
 	case PATH_AT:
-		call->flags = shape == OPEN_HOW ? flags_of_how((const struct open_how *)c) : (int)c;
+		call->flags =
+			signature == OPEN_HOW ? flags_of_how((const struct open_how *)c) : (int)c;
 		call_begin_on_path(call, (const char *)b);
 		break;
 	case DUPLICATE:
@@ -103,24 +109,24 @@ static void begin(struct call *call, enum shape shape, WORDS_5)
 	case CLOSE:
 		call_begin_closing(call);
 		break;
-	default:
+	default: /* CLOSE_RANGE */
 		call->offset = (unsigned)b;
 		call->flags = (int)c;
 		call_begin(call);
-		descriptors_doubt();
+		descriptors_invalidate();
 		break;
 	}
 }
 
-long system_call_record(int number, WORDS_6)
+long system_call_record(int number, PARAMS_6)
 {
-	enum shape shape = shapes[number].shape;
-	struct call call = { .name = shapes[number].name,
+	enum signature signature = signatures[number].signature;
+	struct call call = { .name = signatures[number].name,
 			     .fd = (int)a,
 			     .caller = (uintptr_t)__builtin_return_address(0) };
-	begin(&call, shape, VALUES_5);
-	long result = REAL(syscall)(number, VALUES_6);
-	if (shape >= OPEN && shape <= OPEN_HOW)
+	begin(&call, signature, ARGS_5);
+	long result = REAL(syscall)(number, ARGS_6);
+	if (signature == OPEN || signature == OPEN_AT || signature == OPEN_HOW)
 		call_end_with_descriptor(&call, (int)result);
 	else
 		call_end(&call, result);

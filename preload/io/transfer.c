@@ -2,10 +2,11 @@
 #include <sys/uio.h>
 
 #include "preload/io/call.h"
-#include "preload/pages.h"
+#include "preload/io/pointers.h"
+#include "preload/runtime/readable.h"
 
-#define WRAP_TRANSFER(type, symbol, words, name, bytes, position)                                  \
-	WRAP_ON_FD(type, symbol, words, name, .fd = (int)a, .size = (bytes), .offset = (position))
+#define WRAP_TRANSFER(type, symbol, arity, name, bytes, position)                                  \
+	WRAP_ON_FD(type, symbol, arity, name, .fd = (int)a, .size = (bytes), .offset = (position))
 
 WRAP_TRANSFER(ssize_t, read, 3, read, c, NO_OFFSET)
 WRAP_TRANSFER(ssize_t, __read, 3, read, c, NO_OFFSET)
@@ -29,17 +30,6 @@ WRAP_TRANSFER(ssize_t, sendto, 6, sendto, c, NO_OFFSET)
 WRAP_EVENT_COUNT(eventfd_read, read)
 WRAP_EVENT_COUNT(eventfd_write, write)
 
-int64_t vector_size(long address, long count)
-{
-	const struct iovec *parts = (const struct iovec *)address;
-	uint64_t size = 0;
-	if (count > 0 && count <= IOV_MAX && is_readable(parts, (size_t)count * sizeof(*parts))) {
-		for (long i = 0; i < count; i++)
-			size += parts[i].iov_len;
-	}
-	return (int64_t)size;
-}
-
 WRAP_TRANSFER(ssize_t, readv, 3, readv, vector_size(b, (int)c), NO_OFFSET)
 WRAP_TRANSFER(ssize_t, writev, 3, writev, vector_size(b, (int)c), NO_OFFSET)
 WRAP_TRANSFER(ssize_t, vmsplice, 4, vmsplice, vector_size(b, c), NO_OFFSET)
@@ -49,14 +39,14 @@ WITH_64(WRAP_TRANSFER, ssize_t, pwritev, 4, pwritev, vector_size(b, (int)c), d)
 WRAP_TRANSFER(ssize_t, preadv2, 5, preadv, vector_size(b, (int)c), d)
 WRAP_TRANSFER(ssize_t, preadv64v2, 5, preadv, vector_size(b, (int)c), d)
 WRAP_TRANSFER(ssize_t, pwritev2, 5, pwritev, vector_size(b, (int)c),
-	      e &RWF_APPEND ? OFFSET_AT_END : d)
+	      (e & RWF_APPEND) ? OFFSET_AT_END : d)
 WRAP_TRANSFER(ssize_t, pwritev64v2, 5, pwritev, vector_size(b, (int)c),
-	      e &RWF_APPEND ? OFFSET_AT_END : d)
+	      (e & RWF_APPEND) ? OFFSET_AT_END : d)
 
 static int64_t message_size(long address)
 {
 	const struct msghdr *message = (const struct msghdr *)address;
-	if (!is_readable(message, sizeof(*message)))
+	if (!memory_is_readable(message, sizeof(*message)))
 		return 0;
 	return vector_size((long)message->msg_iov, (long)message->msg_iovlen);
 }
@@ -64,8 +54,8 @@ static int64_t message_size(long address)
 WRAP_TRANSFER(ssize_t, sendmsg, 3, sendmsg, message_size(b), NO_OFFSET)
 
 /* With MSG_TRUNC, the result is the length of a datagram that did not fit. */
-#define WRAP_RECEIVE(symbol, words, name, bytes, options)                                          \
-	WRAP_IO(ssize_t, symbol, words, call_begin(&call),                                         \
+#define WRAP_RECEIVE(symbol, arity, name, bytes, options)                                          \
+	WRAP_IO(ssize_t, symbol, arity, call_begin(&call),                                         \
 		call_end(&call, result < call.size ? result : call.size), name, .fd = (int)a,      \
 		.flags = (int)(options), .size = (bytes), .offset = NO_OFFSET)
 
@@ -85,28 +75,22 @@ static int64_t messages_size(long address, long count)
 
 static int64_t messages_moved(long address, int count)
 {
-	int64_t size = count < 0 ? count : 0;
+	int64_t size = count < 0 ? -1 : 0;
 	for (int i = 0; i < count; i++)
 		size += ((const struct mmsghdr *)address)[i].msg_len;
 	return size;
 }
 
-#define WRAP_MESSAGES(symbol, words)                                                               \
-	WRAP_IO(int, symbol, words, call_begin(&call), call_end(&call, messages_moved(b, result)), \
+#define WRAP_MESSAGES(symbol, arity)                                                               \
+	WRAP_IO(int, symbol, arity, call_begin(&call), call_end(&call, messages_moved(b, result)), \
 		symbol, .fd = (int)a, .flags = (int)d, .size = messages_size(b, (unsigned)c),      \
 		.offset = NO_OFFSET)
 
 WRAP_MESSAGES(sendmmsg, 4)
 WRAP_MESSAGES(recvmmsg, 5)
 
-int64_t offset_at(long address)
-{
-	const int64_t *offset = (const int64_t *)address;
-	return offset && is_readable(offset, sizeof(*offset)) ? *offset : NO_OFFSET;
-}
-
-#define WRAP_COPY(type, symbol, words, name, from, from_offset, to, to_offset, bytes)              \
-	WRAP_IO(type, symbol, words, call_begin_copy(&call, offset_at(to_offset)),                 \
+#define WRAP_COPY(type, symbol, arity, name, from, from_offset, to, to_offset, bytes)              \
+	WRAP_IO(type, symbol, arity, call_begin_copy(&call, offset_at(to_offset)),                 \
 		call_end(&call, result), name, .fd = (int)(from), .flags = (int)(to),              \
 		.size = (bytes), .offset = offset_at(from_offset))
 

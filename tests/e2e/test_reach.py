@@ -182,7 +182,7 @@ def test_run_as_another_user(box, launch, option):
         assert any("sys_read" in name for stack in result.trace.samples for name in stack.names)
 
 
-# Says hello as the library does, after opening so many connections that stay silent.
+# Registers as the library does, after opening so many connections that stay silent.
 CALLER = """
 import json, os, socket, struct, sys
 name, version, idle = "\\0" + sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
@@ -190,7 +190,7 @@ def connect():
     connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
     connection.connect(name)
     return connection
-def hello(message):
+def register(message):
     try:
         connection = connect()
         connection.send(message)
@@ -204,10 +204,10 @@ messages = [b"x", struct.pack("5I", version, 99, me, me, 0),
             struct.pack("5I", version, 0, me, 1, 0)]
 if not idle:
     messages.append(struct.pack("5I", version, 0, me, me, 0))
-print(json.dumps([hello(message) for message in messages]), flush=True)
+print(json.dumps([register(message) for message in messages]), flush=True)
 sys.stdin.read()
 """
-NOTHING, WELCOME = [False, 0], [True, 1]
+NOTHING, REPLY = [False, 0], [True, 1]
 
 
 def call(box, session, idle=0, **popen):
@@ -234,9 +234,9 @@ def test_only_descendants_may_be_another_users(box, record):
     assert trace.files[str(box.folder / "data")].bytes_written == 10000
 
 
-def test_the_same_user_is_welcome_with_a_sound_hello(box, launch):
+def test_the_same_user_gets_a_reply_to_a_valid_request(box, launch):
     job, session = start_shell(launch, "true")
-    assert call(box, session) == [NOTHING] * 3 + [WELCOME]
+    assert call(box, session) == [NOTHING] * 3 + [REPLY]
     job.process.communicate(b"\n")
     assert job.wait().status == 0
 

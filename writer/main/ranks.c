@@ -40,7 +40,7 @@ int take_role_among_ranks(struct collector_context *context)
 	int starter_pid = context->mode == MODE_LAUNCHED ? getppid() : context->first_pid;
 	AUTO_FREE char *name = xasprintf("lo2s/node/%u/%" PRIx64, getuid(), job_key(starter_pid));
 	struct sockaddr_un address;
-	socklen_t size = session_address(name, &address);
+	socklen_t size = socket_abstract_address(name, SOCKET_HANDSHAKES, &address);
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 	if (fd >= 0 && bind(fd, (struct sockaddr *)&address, size) != 0 && errno == EADDRINUSE) {
 		context->node_is_taken = true;

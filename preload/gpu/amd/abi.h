@@ -45,7 +45,7 @@ struct sdk_agent {
 	uint64_t size, id;
 	uint32_t type;
 	uint32_t unused_counts[22];
-	uint32_t pci_place; /**< 8 bits of bus, 5 of device and 3 of function. */
+	uint32_t pci_location; /**< 8 bits of bus, 5 of device and 3 of function. */
 	uint32_t pci_domain;
 	uint32_t unused_properties[37];
 	const char *product;

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/clock_map.h"
-#include "preload/gpu/amd/tool.h"
+#include "preload/gpu/amd/parts.h"
 
 #define MAX_GPUS 256
 /** Copies go through no queue. The queues are numbered from 1. */
@@ -17,9 +17,8 @@ static uint32_t gpu_count;
 static struct clock_map clock_map;
 static uint64_t reported_drops;
 
-static int take_agents(uint32_t format, const void **agents, size_t count, void *data)
+static int take_agents(UNUSED uint32_t format, const void **agents, size_t count, UNUSED void *data)
 {
-	(void)format, (void)data;
 	for (size_t i = 0; i < count && gpu_count < MAX_GPUS; i++) {
 		const struct sdk_agent *agent = agents[i];
 		if (agent->type != SDK_AGENT_GPU)
@@ -28,18 +27,20 @@ static int take_agents(uint32_t format, const void **agents, size_t count, void 
 		gpu->agent = agent->id;
 		snprintf(gpu->name, sizeof(gpu->name), "%.96s at %04x:%02x:%02x.%x",
 			 agent->product && *agent->product ? agent->product : "AMD GPU",
-			 agent->pci_domain, agent->pci_place >> 8 & 0xff,
-			 agent->pci_place >> 3 & 0x1f, agent->pci_place & 7);
+			 agent->pci_domain, agent->pci_location >> 8 & 0xff,
+			 agent->pci_location >> 3 & 0x1f, agent->pci_location & 7);
 	}
 	return SDK_SUCCESS;
 }
 
-/** @return Its place among the node's GPUs. A CPU counts as the first. */
+/** @return Its index among the node's GPUs. A CPU counts as the first. */
 static uint32_t device_of(uint64_t agent)
 {
 	uint32_t number = 0;
-	for (uint32_t i = 0; i < gpu_count; i++)
-		number = gpus[i].agent == agent ? i : number;
+	for (uint32_t i = 0; i < gpu_count; i++) {
+		if (gpus[i].agent == agent)
+			number = i;
+	}
 	if (!gpus[number].is_announced)
 		tracer->message(ACCELERATOR_AMD, MESSAGE_DEVICE_NAME, number, gpus[number].name);
 	gpus[number].is_announced = true;
@@ -59,7 +60,8 @@ static struct clock_pair compare_clocks(void)
 	static const struct trace_clock third = { CLOCK_MONOTONIC, 0 };
 	struct clock_pair ours = clock_compare(&third, tracer->now);
 	struct clock_pair theirs = clock_compare(&third, read_sdk_clock);
-	return (struct clock_pair){ theirs.other, ours.other + (theirs.time - ours.time) };
+	return (struct clock_pair){ .other = theirs.other,
+				    .time = ours.other + (theirs.time - ours.time) };
 }
 
 uint32_t activity_prepare(void)
@@ -119,10 +121,9 @@ static void take_copy(const struct sdk_copy *copy)
 	tracer->activity(ACCELERATOR_AMD, &activity, NULL);
 }
 
-void activity_take(struct sdk_id context, struct sdk_id buffer, struct sdk_header **headers,
-		   size_t count, void *data, uint64_t dropped)
+void activity_take(UNUSED struct sdk_id context, UNUSED struct sdk_id buffer,
+		   struct sdk_header **headers, size_t count, UNUSED void *data, uint64_t dropped)
 {
-	(void)context, (void)buffer, (void)data;
 	if (buffering_is_inherited())
 		return;
 	clock_map_add(&clock_map, compare_clocks());

@@ -2,10 +2,7 @@
  * Has the buffer emptied at intervals and at exit. The thread starts at the first use of a device:
  * rocprofiler-sdk aborts at a flush during its start, and a program may fork between the two.
  */
-#include <stdatomic.h>
-#include <unistd.h>
-
-#include "preload/gpu/amd/tool.h"
+#include "preload/gpu/amd/parts.h"
 #include "preload/gpu/flusher.h"
 
 static struct sdk_id buffer;

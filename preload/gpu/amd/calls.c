@@ -1,7 +1,6 @@
 /* The HIP calls that launch, copy, fill or wait. They go by name, as each version adds some. */
-#include <string.h>
-
-#include "preload/gpu/amd/tool.h"
+#include "base/strings.h"
+#include "preload/gpu/amd/parts.h"
 
 #define MAX_OPERATIONS 4096
 
@@ -16,33 +15,32 @@ static bool starts_work(const char *name)
 {
 	static const char *const prefixes[] = { "hipMemcpy", "hipDrvMemcpy", "hipMemset" };
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
+		if (starts_with(name, prefixes[i]))
 			return true;
 	return strstr(name, "Launch") && !strstr(name, "HostFunc");
 }
 
-static int consider(uint32_t kind, int32_t operation, void *data)
+static int consider(uint32_t kind, int32_t operation, UNUSED void *data)
 {
-	(void)data;
 	const char *name = NULL;
 	if (operation < 0 || operation >= MAX_OPERATIONS || calls[operation].name ||
 	    sdk.query_callback_tracing_kind_operation_name(kind, operation, &name, NULL) || !name)
 		return 0;
 	if (starts_work(name) || strstr(name, "Synchronize")) {
-		calls[operation] = (struct call){ name, starts_work(name) };
+		calls[operation] = (struct call){ .name = name, .starts_work = starts_work(name) };
 		chosen[chosen_count++] = operation;
 	}
 	return 0;
 }
 
-size_t calls_choose(const int32_t **operations_ret)
+size_t hip_calls_choose(const int32_t **operations_ret)
 {
 	sdk.iterate_callback_tracing_kind_operations(SDK_CALLBACK_HIP_RUNTIME, consider, NULL);
 	*operations_ret = chosen;
 	return chosen_count;
 }
 
-void calls_take(const struct sdk_event *event, uint64_t correlation)
+void hip_calls_take(const struct sdk_event *event, uint64_t correlation)
 {
 	if ((uint32_t)event->operation >= MAX_OPERATIONS || !calls[event->operation].name)
 		return;

@@ -2,11 +2,10 @@
  * Names outlive their code objects, as dispatches are reported later. There is no lock that a
  * fork could inherit, and no allocation whose failure ends the program.
  */
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "preload/gpu/amd/tool.h"
+#include "preload/gpu/amd/parts.h"
 
 #define BUCKETS 16384
 #define DESCRIPTOR_SUFFIX ".kd"

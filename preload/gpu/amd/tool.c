@@ -1,12 +1,11 @@
 /* The entry that rocprofiler-sdk looks for, and the services that are asked of it. */
-#include "preload/gpu/amd/tool.h"
+#include "preload/gpu/amd/parts.h"
 
-#include "base/lazy_library.h"
+#include <dlfcn.h>
 
 /** The library keeps two, with 16 bytes of index for each byte, which every flush clears. */
 #define BUFFER_BYTES (128 * KIB)
 
-struct sdk sdk;
 static bool is_version_0;
 
 static void take_event(const struct sdk_event *event, uint64_t correlation)
@@ -15,7 +14,7 @@ static void take_event(const struct sdk_event *event, uint64_t correlation)
 	const struct sdk_kernel_symbol *symbol = event->payload;
 	if (event->kind == SDK_CALLBACK_HIP_RUNTIME) {
 		buffering_begin();
-		calls_take(event, correlation);
+		hip_calls_take(event, correlation);
 	} else if (event->kind == SDK_CALLBACK_CODE_OBJECT &&
 		   event->operation == SDK_KERNEL_SYMBOL && event->phase == SDK_PHASE_ENTER) {
 		buffering_begin();
@@ -23,15 +22,15 @@ static void take_event(const struct sdk_event *event, uint64_t correlation)
 	}
 }
 
-static void take_record_0(struct sdk_callback_record_0 record, void *call_data, void *data)
+static void take_record_0(struct sdk_callback_record_0 record, UNUSED void *call_data,
+			  UNUSED void *data)
 {
-	(void)call_data, (void)data;
 	take_event(&record.event, record.correlation[0]);
 }
 
-static void take_record_1(struct sdk_callback_record_1 record, void *call_data, void *data)
+static void take_record_1(struct sdk_callback_record_1 record, UNUSED void *call_data,
+			  UNUSED void *data)
 {
-	(void)call_data, (void)data;
 	take_event(&record.event, record.correlation[0]);
 }
 
@@ -47,77 +46,50 @@ static uint32_t subscribe(struct sdk_id context, uint32_t kind, const int32_t *o
 static bool succeeds(uint32_t status, const char *step)
 {
 	if (status != SDK_SUCCESS)
-		note("nothing is recorded, as rocprofiler-sdk refuses to %s (status %u); see "
-		     "whether rocprofv3 works here, and run no other profiler",
-		     step, status);
+		tracer_note(
+			"nothing is recorded, as rocprofiler-sdk refuses to %s (status %u); see "
+			"whether rocprofv3 works here, and run no other profiler",
+			step, status);
 	return status == SDK_SUCCESS;
 }
 
 static void subscribe_to_calls(struct sdk_id context)
 {
 	const int32_t *operations;
-	size_t count = calls_choose(&operations);
+	size_t count = hip_calls_choose(&operations);
 	if (!count || subscribe(context, SDK_CALLBACK_HIP_RUNTIME, operations, count))
-		note("the calls of HIP are missing, as rocprofiler-sdk does not report them; see "
-		     "whether rocprofv3 --hip-trace works here");
+		tracer_note("the calls of HIP are missing, as rocprofiler-sdk does not report "
+			    "them; see "
+			    "whether rocprofv3 --hip-trace works here");
 }
 
-static int initialize(void (*end_early)(void), void *data)
+static int initialize(UNUSED void (*end_early)(void), UNUSED void *data)
 {
-	(void)end_early, (void)data;
 	struct sdk_id context = { 0 }, buffer = { 0 };
+	if (!succeeds(activity_prepare(), "list the devices"))
+		return -1;
+	if (!succeeds(sdk.create_context(&context), "create a context"))
+		return -1;
 	/* The other policy gets no second buffer to go on with during a flush. */
-	if (!succeeds(activity_prepare(), "list the devices") ||
-	    !succeeds(sdk.create_context(&context), "create a context") ||
-	    !succeeds(sdk.create_buffer(context, BUFFER_BYTES, BUFFER_BYTES / 2,
-					SDK_POLICY_LOSSLESS, activity_take, NULL, &buffer),
-		      "create a buffer") ||
-	    !succeeds(subscribe(context, SDK_CALLBACK_CODE_OBJECT, NULL, 0), "name kernels") ||
-	    !succeeds(sdk.configure_buffer_tracing_service(context, SDK_BUFFERED_DISPATCH, NULL, 0,
-							   buffer),
-		      "trace kernels") ||
-	    !succeeds(sdk.configure_buffer_tracing_service(context, SDK_BUFFERED_COPY, NULL, 0,
-							   buffer),
-		      "trace copies"))
+	uint32_t status = sdk.create_buffer(context, BUFFER_BYTES, BUFFER_BYTES / 2,
+					    SDK_POLICY_LOSSLESS, activity_take, NULL, &buffer);
+	if (!succeeds(status, "create a buffer"))
+		return -1;
+	if (!succeeds(subscribe(context, SDK_CALLBACK_CODE_OBJECT, NULL, 0), "name kernels"))
+		return -1;
+	__auto_type enable = sdk.configure_buffer_tracing_service;
+	if (!succeeds(enable(context, SDK_BUFFERED_DISPATCH, NULL, 0, buffer), "trace kernels"))
+		return -1;
+	if (!succeeds(enable(context, SDK_BUFFERED_COPY, NULL, 0, buffer), "trace copies"))
 		return -1;
 	subscribe_to_calls(context);
 	buffering_prepare(buffer);
 	return succeeds(sdk.start_context(context), "start") ? 0 : -1;
 }
 
-static void finalize(void *data)
+static void finalize(UNUSED void *data)
 {
-	(void)data;
 	buffering_end();
-}
-
-/** @param caller An address in rocprofiler-sdk, whose symbols need not be global. */
-static bool find_functions(const void *caller)
-{
-	// clang-format off
-#define FUNCTION(name) { "rocprofiler_" #name, &sdk.name }
-	// clang-format on
-	static const struct lazy_function functions[] = {
-		FUNCTION(create_context),
-		FUNCTION(start_context),
-		FUNCTION(create_buffer),
-		FUNCTION(flush_buffer),
-		FUNCTION(configure_buffer_tracing_service),
-		FUNCTION(configure_callback_tracing_service),
-		FUNCTION(iterate_callback_tracing_kind_operations),
-		FUNCTION(query_callback_tracing_kind_operation_name),
-		FUNCTION(query_available_agents),
-		FUNCTION(get_timestamp),
-	};
-	Dl_info place;
-	void *library =
-		dladdr(caller, &place) ? dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-	const char *missing =
-		lazy_resolve(library ? library : RTLD_DEFAULT, functions, COUNT_OF(functions));
-	if (missing)
-		note("nothing is recorded, as rocprofiler-sdk lacks %s; use ROCm 6.3 to 7",
-		     missing);
-	return !missing;
 }
 
 static bool knows_layouts(uint32_t version)
@@ -125,22 +97,23 @@ static bool knows_layouts(uint32_t version)
 	is_version_0 = version >= SDK_VERSION(0, 5) && version < SDK_VERSION(0, 7);
 	if (is_version_0 || (version >= SDK_VERSION(1, 0) && version < SDK_VERSION(2, 0)))
 		return true;
-	note("nothing is recorded, as rocprofiler-sdk %u.%u is unknown; use ROCm 6.3 to 7",
-	     version / 10000, version / 100 % 100);
+	tracer_note("nothing is recorded, as rocprofiler-sdk %u.%u is unknown; use ROCm 6.3 to 7",
+		    version / 10000, version / 100 % 100);
 	return false;
 }
 
 /** @param client Left alone: its name is optional, and has moved between versions. */
-__attribute__((visibility("default"))) struct sdk_tool *
-rocprofiler_configure(uint32_t version, const char *version_text, uint32_t priority, void *client)
+EXPORT struct sdk_tool *rocprofiler_configure(uint32_t version, UNUSED const char *version_text,
+					      UNUSED uint32_t priority, UNUSED void *client)
 {
-	(void)version_text, (void)priority, (void)client;
 	KEEP_ERRNO;
-	static struct sdk_tool tool = { sizeof(tool), initialize, finalize, NULL };
+	static struct sdk_tool tool = { .size = sizeof(tool),
+					.initialize = initialize,
+					.finalize = finalize };
 	/* A second copy of rocprofiler-sdk would hand out the same ids. */
-	if (tracer || !port_open(ACCELERATOR_AMD))
+	if (tracer || !tracer_connect(ACCELERATOR_AMD))
 		return NULL;
-	if (knows_layouts(version) && find_functions(__builtin_return_address(0)))
+	if (knows_layouts(version) && sdk_find_functions(__builtin_return_address(0)))
 		return &tool;
 	dlerror();
 	return NULL;

@@ -1,5 +1,4 @@
 /* Lends buffers to CUPTI, and turns the records that come back into activities. */
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -30,7 +29,8 @@ static void lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
 	/* From malloc, as a program that takes CUPTI over will free it. */
 	if (!*buffer && lent_buffers < MAX_LENT_BUFFERS)
 		*buffer = malloc(BUFFER_SIZE);
-	lent_buffers += *buffer != NULL;
+	if (*buffer)
+		lent_buffers++;
 	*size = *buffer ? BUFFER_SIZE : 0;
 	*max_records = 0;
 }
@@ -94,7 +94,7 @@ static void report(const struct activity *activity, const char *name)
 			    .stream = (record)->streamId,                                          \
 			    .kind = (activity_kind) })
 
-/* Releases have only appended to these old layouts, so they serve all that libraries.c admits. */
+/* Releases have only appended to these old layouts, so they serve every version that is loaded. */
 static void take_record(const CUpti_Activity *record)
 {
 	const void *whole = record;
@@ -143,18 +143,20 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
 
 bool activities_enable(void)
 {
-	const char *consequence = "a process is not recorded";
-	if (!succeeded(cupti.cuptiActivityRegisterTimestampCallback(tracer->now), consequence) ||
-	    !succeeded(cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer),
-		       consequence) ||
-	    !succeeded(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL),
-		       consequence))
+	CUptiResult result = cupti.cuptiActivityRegisterTimestampCallback(tracer->now);
+	if (!result)
+		result = cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
+	if (!result)
+		result = cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+	if (!cupti_check(result, "a process is not recorded"))
 		return false;
 	tracer->message(ACCELERATOR_NVIDIA, MESSAGE_BUFFERING, 0, NULL);
-	succeeded(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY), "copies are not recorded");
-	succeeded(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2),
-		  "copies between devices are not recorded");
-	succeeded(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMSET), "fills are not recorded");
+	cupti_check(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY),
+		    "copies are not recorded");
+	cupti_check(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2),
+		    "copies between devices are not recorded");
+	cupti_check(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMSET),
+		    "fills are not recorded");
 	return true;
 }
 

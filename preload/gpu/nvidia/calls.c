@@ -1,6 +1,4 @@
 /* The program's calls of the runtime and the driver, taken on the thread that makes them. */
-#include <stdatomic.h>
-
 #include "preload/gpu/nvidia/call_roles.h"
 #include "preload/gpu/nvidia/parts.h"
 
@@ -13,8 +11,6 @@ struct call {
 };
 
 static struct call runtime_calls[MAX_CALLBACK_IDS], driver_calls[MAX_CALLBACK_IDS];
-static _Atomic uint32_t last_launch;
-static _Thread_local unsigned depth;
 
 static struct call *calls_of(CUpti_CallbackDomain domain)
 {
@@ -52,7 +48,7 @@ void calls_enable(CUpti_SubscriberHandle subscriber)
 	enable_domain(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, &enabled);
 	CUptiResult failure = enable_domain(subscriber, CUPTI_CB_DOMAIN_DRIVER_API, &enabled);
 	if (!enabled)
-		succeeded(failure, "calls are not recorded");
+		cupti_check(failure, "calls are not recorded");
 }
 
 static void begin(const struct call *call, const CUpti_CallbackData *data)
@@ -85,21 +81,12 @@ void calls_take(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_Ca
 	if (!call || !call->name)
 		return;
 	if (data->callbackSite == CUPTI_API_ENTER) {
-		if (depth++ == 0)
+		if (cuda_call_depth++ == 0)
 			begin(call, data);
-	} else if (depth) { /* The call that has loaded this library ends without a beginning. */
-		if (depth == 1)
+	} else if (cuda_call_depth) { /* The call that has loaded this library ends without a
+					 beginning. */
+		if (cuda_call_depth == 1)
 			end(call, data);
-		depth--;
+		cuda_call_depth--;
 	}
-}
-
-bool calls_thread_is_inside(void)
-{
-	return depth;
-}
-
-uint32_t calls_last_launch(void)
-{
-	return last_launch;
 }

@@ -2,12 +2,13 @@
  * Makes CUPTI hand over its buffers at intervals and at exit. Its own periodic flush would deliver
  * only those that are full. Nothing here waits for a device, whose kernel may never end.
  */
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "preload/gpu/flusher.h"
 #include "preload/gpu/nvidia/parts.h"
+
+_Thread_local unsigned cuda_call_depth;
+_Atomic uint32_t last_launch;
 
 /** CUPTI must not be called any more. */
 static _Atomic bool is_over;
@@ -16,7 +17,7 @@ static pid_t owner;
 /** Without force, a buffer stays with CUPTI until all its activities have ended. */
 static bool flush(uint32_t flags, const char *consequence)
 {
-	if (is_over || !succeeded(cupti.cuptiActivityFlushAll(flags), consequence))
+	if (is_over || !cupti_check(cupti.cuptiActivityFlushAll(flags), consequence))
 		return false;
 	activities_count_dropped(NULL, 0);
 	activities_name_devices();
@@ -36,7 +37,7 @@ static bool flush_in_exit(uint32_t flags)
 		return false;
 	flusher_stop();
 	/* Then exit comes from a signal handler, and this thread may hold CUPTI's locks. */
-	if (calls_thread_is_inside())
+	if (cuda_call_depth)
 		return false;
 	if (!is_over && !flusher_finish())
 		is_over = true;
@@ -53,16 +54,17 @@ static void before_teardown(void)
 static void flush_the_rest(void)
 {
 	KEEP_ERRNO;
-	uint32_t last_launch = calls_last_launch();
+	uint32_t launch = last_launch;
 	bool has_flushed = flush_in_exit(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 	is_over = true;
 	if (!has_flushed || !activities_were_all_readable())
 		return;
-	if (!last_launch || activities_have_reached(last_launch))
+	if (!launch || activities_have_reached(launch))
 		tracer->message(ACCELERATOR_NVIDIA, MESSAGE_FLUSHED_AT_EXIT, 0, NULL);
 	else
-		note("CUPTI reported nothing of the last launch, as happens when the program takes "
-		     "it over; switch off the program's own profiler");
+		tracer_note("CUPTI reported nothing of the last launch, as happens when the "
+			    "program takes "
+			    "it over; switch off the program's own profiler");
 }
 
 void flush_init(void)

@@ -1,6 +1,5 @@
 lo2s_unit_test(array lo2s_base)
 lo2s_unit_test(clock_map lo2s_base)
-lo2s_unit_test(known_descriptors)
 lo2s_unit_test(log lo2s_base)
 lo2s_unit_test(ring lo2s_base)
 lo2s_unit_test(shell_word lo2s_base)

@@ -1,7 +1,0 @@
-/* What lo2s.h calls. */
-#pragma once
-
-#include "protocol/records.h"
-
-/** @return false if the process is not being recorded. */
-bool api_control(enum control control);

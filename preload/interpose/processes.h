@@ -1,0 +1,4 @@
+/* Wraps the ways to create a process. */
+#pragma once
+
+void processes_follow_forks(void);

@@ -1,4 +1,0 @@
-/* The ways to create a process. */
-#pragma once
-
-void processes_follow_forks(void);
