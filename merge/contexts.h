@@ -6,11 +6,8 @@
 
 #define MAX_WHOLE_CONTEXTS 1500000
 
-/** A word that tells twins apart, then the region, line and parent, and a property's two strings.
- */
-enum {
-	CONTEXT_KEY_WORDS = 6
-};
+/** A word that tells twins apart; the region, line and parent; and a property's two strings. */
+#define CONTEXT_KEY_WORDS 6
 
 /** Call it for each context that may be new. */
 void contexts_note(struct merge *merge, uint32_t context);

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -12,17 +11,6 @@
 #include "otf2/archive.h"
 
 static const char *const unfinished[] = { STAGING_NAME, ARCHIVE_NAME, ARCHIVE_NAME ".def" };
-
-static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *place)
-{
-	(void)file, (void)type, (void)place;
-	return remove(path);
-}
-
-void folder_remove(const char *path)
-{
-	nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
 
 static bool is_unfinished_part(const char *name)
 {
@@ -65,7 +53,7 @@ int folder_claim(const char *path)
 	}
 	for (size_t i = 0; !is_new && i < COUNT_OF(unfinished); i++) {
 		AUTO_FREE char *part = xasprintf("%s/%s", path, unfinished[i]);
-		folder_remove(part);
+		archive_remove(part);
 	}
 	/* At once, as it shows the next merge whose folder this is. */
 	mkdirat(fd, STAGING_NAME, 0777);

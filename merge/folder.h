@@ -13,4 +13,3 @@
 int folder_claim(const char *path);
 /** @return false after printing an error. */
 bool folder_publish(const char *path);
-void folder_remove(const char *path);

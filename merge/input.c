@@ -110,16 +110,3 @@ OTF2_Reader *input_open(const struct input *input)
 			  input->anchor.items);
 	return reader;
 }
-
-void input_deinit(struct input *input)
-{
-	array_for_each (text, &input->properties)
-		free(*text);
-	array_free(&input->properties);
-	free(input->description);
-	array_free(&input->anchor);
-	array_free(&input->alignment.points);
-	array_free(&input->locations);
-	for (size_t kind = 0; kind < KINDS; kind++)
-		array_free(&input->maps[kind]);
-}

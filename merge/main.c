@@ -146,26 +146,12 @@ static bool run(struct merge *merge, struct workers workers, const char *output)
 	if (done && is_leader)
 		done = folder_publish(output);
 	if (created && !done)
-		folder_remove(output);
+		archive_remove(output);
 	if (created && done)
 		log_info("merged %zu trace%s into '%s'", merge->inputs.count,
 			 merge->inputs.count == 1 ? "" : "s", output);
 	/* A launcher ends all processes as soon as one has failed. */
 	return all_succeeded(done);
-}
-
-static void merge_deinit(struct merge *merge)
-{
-	array_for_each (input, &merge->inputs)
-		input_deinit(input);
-	array_free(&merge->inputs);
-	for (size_t kind = 0; kind < KINDS; kind++) {
-		string_set_free(&merge->definitions[kind]);
-		array_free(&merge->uses[kind]);
-	}
-	hash_map_free(&merge->runs);
-	array_free(&merge->tree);
-	string_set_free(&merge->node_locations);
 }
 
 /** @return The output folder. Exits if there is nothing to merge. */
@@ -210,12 +196,12 @@ int main(int count, char **arguments)
 	if (workers.count == 1 && launched.count > 1 && !is_spare)
 		log_warning("one process merges alone; build lo2s with this launcher's MPI to "
 			    "divide the work");
-	struct merge merge = { .start = UINT64_MAX };
+	/* It lasts until the program exits. */
+	static struct merge merge = { .start = UINT64_MAX };
 	for (int i = optind; i < count; i++)
 		array_append(&merge.inputs,
 			     (struct input){ .name = arguments[i], .position = (size_t)i });
 	bool done = is_spare || run(&merge, workers, output);
-	merge_deinit(&merge);
 	workers_stop();
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

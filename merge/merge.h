@@ -123,7 +123,6 @@ void input_add_note(struct input *input, const char *note);
 OTF2_Reader *input_open(const struct input *input);
 /** @param what Completes "it holds". @return false. */
 bool input_refuse(const struct input *input, const char *what);
-void input_deinit(struct input *input);
 
 /* read_definitions.c */
 struct definition {

@@ -32,6 +32,8 @@ bool archive_close(struct archive *archive);
 /** Readers look for this file even though all references are global. */
 void archive_write_local_definitions(struct archive *archive, uint64_t location);
 void archive_fail(struct archive *archive, OTF2_ErrorCode error);
+/** Removes what a failure has left: a file, or a folder with all that is in it. */
+void archive_remove(const char *path);
 
 /** After a failure, no writer may be closed. */
 static inline bool archive_failed(struct archive *archive)

@@ -7,22 +7,24 @@
 #include "base/log.h"
 #include "base/nearest.h"
 #include "otf2/reader.h"
-#include "report/request.h"
+#include "report/output/request.h"
 
 #define EXIT_USAGE 2
 #define MAX_SECONDS 1e9
 
 static const struct format {
 	const char *name, *suffix;
+	/* A format has one of these two. */
+	void (*print)(FILE *output, const struct run *run);
 	bool (*write)(const struct request *request);
 	bool compares, is_folder, suits_terminal;
 } formats[] = {
-	{ "text", ".txt", write_text, .compares = true, .suits_terminal = true },
-	{ "json", ".json", write_json, .compares = true, .suits_terminal = true },
-	{ "html", ".html", write_html, .compares = true },
-	{ "folded", ".folded", write_folded, .suits_terminal = true },
-	{ "perfetto", ".perfetto.json", write_perfetto, .compares = false },
-	{ "otf2-regions", NULL, write_otf2_regions, .is_folder = true },
+	{ "text", ".txt", print_text, .compares = true, .suits_terminal = true },
+	{ "json", ".json", print_json, .compares = true, .suits_terminal = true },
+	{ "html", ".html", .write = write_html, .compares = true },
+	{ "folded", ".folded", print_folded, .suits_terminal = true },
+	{ "perfetto", ".perfetto.json", .write = write_perfetto },
+	{ "otf2-regions", NULL, .write = write_otf2_regions, .is_folder = true },
 };
 
 static const struct option options[] = {
@@ -62,8 +64,10 @@ static const struct format *format_named(const char *name)
 		names[i] = formats[i].name;
 	}
 	const char *nearest = nearest_name(name, names, COUNT_OF(names));
-	log_error("there is no format '%s'; %s%s%s", name, nearest ? "did you mean " : "see --help",
-		  nearest ? nearest : "", nearest ? "?" : "");
+	if (nearest)
+		log_error("there is no format '%s'; did you mean %s?", name, nearest);
+	else
+		log_error("there is no format '%s'; see --help", name);
 	return NULL;
 }
 
@@ -117,9 +121,10 @@ static void refuse_option(const char *word)
 	word += strspn(word, "-");
 	AUTO_FREE char *name = xmemdup(word, strcspn(word, "="));
 	const char *nearest = nearest_name(name, names, COUNT_OF(names));
-	log_error("there is no option '%s'; %s%s%s", name,
-		  nearest ? "did you mean --" : "see --help", nearest ? nearest : "",
-		  nearest ? "?" : "");
+	if (nearest)
+		log_error("there is no option '%s'; did you mean --%s?", name, nearest);
+	else
+		log_error("there is no option '%s'; see --help", name);
 }
 
 static bool take_option(struct arguments *arguments, int option, const char *word)
@@ -127,12 +132,14 @@ static bool take_option(struct arguments *arguments, int option, const char *wor
 	struct selection *selection = &arguments->selection;
 	switch (option) {
 	case 'f':
-		return (arguments->format = format_named(optarg));
+		arguments->format = format_named(optarg);
+		return arguments->format != NULL;
 	case 'o':
 		arguments->output = strcmp(optarg, "-") ? optarg : NULL;
 		return true;
 	case 'b':
-		return (arguments->baseline = optarg);
+		arguments->baseline = optarg;
+		return true;
 	case '<':
 		return parse_time("from", optarg, &selection->from);
 	case '>':
@@ -144,7 +151,8 @@ static bool take_option(struct arguments *arguments, int option, const char *wor
 	case 'h':
 	case 'V':
 		fputs(option == 'h' ? help : "lo2s-report " LO2S_VERSION "\n", stdout);
-		return arguments->answered = true;
+		arguments->answered = true;
+		return true;
 	case ':':
 		log_error("%s needs a value; see --help", word);
 		return false;
@@ -157,16 +165,16 @@ static bool take_option(struct arguments *arguments, int option, const char *wor
 static bool parse(int argc, char **argv, struct arguments *ret)
 {
 	*ret = (struct arguments){ .selection = WHOLE_TRACE };
-	for (int option;
-	     !ret->answered && (option = getopt_long(argc, argv, ":f:o:hV", options, NULL)) >= 0;) {
+	for (int option; (option = getopt_long(argc, argv, ":f:o:hV", options, NULL)) >= 0;) {
 		if (!take_option(ret, option, argv[optind - 1]))
 			return false;
+		if (ret->answered)
+			return true;
 	}
-	if (ret->answered)
-		return true;
 	ret->trace = argv[optind];
-	const struct format *format = ret->format =
-		ret->format ? ret->format : format_for(ret->output);
+	if (!ret->format)
+		ret->format = format_for(ret->output);
+	const struct format *format = ret->format;
 	if (argc - optind != 1)
 		log_error("name one trace: lo2s-report [options] TRACE; see --help");
 	else if (ret->selection.from >= ret->selection.to)
@@ -198,6 +206,31 @@ static bool selects_something(const struct trace *trace, const struct selection 
 	return false;
 }
 
+static bool write_format(const struct format *format, const struct request *request)
+{
+	if (format->write)
+		return format->write(request);
+	const struct run *run = analyse_request(request, NULL);
+	if (run)
+		format->print(request->output, run);
+	return run != NULL;
+}
+
+static bool report_write_error(const char *name)
+{
+	log_error("cannot write to %s: %m; choose another place with -o",
+		  name ? name : "standard output");
+	return false;
+}
+
+/** @return false, with errno set, if any write has failed. */
+static bool close_output(FILE *output)
+{
+	if (fflush(output) || ferror(output))
+		return false;
+	return !fclose(output);
+}
+
 /** A file is written aside and then moved, so that a failure leaves an earlier report whole. */
 static bool write_file(const struct format *format, struct request *request)
 {
@@ -205,16 +238,35 @@ static bool write_file(const struct format *format, struct request *request)
 	struct stat old;
 	bool in_place = !name || (!lstat(name, &old) && !S_ISREG(old.st_mode));
 	AUTO_FREE char *aside = in_place ? NULL : xasprintf("%s.%d.part", name, getpid());
-	request->output = name ? fopen(aside ? aside : name, aside ? "wxe" : "we") : stdout;
-	bool made = request->output && format->write(request);
-	bool stored = request->output && !fflush(request->output) && !ferror(request->output) &&
-		      !fclose(request->output) && (!aside || !made || !rename(aside, name));
-	if (!stored)
-		log_error("cannot write to %s: %m; choose another place with -o",
-			  name ? name : "standard output");
-	if (aside && request->output && !(made && stored))
+	if (aside)
+		request->output = fopen(aside, "wxe");
+	else
+		request->output = name ? fopen(name, "we") : stdout;
+	if (!request->output)
+		return report_write_error(name);
+	bool done = write_format(format, request);
+	if (!close_output(request->output))
+		done = report_write_error(name);
+	if (done && aside && rename(aside, name))
+		done = report_write_error(name);
+	if (!done && aside)
 		unlink(aside);
-	return made && stored;
+	return done;
+}
+
+/** The caller closes the request's traces. */
+static bool answer(const struct arguments *arguments, struct request *request)
+{
+	request->trace = trace_open(arguments->trace);
+	if (!request->trace || !selects_something(request->trace, &request->selection))
+		return false;
+	if (arguments->baseline) {
+		request->baseline = trace_open(arguments->baseline);
+		if (!request->baseline)
+			return false;
+	}
+	const struct format *format = arguments->format;
+	return format->is_folder ? format->write(request) : write_file(format, request);
 }
 
 int main(int argc, char **argv)
@@ -224,12 +276,9 @@ int main(int argc, char **argv)
 		return EXIT_USAGE;
 	if (arguments.answered)
 		return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
-	const struct format *format = arguments.format;
-	struct request request = { trace_open(arguments.trace), NULL, arguments.selection,
-				   arguments.output, NULL };
-	bool done = request.trace && selects_something(request.trace, &request.selection) &&
-		    (!arguments.baseline || (request.baseline = trace_open(arguments.baseline))) &&
-		    (format->is_folder ? format->write(&request) : write_file(format, &request));
+	struct request request = { .selection = arguments.selection,
+				   .output_name = arguments.output };
+	bool done = answer(&arguments, &request);
 	trace_close(request.baseline);
 	trace_close(request.trace);
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;

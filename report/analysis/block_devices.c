@@ -1,9 +1,16 @@
 /* Requests, latency and bandwidth of each block device. */
-#include "report/analysis/topic.h"
-#include "report/analysis/transfers.h"
+#include "report/analysis/core/pending_io.h"
+#include "report/analysis/core/run.h"
 
-enum {
-	MOST_SPANS = 1 << 16
+#define MOST_SPANS (1 << 16)
+
+/** Of requests that began and completed within the window. */
+struct device_use {
+	const char *path;
+	uint64_t reads, writes, flushes, failures, bytes_read, bytes_written;
+	uint64_t cancelled;	       /**< Merged into another, or with an unknown end. */
+	uint64_t latency, max_latency; /**< From the queue to completion; the first is a sum. */
+	uint64_t busy_time;	       /**< With any request pending. */
 };
 
 struct busy_span {
@@ -16,34 +23,25 @@ struct device_load {
 	uint64_t forgotten_until;
 };
 
-struct block_requests {
+struct state {
+	struct run *run;
+	ARRAY(struct device_use) devices; /**< By file, until the events have ended. */
 	struct hash_map pending;
-	struct device_load *loads; /**< By file, as the results are until the end. */
+	struct device_load *loads; /**< By file. */
 };
 
-static bool create(struct analysis *analysis)
+static bool init(struct state *requests, struct run *run)
 {
-	const struct trace *trace = analysis->trace;
 	bool has_devices = false;
-	array_for_each (file, &trace->files)
+	array_for_each (file, &run->trace->files)
 		has_devices |= file->is_block_device;
 	if (!has_devices)
 		return false;
-	analysis->block_requests = xcalloc(1, sizeof(*analysis->block_requests));
-	analysis->block_requests->loads = xcalloc(trace->files.count, sizeof(struct device_load));
-	array_for_each (file, &trace->files)
-		array_append(&analysis->devices, (struct device_use){ .path = file->path });
+	requests->run = run;
+	requests->loads = RUN_ARRAY(run, files, struct device_load);
+	array_for_each (file, &run->trace->files)
+		array_append(&requests->devices, (struct device_use){ .path = file->path });
 	return true;
-}
-
-static void destroy(struct analysis *analysis)
-{
-	hash_map_free(&analysis->block_requests->pending);
-	for (size_t i = 0; i < analysis->trace->files.count; i++)
-		array_free(&analysis->block_requests->loads[i].spans);
-	free(analysis->block_requests->loads);
-	free(analysis->block_requests);
-	array_free(&analysis->devices);
 }
 
 /** @return How much of the time from @p start to @p end was not known to be busy. */
@@ -66,31 +64,30 @@ static uint64_t add_span(struct device_load *load, uint64_t start, uint64_t end)
 	return end - start - known;
 }
 
-static void on_begin(struct analysis *analysis, const struct event *event)
+static void on_begin(struct state *requests, const struct event *event)
 {
-	if (is_block_request(analysis, event))
-		keep_transfer(
-			&analysis->block_requests->pending,
-			&(struct transfer){ event->match, analysis->now, event->id, event->mode });
+	if (is_block_request(requests->run, event))
+		keep_transfer(&requests->pending, transfer_begun_by(event, requests->run->now));
 }
 
-static void on_end(struct analysis *analysis, const struct event *event)
+static void on_end(struct state *requests, const struct event *event)
 {
 	struct transfer request;
-	if (!is_block_request(analysis, event) ||
-	    !take_kept_transfer(&analysis->block_requests->pending, event, &request))
+	if (!is_block_request(requests->run, event) ||
+	    !take_kept_transfer(&requests->pending, event, &request))
 		return;
-	struct device_use *device = &analysis->devices.items[event->file];
+	struct device_use *device = &requests->devices.items[event->file];
 	if (event->kind == EVENT_IO_CANCEL) {
 		device->cancelled++;
 		return;
 	}
-	uint64_t latency = analysis->now - request.start;
-	device->busy_time += add_span(&analysis->block_requests->loads[event->file], request.start,
-				      analysis->now);
+	uint64_t latency = requests->run->now - request.start;
+	device->busy_time +=
+		add_span(&requests->loads[event->file], request.start, requests->run->now);
 	device->latency += latency;
 	device->max_latency = max_u64(device->max_latency, latency);
-	device->failures += event->error != 0;
+	if (event->error)
+		device->failures++;
 	if (request.mode == OTF2_IO_OPERATION_MODE_READ) {
 		device->reads++;
 		device->bytes_read += event->bytes;
@@ -102,28 +99,51 @@ static void on_end(struct analysis *analysis, const struct event *event)
 	}
 }
 
-static int compare_devices(const void *left, const void *right)
+static uint64_t device_requests(const struct device_use *device)
 {
-	const struct device_use *a = left, *b = right;
-	return descending(a->busy_time, b->busy_time);
+	return device->reads + device->writes + device->flushes;
 }
 
-static void finish(struct analysis *analysis)
+static void describe(struct row *row, const void *item)
 {
-	size_t kept = 0;
-	array_for_each (device, &analysis->devices) {
-		if (device_requests(device))
-			analysis->devices.items[kept++] = *device;
-	}
-	analysis->devices.count = kept;
-	array_sort(&analysis->devices, compare_devices);
+	const struct device_use *device = item;
+	uint64_t mean_latency = device->latency / device_requests(device);
+	double bytes = (double)(device->bytes_read + device->bytes_written);
+	uint64_t bandwidth = (uint64_t)(bytes * NS_PER_S / (double)max_u64(device->busy_time, 1));
+	row_detail(row, "path", "Device", AS_STRING(device->path));
+	row_column(row, "busy_time", "Busy", 8, AS_TIME(device->busy_time));
+	row_detail(row, "bytes_read", "Read", AS_BYTES(device->bytes_read));
+	row_detail(row, "bytes_written", "Written", AS_BYTES(device->bytes_written));
+	row_detail(row, "bandwidth", "Per busy second", AS_BYTES(bandwidth));
+	row_detail(row, "reads", "Reads", AS_COUNT(device->reads));
+	row_detail(row, "writes", "Writes", AS_COUNT(device->writes));
+	row_detail(row, "flushes", "Flushes", AS_COUNT(device->flushes));
+	row_detail(row, "failures", "Failed", AS_COUNT(device->failures));
+	row_field(row, "cancelled", AS_COUNT(device->cancelled));
+	row_text_column(row, "read", 8, device->reads ? AS_BYTES(device->bytes_read) : DASH);
+	row_text_column(row, "written", 8, device->writes ? AS_BYTES(device->bytes_written) : DASH);
+	row_text_column(row, "requests", 8, AS_COUNT(device_requests(device)));
+	row_column(row, "mean_latency", "Latency", 8, AS_TIME(mean_latency));
+	row_column(row, "max_latency", "Longest", 8, AS_TIME(device->max_latency));
+	const char *rate = row_printf(row, "%s/s", say_bytes(bandwidth).text);
+	row_text_column(row, "while busy", 10, AS_STRING(rate));
+	if (device->failures)
+		row->label.after = row_printf(row, ", %s failed", say_count(device->failures).text);
 }
 
-const struct topic block_devices_topic = {
-	.create = create,
+static void add_tables(struct state *requests, struct run *run)
+{
+	array_keep_if(device, &requests->devices, device_requests(device));
+	array_sort_by(&requests->devices, busy_time);
+	add_table(run, "block_devices", "Block devices, for the whole node", &requests->devices,
+		  describe);
+}
+
+const struct analysis block_devices_analysis = {
+	.state_size = sizeof(struct state),
+	.init = init,
 	.on = { [EVENT_IO_BEGIN] = on_begin,
 		[EVENT_IO_COMPLETE] = on_end,
 		[EVENT_IO_CANCEL] = on_end },
-	.finish = finish,
-	.destroy = destroy,
+	.add_tables = add_tables,
 };

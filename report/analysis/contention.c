@@ -1,6 +1,8 @@
 /* Why threads that were ready did not run: they were too many, or other work had the CPUs. */
-#include "report/analysis/topic.h"
-#include "report/analysis/units.h"
+#include "report/analysis/core/findings.h"
+#include "report/analysis/core/series.h"
+#include "report/analysis/core/user_code.h"
+#include "report/analysis/openmp/openmp.h"
 
 /* A launcher or a script touches CPUs that the program may not use. */
 #define LEAST_USE_OF_CPU 0.02
@@ -29,26 +31,40 @@ struct thread_demand {
 	uint64_t running_then;
 };
 
-struct contention {
+struct state {
+	struct run *run;
 	ARRAY(struct host) hosts;
 	struct process_demand *processes;
 	struct thread_demand *threads; /**< By location. */
 	struct hash_map process_cpus;
-	tally sampled;
+	context_amounts sampled;
 	/** The parallel region that was entered with the most runnable threads. */
 	uint32_t widest_parallel, widest_runnable;
 };
 
-static bool create(struct analysis *analysis)
+static const struct finding_kind oversubscription_kind = {
+	.name = "oversubscription",
+	.title = "More threads than CPUs",
+	.advice = "Start fewer threads, or check the CPU binding that the job was given.",
+};
+
+static const struct finding_kind busy_node_kind = {
+	.name = "busy_node",
+	.title = "Other work took the CPUs",
+	.advice = "This is no fault of the code. Run again on CPUs that nothing else uses before "
+		  "you compare times.",
+	.is_outside_program = true,
+};
+
+static bool init(struct state *contention, struct run *run)
 {
-	const struct trace *trace = analysis->trace;
-	struct contention *contention = analysis->contention = xcalloc(1, sizeof(*contention));
-	contention->processes = xcalloc(trace->processes.count + 1, sizeof(struct process_demand));
-	contention->threads = xcalloc(trace->locations.count + 1, sizeof(struct thread_demand));
+	contention->run = run;
+	contention->processes = RUN_ARRAY(run, processes, struct process_demand);
+	contention->threads = RUN_ARRAY(run, locations, struct thread_demand);
 	contention->widest_parallel = NONE;
 	struct string_set names = { 0 };
-	for (size_t i = 0; i < trace->processes.count; i++) {
-		const char *name = trace->processes.items[i].host;
+	for (size_t i = 0; i < run->trace->processes.count; i++) {
+		const char *name = run->trace->processes.items[i].host;
 		contention->processes[i].host = string_set_add(&names, name, strlen(name));
 		array_cover(&contention->hosts, contention->processes[i].host);
 	}
@@ -56,25 +72,9 @@ static bool create(struct analysis *analysis)
 	return true;
 }
 
-static void destroy(struct analysis *analysis)
+static struct host *host_of(const struct state *contention, uint32_t location)
 {
-	struct contention *contention = analysis->contention;
-	array_for_each (host, &contention->hosts) {
-		hash_map_free(&host->waiting);
-		hash_map_free(&host->cpus);
-	}
-	array_free(&contention->hosts);
-	array_free(&contention->sampled);
-	hash_map_free(&contention->process_cpus);
-	free(contention->processes);
-	free(contention->threads);
-	free(contention);
-}
-
-static struct host *host_of(const struct analysis *analysis, uint32_t location)
-{
-	const struct contention *contention = analysis->contention;
-	uint32_t process = analysis->trace->locations.items[location].process;
+	uint32_t process = contention->run->trace->locations.items[location].process;
 	return &contention->hosts.items[contention->processes[process].host];
 }
 
@@ -84,25 +84,34 @@ static bool is_runnable(enum thread_state state)
 }
 
 /** Brings the counts in line with a thread's state. */
-static void follow_thread(struct analysis *analysis, uint32_t location)
+static void follow_thread(struct state *contention, uint32_t location)
 {
-	struct thread_demand *thread = &analysis->contention->threads[location];
-	enum thread_state from = thread->state, to = analysis->threads[location].state;
-	struct host *host = host_of(analysis, location);
+	struct run *run = contention->run;
+	struct thread_demand *thread = &contention->threads[location];
+	enum thread_state from = thread->state, to = run->threads[location].state;
+	struct host *host = host_of(contention, location);
 	if (host->running < host->runnable)
-		table_add(&host->waiting, host->runnable,
-			  (uint64_t)host->wanted << 32 | host->running,
-			  analysis->now - host->since);
-	host->since = analysis->now;
+		add_to_map(&host->waiting, host->runnable,
+			   (uint64_t)host->wanted << 32 | host->running, run->now - host->since);
+	host->since = run->now;
 	thread->state = to;
-	uint32_t index = analysis->trace->locations.items[location].process;
-	struct process_demand *process = &analysis->contention->processes[index];
-	process->runnable += (uint32_t)(is_runnable(to) - is_runnable(from));
-	host->runnable += (uint32_t)(is_runnable(to) - is_runnable(from));
-	host->running += (uint32_t)((to == THREAD_RUNNING) - (from == THREAD_RUNNING));
+	uint32_t index = run->trace->locations.items[location].process;
+	struct process_demand *process = &contention->processes[index];
+	if (is_runnable(from)) {
+		process->runnable--;
+		host->runnable--;
+	}
+	if (is_runnable(to)) {
+		process->runnable++;
+		host->runnable++;
+	}
+	if (from == THREAD_RUNNING)
+		host->running--;
+	if (to == THREAD_RUNNING)
+		host->running++;
 
 	/* Other work may keep all of its threads off a CPU that they are allowed to use. */
-	uint32_t allowed = analysis->trace->processes.items[index].allowed_cpus;
+	uint32_t allowed = run->trace->processes.items[index].allowed_cpus;
 	uint64_t usable = max_u64(max_u64(allowed, process->seen_on), 1);
 	host->most_usable = (uint32_t)max_u64(host->most_usable, allowed);
 	host->wanted -= process->wanted;
@@ -110,68 +119,67 @@ static void follow_thread(struct analysis *analysis, uint32_t location)
 	host->wanted += process->wanted;
 }
 
-static void leave_cpu(struct analysis *analysis, uint32_t location)
+static void leave_cpu(struct state *contention, uint32_t location)
 {
-	struct thread_demand *thread = &analysis->contention->threads[location];
-	const struct thread *clocks = &analysis->threads[location];
+	struct thread_demand *thread = &contention->threads[location];
+	const struct thread *clocks = &contention->run->threads[location];
 	uint64_t running = clocks->time_in[THREAD_RUNNING];
 	if (thread->cpu)
-		table_add(&host_of(analysis, location)->cpus, thread->cpu, 0,
-			  running - thread->running_then);
+		add_to_map(&host_of(contention, location)->cpus, thread->cpu, 0,
+			   running - thread->running_then);
 	thread->running_then = running;
 }
 
-static void on_change(struct analysis *analysis, const struct event *event)
+static void on_change(struct state *contention, const struct event *event)
 {
-	const struct thread *thread = &analysis->threads[event->location];
-	if (!thread->is_listed ||
-	    thread->state == analysis->contention->threads[event->location].state)
+	const struct thread *thread = &contention->run->threads[event->location];
+	if (!thread->is_listed || thread->state == contention->threads[event->location].state)
 		return;
-	follow_thread(analysis, event->location);
+	follow_thread(contention, event->location);
 	if (thread->state == THREAD_ABSENT)
-		leave_cpu(analysis, event->location);
+		leave_cpu(contention, event->location);
 }
 
-static void on_enter(struct analysis *analysis, const struct event *event)
+static void on_enter(struct state *contention, const struct event *event)
 {
-	struct contention *contention = analysis->contention;
-	on_change(analysis, event);
-	if (kind_of(analysis, event->id) == REGION_PARALLEL &&
-	    host_of(analysis, event->location)->runnable > contention->widest_runnable) {
-		contention->widest_runnable = host_of(analysis, event->location)->runnable;
+	on_change(contention, event);
+	if (kind_of(contention->run, event->id) == REGION_PARALLEL &&
+	    host_of(contention, event->location)->runnable > contention->widest_runnable) {
+		contention->widest_runnable = host_of(contention, event->location)->runnable;
 		contention->widest_parallel = event->id;
 	}
 }
 
-static void on_sample(struct analysis *analysis, const struct event *event)
+static void on_sample(struct state *contention, const struct event *event)
 {
-	const struct current_sample *sample = &analysis->sample;
-	if (!sample->waits && !sample->is_tracers && !is_cpu_location(analysis, event->location))
-		tally_add(&analysis->contention->sampled, event->id, sample->amount);
+	const struct current_sample *sample = &contention->run->sample;
+	if (!sample->waits && !sample->is_tracers &&
+	    !contention->run->threads[event->location].is_cpu)
+		add_to_context(&contention->sampled, event->id, sample->amount);
 }
 
-static void on_metric(struct analysis *analysis, const struct event *event)
+static void on_metric(struct state *contention, const struct event *event)
 {
-	struct contention *contention = analysis->contention;
-	const struct series *series = &analysis->trace->series.items[event->id];
+	struct run *run = contention->run;
+	const struct series *series = &run->trace->series.items[event->id];
 	if (!is_cpu_series(series) || !names_cpu(event->value) ||
-	    analysis->threads[series->thread].state == THREAD_ABSENT)
+	    run->threads[series->thread].state == THREAD_ABSENT)
 		return;
 	uint64_t cpu = (uint64_t)event->value + 1;
 	if (cpu == contention->threads[series->thread].cpu)
 		return;
-	leave_cpu(analysis, series->thread);
+	leave_cpu(contention, series->thread);
 	contention->threads[series->thread].cpu = cpu;
-	struct host *host = host_of(analysis, series->thread);
+	struct host *host = host_of(contention, series->thread);
 	if (!hash_map_get(&host->cpus, cpu, 0)) {
 		hash_map_put(&host->cpus, cpu, 0, 1);
-		analysis->cpus++;
+		run->cpus++;
 	}
-	uint32_t process = analysis->trace->locations.items[series->thread].process;
+	uint32_t process = run->trace->locations.items[series->thread].process;
 	if (!hash_map_get(&contention->process_cpus, process, cpu)) {
 		hash_map_put(&contention->process_cpus, process, cpu, 1);
 		contention->processes[process].seen_on++;
-		follow_thread(analysis, series->thread);
+		follow_thread(contention, series->thread);
 	}
 }
 
@@ -184,11 +192,12 @@ struct shortage {
 	bool knows_affinity;
 };
 
-static struct shortage shortage_on(const struct analysis *analysis, const struct host *host)
+static struct shortage shortage_on(const struct run *run, const struct host *host)
 {
 	uint64_t usable = 0;
 	hash_map_for_each (cpu, &host->cpus)
-		usable += ratio(cpu->value, recorded_time(analysis), 0) >= LEAST_USE_OF_CPU;
+		if (ratio(cpu->value, recorded_time(run), 0) >= LEAST_USE_OF_CPU)
+			usable++;
 	usable = max_u64(max_u64(usable, host->most_usable), 1);
 	struct shortage shortage = { .knows_affinity = host->most_usable != 0 };
 	hash_map_for_each (entry, &host->waiting) {
@@ -208,93 +217,95 @@ static struct shortage shortage_on(const struct analysis *analysis, const struct
 }
 
 /** A property that is a time for the whole run, for the part that is selected. */
-static uint64_t time_in_window(const struct analysis *analysis, const char *property)
+static uint64_t time_in_window(const struct run *run, const char *property)
 {
-	return scale(trace_number(analysis->trace, property),
-		     ratio(analysis->duration, analysis->trace->duration, 1));
+	return scale(trace_number(run->trace, property),
+		     ratio(run->duration, run->trace->duration, 1));
 }
 
-static bool has_account_of_node(const struct analysis *analysis)
+static bool has_account_of_node(const struct run *run)
 {
-	return trace_property(analysis->trace, PROPERTY_NODE_CPU_TIME);
+	return trace_property(run->trace, PROPERTY_NODE_CPU_TIME);
 }
 
 /** The CPU time of all that ran on the node beside the program and the writer. */
-static uint64_t other_cpu_time(const struct analysis *analysis)
+static uint64_t other_cpu_time(const struct run *run)
 {
-	const struct trace *trace = analysis->trace;
-	uint64_t own = max_u64(trace_number(trace, PROPERTY_CPU_TIME), analysis->cpu_time);
+	const struct trace *trace = run->trace;
+	uint64_t own = max_u64(trace_number(trace, PROPERTY_CPU_TIME), run->cpu_time);
 	return excess(trace_number(trace, PROPERTY_NODE_CPU_TIME),
 		      own + trace_number(trace, PROPERTY_WRITER_CPU_TIME));
 }
 
-static void find_oversubscription(struct analysis *analysis, const struct shortage *worst)
+static void find_oversubscription(struct state *contention, const struct shortage *worst)
 {
-	const struct contention *contention = analysis->contention;
-	if (!is_worth_finding(analysis, worst->queueing_cost))
+	struct run *run = contention->run;
+	if (!is_worth_finding(run, worst->queueing_cost))
 		return;
 	/* A short run is over before the writer has read its affinity. */
-	if (!worst->knows_affinity && other_cpu_time(analysis) > worst->queueing_time / 2)
+	if (!worst->knows_affinity && other_cpu_time(run) > worst->queueing_time / 2)
 		return;
-	struct place place = contention->widest_runnable > worst->most_cpus
-				     ? users_place(analysis, contention->widest_parallel)
-				     : largest_charge(analysis, &contention->sampled).place;
-	add_finding(analysis, FINDING_OVERSUBSCRIPTION, worst->queueing_cost, place,
+	struct source_location source =
+		contention->widest_runnable > worst->most_cpus
+			? user_source(run, contention->widest_parallel)
+			: largest_user_line(run, &contention->sampled).source;
+	add_finding(run, &oversubscription_kind, worst->queueing_cost, source,
 		    "Up to %s threads were ready to run on %s CPU%s; for %s, some had to queue.",
 		    say_count(worst->most_threads).text, say_count(worst->most_cpus).text,
 		    plural(worst->most_cpus), say_time(worst->queueing_time).text);
 }
 
-static void find_busy_node(struct analysis *analysis, const struct shortage *all)
+static void find_busy_node(struct run *run, const struct shortage *all)
 {
 	/* The threads that a selection leaves out would pass for other work. */
-	if (analysis->selection.tid || analysis->selection.rank != NO_RANK)
+	if (run->selection.tid || run->selection.rank != NO_RANK)
 		return;
-	uint64_t writer = time_in_window(analysis, PROPERTY_WRITER_CPU_TIME);
-	analysis->tracer.preempted = min_u64(writer, all->taken_time);
-	uint64_t by_others = all->taken_time - analysis->tracer.preempted;
+	uint64_t writer = time_in_window(run, PROPERTY_WRITER_CPU_TIME);
+	run->tracer.preempted = min_u64(writer, all->taken_time);
+	uint64_t by_others = all->taken_time - run->tracer.preempted;
 	/* The kernel also queues threads on one CPU for a while, though another is idle. */
-	if (has_account_of_node(analysis))
-		by_others = min_u64(by_others, other_cpu_time(analysis));
+	if (has_account_of_node(run))
+		by_others = min_u64(by_others, other_cpu_time(run));
 	double share = ratio(by_others, all->taken_time, 0);
 	uint64_t cost = scale(all->taken_cost, share);
-	if (ratio(cost, recorded_time(analysis), 0) < LEAST_OTHER_WORK ||
-	    !is_worth_finding(analysis, cost))
+	if (ratio(cost, recorded_time(run), 0) < LEAST_OTHER_WORK || !is_worth_finding(run, cost))
 		return;
 	/* A team waits as long as any one member does. */
-	if (!is_worth_finding(analysis, all->queueing_cost))
-		cost = max_u64(cost, scale(analysis->team_delay, share));
-	analysis->other_work = min_u64(cost, recorded_time(analysis));
-	add_finding(analysis, FINDING_BUSY_NODE, cost, users_place(analysis, NONE),
+	if (!is_worth_finding(run, all->queueing_cost))
+		cost = max_u64(cost, scale(openmp_of(run)->team_delay, share));
+	run->other_work = min_u64(cost, recorded_time(run));
+	add_finding(run, &busy_node_kind, cost, UNKNOWN_SOURCE,
 		    "For %s in all, threads were ready to run while something outside the trace "
 		    "had their CPUs.",
 		    say_time(by_others).text);
 }
 
-static void finish(struct analysis *analysis)
+static void finish(struct state *contention)
 {
+	struct run *run = contention->run;
 	struct shortage worst = { 0 }, all = { 0 };
-	array_for_each (host, &analysis->contention->hosts) {
+	array_for_each (host, &contention->hosts) {
 		if (!host->cpus.count)
 			continue;
-		struct shortage shortage = shortage_on(analysis, host);
+		struct shortage shortage = shortage_on(run, host);
 		if (shortage.queueing_cost > worst.queueing_cost)
 			worst = shortage;
 		all.taken_cost = max_u64(all.taken_cost, shortage.taken_cost);
 		all.taken_time += shortage.taken_time;
 	}
 	/* Only the node's own account tells other work from CPUs that are slow to wake. */
-	if (has_account_of_node(analysis) && !is_worth_finding(analysis, worst.queueing_cost)) {
-		all.taken_cost += analysis->wake_delay;
-		all.taken_time += analysis->wake_delay;
+	if (has_account_of_node(run) && !is_worth_finding(run, worst.queueing_cost)) {
+		all.taken_cost += openmp_of(run)->wake_delay;
+		all.taken_time += openmp_of(run)->wake_delay;
 	}
 	all.queueing_cost = worst.queueing_cost;
-	find_oversubscription(analysis, &worst);
-	find_busy_node(analysis, &all);
+	find_oversubscription(contention, &worst);
+	find_busy_node(run, &all);
 }
 
-const struct topic contention_topic = {
-	.create = create,
+const struct analysis contention_analysis = {
+	.state_size = sizeof(struct state),
+	.init = init,
 	.on = { [EVENT_BEGIN] = on_change,
 		[EVENT_END] = on_change,
 		[EVENT_ENTER] = on_enter,
@@ -302,5 +313,4 @@ const struct topic contention_topic = {
 		[EVENT_SAMPLE] = on_sample,
 		[EVENT_METRIC] = on_metric },
 	.finish = finish,
-	.destroy = destroy,
 };

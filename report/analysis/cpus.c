@@ -1,5 +1,20 @@
 /* System mode: how busy each CPU was, and with whom. */
-#include "report/analysis/topic.h"
+#include "report/analysis/core/run.h"
+
+#define MOST_CPUS 32
+
+struct cpu_use {
+	const char *host;
+	int number;
+	uint64_t time, busy, idle; /**< Under --cgroup, other tasks and idling are neither. */
+	uint64_t turns, samples;
+};
+
+/** A process on any of the CPUs, for as long as it had one name. */
+struct process_use {
+	const char *name;
+	uint64_t time, turns, samples;
+};
 
 /** How many regions are open on a CPU's location once that one has been entered. */
 enum depth {
@@ -8,168 +23,194 @@ enum depth {
 	IN_THREAD,
 };
 
-struct cpu_seat {
+struct cpu_state {
 	struct cpu_use use;
-	bool is_cpu;
 	bool is_left_out;     /**< By the selection. It is read only for the samples of threads. */
 	bool has_own_samples; /**< Of a thread's location. */
 	uint32_t depth, process, thread; /**< Two contexts; the second is NONE between threads. */
 	uint64_t begin, process_since;
 };
 
-struct occupancy {
-	struct cpu_seat *seats;	   /**< By location. */
+struct state {
+	struct run *run;
+	ARRAY(struct cpu_use) cpus;
+	ARRAY(struct process_use) processes; /**< By region, until the events have ended. */
+	bool has_several_hosts;
+	struct cpu_state *states;  /**< By location. */
 	struct hash_map locations; /**< Of the threads that have one, plus one; by tid and host. */
 };
 
-static bool create(struct analysis *analysis)
+static bool init(struct state *system, struct run *run)
 {
-	const struct trace *trace = analysis->trace;
 	bool has_cpus = false;
-	array_for_each (location, &trace->locations)
+	array_for_each (location, &run->trace->locations)
 		has_cpus |= cpu_of_location(location) >= 0;
 	if (!has_cpus)
 		return false;
-	analysis->occupancy = xcalloc(1, sizeof(*analysis->occupancy));
-	analysis->occupancy->seats = xcalloc(trace->locations.count, sizeof(struct cpu_seat));
-	for (uint32_t i = 0; i < trace->locations.count; i++)
-		analysis->occupancy->seats[i].is_left_out =
-			!selection_has(&analysis->selection, trace, i);
-	array_cover(&analysis->system.processes, trace->regions.count);
+	system->run = run;
+	system->states = RUN_ARRAY(run, locations, struct cpu_state);
+	for (uint32_t i = 0; i < run->trace->locations.count; i++)
+		system->states[i].is_left_out = !selection_has(&run->selection, run->trace, i);
+	array_for_each (region, &run->trace->regions)
+		array_append(&system->processes, (struct process_use){ .name = region->name });
 	return true;
 }
 
-static void destroy(struct analysis *analysis)
+static struct process_use *process_on(const struct state *system, const struct cpu_state *cpu)
 {
-	hash_map_free(&analysis->occupancy->locations);
-	free(analysis->occupancy->seats);
-	free(analysis->occupancy);
-	array_free(&analysis->system.cpus);
-	array_free(&analysis->system.processes);
+	return &system->processes.items[region_of(system->run, cpu->process)];
 }
 
-bool is_cpu_location(const struct analysis *analysis, uint32_t location)
+static void on_begin(struct state *system, const struct event *event)
 {
-	return analysis->occupancy && analysis->occupancy->seats[location].is_cpu;
-}
-
-bool is_idle_cpu(const struct analysis *analysis, uint32_t location)
-{
-	return is_cpu_location(analysis, location) &&
-	       analysis->occupancy->seats[location].thread == NONE;
-}
-
-bool is_left_out_cpu(const struct analysis *analysis, uint32_t location)
-{
-	return analysis->occupancy && analysis->occupancy->seats[location].is_left_out;
-}
-
-static struct process_use *process_on(const struct analysis *analysis, const struct cpu_seat *seat)
-{
-	return &analysis->system.processes.items[region_of(analysis, seat->process)];
-}
-
-static void on_begin(struct analysis *analysis, const struct event *event)
-{
-	const struct location *location = &analysis->trace->locations.items[event->location];
-	const char *host = process_of(analysis->trace, event->location)->host;
-	struct cpu_use use = { host, .number = cpu_of_location(location) };
-	struct cpu_seat *seat = &analysis->occupancy->seats[event->location];
-	if (use.number >= 0)
-		*seat = (struct cpu_seat){ use, true, seat->is_left_out, .thread = NONE,
-					   .begin = analysis->now };
-	else if (location->tid && location->type == OTF2_LOCATION_TYPE_CPU_THREAD)
-		hash_map_put(&analysis->occupancy->locations, (uint64_t)location->tid,
-			     (uintptr_t)host, event->location + UINT64_C(1));
-}
-
-static void on_end(struct analysis *analysis, const struct event *event)
-{
-	struct cpu_seat *seat = &analysis->occupancy->seats[event->location];
-	seat->use.time = analysis->now - seat->begin;
-}
-
-static void on_enter(struct analysis *analysis, const struct event *event)
-{
-	struct cpu_seat *seat = &analysis->occupancy->seats[event->location];
-	if (!seat->is_cpu)
-		return;
-	if (++seat->depth == IN_PROCESS) {
-		seat->process = event->id;
-		seat->process_since = analysis->now;
-	} else if (seat->depth == IN_THREAD) {
-		seat->thread = event->id;
-		seat->use.turns++;
-		process_on(analysis, seat)->turns++;
+	struct run *run = system->run;
+	const struct location *location = &run->trace->locations.items[event->location];
+	const char *host = process_of(run->trace, event->location)->host;
+	struct cpu_state *cpu = &system->states[event->location];
+	int number = cpu_of_location(location);
+	if (number >= 0) {
+		cpu->use = (struct cpu_use){ .host = host, .number = number };
+		cpu->thread = NONE;
+		cpu->begin = run->now;
+		run->threads[event->location].is_cpu = true;
+		run->threads[event->location].is_idle_cpu = true;
+	} else if (location->tid && location->type == OTF2_LOCATION_TYPE_CPU_THREAD) {
+		hash_map_put(&system->locations, (uint64_t)location->tid, (uintptr_t)host,
+			     event->location + UINT64_C(1));
 	}
 }
 
-static void on_leave(struct analysis *analysis, const struct event *event)
+static void on_end(struct state *system, const struct event *event)
 {
-	struct cpu_seat *seat = &analysis->occupancy->seats[event->location];
-	if (!seat->is_cpu)
-		return;
-	uint64_t time = analysis->now - seat->process_since;
-	if (seat->depth == IN_THREAD) {
-		seat->thread = NONE;
-	} else if (seat->depth == IN_PROCESS &&
-		   !strcmp(name_of(analysis, seat->process), IDLE_NAME)) {
-		seat->use.idle += time;
-	} else if (seat->depth == IN_PROCESS) {
-		seat->use.busy += time;
-		process_on(analysis, seat)->time += time;
-	}
-	seat->depth--;
+	struct cpu_state *cpu = &system->states[event->location];
+	cpu->use.time = system->run->now - cpu->begin;
 }
 
-uint32_t cpus_place_sample(struct analysis *analysis, uint32_t location)
+static void on_enter(struct state *system, const struct event *event)
 {
-	struct cpu_seat *seat = &analysis->occupancy->seats[location];
-	seat->use.samples++;
-	seat->has_own_samples = !seat->is_cpu;
-	if (!seat->is_cpu || seat->thread == NONE)
+	struct cpu_state *cpu = &system->states[event->location];
+	cpu->depth++;
+	if (cpu->depth == IN_PROCESS) {
+		cpu->process = event->id;
+		cpu->process_since = system->run->now;
+	} else if (cpu->depth == IN_THREAD) {
+		cpu->thread = event->id;
+		system->run->threads[event->location].is_idle_cpu = false;
+		cpu->use.turns++;
+		process_on(system, cpu)->turns++;
+	}
+}
+
+static void on_leave(struct state *system, const struct event *event)
+{
+	struct cpu_state *cpu = &system->states[event->location];
+	uint64_t time = system->run->now - cpu->process_since;
+	if (cpu->depth == IN_THREAD) {
+		cpu->thread = NONE;
+		system->run->threads[event->location].is_idle_cpu = true;
+	} else if (cpu->depth == IN_PROCESS &&
+		   !strcmp(name_of(system->run, cpu->process), IDLE_NAME)) {
+		cpu->use.idle += time;
+	} else if (cpu->depth == IN_PROCESS) {
+		cpu->use.busy += time;
+		process_on(system, cpu)->time += time;
+	}
+	cpu->depth--;
+}
+
+/**
+ * @return The location of the sample's thread, if that has one. NONE for a CPU's sample of a thread
+ *         that is sampled itself, as a rank is whose node another rank records.
+ */
+static uint32_t assign_sample(struct state *system, uint32_t location)
+{
+	struct cpu_state *cpu = &system->states[location];
+	cpu->use.samples++;
+	cpu->has_own_samples = !system->run->threads[location].is_cpu;
+	if (cpu->has_own_samples || cpu->thread == NONE)
 		return location;
-	process_on(analysis, seat)->samples++;
-	const char *id = strrchr(name_of(analysis, seat->thread), '(');
+	process_on(system, cpu)->samples++;
+	const char *id = strrchr(name_of(system->run, cpu->thread), '(');
 	uint64_t tid = id ? strtoull(id + 1, NULL, 10) : 0;
-	uintptr_t host = (uintptr_t)seat->use.host;
-	uint32_t own = (uint32_t)hash_map_get(&analysis->occupancy->locations, tid, host) - 1;
-	if (own == NONE || analysis->threads[own].state == THREAD_ABSENT)
+	uintptr_t host = (uintptr_t)cpu->use.host;
+	uint32_t own = (uint32_t)hash_map_get(&system->locations, tid, host) - 1;
+	if (own == NONE || system->run->threads[own].state == THREAD_ABSENT)
 		return location;
-	return analysis->occupancy->seats[own].has_own_samples ? NONE : own;
+	return system->states[own].has_own_samples ? NONE : own;
 }
 
-static int compare_processes(const void *left, const void *right)
+/** Moves each sample to its thread, and hides the CPUs that the selection leaves out. */
+static bool filter(struct state *system, struct event *event)
 {
-	const struct process_use *a = left, *b = right;
-	return descending(a->time, b->time);
+	bool is_cpu = system->run->threads[event->location].is_cpu;
+	if (event->kind == EVENT_BEGIN)
+		on_begin(system, event);
+	else if (event->kind == EVENT_END)
+		on_end(system, event);
+	else if (event->kind == EVENT_ENTER && is_cpu)
+		on_enter(system, event);
+	else if (event->kind == EVENT_LEAVE && is_cpu)
+		on_leave(system, event);
+	else if (event->kind == EVENT_SAMPLE)
+		event->location = assign_sample(system, event->location);
+	return event->location != NONE && !system->states[event->location].is_left_out;
 }
 
-static void finish(struct analysis *analysis)
+static void finish(struct state *system)
 {
-	const struct trace *trace = analysis->trace;
-	struct cpu_results *results = &analysis->system;
+	const struct trace *trace = system->run->trace;
 	for (size_t i = 0; i < trace->locations.count; i++) {
-		if (analysis->occupancy->seats[i].is_cpu && !is_left_out_cpu(analysis, (uint32_t)i))
-			array_append(&results->cpus, analysis->occupancy->seats[i].use);
+		const struct cpu_state *cpu = &system->states[i];
+		if (!system->run->threads[i].is_cpu || cpu->is_left_out)
+			continue;
+		array_append(&system->cpus, cpu->use);
+		if (strcmp(cpu->use.host, system->cpus.items->host) != 0)
+			system->has_several_hosts = true;
 	}
-	size_t kept = 0;
-	for (size_t i = 0; i < trace->regions.count; i++) {
-		struct process_use process = results->processes.items[i];
-		process.name = trace->regions.items[i].name;
-		if (process.time && results->cpus.count)
-			results->processes.items[kept++] = process;
-	}
-	results->processes.count = kept;
-	array_sort(&results->processes, compare_processes);
+	array_keep_if(process, &system->processes, process->time && system->cpus.count);
+	array_sort_by(&system->processes, time);
 }
 
-const struct topic cpus_topic = {
-	.create = create,
-	.on = { [EVENT_BEGIN] = on_begin,
-		[EVENT_END] = on_end,
-		[EVENT_ENTER] = on_enter,
-		[EVENT_LEAVE] = on_leave },
+static void describe_cpu(struct row *row, const void *item)
+{
+	const struct cpu_use *cpu = item;
+	row_detail(row, "cpu", "CPU", AS_COUNT((uint64_t)cpu->number));
+	row->label.before = row_printf(row, "%d", cpu->number);
+	row_detail(row, "host", "Host", AS_STRING(cpu->host));
+	row_field(row, "time", AS_TIME(cpu->time));
+	row_column(row, NULL, "Share", 6, AS_BAR(ratio(cpu->busy, cpu->time, 0)));
+	row_column(row, "busy", "Busy", 9, AS_TIME(cpu->busy));
+	row_column(row, "idle", "Idle", 9, AS_TIME(cpu->idle));
+	row_column(row, "turns", "Turns", 10, AS_COUNT(cpu->turns));
+	row_column(row, "samples", "Samples", 10, AS_COUNT(cpu->samples));
+	const struct state *system = row->table->context;
+	if (system->has_several_hosts)
+		row->label.after = row_printf(row, " of %s", cpu->host);
+}
+
+static void describe_process(struct row *row, const void *item)
+{
+	const struct process_use *process = item;
+	row_detail(row, "name", "Process", AS_STRING(process->name));
+	row_column(row, "time", "Time", 9, AS_TIME(process->time));
+	row_column(row, "turns", "Turns", 10, AS_COUNT(process->turns));
+	row_column(row, "samples", "Samples", 10, AS_COUNT(process->samples));
+}
+
+static void add_tables(struct state *system, struct run *run)
+{
+	struct table *cpus = add_table(run, "cpu_use", "CPUs", &system->cpus, describe_cpu);
+	cpus->context = system;
+	cpus->text_rows = MOST_CPUS;
+	cpus->text_order = offsetof(struct cpu_use, busy);
+	add_table(run, "cpu_processes", "Processes on the CPUs", &system->processes,
+		  describe_process);
+}
+
+const struct analysis cpus_analysis = {
+	.state_size = sizeof(struct state),
+	.init = init,
+	.filter = filter,
 	.finish = finish,
-	.destroy = destroy,
+	.add_tables = add_tables,
 };

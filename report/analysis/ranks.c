@@ -1,12 +1,29 @@
 /* Divides each rank's time into work and communication, and finds the rank that others wait for. */
-#include "report/analysis/topic.h"
-#include "report/analysis/units.h"
+#include "report/analysis/ranks.h"
+
+#include "report/analysis/core/findings.h"
+#include "report/analysis/core/mpi.h"
+#include "report/analysis/core/user_code.h"
 
 /* An MPI that polls sleeps no longer than this, even with the wait for a CPU after it. */
 #define LONGEST_POLL (20 * NS_PER_MS)
 
+#define MOST_RANKS 16
+
+struct rank_use {
+	int rank;
+	const char *host;
+	uint64_t time;		/**< From its first thread's begin to its last one's end. */
+	uint64_t work;		/**< CPU time of all threads, outside MPI and OpenMP's waits. */
+	uint64_t communication; /**< Running or blocked in MPI, summed over threads. */
+	uint64_t blocked;	/**< Of the threads that call MPI, outside it and OpenMP's waits. */
+	uint64_t preempted;
+	uint64_t load; /**< Work and blocked time of the thread that has most. */
+	uint32_t threads;
+};
+
 struct rank_thread {
-	uint32_t rank; /**< An index into the results, or NONE. */
+	uint32_t rank; /**< An index into the ranks, or NONE. */
 	uint32_t last_call, last_sample;
 	uint64_t work, communication, blocked;
 	uint64_t blocked_since;
@@ -14,10 +31,20 @@ struct rank_thread {
 	bool calls_mpi, is_in_openmp_wait;
 };
 
-struct ranking {
+struct state {
+	struct run *run;
+	ARRAY(struct rank_use) ranks;
+	uint64_t mpi_time;
 	struct rank_thread *threads;   /**< By location. */
 	uint64_t *begins;	       /**< By rank, plus one. */
 	struct hash_map work, blocked; /**< From rank and context to time. */
+};
+
+static const struct finding_kind slow_rank_kind = {
+	.name = "slow_rank",
+	.title = "Slow rank",
+	.advice = "Share the work more evenly among the ranks. If it is even, check that rank's "
+		  "node and CPU binding.",
 };
 
 static int compare_ranks(const void *a, const void *b)
@@ -25,67 +52,50 @@ static int compare_ranks(const void *a, const void *b)
 	return ((const struct rank_use *)a)->rank - ((const struct rank_use *)b)->rank;
 }
 
-static bool create(struct analysis *analysis)
+static bool init(struct state *job, struct run *run)
 {
-	const struct trace *trace = analysis->trace;
-	struct rank_results *results = &analysis->mpi;
+	if (!run->has_mpi)
+		return false;
+	job->run = run;
+	job->threads = RUN_ARRAY(run, locations, struct rank_thread);
+	job->begins = RUN_ARRAY(run, processes, uint64_t);
 	struct hash_map numbers = { 0 };
-	struct rank_thread *threads = xcalloc(trace->locations.count + 1, sizeof(*threads));
-	for (size_t i = 0; i < trace->locations.count; i++) {
-		const struct process *process = process_of(trace, i);
-		threads[i] = (struct rank_thread){ NONE, NONE, .last_sample = NONE };
+	for (size_t i = 0; i < run->trace->locations.count; i++) {
+		const struct process *process = process_of(run->trace, i);
+		struct rank_thread *thread = &job->threads[i];
+		thread->rank = thread->last_call = thread->last_sample = NONE;
 		if (process->rank == NO_RANK)
 			continue;
-		if (!hash_map_get(&numbers, (uint64_t)process->rank, 0)) {
-			array_append(&results->ranks,
-				     (struct rank_use){ process->rank, .host = process->host });
-			hash_map_put(&numbers, (uint64_t)process->rank, 0, results->ranks.count);
-		}
-		threads[i].rank = (uint32_t)hash_map_get(&numbers, (uint64_t)process->rank, 0) - 1;
+		thread->rank = (uint32_t)index_in_map(&numbers, (uint64_t)process->rank, 0);
+		if (thread->rank == job->ranks.count)
+			array_append(&job->ranks, (struct rank_use){ .rank = process->rank,
+								     .host = process->host });
 	}
 	hash_map_free(&numbers);
-	if (!results->ranks.count && !has_region_kind(analysis, REGION_MPI)) {
-		free(threads);
-		return false;
-	}
-	analysis->ranking = xcalloc(1, sizeof(*analysis->ranking));
-	analysis->ranking->threads = threads;
-	analysis->ranking->begins = xcalloc(results->ranks.count + 1, sizeof(uint64_t));
 	return true;
-}
-
-static void destroy(struct analysis *analysis)
-{
-	struct ranking *ranking = analysis->ranking;
-	hash_map_free(&ranking->work);
-	hash_map_free(&ranking->blocked);
-	free(ranking->threads);
-	free(ranking->begins);
-	free(ranking);
-	array_free(&analysis->mpi.ranks);
 }
 
 static void add_time(struct hash_map *times, uint32_t rank, uint32_t context, uint64_t time)
 {
 	if (rank != NONE && context != NONE)
-		table_add(times, rank, context, time);
+		add_to_map(times, rank, context, time);
 }
 
 /** These sleep for long, until the launcher and all other ranks have answered. */
-static bool starts_or_ends_mpi(const struct analysis *analysis, uint32_t call)
+static bool starts_or_ends_mpi(const struct run *run, uint32_t call)
 {
-	const char *name = call == NONE ? "" : name_of(analysis, call);
+	const char *name = call == NONE ? "" : name_of(run, call);
 	return strcasestr(name, "mpi_init") || strcasestr(name, "mpi_finalize");
 }
 
 /** A blocked thread gives no stack, so the samples before and after must tell where it was. */
-static void settle_blocks(struct analysis *analysis, uint32_t location, uint32_t next_call)
+static void settle_blocks(struct state *job, uint32_t location, uint32_t next_call)
 {
-	struct rank_thread *thread = &analysis->ranking->threads[location];
+	struct rank_thread *thread = &job->threads[location];
 	uint64_t all = thread->short_blocks + thread->long_blocks, inside = 0;
 	bool is_between = next_call != NONE && next_call == thread->last_call;
-	if (all && (is_between || starts_or_ends_mpi(analysis, next_call) ||
-		    starts_or_ends_mpi(analysis, thread->last_call)))
+	if (all && (is_between || starts_or_ends_mpi(job->run, next_call) ||
+		    starts_or_ends_mpi(job->run, thread->last_call)))
 		inside = all;
 	else if (next_call != NONE || thread->last_call != NONE)
 		inside = thread->short_blocks;
@@ -96,90 +106,95 @@ static void settle_blocks(struct analysis *analysis, uint32_t location, uint32_t
 		return;
 	thread->communication += inside;
 	thread->blocked += all - inside;
-	analysis->threads[location].blocked_in_mpi += inside;
-	add_time(&analysis->ranking->blocked, thread->rank, thread->last_sample, all - inside);
+	job->run->threads[location].blocked_in_mpi += inside;
+	add_time(&job->blocked, thread->rank, thread->last_sample, all - inside);
 }
 
-static void on_sample(struct analysis *analysis, const struct event *event)
+static void on_sample(struct state *job, const struct event *event)
 {
-	struct rank_thread *thread = &analysis->ranking->threads[event->location];
-	const struct current_sample *sample = &analysis->sample;
+	struct run *run = job->run;
+	struct rank_thread *thread = &job->threads[event->location];
+	const struct current_sample *sample = &run->sample;
 	if (sample->is_tracers)
 		return;
-	uint32_t call = mpi_call_of(analysis, event->id);
+	uint32_t call = mpi_call_of(run, event->id);
 	/* Kernel time, too, belongs where the samples before and after it agree. */
 	bool agrees = call == thread->last_call;
 	uint64_t time = sample->time + (agrees ? sample->missed : 0);
-	settle_blocks(analysis, event->location, call);
+	settle_blocks(job, event->location, call);
 	if (call != NONE) {
-		thread->calls_mpi |= is_mpi_interface(
-			&analysis->trace->regions.items[region_of(analysis, call)]);
+		thread->calls_mpi |=
+			is_mpi_interface(&run->trace->regions.items[region_of(run, call)]);
 		thread->communication += time;
-		analysis->mpi.mpi_time += time;
+		job->mpi_time += time;
 	} else if (sample->waits) {
 		return;
-	} else if (analysis->threads[event->location].is_listed) {
+	} else if (run->threads[event->location].is_listed) {
 		thread->work += time;
-		add_time(&analysis->ranking->work, thread->rank, event->id, time);
+		add_time(&job->work, thread->rank, event->id, time);
 	}
 	thread->last_sample = event->id;
 }
 
-static void on_enter_or_leave(struct analysis *analysis, const struct event *event)
+static void on_enter_or_leave(struct state *job, const struct event *event)
 {
-	if (kind_of(analysis, event->id) != REGION_BLOCKED)
+	if (kind_of(job->run, event->id) != REGION_BLOCKED)
 		return;
-	struct rank_thread *thread = &analysis->ranking->threads[event->location];
+	struct rank_thread *thread = &job->threads[event->location];
 	uint64_t time = event->time - thread->blocked_since;
 	thread->blocked_since = event->time;
 	if (event->kind == EVENT_ENTER)
-		thread->is_in_openmp_wait = analysis->threads[event->location].waits_in_openmp;
+		thread->is_in_openmp_wait = job->run->threads[event->location].waits_in_openmp;
+	else if (!thread->is_in_openmp_wait && time > LONGEST_POLL)
+		thread->long_blocks += time;
 	else if (!thread->is_in_openmp_wait)
-		*(time > LONGEST_POLL ? &thread->long_blocks : &thread->short_blocks) += time;
+		thread->short_blocks += time;
 }
 
-static void on_begin_or_end(struct analysis *analysis, const struct event *event)
+static void on_begin_or_end(struct state *job, const struct event *event)
 {
-	const struct rank_thread *thread = &analysis->ranking->threads[event->location];
-	settle_blocks(analysis, event->location, NONE);
-	if (thread->rank == NONE || !analysis->threads[event->location].is_listed)
+	struct run *run = job->run;
+	const struct rank_thread *thread = &job->threads[event->location];
+	settle_blocks(job, event->location, NONE);
+	if (thread->rank == NONE || !run->threads[event->location].is_listed)
 		return;
-	struct rank_use *use = &analysis->mpi.ranks.items[thread->rank];
-	uint64_t *begin = &analysis->ranking->begins[thread->rank];
+	struct rank_use *use = &job->ranks.items[thread->rank];
+	uint64_t *begin = &job->begins[thread->rank];
 	if (!*begin)
-		*begin = analysis->now + 1;
-	use->time = analysis->now + 1 - *begin;
+		*begin = run->now + 1;
+	use->time = run->now + 1 - *begin;
 	if (event->kind == EVENT_BEGIN)
 		return;
 	use->threads++;
 	use->work += thread->work;
 	use->communication += thread->communication;
 	use->blocked += thread->blocked;
-	use->preempted += analysis->threads[event->location].time_in[THREAD_PREEMPTED];
+	use->preempted += run->threads[event->location].time_in[THREAD_PREEMPTED];
 	use->load = max_u64(use->load, thread->work + thread->blocked);
 }
 
-static bool is_same_place(struct place a, struct place b)
+static bool is_same_source(struct source_location a, struct source_location b)
 {
-	return a.line == b.line &&
-	       !strcmp(a.line ? a.file : a.function, a.line ? b.file : b.function);
+	if (a.line != b.line)
+		return false;
+	return a.line ? !strcmp(a.file, b.file) : !strcmp(a.function, b.function);
 }
 
 /** The line at which a rank's time is most above the mean of the @p others. */
-static struct charge largest_excess(struct analysis *analysis, const struct hash_map *times,
-				    size_t rank, size_t others)
+static struct line_amount largest_excess(struct run *run, const struct hash_map *times, size_t rank,
+					 size_t others)
 {
-	tally own = { 0 }, rest = { 0 };
+	context_amounts own = { 0 }, rest = { 0 };
 	hash_map_for_each (entry, times)
-		tally_add(entry->key[0] == rank ? &own : &rest, (uint32_t)entry->key[1],
-			  entry->value);
-	charges lines = charge_users_lines(analysis, &own);
-	charges usual = charge_users_lines(analysis, &rest);
-	struct charge largest = { users_place(analysis, NONE), 0 };
+		add_to_context(entry->key[0] == rank ? &own : &rest, (uint32_t)entry->key[1],
+			       entry->value);
+	line_amounts lines = sum_by_user_line(run, &own);
+	line_amounts usual = sum_by_user_line(run, &rest);
+	struct line_amount largest = { .source = UNKNOWN_SOURCE };
 	for (size_t i = 0; i < lines.count && lines.items[i].amount > largest.amount; i++) {
-		struct charge line = lines.items[i];
+		struct line_amount line = lines.items[i];
 		array_for_each (other, &usual)
-			if (is_same_place(line.place, other->place))
+			if (is_same_source(line.source, other->source))
 				line.amount = excess(line.amount, other->amount / others);
 		if (line.amount > largest.amount)
 			largest = line;
@@ -191,14 +206,15 @@ static struct charge largest_excess(struct analysis *analysis, const struct hash
 	return largest;
 }
 
-static void find_slow_rank(struct analysis *analysis)
+static void find_slow_rank(struct state *job)
 {
-	const struct rank_results *results = &analysis->mpi;
+	struct run *run = job->run;
 	const struct rank_use *slow = NULL;
 	struct rank_use sum = { 0 };
 	size_t count = 0;
-	array_for_each (use, &results->ranks) {
-		count += use->threads != 0;
+	array_for_each (use, &job->ranks) {
+		if (use->threads)
+			count++;
 		sum.load += use->load;
 		sum.blocked += use->blocked;
 		sum.communication += use->communication;
@@ -211,13 +227,12 @@ static void find_slow_rank(struct analysis *analysis)
 	uint64_t usual = (sum.load - slow->load) / others, cost = slow->load - usual;
 	/* Equal work varies with caches and clock rates, and more so on CPUs that are shared. */
 	bool shares_cpu = slow->preempted > slow->load / 10;
-	if (cost < usual / (shares_cpu ? 3 : 8) || !is_worth_finding(analysis, cost))
+	if (cost < usual / (shares_cpu ? 3 : 8) || !is_worth_finding(run, cost))
 		return;
 	bool blocks = excess(slow->blocked, (sum.blocked - slow->blocked) / others) > cost / 2;
-	struct charge extra = largest_excess(
-		analysis, blocks ? &analysis->ranking->blocked : &analysis->ranking->work,
-		(size_t)(slow - results->ranks.items), others);
-	add_finding(analysis, FINDING_SLOW_RANK, cost, extra.place,
+	struct line_amount extra = largest_excess(run, blocks ? &job->blocked : &job->work,
+						  (size_t)(slow - job->ranks.items), others);
+	add_finding(run, &slow_rank_kind, cost, extra.source,
 		    "Rank %d%s%s needed %s outside MPI; the other ranks needed %s on average, and "
 		    "spent %s in MPI. It %s %s longer than they did %s.",
 		    slow->rank, *slow->host ? " on " : "", slow->host, say_time(slow->load).text,
@@ -225,31 +240,66 @@ static void find_slow_rank(struct analysis *analysis)
 		    say_time((sum.communication - slow->communication) / others).text,
 		    blocks ? "slept or waited" : "computed", say_time(extra.amount).text,
 		    blocks ? "after this line, where it was last sampled" : "at this line");
-	analysis->findings.items[analysis->findings.count - 1].rank = slow->rank;
+	run->findings.items[run->findings.count - 1].rank = slow->rank;
 }
 
-static void finish(struct analysis *analysis)
+static void finish(struct state *job)
 {
-	struct rank_results *results = &analysis->mpi;
 	/* Without samples of a clock, a rank that spins in MPI looks like one that works. */
-	if (!analysis_has_samples(analysis) || !is_time(analysis->measure))
-		results->ranks.count = 0;
-	find_slow_rank(analysis);
-	size_t kept = 0;
-	array_for_each (use, &results->ranks)
-		if (use->threads)
-			results->ranks.items[kept++] = *use;
-	results->ranks.count = kept;
-	array_sort(&results->ranks, compare_ranks);
+	if (!job->run->samples || !is_time(job->run->measure))
+		job->ranks.count = 0;
+	find_slow_rank(job);
+	array_keep_if(use, &job->ranks, use->threads);
+	array_sort(&job->ranks, compare_ranks);
 }
 
-const struct topic ranks_topic = {
-	.create = create,
+static void describe_mpi_time(struct row *row, const void *item)
+{
+	row_field(row, "mpi_time", AS_TIME(*(const uint64_t *)item));
+}
+
+static void describe(struct row *row, const void *item)
+{
+	const struct rank_use *use = item;
+	row_detail(row, "rank", "Rank", AS_COUNT((uint64_t)use->rank));
+	row_detail(row, "host", "Host", AS_STRING(use->host));
+	row_column(row, "load", "Load", 9, AS_TIME(use->load));
+	row_column(row, "work", "Work", 9, AS_TIME(use->work));
+	row_column(row, "communication", "In MPI", 9, AS_TIME(use->communication));
+	row_column(row, "blocked", "Blocked", 9, AS_TIME(use->blocked));
+	row_column(row, "preempted", "Preempted", 9, AS_TIME(use->preempted));
+	row_detail(row, "time", "Lifetime", AS_TIME(use->time));
+	row_detail(row, "threads", "Threads", AS_COUNT(use->threads));
+	row->label.before =
+		row_printf(row, "%d%s%s", use->rank, *use->host ? " on " : "", use->host);
+}
+
+static void add_tables(struct state *job, struct run *run)
+{
+	add_record(run, NULL, &job->mpi_time, describe_mpi_time);
+	struct table *table = add_table(run, "ranks", "Ranks", &job->ranks, describe);
+	table->text_rows = MOST_RANKS;
+	table->text_order = offsetof(struct rank_use, load);
+	if (table->count > MOST_RANKS)
+		table->text_title = "Ranks, the slowest first";
+	if (table->count)
+		table_add_note(table, "Load is the busiest thread's time outside MPI; the rest are "
+				      "sums over threads.");
+}
+
+const struct analysis ranks_analysis = {
+	.state_size = sizeof(struct state),
+	.init = init,
 	.on = { [EVENT_BEGIN] = on_begin_or_end,
 		[EVENT_END] = on_begin_or_end,
 		[EVENT_ENTER] = on_enter_or_leave,
 		[EVENT_LEAVE] = on_enter_or_leave,
 		[EVENT_SAMPLE] = on_sample },
 	.finish = finish,
-	.destroy = destroy,
+	.add_tables = add_tables,
 };
+
+uint64_t mpi_time_of(const struct run *run)
+{
+	return run_state(run, &ranks_analysis)->mpi_time;
+}

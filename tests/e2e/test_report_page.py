@@ -269,7 +269,7 @@ def test_energy_is_plotted_as_power(box, page):
     ) == ["package power", "W", 300]
 
 
-def test_streams_are_lanes_and_no_threads(page, box):
+def test_streams_are_rows_and_no_threads(page, box):
     write_pipeline(box.folder / "trace")
     page.open()
     facts = dict(zip(page.texts("#facts dt"), page.texts("#facts dd")))
@@ -281,7 +281,7 @@ def test_streams_are_lanes_and_no_threads(page, box):
     assert page.texts("#tip *")[:2] == ["copy host to device", "100 ms from 0.100000 s"]
 
 
-def test_a_block_device_has_a_lane(page, box):
+def test_a_block_device_has_a_row(page, box):
     with synthetic(box.folder / "trace", 0) as (trace, _):
         define = trace.definitions
         paradigm = define.io_paradigm("block_io", "block I/O", otf2.IoParadigmClass.SERIAL,

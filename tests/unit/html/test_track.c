@@ -1,4 +1,4 @@
-#include "report/html/track.h"
+#include "report/output/html/track.h"
 #include "tests/unit/unit.h"
 
 #define BUSY_TRACKS 2000
@@ -12,7 +12,7 @@ static struct span interval(uint64_t start, uint64_t length, uint32_t context)
 
 static void busy_tracks_merge_and_keep_their_sums(void **state)
 {
-	struct track_set set = { 0 };
+	static struct track_set set;
 	for (size_t i = 0; i < BUSY_TRACKS; i++)
 		track_create(&set, false);
 	struct track *quiet = track_create(&set, false);
@@ -39,12 +39,11 @@ static void busy_tracks_merge_and_keep_their_sums(void **state)
 		assert_int_equal(busy, 3 * ROUNDS);
 	}
 	assert_in_range(span_count, 1 << 16, 1 << 18);
-	track_set_free(&set);
 }
 
 static void a_merged_plot_keeps_its_peak(void **state)
 {
-	struct track_set set = { 0 };
+	static struct track_set set;
 	struct track *track = track_create(&set, true);
 	for (uint64_t time = 0; time < 300000; time++) {
 		double value = time == 1234 ? 1001 : 1;
@@ -60,7 +59,6 @@ static void a_merged_plot_keeps_its_peak(void **state)
 	assert_true(track->grain > 1);
 	assert_int_equal((uint64_t)peak, 1001);
 	assert_int_equal((uint64_t)(area + 0.5), 301000);
-	track_set_free(&set);
 }
 
 int main(void)

@@ -1,1 +1,1 @@
-lo2s_unit_test(report_text lo2s_report_formats)
+lo2s_unit_test(report_text lo2s_report_output)

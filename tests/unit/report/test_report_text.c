@@ -4,9 +4,10 @@
 #include <math.h>
 
 #include "base/json_writer.h"
-#include "report/analysis/units.h"
-#include "report/formats/short_names.h"
-#include "report/formats/terminal.h"
+#include "report/analysis/core/short_names.h"
+#include "report/analysis/core/units.h"
+#include "report/output/json.h"
+#include "report/output/text_table.h"
 
 struct capture {
 	char *text;
@@ -54,11 +55,56 @@ static void lines_fit_and_keep_characters_whole(void **state)
 {
 	struct capture capture;
 	struct terminal terminal = { open_memstream(&capture.text, &capture.size), 16, false };
-	put_row(&terminal, "\u00e9\u00e9\u00e9\u00e9\u00e9/a/long/way/file.c", "%d  ", 7);
+	put_row(&terminal, "7  ", "\u00e9\u00e9\u00e9\u00e9\u00e9/a/long/way/file.c");
 	put_paragraph(&terminal, 2, "%s", "some words and \033[2J\xc2\x9b");
 	expect_output(terminal.output, &capture,
 		      "7  \u00e9\u00e9\u00e9\u00e9...file.c\n"
 		      "  some words and\n  \\x1b[2J\\xc2\\x9\n  b\n");
+}
+
+static void wide_characters_take_two_columns_and_accents_none(void **state)
+{
+	assert_int_equal(width_of("a\u6f22e\u0301"), 4);
+}
+
+static void describe_time(struct row *row, const void *item)
+{
+	uint64_t time = *(const uint64_t *)item;
+	row_detail(row, "name", "Step", AS_STRING(time == NS_PER_S ? "long" : "short"));
+	row_column(row, "time", "Time", 8, AS_TIME(time));
+	row_column(row, "rate", "Rate", 5, value_if(time, AS_FORMATTED(1.5, "%.2f")));
+	row_field(row, "hidden", AS_COUNT(7));
+}
+
+static void one_table_serves_text_and_json(void **state)
+{
+	static uint64_t times[] = { NS_PER_S, 0, 5 };
+	static const struct trace trace = { .description = "" };
+	static struct run run = { .trace = &trace };
+	ARRAY(uint64_t) steps = { times, COUNT_OF(times), 0 };
+	struct table *table = add_table(&run, "solver.steps", "Steps", &steps, describe_time);
+	table->text_rows = 2;
+	table_add_note(table, "A %s.", "note");
+
+	struct capture capture;
+	struct terminal terminal = { open_memstream(&capture.text, &capture.size), 80, false };
+	put_table(&terminal, &run, table);
+	expect_output(terminal.output, &capture,
+		      "\nSteps\n"
+		      "    time  rate  step\n"
+		      "  1.00 s  1.50  long\n"
+		      "       0        short\n"
+		      "  and 1 more, which --format json lists\n"
+		      "  A note.\n");
+
+	struct json_writer json = { .output = open_memstream(&capture.text, &capture.size) };
+	json_run(&json, NULL, &run, true);
+	fclose(json.output);
+	assert_non_null(strstr(capture.text,
+			       "\"solver\":{\"steps\":["
+			       "{\"name\":\"long\",\"time\":1,\"rate\":1.5,\"hidden\":7},"
+			       "{\"name\":\"short\",\"time\":0,\"rate\":null,\"hidden\":7},"));
+	free(capture.text);
 }
 
 static void expect_short(const char *name, size_t room, const char *expected)
@@ -109,6 +155,8 @@ int main(void)
 		cmocka_unit_test(json_nests_and_keeps_numbers_exact),
 		cmocka_unit_test(json_strings_are_safe_in_a_script),
 		cmocka_unit_test(lines_fit_and_keep_characters_whole),
+		cmocka_unit_test(wide_characters_take_two_columns_and_accents_none),
+		cmocka_unit_test(one_table_serves_text_and_json),
 		cmocka_unit_test(functions_lose_their_least_parts_first),
 		cmocka_unit_test(paths_keep_what_tells_them_apart),
 		cmocka_unit_test(quantities_have_three_digits),

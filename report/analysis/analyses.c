@@ -1,0 +1,141 @@
+#include "report/analysis/analyses.h"
+
+#include "otf2/stream.h"
+#include "report/analysis/core/findings.h"
+#include "report/analysis/core/pauses.h"
+#include "report/analysis/core/user_code.h"
+
+/*
+ * Each line names a `const struct analysis NAME_analysis`. Their tables appear in this order, and
+ * each sees what those before it have made of an event. The first three have no tables; they keep
+ * the clocks and weights that the others use.
+ */
+/* clang-format off */
+#define ANALYSES(X)                                                                                \
+	X(cpu_time)                                                                                \
+	X(scheduling)                                                                              \
+	X(profile)                                                                                 \
+	X(comparison)                                                                              \
+	X(ranks)                                                                                   \
+	X(accelerators)                                                                            \
+	X(functions)                                                                               \
+	X(instructions)                                                                            \
+	X(call_paths)                                                                              \
+	X(user_regions)                                                                            \
+	X(threads)                                                                                 \
+	X(cpus)                                                                                    \
+	X(openmp)                                                                                  \
+	X(files)                                                                                   \
+	X(syscalls)                                                                                \
+	X(block_devices)                                                                           \
+	X(counters)                                                                                \
+	X(energy)                                                                                  \
+	X(metrics)                                                                                 \
+	X(contention)
+/* clang-format on */
+
+#define DECLARE(name) extern const struct analysis name##_analysis;
+#define ADDRESS(name) &name##_analysis,
+ANALYSES(DECLARE)
+static const struct analysis *const analyses[] = { ANALYSES(ADDRESS) };
+
+struct handler {
+	event_handler *take;
+	struct state *state;
+};
+
+/** The active analyses that want events. Each list ends with zeros. */
+struct dispatch {
+	const struct analysis_instance *filters[COUNT_OF(analyses) + 1];
+	struct handler handlers[EVENT_KINDS][COUNT_OF(analyses) + 1];
+};
+
+static void start_analyses(struct run *run)
+{
+	for (size_t i = 0; i < COUNT_OF(analyses); i++) {
+		const struct analysis *analysis = analyses[i];
+		struct analysis_instance instance = { .analysis = analysis };
+		instance.state = xcalloc(1, analysis->state_size);
+		instance.is_active = !analysis->init || analysis->init(instance.state, run);
+		array_append(&run->analyses, instance);
+	}
+}
+
+static void subscribe(struct dispatch *dispatch, const struct run *run)
+{
+	size_t filters = 0, handlers[EVENT_KINDS] = { 0 };
+	array_for_each (instance, &run->analyses) {
+		if (!instance->is_active)
+			continue;
+		if (instance->analysis->filter)
+			dispatch->filters[filters++] = instance;
+		for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
+			struct handler handler = { instance->analysis->on[kind], instance->state };
+			if (handler.take)
+				dispatch->handlers[kind][handlers[kind]++] = handler;
+		}
+	}
+}
+
+static void take_event(struct run *run, const struct dispatch *dispatch, const struct event *event)
+{
+	run->now = event->time;
+	struct event changed;
+	if (unlikely(dispatch->filters[0] || run->pauses)) {
+		changed = *event;
+		for (size_t i = 0; dispatch->filters[i]; i++) {
+			const struct analysis_instance *instance = dispatch->filters[i];
+			if (!instance->analysis->filter(instance->state, &changed))
+				return;
+		}
+		if (run->pauses)
+			changed.time = time_without_pauses(run, &changed);
+		event = &changed;
+	}
+	for (const struct handler *handler = dispatch->handlers[event->kind]; handler->take;
+	     handler++)
+		handler->take(handler->state, event);
+}
+
+static bool read_events(struct run *run, struct trace *trace, const struct observer *observer)
+{
+	AUTO_FREE struct dispatch *dispatch = xcalloc(1, sizeof(*dispatch));
+	subscribe(dispatch, run);
+	struct stream *stream = stream_open(trace, &run->selection);
+	for (const struct event *event; (event = stream_next(stream));) {
+		take_event(run, dispatch, event);
+		if (observer)
+			observer->take(observer->state, event);
+	}
+	return stream_close(stream);
+}
+
+static void finish_analyses(struct run *run)
+{
+	user_code_create(run);
+	pauses_finish(run);
+	array_for_each (instance, &run->analyses)
+		if (instance->is_active && instance->analysis->finish)
+			instance->analysis->finish(instance->state);
+	sort_findings(run);
+	array_for_each (instance, &run->analyses)
+		if (instance->analysis->add_tables)
+			instance->analysis->add_tables(instance->state, run);
+}
+
+struct run *run_analyse(struct trace *trace, const struct selection *selection,
+			const struct run *baseline, const struct observer *observer)
+{
+	/* The list keeps the runs reachable, so that leak checkers report only real leaks. */
+	static ARRAY(struct run *) runs;
+	struct run *run = xcalloc(1, sizeof(*run));
+	array_append(&runs, run);
+	run_init(run, trace, selection);
+	run->baseline = baseline;
+	pauses_init(run);
+	start_analyses(run);
+	if (!read_events(run, trace, observer))
+		return NULL;
+	finish_analyses(run);
+	return run;
+}

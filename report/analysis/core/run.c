@@ -1,0 +1,82 @@
+#include "report/analysis/core/run.h"
+
+void run_init(struct run *run, const struct trace *trace, const struct selection *selection)
+{
+	*run = (struct run){ .trace = trace, .selection = *selection };
+	run->duration = excess(min_u64(selection->to, trace->duration), selection->from);
+	run->region_kinds = RUN_ARRAY(run, regions, uint8_t);
+	for (size_t i = 0; i < trace->regions.count; i++)
+		run->region_kinds[i] = (uint8_t)classify_region(&trace->regions.items[i]);
+	run->has_mpi = has_region_kind(run, REGION_MPI);
+	run->threads = RUN_ARRAY(run, locations, struct thread);
+	for (size_t i = 0; i < trace->locations.count; i++) {
+		run->threads[i] = (struct thread){ .location = (uint32_t)i, .last_sample = NONE };
+		run->has_mpi |= process_of(trace, i)->rank != NO_RANK;
+	}
+}
+
+struct state *run_state(const struct run *run, const struct analysis *analysis)
+{
+	const struct analysis_instance *instance = run->analyses.items;
+	while (instance->analysis != analysis)
+		instance++;
+	return instance->state;
+}
+
+struct table *run_add_table(struct run *run, const char *name, const char *title,
+			    struct table table)
+{
+	const char *dot = name ? strchr(name, '.') : NULL;
+	table.key = dot ? dot + 1 : name;
+	table.page_id = name;
+	table.title = title;
+	if (dot)
+		table.group = xmemdup(name, (size_t)(dot - name));
+	struct table *added = xcalloc(1, sizeof(*added));
+	*added = table;
+	array_append(&run->tables, added);
+	return added;
+}
+
+void add_record(struct run *run, const char *group, const void *item, row_describer *describe)
+{
+	run_add_table(run, NULL, NULL,
+		      (struct table){ .group = group, TABLE_RECORD(item), .describe = describe });
+}
+
+size_t count_threads(const struct run *run)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < run->trace->locations.count; i++)
+		if (run->threads[i].is_listed)
+			count++;
+	return count;
+}
+
+size_t count_recorded_cpus(const struct run *run)
+{
+	size_t count = 0;
+	for (uint32_t i = 0; i < run->trace->locations.count; i++)
+		if (run->threads[i].is_cpu && selection_has(&run->selection, run->trace, i))
+			count++;
+	return count;
+}
+
+bool has_region_kind(const struct run *run, enum region_kind kind)
+{
+	return memchr(run->region_kinds, (int)kind, run->trace->regions.count);
+}
+
+uint32_t mpi_call_of(struct run *run, uint32_t context)
+{
+	const struct trace *trace = run->trace;
+	while (run->mpi_calls.count <= context) {
+		uint32_t next = (uint32_t)run->mpi_calls.count;
+		uint32_t parent = trace->contexts.items[next].parent;
+		uint32_t call = parent == NONE ? NONE : run->mpi_calls.items[parent];
+		if (call == NONE && kind_of(run, next) == REGION_MPI)
+			call = next;
+		array_append(&run->mpi_calls, call);
+	}
+	return run->mpi_calls.items[context];
+}

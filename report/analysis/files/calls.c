@@ -1,0 +1,213 @@
+/* I/O by file, and by the line that calls for it. */
+#include "report/analysis/core/mpi.h"
+#include "report/analysis/files/state.h"
+
+/** On a pipe, a socket or a terminal, a slow call only shows that the other side is busy. */
+static bool is_storage(const char *path)
+{
+	return *path == '/' &&
+	       (strncmp(path, "/dev/", strlen("/dev/")) != 0 || strstr(path, "/dev/shm/") == path);
+}
+
+static enum ownership ownership_of(const char *path)
+{
+	if (is_mpi_file(path))
+		return MPIS;
+	bool is_kernels = strstr(path, "/sys/") == path || strstr(path, "/proc/") == path;
+	return is_kernels || !is_storage(path) ? MPIS_IF_NO_LINE : NOT_MPIS;
+}
+
+static bool init(struct state *io, struct run *run)
+{
+	if (!run->trace->files.count)
+		return false;
+	io->run = run;
+	io->open = RUN_ARRAY(run, locations, calls);
+	io->is_storage = RUN_ARRAY(run, files, bool);
+	io->ownership = RUN_ARRAY(run, files, uint8_t);
+	array_for_each (file, &run->trace->files) {
+		if (run->has_mpi)
+			io->ownership[io->files.count] = (uint8_t)ownership_of(file->path);
+		io->is_storage[io->files.count] = is_storage(file->path);
+		array_append(&io->files, (struct file_use){ .path = file->path });
+	}
+	return true;
+}
+
+static struct call_site *call_site_of(struct state *io, uint32_t context)
+{
+	array_cover(&io->call_site_numbers, context);
+	if (!io->call_site_numbers.items[context]) {
+		array_append(&io->call_sites, (struct call_site){ .context = context });
+		io->call_site_numbers.items[context] = (uint32_t)io->call_sites.count;
+	}
+	return &io->call_sites.items[io->call_site_numbers.items[context] - 1];
+}
+
+/** @return The call that an event lies in, which learns its file from it, or NULL. */
+static struct call *call_around(struct state *io, const struct event *event)
+{
+	struct call *call = array_last(&io->open[event->location]);
+	if (call && event->file != NONE && event->kind != EVENT_LEAVE)
+		call->file = event->file;
+	return call;
+}
+
+static void add_latency(struct file_use *file, uint64_t latency)
+{
+	file->time += latency;
+	file->max_latency = max_u64(file->max_latency, latency);
+}
+
+static void on_enter(struct state *io, const struct event *event)
+{
+	if (kind_of(io->run, event->id) != REGION_IO_CALL)
+		return;
+	const struct thread *thread = &io->run->threads[event->location];
+	array_append(&io->open[event->location],
+		     (struct call){ .start = event->time,
+				    .hindered = hindered_clock(thread, event->time),
+				    .blocked = thread->time_in[THREAD_BLOCKED],
+				    .file = event->file });
+	struct call_site *call_site = call_site_of(io, event->id);
+	if (!call_site->callers)
+		call_site->busy_since = io->run->now;
+	call_site->callers++;
+}
+
+static bool is_made_by_mpi(struct state *io, uint32_t file, uint32_t context)
+{
+	if (file == NONE || io->ownership[file] == NOT_MPIS)
+		return false;
+	return io->ownership[file] == MPIS || is_in_mpi(io->run, context) ||
+	       !io->run->trace->contexts.items[context].line;
+}
+
+static void add_to_call_site(struct state *io, const struct call *call, const struct event *leave)
+{
+	const struct thread *thread = &io->run->threads[leave->location];
+	struct call_site *call_site = call_site_of(io, leave->id);
+	uint64_t time = leave->time - call->start;
+	uint64_t waits = hindered_clock(thread, leave->time) - call->hindered;
+	if (call->file == NONE || !io->is_storage[call->file])
+		waits += thread->time_in[THREAD_BLOCKED] - call->blocked;
+	call_site->time += time;
+	call_site->callers--;
+	if (!call_site->callers)
+		call_site->busy_time += io->run->now - call_site->busy_since;
+	if (is_made_by_mpi(io, call->file, leave->id))
+		return;
+	call_site->calls++;
+	call_site->transfers += call->transfers;
+	call_site->bytes += call->bytes;
+	call_site->own_time += excess(time, waits);
+	if (call->file != NONE)
+		add_to_map(&io->file_times, (size_t)(call_site - io->call_sites.items), call->file,
+			   time);
+}
+
+static void on_leave(struct state *io, const struct event *event)
+{
+	if (kind_of(io->run, event->id) != REGION_IO_CALL)
+		return;
+	const struct call *call = call_around(io, event);
+	if (!call)
+		return;
+	for (unsigned i = 0; i < call->pending_count; i++)
+		keep_transfer(&io->asynchronous, call->pending[i]);
+	if (!call->has_transferred && call->file != NONE) {
+		struct file_use *file = &io->files.items[call->file];
+		file->metadata_calls++;
+		if (event->error)
+			file->failures++;
+		add_latency(file, event->time - call->start);
+	}
+	add_to_call_site(io, call, event);
+	io->open[event->location].count--;
+}
+
+static void on_open_or_close(struct state *io, const struct event *event)
+{
+	call_around(io, event);
+	if (event->kind == EVENT_IO_OPEN && event->file != NONE)
+		io->files.items[event->file].opens++;
+}
+
+static void on_transfer_begin(struct state *io, const struct event *event)
+{
+	if (is_block_request(io->run, event))
+		return;
+	struct transfer transfer = transfer_begun_by(event, event->time);
+	struct call *call = call_around(io, event);
+	if (call)
+		call->has_transferred = true;
+	if (call && call->pending_count < TRANSFERS_PER_CALL)
+		call->pending[call->pending_count++] = transfer;
+	else
+		keep_transfer(&io->asynchronous, transfer);
+	if (event->file == NONE || event->mode == OTF2_IO_OPERATION_MODE_FLUSH)
+		return;
+	unsigned size_class = 0;
+	while (size_class < SIZE_CLASSES - 1 && event->bytes > size_class_limit(size_class))
+		size_class++;
+	io->files.items[event->file].requests[size_class]++;
+	io->files.items[event->file].bytes_requested += event->bytes;
+}
+
+/** @return false if the beginning lies before the window. */
+static bool take_transfer(struct state *io, struct call *call, const struct event *end,
+			  struct transfer *transfer_ret)
+{
+	for (unsigned i = 0; call && i < call->pending_count; i++) {
+		if (call->pending[i].handle == end->id && call->pending[i].match == end->match) {
+			*transfer_ret = call->pending[i];
+			call->pending[i] = call->pending[--call->pending_count];
+			return true;
+		}
+	}
+	return take_kept_transfer(&io->asynchronous, end, transfer_ret);
+}
+
+static void on_transfer_end(struct state *io, const struct event *event)
+{
+	struct call *call = call_around(io, event);
+	if (call)
+		call->has_transferred = true;
+	struct transfer transfer;
+	if (!take_transfer(io, call, event, &transfer) || event->file == NONE)
+		return;
+	struct file_use *file = &io->files.items[event->file];
+	add_latency(file, event->time - transfer.start);
+	if (event->kind == EVENT_IO_CANCEL)
+		return;
+	if (event->error)
+		file->failures++;
+	if (transfer.mode == OTF2_IO_OPERATION_MODE_READ) {
+		file->reads++;
+		file->bytes_read += event->bytes;
+	} else if (transfer.mode == OTF2_IO_OPERATION_MODE_WRITE) {
+		file->writes++;
+		file->bytes_written += event->bytes;
+	} else {
+		file->metadata_calls++;
+		return;
+	}
+	if (call) {
+		call->transfers++;
+		call->bytes += event->bytes;
+	}
+}
+
+const struct analysis files_analysis = {
+	.state_size = sizeof(struct state),
+	.init = init,
+	.on = { [EVENT_ENTER] = on_enter,
+		[EVENT_LEAVE] = on_leave,
+		[EVENT_IO_OPEN] = on_open_or_close,
+		[EVENT_IO_CLOSE] = on_open_or_close,
+		[EVENT_IO_BEGIN] = on_transfer_begin,
+		[EVENT_IO_COMPLETE] = on_transfer_end,
+		[EVENT_IO_CANCEL] = on_transfer_end },
+	.finish = files_finish,
+	.add_tables = files_add_tables,
+};

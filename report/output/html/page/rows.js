@@ -1,0 +1,177 @@
+/* Turns the timeline's packed tracks into rows, and describes their intervals. */
+/* global report, format, colourFor, sourceName, plural */
+/* exported LAYERS, layOut, firstEndingAfter, colourOf, describeSpan */
+
+/**
+ * Intervals in order of time, in nanoseconds. Each is one event's, or `count` merged ones.
+ * @typedef {object} Track
+ * @property {number[]} start
+ * @property {number[]} end
+ * @property {number[]} count
+ * @property {number[]} busy How much of it the merged intervals fill.
+ * @property {number[]} value The index of a label, or a series' mean.
+ * @property {number[]} least
+ * @property {number[]} most
+ */
+
+/**
+ * @typedef {object} Row
+ * @property {string} layer A key of LAYERS, or "heading".
+ * @property {string} title
+ * @property {Track[]} tracks
+ * @property {any} owner Its thread, or the group of series.
+ * @property {any} [series]
+ * @property {number} [top] In pixels, like height.
+ * @property {number} [height]
+ */
+
+const HEADING_HEIGHT = 22;
+
+/** What can be switched off, with the colours for the legend. */
+const LAYERS = {
+  regions: { title: 'Regions', height: 17, key: ['parallel', 'work', 'waiting'] },
+  activity: { title: 'Accelerators', height: 17, key: [] },
+  samples: { title: 'Samples', height: 14, key: [] },
+  scheduling: { title: 'Off CPU', height: 14, key: ['blocked', 'preempted'] },
+  io: { title: 'I/O', height: 14, key: ['io'] },
+  cpu: { title: 'CPU', height: 14, key: [] },
+  metrics: { title: 'Metrics', height: 44, key: ['metric'] },
+};
+
+const labels = report.timeline.labels.map(([kind, name, file, line, path]) => ({
+  name,
+  path,
+  source: file && sourceName(file, line),
+  colour: colourFor(kind, name),
+}));
+
+/**
+ * @param {number[]} packed For each interval: the gap before it, its length, and its count; then,
+ *   for merged ones, the busy time; the value; and for merged values, the least and the most.
+ * @param {boolean} hasValues
+ * @returns {Track}
+ */
+function unpack(packed, hasValues) {
+  const track = { start: [], end: [], count: [], busy: [], value: [], least: [], most: [] };
+  for (let at = 0, time = 0; at < packed.length;) {
+    track.start.push(time += packed[at++]);
+    const length = packed[at++];
+    const count = packed[at++];
+    track.end.push(time += length);
+    track.count.push(count);
+    track.busy.push(count > 1 ? packed[at++] : length);
+    const value = packed[at++];
+    track.value.push(value);
+    if (!hasValues) continue;
+    track.least.push(count > 1 ? packed[at++] : value);
+    track.most.push(count > 1 ? packed[at++] : value);
+  }
+  return track;
+}
+
+/** @returns {Row} */
+function seriesRow(series, owner) {
+  const track = unpack(series.spans, true);
+  series.least = track.least.reduce((a, b) => Math.min(a, b), 0);
+  series.most = track.most.reduce((a, b) => Math.max(a, b), 0);
+  if (series.is_rate && series.unit === 'J') {
+    series.unit = 'W';
+    series.name = series.name.replace(/ energy$/, ' power');
+  } else if (series.is_rate) {
+    series.unit += '/s';
+  }
+  const title = series.scope ? `${series.name}, ${series.scope}` : series.name;
+  return { layer: series.is_cpu ? 'cpu' : 'metrics', title, tracks: [track], owner, series };
+}
+
+/** @returns {Row[]} */
+function threadRows(owner) {
+  const row = (layer, title, ...packed) => ({
+    layer, title, owner, tracks: packed.filter(Boolean).map((spans) => unpack(spans, false)),
+  });
+  const kind = owner.is_stream ? 'activity' : 'regions';
+  return [
+    ...owner.regions.map((spans, level) => row(kind, level ? '' : kind, spans)),
+    row('samples', 'samples', owner.samples),
+    row('scheduling', 'off CPU', owner.blocked, owner.preempted),
+    row('io', 'I/O', owner.io),
+  ].filter(({ tracks }) => tracks.length);
+}
+
+/** @returns {{owner: any, rows: Row[]}[]} The series of no thread come first, streams last. */
+function buildGroups() {
+  const shared = { owner: { name: 'Metrics', begin: report.from, end: report.to }, rows: [] };
+  const all = report.timeline.threads;
+  const streams = all.filter((owner) => owner.is_stream).sort(
+    (a, b) => a.group - b.group || a.name.localeCompare(b.name, 'en', { numeric: true }));
+  const threads = new Map([...all.filter((owner) => !owner.is_stream), ...streams].map(
+    (owner) => [owner.location, { owner, rows: threadRows(owner) }]));
+  for (const series of report.timeline.series) {
+    const group = threads.get(series.thread) || shared;
+    group.rows.push(seriesRow(series, group.owner));
+  }
+  return [...(shared.rows.length ? [shared] : []), ...threads.values()];
+}
+
+const groups = buildGroups();
+
+/**
+ * @param {Set<string>} hiddenLayers
+ * @param {string} filter Part of a thread's name, in lower case.
+ * @returns {Row[]} The rows to show, with their positions.
+ */
+function layOut(hiddenLayers, filter) {
+  const shown = [];
+  let top = 0;
+  const append = (row, height) => {
+    shown.push(Object.assign(row, { top, height }));
+    top += height;
+  };
+  for (const { owner, rows } of groups) {
+    if (!owner.name.toLowerCase().includes(filter)) continue;
+    append({ layer: 'heading', title: owner.name, tracks: [], owner }, HEADING_HEIGHT);
+    for (const row of rows) {
+      if (!hiddenLayers.has(row.layer)) append(row, LAYERS[row.layer].height);
+    }
+    top += 4;
+  }
+  return shown;
+}
+
+/**
+ * @param {Track} track
+ * @param {number} time
+ * @returns {number} An index, or the track's length.
+ */
+function firstEndingAfter(track, time) {
+  let low = 0;
+  for (let high = track.end.length; low < high;) {
+    const middle = (low + high) >> 1;
+    if (track.end[middle] < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** @type {(row: Row, value: number) => {name: string, colour: string}} */
+const colourOf = (row, value) => (row.series
+  ? { name: `CPU ${value}`, colour: `cpu${value % 2}` } : labels[value]);
+
+/** @type {(row: Row, track: Track, i: number) => string[]} */
+function describeSpan(row, track, i) {
+  const count = track.count[i];
+  const length = track.end[i] - track.start[i];
+  const when = `${format.ns(length)} from ${(track.start[i] / 1e9).toFixed(6)} s`;
+  if (row.series) {
+    const show = (value) => `${format.number(value)} ${row.series.is_cpu ? '' : row.series.unit}`;
+    const range = `${show(track.least[i])} to ${show(track.most[i])}`;
+    if (count === 1) return [`${row.title}: ${show(track.value[i])}`, when, row.owner.name];
+    return [`${row.title}: ${range}`, row.series.is_cpu ? '' : `mean ${show(track.value[i])}`,
+      `${plural(count, 'value')} merged`, when, row.owner.name];
+  }
+  const { name, source, path } = labels[track.value[i]];
+  if (count === 1) return [name, path, source, when, row.owner.name];
+  return [`${plural(count, row.layer === 'samples' ? 'sample' : 'interval')} merged`,
+    `among them ${name} ${source}`, path,
+    `they fill ${format.share(length ? track.busy[i] / length : 1)} of ${when}`, row.owner.name];
+}

@@ -1,0 +1,16 @@
+/*
+ * The parts of the page's data. Each writes one key, which the script of that name in page/ reads.
+ */
+#pragma once
+
+#include "base/json_writer.h"
+#include "report/analysis/core/run.h"
+#include "report/output/html/timeline.h"
+
+/** Names a colour of page.css, or "function" for one that depends on the region's name. */
+const char *colour_of(const struct region *region);
+
+void json_timeline(struct json_writer *json, const struct timeline *timeline);
+void json_flame(struct json_writer *json, const struct run *run);
+void json_sources(struct json_writer *json, const struct run *run);
+void json_tables(struct json_writer *json, const struct run *run);

@@ -1,0 +1,170 @@
+/* page/rows.js describes how spans are packed. */
+#include "report/output/html/parts.h"
+
+struct packer {
+	struct json_writer *json;
+	const struct trace *trace;
+	struct hash_map label_numbers; /**< By region and file, and source location. */
+	ARRAY(const struct span *) labels;
+	uint64_t grain;
+};
+
+const char *colour_of(const struct region *region)
+{
+	switch (classify_region(region)) {
+	case REGION_BLOCKED:
+	case REGION_NOT_RECORDED:
+		return "blocked";
+	case REGION_PREEMPTED:
+		return "preempted";
+	case REGION_IO_CALL:
+	case REGION_TRANSFER:
+		return "io";
+	case REGION_DEVICE_CALL:
+		return "call";
+	case REGION_KERNEL:
+		return "function";
+	case REGION_PARALLEL:
+		return "parallel";
+	case REGION_BARRIER:
+	case REGION_TASK_WAIT:
+	case REGION_LOCK_WAIT:
+	case REGION_TRACER:
+		return "waiting";
+	default:
+		return region->paradigm == OTF2_PARADIGM_OPENMP ? "work" : "function";
+	}
+}
+
+static const struct context *context_of(const struct trace *trace, const struct span *span)
+{
+	static const struct context none = { .region = NONE, .parent = NONE, .file = "" };
+	return span->context == NONE ? &none : &trace->contexts.items[span->context];
+}
+
+static uint64_t label_of(struct packer *packer, const struct span *span)
+{
+	const struct context *context = context_of(packer->trace, span);
+	uint64_t what = (uint64_t)context->region << 32 | span->file;
+	uint64_t where = (uint64_t)context->line << 48 ^ (uintptr_t)context->file;
+	size_t index = index_in_map(&packer->label_numbers, what, where);
+	if (index == packer->labels.count)
+		array_append(&packer->labels, span);
+	return index;
+}
+
+static void pack_track(struct packer *packer, const char *key, const struct track *track)
+{
+	if (!track)
+		return;
+	struct json_writer *json = packer->json;
+	uint64_t time = 0;
+	json_begin_array(json, key);
+	array_for_each (span, &track->spans) {
+		bool is_merged = span->count > 1;
+		json_unsigned(json, NULL, span->start - time);
+		json_unsigned(json, NULL, span->end - span->start);
+		json_unsigned(json, NULL, span->count);
+		time = span->end;
+		if (is_merged) {
+			json_unsigned(json, NULL, span->busy);
+			packer->grain = max_u64(packer->grain, max_u64(span->end - span->start, 1));
+		}
+		if (!track->has_values) {
+			json_unsigned(json, NULL, label_of(packer, span));
+			continue;
+		}
+		json_number(json, NULL, span->mean);
+		if (is_merged) {
+			json_number(json, NULL, span->least);
+			json_number(json, NULL, span->most);
+		}
+	}
+	json_end_array(json);
+}
+
+static void pack_thread(struct packer *packer, size_t index, const struct timeline_row *row)
+{
+	struct json_writer *json = packer->json;
+	const struct location *location = &packer->trace->locations.items[index];
+	json_begin_object(json, NULL);
+	json_unsigned(json, "location", index);
+	json_string(json, "name", location->name);
+	json_integer(json, "rank", process_of(packer->trace, index)->rank);
+	if (is_stream(location)) {
+		json_bool(json, "is_stream", true);
+		json_unsigned(json, "group", location->process);
+	}
+	json_unsigned(json, "begin", row->begin);
+	json_unsigned(json, "end", row->end);
+	pack_track(packer, "samples", row->tracks[TRACK_SAMPLES]);
+	pack_track(packer, "blocked", row->tracks[TRACK_BLOCKED]);
+	pack_track(packer, "preempted", row->tracks[TRACK_PREEMPTED]);
+	pack_track(packer, "io", row->tracks[TRACK_IO]);
+	json_begin_array(json, "regions");
+	for (unsigned kind = TRACK_REGIONS; kind < TRACK_KINDS; kind++)
+		pack_track(packer, NULL, row->tracks[kind]);
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static void pack_series(struct packer *packer, const struct series *series, const struct plot *plot)
+{
+	struct json_writer *json = packer->json;
+	const char *scope = series->scope;
+	if (!*scope && series->thread == NONE)
+		scope = packer->trace->locations.items[series->location].name;
+	json_begin_object(json, NULL);
+	json_string(json, "name", series->name);
+	json_string(json, "unit", series->unit);
+	json_string(json, "scope", scope);
+	json_unsigned(json, "thread", series->thread);
+	json_bool(json, "is_rate", plot->is_rate);
+	json_bool(json, "is_cpu", plot->is_cpu);
+	pack_track(packer, "spans", plot->track);
+	json_end_object(json);
+}
+
+static void pack_label(struct packer *packer, const struct span *span)
+{
+	const struct trace *trace = packer->trace;
+	const struct context *context = context_of(trace, span);
+	const struct region *region =
+		context->region == NONE ? NULL : &trace->regions.items[context->region];
+	json_begin_array(packer->json, NULL);
+	json_string(packer->json, NULL, region ? colour_of(region) : "io");
+	json_string(packer->json, NULL, region ? region->name : "request");
+	json_string(packer->json, NULL, context->file);
+	json_unsigned(packer->json, NULL, context->line);
+	if (span->file != NONE)
+		json_string(packer->json, NULL, trace->files.items[span->file].path);
+	json_end_array(packer->json);
+}
+
+void json_timeline(struct json_writer *json, const struct timeline *timeline)
+{
+	const struct trace *trace = timeline->trace;
+	struct packer packer = { .json = json, .trace = trace };
+	json_begin_object(json, "timeline");
+	json_begin_array(json, "threads");
+	for (size_t i = 0; i < trace->locations.count; i++)
+		if (timeline->rows[i])
+			pack_thread(&packer, i, timeline->rows[i]);
+	json_end_array(json);
+	json_begin_array(json, "series");
+	for (size_t i = 0; i < timeline->plots.count; i++)
+		if (timeline->plots.items[i].track)
+			pack_series(&packer, &trace->series.items[i], &timeline->plots.items[i]);
+	json_end_array(json);
+	json_begin_array(json, "labels");
+	array_for_each (span, &packer.labels)
+		pack_label(&packer, *span);
+	json_end_array(json);
+	json_unsigned(json, "grain", packer.grain);
+	json_unsigned(json, "omitted_threads", timeline->omitted_threads);
+	json_unsigned(json, "omitted_series", timeline->omitted_series);
+	json_unsigned(json, "omitted_regions", timeline->omitted_regions);
+	json_end_object(json);
+	array_free(&packer.labels);
+	hash_map_free(&packer.label_numbers);
+}

@@ -1,0 +1,20 @@
+#include "report/output/request.h"
+
+#include "base/log.h"
+
+struct run *analyse_request(const struct request *request, const struct observer *observer)
+{
+	struct run *baseline = NULL;
+	if (request->baseline) {
+		/* A thread id means nothing in another run. */
+		struct selection selection = request->selection;
+		selection.tid = 0;
+		baseline = run_analyse(request->baseline, &selection, NULL, NULL);
+		if (!baseline)
+			return NULL;
+		if (!count_threads(baseline) && !count_recorded_cpus(baseline))
+			log_warning("the baseline has no thread to compare with; --from, --to and "
+				    "--rank apply to it too");
+	}
+	return run_analyse(request->trace, &request->selection, baseline, observer);
+}
