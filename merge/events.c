@@ -10,7 +10,7 @@ struct copier {
 	OTF2_AttributeList *attributes;
 	size_t cursor;
 	uint64_t time, copied;
-	uint32_t context; /**< That unwind distances start from. Followed only if paths are cut. */
+	uint32_t context; /**< Where unwind distances start. Followed only if call paths are cut. */
 	const char *fault;
 	bool write_failed;
 };
@@ -54,7 +54,7 @@ static uint32_t distance_to(struct copier *copier, uint32_t reference, uint32_t 
 {
 	const struct merge *merge = copier->merge;
 	uint32_t context = translate(copier, CONTEXT, reference);
-	if (likely(!merge->has_cut_paths) || context >= merge->tree.count)
+	if (likely(!merge->has_cut_call_paths) || context >= merge->tree.count)
 		return distance;
 	uint32_t previous = copier->context;
 	copier->context = context;
@@ -68,7 +68,7 @@ static uint32_t leave(struct copier *copier, uint32_t reference)
 {
 	const struct merge *merge = copier->merge;
 	uint32_t context = translate(copier, CONTEXT, reference);
-	if (unlikely(merge->has_cut_paths) && context < merge->tree.count)
+	if (unlikely(merge->has_cut_call_paths) && context < merge->tree.count)
 		copier->context = merge->tree.items[context].parent;
 	return context;
 }

@@ -7,36 +7,29 @@
 #include "otf2/files.h"
 #include "otf2/reader.h"
 
-static char **find_property(const struct input *input, const char *name)
-{
-	for (size_t i = 0; i < input->properties.count; i += 2) {
-		if (!strcmp(input->properties.items[i], name))
-			return &input->properties.items[i + 1];
-	}
-	return NULL;
-}
-
 const char *input_property(const struct input *input, const char *name)
 {
-	char **value = find_property(input, name);
-	return value ? *value : NULL;
+	array_for_each (property, &input->properties)
+		if (!strcmp(property->name, name))
+			return property->value;
+	return NULL;
 }
 
 static void add_property(struct input *input, const char *name, const char *value)
 {
-	array_append(&input->properties, xstrdup(name));
-	array_append(&input->properties, xstrdup(value));
+	array_append(&input->properties, (struct property){ xstrdup(name), xstrdup(value) });
 }
 
 void input_add_note(struct input *input, const char *note)
 {
-	char **notes = find_property(input, PROPERTY_NOTES);
-	if (!notes) {
-		add_property(input, PROPERTY_NOTES, note);
+	array_for_each (property, &input->properties) {
+		if (strcmp(property->name, PROPERTY_NOTES) != 0)
+			continue;
+		AUTO_FREE char *earlier = property->value;
+		property->value = xasprintf("%s\n%s", earlier, note);
 		return;
 	}
-	AUTO_FREE char *earlier = *notes;
-	*notes = xasprintf("%s\n%s", earlier, note);
+	add_property(input, PROPERTY_NOTES, note);
 }
 
 bool input_refuse(const struct input *input, const char *what)

@@ -97,8 +97,8 @@ static void divide(struct merge *merge, struct workers workers)
 		if (workers.rank)
 			input->name = input->anchor.items;
 	}
-	merge->has_cut_paths = workers_maximum(merge->has_cut_paths);
-	for (size_t rank = 1; merge->has_cut_paths && rank < workers.count; rank++) {
+	merge->has_cut_call_paths = workers_maximum(merge->has_cut_call_paths);
+	for (size_t rank = 1; merge->has_cut_call_paths && rank < workers.count; rank++) {
 		if (!workers.rank || workers.rank == rank)
 			SEND(&merge->tree);
 	}

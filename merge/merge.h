@@ -7,7 +7,7 @@
 #include "base/string_set.h"
 #include "merge/clock.h"
 #include "otf2/archive.h"
-#include "protocol/trace_names.h"
+#include "otf2/trace.h"
 
 #define UNRANKED UINT64_MAX
 #define UNDEFINED OTF2_UNDEFINED_UINT32
@@ -54,8 +54,8 @@ struct input {
 	const char *name; /**< As the user gave it. */
 	size_t position;
 	uint64_t rank;
-	uint64_t run;		  /**< Tells this run from any other; 0 for a merged trace. */
-	ARRAY(char *) properties; /**< Names and values in turn. */
+	uint64_t run; /**< Tells this run from any other; 0 for a merged trace. */
+	ARRAY(struct property) properties;
 	char *description;
 
 	/* What copying its events needs. */
@@ -84,7 +84,7 @@ struct merge {
 	uint64_t start, end;
 	ARRAY(struct merged_context) tree;
 	uint32_t truncated_region; /**< Plus 1. */
-	bool has_cut_paths;	   /**< The inputs' unwind distances then no longer hold. */
+	bool has_cut_call_paths;   /**< The inputs' unwind distances then no longer hold. */
 	bool has_several_hosts;
 	struct string_set node_locations; /**< The names of those that belong to no process. */
 };

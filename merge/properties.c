@@ -97,10 +97,8 @@ static void write_notes(const struct merge *merge, OTF2_Archive *archive)
 
 static void write_common(const struct merge *merge, OTF2_Archive *archive)
 {
-	const struct input *first = merge->inputs.items;
-	for (size_t i = 0; i < first->properties.count; i += 2) {
-		const char *name = first->properties.items[i];
-		const char *value = first->properties.items[i + 1];
+	array_for_each (property, &merge->inputs.items[0].properties) {
+		const char *name = property->name, *value = property->value;
 		bool is_common = strcmp(name, PROPERTY_RANK) != 0;
 		array_for_each (input, &merge->inputs) {
 			const char *other = input_property(input, name);

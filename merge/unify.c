@@ -146,12 +146,12 @@ static uint32_t add_context(struct unifier *unifier)
 		contexts_note(merge, context);
 		return context;
 	}
-	if (!merge->has_cut_paths)
+	if (!merge->has_cut_call_paths)
 		input_add_note(
 			unifier->input,
 			"the traces have more than 1,500,000 different frames on their call "
 			"paths, so from this one on, new paths are <truncated> to their last");
-	merge->has_cut_paths = true;
+	merge->has_cut_call_paths = true;
 	return contexts_add_cut(merge, unifier->key.items);
 }
 

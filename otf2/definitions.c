@@ -371,13 +371,12 @@ CALLBACK(IoHandle, OTF2_IoHandleRef self, OTF2_StringRef name, OTF2_IoFileRef re
 	uint32_t id = find(trace, DEFINED_IO_PARADIGM, paradigm);
 	/* A program may open the same device as a file. */
 	if (id != NONE && !strcmp(trace->references->strings.items[id], BLOCK_IO_PARADIGM)) {
-		struct file device = { trace->files.items[file].path, "", .is_block_device = true };
+		struct file device = { .path = trace->files.items[file].path,
+				       .is_block_device = true };
 		file = (uint32_t)trace->files.count;
 		array_append(&trace->files, device);
 	}
 	map(trace, DEFINED_HANDLE, self, file);
-	if (id != NONE && !*trace->files.items[file].paradigm)
-		trace->files.items[file].paradigm = trace->references->strings.items[id];
 	return DONE;
 }
 

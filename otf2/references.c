@@ -9,8 +9,7 @@ uint32_t implied_file(struct trace *trace, OTF2_StringRef path)
 	uint32_t string = references_find(references, DEFINED_STRING, path);
 	if (string == NONE)
 		return NONE;
-	array_append(&trace->files,
-		     (struct file){ references->strings.items[string], .paradigm = "" });
+	array_append(&trace->files, (struct file){ .path = references->strings.items[string] });
 	hash_map_put(&references->files_by_string, path, 0, trace->files.count);
 	return (uint32_t)trace->files.count - 1;
 }

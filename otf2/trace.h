@@ -54,7 +54,6 @@ struct team {
 
 struct file {
 	const char *path;
-	const char *paradigm; /**< Such as "POSIX"; that of its first handle. */
 	bool is_block_device; /**< Has the block layer's requests, not a program's calls. */
 };
 

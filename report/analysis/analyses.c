@@ -44,36 +44,28 @@ struct handler {
 	struct state *state;
 };
 
-/** The active analyses that want events. Each list ends with zeros. */
+/** The active analyses that want events. */
 struct dispatch {
-	const struct analysis_instance *filters[COUNT_OF(analyses) + 1];
-	struct handler handlers[EVENT_KINDS][COUNT_OF(analyses) + 1];
+	struct analysis_instance filters[COUNT_OF(analyses)];
+	size_t filter_count;
+	struct handler handlers[EVENT_KINDS][COUNT_OF(analyses) + 1]; /**< A NULL ends a list. */
 };
 
-static void start_analyses(struct run *run)
+static void start_analysis(struct run *run, struct dispatch *dispatch,
+			   const struct analysis *analysis)
 {
-	for (size_t i = 0; i < COUNT_OF(analyses); i++) {
-		const struct analysis *analysis = analyses[i];
-		struct analysis_instance instance = { .analysis = analysis };
-		instance.state = xcalloc(1, analysis->state_size);
-		instance.is_active = !analysis->init || analysis->init(instance.state, run);
-		array_append(&run->analyses, instance);
-	}
-}
-
-static void subscribe(struct dispatch *dispatch, const struct run *run)
-{
-	size_t filters = 0, handlers[EVENT_KINDS] = { 0 };
-	array_for_each (instance, &run->analyses) {
-		if (!instance->is_active)
-			continue;
-		if (instance->analysis->filter)
-			dispatch->filters[filters++] = instance;
-		for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
-			struct handler handler = { instance->analysis->on[kind], instance->state };
-			if (handler.take)
-				dispatch->handlers[kind][handlers[kind]++] = handler;
-		}
+	struct analysis_instance instance = { analysis, .state = xcalloc(1, analysis->state_size) };
+	instance.is_active = !analysis->init || analysis->init(instance.state, run);
+	array_append(&run->analyses, instance);
+	if (!instance.is_active)
+		return;
+	if (analysis->filter)
+		dispatch->filters[dispatch->filter_count++] = instance;
+	for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
+		struct handler *slot = dispatch->handlers[kind];
+		while (slot->take)
+			slot++;
+		*slot = (struct handler){ analysis->on[kind], instance.state };
 	}
 }
 
@@ -81,10 +73,10 @@ static void take_event(struct run *run, const struct dispatch *dispatch, const s
 {
 	run->now = event->time;
 	struct event changed;
-	if (unlikely(dispatch->filters[0] || run->pauses)) {
+	if (unlikely(dispatch->filter_count || run->pauses)) {
 		changed = *event;
-		for (size_t i = 0; dispatch->filters[i]; i++) {
-			const struct analysis_instance *instance = dispatch->filters[i];
+		for (size_t i = 0; i < dispatch->filter_count; i++) {
+			const struct analysis_instance *instance = &dispatch->filters[i];
 			if (!instance->analysis->filter(instance->state, &changed))
 				return;
 		}
@@ -100,7 +92,8 @@ static void take_event(struct run *run, const struct dispatch *dispatch, const s
 static bool read_events(struct run *run, struct trace *trace, const struct observer *observer)
 {
 	AUTO_FREE struct dispatch *dispatch = xcalloc(1, sizeof(*dispatch));
-	subscribe(dispatch, run);
+	for (size_t i = 0; i < COUNT_OF(analyses); i++)
+		start_analysis(run, dispatch, analyses[i]);
 	struct stream *stream = stream_open(trace, &run->selection);
 	for (const struct event *event; (event = stream_next(stream));) {
 		take_event(run, dispatch, event);
@@ -133,7 +126,6 @@ struct run *run_analyse(struct trace *trace, const struct selection *selection,
 	run_init(run, trace, selection);
 	run->baseline = baseline;
 	pauses_init(run);
-	start_analyses(run);
 	if (!read_events(run, trace, observer))
 		return NULL;
 	finish_analyses(run);

@@ -4,6 +4,10 @@
 
 #define MOST_SPANS (1 << 16)
 
+struct busy_span {
+	uint64_t start, end;
+};
+
 /** Of requests that began and completed within the window. */
 struct device_use {
 	const char *path;
@@ -11,15 +15,8 @@ struct device_use {
 	uint64_t cancelled;	       /**< Merged into another, or with an unknown end. */
 	uint64_t latency, max_latency; /**< From the queue to completion; the first is a sum. */
 	uint64_t busy_time;	       /**< With any request pending. */
-};
-
-struct busy_span {
-	uint64_t start, end;
-};
-
-/** Made of completed requests only, as nothing says how long a cancelled one took. */
-struct device_load {
-	ARRAY(struct busy_span) spans; /**< Apart from each other, and in order. */
+	/** Apart and in order. Only of completed requests, as a cancelled one has no known end. */
+	ARRAY(struct busy_span) spans;
 	uint64_t forgotten_until;
 };
 
@@ -27,7 +24,6 @@ struct state {
 	struct run *run;
 	ARRAY(struct device_use) devices; /**< By file, until the events have ended. */
 	struct hash_map pending;
-	struct device_load *loads; /**< By file. */
 };
 
 static bool init(struct state *requests, struct run *run)
@@ -38,29 +34,28 @@ static bool init(struct state *requests, struct run *run)
 	if (!has_devices)
 		return false;
 	requests->run = run;
-	requests->loads = RUN_ARRAY(run, files, struct device_load);
 	array_for_each (file, &run->trace->files)
 		array_append(&requests->devices, (struct device_use){ .path = file->path });
 	return true;
 }
 
 /** @return How much of the time from @p start to @p end was not known to be busy. */
-static uint64_t add_span(struct device_load *load, uint64_t start, uint64_t end)
+static uint64_t add_span(struct device_use *device, uint64_t start, uint64_t end)
 {
-	if (load->spans.count == MOST_SPANS) {
-		struct busy_span *spans = load->spans.items;
-		load->spans.count /= 2;
-		load->forgotten_until = spans[load->spans.count - 1].end;
-		memcpy(spans, spans + load->spans.count, load->spans.count * sizeof(*spans));
+	if (device->spans.count == MOST_SPANS) {
+		struct busy_span *spans = device->spans.items;
+		device->spans.count /= 2;
+		device->forgotten_until = spans[device->spans.count - 1].end;
+		memcpy(spans, spans + device->spans.count, device->spans.count * sizeof(*spans));
 	}
 	uint64_t known = 0;
-	start = max_u64(start, load->forgotten_until);
-	while (load->spans.count && load->spans.items[load->spans.count - 1].end >= start) {
-		struct busy_span last = load->spans.items[--load->spans.count];
+	start = max_u64(start, device->forgotten_until);
+	while (device->spans.count && device->spans.items[device->spans.count - 1].end >= start) {
+		struct busy_span last = device->spans.items[--device->spans.count];
 		known += last.end - last.start;
 		start = min_u64(start, last.start);
 	}
-	array_append(&load->spans, (struct busy_span){ start, end });
+	array_append(&device->spans, (struct busy_span){ start, end });
 	return end - start - known;
 }
 
@@ -82,8 +77,7 @@ static void on_end(struct state *requests, const struct event *event)
 		return;
 	}
 	uint64_t latency = requests->run->now - request.start;
-	device->busy_time +=
-		add_span(&requests->loads[event->file], request.start, requests->run->now);
+	device->busy_time += add_span(device, request.start, requests->run->now);
 	device->latency += latency;
 	device->max_latency = max_u64(device->max_latency, latency);
 	if (event->error)

@@ -95,7 +95,7 @@ static void describe_baseline(struct row *row, const void *item)
 	row_field(row, "lost_events", AS_COUNT(baseline->trace->lost_events));
 	row_field(row, "cpu_time", value_if(baseline->cpu_time, AS_TIME(baseline->cpu_time)));
 	row_field(row, "other_work", AS_TIME(baseline->other_work));
-	row_field(row, "threads", AS_COUNT(count_threads(baseline)));
+	row_field(row, "threads", AS_COUNT(baseline->listed_threads));
 	row_field(row, "speedup", AS_NUMBER(speedup));
 }
 
@@ -103,7 +103,7 @@ static void add_summary(struct run *run, const struct run *baseline)
 {
 	add_record(run, "baseline", baseline, describe_baseline);
 	struct table *table = run_add_table(run, NULL, "Against the baseline", (struct table){ 0 });
-	size_t threads = count_threads(run), threads_before = count_threads(baseline);
+	size_t threads = run->listed_threads, threads_before = baseline->listed_threads;
 	uint64_t time = recorded_time(run), time_before = recorded_time(baseline);
 	table_add_note(table, "Speedup %.2f: from %s with %zu thread%s to %s with %zu.",
 		       ratio(time_before, time, 1), say_time(time_before).text, threads_before,

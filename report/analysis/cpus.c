@@ -167,6 +167,7 @@ static void finish(struct state *system)
 		if (strcmp(cpu->use.host, system->cpus.items->host) != 0)
 			system->has_several_hosts = true;
 	}
+	system->run->recorded_cpus = system->cpus.count;
 	array_keep_if(process, &system->processes, process->time && system->cpus.count);
 	array_sort_by(&system->processes, time);
 }

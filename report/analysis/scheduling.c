@@ -184,6 +184,7 @@ static void finish(struct state *scheduling)
 	for (size_t i = 0; i < run->trace->locations.count; i++) {
 		if (!run->threads[i].is_listed)
 			continue;
+		run->listed_threads++;
 		running += run->threads[i].time_in[THREAD_RUNNING];
 		preempted += run->threads[i].time_in[THREAD_PREEMPTED];
 	}

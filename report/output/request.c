@@ -12,7 +12,7 @@ struct run *analyse_request(const struct request *request, const struct observer
 		baseline = run_analyse(request->baseline, &selection, NULL, NULL);
 		if (!baseline)
 			return NULL;
-		if (!count_threads(baseline) && !count_recorded_cpus(baseline))
+		if (!baseline->listed_threads && !baseline->recorded_cpus)
 			log_warning("the baseline has no thread to compare with; --from, --to and "
 				    "--rank apply to it too");
 	}

@@ -29,7 +29,7 @@ static void put_totals(const struct terminal *terminal, const struct run *run)
 	if (run->selection.from)
 		line = pool_printf(&pool, "%s from %s on", line,
 				   say_time(run->selection.from).text);
-	size_t threads = count_threads(run), recorded_cpus = count_recorded_cpus(run);
+	size_t threads = run->listed_threads, recorded_cpus = run->recorded_cpus;
 	if (recorded_cpus && !threads) {
 		line = pool_printf(&pool, "%s, %zu CPU%s", line, recorded_cpus,
 				   plural(recorded_cpus));

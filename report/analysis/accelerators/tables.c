@@ -13,6 +13,7 @@ struct operation_kind {
 	const char *heading;	   /**< Of the rows' names. */
 	const char *label_heading; /**< NULL if the text leaves the table out. */
 	bool is_by_line;
+	const struct accelerator_results *results;
 };
 
 static void describe_device(struct row *row, const void *item)
@@ -51,16 +52,16 @@ static void describe_device(struct row *row, const void *item)
 }
 
 /** The name and its line. OpenMP's regions have the line in their name already. */
-static struct label label_of(struct row *row, const struct operation_row *operation)
+static void set_label(struct row *row, const struct operation_row *operation)
 {
 	const char *name = pool_keep(&row->pool, without_parameters(operation->name));
 	const char *where = file_and_line(row, operation->source, "");
 	if (!*where)
 		where = pool_keep(&row->pool, without_parameters(operation->source.function));
 	const char *at = strrchr(name, '@');
-	if (!*where || !strcmp(name, where) || (at && !strcmp(at + 1, where)))
-		return (struct label){ .part = name };
-	return (struct label){ .part = name, .after = row_printf(row, "  %s", where) };
+	row->label.part = name;
+	if (*where && strcmp(name, where) != 0 && !(at && !strcmp(at + 1, where)))
+		row->label.after = row_printf(row, "  %s", where);
 }
 
 static void describe_operation(struct row *row, const struct operation_row *operation)
@@ -76,8 +77,6 @@ static void describe_operation(struct row *row, const struct operation_row *oper
 		row_field(row, "function", AS_STRING(operation->source.function));
 	}
 	row_column(row, "time", "Time", 9, AS_TIME(operation->sums.time));
-	if (row->is_text)
-		row->label = label_of(row, operation);
 }
 
 static void describe_timed(struct row *row, const void *item)
@@ -87,17 +86,20 @@ static void describe_timed(struct row *row, const void *item)
 	row_column(row, "count", "Count", 9, AS_COUNT(operation->sums.count));
 	row_column(row, "mean", "Mean", 8, AS_TIME(mean_time(&operation->sums)));
 	row_column(row, "longest", "Longest", 8, AS_TIME(operation->sums.longest));
+	set_label(row, operation);
 }
 
 static void describe_sampled(struct row *row, const void *item)
 {
 	const struct operation_row *operation = item;
+	const struct operation_kind *kind = row->table->context;
 	uint64_t samples = 0;
-	array_for_each (device, &accelerators_of(row->run)->devices)
+	array_for_each (device, &kind->results->devices)
 		samples += device->samples;
 	describe_operation(row, operation);
 	row_text_column(row, "share", 6, AS_SHARE(ratio(operation->sums.count, samples, 0)));
 	row_column(row, "samples", "Samples", 9, AS_COUNT(operation->sums.count));
+	set_label(row, operation);
 }
 
 /** In bytes a second; 0 if unknown. */
@@ -122,30 +124,26 @@ static void describe_transfer(struct row *row, const void *item)
 	row_detail(row, "bandwidth", "Per second", value_if(sums->rated_time, bandwidth));
 	row_text_column(row, "bytes", 8, sums->bytes ? AS_BYTES(sums->bytes) : DASH);
 	row_text_column(row, "a second", 8, sums->rated_time ? bandwidth : DASH);
-	row->label =
-		(struct label){ .before = row_printf(row, "  %s",
-						     file_and_line(row, operation->source, "  ")),
-				.part = operation->source.function };
+	row->label.before = row_printf(row, "  %s", file_and_line(row, operation->source, "  "));
+	row->label.part = operation->source.function;
 }
 
 /** In the text, a direction's lines follow it. */
 static void describe_direction(struct row *row, const void *item)
 {
+	const struct operation_kind *kind = row->table->context;
 	const struct operation_row *direction = item;
 	describe_transfer(row, direction);
 	row->label = (struct label){ .before = direction->name };
 	operation_rows lines = { 0 };
-	array_for_each (line, &accelerators_of(row->run)->tables[TRANSFER_LINES])
+	array_for_each (line, &kind->results->tables[TRANSFER_LINES])
 		if (!strcmp(line->name, direction->name) &&
 		    (line->source.line || *line->source.function))
 			array_append(&lines, *line);
 	pool_keep(&row->pool, lines.items);
 	row->nested = (struct table){
-		TABLE_ITEMS(&lines),
-		.describe = describe_transfer,
-		.context = row->table->context,
-		.has_no_header = true,
-		.text_rows = MOST_LINES,
+		TABLE_ITEMS(&lines),   .describe = describe_transfer, .context = kind,
+		.has_no_header = true, .text_rows = MOST_LINES,
 	};
 }
 
@@ -191,7 +189,9 @@ void accelerators_add_tables(struct state *offload, struct run *run)
 	devices->text_rows = MOST_DEVICES;
 	struct table *tables[OPERATION_TABLES];
 	for (size_t i = 0; i < OPERATION_TABLES; i++) {
-		const struct operation_kind *kind = &kinds[i];
+		struct operation_kind *kind = xcalloc(1, sizeof(*kind));
+		*kind = kinds[i];
+		kind->results = results;
 		tables[i] = add_table(run, kind->name, kind->title, &results->tables[i],
 				      kind->describe);
 		tables[i]->context = kind;

@@ -44,24 +44,6 @@ void add_record(struct run *run, const char *group, const void *item, row_descri
 		      (struct table){ .group = group, TABLE_RECORD(item), .describe = describe });
 }
 
-size_t count_threads(const struct run *run)
-{
-	size_t count = 0;
-	for (size_t i = 0; i < run->trace->locations.count; i++)
-		if (run->threads[i].is_listed)
-			count++;
-	return count;
-}
-
-size_t count_recorded_cpus(const struct run *run)
-{
-	size_t count = 0;
-	for (uint32_t i = 0; i < run->trace->locations.count; i++)
-		if (run->threads[i].is_cpu && selection_has(&run->selection, run->trace, i))
-			count++;
-	return count;
-}
-
 bool has_region_kind(const struct run *run, enum region_kind kind)
 {
 	return memchr(run->region_kinds, (int)kind, run->trace->regions.count);

@@ -112,7 +112,9 @@ struct run {
 	uint64_t cpu_time; /**< 0 if unknown. */
 	struct tracer_cost tracer;
 	uint64_t other_work; /**< What other programs on the node have cost the run, if much. */
-	uint32_t cpus;	     /**< Those that a thread was seen on. */
+	size_t listed_threads;
+	size_t recorded_cpus; /**< The selected ones of system mode. */
+	uint32_t cpus;	      /**< Those that a thread was seen on. */
 
 	ARRAY(struct finding) findings;
 	ARRAY(struct table *) tables;
@@ -147,9 +149,6 @@ void add_record(struct run *run, const char *group, const void *item, row_descri
 /** An array of zeros, with an item for each of the trace's @p kind. */
 #define RUN_ARRAY(run, kind, type) ((type *)xcalloc((run)->trace->kind.count + 1, sizeof(type)))
 
-size_t count_threads(const struct run *run);
-/** The selected CPUs of system mode. */
-size_t count_recorded_cpus(const struct run *run);
 bool has_region_kind(const struct run *run, enum region_kind kind);
 /** The outermost context on a call path that is MPI's code, or NONE. */
 uint32_t mpi_call_of(struct run *run, uint32_t context);

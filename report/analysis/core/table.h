@@ -7,10 +7,17 @@
 #pragma once
 
 #include "report/analysis/core/pool.h"
-#include "report/analysis/core/source_location.h"
 #include "report/analysis/core/units.h"
 
 #define DEFAULT_TEXT_ROWS 10
+
+/** No text is NULL; an unknown one is empty. */
+struct source_location {
+	const char *file, *function;
+	uint32_t line;
+};
+
+#define UNKNOWN_SOURCE ((struct source_location){ .file = "", .function = "" })
 
 enum value_type {
 	VALUE_STRING,

@@ -23,13 +23,11 @@ static bool init(struct state *io, struct run *run)
 		return false;
 	io->run = run;
 	io->open = RUN_ARRAY(run, locations, calls);
-	io->is_storage = RUN_ARRAY(run, files, bool);
-	io->ownership = RUN_ARRAY(run, files, uint8_t);
 	array_for_each (file, &run->trace->files) {
+		struct file_use use = { .path = file->path, .is_storage = is_storage(file->path) };
 		if (run->has_mpi)
-			io->ownership[io->files.count] = (uint8_t)ownership_of(file->path);
-		io->is_storage[io->files.count] = is_storage(file->path);
-		array_append(&io->files, (struct file_use){ .path = file->path });
+			use.ownership = ownership_of(file->path);
+		array_append(&io->files, use);
 	}
 	return true;
 }
@@ -77,9 +75,9 @@ static void on_enter(struct state *io, const struct event *event)
 
 static bool is_made_by_mpi(struct state *io, uint32_t file, uint32_t context)
 {
-	if (file == NONE || io->ownership[file] == NOT_MPIS)
+	if (file == NONE || io->files.items[file].ownership == NOT_MPIS)
 		return false;
-	return io->ownership[file] == MPIS || is_in_mpi(io->run, context) ||
+	return io->files.items[file].ownership == MPIS || is_in_mpi(io->run, context) ||
 	       !io->run->trace->contexts.items[context].line;
 }
 
@@ -89,7 +87,7 @@ static void add_to_call_site(struct state *io, const struct call *call, const st
 	struct call_site *call_site = call_site_of(io, leave->id);
 	uint64_t time = leave->time - call->start;
 	uint64_t waits = hindered_clock(thread, leave->time) - call->hindered;
-	if (call->file == NONE || !io->is_storage[call->file])
+	if (call->file == NONE || !io->files.items[call->file].is_storage)
 		waits += thread->time_in[THREAD_BLOCKED] - call->blocked;
 	call_site->time += time;
 	call_site->callers--;

@@ -73,7 +73,7 @@ static struct main_file *find_main_files(const struct state *io, size_t line_cou
 	return files;
 }
 
-static void judge_line(struct state *io, const struct call_site *line, struct main_file most)
+static void find_slow_calls(struct state *io, const struct call_site *line, struct main_file most)
 {
 	struct run *run = io->run;
 	uint64_t cost = scale(line->busy_time, ratio(line->own_time, line->time, 0));
@@ -89,7 +89,7 @@ static void judge_line(struct state *io, const struct call_site *line, struct ma
 			    say_count(line->calls).text, call,
 			    say_bytes(line->bytes / line->transfers).text,
 			    say_bytes(line->bytes).text, say_time(most.time).text, path);
-	} else if (io->is_storage[most.file] &&
+	} else if (io->files.items[most.file].is_storage &&
 		   ratio(line->bytes, cost, 0) * NS_PER_S < SLOW_BYTES_PER_SECOND) {
 		AUTO_FREE char *moved =
 			line->bytes ? xasprintf(" to move %s", say_bytes(line->bytes).text) : NULL;
@@ -106,7 +106,7 @@ void files_finish(struct state *io)
 	call_sites lines = sum_by_line(io);
 	AUTO_FREE struct main_file *files = find_main_files(io, lines.count);
 	for (size_t i = 0; i < lines.count; i++)
-		judge_line(io, &lines.items[i], files[i]);
+		find_slow_calls(io, &lines.items[i], files[i]);
 	array_free(&lines);
 	array_keep_if(file, &io->files,
 		      file->reads || file->writes || file->opens || file->metadata_calls ||

@@ -13,8 +13,17 @@ static inline uint64_t size_class_limit(unsigned size_class)
 	return UINT64_C(16) << (4 * size_class);
 }
 
+enum ownership {
+	NOT_MPIS,
+	/** A socket, a pipe or the kernel's description of the machine, in an MPI job. */
+	MPIS_IF_NO_LINE,
+	MPIS,
+};
+
 struct file_use {
 	const char *path;
+	bool is_storage;
+	enum ownership ownership;
 	uint64_t bytes_read, bytes_written, reads, writes, opens, failures, metadata_calls;
 	uint64_t time, max_latency, bytes_requested;
 	uint64_t requests[SIZE_CLASSES];
@@ -41,13 +50,6 @@ struct call_site {
 typedef ARRAY(struct call) calls;
 typedef ARRAY(struct call_site) call_sites;
 
-enum ownership {
-	NOT_MPIS,
-	/** A socket, a pipe or the kernel's description of the machine, in an MPI job. */
-	MPIS_IF_NO_LINE,
-	MPIS,
-};
-
 struct state {
 	struct run *run;
 	ARRAY(struct file_use) files; /**< By file, until the events have ended. */
@@ -56,8 +58,6 @@ struct state {
 	ARRAY(uint32_t) call_site_numbers; /**< By context, plus one. */
 	call_sites call_sites;
 	struct hash_map file_times; /**< By call site and file. */
-	bool *is_storage;	    /**< By file. */
-	uint8_t *ownership;	    /**< By file. */
 };
 
 void files_finish(struct state *io);

@@ -189,7 +189,7 @@ static struct line_amount awaited_in(struct state *openmp, uint32_t region)
 	return largest;
 }
 
-static void judge_parallel(struct state *openmp, uint32_t region)
+static void find_parallel_faults(struct state *openmp, uint32_t region)
 {
 	const struct construct *construct = &openmp->constructs[region];
 	const struct parallel_region *sums = &construct->sums;
@@ -292,7 +292,7 @@ void openmp_finish(struct state *openmp)
 	for (size_t i = 0; i < run->trace->regions.count; i++)
 		find_fine_tasks(openmp, &openmp->constructs[i]);
 	for (uint32_t i = 0; i < run->trace->regions.count; i++)
-		judge_parallel(openmp, i);
+		find_parallel_faults(openmp, i);
 	find_lock_contention(openmp);
 	if (run->samples && is_time(run->measure))
 		find_serial_code_by_samples(openmp);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/analysis/core/arithmetic.h"
 #include "report/analysis/core/pending_io.h"
 #include "report/analysis/core/region_kinds.h"
 #include "report/analysis/core/series.h"
@@ -95,8 +96,7 @@ static void leave(struct timeline *timeline, struct timeline_row *row, const str
 
 static void name_file(struct timeline_row *row, uint32_t file)
 {
-	struct open_region *region =
-		row->stack.count ? &row->stack.items[row->stack.count - 1] : NULL;
+	struct open_region *region = array_last(&row->stack);
 	if (region && region->track == TRACK_IO && region->file == NONE)
 		region->file = file;
 }
