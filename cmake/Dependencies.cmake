@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(OTF2 REQUIRED IMPORTED_TARGET otf2>=3.0)
 pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw)
+pkg_check_modules(UNWIND REQUIRED IMPORTED_TARGET libunwind-generic>=1.3)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 
 include(${CMAKE_CURRENT_LIST_DIR}/Trials.cmake)

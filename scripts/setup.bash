@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Debian 12 names. libomp-dev has omp-tools.h.
 build_packages=(
 	build-essential cmake ninja-build pkg-config
-	libopen-trace-format2-dev otf2-tools libelf-dev libdw-dev zlib1g-dev
+	libopen-trace-format2-dev otf2-tools libelf-dev libdw-dev libunwind-dev zlib1g-dev
 	libdeflate-dev libzstd-dev liblzma-dev libiberty-dev libomp-dev clang libbpf-dev
 	libcapstone-dev libdebuginfod-dev libsensors-dev
 	libtraceevent-dev libaudit-dev

@@ -32,6 +32,7 @@ class Lo2s(CMakePackage):
     depends_on("pkgconfig", type="build")
     depends_on("otf2@3:")
     depends_on("elfutils")
+    depends_on("libunwind@1.3:")
     depends_on("zlib-api")
     conflicts("+papi", when="~libpfm")
 

@@ -310,6 +310,16 @@ def test_the_library_needs_libc_and_little_else(installation):
     assert int(tls_size, 16) <= 256
 
 
+def test_libunwind_takes_over_no_exceptions(box, installation):
+    """It has its own _Unwind_*, which must not replace libgcc's for a program or a plugin."""
+    symbols = output_of("nm", installation.library)
+    assert not re.findall(r" (_Unwind_|_UL?x86_64_|unw_)", symbols)
+    writer = box.launcher.with_name("lo2s-writer")
+    assert not [name for name in dynamic_symbols(writer, "defined") if name.startswith("_Unwind_")]
+    needed = re.findall(r"\(NEEDED\).*\[(libgcc_s|libunwind)", output_of("readelf", "-d", writer))
+    assert needed[:1] != ["libunwind"]
+
+
 def test_the_library_imports_nothing_that_allocates_or_prints(installation):
     """A new name here must be as harmless as these: see docs/guarantees.md."""
     from_the_compiler = {"_ITM_deregisterTMCloneTable", "_ITM_registerTMCloneTable",

@@ -1,8 +1,10 @@
-add_library(lo2s_elf_file STATIC elf_file.c)
-target_link_libraries(lo2s_elf_file PUBLIC lo2s_base PkgConfig::DW PkgConfig::ELF)
+add_library(lo2s_elf_file STATIC cfi_table.c elf_file.c)
+# libunwind exports _Unwind_*. With libgcc_s before it, it does not get a C++ plugin's exceptions.
+target_link_libraries(lo2s_elf_file PUBLIC lo2s_base PkgConfig::DW PkgConfig::ELF
+  -Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state PkgConfig::UNWIND)
 
 add_library(lo2s_symbols STATIC
-  debug_file.c debug_info.c debug_server.c disassembler.c eh_frame.c frames.c function_index.c
+  debug_file.c debug_info.c debug_server.c disassembler.c frames.c function_index.c
   functions.c line_table.c names.c package.c perf_map.c plt.c ranges.c references.c sections.c
   signatures.c source_files.c symbol_table.c symbols.c unit.c)
 target_link_libraries(lo2s_symbols PUBLIC lo2s_base lo2s_elf_file PkgConfig::ZLIB)

@@ -1,6 +1,7 @@
 /* The insides of a binary, for frames.c. Each table is read when an address first needs it. */
 #pragma once
 
+#include "writer/symbols/cfi_table.h"
 #include "writer/symbols/debug_info.h"
 #include "writer/symbols/references.h"
 #include "writer/symbols/symbols.h"
@@ -11,13 +12,14 @@ struct binary {
 	enum binary_state state;
 	struct string_set names;
 
-	bool has_symbols, has_functions, has_plt, has_debug_info, has_references;
+	bool has_symbols, has_eh_frame, has_plt, has_debug_info, has_references;
 	struct elf_file file, debug_file, packed_file;
 	const char *debug_path;
 	bool is_own_debug_file;
 	struct symbol_table symbols, plt;
-	struct ranges functions, plt_sections;
-	struct elf_file dwarf_file;
+	struct ranges plt_sections;
+	struct elf_file eh_frame_file, dwarf_file;
+	struct cfi_table eh_frame;
 	struct debug_info *debug_info;
 	struct references references;
 
@@ -30,7 +32,7 @@ void binary_read_symbols(struct binary *binary);
 /** These return NULL where there is none. */
 struct symbol *binary_find_symbol(struct binary *binary, uint64_t address);
 struct symbol *binary_find_plt_entry(struct binary *binary, uint64_t address);
-/** The extent of a function, from the unwind table. */
-const struct range *binary_find_function(struct binary *binary, uint64_t address);
 struct unit *binary_find_unit(struct binary *binary, uint64_t address);
+/** @return The start of the function according to .eh_frame, or 0. */
+uint64_t binary_find_function(struct binary *binary, uint64_t address);
 const struct references *binary_references(struct binary *binary);

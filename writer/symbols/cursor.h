@@ -39,7 +39,9 @@ static inline uint64_t cursor_number(struct cursor *cursor, size_t size)
 {
 	struct cursor part = cursor_take(cursor, size);
 	uint64_t value = 0;
-	if (part.size)
+	if (likely(part.size == sizeof(value))) /* With a constant size, this is one load. */
+		memcpy(&value, part.bytes, sizeof(value));
+	else if (part.size)
 		memcpy(&value, part.bytes, min_u64(part.size, sizeof(value)));
 	return value;
 }

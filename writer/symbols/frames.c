@@ -76,8 +76,8 @@ static struct function outermost_function(const struct lookup *lookup, uint64_t 
 		if (described.name && is_numbered_form(function.name, described.name))
 			function = described;
 	} else if (!function.name) {
-		const struct range *extent = binary_find_function(binary, address);
-		function = named_by_number(binary, extent ? extent->start : address);
+		uint64_t start = binary_find_function(binary, address);
+		function = named_by_number(binary, start ? start : address);
 	}
 	/* With -g1, clang describes only functions that have others inlined. */
 	const struct line_row *row =

@@ -77,7 +77,8 @@ void binary_close(struct binary *binary)
 		return;
 	debug_info_close(binary->debug_info);
 	elf_file_close(&binary->dwarf_file);
-	ranges_free(&binary->functions);
+	cfi_table_free(&binary->eh_frame);
+	elf_file_close(&binary->eh_frame_file);
 	ranges_free(&binary->plt_sections);
 	symbol_table_free(&binary->symbols);
 	symbol_table_free(&binary->plt);
@@ -146,15 +147,15 @@ void binary_read_symbols(struct binary *binary)
 		binary->state = BINARY_HIDDEN;
 }
 
-const struct range *binary_find_function(struct binary *binary, uint64_t address)
+uint64_t binary_find_function(struct binary *binary, uint64_t address)
 {
-	struct elf_file file;
-	if (!binary->has_functions && open_file(binary, &file) == BINARY_USABLE) {
-		read_function_ranges(&binary->functions, &file);
-		elf_file_close(&file);
+	if (!binary->has_eh_frame) {
+		binary->has_eh_frame = true;
+		open_file(binary, &binary->eh_frame_file);
+		cfi_table_read_eh_frame(&binary->eh_frame, &binary->eh_frame_file);
+		elf_file_detach(&binary->eh_frame_file);
 	}
-	binary->has_functions = true;
-	return ranges_find(&binary->functions, address);
+	return cfi_table_find_function(&binary->eh_frame, address);
 }
 
 struct symbol *binary_find_plt_entry(struct binary *binary, uint64_t address)
@@ -195,8 +196,7 @@ struct symbol *binary_find_symbol(struct binary *binary, uint64_t address)
 	if (!symbol || symbol->is_sized)
 		return symbol;
 	/* A bare label does not reach into the next function. */
-	const struct range *function = binary_find_function(binary, address);
-	return function && function->start > symbol->start ? NULL : symbol;
+	return binary_find_function(binary, address) > symbol->start ? NULL : symbol;
 }
 
 const struct references *binary_references(struct binary *binary)

@@ -3,9 +3,6 @@
 
 #include "writer/symbols/symbol_table.h"
 
-/** Adds the extent of each function in .eh_frame, and sorts. */
-void read_function_ranges(struct ranges *ranges, const struct elf_file *file);
-
 /** Adds the extent of each PLT section, and sorts. */
 void read_plt_sections(struct ranges *ranges, const struct elf_file *file);
 /** Adds each PLT entry under the name of its target, and sorts. */

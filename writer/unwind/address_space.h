@@ -1,27 +1,17 @@
-/* The insides of the unwinder and its address spaces. */
+/* The executable mappings of one process. */
 #pragma once
 
+#include "base/memory.h"
 #include "writer/unwind/module.h"
 
-#define SITE_CACHE_BITS 12
-
-/** All that a step needs to know about one program counter, in one cache line. */
-struct site {
-	uint64_t pc;
-	uint64_t context; /**< The space's generation, and whether a call precedes; 0 if unused. */
-	struct module *module;
-	uint64_t offset;
-	struct rule rule;
-} __attribute__((aligned(64)));
-
+/** What all address spaces share. Use it from one thread at a time. */
 struct unwinder {
-	struct module_set modules;
+	struct module_set *modules;
+	struct rule_cache *rules;
 	uint64_t last_generation;
-	struct site *sites;
-	void *site_memory;
 };
 
-struct area {
+struct mapped_range {
 	uint64_t start, end, offset;
 	struct module *module;
 	bool has_trampolines;
@@ -31,8 +21,33 @@ struct address_space {
 	struct unwinder *unwinder;
 	/** Unique in the unwinder, and renewed whenever an address changes its meaning. */
 	uint64_t generation;
-	ARRAY(struct area) areas; /**< Sorted and disjoint. */
+	ARRAY(struct mapped_range) ranges; /**< Sorted and disjoint. */
 };
 
+struct frame {
+	struct module *module; /**< NULL if the address is in no mapping. */
+	/** In the module. For a caller it lies in the call, a byte before the return address. */
+	uint64_t offset;
+	/** Where on the stack this frame's return address was found; 0 for the innermost frame. */
+	uint64_t return_slot;
+	uint64_t return_address; /**< The word at return_slot. */
+};
+
+struct address_space *address_space_create(struct unwinder *unwinder);
+/** For the child of a fork. */
+struct address_space *address_space_clone(const struct address_space *space);
+void address_space_destroy(struct address_space *space);
+
+/** Replaces what the mapping overlaps. @p pid finds a file in another mount namespace. */
+void address_space_map(struct address_space *space, int pid, const struct mapping *mapping);
+/** Adds the executable mappings in /proc/PID/maps. @return false if that cannot be read. */
+bool address_space_load(struct address_space *space, int pid);
+/**
+ * Says that the mapping holds only code that takes one word of stack and calls on, with or without
+ * a frame pointer, as Python's trampolines do. @return false if that was known.
+ */
+bool address_space_mark_trampolines(struct address_space *space, uint64_t address);
 /** @return NULL for an address in no mapping. */
-struct area *address_space_find(struct address_space *space, uint64_t address);
+struct mapped_range *address_space_find(struct address_space *space, uint64_t address);
+/** Fills in module and offset. */
+struct frame address_space_locate(struct address_space *space, uint64_t address);

@@ -1,135 +1,233 @@
-/* Rules from DWARF call frame information, which libdw decodes. */
+#include "writer/unwind/cfi.h"
+
 #include <dwarf.h>
+#include <errno.h>
+#include <signal.h>
 
-#include "base/memory.h"
-#include "writer/unwind/expression.h"
+#include "base/log.h"
 
-/* No operations mean that the register is unchanged (ops is NULL), or undefined. */
-struct location {
-	Dwarf_Op storage[3], *ops;
-	size_t count;
+enum {
+	CFA_REGISTER_COLUMN = REGISTER_COUNT,
+	CFA_OFFSET_COLUMN,
+	COLUMN_COUNT
 };
 
-static bool locate(Dwarf_Frame *frame, int number, struct location *location)
+enum column_kind {
+	COLUMN_UNDEFINED,
+	COLUMN_SAME,
+	COLUMN_AT_OFFSET,
+	COLUMN_IN_REGISTER,
+	COLUMN_AT_EXPRESSION,
+	COLUMN_IS_EXPRESSION,
+	COLUMN_IS_CFA,
+};
+
+/*
+ * The state that unw_reg_states_iterate() hands out: libunwind's dwarf_reg_state, which is private
+ * but the same from 1.3 to 1.8. It is read here because libunwind crashes on some damaged states,
+ * and because unw_apply_reg_state() is too slow to call for every frame.
+ */
+struct row {
+	unw_word_t return_address_column;
+	uint8_t kinds[COLUMN_COUNT];
+	unw_word_t values[COLUMN_COUNT];
+};
+
+struct cfi_rule {
+	const struct cfi_table *table;
+	struct row row;
+};
+
+struct row_search {
+	uint64_t address;
+	struct row row;
+};
+
+static _Thread_local bool is_decoding;
+
+/*
+ * libunwind blocks all signals around each of its allocations, in case a handler unwinds too. None
+ * does in the writer, and those system calls would be two thirds of the cost of a new address.
+ */
+__attribute__((visibility("default"))) int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 {
-	return !dwarf_frame_register(frame, number, location->storage, &location->ops,
-				     &location->count);
+	int error = is_decoding ? 0 : pthread_sigmask(how, set, old);
+	if (!error)
+		return 0;
+	errno = error;
+	return -1;
 }
 
-static bool is_near_cfa(const struct location *location, int16_t *offset_ret)
+static int take_row(void *context, void *row, size_t size, unw_word_t start, unw_word_t end)
 {
-	if (location->count != 2 || location->ops[0].atom != DW_OP_call_frame_cfa ||
-	    location->ops[1].atom != DW_OP_plus_uconst)
+	static bool has_warned;
+	struct row_search *search = context;
+	if (size != sizeof(search->row)) {
+		if (!has_warned)
+			log_warning(
+				"call stacks are incomplete; build lo2s with libunwind 1.3 to 1.8");
+		has_warned = true;
+		return -UNW_EBADVERSION;
+	}
+	if (search->address < start || search->address >= end)
+		return 0;
+	memcpy(&search->row, row, size);
+	return -UNW_ESTOPUNWIND;
+}
+
+/* A division can raise SIGFPE in libunwind, and a jump can lead to one. Compilers use neither. */
+static bool is_safe_expression(const struct cfi_table *table, uint64_t address)
+{
+	struct cursor rest = cursor_from(table->entries, address - table->entries_address);
+	uint64_t size = cursor_leb128(&rest, false);
+	struct cursor expression = cursor_take(&rest, size);
+	if (!size || expression.size < size)
 		return false;
-	*offset_ret = (int16_t)location->ops[1].number;
-	return *offset_ret == (int64_t)location->ops[1].number;
+	while (expression.size) {
+		uint64_t operation = cursor_number(&expression, 1);
+		switch (operation) {
+		case DW_OP_const1u ... DW_OP_const8s:
+			cursor_take(&expression, 1U << (operation - DW_OP_const1u) / 2);
+			break;
+		case DW_OP_constu:
+		case DW_OP_consts:
+		case DW_OP_plus_uconst:
+		case DW_OP_breg0 ... DW_OP_breg31:
+			cursor_leb128(&expression, false);
+			break;
+		case DW_OP_deref:
+		case DW_OP_dup ... DW_OP_over:
+		case DW_OP_swap:
+		case DW_OP_and:
+		case DW_OP_minus:
+		case DW_OP_mul ... DW_OP_plus:
+		case DW_OP_shl ... DW_OP_xor:
+		case DW_OP_eq ... DW_OP_ne:
+		case DW_OP_lit0 ... DW_OP_lit31:
+			break;
+		default:
+			return false;
+		}
+	}
+	return true;
 }
 
-static bool sp_is_cfa(Dwarf_Frame *frame)
+/* libunwind uses a row's register numbers as indexes without a check. */
+static bool is_safe_row(const struct cfi_table *table, const struct row *row)
 {
-	struct location sp;
-	return locate(frame, REGISTER_SP, &sp) &&
-	       (!sp.count || (sp.count == 2 && sp.ops[0].atom == DW_OP_call_frame_cfa &&
-			      sp.ops[1].atom == DW_OP_stack_value));
+	for (int column = 0; column <= CFA_REGISTER_COLUMN; column++) {
+		uint8_t kind = row->kinds[column];
+		if (kind == COLUMN_IN_REGISTER && row->values[column] >= REGISTER_COUNT)
+			return false;
+		if ((kind == COLUMN_AT_EXPRESSION || kind == COLUMN_IS_EXPRESSION) &&
+		    !is_safe_expression(table, row->values[column]))
+			return false;
+	}
+	return row->return_address_column == REGISTER_PC &&
+	       row->kinds[CFA_REGISTER_COLUMN] != COLUMN_SAME;
 }
 
-static bool compact(Dwarf_Frame *frame, const struct location *pc, struct rule *rule)
+/* @return false if the row does not fit a RULE_COMPACT. */
+static bool make_compact(const struct row *row, struct rule *rule)
 {
-	Dwarf_Op *cfa;
-	size_t count;
-	int16_t pc_offset;
-	if (!is_near_cfa(pc, &pc_offset) || pc_offset != -WORD_SIZE || !sp_is_cfa(frame) ||
-	    dwarf_frame_cfa(frame, &cfa, &count) || count != 1 || cfa->atom != DW_OP_bregx ||
-	    cfa->number >= REGISTER_PC || cfa->number2 > INT32_MAX)
+	if (row->kinds[CFA_REGISTER_COLUMN] != COLUMN_IN_REGISTER ||
+	    row->values[CFA_REGISTER_COLUMN] == REGISTER_PC ||
+	    row->values[CFA_OFFSET_COLUMN] > INT32_MAX)
+		return false;
+	if (row->kinds[REGISTER_PC] != COLUMN_AT_OFFSET ||
+	    (int64_t)row->values[REGISTER_PC] != RETURN_ADDRESS_AT)
+		return false;
+	if (row->kinds[REGISTER_SP] != COLUMN_SAME && row->kinds[REGISTER_SP] != COLUMN_IS_CFA)
 		return false;
 	*rule = (struct rule){ .kind = RULE_COMPACT,
-			       .cfa_register = (uint8_t)cfa->number,
-			       .cfa_offset = (int32_t)cfa->number2 };
+			       .cfa_register = (uint8_t)row->values[CFA_REGISTER_COLUMN],
+			       .cfa_offset = (int32_t)row->values[CFA_OFFSET_COLUMN] };
 	for (unsigned i = 0; i < PRESERVED_COUNT; i++) {
-		struct location saved;
-		if (!locate(frame, preserved_registers[i], &saved))
-			return false;
-		if (!saved.count)
+		uint8_t kind = row->kinds[preserved_registers[i]];
+		int64_t offset = (int64_t)row->values[preserved_registers[i]];
+		if (kind == COLUMN_SAME || kind == COLUMN_UNDEFINED)
 			continue;
-		if (!is_near_cfa(&saved, &rule->saved_at[i]))
+		if (kind != COLUMN_AT_OFFSET || offset != (int16_t)offset)
 			return false;
+		rule->saved_at[i] = (int16_t)offset;
 		rule->saved_mask |= (uint8_t)(1U << i);
 	}
 	return true;
 }
 
-bool cfi_find_rule(Dwarf_CFI *cfi, uint64_t address, struct rule *rule_ret)
+bool cfi_find_rule(const struct cfi_table *table, uint64_t address, struct rule *rule_ret)
 {
-	AUTO_FREE Dwarf_Frame *frame = NULL;
-	struct location pc;
-	bool is_signal;
-	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) ||
-	    dwarf_frame_info(frame, NULL, NULL, &is_signal) != REGISTER_PC ||
-	    !locate(frame, REGISTER_PC, &pc))
+	const uint64_t registers[REGISTER_COUNT] = { [REGISTER_PC] = address };
+	struct cfi_target target = { .table = table, .registers = registers };
+	struct row_search search = { .address = address };
+	unw_cursor_t cursor;
+	if (!table->index.size || !cfi_target_begin(&target, &cursor))
 		return false;
-	if (!pc.count) {
-		*rule_ret = (struct rule){ .kind = pc.ops ? RULE_OUTERMOST : RULE_DEAD_END };
-	} else if (is_signal || !compact(frame, &pc, rule_ret)) {
+	is_decoding = true;
+	int result = unw_reg_states_iterate(&cursor, take_row, &search);
+	is_decoding = false;
+	if (result != -UNW_ESTOPUNWIND || !is_safe_row(table, &search.row))
+		return false;
+
+	bool is_signal = unw_is_signal_frame(&cursor) > 0;
+	if (search.row.kinds[REGISTER_PC] == COLUMN_UNDEFINED) {
+		*rule_ret = (struct rule){ .kind = RULE_OUTERMOST };
+	} else if (search.row.kinds[REGISTER_PC] == COLUMN_SAME) {
+		*rule_ret = (struct rule){ .kind = RULE_DEAD_END };
+	} else if (is_signal || !make_compact(&search.row, rule_ret)) {
 		*rule_ret = (struct rule){ .kind = RULE_GENERAL,
 					   .flags = is_signal ? RULE_SIGNAL | RULE_TRAMPOLINE : 0,
-					   .general = frame };
-		frame = NULL;
+					   .general = xcalloc(1, sizeof(struct cfi_rule)) };
+		*rule_ret->general = (struct cfi_rule){ .table = table, .row = search.row };
 	}
 	return true;
 }
 
-/* @param slot_ret Where in memory the value was, or 0. */
-static bool recover(const struct location *location, struct unwind_state *cursor, uint64_t cfa,
-		    uint64_t *value_ret, uint64_t *slot_ret)
+/* @return Where on the stack the caller's register was saved, or 0. */
+static uint64_t find_slot(unw_cursor_t *cursor, const struct row *row, int number)
 {
-	bool is_value;
-	uint64_t result;
-	*slot_ret = 0;
-	if (!expression_evaluate(location->ops, location->count, cursor, cfa, &result, &is_value))
-		return false;
-	if (is_value) {
-		*value_ret = result;
-		return true;
-	}
-	*slot_ret = result;
-	return state_read(cursor, result, value_ret);
+	unw_save_loc_t location;
+	if (row->kinds[number] != COLUMN_AT_OFFSET && row->kinds[number] != COLUMN_AT_EXPRESSION)
+		return 0;
+	if (unw_get_save_loc(cursor, number, &location) || location.type != UNW_SLT_MEMORY)
+		return 0;
+	return location.u.addr;
 }
 
-bool cfi_step(const struct rule *rule, struct unwind_state *cursor)
+bool cfi_step(const struct rule *rule, struct unwind_state *state)
 {
-	Dwarf_Op *ops;
-	size_t count;
-	uint64_t cfa;
-	bool is_value;
-	if (dwarf_frame_cfa(rule->general, &ops, &count) ||
-	    !expression_evaluate(ops, count, cursor, 0, &cfa, &is_value))
+	struct row *row = &rule->general->row;
+	struct cfi_target target = { .table = rule->general->table,
+				     .registers = state->registers,
+				     .stack = &state->stack };
+	unw_cursor_t cursor;
+	unw_word_t cfa;
+	if (!cfi_target_begin(&target, &cursor) || unw_apply_reg_state(&cursor, row) < 0 ||
+	    unw_get_reg(&cursor, UNW_REG_SP, &cfa))
 		return false;
 
+	bool is_signal = rule->flags & RULE_SIGNAL;
 	uint64_t caller[REGISTER_COUNT];
-	memcpy(caller, cursor->registers, sizeof(caller));
-	caller[REGISTER_SP] = cfa;
+	memcpy(caller, state->registers, sizeof(caller));
 	for (int number = 0; number < REGISTER_COUNT; number++) {
-		struct location location;
-		uint64_t value, slot;
-		if (!locate(rule->general, number, &location))
-			return false;
-		if (!location.count)
-			continue;
-		bool found = recover(&location, cursor, cfa, &value, &slot);
-		if (number == REGISTER_PC || number == REGISTER_SP) {
-			if (!found)
-				return false;
-			if (number == REGISTER_PC)
-				cursor->return_slot = slot;
-		} else if (!found || (slot >= cfa && !(rule->flags & RULE_SIGNAL))) {
-			/* A slot outside the frame is stale: the epilogue restored the register. */
-			continue;
-		}
-		caller[number] = value;
+		/* A slot outside the frame is stale: the epilogue has restored the register. */
+		bool is_stale = !is_signal && number != REGISTER_PC &&
+				find_slot(&cursor, row, number) >= cfa;
+		if (row->kinds[number] != COLUMN_SAME && !is_stale)
+			unw_get_reg(&cursor, number, &caller[number]);
 	}
-	if (!(rule->flags & RULE_SIGNAL) && caller[REGISTER_SP] < cursor->registers[REGISTER_SP])
+	/* libunwind always gives the CFA as the stack pointer, but longjmp and setcontext differ.
+	 */
+	uint64_t sp_slot = find_slot(&cursor, row, REGISTER_SP);
+	caller[REGISTER_SP] = cfa;
+	if (row->kinds[REGISTER_SP] == COLUMN_IN_REGISTER)
+		caller[REGISTER_SP] = state->registers[row->values[REGISTER_SP]];
+	else if (sp_slot && !stack_memory_read(&state->stack, sp_slot, &caller[REGISTER_SP]))
 		return false;
-	memcpy(cursor->registers, caller, sizeof(caller));
-	cursor->missed = 0;
+	if (!is_signal && caller[REGISTER_SP] < state->registers[REGISTER_SP])
+		return false;
+	memcpy(state->registers, caller, sizeof(caller));
+	state->return_slot = find_slot(&cursor, row, REGISTER_PC);
+	state->stack.missed = 0;
 	return true;
 }

@@ -1,7 +1,5 @@
-/* Rules from .gopclntab, in the layouts of Go 1.18 and of Go 1.20 and later. */
-#include <string.h>
-
-#include "writer/unwind/rule.h"
+/* The layouts are those of Go 1.18, and of Go 1.20 and later. */
+#include "writer/unwind/go.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
@@ -21,78 +19,71 @@ enum {
 #define FLAG_WRITES_SP 2
 #define INDEX_ENTRY_SIZE 8
 
-/* Gives 0 outside the table, which ends every loop here. */
-static uint64_t number_at(const struct go_table *table, uint64_t position, size_t size)
+struct go_table go_table_read(const struct elf_file *file)
 {
-	uint64_t value = 0;
-	if (position < table->size && size <= table->size - position)
-		memcpy(&value, table->bytes + position, size);
-	return value;
-}
-
-static uint32_t next_varint(const struct go_table *table, uint64_t *position)
-{
-	uint32_t value = 0;
-	for (unsigned shift = 0; shift < 32; shift += 7) {
-		uint32_t byte = (uint32_t)number_at(table, (*position)++, 1);
-		value |= (byte & 0x7f) << shift;
-		if (byte < 0x80)
-			break;
-	}
-	return value;
+	struct go_table table = { .contents = elf_file_contents(file, ".gopclntab") };
+	if (!table.contents.size)
+		table.contents = elf_file_contents(file, ".data.rel.ro.gopclntab");
+	GElf_Shdr text;
+	if (elf_file_section(file, ".text", &text))
+		table.text_address = text.sh_addr;
+	return table;
 }
 
 /* The table holds pairs: a zigzag change of the value, and for how many bytes of code it holds. */
-static int64_t frame_size_at(const struct go_table *table, uint64_t position, uint64_t distance)
+static int64_t frame_size_at(struct cursor pairs, uint64_t distance)
 {
 	int64_t size = -1;
 	for (uint64_t covered = 0; covered <= distance;) {
-		uint32_t change = next_varint(table, &position);
+		uint32_t change = (uint32_t)cursor_leb128(&pairs, false);
 		if (!change)
 			return -1;
 		size += change & 1 ? -(int64_t)(change >> 1) - 1 : change >> 1;
-		covered += next_varint(table, &position);
+		covered += cursor_leb128(&pairs, false);
 	}
 	return size;
 }
 
+static uint64_t start_of(struct cursor index, uint64_t function)
+{
+	return cursor_number_at(index, function * INDEX_ENTRY_SIZE, 4);
+}
+
 bool go_find_rule(const struct go_table *table, uint64_t address, struct rule *rule_ret)
 {
-	uint64_t magic = number_at(table, 0, 4);
+	struct cursor header = table->contents;
+	uint64_t magic = cursor_number_at(header, 0, 4);
 	if (magic != MAGIC_1_18 && magic != MAGIC_1_20)
 		return false;
-	uint64_t text = number_at(table, HEADER_TEXT, 8);
+	uint64_t text = cursor_number_at(header, HEADER_TEXT, 8);
 	uint64_t target = address - (text ? text : table->text_address);
-	uint64_t index = number_at(table, HEADER_FUNCTIONS, 8);
-	uint64_t low = 0, high = number_at(table, HEADER_FUNCTION_COUNT, 4);
-	if (target < number_at(table, index, 4) ||
-	    target >= number_at(table, index + high * INDEX_ENTRY_SIZE, 4))
+	struct cursor index = cursor_from(header, cursor_number_at(header, HEADER_FUNCTIONS, 8));
+	uint64_t low = 0, high = cursor_number_at(header, HEADER_FUNCTION_COUNT, 4);
+	if (target < start_of(index, low) || target >= start_of(index, high))
 		return false;
 	while (high - low > 1) {
 		uint64_t middle = (low + high) / 2;
-		if (number_at(table, index + middle * INDEX_ENTRY_SIZE, 4) <= target)
+		if (start_of(index, middle) <= target)
 			low = middle;
 		else
 			high = middle;
 	}
 
-	uint64_t entry = index + low * INDEX_ENTRY_SIZE;
-	uint64_t function = index + number_at(table, entry + 4, 4);
-	uint64_t flags = number_at(
-		table, function + (magic == MAGIC_1_18 ? FUNCTION_FLAGS_1_18 : FUNCTION_FLAGS_1_20),
-		1);
+	struct cursor function =
+		cursor_from(index, cursor_number_at(index, low * INDEX_ENTRY_SIZE + 4, 4));
+	uint64_t flags_at = magic == MAGIC_1_18 ? FUNCTION_FLAGS_1_18 : FUNCTION_FLAGS_1_20;
+	uint64_t flags = cursor_number_at(function, flags_at, 1);
 	if (flags & (FLAG_TOP_FRAME | FLAG_WRITES_SP)) {
 		*rule_ret = (struct rule){ .kind = flags & FLAG_TOP_FRAME ? RULE_OUTERMOST
 									  : RULE_DEAD_END };
 		return true;
 	}
-	uint64_t sizes = number_at(table, function + FUNCTION_SP_TABLE, 4);
-	int64_t size = frame_size_at(table, number_at(table, HEADER_PC_TABLES, 8) + sizes,
-				     target - number_at(table, entry, 4));
+	struct cursor pc_tables =
+		cursor_from(header, cursor_number_at(header, HEADER_PC_TABLES, 8));
+	uint64_t sizes = cursor_number_at(function, FUNCTION_SP_TABLE, 4);
+	int64_t size = frame_size_at(cursor_from(pc_tables, sizes), target - start_of(index, low));
 	if (!sizes || size < 0 || size > INT32_MAX - WORD_SIZE)
 		return false;
-	*rule_ret = (struct rule){ .kind = RULE_COMPACT,
-				   .cfa_register = REGISTER_SP,
-				   .cfa_offset = (int32_t)size + WORD_SIZE };
+	*rule_ret = rule_of_frame_size((int32_t)size + WORD_SIZE);
 	return true;
 }

@@ -11,7 +11,7 @@
  * On btrfs and overlayfs, stat gives another device than a mapping does, and overlayfs may put the
  * number of its layer into the inode's upper bits.
  */
-bool is_mapped_inode(const struct stat *status, const struct mapping *mapping)
+static bool is_mapped_inode(const struct stat *status, const struct mapping *mapping)
 {
 	return !mapping->inode || (uint32_t)status->st_ino == (uint32_t)mapping->inode;
 }

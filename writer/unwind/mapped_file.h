@@ -3,9 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "writer/unwind/unwind.h"
-
-bool is_mapped_inode(const struct stat *status, const struct mapping *mapping);
+#include "base/mapping.h"
 
 /**
  * @param by_path_ret Whether the path led to it, so that it can be found when the process is gone.

@@ -1,13 +1,16 @@
 /*
- * Only kept_file.c holds descriptors: on NFS one keeps the program from removing the file's folder.
- * Tables are read rather than mapped, so a file that shrinks cannot raise SIGBUS.
+ * Only file_backup.c holds descriptors: on NFS one keeps the program from removing the file's
+ * folder. Tables are read rather than mapped, so a file that shrinks cannot raise SIGBUS.
  */
 #include "writer/unwind/module.h"
 
 #include <fcntl.h>
 #include <sys/auxv.h>
 
-#include "writer/symbols/elf_file.h"
+#include "base/string_set.h"
+#include "writer/unwind/cfi.h"
+#include "writer/unwind/file_backup.h"
+#include "writer/unwind/go.h"
 #include "writer/unwind/mapped_file.h"
 
 #define DELETED_SUFFIX " (deleted)"
@@ -19,18 +22,22 @@ struct loaded_module {
 	int pid;
 	struct mapping mapping;
 	struct stat status; /* All zeros if the file was not found. */
-	struct kept_file kept;
+	struct file_backup backup;
 	bool is_elsewhere; /* It exists, but in another mount namespace. */
 
 	bool has_tables;
 	struct elf_file file;
-	uint64_t entry;
-	Dwarf_CFI *eh_frame;
-	Dwarf *dwarf;
+	bool is_native; /* Its code is for this processor. */
+	struct cfi_table eh_frame, debug_frame;
 	struct go_table go;
+};
 
-	ARRAY(struct rule) rules;
-	struct hash_map rule_by_offset;
+struct module_set {
+	ARRAY(struct loaded_module *) modules;
+	struct string_set paths;
+	struct hash_map by_identity;
+	struct module *anonymous, *vdso;
+	struct backup_usage backups;
 };
 
 static struct loaded_module *add_module(struct module_set *set, const char *path, char *build_id)
@@ -42,60 +49,43 @@ static struct loaded_module *add_module(struct module_set *set, const char *path
 	return loaded;
 }
 
-static void destroy_module(struct loaded_module *loaded)
+struct module_set *module_set_create(void)
 {
-	array_for_each (rule, &loaded->rules)
-		if (rule->kind == RULE_GENERAL)
-			free(rule->general);
-	array_free(&loaded->rules);
-	hash_map_free(&loaded->rule_by_offset);
-	if (loaded->eh_frame)
-		dwarf_cfi_end(loaded->eh_frame);
-	dwarf_end(loaded->dwarf);
-	elf_file_close(&loaded->file);
-	free(loaded->module.path);
-	free(loaded->module.build_id);
-	free(loaded);
+	return xcalloc(1, sizeof(struct module_set));
 }
 
-void module_set_free(struct module_set *set)
+void module_set_destroy(struct module_set *set)
 {
-	array_for_each (loaded, &set->modules) {
-		kept_file_release(&(*loaded)->kept, &set->kept);
-		destroy_module(*loaded);
+	array_for_each (item, &set->modules) {
+		struct loaded_module *loaded = *item;
+		file_backup_release(&loaded->backup, &set->backups);
+		cfi_table_free(&loaded->eh_frame);
+		cfi_table_free(&loaded->debug_frame);
+		elf_file_close(&loaded->file);
+		free(loaded->module.path);
+		free(loaded->module.build_id);
+		free(loaded);
 	}
 	array_free(&set->modules);
 	string_set_free(&set->paths);
 	hash_map_free(&set->by_identity);
-}
-
-static void read_go_table(struct loaded_module *loaded)
-{
-	GElf_Shdr header;
-	struct cursor go = elf_file_contents(&loaded->file, ".gopclntab");
-	if (!go.size)
-		go = elf_file_contents(&loaded->file, ".data.rel.ro.gopclntab");
-	if (go.size && elf_file_section(&loaded->file, ".text", &header))
-		loaded->go = (struct go_table){ go.bytes, go.size, header.sh_addr };
+	free(set);
 }
 
 /* Takes over @p file, which may be closed. */
 static void read_tables(struct loaded_module *loaded, const struct elf_file *file)
 {
 	GElf_Ehdr header;
-	GElf_Shdr section;
 	loaded->has_tables = true;
 	loaded->file = *file;
-	if (gelf_getehdr(file->elf, &header) && header.e_machine == ARCH_ELF_MACHINE &&
-	    header.e_ident[EI_CLASS] == ELFCLASS64) {
-		elf_file_offset(file, header.e_entry, &loaded->entry);
-		/* Without the section, libdw reads the whole file and leaks earlier reads. */
-		if (!header.e_shoff || elf_file_section(file, ".eh_frame", &section))
-			loaded->eh_frame = dwarf_getcfi_elf(file->elf);
-		read_go_table(loaded);
-		if (!loaded->go.bytes && (elf_file_section(file, ".debug_frame", &section) ||
-					  elf_file_section(file, ".zdebug_frame", &section)))
-			loaded->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	loaded->is_native = gelf_getehdr(file->elf, &header) &&
+			    header.e_machine == ARCH_ELF_MACHINE &&
+			    header.e_ident[EI_CLASS] == ELFCLASS64;
+	if (loaded->is_native) {
+		cfi_table_read_eh_frame(&loaded->eh_frame, file);
+		loaded->go = go_table_read(file);
+		if (!loaded->go.contents.size)
+			cfi_table_read_debug_frame(&loaded->debug_frame, file);
 	}
 	elf_file_detach(&loaded->file);
 }
@@ -104,7 +94,7 @@ static void read_tables(struct loaded_module *loaded, const struct elf_file *fil
 static bool is_same_code(const struct loaded_module *loaded, const struct elf_file *file,
 			 const struct stat *status)
 {
-	if (is_unchanged(status, &loaded->status))
+	if (file_is_unchanged(status, &loaded->status))
 		return true;
 	AUTO_FREE char *build_id = elf_file_build_id(file);
 	return *build_id && strcmp(build_id, loaded->module.build_id) == 0;
@@ -114,25 +104,26 @@ static bool is_same_code(const struct loaded_module *loaded, const struct elf_fi
 static bool adopt_if_same(const struct loaded_module *loaded, struct elf_file *file, int fd)
 {
 	struct stat status;
-	if (elf_file_adopt(file, fd, ELF_C_READ) &&
-	    (fstat(fd, &status) || !is_same_code(loaded, file, &status)))
+	if (!elf_file_adopt(file, fd, ELF_C_READ))
+		return false;
+	if (fstat(fd, &status) || !is_same_code(loaded, file, &status))
 		elf_file_close(file);
 	return file->elf;
 }
 
 static bool reopen(const struct loaded_module *loaded, struct elf_file *file)
 {
-	const struct kept_file *kept = &loaded->kept;
+	const struct file_backup *backup = &loaded->backup;
 	if (loaded->module.image)
 		return elf_file_open_image(file, loaded->module.image, loaded->module.image_size);
-	if (kept->is_open && adopt_if_same(loaded, file, fcntl(kept->fd, F_DUPFD_CLOEXEC, 0)))
+	if (backup->is_open && adopt_if_same(loaded, file, fcntl(backup->fd, F_DUPFD_CLOEXEC, 0)))
 		return true;
 	struct stat status;
 	bool by_path;
-	if (adopt_if_same(loaded, file,
-			  mapped_file_open(loaded->pid, &loaded->mapping, &status, &by_path)))
+	int fd = mapped_file_open(loaded->pid, &loaded->mapping, &status, &by_path);
+	if (adopt_if_same(loaded, file, fd))
 		return true;
-	return kept->bytes && elf_file_open_image(file, kept->bytes, kept->size);
+	return backup->bytes && elf_file_open_image(file, backup->bytes, backup->size);
 }
 
 static struct module *get_anonymous(struct module_set *set)
@@ -193,7 +184,8 @@ static struct loaded_module *inspect_file(struct module_set *set, int pid,
 		loaded->status = status;
 	if (file.elf) {
 		loaded->is_elsewhere = !by_path && status.st_nlink;
-		kept_file_take(&loaded->kept, &set->kept, file.fd, by_path ? mapping->path : NULL);
+		file_backup_take(&loaded->backup, &set->backups, file.fd,
+				 by_path ? mapping->path : NULL);
 	}
 	/* A file that only the process leads to must be read while the process lives. */
 	if (!loaded->has_tables && file.elf && !by_path)
@@ -218,46 +210,17 @@ struct module *module_set_get(struct module_set *set, int pid, const struct mapp
 	if (is_anonymous(named.path))
 		return get_anonymous(set);
 
-	uint64_t place = (mapping->device << 32 | mapping->device >> 32) ^ path_id;
-	struct loaded_module *loaded =
-		hash_map_get_pointer(&set->by_identity, place, mapping->inode);
+	uint64_t key = (mapping->device << 32 | mapping->device >> 32) ^ path_id;
+	struct loaded_module *loaded = hash_map_get_pointer(&set->by_identity, key, mapping->inode);
 	struct stat status;
 	/* A program that is built anew often gets the inode number of the old one. */
-	if (!loaded || stat(named.path, &status) || !is_unchanged(&status, &loaded->status)) {
+	if (!loaded || stat(named.path, &status) || !file_is_unchanged(&status, &loaded->status)) {
 		loaded = inspect_file(set, pid, &named, loaded);
-		hash_map_put(&set->by_identity, place, mapping->inode, (uintptr_t)loaded);
+		hash_map_put(&set->by_identity, key, mapping->inode, (uintptr_t)loaded);
 	}
 	loaded->pid = pid;
 	loaded->mapping = named;
 	return &loaded->module;
-}
-
-static void read_code(const struct code_reader *reader, uint64_t offset, uint8_t *bytes,
-		      size_t size)
-{
-	ssize_t got = 0;
-	if (!reader->image) {
-		got = pread(reader->fd, bytes, size, (off_t)offset);
-	} else if (offset < reader->image_size) {
-		got = (ssize_t)min_u64(size, reader->image_size - offset);
-		memcpy(bytes, (const char *)reader->image + offset, (size_t)got);
-	}
-	size_t filled = got < 0 ? 0 : (size_t)got;
-	memset(bytes + filled, 0, size - filled);
-}
-
-static bool infer_rule(const struct loaded_module *loaded, uint64_t offset, bool after_call,
-		       struct rule *rule_ret)
-{
-	struct elf_file file;
-	if (!reopen(loaded, &file))
-		return false;
-	size_t image_size = loaded->module.image ? loaded->module.image_size : loaded->kept.size;
-	struct code_reader code = { read_code, file.fd, file.image, image_size };
-	bool found = arch_rule_from_code(&code, offset + after_call, after_call, loaded->entry,
-					 rule_ret);
-	elf_file_close(&file);
-	return found;
 }
 
 static void need_tables(struct loaded_module *loaded)
@@ -269,33 +232,30 @@ static void need_tables(struct loaded_module *loaded)
 	read_tables(loaded, &file);
 }
 
-static struct rule learn_rule(struct loaded_module *loaded, uint64_t offset, bool after_call)
+static bool find_in_tables(const struct loaded_module *loaded, uint64_t address,
+			   struct rule *rule_ret)
 {
-	need_tables(loaded);
-	uint64_t address;
-	struct rule rule;
-	if (elf_file_address(&loaded->file, offset, &address) &&
-	    (cfi_find_rule(loaded->eh_frame, address, &rule) ||
-	     go_find_rule(&loaded->go, address, &rule) ||
-	     cfi_find_rule(dwarf_getcfi(loaded->dwarf), address, &rule) ||
-	     infer_rule(loaded, offset, after_call, &rule)))
-		return rule;
-	return (struct rule){ .kind = RULE_FRAME_POINTER };
+	return cfi_find_rule(&loaded->eh_frame, address, rule_ret) ||
+	       go_find_rule(&loaded->go, address, rule_ret) ||
+	       cfi_find_rule(&loaded->debug_frame, address, rule_ret);
 }
 
-struct rule module_find_rule(struct module *module, uint64_t offset, bool after_call)
+void module_find_rule(struct module *module, uint64_t offset, bool after_call,
+		      struct rule *rule_ret)
 {
-	if (!module->is_file)
-		return (struct rule){ .kind = RULE_FRAME_POINTER };
 	struct loaded_module *loaded = (struct loaded_module *)module;
-	uint64_t number = hash_map_get(&loaded->rule_by_offset, offset, after_call);
-	if (!number) {
-		struct rule rule = learn_rule(loaded, offset, after_call);
-		array_append(&loaded->rules, rule);
-		number = loaded->rules.count;
-		hash_map_put(&loaded->rule_by_offset, offset, after_call, number);
-	}
-	return loaded->rules.items[number - 1];
+	*rule_ret = (struct rule){ .kind = RULE_FRAME_POINTER };
+	need_tables(loaded);
+	uint64_t address;
+	if (!loaded->is_native || !elf_file_address(&loaded->file, offset, &address))
+		return;
+	struct elf_file code;
+	if (find_in_tables(loaded, address, rule_ret) || !reopen(loaded, &code))
+		return;
+	struct rule inferred;
+	if (arch_rule_from_code(&code, after_call ? offset + 1 : offset, after_call, &inferred))
+		*rule_ret = inferred;
+	elf_file_close(&code);
 }
 
 bool module_is_displaced(const struct module *module)
@@ -303,7 +263,7 @@ bool module_is_displaced(const struct module *module)
 	const struct loaded_module *loaded = (const struct loaded_module *)module;
 	struct stat status;
 	return module->is_file && !module->image &&
-	       (stat(module->path, &status) || !is_unchanged(&status, &loaded->status));
+	       (stat(module->path, &status) || !file_is_unchanged(&status, &loaded->status));
 }
 
 static void read_parts(int fd, module_part_taker *take, void *context)
@@ -320,11 +280,11 @@ static void read_parts(int fd, module_part_taker *take, void *context)
 bool module_read_file(struct module *module, module_part_taker *take, void *context)
 {
 	struct loaded_module *loaded = (struct loaded_module *)module;
-	const struct kept_file *kept = &loaded->kept;
-	for (size_t offset = 0; offset < kept->size; offset += PART_SIZE)
-		take(context, kept->size, offset, kept->bytes + offset,
-		     min_u64(PART_SIZE, kept->size - offset));
-	if (kept->bytes)
+	const struct file_backup *backup = &loaded->backup;
+	for (size_t offset = 0; offset < backup->size; offset += PART_SIZE)
+		take(context, backup->size, offset, backup->bytes + offset,
+		     min_u64(PART_SIZE, backup->size - offset));
+	if (backup->bytes)
 		return true;
 	/* A container's large libraries would fill the spool of every run. */
 	struct elf_file file;
@@ -339,12 +299,12 @@ void module_set_release_displaced(struct module_set *set)
 {
 	array_for_each (item, &set->modules) {
 		struct loaded_module *loaded = *item;
-		bool is_burden = loaded->kept.is_open ||
-				 (loaded->kept.bytes && kept_total_is_high(&set->kept));
-		if (!is_burden || !module_is_displaced(&loaded->module))
+		bool is_costly = loaded->backup.is_open ||
+				 (loaded->backup.bytes && backup_usage_is_high(&set->backups));
+		if (!is_costly || !module_is_displaced(&loaded->module))
 			continue;
 		if (loaded->module.spool_id)
 			need_tables(loaded);
-		kept_file_release(&loaded->kept, &set->kept);
+		file_backup_release(&loaded->backup, &set->backups);
 	}
 }

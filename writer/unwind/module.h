@@ -1,25 +1,36 @@
-/* The modules of one unwinder, and the rules learnt from them. */
+/* The binaries that processes have mapped, and their unwind tables. */
 #pragma once
 
-#include "base/string_set.h"
-#include "writer/unwind/kept_file.h"
-#include "writer/unwind/rule.h"
-#include "writer/unwind/unwind.h"
+#include "base/mapping.h"
 
-struct loaded_module;
+/** A mapped file, or code without one. One object serves every process that maps it. */
+struct module {
+	char *path;	   /**< Or "[vdso]", "[anon]". */
+	char *build_id;	   /**< Hexadecimal; empty without one. */
+	const void *image; /**< The bytes of the vDSO, which has no file; otherwise NULL. */
+	size_t image_size;
+	bool is_file; /**< Offsets in it are file offsets; otherwise they are addresses. */
 
-/** All zeros is the empty set. */
-struct module_set {
-	ARRAY(struct loaded_module *) modules;
-	struct string_set paths;
-	struct hash_map by_identity;
-	struct module *anonymous, *vdso;
-	struct kept_total kept;
+	/* The caller's own; 0 at first. */
+	uint32_t spool_id;
+	uint32_t traits;
 };
 
+/** Whether its path no longer leads to the file that was mapped. */
+bool module_is_displaced(const struct module *module);
+
+typedef void module_part_taker(void *context, uint64_t file_size, uint64_t offset,
+			       const void *bytes, size_t size);
+/** Passes on the file that was mapped, part by part. @return false if it is out of reach. */
+bool module_read_file(struct module *module, module_part_taker *take, void *context);
+
+struct rule;
+/** For a file. @param after_call Whether @p offset is the last byte of a call rather than an
+ * instruction. */
+void module_find_rule(struct module *module, uint64_t offset, bool after_call,
+		      struct rule *rule_ret);
+
+struct module_set *module_set_create(void);
+void module_set_destroy(struct module_set *set);
 struct module *module_set_get(struct module_set *set, int pid, const struct mapping *mapping);
 void module_set_release_displaced(struct module_set *set);
-void module_set_free(struct module_set *set);
-
-/** @param after_call Whether @p offset is the last byte of a call rather than an instruction. */
-struct rule module_find_rule(struct module *module, uint64_t offset, bool after_call);

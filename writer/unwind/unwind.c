@@ -1,139 +1,152 @@
-/* The walk itself. Nearly every step is one look into the site cache and one compact rule. */
-#include "writer/unwind/address_space.h"
+/* The walk itself. Nearly every step is one look into the cache and one compact rule. */
+#include "writer/unwind/unwind.h"
+
+#include "writer/unwind/cfi.h"
+#include "writer/unwind/rule_cache.h"
 
 /* An address further than this beyond the copy is taken for garbage, or for another stack. */
 #define PLAUSIBLE_FRAME_SIZE (UINT64_C(1) << 31)
 #define PLAUSIBLE_GUESS_SIZE (64 * KIB)
 
-static bool fill_site(struct address_space *space, struct site *site, uint64_t pc, bool after_call)
+struct unwinder *unwinder_create(void)
 {
-	struct frame frame = address_space_locate(space, pc - after_call);
-	if (!frame.module)
-		return false;
-	site->module = frame.module;
-	site->rule = module_find_rule(frame.module, frame.offset, after_call);
-	if (after_call && address_space_find(space, pc - 1)->has_trampolines)
-		site->rule = (struct rule){ .kind = RULE_ONE_WORD };
-	site->offset = frame.offset + (after_call && site->rule.flags & RULE_TRAMPOLINE);
-	return true;
+	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
+	unwinder->modules = module_set_create();
+	unwinder->rules = rule_cache_create();
+	return unwinder;
 }
 
-/* @return NULL for an address in no mapping. Valid until the next call. */
-static inline const struct site *find_site(struct address_space *space, uint64_t pc,
-					   bool after_call)
+void unwinder_destroy(struct unwinder *unwinder)
 {
-	uint64_t context = space->generation << 1 | after_call;
-	uint64_t hash = (pc + context) * 0x9e3779b97f4a7c15;
-	struct site *site = &space->unwinder->sites[hash >> (64 - SITE_CACHE_BITS)];
-	if (likely(site->pc == pc && site->context == context))
-		return site;
-	if (!fill_site(space, site, pc, after_call))
-		return NULL;
-	site->pc = pc;
-	site->context = context;
-	return site;
+	if (!unwinder)
+		return;
+	rule_cache_destroy(unwinder->rules);
+	module_set_destroy(unwinder->modules);
+	free(unwinder);
 }
 
-static inline bool step_compact(const struct rule *rule, struct unwind_state *cursor)
+void unwinder_release_displaced(struct unwinder *unwinder)
 {
-	uint64_t *registers = cursor->registers;
+	module_set_release_displaced(unwinder->modules);
+}
+
+void unwind_set_registers(uint64_t *registers, uint64_t pc, uint64_t sp, uint64_t fp)
+{
+	memset(registers, 0, REGISTER_COUNT * sizeof(*registers));
+	registers[sampled_registers[REGISTER_PC]] = pc;
+	registers[sampled_registers[REGISTER_SP]] = sp;
+	registers[sampled_registers[REGISTER_FP]] = fp;
+}
+
+/* unw_apply_reg_state() would do the same, but takes 120 ns a frame instead of 10. */
+static inline bool step_compact(const struct rule *rule, struct unwind_state *state)
+{
+	uint64_t *registers = state->registers;
 	uint64_t sp = registers[REGISTER_SP];
 	uint64_t cfa = registers[rule->cfa_register] + (uint64_t)rule->cfa_offset;
-	if (cfa <= sp || !state_read(cursor, cfa - WORD_SIZE, &registers[REGISTER_PC]))
+	state->return_slot = cfa + (uint64_t)RETURN_ADDRESS_AT;
+	if (cfa <= sp ||
+	    !stack_memory_read(&state->stack, state->return_slot, &registers[REGISTER_PC]))
 		return false;
 	for (unsigned mask = rule->saved_mask; mask; mask &= mask - 1) {
 		int i = __builtin_ctz(mask);
 		uint64_t slot = cfa + (uint64_t)rule->saved_at[i];
 		/* Compilers leave the rule in force after an epilogue has popped the register. */
-		if (slot >= sp && !state_read(cursor, slot, &registers[preserved_registers[i]]))
+		if (slot >= sp &&
+		    !stack_memory_read(&state->stack, slot, &registers[preserved_registers[i]]))
 			return false;
 	}
 	registers[REGISTER_SP] = cfa;
-	cursor->return_slot = cfa - WORD_SIZE;
 	return true;
 }
 
-static bool step_frame_pointer(struct unwind_state *cursor)
+static bool step_frame_pointer(struct unwind_state *state)
 {
 	static const struct rule rule = { .kind = RULE_COMPACT,
 					  .cfa_register = REGISTER_FP,
 					  .cfa_offset = 2 * WORD_SIZE,
 					  .saved_mask = 1U << PRESERVED_FP,
 					  .saved_at[PRESERVED_FP] = -2 * WORD_SIZE };
-	uint64_t fp = cursor->registers[REGISTER_FP];
-	return fp % WORD_SIZE == 0 && fp >= cursor->registers[REGISTER_SP] &&
-	       step_compact(&rule, cursor);
+	uint64_t fp = state->registers[REGISTER_FP];
+	return fp % WORD_SIZE == 0 && fp >= state->registers[REGISTER_SP] &&
+	       step_compact(&rule, state);
 }
 
-static bool step_one_word(struct unwind_state *cursor)
+/* Python makes its trampolines at run time, without a table and maybe without a frame pointer. */
+static bool step_one_word(struct unwind_state *state)
 {
-	static const struct rule rule = { .kind = RULE_COMPACT,
-					  .cfa_register = REGISTER_SP,
-					  .cfa_offset = 2 * WORD_SIZE };
-	if (cursor->registers[REGISTER_FP] == cursor->registers[REGISTER_SP])
-		return step_frame_pointer(cursor);
-	return step_compact(&rule, cursor);
+	if (state->registers[REGISTER_FP] == state->registers[REGISTER_SP])
+		return step_frame_pointer(state);
+	struct rule rule = rule_of_frame_size(2 * WORD_SIZE);
+	return step_compact(&rule, state);
 }
 
-static inline bool step(const struct rule *rule, struct unwind_state *cursor)
+static inline bool step(const struct rule *rule, struct unwind_state *state)
 {
 	if (likely(rule->kind == RULE_COMPACT))
-		return step_compact(rule, cursor);
+		return step_compact(rule, state);
 	if (rule->kind == RULE_GENERAL)
-		return cfi_step(rule, cursor);
+		return cfi_step(rule, state);
 	if (rule->kind == RULE_ONE_WORD)
-		return step_one_word(cursor);
-	return rule->kind == RULE_FRAME_POINTER && step_frame_pointer(cursor);
+		return step_one_word(state);
+	return rule->kind == RULE_FRAME_POINTER && step_frame_pointer(state);
 }
 
-static bool is_outermost(const struct rule *rule, const struct unwind_state *cursor)
+static bool is_outermost(const struct rule *rule, const struct unwind_state *state)
 {
 	return rule->kind == RULE_OUTERMOST ||
-	       (rule->flags & RULE_AFTER_CLONE && !cursor->registers[REGISTER_RESULT]);
+	       (rule->flags & RULE_AFTER_CLONE && !state->registers[REGISTER_RESULT]);
 }
 
-static enum unwind_end explain_failure(const struct rule *rule, const struct unwind_state *cursor)
+static enum unwind_end explain_failure(const struct rule *rule, const struct unwind_state *state)
 {
+	const struct stack_memory *stack = &state->stack;
 	/* After a handler on an alternate stack, the stack pointer is far from the copy. */
 	bool is_trusted = rule->kind != RULE_FRAME_POINTER &&
-			  cursor->registers[REGISTER_SP] - cursor->start <= cursor->size;
-	uint64_t reach = cursor->size + (is_trusted ? PLAUSIBLE_FRAME_SIZE : PLAUSIBLE_GUESS_SIZE);
-	return cursor->missed && cursor->missed - cursor->start < reach ? UNWIND_STACK_CUT
-									: UNWIND_FAILED;
+			  state->registers[REGISTER_SP] - stack->start <= stack->contents.size;
+	uint64_t reach =
+		stack->contents.size + (is_trusted ? PLAUSIBLE_FRAME_SIZE : PLAUSIBLE_GUESS_SIZE);
+	return stack->missed && stack->missed - stack->start < reach ? UNWIND_STACK_CUT
+								     : UNWIND_FAILED;
 }
 
 size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 		    struct frame *frames, size_t capacity, enum unwind_end *end_ret)
 {
-	struct unwind_state cursor = { .bytes = stack->bytes, .size = stack->size };
-	arch_load_registers(cursor.registers, stack->registers);
-	cursor.start = cursor.registers[REGISTER_SP];
+	struct unwind_state state = { .stack.contents = { .bytes = stack->bytes,
+							  .size = stack->size } };
+	for (size_t i = 0; i < REGISTER_COUNT; i++)
+		state.registers[i] = stack->registers[sampled_registers[i]];
+	state.stack.start = state.registers[REGISTER_SP];
 	*end_ret = UNWIND_FAILED;
 
-	const struct site *site = find_site(space, cursor.registers[REGISTER_PC], false);
-	if (!site) {
-		frames[0] = (struct frame){ .offset = cursor.registers[REGISTER_PC] };
+	const struct cached_rule *cached =
+		rule_cache_find(space, state.registers[REGISTER_PC], false);
+	if (!cached) {
+		frames[0] = (struct frame){ .offset = state.registers[REGISTER_PC] };
 		return 1;
 	}
-	frames[0] = (struct frame){ .module = site->module, .offset = site->offset };
+	frames[0] = (struct frame){ .module = cached->module, .offset = cached->offset };
 	for (size_t count = 1;; count++) {
-		if (unlikely(is_outermost(&site->rule, &cursor))) {
+		if (unlikely(is_outermost(&cached->rule, &state))) {
 			*end_ret = UNWIND_WHOLE;
 			return count;
 		}
 		if (unlikely(count >= capacity))
 			return count;
-		if (unlikely(!step(&site->rule, &cursor))) {
-			*end_ret = explain_failure(&site->rule, &cursor);
+		if (unlikely(!step(&cached->rule, &state))) {
+			*end_ret = explain_failure(&cached->rule, &state);
 			return count;
 		}
 		/* What lies in no executable mapping is no return address, so it makes no frame. */
-		uint64_t pc = cursor.registers[REGISTER_PC];
-		site = find_site(space, pc, !(site->rule.flags & RULE_SIGNAL));
-		if (unlikely(!site))
+		uint64_t pc = state.registers[REGISTER_PC];
+		cached = rule_cache_find(space, pc, !(cached->rule.flags & RULE_SIGNAL));
+		if (unlikely(!cached))
 			return count;
-		frames[count] =
-			(struct frame){ site->module, site->offset, cursor.return_slot, pc };
+		frames[count] = (struct frame){ .module = cached->module,
+						.offset = cached->offset,
+						.return_slot = state.return_slot,
+						.return_address = pc };
 	}
 }
 
@@ -143,11 +156,11 @@ size_t unwind_chain(struct address_space *space, const uint64_t *addresses, size
 	*end_ret = UNWIND_FAILED;
 	frames[0] = (struct frame){ .offset = addresses[0] };
 	for (size_t i = 0; i < count; i++) {
-		const struct site *site = find_site(space, addresses[i], i > 0);
-		if (!site)
+		const struct cached_rule *cached = rule_cache_find(space, addresses[i], i > 0);
+		if (!cached)
 			return max_u64(i, 1);
-		frames[i] = (struct frame){ .module = site->module, .offset = site->offset };
-		if (site->rule.kind == RULE_OUTERMOST) {
+		frames[i] = (struct frame){ .module = cached->module, .offset = cached->offset };
+		if (cached->rule.kind == RULE_OUTERMOST) {
 			*end_ret = UNWIND_WHOLE;
 			return i + 1;
 		}

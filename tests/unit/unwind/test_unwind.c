@@ -1,6 +1,7 @@
 /* Unwinds real programs, stopped through ptrace at breakpoints and at every instruction. */
 #include <asm/perf_regs.h>
 #include <fcntl.h>
+#include <libunwind.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -9,6 +10,7 @@
 
 #include "tests/unit/symbols/files.h"
 #include "writer/symbols/symbols.h"
+#include "writer/unwind/rule_cache.h"
 #include "writer/unwind/unwind.h"
 
 #define DYNAMIC FIXTURES "unwind_dynamic"
@@ -214,6 +216,31 @@ static void test_debug_frame(void **state)
 	check_stacks(*state, FIXTURES "unwind_debug_frame");
 }
 
+static void test_program_without_section_headers(void **state)
+{
+	struct subject *subject = *state;
+	size_t size;
+	AUTO_FREE Elf64_Ehdr *header = (Elf64_Ehdr *)read_file(DYNAMIC, &size);
+	header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
+	write_file(FIXTURES "no_sections", header, size);
+	assert_return_code(chmod(FIXTURES "no_sections", 0700), 0);
+	run_to_breakpoint(subject, DYNAMIC, "realigned");
+	size_t expected = subject->count;
+	run_to_breakpoint(subject, FIXTURES "no_sections", "realigned");
+	assert_int_equal(subject->end, UNWIND_WHOLE);
+	assert_int_equal(subject->count, expected);
+}
+
+/* The rule is refused, and the instructions lead to the caller instead. */
+static void test_bad_cfi(void **state)
+{
+	struct subject *subject = *state;
+	for (char kind[] = "0"; *kind < '5'; ++*kind) {
+		run_to_breakpoint(subject, FIXTURES "unwind_bad_cfi", kind);
+		assert_int_equal(subject->end, UNWIND_WHOLE);
+	}
+}
+
 static void test_stripped_go_program(void **state)
 {
 	struct subject *subject = *state;
@@ -226,20 +253,30 @@ static void test_stripped_go_program(void **state)
 		assert_int_equal(recursion[i].offset == recursion->offset, i < 10);
 }
 
-static void test_return_slots_and_limits(void **state)
+static void test_return_slots(void **state)
 {
 	struct subject *subject = *state;
-	run_to_breakpoint(subject, DYNAMIC, "recursion");
+	run_to_breakpoint(subject, DYNAMIC, "realigned");
 	uint64_t sp = subject->registers[PERF_REG_X86_SP];
 	assert_int_equal(subject->frames[0].return_slot, 0);
 	for (size_t i = 1; i < subject->count; i++) {
 		const struct frame *frame = &subject->frames[i];
+		/* Before 1.4, libunwind does not tell the slot after a DWARF expression. */
+		if (!frame->return_slot && UNW_VERSION_MAJOR == 1 && UNW_VERSION_MINOR < 4)
+			continue;
+		assert_in_range(frame->return_slot, sp, sp + subject->stack.size);
 		assert_memory_equal(subject->bytes + (frame->return_slot - sp),
 				    &frame->return_address, sizeof(uint64_t));
 		assert_int_equal(address_space_locate(subject->space, frame->return_address).offset,
 				 frame->offset + 1);
 	}
+}
 
+static void test_limits(void **state)
+{
+	struct subject *subject = *state;
+	run_to_breakpoint(subject, DYNAMIC, "recursion");
+	uint64_t sp = subject->registers[PERF_REG_X86_SP];
 	size_t whole = subject->count;
 	unwind_set_registers(subject->registers, subject->user.rip, sp, subject->user.rbp);
 	subject->stack.size = subject->frames[whole - 1].return_slot + sizeof(uint64_t) - sp;
@@ -300,6 +337,20 @@ static void test_garbage_stacks(void **state)
 	unwind_garbage(subject, in_libc->return_address - in_libc->offset, 1536 * KIB, 5000, &seed);
 }
 
+static void test_full_cache_is_emptied(void **state)
+{
+	struct subject *subject = *state;
+	run_to_breakpoint(subject, DYNAMIC, "signal");
+	address_space_map(
+		subject->space, 0,
+		&(struct mapping){ .start = 0x10000, .size = MIB, .path = FIXTURES "absent" });
+	for (uint64_t pc = 0x10000; pc < 0x10000 + MAX_CACHED_RULES; pc++)
+		assert_non_null(rule_cache_find(subject->space, pc, false));
+	assert_in_range(subject->unwinder->rules->rules.count, 1, MAX_FRAMES);
+	unwind(subject);
+	assert_stack(subject, UNWIND_WHOLE, "leaf handler - on_signal main -");
+}
+
 static void test_damaged_files(void **state)
 {
 	struct subject *subject = *state;
@@ -329,7 +380,12 @@ int main(void)
 		cmocka_unit_test_setup_teardown(test_static_program, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(test_debug_frame, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(test_stripped_go_program, set_up, tear_down),
-		cmocka_unit_test_setup_teardown(test_return_slots_and_limits, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(test_program_without_section_headers, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(test_bad_cfi, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(test_return_slots, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(test_limits, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(test_full_cache_is_emptied, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(test_garbage_stacks, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(test_damaged_files, set_up, tear_down),
 	};

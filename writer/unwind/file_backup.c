@@ -1,4 +1,4 @@
-#include "writer/unwind/kept_file.h"
+#include "writer/unwind/file_backup.h"
 
 #include <fcntl.h>
 #include <libgen.h>
@@ -13,7 +13,7 @@
 #define MAX_DESCRIPTORS 32
 #define SECONDS_PER_DAY (24L * 60 * 60)
 
-bool is_unchanged(const struct stat *a, const struct stat *b)
+bool file_is_unchanged(const struct stat *a, const struct stat *b)
 {
 	return a->st_ino == b->st_ino && a->st_size == b->st_size &&
 	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
@@ -59,41 +59,44 @@ static char *read_whole(int fd, const struct stat *status)
 	char *bytes = malloc(size);
 	struct stat after;
 	if (bytes && pread(fd, bytes, size, 0) == status->st_size && !fstat(fd, &after) &&
-	    is_unchanged(status, &after))
+	    file_is_unchanged(status, &after))
 		return bytes;
 	free(bytes);
 	return NULL;
 }
 
-void kept_file_take(struct kept_file *kept, struct kept_total *total, int fd, const char *path)
+void file_backup_take(struct file_backup *backup, struct backup_usage *usage, int fd,
+		      const char *path)
 {
 	struct stat status;
-	if (kept->bytes || fstat(fd, &status) || (path && !may_change(path, &status)))
+	if (backup->bytes || fstat(fd, &status) || (path && !may_change(path, &status)))
 		return;
-	kept_file_release(kept, total);
+	file_backup_release(backup, usage);
 	size_t size = (size_t)status.st_size;
-	if (size <= MAX_COPY_SIZE && total->bytes + size <= MAX_TOTAL_SIZE) {
-		kept->bytes = read_whole(fd, &status);
-		kept->size = kept->bytes ? size : 0;
-		total->bytes += kept->size;
-	} else if (total->descriptors < MAX_DESCRIPTORS && can_stay_open(fd, &status)) {
-		kept->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-		kept->is_open = kept->fd >= 0;
-		total->descriptors += kept->is_open;
+	if (size <= MAX_COPY_SIZE && usage->bytes + size <= MAX_TOTAL_SIZE) {
+		backup->bytes = read_whole(fd, &status);
+		backup->size = backup->bytes ? size : 0;
+		usage->bytes += backup->size;
+	} else if (usage->descriptors < MAX_DESCRIPTORS && can_stay_open(fd, &status)) {
+		backup->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+		backup->is_open = backup->fd >= 0;
+		if (backup->is_open)
+			usage->descriptors++;
 	}
 }
 
-void kept_file_release(struct kept_file *kept, struct kept_total *total)
+void file_backup_release(struct file_backup *backup, struct backup_usage *usage)
 {
-	if (kept->is_open)
-		close(kept->fd);
-	free(kept->bytes);
-	total->descriptors -= kept->is_open;
-	total->bytes -= kept->size;
-	*kept = (struct kept_file){ 0 };
+	if (backup->is_open) {
+		close(backup->fd);
+		usage->descriptors--;
+	}
+	free(backup->bytes);
+	usage->bytes -= backup->size;
+	*backup = (struct file_backup){ 0 };
 }
 
-bool kept_total_is_high(const struct kept_total *total)
+bool backup_usage_is_high(const struct backup_usage *usage)
 {
-	return total->bytes > MAX_TOTAL_SIZE / 2;
+	return usage->bytes > MAX_TOTAL_SIZE / 2;
 }
