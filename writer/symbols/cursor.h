@@ -59,9 +59,9 @@ static inline uint64_t cursor_leb128(struct cursor *cursor, bool is_signed)
 	unsigned shift = 0;
 	do {
 		byte = cursor_number(cursor, 1);
-		value |= (byte & 0x7f) << shift;
+		value |= shift < 64 ? (byte & 0x7f) << shift : 0;
 		shift += 7;
-	} while (byte & 0x80 && shift < 64);
+	} while (byte & 0x80);
 	if (is_signed && byte & 0x40 && shift < 64)
 		value |= UINT64_MAX << shift;
 	return value;

@@ -2,32 +2,19 @@
 
 #include "writer/symbols/debug_file.h"
 
-struct debug_info {
-	Dwarf *dwarf, *shared;
-	struct elf_file shared_file;
-	struct inflated inflated;
-	struct unit_set units;
-	struct function_set functions;
-	/* Both lead to a unit's offset. The second is built when the first one fails. */
-	struct ranges listed, searched;
-	bool has_searched;
-};
-
 /** libdw would read on past the end of a last string without its zero. */
 static bool ends_with_zero(const struct elf_file *file, const char *name)
 {
-	GElf_Shdr header;
-	Elf_Scn *section = elf_file_section(file, name, &header);
-	const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-	return !data || !data->d_buf || !data->d_size || header.sh_flags & SHF_COMPRESSED ||
-	       !((const char *)data->d_buf)[data->d_size - 1];
+	struct cursor strings = elf_file_contents(file, name);
+	return !strings.size || !strings.bytes[strings.size - 1];
 }
 
 /*
- * libdw reads and inflates each section that it knows, needed or not. It would also follow the link
- * to a dwz file without checking what it finds. It skips sections that claim to have no contents.
+ * libdw reads and decompresses each section that it knows, needed or not. It would also follow the
+ * link to a dwz file without checking what it finds. It skips sections that claim to have no
+ * contents.
  */
-static Dwarf *begin_dwarf(struct debug_info *info, const struct elf_file *file)
+static Dwarf *begin_dwarf(struct elf_file *file)
 {
 	static const char *const unwanted[] = { ".debug_loc",	    ".debug_loclists",
 						".debug_macro",	    ".debug_macinfo",
@@ -41,7 +28,7 @@ static Dwarf *begin_dwarf(struct debug_info *info, const struct elf_file *file)
 			gelf_update_shdr(section, &header);
 		}
 	}
-	inflate_debug_sections(&info->inflated, file);
+	sections_decompress(file);
 	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (ends_with_zero(file, ".debug_str") && ends_with_zero(file, ".debug_line_str"))
 		return dwarf;
@@ -71,11 +58,11 @@ static void search_units(struct debug_info *info)
 {
 	Dwarf_Die root;
 	info->has_searched = true;
-	for (Dwarf_CU *unit = NULL;
-	     !dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &root, NULL);) {
+	Dwarf_CU *unit = NULL;
+	while (!dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &root, NULL)) {
 		Dwarf_Addr base, start, end;
-		for (ptrdiff_t next = 0;
-		     root.addr && (next = dwarf_ranges(&root, next, &base, &start, &end)) > 0;)
+		ptrdiff_t next = 0;
+		while (root.addr && (next = dwarf_ranges(&root, next, &base, &start, &end)) > 0)
 			if (!is_discarded_address(start))
 				ranges_add(&info->searched, start, end, ~dwarf_dieoffset(&root));
 	}
@@ -83,7 +70,7 @@ static void search_units(struct debug_info *info)
 }
 
 /* dwp puts it beside the binary, and packagers beside the debug file. */
-static void open_package(struct package *package, const char *binary_path, const char *debug_path)
+static void open_package(struct elf_file *package, const char *binary_path, const char *debug_path)
 {
 	AUTO_FREE char *by_binary = xasprintf("%s.dwp", binary_path);
 	AUTO_FREE char *by_debug_file = xasprintf("%s.dwp", debug_path);
@@ -91,38 +78,29 @@ static void open_package(struct package *package, const char *binary_path, const
 		package_open(package, by_debug_file);
 }
 
-struct debug_info *debug_info_open(const struct elf_file *file, const char *path,
-				   const struct binary_description *binary,
-				   const struct symbol_table *symbols, struct string_set *names)
+void debug_info_read(struct debug_info *info, const char *path,
+		     const struct binary_description *binary)
 {
-	if (!debug_file_has_dwarf(file))
-		return NULL;
-	struct debug_info *info = xcalloc(1, sizeof(*info));
-	info->units = (struct unit_set){ file, symbols, .names = names };
+	struct elf_file *file = &info->file;
+	info->units.file = file;
 	info->functions.units = &info->units;
-	if (debug_file_find_shared(&info->shared_file, file, path, binary->debug_folder,
-				   binary->server)) {
-		info->shared = begin_dwarf(info, &info->shared_file);
+	if (debug_file_find_shared(&info->shared_file, file, path, binary)) {
+		info->shared = begin_dwarf(&info->shared_file);
 		elf_file_detach(&info->shared_file);
 	}
-	info->dwarf = begin_dwarf(info, file);
-	if (!info->dwarf) {
-		debug_info_close(info);
-		return NULL;
-	}
+	info->dwarf = begin_dwarf(file);
+	if (!info->dwarf)
+		return;
 	if (info->shared)
 		dwarf_setalt(info->dwarf, info->shared);
 	info->units.line_programs = elf_file_contents(file, ".debug_line");
 	if (elf_file_contents(file, ".debug_addr").size)
 		open_package(&info->units.package, binary->path, path);
 	read_listed_ranges(info);
-	return info;
 }
 
-void debug_info_close(struct debug_info *info)
+void debug_info_free(struct debug_info *info)
 {
-	if (!info)
-		return;
 	function_set_free(&info->functions);
 	unit_set_free(&info->units);
 	ranges_free(&info->listed);
@@ -130,8 +108,7 @@ void debug_info_close(struct debug_info *info)
 	dwarf_end(info->dwarf);
 	dwarf_end(info->shared);
 	elf_file_close(&info->shared_file);
-	inflated_free(&info->inflated);
-	free(info);
+	elf_file_close(&info->file);
 }
 
 /*
@@ -142,11 +119,11 @@ static struct unit *find_in(struct debug_info *info, const struct ranges *ranges
 {
 	struct unit *without_line = NULL;
 	for (const struct range *range = ranges_find(ranges, address); range;
-	     range = ranges_find_below(ranges, address, range->value)) {
+	     range = ranges_find_up_to(ranges, address, range->value - 1)) {
 		Dwarf_Die root;
-		struct unit *unit = dwarf_offdie(info->dwarf, ~range->value, &root)
-					    ? unit_of(&info->units, &root)
-					    : NULL;
+		if (!dwarf_offdie(info->dwarf, ~range->value, &root))
+			continue;
+		struct unit *unit = unit_of(&info->units, &root);
 		if (unit && line_table_find(&unit->lines, address))
 			return unit;
 		if (unit && !without_line && unit_find_scope(unit, address))
@@ -163,9 +140,4 @@ struct unit *debug_info_find_unit(struct debug_info *info, uint64_t address)
 	if (!info->has_searched)
 		search_units(info);
 	return find_in(info, &info->searched, address);
-}
-
-struct function_set *debug_info_functions(struct debug_info *info)
-{
-	return &info->functions;
 }

@@ -4,18 +4,20 @@
 #include "writer/symbols/functions.h"
 #include "writer/symbols/symbols.h"
 
-struct debug_info;
+/** All zeros is none. The caller sets the file, and the units' symbols and names. */
+struct debug_info {
+	struct elf_file file, shared_file;
+	Dwarf *dwarf, *shared;
+	struct unit_set units;
+	struct function_set functions;
+	/* Both lead to a unit's offset. The second is built when the first one fails. */
+	struct ranges listed, searched;
+	bool has_searched;
+};
 
-/**
- * @p file must outlive the result, and may be detached at once.
- *
- * @param path Of @p file, for finding those that it names.
- * @return NULL without DWARF.
- */
-struct debug_info *debug_info_open(const struct elf_file *file, const char *path,
-				   const struct binary_description *binary,
-				   const struct symbol_table *symbols, struct string_set *names);
-void debug_info_close(struct debug_info *info);
+/** @param path Of the file, for finding those that it names. */
+void debug_info_read(struct debug_info *info, const char *path,
+		     const struct binary_description *binary);
+void debug_info_free(struct debug_info *info);
 /** @return NULL if no unit holds the address. */
 struct unit *debug_info_find_unit(struct debug_info *info, uint64_t address);
-struct function_set *debug_info_functions(struct debug_info *info);

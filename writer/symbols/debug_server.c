@@ -65,10 +65,10 @@ char *debug_server_check(void)
 	if (!servers || !servers[strspn(servers, " \t\r\n")])
 		return xstrdup("DEBUGINFOD_URLS names no server; set it, or use --dwarf local");
 	const char *failure = load_client();
-	return failure ? xasprintf(
-				 "libdebuginfod is missing (%s); install it, or use --dwarf local",
-				 failure)
-		       : NULL;
+	if (!failure)
+		return NULL;
+	return xasprintf("libdebuginfod is missing (%s); install it, or use --dwarf local",
+			 failure);
 }
 
 struct debug_server *debug_server_create(void)

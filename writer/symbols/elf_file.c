@@ -26,12 +26,11 @@ int open_regular_file(const char *path, struct stat *status_ret)
 static bool keep_if_valid(struct elf_file *file)
 {
 	GElf_Ehdr header;
-	if (file->elf && elf_kind(file->elf) == ELF_K_ELF && gelf_getehdr(file->elf, &header))
+	if (gelf_getehdr(file->elf, &header))
 		return true;
-	elf_end(file->elf);
-	cleanup_close(&file->fd);
-	free(file->image);
-	*file = (struct elf_file){ 0 };
+	if (!file->elf)
+		cleanup_close(&file->fd);
+	elf_file_close(file);
 	return false;
 }
 
@@ -70,6 +69,9 @@ void elf_file_close(struct elf_file *file)
 		cleanup_close(&file->fd);
 	elf_end(file->elf);
 	free(file->image);
+	array_for_each (buffer, &file->buffers)
+		free(*buffer);
+	array_free(&file->buffers);
 	*file = (struct elf_file){ 0 };
 }
 
@@ -88,13 +90,9 @@ size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, 
 
 char *hexadecimal(const void *bytes, size_t size)
 {
-	static const char digits[] = "0123456789abcdef";
 	char *text = xcalloc(size + 1, 2);
-	for (size_t i = 0; i < size; i++) {
-		uint8_t byte = ((const uint8_t *)bytes)[i];
-		text[2 * i] = digits[byte >> 4];
-		text[2 * i + 1] = digits[byte & 15];
-	}
+	for (size_t i = 0; i < size; i++)
+		snprintf(text + 2 * i, sizeof("ff"), "%02x", ((const uint8_t *)bytes)[i]);
 	return text;
 }
 

@@ -12,6 +12,7 @@ struct elf_file {
 	int fd;
 	char *image;
 	size_t image_size;
+	ARRAY(void *) buffers; /**< Allocated contents of sections. */
 };
 
 /** Opens nothing but regular files, so it cannot hang on a FIFO or wake a device. */

@@ -4,7 +4,6 @@
 
 #include "writer/symbols/binary.h"
 #include "writer/symbols/names.h"
-#include "writer/symbols/source_files.h"
 
 /* Of constructs within constructs, each of which may have a wrapper. */
 #define MAX_OUTLINED_NESTING 16
@@ -29,7 +28,9 @@ static void set_function(struct source_frame *frame, const struct function *func
 
 static struct function function_in(const struct source_frame *frame)
 {
-	return (struct function){ frame->function, frame->linkage_name, frame->function_file,
+	return (struct function){ .name = frame->function,
+				  .linkage_name = frame->linkage_name,
+				  .file = frame->function_file,
 				  .line = frame->function_line };
 }
 
@@ -68,7 +69,7 @@ static struct function outermost_function(const struct lookup *lookup, uint64_t 
 	struct binary *binary = lookup->binary;
 	struct function function = { 0 };
 	if (lookup->scope)
-		function = *function_of(debug_info_functions(binary->debug_info), lookup->unit,
+		function = *function_of(&binary->debug_info.functions, lookup->unit,
 					&lookup->scope->die);
 	if (lookup->symbol && !function.is_named) {
 		struct function described = function;
@@ -89,7 +90,7 @@ static struct function outermost_function(const struct lookup *lookup, uint64_t 
 		function.line = row->line;
 	}
 	if (!function.file && lookup->symbol)
-		function.file = symbol_table_telling_file(&binary->symbols, lookup->symbol);
+		function.file = symbol_table_distinguishing_file(&binary->symbols, lookup->symbol);
 	return function;
 }
 
@@ -110,7 +111,7 @@ static size_t add_inlined(const struct lookup *lookup, uint64_t address,
 	for (struct scope *scope = unit_find_scope(unit, address);
 	     scope && scope->caller && depth < MAX_NESTING; scope = unit_caller(unit, scope))
 		calls[depth++] = &scope->die;
-	struct function_set *functions = debug_info_functions(lookup->binary->debug_info);
+	struct function_set *functions = &lookup->binary->debug_info.functions;
 	const struct function *outer =
 		depth ? function_of(functions, unit, &lookup->scope->die) : NULL;
 	while (depth--) {
@@ -137,8 +138,8 @@ static size_t add_inlined(const struct lookup *lookup, uint64_t address,
 
 static struct lookup look_up(struct binary *binary, uint64_t address)
 {
-	struct lookup lookup = { binary, binary_find_unit(binary, address),
-				 .symbol = binary_find_symbol(binary, address) };
+	struct lookup lookup = { .binary = binary, .unit = binary_find_unit(binary, address) };
+	lookup.symbol = binary_find_symbol(binary, address);
 	lookup.scope = lookup.unit ? unit_find_scope(lookup.unit, address) : NULL;
 	if (lookup.scope)
 		lookup.scope = unit_outermost(lookup.unit, lookup.scope);
@@ -174,7 +175,7 @@ static uint64_t find_directive(struct binary *binary, uint64_t reference,
 static uint64_t find_use(struct binary *binary, uint64_t entry, const struct function *body)
 {
 	uint64_t first = 0;
-	array_for_each (reference, &binary_references(binary)->all) {
+	array_for_each (reference, binary_references(binary)) {
 		if (reference->body != entry)
 			continue;
 		uint64_t directive = find_directive(binary, reference->address, body);
@@ -204,7 +205,6 @@ static struct function stem_of(struct binary *binary, const struct function *bod
 	return stem;
 }
 
-// NOLINTBEGIN(misc-no-recursion): MAX_OUTLINED_NESTING bounds it.
 static size_t resolve(struct binary *binary, uint64_t address, struct source_frame *frames,
 		      size_t capacity, unsigned depth);
 
@@ -213,22 +213,22 @@ static struct function find_holder(const struct lookup *lookup, const struct fun
 				   unsigned depth)
 {
 	struct binary *binary = lookup->binary;
-	const struct function *described =
-		lookup->scope ? function_holding(debug_info_functions(binary->debug_info),
-						 lookup->unit, &lookup->scope->die)
-			      : NULL;
+	struct function_set *functions = &binary->debug_info.functions;
+	const struct function *described = NULL;
+	if (lookup->scope)
+		described = function_holding(functions, lookup->unit, &lookup->scope->die);
 	if (described)
 		return *described;
 	struct function stem = stem_of(binary, body);
 	bool can_tell_more = (lookup->unit || !*stem.name) && depth < MAX_OUTLINED_NESTING;
 	uint64_t use = can_tell_more ? find_use(binary, lookup->entry, body) : 0;
 	AUTO_FREE struct source_frame *frames = xcalloc(MAX_NESTING, sizeof(*frames));
-	for (size_t i = use ? resolve(binary, use, frames, MAX_NESTING, depth + 1) : 0; i--;)
+	size_t count = use ? resolve(binary, use, frames, MAX_NESTING, depth + 1) : 0;
+	for (size_t i = count; i--;)
 		if (fits_stem(&frames[i], &stem) && !name_outlined_mark(frames[i].linkage_name))
 			return function_in(&frames[i]);
 	if (lookup->unit)
-		described = function_before(debug_info_functions(binary->debug_info), lookup->unit,
-					    &stem, body->line);
+		described = function_before(functions, lookup->unit, &stem, body->line);
 	if (described)
 		return *described;
 	return *stem.name ? stem : *body;
@@ -251,7 +251,9 @@ static struct function holder_of(const struct lookup *lookup, const struct funct
 static struct construct construct_of(struct binary *binary, const struct function *body,
 				     const struct function *holder)
 {
-	struct construct construct = { holder->name, body->file, body->line,
+	struct construct construct = { .name = holder->name,
+				       .file = body->file,
+				       .line = body->line,
 				       .has_holder = holder->name != body->name };
 	const char *number = strrchr(body->linkage_name, '.') + 1;
 	if (construct.has_holder && strtoul(number, NULL, 10))
@@ -274,17 +276,6 @@ static size_t resolve(struct binary *binary, uint64_t address, struct source_fra
 	set_function(frames, &function);
 	return lookup.unit ? add_inlined(&lookup, address, frames, capacity) : 1;
 }
-// NOLINTEND(misc-no-recursion)
-
-static struct function plt_function(struct binary *binary, uint64_t address)
-{
-	struct symbol *symbol = binary_find_plt_entry(binary, address);
-	struct function function = { 0 };
-	if (!symbol)
-		return outermost_function(&(struct lookup){ .binary = binary }, address);
-	name_by_symbol(binary, symbol, "@plt", &function);
-	return function;
-}
 
 size_t binary_resolve(struct binary *binary, uint64_t offset, struct source_frame *frames,
 		      size_t capacity)
@@ -294,8 +285,14 @@ size_t binary_resolve(struct binary *binary, uint64_t offset, struct source_fram
 	bool is_loaded = binary->is_kernel || elf_file_address(&binary->file, offset, &address);
 	if (is_loaded && !ranges_find(&binary->plt_sections, address))
 		return resolve(binary, address, frames, capacity, 0);
-	struct function function =
-		is_loaded ? plt_function(binary, address) : named_by_number(binary, offset);
+	struct symbol *plt_entry = is_loaded ? binary_find_plt_entry(binary, address) : NULL;
+	struct function function = { 0 };
+	if (plt_entry)
+		name_by_symbol(binary, plt_entry, "@plt", &function);
+	else if (is_loaded)
+		function = outermost_function(&(struct lookup){ .binary = binary }, address);
+	else
+		function = named_by_number(binary, offset);
 	frames[0] = (struct source_frame){ 0 };
 	set_function(frames, &function);
 	return 1;

@@ -12,8 +12,7 @@ struct definition {
 struct function_index {
 	struct unit *unit;
 	bool has_entries, has_first_lines, has_definitions;
-	struct hash_map entries, first_lines, definition_by_place;
-	struct string_set names, files;
+	struct hash_map entries, first_files, first_lines, definition_by_line;
 	ARRAY(struct definition) definitions;
 };
 
@@ -23,8 +22,8 @@ uint64_t function_index_entry(struct function_index *index, Dwarf_Die *die);
 uint32_t function_index_first_line(struct function_index *index, Dwarf_Die *die,
 				   const char **file_ret);
 /** @return The link to the first definition with the entry's unqualified name and its line. */
-size_t function_index_namesakes(struct function_index *index, Dwarf_Die *die);
-void function_index_free(struct function_index *index);
+size_t function_index_same_name(struct function_index *index, Dwarf_Die *die);
+void function_index_destroy(struct function_index *index);
 
 /** Finds the entry that has the function's line: for gcc's lambdas, that is their class. */
-Dwarf_Die function_place(struct unit_set *units, Dwarf_Die *die);
+Dwarf_Die function_line_owner(struct unit_set *units, Dwarf_Die *die);

@@ -5,7 +5,6 @@
 #include "writer/symbols/function_index.h"
 #include "writer/symbols/names.h"
 #include "writer/symbols/signatures.h"
-#include "writer/symbols/source_files.h"
 
 #define MAX_QUALIFIERS 32
 #define CALL_OPERATOR "operator()"
@@ -18,7 +17,7 @@ enum language {
 
 struct known_function {
 	struct function function;
-	const char *plain_name; /**< Without the number that tells namesakes apart. */
+	const char *plain_name; /**< Without the number that tells equal names apart. */
 	bool needs_number;	/**< The name is no linkage name, and may be another's too. */
 };
 
@@ -35,11 +34,8 @@ static struct function_index *index_of(struct function_set *set, struct unit *un
 
 void function_set_free(struct function_set *set)
 {
-	hash_map_for_each (entry, &set->indexes) {
-		struct function_index *index = (struct function_index *)(uintptr_t)entry->value;
-		function_index_free(index);
-		free(index);
-	}
+	hash_map_for_each (entry, &set->indexes)
+		function_index_destroy((struct function_index *)(uintptr_t)entry->value);
 	hash_map_for_each (entry, &set->by_declaration)
 		free((struct known_function *)(uintptr_t)entry->value);
 	hash_map_free(&set->indexes);
@@ -93,13 +89,10 @@ static bool is_closure(Dwarf_Die *type)
 	Dwarf_Die member;
 	if (dwarf_diename(type) || dwarf_child(type, &member))
 		return false;
-	for (Dwarf_Off last = 0; dwarf_dieoffset(&member) > last;) {
+	do {
 		if (is_call_operator(&member))
 			return true;
-		last = dwarf_dieoffset(&member);
-		if (dwarf_siblingof(&member, &member))
-			break;
-	}
+	} while (die_to_sibling(&member));
 	return false;
 }
 
@@ -132,11 +125,12 @@ static bool find_parent(struct function_set *set, Dwarf_Die die, Dwarf_Die *pare
 	return false;
 }
 
-// NOLINTBEGIN(misc-no-recursion): MAX_QUALIFIERS bounds it.
 static struct known_function *describe(struct function_set *set, struct unit *unit, Dwarf_Die *die,
 				       unsigned depth);
 
-char *qualified_name(struct function_set *set, struct unit *unit, Dwarf_Die *die, unsigned depth)
+/* The name with all that encloses it, such as "f(int)::Local". */
+static char *qualified_name(struct function_set *set, struct unit *unit, Dwarf_Die *die,
+			    unsigned depth)
 {
 	Dwarf_Die parent;
 	if (depth > MAX_QUALIFIERS || !find_parent(set, *die, &parent))
@@ -174,9 +168,16 @@ static char *cxx_name(struct function_set *set, struct unit *unit, Dwarf_Die *di
 	bool is_lambda = has_parent && is_call_operator(die) && is_closure(&parent);
 	if (is_extern_c || is_lambda || !declaring_unit(unit, die)->has_types)
 		return name;
-	AUTO_FREE char *stem = name;
-	AUTO_FREE char *parameters = signature_of(set, unit, &declaration, depth + 1);
-	return xasprintf("%s%s", stem, parameters);
+	signature_parts signature = { 0 };
+	signature_read(&signature, &declaration);
+	array_for_each (part, &signature) {
+		AUTO_FREE char *type =
+			part->text ? NULL : qualified_name(set, unit, &part->type, depth + 1);
+		AUTO_FREE char *start = name;
+		name = xasprintf("%s%s", start, type ? type : part->text);
+	}
+	array_free(&signature);
+	return name;
 }
 
 static void name_by_linkage(struct string_set *names, struct known_function *known,
@@ -230,20 +231,19 @@ static struct known_function *describe(struct function_set *set, struct unit *un
 	known = xcalloc(1, sizeof(*known));
 	hash_map_put(&set->by_declaration, identity, 0, (uintptr_t)known);
 	struct function *function = &known->function;
-	Dwarf_Die place = function_place(set->units, die);
-	function->file = source_file_of_die(set->units, &place, DW_AT_decl_file);
-	function->line = die_number(&place, DW_AT_decl_line);
+	Dwarf_Die line_owner = function_line_owner(set->units, die);
+	function->file = source_file_of_die(set->units, &line_owner, DW_AT_decl_file);
+	function->line = die_number(&line_owner, DW_AT_decl_line);
 	find_name(set, unit, die, known, depth);
 	if (!function->line)
 		function->line =
 			function_index_first_line(index_of(set, unit), die, &function->file);
 	return known;
 }
-// NOLINTEND(misc-no-recursion)
 
 static bool comes_before(struct unit_set *units, Dwarf_Die *left, Dwarf_Die *right)
 {
-	Dwarf_Die a = function_place(units, left), b = function_place(units, right);
+	Dwarf_Die a = function_line_owner(units, left), b = function_line_owner(units, right);
 	if (die_number(&a, DW_AT_decl_column) != die_number(&b, DW_AT_decl_column))
 		return die_number(&a, DW_AT_decl_column) < die_number(&b, DW_AT_decl_column);
 	a = die_declaration(*left);
@@ -252,17 +252,18 @@ static bool comes_before(struct unit_set *units, Dwarf_Die *left, Dwarf_Die *rig
 }
 
 /* Lambdas on one line, and the templates instantiated with them, differ in nothing else. */
-static unsigned count_earlier_namesakes(struct function_set *set, struct unit *unit, Dwarf_Die *die,
-					const struct known_function *known)
+static unsigned count_earlier_of_same_name(struct function_set *set, struct unit *unit,
+					   Dwarf_Die *die, const struct known_function *known)
 {
 	struct function_index *index = index_of(set, declaring_unit(unit, die));
 	unsigned count = 0;
-	for (size_t link = function_index_namesakes(index, die); link;) {
+	for (size_t link = function_index_same_name(index, die); link;) {
 		struct definition *definition = &index->definitions.items[link - 1];
 		const struct known_function *other = describe(set, unit, &definition->die, 0);
-		count += other->plain_name == known->plain_name &&
-			 other->function.file == known->function.file &&
-			 comes_before(set->units, &definition->die, die);
+		if (other->plain_name == known->plain_name &&
+		    other->function.file == known->function.file &&
+		    comes_before(set->units, &definition->die, die))
+			count++;
 		link = definition->next;
 	}
 	return count;
@@ -274,7 +275,8 @@ const struct function *function_of(struct function_set *set, struct unit *unit, 
 	struct function *function = &known->function;
 	if (function->name)
 		return function;
-	unsigned earlier = known->needs_number ? count_earlier_namesakes(set, unit, die, known) : 0;
+	unsigned earlier =
+		known->needs_number ? count_earlier_of_same_name(set, unit, die, known) : 0;
 	function->name = known->plain_name;
 	if (earlier)
 		function->name = name_adopt(set->units->names,
@@ -296,8 +298,7 @@ const struct function *function_before(struct function_set *set, struct unit *un
 				       const struct function *stem, uint32_t line)
 {
 	const struct function *last = NULL;
-	array_for_each (container, &unit->containers) {
-		Dwarf_Die *die = &container->die;
+	array_for_each (die, &unit->containers) {
 		const char *name = die_string(die, DW_AT_name);
 		if (dwarf_tag(die) != DW_TAG_subprogram || !name || !strstr(stem->name, name))
 			continue;

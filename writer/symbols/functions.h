@@ -1,4 +1,5 @@
-/* The name and place of each function in the debug information, the same for all its instances. */
+/* The name and source location of each function in the debug information, the same for all its
+ * instances. */
 #pragma once
 
 #include "writer/symbols/unit.h"
@@ -30,6 +31,3 @@ const struct function *function_holding(struct function_set *set, struct unit *u
 const struct function *function_before(struct function_set *set, struct unit *unit,
 				       const struct function *stem, uint32_t line);
 void function_set_free(struct function_set *set);
-
-/** For signatures.c: the name with all that encloses it, such as "f(int)::Local". Allocates. */
-char *qualified_name(struct function_set *set, struct unit *unit, Dwarf_Die *die, unsigned depth);

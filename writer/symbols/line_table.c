@@ -81,8 +81,8 @@ static void end_sequence(struct machine *machine)
 /* gcc sets the address again where the function before has left rows at a function's entry. */
 static void set_address(struct machine *machine, uint64_t address)
 {
-	if (!last_row(machine))
-		machine->is_discarded |= is_discarded_address(address);
+	if (!last_row(machine) && is_discarded_address(address))
+		machine->is_discarded = true;
 	while (last_row(machine) && last_row(machine)->start == address)
 		machine->table->rows.count--;
 	machine->row.start = address;

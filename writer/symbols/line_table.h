@@ -25,7 +25,7 @@ struct line_table {
 /** Linkers give discarded code the address 0, 1, -1 or -2. */
 static inline bool is_discarded_address(uint64_t address)
 {
-	return address + 2 <= 3;
+	return address <= 1 || address >= UINT64_MAX - 1;
 }
 
 void line_table_read(struct line_table *table, struct cursor program);

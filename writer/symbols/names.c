@@ -4,10 +4,10 @@
 /* libiberty declares an xmemdup of its own, with other parameters. */
 #define xmemdup libiberty_xmemdup
 #include <demangle.h>
-
-#include "base/strings.h"
 #undef xmemdup
 #endif
+
+#include "base/strings.h"
 
 #define DIGITS "0123456789"
 #define CALL_OPERATOR "::operator()"
@@ -123,8 +123,10 @@ static size_t token_length(const char *text)
 								   : strspn(text + length, "<>-= ");
 			continue;
 		}
-		depth += strchr("<({[", text[length]) != NULL;
-		depth -= strchr(">)}]", text[length]) != NULL;
+		if (strchr("<({[", text[length]))
+			depth++;
+		else if (strchr(">)}]", text[length]))
+			depth--;
 		length++;
 	} while (depth > 0 && text[length]);
 	return length;

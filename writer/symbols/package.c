@@ -20,24 +20,18 @@ struct contributions {
 	struct cursor columns, offsets, sizes;
 };
 
-bool package_open(struct package *package, const char *path)
+bool package_open(struct elf_file *package, const char *path)
 {
 	static const char *const wanted[] = { ".debug_cu_index",     ".debug_info.dwo",
 					      ".debug_abbrev.dwo",   ".debug_str.dwo",
 					      ".debug_rnglists.dwo", ".debug_str_offsets.dwo" };
-	if (!debug_file_open(&package->file, path))
+	if (!debug_file_open(package, path))
 		return false;
-	inflate_debug_sections(&package->inflated, &package->file);
+	sections_decompress(package);
 	for (size_t i = 0; i < COUNT_OF(wanted); i++)
-		elf_file_contents(&package->file, wanted[i]);
-	elf_file_detach(&package->file);
+		elf_file_contents(package, wanted[i]);
+	elf_file_detach(package);
 	return true;
-}
-
-void package_close(struct package *package)
-{
-	elf_file_close(&package->file);
-	inflated_free(&package->inflated);
 }
 
 /** @return The row, counting from 1, or 0. */
@@ -53,10 +47,10 @@ static uint64_t find_row(struct cursor ids, struct cursor rows, uint64_t id)
 	return 0;
 }
 
-static bool find_contributions(const struct package *package, uint64_t id,
+static bool find_contributions(const struct elf_file *package, uint64_t id,
 			       struct contributions *ret)
 {
-	struct cursor index = elf_file_contents(&package->file, ".debug_cu_index");
+	struct cursor index = elf_file_contents(package, ".debug_cu_index");
 	*ret = (struct contributions){ .is_whole_file = !index.size };
 	cursor_take(&index, WORD); /* The version. */
 	uint64_t row_size = cursor_number(&index, WORD) * WORD;
@@ -73,10 +67,10 @@ static bool find_contributions(const struct package *package, uint64_t id,
 	return true;
 }
 
-static struct cursor contribution(const struct package *package, struct contributions row,
+static struct cursor contribution(const struct elf_file *package, struct contributions row,
 				  enum column column, const char *name)
 {
-	struct cursor section = elf_file_contents(&package->file, name);
+	struct cursor section = elf_file_contents(package, name);
 	while (row.columns.size) {
 		struct cursor part = cursor_from(section, cursor_number(&row.offsets, WORD));
 		uint64_t size = cursor_number(&row.sizes, WORD);
@@ -92,8 +86,8 @@ static uint64_t raw_offset(const struct packaged_unit *unit, Dwarf_Die *die, uns
 	Dwarf_Attribute attribute;
 	if (!dwarf_attr(die, name, &attribute))
 		return 0;
-	return cursor_number(&(struct cursor){ attribute.valp, unit->offset_size },
-			     unit->offset_size);
+	struct cursor value = { .bytes = attribute.valp, .size = unit->offset_size };
+	return cursor_number(&value, value.size);
 }
 
 static bool begin_unit(struct packaged_unit *unit, uint64_t id)
@@ -110,7 +104,7 @@ static bool begin_unit(struct packaged_unit *unit, uint64_t id)
 	return false;
 }
 
-bool packaged_unit_open(struct packaged_unit *unit, const struct package *package,
+bool packaged_unit_open(struct packaged_unit *unit, const struct elf_file *package,
 			const struct elf_file *binary, Dwarf_Die *skeleton)
 {
 	uint64_t id;
@@ -119,12 +113,12 @@ bool packaged_unit_open(struct packaged_unit *unit, const struct package *packag
 			  &unit->offset_size) ||
 	    !find_contributions(package, id, &row))
 		return false;
-	struct cursor strings = elf_file_contents(&package->file, ".debug_str.dwo");
+	struct cursor strings = elf_file_contents(package, ".debug_str.dwo");
 	if (!strings.size || strings.bytes[strings.size - 1])
 		return false;
 
 	bool is_gnu = unit->version < 5;
-	unit->addresses = cursor_from(
+	struct cursor addresses = cursor_from(
 		elf_file_contents(binary, ".debug_addr"),
 		raw_offset(unit, skeleton, is_gnu ? DW_AT_GNU_addr_base : DW_AT_addr_base));
 	if (is_gnu)
@@ -143,7 +137,8 @@ bool packaged_unit_open(struct packaged_unit *unit, const struct package *packag
 		{ ".debug_str_offsets",
 		  contribution(package, row, COLUMN_STRING_OFFSETS, ".debug_str_offsets.dwo") },
 		{ ".debug_str", strings },
-		{ ".debug_addr", unit->addresses },
+		{ ".debug_addr", addresses },
+		{ ".debug_rnglists", unit->range_lists },
 	};
 	if (sections_make_file(&unit->file, sections, COUNT_OF(sections)) && begin_unit(unit, id))
 		return true;
@@ -174,68 +169,34 @@ static uint64_t list_offset(const struct packaged_unit *unit, Dwarf_Die *die)
 					      unit->offset_size);
 }
 
-static bool read_gnu_range(const struct packaged_unit *unit, struct cursor *list, uint64_t *base,
-			   uint64_t *start_ret, uint64_t *end_ret)
+/* dwarf_ranges() takes a base only along with an offset, which here may be 0 and mean none. */
+static ptrdiff_t read_gnu_range(const struct packaged_unit *unit, uint64_t offset, uint64_t *base,
+				uint64_t *start_ret, uint64_t *end_ret)
 {
+	struct cursor list = cursor_from(unit->range_lists, offset);
 	uint64_t base_mark = unit->address_size == 4 ? UINT32_MAX : UINT64_MAX;
 	for (;;) {
-		uint64_t start = cursor_number(list, unit->address_size);
-		uint64_t end = cursor_number(list, unit->address_size);
+		uint64_t start = cursor_number(&list, unit->address_size);
+		uint64_t end = cursor_number(&list, unit->address_size);
 		if (start != base_mark) {
 			*start_ret = *base + start;
 			*end_ret = *base + end;
-			return start || end;
+			return start || end ? list.bytes - unit->range_lists.bytes : 0;
 		}
 		*base = end;
-	}
-}
-
-static uint64_t read_address(const struct packaged_unit *unit, struct cursor *list, bool is_index)
-{
-	if (!is_index)
-		return cursor_number(list, unit->address_size);
-	uint64_t index = cursor_leb128(list, false);
-	return cursor_number_at(unit->addresses, index * unit->address_size, unit->address_size);
-}
-
-static bool read_range(const struct packaged_unit *unit, struct cursor *list, uint64_t *base,
-		       uint64_t *start_ret, uint64_t *end_ret)
-{
-	uint64_t kind = cursor_number(list, 1);
-	while (kind == DW_RLE_base_addressx || kind == DW_RLE_base_address) {
-		*base = read_address(unit, list, kind == DW_RLE_base_addressx);
-		kind = cursor_number(list, 1);
-	}
-	switch (kind) {
-	case DW_RLE_offset_pair:
-		*start_ret = *base + cursor_leb128(list, false);
-		*end_ret = *base + cursor_leb128(list, false);
-		return true;
-	case DW_RLE_startx_endx:
-	case DW_RLE_start_end:
-		*start_ret = read_address(unit, list, kind == DW_RLE_startx_endx);
-		*end_ret = read_address(unit, list, kind == DW_RLE_startx_endx);
-		return true;
-	case DW_RLE_startx_length:
-	case DW_RLE_start_length:
-		*start_ret = read_address(unit, list, kind == DW_RLE_startx_length);
-		*end_ret = *start_ret + cursor_leb128(list, false);
-		return true;
-	default:
-		return false;
 	}
 }
 
 ptrdiff_t packaged_unit_ranges(const struct packaged_unit *unit, Dwarf_Die *die, ptrdiff_t next,
 			       Dwarf_Addr *base, Dwarf_Addr *start_ret, Dwarf_Addr *end_ret)
 {
-	if (!dwarf_hasattr(die, DW_AT_ranges))
+	if (!unit->dwarf || !dwarf_hasattr(die, DW_AT_ranges))
 		return dwarf_ranges(die, next, base, start_ret, end_ret);
-	if (!next)
+	if (!next) {
 		*base = unit->base_address;
-	struct cursor list =
-		cursor_from(unit->range_lists, next ? (uint64_t)next : list_offset(unit, die));
-	bool found = unit->version < 5 ? read_gnu_range(unit, &list, base, start_ret, end_ret)
-				       : read_range(unit, &list, base, start_ret, end_ret);
-	return found ? list.bytes - unit->range_lists.bytes : 0;
+		next = (ptrdiff_t)min_u64(list_offset(unit, die), unit->range_lists.size);
+	}
+	if (unit->version < 5)
+		return read_gnu_range(unit, (uint64_t)next, base, start_ret, end_ret);
+	return dwarf_ranges(die, next, base, start_ret, end_ret);
 }

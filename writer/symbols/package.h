@@ -8,31 +8,25 @@
 
 #include "writer/symbols/sections.h"
 
-/** A .dwp, or a .dwo with its one unit. All zeros is none. */
-struct package {
-	struct elf_file file;
-	struct inflated inflated;
-};
-
 /** All zeros is none. */
 struct packaged_unit {
 	struct elf_file file;
 	Dwarf *dwarf;
 	Dwarf_Die root;
-	/* What range lists are read with, as libdw knows nothing of the skeleton. */
-	struct cursor addresses, range_lists;
+	/* libdw knows nothing of the skeleton, so it needs help with range lists. */
+	struct cursor range_lists;
 	uint64_t base_address;
 	uint16_t version;
 	uint8_t address_size, offset_size;
 };
 
-bool package_open(struct package *package, const char *path);
-void package_close(struct package *package);
+/** Opens a .dwp, or a .dwo with its one unit. */
+bool package_open(struct elf_file *package, const char *path);
 
 /** @param binary Holds @p skeleton. Both it and the package must outlive the unit. */
-bool packaged_unit_open(struct packaged_unit *unit, const struct package *package,
+bool packaged_unit_open(struct packaged_unit *unit, const struct elf_file *package,
 			const struct elf_file *binary, Dwarf_Die *skeleton);
 void packaged_unit_close(struct packaged_unit *unit);
-/** As dwarf_ranges(), for an entry of the unit. */
+/** As dwarf_ranges(), for an entry of the unit. Just that if @p unit is none. */
 ptrdiff_t packaged_unit_ranges(const struct packaged_unit *unit, Dwarf_Die *die, ptrdiff_t next,
 			       Dwarf_Addr *base, Dwarf_Addr *start_ret, Dwarf_Addr *end_ret);

@@ -11,7 +11,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* A line reads "start size name", with hexadecimal numbers. */
-static void take_line(struct perf_map *map, char *line)
+static void read_line(struct perf_map *map, char *line)
 {
 	if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
 		line += strlen(BYTE_ORDER_MARK);
@@ -36,12 +36,12 @@ static void take_line(struct perf_map *map, char *line)
 }
 
 /* @return How many bytes were used up. */
-static size_t take_lines(struct perf_map *map, char *text, size_t size)
+static size_t read_lines(struct perf_map *map, char *text, size_t size)
 {
 	char *line = text;
 	for (char *end; (end = memchr(line, '\n', size - (size_t)(line - text))); line = end + 1) {
 		*end = '\0';
-		take_line(map, line);
+		read_line(map, line);
 	}
 	return line == text && size == CHUNK_SIZE ? size : (size_t)(line - text);
 }
@@ -84,18 +84,18 @@ enum perf_map_status perf_map_read(struct perf_map *map, const char *path, uid_t
 
 	size_t known = map->entries.count;
 	AUTO_FREE char *chunk = xreallocarray(NULL, CHUNK_SIZE, 1);
-	while (map->bytes_taken < PERF_MAP_MAX_BYTES) {
+	while (map->bytes_read < PERF_MAP_MAX_BYTES) {
 		ssize_t got = pread(fd, chunk, CHUNK_SIZE, (off_t)map->position);
-		size_t used = got > 0 ? take_lines(map, chunk, (size_t)got) : 0;
+		size_t used = got > 0 ? read_lines(map, chunk, (size_t)got) : 0;
 		if (!used)
 			break;
 		map->position += used;
-		map->bytes_taken += used;
+		map->bytes_read += used;
 	}
 	update_last_bytes(map, fd);
 	if (map->entries.count > known)
 		ranges_sort(&map->ranges);
-	if (map->bytes_taken >= PERF_MAP_MAX_BYTES)
+	if (map->bytes_read >= PERF_MAP_MAX_BYTES)
 		return PERF_MAP_TOO_LARGE;
 	return map->entries.count > known ? PERF_MAP_GROWN : PERF_MAP_UNCHANGED;
 }

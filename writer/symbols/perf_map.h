@@ -18,10 +18,9 @@ struct perf_map {
 	ARRAY(struct perf_map_entry) entries;
 	struct ranges ranges;
 	struct string_set names;
-	/** The caller's to set, on the wall clock. What the file held before is another process's.
-	 */
+	/** Set by the caller, on the wall clock. An older file is another process's. */
 	uint64_t process_start;
-	uint64_t position, bytes_taken;
+	uint64_t position, bytes_read;
 	uint64_t last_bytes[4]; /**< Those before the position, which show a rewritten file. */
 };
 

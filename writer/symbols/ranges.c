@@ -3,7 +3,8 @@
 void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value)
 {
 	if (start < end)
-		array_append(&ranges->all, (struct range){ start, end, value, 0 });
+		array_append(&ranges->all,
+			     (struct range){ .start = start, .end = end, .value = value });
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -29,7 +30,8 @@ void ranges_sort(struct ranges *ranges)
 	}
 }
 
-static const struct range *find(const struct ranges *ranges, uint64_t point, uint64_t greatest)
+const struct range *ranges_find_up_to(const struct ranges *ranges, uint64_t point,
+				      uint64_t greatest)
 {
 	const struct range *all = ranges->all.items, *best = NULL;
 	size_t low = 0, high = ranges->all.count;
@@ -49,12 +51,7 @@ static const struct range *find(const struct ranges *ranges, uint64_t point, uin
 
 const struct range *ranges_find(const struct ranges *ranges, uint64_t point)
 {
-	return find(ranges, point, UINT64_MAX);
-}
-
-const struct range *ranges_find_below(const struct ranges *ranges, uint64_t point, uint64_t limit)
-{
-	return limit ? find(ranges, point, limit - 1) : NULL;
+	return ranges_find_up_to(ranges, point, UINT64_MAX);
 }
 
 void ranges_free(struct ranges *ranges)

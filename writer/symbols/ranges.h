@@ -19,6 +19,7 @@ void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t va
 void ranges_sort(struct ranges *ranges);
 /** @return Of the ranges that hold @p point, the one with the greatest value; or NULL. */
 const struct range *ranges_find(const struct ranges *ranges, uint64_t point);
-/** The same among those whose value is less than @p limit. */
-const struct range *ranges_find_below(const struct ranges *ranges, uint64_t point, uint64_t limit);
+/** The same among those whose value is at most @p greatest. */
+const struct range *ranges_find_up_to(const struct ranges *ranges, uint64_t point,
+				      uint64_t greatest);
 void ranges_free(struct ranges *ranges);

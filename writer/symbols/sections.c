@@ -11,9 +11,8 @@
 #ifndef ELFCOMPRESS_ZSTD
 #define ELFCOMPRESS_ZSTD 2
 #endif
-/* No stream can expand by more. */
-#define MAX_ZLIB_RATIO 1032
-#define MAX_ZSTD_RATIO 32768
+/* No zstd stream can expand by more, and zlib's limit is lower. */
+#define MAX_RATIO 32768
 #define MAX_MADE_SECTIONS 8
 
 /* Versions of libdw differ in which of the two views they ask for. */
@@ -30,74 +29,46 @@ static bool replace_contents(Elf_Scn *section, struct cursor contents)
 	return true;
 }
 
-static bool can_unpack(const GElf_Chdr *packing, uint64_t packed_size)
+static bool decompress(const GElf_Chdr *format, struct cursor input, void *output)
 {
-	if (packing->ch_type == ELFCOMPRESS_ZSTD)
-		return HAVE_LIBZSTD && packing->ch_size / MAX_ZSTD_RATIO <= packed_size;
-	return HAVE_LIBDEFLATE && packing->ch_type == ELFCOMPRESS_ZLIB &&
-	       packing->ch_size / MAX_ZLIB_RATIO <= packed_size;
-}
-
-static bool unpack(const GElf_Chdr *packing, struct cursor packed, void *buffer)
-{
-	bool is_whole = false;
 #if HAVE_LIBZSTD
-	if (packing->ch_type == ELFCOMPRESS_ZSTD)
-		is_whole = ZSTD_decompress(buffer, packing->ch_size, packed.bytes, packed.size) ==
-			   packing->ch_size;
+	if (format->ch_type == ELFCOMPRESS_ZSTD)
+		return ZSTD_decompress(output, format->ch_size, input.bytes, input.size) ==
+		       format->ch_size;
 #endif
 #if HAVE_LIBDEFLATE
-	if (packing->ch_type == ELFCOMPRESS_ZLIB) {
-		struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-		is_whole = decompressor && libdeflate_zlib_decompress(
-						   decompressor, packed.bytes, packed.size, buffer,
-						   packing->ch_size, NULL) == LIBDEFLATE_SUCCESS;
-		libdeflate_free_decompressor(decompressor);
+	struct libdeflate_decompressor *zlib =
+		format->ch_type == ELFCOMPRESS_ZLIB ? libdeflate_alloc_decompressor() : NULL;
+	if (zlib) {
+		int result = libdeflate_zlib_decompress(zlib, input.bytes, input.size, output,
+							format->ch_size, NULL);
+		libdeflate_free_decompressor(zlib);
+		return result == LIBDEFLATE_SUCCESS;
 	}
 #endif
-	(void)packing, (void)packed, (void)buffer;
-	return is_whole;
+	(void)format, (void)input, (void)output;
+	return false;
 }
 
-/* @return The buffer that now backs the section, or NULL. */
-static void *inflate_section(Elf *elf, Elf_Scn *section)
-{
-	GElf_Shdr header;
-	GElf_Chdr packing;
-	if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
-	    !(header.sh_flags & SHF_COMPRESSED) || !gelf_getchdr(section, &packing) ||
-	    !can_unpack(&packing, header.sh_size))
-		return NULL;
-	const Elf_Data *data = elf_rawdata(section, NULL);
-	if (!data)
-		return NULL;
-	struct cursor packed = { data->d_buf, data->d_size };
-	cursor_take(&packed, gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT));
-	void *buffer = malloc(packing.ch_size);
-	if (!buffer || !unpack(&packing, packed, buffer) ||
-	    !replace_contents(section, (struct cursor){ buffer, packing.ch_size })) {
-		free(buffer);
-		return NULL;
-	}
-	header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-	gelf_update_shdr(section, &header);
-	return buffer;
-}
-
-void inflate_debug_sections(struct inflated *inflated, const struct elf_file *file)
+void sections_decompress(struct elf_file *file)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		void *buffer = inflate_section(file->elf, section);
-		if (buffer)
-			array_append(&inflated->buffers, buffer);
+		GElf_Shdr header;
+		GElf_Chdr format;
+		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
+		    !gelf_getchdr(section, &format) || format.ch_size / MAX_RATIO > header.sh_size)
+			continue;
+		struct cursor input = cursor_of(elf_rawdata(section, NULL));
+		cursor_take(&input, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
+		void *output = malloc(format.ch_size);
+		array_append(&file->buffers, output);
+		if (!output || !decompress(&format, input, output))
+			continue;
+		header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+		if (replace_contents(section,
+				     (struct cursor){ .bytes = output, .size = format.ch_size }))
+			gelf_update_shdr(section, &header);
 	}
-}
-
-void inflated_free(struct inflated *inflated)
-{
-	array_for_each (buffer, &inflated->buffers)
-		free(*buffer);
-	array_free(&inflated->buffers);
 }
 
 /* The first section is empty and the second holds the names. The others' contents are replaced. */

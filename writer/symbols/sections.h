@@ -1,17 +1,13 @@
-/* The contents of debug sections: unpacking them ahead of libdw, and handing it chosen ones. */
+/* Supplies libdw with contents of sections that libelf cannot give it, or gives too slowly. */
 #pragma once
 
 #include "writer/symbols/elf_file.h"
 
-/** The memory behind unpacked sections. All zeros is none. */
-struct inflated {
-	ARRAY(void *) buffers;
-};
-
-/** libelf's zlib takes nearly three times as long as libdeflate, and before 0.189 it lacks zstd. */
-void inflate_debug_sections(struct inflated *inflated, const struct elf_file *file);
-/** The sections are unusable afterwards. */
-void inflated_free(struct inflated *inflated);
+/**
+ * libelf lacks zstd before 0.189, and its zlib takes 40 ms for glibc's debug file where libdeflate
+ * takes 18. What cannot be decompressed here is left to libelf.
+ */
+void sections_decompress(struct elf_file *file);
 
 struct named_section {
 	const char *name;

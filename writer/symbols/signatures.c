@@ -4,14 +4,12 @@
 
 #define MAX_DEPTH 32
 /* Bounds the work that types which refer to each other can cause. */
-#define MAX_TYPES 512
+#define MAX_PARTS 1024
 
-struct printer {
-	struct function_set *set;
-	struct unit *unit;
-	FILE *text;
-	unsigned type_count;
-};
+static void add_text(signature_parts *signature, const char *text)
+{
+	array_append(signature, (struct signature_part){ .text = text });
+}
 
 /** @return NULL for void. */
 static Dwarf_Die *type_of(Dwarf_Die *die, Dwarf_Die *type_ret)
@@ -68,69 +66,64 @@ static bool names_a_class(Dwarf_Die *alias, Dwarf_Die *target)
 	       dwarf_tag(target) != DW_TAG_subroutine_type && !dwarf_diename(target);
 }
 
-// NOLINTBEGIN(misc-no-recursion): MAX_DEPTH bounds it.
-static void print_parameters(struct printer *printer, Dwarf_Die *function, const char **separator,
-			     unsigned depth);
+static void add_parameters(signature_parts *signature, Dwarf_Die *function, size_t list_start,
+			   unsigned depth);
 
-static void print_type(struct printer *printer, Dwarf_Die *type, unsigned depth)
+static void add_type(signature_parts *signature, Dwarf_Die *type, unsigned depth)
 {
-	if (!type || depth > MAX_DEPTH || ++printer->type_count > MAX_TYPES) {
-		fputs(type ? "?" : "void", printer->text);
+	if (!type || depth > MAX_DEPTH) {
+		add_text(signature, type ? "?" : "void");
 		return;
 	}
 	Dwarf_Die memory, *target = type_of(type, &memory), result;
 	int tag = dwarf_tag(type);
 	if (tag == DW_TAG_base_type) {
-		fputs(base_type_name(dwarf_diename(type)), printer->text);
+		add_text(signature, base_type_name(dwarf_diename(type)));
 	} else if (!suffix_of(tag) || names_a_class(type, target)) {
-		AUTO_FREE char *name = qualified_name(printer->set, printer->unit, type, depth + 1);
-		fputs(name, printer->text);
+		array_append(signature, (struct signature_part){ .type = *type });
 	} else if (target && dwarf_tag(target) == DW_TAG_subroutine_type) {
-		print_type(printer, type_of(target, &result), depth + 1);
-		fprintf(printer->text, " (%s)(", suffix_of(tag));
-		print_parameters(printer, target, &(const char *){ "" }, depth + 1);
-		fputc(')', printer->text);
+		add_type(signature, type_of(target, &result), depth + 1);
+		add_text(signature, " (");
+		add_text(signature, suffix_of(tag));
+		add_text(signature, ")(");
+		add_parameters(signature, target, signature->count, depth + 1);
+		add_text(signature, ")");
 	} else {
-		print_type(printer, target, depth + 1);
-		fputs(suffix_of(tag), printer->text);
+		add_type(signature, target, depth + 1);
+		add_text(signature, suffix_of(tag));
 	}
 }
 
-/* A parameter's own const is no part of a signature. */
-static void print_parameter(struct printer *printer, Dwarf_Die *parameter, unsigned depth)
+static bool is_qualifier(int tag)
 {
-	Dwarf_Die memory, *type = type_of(parameter, &memory);
-	while (type && depth++ < MAX_DEPTH &&
-	       (dwarf_tag(type) == DW_TAG_const_type || dwarf_tag(type) == DW_TAG_volatile_type ||
-		dwarf_tag(type) == DW_TAG_restrict_type))
-		type = type_of(type, &memory);
-	print_type(printer, type, depth);
+	return tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
+	       tag == DW_TAG_restrict_type;
 }
 
-static void print_parameters(struct printer *printer, Dwarf_Die *function, const char **separator,
-			     unsigned depth)
+static void add_parameters(signature_parts *signature, Dwarf_Die *function, size_t list_start,
+			   unsigned depth)
 {
-	Dwarf_Die child;
+	Dwarf_Die child, memory;
 	if (depth > MAX_DEPTH || dwarf_child(function, &child))
 		return;
-	for (Dwarf_Off last = 0; dwarf_dieoffset(&child) > last;) {
+	do {
 		int tag = dwarf_tag(&child);
+		const char *separator = signature->count > list_start ? ", " : "";
 		if (tag == DW_TAG_GNU_formal_parameter_pack) {
-			print_parameters(printer, &child, separator, depth + 1);
+			add_parameters(signature, &child, list_start, depth + 1);
 		} else if (tag == DW_TAG_unspecified_parameters) {
-			fprintf(printer->text, "%s...", *separator);
+			add_text(signature, *separator ? ", ..." : "...");
 		} else if (tag == DW_TAG_formal_parameter &&
 			   !dwarf_hasattr(&child, DW_AT_artificial)) {
-			fputs(*separator, printer->text);
-			*separator = ", ";
-			print_parameter(printer, &child, depth);
+			/* A parameter's own const is no part of a signature. */
+			Dwarf_Die *type = type_of(&child, &memory);
+			for (int i = 0; type && i < MAX_DEPTH && is_qualifier(dwarf_tag(type)); i++)
+				type = type_of(type, &memory);
+			add_text(signature, separator);
+			add_type(signature, type, depth + 1);
 		}
-		last = dwarf_dieoffset(&child);
-		if (dwarf_siblingof(&child, &child))
-			break;
-	}
+	} while (signature->count < MAX_PARTS && die_to_sibling(&child));
 }
-// NOLINTEND(misc-no-recursion)
 
 static bool is_const_method(Dwarf_Die *function)
 {
@@ -144,16 +137,9 @@ static bool is_const_method(Dwarf_Die *function)
 	return type_of(&type, &type) && dwarf_tag(&type) == DW_TAG_const_type;
 }
 
-char *signature_of(struct function_set *set, struct unit *unit, Dwarf_Die *function, unsigned depth)
+void signature_read(signature_parts *signature, Dwarf_Die *function)
 {
-	char *text = NULL;
-	size_t size;
-	struct printer printer = { set, unit, .text = open_memstream(&text, &size) };
-	if (!printer.text)
-		return xstrdup("");
-	fputc('(', printer.text);
-	print_parameters(&printer, function, &(const char *){ "" }, depth);
-	fputs(is_const_method(function) ? ") const" : ")", printer.text);
-	fclose(printer.text);
-	return text ? text : xstrdup("");
+	add_text(signature, "(");
+	add_parameters(signature, function, signature->count, 0);
+	add_text(signature, is_const_method(function) ? ") const" : ")");
 }

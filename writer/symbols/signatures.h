@@ -1,8 +1,13 @@
 /* The parameters of a C++ function that has no linkage name, as the demangler would write them. */
 #pragma once
 
-#include "writer/symbols/functions.h"
+#include "writer/symbols/unit.h"
 
-/** Such as "(double const*, long) const". Allocates. */
-char *signature_of(struct function_set *set, struct unit *unit, Dwarf_Die *function,
-		   unsigned depth);
+struct signature_part {
+	const char *text; /**< NULL where the qualified name of the type belongs. */
+	Dwarf_Die type;
+};
+typedef ARRAY(struct signature_part) signature_parts;
+
+/** Appends the parts of a text such as "(Grid const*, long) const". */
+void signature_read(signature_parts *signature, Dwarf_Die *function);

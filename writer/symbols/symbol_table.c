@@ -134,7 +134,7 @@ struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t addr
 }
 
 /* A global function's clones are local symbols, so beside one only the very name counts. */
-static bool are_namesakes(const struct symbol *a, const struct symbol *b)
+static bool are_distinct_functions(const struct symbol *a, const struct symbol *b)
 {
 	return a->file && b->file ? a->file != b->file : strcmp(a->name, b->name) == 0;
 }
@@ -149,14 +149,15 @@ static void find_shared_names(struct symbol_table *table)
 		uint32_t number = string_set_add(&names, name, strlen(name));
 		if (number >= first.count)
 			array_append(&first, symbol);
-		else if (are_namesakes(first.items[number], symbol))
+		else if (are_distinct_functions(first.items[number], symbol))
 			string_set_add(&table->shared_names, name, strlen(name));
 	}
 	string_set_free(&names);
 	array_free(&first);
 }
 
-const char *symbol_table_telling_file(struct symbol_table *table, const struct symbol *symbol)
+const char *symbol_table_distinguishing_file(struct symbol_table *table,
+					     const struct symbol *symbol)
 {
 	if (!symbol->file)
 		return NULL;

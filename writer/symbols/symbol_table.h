@@ -33,5 +33,6 @@ void symbol_table_add_kallsyms(struct symbol_table *table, const char *path,
 void symbol_table_sort(struct symbol_table *table);
 struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 /** @return The symbol's file if a function of that name is in another one too; otherwise NULL. */
-const char *symbol_table_telling_file(struct symbol_table *table, const struct symbol *symbol);
+const char *symbol_table_distinguishing_file(struct symbol_table *table,
+					     const struct symbol *symbol);
 void symbol_table_free(struct symbol_table *table);

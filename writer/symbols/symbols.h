@@ -26,7 +26,7 @@ struct construct {
 };
 
 /** Strings live as long as the binary. */
-struct source_frame { // NOLINT(clang-analyzer-optin.performance.Padding): pairs stay together.
+struct source_frame {
 	const char *function; /**< Never NULL. Demangled, or "<binary>+0x<start of function>". */
 	const char *linkage_name;  /**< Never NULL. */
 	const char *function_file; /**< Where the function is defined; NULL if unknown. */

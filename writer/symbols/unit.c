@@ -2,14 +2,10 @@
 
 #include <dwarf.h>
 
-#include "writer/symbols/source_files.h"
+#include "writer/symbols/names.h"
+#include "writer/symbols/source_path.h"
 
 #define MAX_REFERENCES 8
-
-struct position {
-	size_t scope, container;
-	unsigned depth;
-};
 
 const char *die_string(Dwarf_Die *die, unsigned name)
 {
@@ -21,9 +17,15 @@ uint32_t die_number(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word value;
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value)
-		       ? 0
-		       : (uint32_t)value;
+	if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value))
+		return 0;
+	return (uint32_t)value;
+}
+
+bool die_to_sibling(Dwarf_Die *die)
+{
+	Dwarf_Off offset = dwarf_dieoffset(die);
+	return !dwarf_siblingof(die, die) && dwarf_dieoffset(die) > offset;
 }
 
 Dwarf_Die die_declaration(Dwarf_Die die)
@@ -38,14 +40,6 @@ Dwarf_Die die_declaration(Dwarf_Die die)
 		die = origin;
 	}
 	return die;
-}
-
-static ptrdiff_t next_range(const struct unit *unit, Dwarf_Die *die, ptrdiff_t next,
-			    Dwarf_Addr *base, Dwarf_Addr *start_ret, Dwarf_Addr *end_ret)
-{
-	if (unit->packaged.dwarf)
-		return packaged_unit_ranges(&unit->packaged, die, next, base, start_ret, end_ret);
-	return dwarf_ranges(die, next, base, start_ret, end_ret);
 }
 
 /* gold leaves a discarded function its offset in its section, which may be a live address too. */
@@ -66,7 +60,8 @@ static size_t add_scope(struct unit *unit, Dwarf_Die *die, size_t caller)
 {
 	struct scope scope = { .die = *die, .caller = caller };
 	Dwarf_Addr base, start, end;
-	for (ptrdiff_t next = 0; (next = next_range(unit, die, next, &base, &start, &end)) > 0;) {
+	for (ptrdiff_t next = 0;
+	     (next = packaged_unit_ranges(&unit->packaged, die, next, &base, &start, &end)) > 0;) {
 		if (caller ? is_discarded_address(start) : !is_live_function(unit, start, end))
 			continue;
 		ranges_add(&unit->scope_by_address, start, end, unit->scopes.count + 1);
@@ -80,31 +75,25 @@ static size_t add_scope(struct unit *unit, Dwarf_Die *die, size_t caller)
 	return unit->scopes.count;
 }
 
-static void add_container(struct unit *unit, Dwarf_Die *die, struct position *position)
-{
-	array_append(&unit->containers, (struct container){ *die, position->container });
-	position->container = unit->containers.count;
-}
-
 /* @return Whether functions can lie beneath the entry. */
-static bool enter(struct unit *unit, Dwarf_Die *die, struct position *position)
+static bool enter(struct unit *unit, Dwarf_Die *die, size_t *scope)
 {
 	switch (dwarf_tag(die)) {
 	case DW_TAG_subprogram:
-		position->scope = add_scope(unit, die, 0);
+		*scope = add_scope(unit, die, 0);
 		if (!dwarf_hasattr(die, DW_AT_declaration))
-			add_container(unit, die, position);
+			array_append(&unit->containers, *die);
 		return true;
 	case DW_TAG_inlined_subroutine:
-		if (position->scope)
-			position->scope = add_scope(unit, die, position->scope);
+		if (*scope)
+			*scope = add_scope(unit, die, *scope);
 		return true;
 	case DW_TAG_namespace:
 	case DW_TAG_module:
 	case DW_TAG_class_type:
 	case DW_TAG_structure_type:
 	case DW_TAG_union_type:
-		add_container(unit, die, position);
+		array_append(&unit->containers, *die);
 		return true;
 	case DW_TAG_lexical_block:
 	case DW_TAG_try_block:
@@ -120,24 +109,34 @@ static bool enter(struct unit *unit, Dwarf_Die *die, struct position *position)
 }
 
 /* @return The offset of the last entry seen. Offsets only rise, so damage cannot make it loop. */
-// NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it.
-static Dwarf_Off walk(struct unit *unit, Dwarf_Die *parent, struct position outer)
+static Dwarf_Off walk(struct unit *unit, Dwarf_Die *parent, size_t outer_scope, unsigned depth)
 {
 	Dwarf_Off last = dwarf_dieoffset(parent);
 	Dwarf_Die die;
-	if (++outer.depth > MAX_NESTING || dwarf_child(parent, &die))
+	if (depth == MAX_NESTING || dwarf_child(parent, &die))
 		return last;
 	do {
 		Dwarf_Off offset = dwarf_dieoffset(&die);
 		if (offset <= last)
 			break;
-		struct position inner = outer;
-		last = enter(unit, &die, &inner) ? walk(unit, &die, inner) : offset;
-		if (inner.container != outer.container)
-			ranges_add(&unit->container_by_offset, offset + 1, last + 1,
-				   inner.container);
+		size_t scope = outer_scope, container = unit->containers.count;
+		bool may_hold_functions = enter(unit, &die, &scope);
+		bool is_container = unit->containers.count > container;
+		last = may_hold_functions ? walk(unit, &die, scope, depth + 1) : offset;
+		if (is_container)
+			ranges_add(&unit->container_by_offset, offset + 1, last + 1, container);
 	} while (!dwarf_siblingof(&die, &die));
 	return last;
+}
+
+static const char *full_path(struct unit *unit, const char *name)
+{
+	const char *path = hash_map_get_pointer(&unit->paths, (uintptr_t)name, 0);
+	if (name && !path) {
+		path = name_adopt(unit->set->names, source_path(unit->folder, name));
+		hash_map_put(&unit->paths, (uintptr_t)name, 0, (uintptr_t)path);
+	}
+	return path;
 }
 
 static bool open_packaged(struct unit *unit)
@@ -148,7 +147,7 @@ static bool open_packaged(struct unit *unit)
 	const char *name = die_string(&unit->root, DW_AT_dwo_name);
 	if (!name)
 		name = die_string(&unit->root, DW_AT_GNU_dwo_name);
-	if (!name || !package_open(&unit->own_package, source_path(unit, name)))
+	if (!name || !package_open(&unit->own_package, full_path(unit, name)))
 		return false;
 	return packaged_unit_open(&unit->packaged, &unit->own_package, set->file, &unit->root);
 }
@@ -176,7 +175,7 @@ static void read_unit(struct unit *unit)
 	    !dwarf_formudata(dwarf_attr(&unit->root, DW_AT_stmt_list, &attribute), &offset))
 		line_table_read(&unit->lines, cursor_from(unit->set->line_programs, offset));
 	unit->tree = find_tree(unit);
-	walk(unit, &unit->tree, (struct position){ 0 });
+	walk(unit, &unit->tree, 0, 0);
 	ranges_sort(&unit->scope_by_address);
 	ranges_sort(&unit->container_by_offset);
 }
@@ -200,7 +199,7 @@ struct unit *unit_of(struct unit_set *set, Dwarf_Die *die)
 static void destroy_unit(struct unit *unit)
 {
 	packaged_unit_close(&unit->packaged);
-	package_close(&unit->own_package);
+	elf_file_close(&unit->own_package);
 	line_table_free(&unit->lines);
 	array_free(&unit->scopes);
 	array_free(&unit->containers);
@@ -216,7 +215,7 @@ void unit_set_free(struct unit_set *set)
 		destroy_unit(*unit);
 	array_free(&set->units);
 	hash_map_free(&set->by_cu);
-	package_close(&set->package);
+	elf_file_close(&set->package);
 }
 
 struct scope *unit_find_scope(const struct unit *unit, uint64_t address)
@@ -230,12 +229,11 @@ struct scope *unit_caller(const struct unit *unit, const struct scope *scope)
 	return scope->caller ? &unit->scopes.items[scope->caller - 1] : NULL;
 }
 
-struct scope *unit_outermost(const struct unit *unit, const struct scope *scope)
+struct scope *unit_outermost(const struct unit *unit, struct scope *scope)
 {
-	size_t link = (size_t)(scope - unit->scopes.items) + 1;
-	while (unit->scopes.items[link - 1].caller)
-		link = unit->scopes.items[link - 1].caller;
-	return &unit->scopes.items[link - 1];
+	while (scope->caller)
+		scope = unit_caller(unit, scope);
+	return scope;
 }
 
 bool unit_find_parent(struct unit_set *set, Dwarf_Die *die, Dwarf_Die *parent_ret)
@@ -244,6 +242,38 @@ bool unit_find_parent(struct unit_set *set, Dwarf_Die *die, Dwarf_Die *parent_re
 	const struct range *home =
 		unit ? ranges_find(&unit->container_by_offset, dwarf_dieoffset(die)) : NULL;
 	if (home)
-		*parent_ret = unit->containers.items[home->value - 1].die;
+		*parent_ret = unit->containers.items[home->value];
 	return home;
+}
+
+static const char *file_at(struct unit *unit, Dwarf_Die *owner, uint64_t index)
+{
+	Dwarf_Files *files;
+	if (dwarf_getsrcfiles(owner, &files, NULL))
+		return NULL;
+	return full_path(unit, dwarf_filesrc(files, index, NULL, NULL));
+}
+
+/* Unlike dwarf_decl_file(), this knows that DWARF 5 counts files from 0. */
+const char *source_file_of_die(struct unit_set *set, Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word index;
+	Dwarf_Die owner;
+	Dwarf_Half version;
+	if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &index) ||
+	    !dwarf_cu_die(attribute.cu, &owner, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (!index && version < 5))
+		return NULL;
+	struct unit *unit = unit_of(set, &owner);
+	if (!unit)
+		return NULL;
+	/* A split unit numbers files as its skeleton does. dwz may leave a unit no folder. */
+	struct unit *user = unit->folder ? unit : unit_of(set, die);
+	return file_at(user ? user : unit, &unit->root, index);
+}
+
+const char *source_file_of_row(struct unit *unit, const struct line_row *row)
+{
+	return row ? file_at(unit, &unit->root, row->file) : NULL;
 }

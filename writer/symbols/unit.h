@@ -14,7 +14,7 @@ struct unit_set {
 	const struct symbol_table *symbols;
 	struct string_set *names;
 	struct cursor line_programs;
-	struct package package;
+	struct elf_file package;
 	struct hash_map by_cu; /**< Both halves of a split unit lead to it. */
 	ARRAY(struct unit *) units;
 };
@@ -26,23 +26,18 @@ struct scope {
 	uint64_t entry;
 };
 
-/** A namespace, a class, a Fortran module or the definition of a function. */
-struct container {
-	Dwarf_Die die;
-	size_t parent;
-};
-
 struct unit {
 	struct unit_set *set;
 	Dwarf_Die root;
 	Dwarf_Die tree; /**< Not the root, with split DWARF. */
-	struct package own_package;
+	struct elf_file own_package;
 	struct packaged_unit packaged;
 	const char *folder;
 	bool has_types; /**< -g1 describes neither types nor parameters. */
 	struct line_table lines;
 	ARRAY(struct scope) scopes;
-	ARRAY(struct container) containers;
+	ARRAY(Dwarf_Die)
+	containers; /**< Namespaces, classes, Fortran modules, defined functions. */
 	struct ranges scope_by_address, container_by_offset;
 	struct hash_map paths;
 };
@@ -54,12 +49,18 @@ void unit_set_free(struct unit_set *set);
 /** @return The innermost scope, or NULL. */
 struct scope *unit_find_scope(const struct unit *unit, uint64_t address);
 struct scope *unit_caller(const struct unit *unit, const struct scope *scope);
-struct scope *unit_outermost(const struct unit *unit, const struct scope *scope);
+struct scope *unit_outermost(const struct unit *unit, struct scope *scope);
 /** The container that @p die lies in. @return false at the top level. */
 bool unit_find_parent(struct unit_set *set, Dwarf_Die *die, Dwarf_Die *parent_ret);
+
+/** The file that an attribute of @p die names. Its origin may lie in another unit. May be NULL. */
+const char *source_file_of_die(struct unit_set *set, Dwarf_Die *die, unsigned name);
+const char *source_file_of_row(struct unit *unit, const struct line_row *row);
 
 /** These follow an entry's origin and specification. @return NULL or 0 without the attribute. */
 const char *die_string(Dwarf_Die *die, unsigned name);
 uint32_t die_number(Dwarf_Die *die, unsigned name);
+/** Moves on to the next sibling. Even in a damaged unit, it never moves back. */
+bool die_to_sibling(Dwarf_Die *die);
 /** The entry that all instances and declarations of a function or type lead to. */
 Dwarf_Die die_declaration(Dwarf_Die die);

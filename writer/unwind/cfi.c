@@ -79,9 +79,9 @@ static int take_row(void *context, void *row, size_t size, unw_word_t start, unw
 static bool is_safe_expression(const struct cfi_table *table, uint64_t address)
 {
 	struct cursor rest = cursor_from(table->entries, address - table->entries_address);
-	uint64_t size = cursor_leb128(&rest, false);
+	uint64_t size = cursor_number(&rest, 1); /* No real one needs a second byte of LEB128. */
 	struct cursor expression = cursor_take(&rest, size);
-	if (!size || expression.size < size)
+	if (!size || size & 0x80 || expression.size < size)
 		return false;
 	while (expression.size) {
 		uint64_t operation = cursor_number(&expression, 1);

@@ -2,6 +2,7 @@
  * Just enough of the instruction set to leave code without a table: _init, _fini, the compiler's
  * start-up stubs, glibc's clone and its contexts. There libunwind could only try the frame pointer.
  */
+#include "base/strings.h"
 #include "writer/symbols/elf_file.h"
 #include "writer/unwind/rule.h"
 
@@ -264,35 +265,29 @@ static bool is_in_entry_code(const struct elf_file *code, uint64_t offset)
 	}
 }
 
-/* glibc's __start_context: mov %rbx,%rsp; mov (%rsp),%rdi; test %rdi,%rdi. */
-static bool is_context_start(const struct elf_file *code, uint64_t offset)
+static bool code_starts_with(const struct elf_file *code, uint64_t offset, const char *expected)
 {
-	static const uint8_t start[] = {
-		0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24, 0x48, 0x85, 0xff
-	};
-	uint8_t bytes[sizeof(start)] = { 0 };
-	elf_file_read(code, offset, bytes, sizeof(bytes));
-	return memcmp(bytes, start, sizeof(start)) == 0;
+	char bytes[WINDOW_SIZE] = { 0 };
+	elf_file_read(code, offset, bytes, sizeof(bytes) - 1);
+	return starts_with(bytes, expected);
 }
 
 /* Within glibc's syscall; test %rax,%rax; jl error; je child, past the syscall. */
 static bool is_after_clone(const struct elf_file *code, uint64_t offset)
 {
-	static const uint8_t start[] = { 0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c };
 	static const uint8_t distances[] = { 2, 5, 7 };
-	for (size_t i = 0; i < COUNT_OF(distances); i++) {
-		uint8_t bytes[sizeof(start) + 2] = { 0 };
-		elf_file_read(code, offset - distances[i], bytes, sizeof(bytes));
-		if (memcmp(bytes, start, sizeof(start)) == 0 && bytes[sizeof(start) + 1] == 0x74)
+	for (size_t i = 0; i < COUNT_OF(distances); i++)
+		if (code_starts_with(code, offset - distances[i], "\x0f\x05\x48\x85\xc0\x7c") &&
+		    code_starts_with(code, offset - distances[i] + 7, "\x74"))
 			return true;
-	}
 	return false;
 }
 
 bool arch_rule_from_code(const struct elf_file *code, uint64_t offset, bool after_call,
 			 struct rule *rule_ret)
 {
-	if (is_context_start(code, offset)) {
+	/* glibc's __start_context: mov %rbx,%rsp; mov (%rsp),%rdi; test %rdi,%rdi. */
+	if (code_starts_with(code, offset, "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff")) {
 		*rule_ret = (struct rule){ .kind = RULE_OUTERMOST, .flags = RULE_TRAMPOLINE };
 		return true;
 	}

@@ -60,7 +60,7 @@ static void assert_frames(struct binary *binary, uint64_t offset, const char *ex
 }
 
 /* For files derived from the plain fixture. */
-static void assert_place(const char *path, const char *function, const char *expected)
+static void assert_location(const char *path, const char *function, const char *expected)
 {
 	assert_frames(open_path(path, "", true), reported_offset(PLAIN, function), expected);
 }
@@ -88,7 +88,7 @@ static void test_inlined_frames(void **state)
 		assert_int_equal(frames[1].line, 21);
 		assert_frames(binary, offset, INLINED);
 	}
-	assert_place(FIXTURES "no_aranges.so", "outer", INLINED);
+	assert_location(FIXTURES "no_aranges.so", "outer", INLINED);
 	assert_frames(open_path(PLAIN, "", false), reported_offset(PLAIN, "outer"), "outer:0");
 }
 
@@ -97,7 +97,7 @@ static void test_nested_function(void **state)
 	(void)state;
 	if (!reported_address(PLAIN, "in_nested"))
 		skip();
-	assert_place(PLAIN, "in_nested", "nested:67 inner:15");
+	assert_location(PLAIN, "in_nested", "nested:67 inner:15");
 }
 
 static void test_stripped(void **state)
@@ -105,25 +105,25 @@ static void test_stripped(void **state)
 	(void)state;
 	AUTO_FREE char *unnamed = xasprintf("stripped.so+0x%" PRIx64 ":0",
 					    reported_address(PLAIN, "start_of_hidden"));
-	assert_place(FIXTURES "stripped.so", "in_hidden", unnamed);
-	assert_place(FIXTURES "stripped.so", "outer", "outer:0");
-	assert_place(FIXTURES "stripped.so", "plt_entry", "getpid@plt:0");
-	assert_place(PLAIN, "plt_entry", "getpid@plt:0");
+	assert_location(FIXTURES "stripped.so", "in_hidden", unnamed);
+	assert_location(FIXTURES "stripped.so", "outer", "outer:0");
+	assert_location(FIXTURES "stripped.so", "plt_entry", "getpid@plt:0");
+	assert_location(PLAIN, "plt_entry", "getpid@plt:0");
 }
 
 static void test_debug_link(void **state)
 {
 	(void)state;
-	assert_place(FIXTURES "linked.so", "outer", INLINED);
-	assert_place(FIXTURES "linked.so", "in_hidden", "hidden:37");
-	assert_place(FIXTURES "linked_without_id.so", "outer", INLINED);
+	assert_location(FIXTURES "linked.so", "outer", INLINED);
+	assert_location(FIXTURES "linked.so", "in_hidden", "hidden:37");
+	assert_location(FIXTURES "linked_without_id.so", "outer", INLINED);
 
 	mkdir(FIXTURES "stale", 0700);
 	copy_file(FIXTURES "symbols_dwarf4.so", FIXTURES "stale/linked.debug");
 	copy_file(FIXTURES "linked.so", FIXTURES "stale/a.so");
 	copy_file(FIXTURES "linked_without_id.so", FIXTURES "stale/b.so");
-	assert_place(FIXTURES "stale/a.so", "outer", "outer:0");
-	assert_place(FIXTURES "stale/b.so", "outer", "outer:0");
+	assert_location(FIXTURES "stale/a.so", "outer", "outer:0");
+	assert_location(FIXTURES "stale/b.so", "outer", "outer:0");
 }
 
 static void test_build_id_folder(void **state)
@@ -146,7 +146,7 @@ static void test_dwz(void **state)
 	(void)state;
 	if (access(FIXTURES "dwz.so", R_OK))
 		skip();
-	assert_place(FIXTURES "dwz.so", "outer", INLINED);
+	assert_location(FIXTURES "dwz.so", "outer", INLINED);
 }
 
 static void test_packed_symbols(void **state)
@@ -154,7 +154,7 @@ static void test_packed_symbols(void **state)
 	(void)state;
 	if (!HAVE_LZMA || access(FIXTURES "packed.so", R_OK))
 		skip();
-	assert_place(FIXTURES "packed.so", "in_hidden", "hidden:0");
+	assert_location(FIXTURES "packed.so", "in_hidden", "hidden:0");
 }
 
 static void test_image(void **state)
@@ -190,6 +190,7 @@ static void test_unusable_binaries(void **state)
 	char boot_id[64];
 	AUTO_FCLOSE FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
 	assert_non_null(fgets(boot_id, sizeof(boot_id), file));
+	boot_id[strcspn(boot_id, "\n")] = '\0';
 	assert_unnamed("[kernel]", boot_id, BINARY_USABLE, "[kernel]+0x1130:0");
 }
 

@@ -1,8 +1,11 @@
 /* Opens a binary and reads its tables. No descriptor stays open between calls. */
 #include "writer/symbols/binary.h"
+
+#include "base/procfs.h"
 #include "writer/symbols/debug_file.h"
 #include "writer/symbols/names.h"
-#include "writer/symbols/unnamed.h"
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
 static enum binary_state check_build_id(const char *expected, struct elf_file *file)
 {
@@ -25,23 +28,11 @@ enum binary_state binary_open_file(const struct binary_description *binary, stru
 	return check_build_id(binary->build_id, file);
 }
 
-static enum binary_state open_file(const struct binary *binary, struct elf_file *file)
-{
-	return binary_open_file(&binary->description, file);
-}
-
-/* Dashes do not count. */
 static bool is_same_boot(const char *boot_id)
 {
-	AUTO_FCLOSE FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-	if (!file)
-		return false;
-	for (int next; (next = fgetc(file)) != EOF && next != '\n';) {
-		boot_id += strspn(boot_id, "-");
-		if (next != '-' && next != *boot_id++)
-			return false;
-	}
-	return !*boot_id || *boot_id == '\n';
+	AUTO_FREE char *own_line = read_text("/proc/sys/kernel/random/boot_id");
+	AUTO_FREE char *line = xasprintf("%s\n", boot_id);
+	return own_line && strcmp(own_line, line) == 0;
 }
 
 struct binary *binary_open(const struct binary_description *description, bool source_lines)
@@ -65,7 +56,7 @@ struct binary *binary_open(const struct binary_description *description, bool so
 		binary->state = is_same_boot(own->build_id) ? BINARY_USABLE : BINARY_CHANGED;
 	} else if (strcmp(own->path, "[anon]") != 0) {
 		struct elf_file file;
-		binary->state = open_file(binary, &file);
+		binary->state = binary_open_file(&binary->description, &file);
 		elf_file_close(&file);
 	}
 	return binary;
@@ -75,8 +66,7 @@ void binary_close(struct binary *binary)
 {
 	if (!binary)
 		return;
-	debug_info_close(binary->debug_info);
-	elf_file_close(&binary->dwarf_file);
+	debug_info_free(&binary->debug_info);
 	cfi_table_free(&binary->eh_frame);
 	elf_file_close(&binary->eh_frame_file);
 	ranges_free(&binary->plt_sections);
@@ -84,9 +74,9 @@ void binary_close(struct binary *binary)
 	symbol_table_free(&binary->plt);
 	elf_file_close(&binary->file);
 	elf_file_close(&binary->debug_file);
-	elf_file_close(&binary->packed_file);
+	elf_file_close(&binary->mini_debug_file);
 	string_set_free(&binary->names);
-	array_free(&binary->references.all);
+	array_free(&binary->references);
 	array_free(&binary->holders);
 	hash_map_free(&binary->holder_by_body);
 	free((void *)binary->description.image);
@@ -100,35 +90,19 @@ enum binary_state binary_state(const struct binary *binary)
 
 static void read_elf_symbols(struct binary *binary)
 {
-	const struct binary_description *own = &binary->description;
 	const struct elf_file *file = &binary->file;
 	read_plt_sections(&binary->plt_sections, file);
 	bool has_symtab = symbol_table_add_elf(&binary->symbols, file);
-	bool has_dwarf = !own->image && debug_file_has_dwarf(file);
-	binary->is_own_debug_file = has_dwarf;
-	if (has_dwarf)
-		binary->debug_path = own->copy_path ? own->copy_path : own->path;
-	if (has_symtab && (has_dwarf || !binary->source_lines))
+	binary->has_own_dwarf = !binary->description.image && debug_file_has_dwarf(file);
+	if (has_symtab && (binary->has_own_dwarf || !binary->source_lines))
 		return;
-	char *found = debug_file_find(&binary->debug_file, file, own->path, own->debug_folder);
-	if (!has_dwarf && !own->image && !debug_file_has_dwarf(&binary->debug_file)) {
-		struct elf_file fetched;
-		AUTO_FREE char *build_id = elf_file_build_id(file);
-		char *path = debug_file_fetch(&fetched, build_id, own->server);
-		if (path) {
-			free(found);
-			found = path;
-			elf_file_close(&binary->debug_file);
-			binary->debug_file = fetched;
-		}
-	}
-	if (found && !has_dwarf && debug_file_has_dwarf(&binary->debug_file))
+	AUTO_FREE char *found = debug_file_find(&binary->debug_file, file, &binary->description);
+	if (!binary->has_own_dwarf && debug_file_has_dwarf(&binary->debug_file))
 		binary->debug_path = name_keep(&binary->names, found);
-	if (found && !has_symtab)
+	if (!has_symtab)
 		has_symtab = symbol_table_add_elf(&binary->symbols, &binary->debug_file);
-	free(found);
-	if (!has_symtab && debug_file_unpack_symbols(&binary->packed_file, file))
-		symbol_table_add_elf(&binary->symbols, &binary->packed_file);
+	if (!has_symtab && debug_file_open_mini(&binary->mini_debug_file, file))
+		symbol_table_add_elf(&binary->symbols, &binary->mini_debug_file);
 }
 
 void binary_read_symbols(struct binary *binary)
@@ -138,7 +112,7 @@ void binary_read_symbols(struct binary *binary)
 	binary->has_symbols = true;
 	if (binary->is_kernel)
 		symbol_table_add_kallsyms(&binary->symbols, "/proc/kallsyms", &binary->names);
-	else if (open_file(binary, &binary->file) == BINARY_USABLE)
+	else if (binary_open_file(&binary->description, &binary->file) == BINARY_USABLE)
 		read_elf_symbols(binary);
 	elf_file_detach(&binary->file);
 	elf_file_detach(&binary->debug_file);
@@ -151,7 +125,7 @@ uint64_t binary_find_function(struct binary *binary, uint64_t address)
 {
 	if (!binary->has_eh_frame) {
 		binary->has_eh_frame = true;
-		open_file(binary, &binary->eh_frame_file);
+		binary_open_file(&binary->description, &binary->eh_frame_file);
 		cfi_table_read_eh_frame(&binary->eh_frame, &binary->eh_frame_file);
 		elf_file_detach(&binary->eh_frame_file);
 	}
@@ -161,7 +135,7 @@ uint64_t binary_find_function(struct binary *binary, uint64_t address)
 struct symbol *binary_find_plt_entry(struct binary *binary, uint64_t address)
 {
 	struct elf_file file;
-	if (!binary->has_plt && open_file(binary, &file) == BINARY_USABLE) {
+	if (!binary->has_plt && binary_open_file(&binary->description, &file) == BINARY_USABLE) {
 		read_plt_entries(&binary->plt, &file, &binary->symbols, &binary->names);
 		elf_file_close(&file);
 	}
@@ -172,22 +146,24 @@ struct symbol *binary_find_plt_entry(struct binary *binary, uint64_t address)
 static void open_debug_info(struct binary *binary)
 {
 	const struct binary_description *own = &binary->description;
+	struct debug_info *info = &binary->debug_info;
+	const char *path = binary->has_own_dwarf ? own->path : binary->debug_path;
 	binary->has_debug_info = true;
-	debug_file_open(&binary->dwarf_file, binary->debug_path);
-	const char *path = binary->is_own_debug_file ? own->path : binary->debug_path;
-	if (check_build_id(own->build_id, &binary->dwarf_file) == BINARY_USABLE)
-		binary->debug_info = debug_info_open(&binary->dwarf_file, path, own,
-						     &binary->symbols, &binary->names);
-	elf_file_detach(&binary->dwarf_file);
+	if (!binary->source_lines || !path)
+		return;
+	debug_file_open(&info->file,
+			binary->has_own_dwarf && own->copy_path ? own->copy_path : path);
+	info->units = (struct unit_set){ .symbols = &binary->symbols, .names = &binary->names };
+	if (check_build_id(own->build_id, &info->file) == BINARY_USABLE)
+		debug_info_read(info, path, own);
+	elf_file_detach(&info->file);
 }
 
 struct unit *binary_find_unit(struct binary *binary, uint64_t address)
 {
-	if (!binary->source_lines || !binary->debug_path)
-		return NULL;
 	if (!binary->has_debug_info)
 		open_debug_info(binary);
-	return binary->debug_info ? debug_info_find_unit(binary->debug_info, address) : NULL;
+	return binary->debug_info.dwarf ? debug_info_find_unit(&binary->debug_info, address) : NULL;
 }
 
 struct symbol *binary_find_symbol(struct binary *binary, uint64_t address)
@@ -199,11 +175,12 @@ struct symbol *binary_find_symbol(struct binary *binary, uint64_t address)
 	return binary_find_function(binary, address) > symbol->start ? NULL : symbol;
 }
 
-const struct references *binary_references(struct binary *binary)
+const reference_list *binary_references(struct binary *binary)
 {
 	struct elf_file file;
-	if (!binary->has_references && open_file(binary, &file) == BINARY_USABLE) {
-		references_find(&binary->references, &file, &binary->symbols);
+	if (!binary->has_references &&
+	    binary_open_file(&binary->description, &file) == BINARY_USABLE) {
+		find_references(&binary->references, &file, &binary->symbols);
 		elf_file_close(&file);
 	}
 	binary->has_references = true;
