@@ -119,10 +119,10 @@ static void describe(struct row *row, const void *item)
 	row_text_column(row, "requests", 8, AS_COUNT(device_requests(device)));
 	row_column(row, "mean_latency", "Latency", 8, AS_TIME(mean_latency));
 	row_column(row, "max_latency", "Longest", 8, AS_TIME(device->max_latency));
-	const char *rate = row_printf(row, "%s/s", say_bytes(bandwidth).text);
+	const char *rate = row_text(row, "%s/s", say_bytes(bandwidth).text);
 	row_text_column(row, "while busy", 10, AS_STRING(rate));
 	if (device->failures)
-		row->label.after = row_printf(row, ", %s failed", say_count(device->failures).text);
+		row->label.after = row_text(row, ", %s failed", say_count(device->failures).text);
 }
 
 static void add_tables(struct state *requests, struct run *run)

@@ -135,7 +135,7 @@ static void add_change_to_text(struct row *row, uint64_t now, uint64_t before,
 			       struct value difference)
 {
 	const char *text =
-		row_printf(row, "%c%s", now > before ? '+' : '-', say_value(difference).text);
+		row_text(row, "%c%s", now > before ? '+' : '-', say_value(difference).text);
 	row_text_column(row, "change", 9, value_if(now != before, AS_STRING(text)));
 }
 

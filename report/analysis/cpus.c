@@ -176,7 +176,7 @@ static void describe_cpu(struct row *row, const void *item)
 {
 	const struct cpu_use *cpu = item;
 	row_detail(row, "cpu", "CPU", AS_COUNT((uint64_t)cpu->number));
-	row->label.before = row_printf(row, "%d", cpu->number);
+	row->label.before = row_text(row, "%d", cpu->number);
 	row_detail(row, "host", "Host", AS_STRING(cpu->host));
 	row_field(row, "time", AS_TIME(cpu->time));
 	row_column(row, NULL, "Share", 6, AS_BAR(ratio(cpu->busy, cpu->time, 0)));
@@ -186,7 +186,7 @@ static void describe_cpu(struct row *row, const void *item)
 	row_column(row, "samples", "Samples", 10, AS_COUNT(cpu->samples));
 	const struct state *system = row->table->context;
 	if (system->has_several_hosts)
-		row->label.after = row_printf(row, " of %s", cpu->host);
+		row->label.after = row_text(row, " of %s", cpu->host);
 }
 
 static void describe_process(struct row *row, const void *item)

@@ -138,7 +138,7 @@ static void describe_domain(struct row *row, const void *item)
 	row_column(row, "peak_watts", "Peak W", 10,
 		   value_if(!isnan(use->peak_watts), AS_FORMATTED(use->peak_watts, "%.1f")));
 	if (*use->scope)
-		row->label.after = row_printf(row, ", %s", use->scope);
+		row->label.after = row_text(row, ", %s", use->scope);
 }
 
 static void add_tables(struct state *energy, struct run *run)

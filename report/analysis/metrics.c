@@ -96,11 +96,11 @@ static void describe(struct row *row, const void *item)
 	row_text_column(row, "total", 10, isnan(metric->total) ? DASH : AS_NUMBER(metric->total));
 	row_detail(row, "count", "Values", AS_COUNT(metric->count));
 	if (*series->unit)
-		row->label.before = row_printf(row, "%s [%s]", series->name, series->unit);
+		row->label.before = row_text(row, "%s [%s]", series->name, series->unit);
 	if (metric->joined)
-		row->label.after = row_printf(row, ", %zu series", metric->joined + 1);
+		row->label.after = row_text(row, ", %zu series", metric->joined + 1);
 	else if (*series->scope)
-		row->label.after = row_printf(row, ", %s", series->scope);
+		row->label.after = row_text(row, ", %s", series->scope);
 }
 
 static void add_tables(struct state *metrics, struct run *run)

@@ -270,8 +270,7 @@ static void describe(struct row *row, const void *item)
 	row_column(row, "preempted", "Preempted", 9, AS_TIME(use->preempted));
 	row_detail(row, "time", "Lifetime", AS_TIME(use->time));
 	row_detail(row, "threads", "Threads", AS_COUNT(use->threads));
-	row->label.before =
-		row_printf(row, "%d%s%s", use->rank, *use->host ? " on " : "", use->host);
+	row->label.before = row_text(row, "%d%s%s", use->rank, *use->host ? " on " : "", use->host);
 }
 
 static void add_tables(struct state *job, struct run *run)

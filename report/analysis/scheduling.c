@@ -7,10 +7,8 @@
 #define MIGRATION_COST (50 * NS_PER_US)
 /* A longer wait for the new CPU is due to other work there. */
 #define LONGEST_MOVE (200 * NS_PER_US)
-enum {
-	MANY_MIGRATIONS = 100,
-	MANY_MIGRATIONS_PER_SECOND = 200,
-};
+#define MANY_MIGRATIONS 100
+#define MANY_MIGRATIONS_PER_SECOND 200
 
 struct cpu_history {
 	uint64_t cpu;		 /**< Plus one; 0 before the first. */

@@ -49,7 +49,7 @@ static const char *join_figures(struct row *row, struct cell_range range, bool i
 		const char *text =
 			is_header ? heading_text(row, cell->heading) : value_text(row, cell->value);
 		if (cell->width < 0) {
-			line = row_printf(row, "%s  %*s", line, cell->width, text);
+			line = row_text(row, "%s  %*s", line, cell->width, text);
 			spaces = 0;
 			continue;
 		}
@@ -57,10 +57,10 @@ static const char *join_figures(struct row *row, struct cell_range range, bool i
 		if (!*text)
 			continue;
 		int least = *line ? 1 : 0;
-		line = row_printf(row, "%s%*s%s", line, spaces > least ? spaces : least, "", text);
+		line = row_text(row, "%s%*s%s", line, spaces > least ? spaces : least, "", text);
 		spaces = 0;
 	}
-	return row_printf(row, "%s%*s", line, spaces + 2, "");
+	return row_text(row, "%s%*s", line, spaces + 2, "");
 }
 
 static const char *or_empty(const char *text)

@@ -31,8 +31,8 @@ static void describe_device(struct row *row, const void *item)
 	row_detail(row, NULL, "Longest gap", value_if(is_timed, AS_TIME(use->longest_gap)));
 	row_detail(row, "streams", "Streams", AS_COUNT(use->streams));
 	row_detail(row, NULL, "Samples", value_if(use->samples, AS_COUNT(use->samples)));
-	const char *samples = row_printf(row, "%s sample%-1s", say_count(use->samples).text,
-					 plural(use->samples));
+	const char *samples =
+		row_text(row, "%s sample%-1s", say_count(use->samples).text, plural(use->samples));
 	row_text_column(row, "gaps", 9, is_timed ? AS_TIME(use->gap_time) : AS_STRING(samples));
 
 	row_field(row, "processes", AS_COUNT(use->processes));
@@ -48,7 +48,7 @@ static void describe_device(struct row *row, const void *item)
 	row_field(row, "samples", AS_COUNT(use->samples));
 	const bool *has_several_hosts = row->table->context;
 	if (*has_several_hosts)
-		row->label.after = row_printf(row, " on %s", use->host);
+		row->label.after = row_text(row, " on %s", use->host);
 }
 
 /** The name and its line. OpenMP's regions have the line in their name already. */
@@ -61,7 +61,7 @@ static void set_label(struct row *row, const struct operation_row *operation)
 	const char *at = strrchr(name, '@');
 	row->label.part = name;
 	if (*where && strcmp(name, where) != 0 && !(at && !strcmp(at + 1, where)))
-		row->label.after = row_printf(row, "  %s", where);
+		row->label.after = row_text(row, "  %s", where);
 }
 
 static void describe_operation(struct row *row, const struct operation_row *operation)
@@ -124,7 +124,7 @@ static void describe_transfer(struct row *row, const void *item)
 	row_detail(row, "bandwidth", "Per second", value_if(sums->rated_time, bandwidth));
 	row_text_column(row, "bytes", 8, sums->bytes ? AS_BYTES(sums->bytes) : DASH);
 	row_text_column(row, "a second", 8, sums->rated_time ? bandwidth : DASH);
-	row->label.before = row_printf(row, "  %s", file_and_line(row, operation->source, "  "));
+	row->label.before = row_text(row, "  %s", file_and_line(row, operation->source, "  "));
 	row->label.part = operation->source.function;
 }
 

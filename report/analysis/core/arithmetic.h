@@ -36,15 +36,6 @@ static inline size_t index_in_map(struct hash_map *indices, uint64_t a, uint64_t
 	return number - 1;
 }
 
-/** An amount for each context. */
-typedef ARRAY(uint64_t) context_amounts;
-
-static inline void add_to_context(context_amounts *amounts, uint32_t context, uint64_t amount)
-{
-	array_cover(amounts, context);
-	amounts->items[context] += amount;
-}
-
 /** For qsort: the larger first. */
 static inline int descending(uint64_t a, uint64_t b)
 {

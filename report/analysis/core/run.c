@@ -62,3 +62,9 @@ uint32_t mpi_call_of(struct run *run, uint32_t context)
 	}
 	return run->mpi_calls.items[context];
 }
+
+void add_to_context(context_amounts *amounts, uint32_t context, uint64_t amount)
+{
+	array_cover(amounts, context);
+	amounts->items[context] += amount;
+}

@@ -149,6 +149,11 @@ void add_record(struct run *run, const char *group, const void *item, row_descri
 /** An array of zeros, with an item for each of the trace's @p kind. */
 #define RUN_ARRAY(run, kind, type) ((type *)xcalloc((run)->trace->kind.count + 1, sizeof(type)))
 
+/** An amount for each context. */
+typedef ARRAY(uint64_t) context_amounts;
+
+void add_to_context(context_amounts *amounts, uint32_t context, uint64_t amount);
+
 bool has_region_kind(const struct run *run, enum region_kind kind);
 /** The outermost context on a call path that is MPI's code, or NONE. */
 uint32_t mpi_call_of(struct run *run, uint32_t context);

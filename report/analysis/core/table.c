@@ -45,8 +45,9 @@ void row_field(struct row *row, const char *key, struct value value)
 
 void row_text_column(struct row *row, const char *heading, int width, struct value value)
 {
-	array_append(&row->cells,
-		     (struct cell){ .heading = heading, .width = width, .value = value });
+	if (row->is_text)
+		array_append(&row->cells,
+			     (struct cell){ .heading = heading, .width = width, .value = value });
 }
 
 void row_source(struct row *row, struct source_location source)

@@ -150,7 +150,8 @@ void row_text_column(struct row *row, const char *heading, int width, struct val
 /** The keys "file" and "line", and a link on the page. */
 void row_source(struct row *row, struct source_location source);
 
-#define row_printf(row, ...) pool_printf(&(row)->pool, __VA_ARGS__)
+/** A string for a label or a cell of the text. The other formats are spared the work. */
+#define row_text(row, ...) ((row)->is_text ? pool_printf(&(row)->pool, __VA_ARGS__) : "")
 #define table_add_note(table, ...) array_append(&(table)->notes, xasprintf(__VA_ARGS__))
 
 /* For the formats. A row starts with its run and its table set. */

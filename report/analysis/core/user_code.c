@@ -302,5 +302,5 @@ const char *file_and_line(struct row *row, struct source_location source, const 
 		return "";
 	const file_list *files = source_files(row->run);
 	const char *name = distinct_ending(source.file, files->items, files->count);
-	return row_printf(row, "%s:%u%s", name, source.line, suffix);
+	return row_text(row, "%s:%u%s", name, source.line, suffix);
 }

@@ -58,7 +58,7 @@ static void describe(struct row *row, const void *item)
 	for (size_t i = 0; i < results->columns.count; i++) {
 		const struct counter_column *column = &results->columns.items[i];
 		double value = counter_value(results, counted, i);
-		const char *heading = row_printf(row, "%.*s", WIDEST_COLUMN, column->name);
+		const char *heading = row_text(row, "%.*s", WIDEST_COLUMN, column->name);
 		int width = (int)max_u64(strlen(heading), NARROWEST_COLUMN);
 		row_detail(row, NULL, column->name, for_page(column, value));
 		row_text_column(row, heading, width, for_text(column, value));

@@ -35,7 +35,7 @@ static const char *join_frames(struct row *row, frame_list frames)
 		if (is_shown || !is_skipping) {
 			AUTO_FREE char *name = shorten_function(
 				is_shown ? frames.items[i]->name : "...", LONGEST_FRAME);
-			text = row_printf(row, "%s%s%s", text, i > first ? " > " : "", name);
+			text = row_text(row, "%s%s%s", text, i > first ? " > " : "", name);
 		}
 		is_skipping = !is_shown;
 	}

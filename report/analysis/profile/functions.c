@@ -23,9 +23,9 @@ static void describe_function(struct row *row, const void *item)
 	const char *origin = base_name(*function->file ? function->file : function->binary);
 	row->label.part = function->name;
 	if (*function->file && function->line)
-		row->label.after = row_printf(row, "  %s", file_and_line(row, source, ""));
+		row->label.after = row_text(row, "  %s", file_and_line(row, source, ""));
 	else if (!strstr(function->name, origin))
-		row->label.after = row_printf(row, "  %s", origin);
+		row->label.after = row_text(row, "  %s", origin);
 }
 
 static const char *text_title(struct run *run)

@@ -46,7 +46,7 @@ static void describe(struct row *row, const void *item)
 	row_detail(row, "function", "Function", AS_STRING(source.function));
 	row_weight(row, instruction->line.weight, instruction->line.waiting);
 	row->label.before =
-		row_printf(row, "%-32s  %s", instruction->text, file_and_line(row, source, ""));
+		row_text(row, "%-32s  %s", instruction->text, file_and_line(row, source, ""));
 	row->label.part = source.line ? "" : source.function;
 }
 

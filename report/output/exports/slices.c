@@ -96,7 +96,7 @@ bool read_slices(struct trace *trace, const struct selection *selection, struct 
 	for (const struct event *event; (event = stream_next(stream));) {
 		if (event->kind == EVENT_ENTER)
 			take_enter(&slices, event);
-		else if (event->kind == EVENT_LEAVE)
+		else if (event->kind == EVENT_LEAVE && slices.open.count)
 			take_leave(&slices, event);
 		else if (event->kind == EVENT_SAMPLE)
 			move_to(&slices, event, event->id);
