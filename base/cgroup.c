@@ -40,15 +40,19 @@ static int open_by_last_part(char *root, const char *name)
 	FTS *tree =
 		fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
 	for (const FTSENT *entry; tree && !other && (entry = fts_read(tree));) {
-		if (entry->fts_info == FTS_D && entry->fts_level && !strcmp(entry->fts_name, name))
-			*(found ? &other : &found) = xstrdup(entry->fts_path);
+		if (entry->fts_info != FTS_D || !entry->fts_level ||
+		    strcmp(entry->fts_name, name) != 0)
+			continue;
+		/* A second one ends the search. */
+		other = found;
+		found = xstrdup(entry->fts_path);
 	}
 	if (tree)
 		fts_close(tree);
 	int fd = found && !other ? open_folder(found) : -1;
 	if (other)
 		log_error("several cgroups are named '%s', such as %s and %s; give the whole path",
-			  name, found, other);
+			  name, other, found);
 	else if (fd < 0)
 		log_error("there is no cgroup '%s' under %s; /proc/PID/cgroup names a process's",
 			  name, root);

@@ -7,10 +7,11 @@ struct clock_pair clock_compare(const struct trace_clock *clock, uint64_t (*read
 	struct clock_pair best = { 0 };
 	uint64_t shortest = UINT64_MAX;
 	for (int i = 0; i < READINGS; i++) {
-		uint64_t before = trace_time(clock), other = read_other();
+		uint64_t before = trace_time(clock);
+		uint64_t other = read_other();
 		uint64_t span = trace_time(clock) - before;
 		if (span < shortest)
-			best = (struct clock_pair){ other, before + span / 2 };
+			best = (struct clock_pair){ .other = other, .time = before + span / 2 };
 		shortest = min_u64(shortest, span);
 	}
 	return best;
@@ -20,7 +21,8 @@ void clock_map_init(struct clock_map *map, const struct trace_clock *clock,
 		    uint64_t (*read_other)(void))
 {
 	struct clock_pair first = clock_compare(clock, read_other);
-	*map = (struct clock_map){ clock, read_other, first, first, first, 1 };
+	*map = (struct clock_map){ .clock = clock, .read_other = read_other, .slope = 1 };
+	map->oldest = map->next_oldest = map->newest = first;
 }
 
 void clock_map_update(struct clock_map *map)

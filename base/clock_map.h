@@ -29,6 +29,7 @@ static inline uint64_t clock_map_convert(const struct clock_map *map, uint64_t o
 {
 	/* Clamped, as the reading may be any bytes. */
 	double distance = (double)(int64_t)(other - map->newest.other) * map->slope;
-	distance = distance > 0x1p62 ? 0x1p62 : distance < -0x1p62 ? -0x1p62 : distance;
+	distance = distance > 0x1p62 ? 0x1p62 : distance;
+	distance = distance < -0x1p62 ? -0x1p62 : distance;
 	return map->newest.time + (uint64_t)(int64_t)distance;
 }

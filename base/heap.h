@@ -1,17 +1,19 @@
-/* A binary heap of sources, the one whose next item is earliest first. For merging by time. */
+/* A binary heap of streams, the one whose next item is earliest first. For merging by time. */
 #pragma once
 
 #include "base/util.h"
 
 /** Inlined with the caller's function, as merging is the hot loop of its users. */
-typedef uint64_t heap_time(const void *source);
+typedef uint64_t heap_time(const void *stream);
 
-/** Moves the source at @p index down to its place, after its time has risen. */
+/** Moves the stream at @p index down to its place, after its time has risen. */
 static inline __attribute__((always_inline)) void heap_sift_down(void **heap, size_t count,
 								 size_t index, heap_time *time_of)
 {
 	for (size_t child; (child = 2 * index + 1) < count; index = child) {
-		child += child + 1 < count && time_of(heap[child + 1]) < time_of(heap[child]);
+		bool right_is_earlier =
+			child + 1 < count && time_of(heap[child + 1]) < time_of(heap[child]);
+		child = right_is_earlier ? child + 1 : child;
 		if (time_of(heap[index]) <= time_of(heap[child]))
 			break;
 		void *parent = heap[index];
@@ -20,7 +22,7 @@ static inline __attribute__((always_inline)) void heap_sift_down(void **heap, si
 	}
 }
 
-/** Up to this time the first source stays the first. */
+/** Up to this time the first stream stays the first. */
 static inline __attribute__((always_inline)) uint64_t heap_lead(void *const *heap, size_t count,
 								heap_time *time_of)
 {

@@ -1,6 +1,6 @@
 /*
  * From a file's ids to array indices. Ids are mostly dense, so an array serves the common case;
- * a table takes the outliers, so that a wild id costs no memory. All zeros is the empty map.
+ * a hash map takes the outliers, so that a wild id costs no memory. All zeros is the empty map.
  */
 #pragma once
 
@@ -28,7 +28,8 @@ static inline void id_map_put(struct id_map *map, uint64_t id, size_t index)
 {
 	if (!id)
 		return;
-	if (id < 4 * ++map->count + 1024) {
+	map->count++;
+	if (id < 4 * map->count + 1024) {
 		array_cover(&map->dense, id);
 		map->dense.items[id] = (uint32_t)index + 1;
 	} else {

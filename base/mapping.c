@@ -1,13 +1,15 @@
 #include "base/mapping.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/sysmacros.h>
+
+#include "base/strings.h"
 
 static uint64_t next_field(char **text, int base)
 {
 	uint64_t value = strtoull(*text, text, base);
-	*text += **text != '\0';
+	if (**text)
+		(*text)++;
 	return value;
 }
 
@@ -32,7 +34,7 @@ bool is_system_binary(const char *path)
 {
 	static const char *const folders[] = { "/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/" };
 	for (size_t i = 0; i < COUNT_OF(folders); i++)
-		if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+		if (starts_with(path, folders[i]))
 			return true;
 	return strstr(path, "/liblo2s_");
 }

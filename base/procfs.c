@@ -147,11 +147,13 @@ void task_list_children(int pid, int tid, id_list *list)
 
 void list_cpus(const char *text, id_list *list)
 {
-	for (char *rest = (char *)text; *rest >= '0' && *rest <= '9'; rest += *rest == ',') {
+	for (char *rest = (char *)text; *rest >= '0' && *rest <= '9';) {
 		long first = strtol(rest, &rest, 10);
 		long last = *rest == '-' ? strtol(rest + 1, &rest, 10) : first;
 		for (long cpu = first; cpu <= last && cpu < MAX_CPU; cpu++)
 			array_append(list, (int)cpu);
+		if (*rest == ',')
+			rest++;
 	}
 }
 

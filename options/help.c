@@ -32,7 +32,7 @@ static void print_wrapped(const char *text, int column)
 		}
 		int gap = column < TEXT_COLUMN ? TEXT_COLUMN - column : 1;
 		column += printf("%*s%.*s", gap, "", length, text);
-		text += length + (text[length] == ' ');
+		text += text[length] ? length + 1 : length;
 	}
 	putchar('\n');
 }

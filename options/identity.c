@@ -52,6 +52,8 @@ bool options_identity(const struct options *options, struct identity *ret)
 	static char *name;
 	free(name);
 	name = xstrdup(user->pw_name);
-	*ret = (struct identity){ true, name, user->pw_uid, user->pw_gid };
+	*ret = (struct identity){
+		.change = true, .name = name, .uid = user->pw_uid, .gid = user->pw_gid
+	};
 	return true;
 }

@@ -4,42 +4,35 @@
 #include "options/option_text.h"
 #include "protocol/kernel_metrics.h"
 
-static const char *const packages[] = {
-	"count",
-	"busy_time",
-	"total_time",
-	"idle_time",
-	"context_switch",
-	"accumulator_sock_send",
-	"accumulator_sock_recv",
-	"bandwidth",
-	"tcpbandwidth",
-};
+static char *package_of(enum kernel_value value)
+{
+	const char *member = kernel_value_name(value);
+	return xmemdup(member, strcspn(member, ":"));
+}
 
 static bool choose(struct kernel_choice *choice, const char *spelling, const char *name)
 {
 	const char *package = strcasecmp(name, "TAU_count") ? name : "count";
+	string_list packages = { 0 };
 	bool is_known = false;
 	for (enum kernel_value value = 0; value < KERNEL_VALUES; value++) {
-		const char *member = kernel_value_name(value);
-		size_t length = strcspn(member, ":");
-		if (strlen(package) != length || strncasecmp(package, member, length))
+		array_append(&packages, package_of(value));
+		if (strcasecmp(package, packages.items[value]) != 0)
 			continue;
 		is_known = true;
 		if (!kernel_has(choice, value))
 			choice->order[choice->count++] = (uint8_t)value;
 		choice->mask |= 1U << value;
 	}
-	if (is_known)
-		return true;
-	const char *nearest = nearest_name(name, packages, COUNT_OF(packages));
+	const char *nearest = is_known ? NULL : nearest_in_list(name, &packages);
 	if (nearest)
 		log_error("%s: unknown kernel metric '%s'; did you mean %s?", spelling, name,
 			  nearest);
-	else
+	else if (!is_known)
 		log_error("%s: unknown kernel metric '%s'; lo2s-run --help lists them", spelling,
 			  name);
-	return false;
+	string_list_free(&packages);
+	return is_known;
 }
 
 /** Chooses the names of the list from @p first on. */
@@ -75,7 +68,9 @@ bool choose_kernel_metrics(struct options *options)
 {
 	if (options->kernel_metrics.count)
 		return choose_from(options, "--kernel-metric", 0);
-	bool valid = read_variable(options, "TAU_MUSE_PACKAGE");
-	valid = valid && read_numbered_variables(options, "TAU_MUSE_PACKAGE");
-	return valid && read_numbered_variables(options, "TAU_MUSE_EVENT_PACKAGE");
+	if (!read_variable(options, "TAU_MUSE_PACKAGE"))
+		return false;
+	if (!read_numbered_variables(options, "TAU_MUSE_PACKAGE"))
+		return false;
+	return read_numbered_variables(options, "TAU_MUSE_EVENT_PACKAGE");
 }

@@ -75,9 +75,9 @@ void split_list(string_list *list, const char *text)
 	/* Files that were joined have a mark each. */
 	for (char *mark = copy; (mark = strstr(mark, BYTE_ORDER_MARK));)
 		memset(mark, ' ', strlen(BYTE_ORDER_MARK));
-	for (const char *item = copy; *(item += strspn(item, SEPARATORS));) {
+	for (const char *item = copy + strspn(copy, SEPARATORS); *item;) {
 		size_t length = item_length(item);
 		array_append(list, xmemdup(item, length));
-		item += length;
+		item += length + strspn(item + length, SEPARATORS);
 	}
 }

@@ -68,26 +68,20 @@ char *options_trace_name(const struct options *options, pid_t program)
 	const char *rest = options->output_trace;
 	if (!rest)
 		rest = own_rank() != NO_RANK ? DEFAULT_NAME "_r{RANK}" : DEFAULT_NAME;
-	char *name = xstrdup("");
+	AUTO_FREE char *name = xstrdup("");
 	while (*rest) {
-		AUTO_FREE char *before = name;
 		size_t length = 1 + strcspn(rest + 1, *rest == '{' ? "{}" : "{");
-		if (*rest == '{' && rest[length] == '}') {
-			AUTO_FREE char *field = xmemdup(rest + 1, length - 1);
-			AUTO_FREE char *value = expand(field, program);
-			if (!value)
-				return NULL;
-			name = xasprintf("%s%s", before, value);
-			length++;
-		} else {
-			name = xasprintf("%s%.*s", before, (int)length, rest);
-		}
-		rest += length;
+		bool is_field = *rest == '{' && rest[length] == '}';
+		AUTO_FREE char *text = xmemdup(rest, length);
+		AUTO_FREE char *value = is_field ? expand(text + 1, program) : xstrdup(text);
+		if (!value)
+			return NULL;
+		append_text(&name, "", value);
+		rest += is_field ? length + 1 : length;
 	}
 	if (*name)
-		return name;
+		return xstrdup(name);
 	log_error("the trace's name '%s' expands to nothing; change --output-trace",
 		  options->output_trace);
-	free(name);
 	return NULL;
 }

@@ -1,7 +1,5 @@
 #include "collectors/block_io/options.h"
 
-#include "options/table.h"
-
 struct block_io_settings block_io_settings;
 
 /* clang-format off */

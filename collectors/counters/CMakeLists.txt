@@ -1,2 +1,2 @@
-target_sources(lo2s_collectors PRIVATE group.c losses.c plan.c scaling.c topdown.c)
+target_sources(lo2s_collectors PRIVATE group.c losses.c plan.c scaling.c)
 add_option_group(counters)

@@ -188,7 +188,8 @@ static bool take_sample(struct open_group *open, struct cursor *record)
 	return scaling_update(&open->scaling, &raw, false);
 }
 
-bool open_group_next(struct open_group *open, uint64_t limit, uint64_t *time_ret)
+bool open_group_next(struct open_group *open, uint64_t limit, uint64_t *time_ret,
+		     struct counter_losses *losses)
 {
 	if (!open->buffer.header)
 		return false;
@@ -201,9 +202,9 @@ bool open_group_next(struct open_group *open, uint64_t limit, uint64_t *time_ret
 				break;
 			taken = take_sample(open, &record);
 		} else if (header.type == PERF_RECORD_LOST) {
-			open->lost += take_lost_count(&record);
+			losses->counts[COUNTERS_OVERFLOW] += take_lost_count(&record);
 		} else if (header.type == PERF_RECORD_THROTTLE) {
-			open->throttles++;
+			losses->counts[COUNTERS_THROTTLED]++;
 		}
 		perf_buffer_consume(&open->buffer, unread.position);
 	}
@@ -215,11 +216,13 @@ void open_group_queue(const struct open_group *open, const struct observation *h
 {
 	const struct counter_group *group = open->group;
 	const struct scaling *scaling = &open->scaling;
-	union metric_value values[MAX_COUNTERS + 2], *end = values;
+	union metric_value values[MAX_COUNTERS + GROUP_TIMES];
+	size_t count = 0;
 	for (size_t i = group->first_shown; i < scaling->count; i++)
-		end++->real = scaling->counters[i].estimate * group->counters.items[i].event.scale;
-	end++->count = scaling->enabled;
-	end++->count = scaling->running;
-	size_t size = (size_t)(end - values) * sizeof(*values);
+		values[count++].real =
+			scaling->counters[i].estimate * group->counters.items[i].event.scale;
+	values[count++].count = scaling->enabled;
+	values[count++].count = scaling->running;
+	size_t size = count * sizeof(*values);
 	memcpy(observations_add(queue, head, size)->data, values, size);
 }

@@ -1,10 +1,10 @@
 /* Events that are counted together: opens them on a thread or a CPU, and reads them. */
 #pragma once
 
+#include "collectors/counters/losses.h"
 #include "collectors/counters/scaling.h"
 #include "collectors/events/buffer.h"
 #include "collectors/events/event.h"
-#include "protocol/observation.h"
 
 struct counter {
 	struct event event;
@@ -38,7 +38,6 @@ struct open_group {
 	struct perf_buffer buffer; /**< Of the first counter; the caller may map it. */
 	struct scaling scaling;
 	bool never_ran; /**< Although it had the time; known after the last reading. */
-	uint64_t lost, throttles;
 };
 
 /**
@@ -66,7 +65,8 @@ void open_group_start(const struct open_group *open);
 /** Asks the kernel now. That works after the thread's end too. */
 bool open_group_poll(struct open_group *open, bool is_last);
 /** Takes the next reading from the buffer, if it has one from no later than @p limit. */
-bool open_group_next(struct open_group *open, uint64_t limit, uint64_t *time_ret);
+bool open_group_next(struct open_group *open, uint64_t limit, uint64_t *time_ret,
+		     struct counter_losses *losses);
 
 /** Queues the newest reading as the data of @p head. */
 void open_group_queue(const struct open_group *open, const struct observation *head,

@@ -1,7 +1,5 @@
 #include "collectors/counters/options.h"
 
-#include "options/table.h"
-
 struct counters_settings counters_settings;
 
 /* clang-format off */

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "collectors/counters/options.h"
-#include "collectors/counters/topdown.h"
 #include "collectors/events/claim.h"
 #include "collectors/events/open.h"
+#include "collectors/events/resolve.h"
 
 #define DEFAULT_FREQUENCY 10
 #define PACING_EVENT "cpu-clock"
@@ -170,7 +170,7 @@ static char *add_to_group(struct counter_group *group, struct counter *counter)
 static char *provide_slots(struct counter_group *group, const struct event *event)
 {
 	struct counter slots = { .is_slots = true };
-	if (!topdown_resolve_leader(event, &slots.event))
+	if (!event_resolve_topdown_leader(event, &slots.event))
 		return NULL;
 	bool is_there = false;
 	array_for_each (counter, &group->counters) {

@@ -19,7 +19,8 @@ struct processor identify_processor(void)
 	char line[256];
 	while (file && fgets(line, sizeof(line), file)) {
 		const char *vendor = value_of(line, "vendor_id");
-		const char *family = value_of(line, "cpu family"), *model = value_of(line, "model");
+		const char *family = value_of(line, "cpu family");
+		const char *model = value_of(line, "model");
 		if (vendor) {
 			processor.is_intel = strstr(vendor, "GenuineIntel");
 			processor.is_amd = strstr(vendor, "AMD") || strstr(vendor, "Hygon");

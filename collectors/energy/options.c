@@ -1,7 +1,5 @@
 #include "collectors/energy/options.h"
 
-#include "options/table.h"
-
 struct energy_settings energy_settings;
 
 /* clang-format off */

@@ -8,35 +8,16 @@
 #include "base/log.h"
 #include "base/nearest.h"
 
-static struct {
-	LAZY_POINTER(pfm_initialize);
-	LAZY_POINTER(pfm_strerror);
-	LAZY_POINTER(pfm_get_os_event_encoding);
-	LAZY_POINTER(pfm_get_pmu_info);
-	LAZY_POINTER(pfm_get_event_next);
-	LAZY_POINTER(pfm_get_event_info);
-	LAZY_POINTER(pfm_get_event_attr_info);
-} pfm;
+LAZY_LIBRARY(pfm, "libpfm.so.4", pfm_initialize, pfm_strerror, pfm_get_os_event_encoding,
+	     pfm_get_pmu_info, pfm_get_event_next, pfm_get_event_info, pfm_get_event_attr_info);
 
 static bool load(void)
 {
-	static const struct lazy_function functions[] = {
-		LAZY_FUNCTION(pfm, pfm_initialize),
-		LAZY_FUNCTION(pfm, pfm_strerror),
-		LAZY_FUNCTION(pfm, pfm_get_os_event_encoding),
-		LAZY_FUNCTION(pfm, pfm_get_pmu_info),
-		LAZY_FUNCTION(pfm, pfm_get_event_next),
-		LAZY_FUNCTION(pfm, pfm_get_event_info),
-		LAZY_FUNCTION(pfm, pfm_get_event_attr_info),
-	};
-	static struct lazy_library library = { .file = "libpfm.so.4",
-					       .functions = functions,
-					       .function_count = COUNT_OF(functions) };
-	bool first = !library.tried;
-	if (lazy_library_load(&library))
+	bool first = !pfm_library.tried;
+	if (lazy_library_load(&pfm_library))
 		return pfm.pfm_initialize() == PFM_SUCCESS;
 	if (first)
-		log_warning("libpfm4's event names are unavailable: %s", library.failure);
+		log_warning("libpfm4's event names are unavailable: %s", pfm_library.failure);
 	return false;
 }
 

@@ -21,6 +21,14 @@ int perf_open_on_cpu(const struct perf_event_attr *attr, int cgroup_fd, int cpu)
 	return perf_open_with(attr, cgroup_fd, cpu, -1, cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
 }
 
+struct perf_event_attr perf_dummy_event(void)
+{
+	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER5,
+					.exclude_kernel = 1,
+					.exclude_hv = 1 };
+	return perf_without_samples(attr);
+}
+
 struct perf_event_attr perf_without_samples(struct perf_event_attr attr)
 {
 	attr.type = PERF_TYPE_SOFTWARE;

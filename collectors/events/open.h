@@ -15,6 +15,8 @@ int perf_open(const struct perf_event_attr *attr, int tid, int cpu);
 /** @param cgroup_fd -1 for all tasks. */
 int perf_open_on_cpu(const struct perf_event_attr *attr, int cgroup_fd, int cpu);
 
+/** An event that counts nothing, which any user may open on their own threads. */
+struct perf_event_attr perf_dummy_event(void);
 /** The same records without samples, for a kind of core that lacks the sampled event. */
 struct perf_event_attr perf_without_samples(struct perf_event_attr attr);
 /** kernel.perf_event_paranoid */

@@ -11,29 +11,17 @@ static bool looks_like_preset(const char *name)
 
 #include "base/lazy_library.h"
 
-static struct {
-	LAZY_POINTER(PAPI_library_init);
-	LAZY_POINTER(PAPI_enum_event);
-	LAZY_POINTER(PAPI_get_event_info);
-} papi;
+static char file[32];
+LAZY_LIBRARY(papi, file, PAPI_library_init, PAPI_enum_event, PAPI_get_event_info);
 
 /** @return NULL, or why there are no presets. */
 static const char *load(void)
 {
-	static const struct lazy_function functions[] = {
-		LAZY_FUNCTION(papi, PAPI_library_init),
-		LAZY_FUNCTION(papi, PAPI_enum_event),
-		LAZY_FUNCTION(papi, PAPI_get_event_info),
-	};
-	static char file[32];
-	static struct lazy_library library = { .file = file,
-					       .functions = functions,
-					       .function_count = COUNT_OF(functions) };
 	static int version;
 	snprintf(file, sizeof(file), "libpapi.so.%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
 		 PAPI_VERSION_MINOR(PAPI_VERSION));
-	if (!lazy_library_load(&library))
-		return library.failure;
+	if (!lazy_library_load(&papi_library))
+		return papi_library.failure;
 	if (!version)
 		version = papi.PAPI_library_init(PAPI_VER_CURRENT);
 	return version == PAPI_VER_CURRENT ? NULL : "it fails to start on this machine";

@@ -11,3 +11,9 @@ bool event_resolve(const char *name, struct event *ret);
  * @return NULL, or the error, which the caller frees.
  */
 char *event_resolve_in(const char *pmu_folder, const char *name, struct event *ret);
+/**
+ * Intel's topdown-* events since Ice Lake count only beside the event "slots".
+ *
+ * @return Whether @p event needs it; @p ret is then its PMU's slots, with the same modifiers.
+ */
+bool event_resolve_topdown_leader(const struct event *event, struct event *ret);

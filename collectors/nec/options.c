@@ -1,7 +1,5 @@
 #include "collectors/nec/options.h"
 
-#include "options/table.h"
-
 struct nec_settings nec_settings;
 
 /* clang-format off */

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "options/options.h"
+#include "options/table.h"
 
 extern struct nec_settings {
 	uint64_t readout_interval_ns, check_interval_ns;

@@ -13,14 +13,9 @@ int native_clock_open(void)
 {
 	if (buffer.header)
 		return 0;
-	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER5,
-					.type = PERF_TYPE_SOFTWARE,
-					.config = PERF_COUNT_SW_DUMMY,
-					.sample_type = PERF_SAMPLE_TIME,
-					.exclude_kernel = 1,
-					.exclude_hv = 1,
-					.comm = 1,
-					.sample_id_all = 1 };
+	struct perf_event_attr attr = perf_dummy_event();
+	attr.sample_type = PERF_SAMPLE_TIME;
+	attr.comm = attr.sample_id_all = 1;
 	/* The mapping keeps the event alive. Being unwritable, it is never full. */
 	AUTO_CLOSE int fd = perf_open(&attr, 0, -1);
 	if (fd < 0)

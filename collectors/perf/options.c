@@ -1,7 +1,5 @@
 #include "collectors/perf/options.h"
 
-#include "options/table.h"
-
 struct perf_settings perf_settings;
 
 /* A perf record's size has 16 bits. */

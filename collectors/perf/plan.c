@@ -34,16 +34,11 @@ static int probe(const struct perf_event_attr *attr)
 
 static struct perf_event_attr silent_event(const struct perf_plan *plan)
 {
-	return (struct perf_event_attr){
-		.size = PERF_ATTR_SIZE_VER5,
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-		.use_clockid = plan->options->clock_choice != CLOCK_FOR_PEBS,
-		.clockid = plan->options->clock,
-		.task = 1,
-	};
+	struct perf_event_attr attr = perf_dummy_event();
+	attr.use_clockid = plan->options->clock_choice != CLOCK_FOR_PEBS;
+	attr.clockid = plan->options->clock;
+	attr.task = 1;
+	return attr;
 }
 
 static bool choose_period(struct perf_plan *plan, struct perf_event_attr *attr)

@@ -4,7 +4,6 @@
 
 #include "base/epoll.h"
 #include "base/log.h"
-#include "collectors/counters/losses.h"
 #include "collectors/queue.h"
 
 #define MOST_PAGES 32
@@ -61,15 +60,12 @@ static void read_buffer(struct thread_counters *counters, struct counted_thread 
 {
 	const struct perf_reader *reader = &counters->sets->reader;
 	struct open_group *open = &thread->groups[index];
-	for (uint64_t time; open_group_next(open, limit, &time);) {
+	for (uint64_t time; open_group_next(open, limit, &time, &counters->losses);) {
 		if (reader->queue->bytes > reader->queue_limit)
-			open->lost++;
+			counters->losses.counts[COUNTERS_OVERFLOW]++;
 		else
 			queue_reading(counters, thread, index, time);
 	}
-	counters->losses.counts[COUNTERS_OVERFLOW] += open->lost;
-	counters->losses.counts[COUNTERS_THROTTLED] += open->throttles;
-	open->lost = open->throttles = 0;
 }
 
 static size_t wanted_pages(const struct counter_group *group)
@@ -168,8 +164,10 @@ static void end(struct thread_counters *counters, struct counted_thread *thread,
 	close_groups(counters, thread, count_groups(counters, thread));
 	if (!thread->error)
 		counters->sets->descriptors_left += counters->descriptors;
-	if (!counters->window_start && (thread->error || thread->late))
-		losses[thread->error ? counter_loss_of(thread->error) : COUNTERS_LATE]++;
+	if (!counters->window_start && thread->error)
+		losses[counter_loss_of(thread->error)]++;
+	else if (!counters->window_start && thread->late)
+		losses[COUNTERS_LATE]++;
 	hash_map_remove(&counters->threads, (uint64_t)thread->tid, 0);
 	free(thread);
 }

@@ -1,7 +1,5 @@
 #include "collectors/plugins/options.h"
 
-#include "options/table.h"
-
 struct plugins_settings plugins_settings;
 
 /* clang-format off */

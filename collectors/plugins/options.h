@@ -1,6 +1,6 @@
 #pragma once
 
-#include "options/options.h"
+#include "options/table.h"
 
 extern struct plugins_settings {
 	string_list names;

@@ -6,35 +6,10 @@
 
 #include "base/lazy_library.h"
 
-static struct {
-	LAZY_POINTER(sensors_init);
-	LAZY_POINTER(sensors_cleanup);
-	LAZY_POINTER(sensors_strerror);
-	LAZY_POINTER(sensors_get_detected_chips);
-	LAZY_POINTER(sensors_snprintf_chip_name);
-	LAZY_POINTER(sensors_get_features);
-	LAZY_POINTER(sensors_get_subfeature);
-	LAZY_POINTER(sensors_get_label);
-	LAZY_POINTER(sensors_get_value);
-} lm;
-
-static const struct lazy_function functions[] = {
-	LAZY_FUNCTION(lm, sensors_init),
-	LAZY_FUNCTION(lm, sensors_cleanup),
-	LAZY_FUNCTION(lm, sensors_strerror),
-	LAZY_FUNCTION(lm, sensors_get_detected_chips),
-	LAZY_FUNCTION(lm, sensors_snprintf_chip_name),
-	LAZY_FUNCTION(lm, sensors_get_features),
-	LAZY_FUNCTION(lm, sensors_get_subfeature),
-	LAZY_FUNCTION(lm, sensors_get_label),
-	LAZY_FUNCTION(lm, sensors_get_value),
-};
-
-static struct lazy_library library = {
-	.file = SENSORS_API_VERSION >= 0x500 ? "libsensors.so.5" : "libsensors.so.4",
-	.functions = functions,
-	.function_count = COUNT_OF(functions),
-};
+LAZY_LIBRARY(lm, SENSORS_API_VERSION >= 0x500 ? "libsensors.so.5" : "libsensors.so.4", sensors_init,
+	     sensors_cleanup, sensors_strerror, sensors_get_detected_chips,
+	     sensors_snprintf_chip_name, sensors_get_features, sensors_get_subfeature,
+	     sensors_get_label, sensors_get_value);
 
 static bool is_initialised;
 
@@ -73,9 +48,9 @@ static void add_feature(sensor_inputs *inputs, const sensors_chip_name *chip,
 
 char *sensor_inputs_find(sensor_inputs *inputs)
 {
-	if (!lazy_library_load(&library))
+	if (!lazy_library_load(&lm_library))
 		return xasprintf("%s; install it with: apt-get install libsensors5",
-				 library.failure);
+				 lm_library.failure);
 	int error = lm.sensors_init(NULL);
 	if (error)
 		return xasprintf("libsensors says '%s'; check /sys, /etc/sensors3.conf and "

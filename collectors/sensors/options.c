@@ -1,7 +1,5 @@
 #include "collectors/sensors/options.h"
 
-#include "options/table.h"
-
 struct sensors_settings sensors_settings;
 
 /* clang-format off */

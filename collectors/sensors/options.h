@@ -1,6 +1,6 @@
 #pragma once
 
-#include "options/options.h"
+#include "options/table.h"
 
 extern struct sensors_settings {
 	bool enabled;

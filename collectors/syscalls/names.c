@@ -36,21 +36,8 @@ static const struct syscall_table {
 #if HAVE_LIBAUDIT
 #include <libaudit.h>
 
-static struct {
-	LAZY_POINTER(audit_detect_machine);
-	LAZY_POINTER(audit_name_to_syscall);
-	LAZY_POINTER(audit_syscall_to_name);
-} audit;
-
-static const struct lazy_function functions[] = {
-	LAZY_FUNCTION(audit, audit_detect_machine),
-	LAZY_FUNCTION(audit, audit_name_to_syscall),
-	LAZY_FUNCTION(audit, audit_syscall_to_name),
-};
-
-static struct lazy_library library = { .file = "libaudit.so.1",
-				       .functions = functions,
-				       .function_count = COUNT_OF(functions) };
+LAZY_LIBRARY(audit, "libaudit.so.1", audit_detect_machine, audit_name_to_syscall,
+	     audit_syscall_to_name);
 
 static int audit_machine(enum syscall_abi abi)
 {
@@ -67,7 +54,7 @@ char *syscall_name(enum syscall_abi abi, int number)
 	}
 	const char *name = NULL;
 #if HAVE_LIBAUDIT
-	if (lazy_library_load(&library))
+	if (lazy_library_load(&audit_library))
 		name = audit.audit_syscall_to_name(number, audit_machine(abi));
 #endif
 	if (name)
@@ -84,7 +71,7 @@ int syscall_number(enum syscall_abi abi, const char *name)
 	}
 	int number = NO_SYSCALL;
 #if HAVE_LIBAUDIT
-	if (lazy_library_load(&library))
+	if (lazy_library_load(&audit_library))
 		number = audit.audit_name_to_syscall(name, audit_machine(abi));
 #endif
 	return number >= 0 && number < SYSCALL_LIMIT ? number : NO_SYSCALL;

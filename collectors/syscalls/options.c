@@ -1,7 +1,5 @@
 #include "collectors/syscalls/options.h"
 
-#include "options/table.h"
-
 struct syscalls_settings syscalls_settings;
 
 /* clang-format off */

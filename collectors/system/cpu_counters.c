@@ -1,7 +1,5 @@
 #include "collectors/system/cpu_counters.h"
 
-#include "collectors/counters/losses.h"
-
 #define BUFFER_PAGES 32
 
 struct cpu_group {
@@ -81,12 +79,9 @@ static void read_group(struct cpu_counters *counters, struct cpu_group *group, u
 		       bool is_last)
 {
 	struct open_group *open = &group->open;
-	uint64_t *losses = counters->losses.counts;
-	for (uint64_t time; open_group_next(open, now, &time);)
+
+	for (uint64_t time; open_group_next(open, now, &time, &counters->losses);)
 		queue_reading(counters, group, time);
-	losses[COUNTERS_OVERFLOW] += open->lost;
-	losses[COUNTERS_THROTTLED] += open->throttles;
-	open->lost = open->throttles = 0;
 	if (!is_last && (open->buffer.header || now < group->next_poll))
 		return;
 	/* The caller comes once an interval, and a little early is better than one late. */
@@ -94,7 +89,7 @@ static void read_group(struct cpu_counters *counters, struct cpu_group *group, u
 	if (open_group_poll(open, is_last))
 		queue_reading(counters, group, now);
 	if (is_last && open->never_ran)
-		losses[COUNTERS_NEVER_RAN]++;
+		counters->losses.counts[COUNTERS_NEVER_RAN]++;
 }
 
 void cpu_counters_update(struct cpu_counters *counters, bool is_last)

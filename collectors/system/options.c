@@ -1,5 +1,4 @@
 #include "collectors/perf/options.h"
-#include "options/table.h"
 
 static bool with_samples;
 
@@ -20,8 +19,7 @@ static const struct option_row rows[] = {
 	  .name = "all-cpus", .letter = 'a', OPTION(SWITCH, general_options.all_cpus),
 	  .help = "Record who runs on each CPU, until the program ends or, without one, until "
 		  "SIGINT." },
-	{ .name = "all-cpus-sampling", .letter = 'A',
-	  OPTION(SWITCH, with_samples),
+	{ .name = "all-cpus-sampling", .letter = 'A', OPTION(SWITCH, with_samples),
 	  .help = "The same, with samples." },
 	{ .name = "cgroup", OPTION(STRING, general_options.cgroup), .value_name = "NAME",
 	  .help = "Record on the CPUs only the tasks of this cgroup. Implies -a." },

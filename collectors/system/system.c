@@ -53,10 +53,7 @@ static char *explain(int error)
 /** @return NULL if this user can record CPUs, or the cause and the remedy. The caller frees it. */
 static char *try_cpu(void)
 {
-	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
-					.config = PERF_COUNT_SW_DUMMY,
-					.disabled = 1,
-					.exclude_kernel = 1 };
+	struct perf_event_attr attr = perf_dummy_event();
 	AUTO_CLOSE int fd = perf_open_on_cpu(&attr, -1, sched_getcpu());
 	return fd < 0 ? explain(-fd) : NULL;
 }

@@ -11,27 +11,9 @@
 #define MAX_DEPTH 32
 #define EXAMPLE "{\"schema\": \"name\", \"events\": [\"PAPI_TOT_INS\"]}"
 
-static struct {
-	LAZY_POINTER(json_loads);
-	LAZY_POINTER(json_delete);
-	LAZY_POINTER(json_object_iter);
-	LAZY_POINTER(json_object_iter_next);
-	LAZY_POINTER(json_object_iter_key);
-	LAZY_POINTER(json_object_iter_value);
-	LAZY_POINTER(json_array_get);
-	LAZY_POINTER(json_string_value);
-} jansson;
-
-static const struct lazy_function functions[] = {
-	LAZY_FUNCTION(jansson, json_loads),
-	LAZY_FUNCTION(jansson, json_delete),
-	LAZY_FUNCTION(jansson, json_object_iter),
-	LAZY_FUNCTION(jansson, json_object_iter_next),
-	LAZY_FUNCTION(jansson, json_object_iter_key),
-	LAZY_FUNCTION(jansson, json_object_iter_value),
-	LAZY_FUNCTION(jansson, json_array_get),
-	LAZY_FUNCTION(jansson, json_string_value),
-};
+LAZY_LIBRARY(jansson, "libjansson.so.4", json_loads, json_delete, json_object_iter,
+	     json_object_iter_next, json_object_iter_key, json_object_iter_value, json_array_get,
+	     json_string_value);
 
 struct reader {
 	struct system_config *config;
@@ -149,13 +131,10 @@ static bool read_member(struct reader *reader, const char *written_key, const js
 
 bool config_read_json(struct system_config *config, const char *path)
 {
-	static struct lazy_library library = { .file = "libjansson.so.4",
-					       .functions = functions,
-					       .function_count = COUNT_OF(functions) };
-	if (!lazy_library_load(&library))
+	if (!lazy_library_load(&jansson_library))
 		return config_fail(config, (struct config_place){ path, 0 },
 				   "%s; install Jansson, or name the events with --system-event",
-				   library.failure);
+				   jansson_library.failure);
 	AUTO_FREE char *text = config_read_text(config, path);
 	struct reader reader = { .config = config, .path = path, .text = text, .position = text };
 	if (!text || !make_strict(&reader))

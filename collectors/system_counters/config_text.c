@@ -12,7 +12,8 @@ size_t config_line_at(const char *text, const char *position)
 {
 	size_t line = 1;
 	for (; text < position; text++)
-		line += *text == '\n';
+		if (*text == '\n')
+			line++;
 	return line;
 }
 

@@ -1,7 +1,5 @@
 #include "collectors/system_counters/options.h"
 
-#include "options/table.h"
-
 struct system_counters_settings system_counters_settings;
 
 /* clang-format off */

@@ -141,14 +141,15 @@ static char *add_events(struct trace_buffers *buffers, const struct trace_reques
 			const id_list *tasks, bool *is_short_ret)
 {
 	buffers->attr.wakeup_watermark = (uint32_t)(buffers->pages * (size_t)getpagesize() / 4);
-	char *reason = NULL;
-	for (size_t i = 0; i < request->id_count * tasks->count; i++) {
-		buffers->attr.config = request->ids[i % request->id_count];
-		array_for_each (cpu, &buffers->cpus) {
-			reason = add_event(buffers, cpu, tasks->items[i / request->id_count],
-					   request->filter, is_short_ret);
-			if (reason)
-				return reason;
+	array_for_each (task, tasks) {
+		for (size_t i = 0; i < request->id_count; i++) {
+			buffers->attr.config = request->ids[i];
+			array_for_each (cpu, &buffers->cpus) {
+				char *reason = add_event(buffers, cpu, *task, request->filter,
+							 is_short_ret);
+				if (reason)
+					return reason;
+			}
 		}
 	}
 	return NULL;

@@ -6,21 +6,7 @@
 #include "base/lazy_library.h"
 #include "base/procfs.h"
 
-static struct {
-	LAZY_POINTER(tep_alloc);
-	LAZY_POINTER(tep_free);
-	LAZY_POINTER(tep_parse_format);
-} traceevent;
-
-static const struct lazy_function functions[] = {
-	LAZY_FUNCTION(traceevent, tep_alloc),
-	LAZY_FUNCTION(traceevent, tep_free),
-	LAZY_FUNCTION(traceevent, tep_parse_format),
-};
-
-static struct lazy_library library = { .file = "libtraceevent.so.1",
-				       .functions = functions,
-				       .function_count = COUNT_OF(functions) };
+LAZY_LIBRARY(traceevent, "libtraceevent.so.1", tep_alloc, tep_free, tep_parse_format);
 
 static struct trace_field field_from(const struct tep_format_field *field)
 {
@@ -40,8 +26,8 @@ char *trace_format_init(struct trace_format *format, const struct tracefs *trace
 			const char *name)
 {
 	*format = (struct trace_format){ 0 };
-	if (!lazy_library_load(&library))
-		return xasprintf("%s; install libtraceevent", library.failure);
+	if (!lazy_library_load(&traceevent_library))
+		return xasprintf("%s; install libtraceevent", traceevent_library.failure);
 	AUTO_FREE char *group = xstrdup(name);
 	char *own_name = group;
 	strsep(&own_name, ":");

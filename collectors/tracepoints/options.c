@@ -1,7 +1,5 @@
 #include "collectors/tracepoints/options.h"
 
-#include "options/table.h"
-
 struct tracepoints_settings tracepoints_settings;
 
 /* clang-format off */

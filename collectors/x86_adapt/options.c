@@ -1,7 +1,5 @@
 #include "collectors/x86_adapt/options.h"
 
-#include "options/table.h"
-
 struct x86_adapt_settings x86_adapt_settings;
 
 /* clang-format off */

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "options/options.h"
+#include "options/table.h"
 
 extern struct x86_adapt_settings {
 	string_list knobs;

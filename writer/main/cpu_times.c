@@ -38,7 +38,8 @@ static uint64_t time_of_node(void)
 			continue;
 		for (int field = 1; field <= STEAL; field++) {
 			uint64_t value = strtoull(at, &at, 10);
-			ticks += field == IDLE || field == IO_WAIT ? 0 : value;
+			if (field != IDLE && field != IO_WAIT)
+				ticks += value;
 		}
 	}
 	array_free(&allowed);

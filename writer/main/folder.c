@@ -137,10 +137,14 @@ static bool create_again(struct folder *folder)
 	AUTO_FREE char *fallback =
 		xasprintf("%s/%s", temporary && *temporary ? temporary : P_tmpdir, basename(name));
 	bool saved = create(folder, fallback) == 0;
-	(saved ? log_warning
-	       : log_error)("'%s' was removed during the run and cannot be created again: %s; %s%s",
-			    name, strerror(error), saved ? "the trace goes to " : "record again",
-			    saved ? folder->name : "");
+	if (saved)
+		log_warning("'%s' was removed during the run and cannot be created again: %s; the "
+			    "trace goes to %s",
+			    name, strerror(error), folder->name);
+	else
+		log_error("'%s' was removed during the run and cannot be created again: %s; record "
+			  "again",
+			  name, strerror(error));
 	return saved;
 }
 

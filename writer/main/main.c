@@ -9,7 +9,6 @@
 #include "collectors/options.h"
 #include "protocol/launch.h"
 #include "writer/convert/convert.h"
-#include "writer/main/check.h"
 #include "writer/main/record.h"
 
 /** The program's limits and pinning were meant for the program. */
@@ -41,6 +40,22 @@ static void detach(void)
 	}
 	if (null > STDERR_FILENO)
 		close(null);
+}
+
+static void print_row(const char *subject, const char *remedy)
+{
+	printf("%-4s%-30s%s\n", remedy ? "no" : "yes", subject, remedy ? remedy : "");
+}
+
+/** What this machine and this user can record. */
+static void print_check(void)
+{
+	print_row("file I/O", NULL);
+	print_row("OpenMP through OMPT",
+		  HAVE_OMPT ? NULL : "install libomp-dev, then build lo2s again");
+	for (const struct collector *const *each = collector_table; *each; each++)
+		if ((*each)->check)
+			(*each)->check(print_row);
 }
 
 static bool print_list(const char *option)
@@ -94,7 +109,7 @@ static bool act(const struct options *options, enum run_mode mode, int first_pid
 	if (options->action == ACTION_LIST)
 		return print_list(options->action_name);
 	if (options->action == ACTION_CHECK)
-		check_print();
+		print_check();
 	return true;
 }
 

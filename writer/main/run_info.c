@@ -35,7 +35,7 @@ static void define_command(struct spool_writer *spool, char *const *arguments, i
 	AUTO_FCLOSE FILE *file = *arguments ? NULL : fopen(path, "re");
 	for (int letter; file && (letter = getc(file)) != EOF;)
 		array_append(&line, (char)(letter ? letter : ' '));
-	spool_define(spool, SPOOL_COMMAND, NULL, line.items, line.count - (line.count > 0));
+	spool_define(spool, SPOOL_COMMAND, NULL, line.items, line.count ? line.count - 1 : 0);
 	array_free(&line);
 }
 
