@@ -5,7 +5,6 @@
 #include "writer/convert/convert.h"
 #include "writer/main/ranks.h"
 #include "writer/main/run_info.h"
-#include "writer/main/socket_files.h"
 #include "writer/symbols/debug_server.h"
 #include "writer/symbols/disassembler.h"
 
@@ -173,7 +172,7 @@ bool session_start(struct session *session, enum run_mode mode, int first_pid)
 	if (start(session))
 		return true;
 	if (*session->listener.name)
-		socket_files_remove(session->listener.name);
+		listener_close(&session->listener);
 	folder_discard(&session->folder);
 	return false;
 }
