@@ -101,7 +101,7 @@ bool debug_file_find_shared(struct elf_file *file, const struct elf_file *owner,
 	struct cursor contents = elf_file_contents(owner, ".gnu_debugaltlink");
 	const char *link = (const char *)contents.bytes;
 	size_t id_start = link ? strnlen(link, contents.size) + 1 : 0;
-	if (id_start >= contents.size)
+	if (!link || id_start >= contents.size)
 		return false;
 	AUTO_FREE char *build_id = hexadecimal(link + id_start, contents.size - id_start);
 	AUTO_FREE char *real_path = realpath(path, NULL);

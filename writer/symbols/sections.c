@@ -40,8 +40,8 @@ static bool decompress(const GElf_Chdr *format, struct cursor input, void *outpu
 	struct libdeflate_decompressor *zlib =
 		format->ch_type == ELFCOMPRESS_ZLIB ? libdeflate_alloc_decompressor() : NULL;
 	if (zlib) {
-		int result = libdeflate_zlib_decompress(zlib, input.bytes, input.size, output,
-							format->ch_size, NULL);
+		enum libdeflate_result result = libdeflate_zlib_decompress(
+			zlib, input.bytes, input.size, output, format->ch_size, NULL);
 		libdeflate_free_decompressor(zlib);
 		return result == LIBDEFLATE_SUCCESS;
 	}
