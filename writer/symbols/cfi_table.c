@@ -25,11 +25,19 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t address, unw_proc_i
 			  int needs_rules, void *context)
 {
 	const struct cfi_table *table = ((struct cfi_target *)context)->table;
+	/* libunwind could search the index too, but with four callbacks for each comparison. */
+	size_t low = 0, count = table->index.size / WORD;
+	for (; count > 1; count -= count / 2) {
+		int32_t start =
+			(int32_t)cursor_number_at(table->index, (low + count / 2) * WORD, WORD);
+		if (start <= (int32_t)(address - table->index_base))
+			low += count / 2;
+	}
 	unw_dyn_info_t index = { .format = UNW_INFO_FORMAT_REMOTE_TABLE,
 				 .end_ip = UINT64_MAX,
 				 .u.rti = { .segbase = table->index_base,
-					    .table_data = INDEX_ADDRESS,
-					    .table_len = table->index.size / WORD } };
+					    .table_data = INDEX_ADDRESS + low * WORD,
+					    .table_len = count } };
 	return search_unwind_table(space, address, &index, info_ret, needs_rules, context);
 }
 
