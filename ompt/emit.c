@@ -17,7 +17,7 @@ void omp_fork(uint64_t team, uint32_t requested_threads, uint64_t code, bool is_
 	record->omp.id = team;
 	record->omp.code = code;
 	record->is_dynamic_loop = is_dynamic_loop;
-	record->path = call_path;
+	record->call_path = call_path;
 	record_commit(reservation, RECORD_OMP_FORK, requested_threads, sizeof(*record));
 }
 

@@ -67,7 +67,7 @@ struct activity_record {
 struct runtime_call_record {
 	struct record header;
 	struct runtime_call call;
-	uint64_t path; /**< See call_path_cache.h. */
+	uint64_t call_path; /**< See call_path_cache.h. */
 	char name[];
 };
 

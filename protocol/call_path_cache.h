@@ -1,8 +1,8 @@
 /*
- * The call paths that records refer to, in the shared area. The writer unwinds a path once and
- * notes where on the stack its return addresses lie. The library then recognises the path by
- * comparing those few words. Entries are added until the cache is full. When a path that found
- * no room proves hot, the writer empties the cache, and the paths still in use come back.
+ * The call paths that records refer to, in the shared memory. The writer unwinds one once, and
+ * notes where on the stack its return addresses lie. The library then recognises it by comparing
+ * those few words. Entries are added until the cache is full. When a call path that found no room
+ * proves hot, the writer empties the cache, and those still in use come back.
  */
 #pragma once
 
@@ -18,15 +18,15 @@
 #define CALL_PATH_CHUNK_SIZE (256 * KIB)
 #define MAX_CALL_PATH_CHUNKS 32
 
-/* A record names a path by its id, or by one of these. */
+/* A record names a call path by its id, or by one of these. */
 #define NO_CALL_PATH 0
 #define CALL_PATH_UNKNOWN (UINT32_MAX - 1) /**< The thread could not afford to send its stack. */
-#define CALL_PATH_SENT UINT32_MAX	   /**< The stack records before it hold the path. */
+#define CALL_PATH_SENT UINT32_MAX	   /**< The stack records before it hold the call path. */
 
 /** A piece of a thread's stack. header.detail is its distance from sp. */
 struct stack_record {
 	struct record header;
-	uint64_t key; /**< For the path cache. */
+	uint64_t key; /**< For the call path cache. */
 	uint64_t pc, sp, fp;
 	char bytes[];
 };

@@ -77,7 +77,7 @@ struct omp_record {
 
 struct fork_record {
 	struct omp_record omp;
-	uint64_t path; /**< See call_path_cache.h. */
+	uint64_t call_path; /**< See call_path_cache.h. */
 	/** The region is one loop with a dynamic schedule, which its members will not say. */
 	uint64_t is_dynamic_loop;
 };

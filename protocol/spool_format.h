@@ -12,7 +12,7 @@
 #define SPOOL_VERSION 3
 #define SPOOL_FILE_NAME "spool"
 #define SPOOL_DEFINITIONS 0
-#define JIT_MODULE "[jit]"
+#define JIT_DSO "[jit]"
 #define SPOOL_MAX_FIELDS 6
 #define SPOOL_FAILURE_SENTENCE                                                                     \
 	"the spool had too little room on its disk; choose an output folder with more"
@@ -34,12 +34,12 @@
 	/* Id, tid, its process's id; its name. Repeated when the name changes. */                 \
 	X(THREAD, 3, true)                                                                         \
 	/* Id; build id, a space, path. See struct binary_description. */                          \
-	X(MODULE, 1, true)                                                                         \
-	/* A module's id; its bytes. */                                                            \
-	X(MODULE_IMAGE, 1, true)                                                                   \
+	X(DSO, 1, true)                                                                            \
+	/* A DSO's id; its bytes. */                                                               \
+	X(DSO_IMAGE, 1, true)                                                                      \
 	/* Id, enum spool_role, enum spool_naming; its name. */                                    \
 	X(REGION, 3, true)                                                                         \
-	/* Id, parent (0: the root), region (0: a stack frame), module, offset of the code. */     \
+	/* Id, parent (0: the root), region (0: a stack frame), DSO, offset of the code. */        \
 	X(NODE, 5, false)                                                                          \
 	/* Id; an absolute path, or a name such as "pipe:[7]". */                                  \
 	X(FILE, 1, true)                                                                           \
@@ -64,7 +64,7 @@
 	X(SCOPED_METRIC, 5, false)                                                                 \
 	/* A node that only samples refer to, and whose instruction is wanted. */                  \
 	X(LEAF, 1, false)                                                                          \
-	/* An offset in the module JIT_MODULE, counting from 1; its name. The last one wins. */    \
+	/* An offset in the DSO JIT_DSO, counting from 1; its name. The last one wins. */          \
 	X(JIT_NAME, 1, true)                                                                       \
 	/* Id, as for a handle; the file that names a block device. */                             \
 	X(DEVICE, 2, false)                                                                        \
@@ -73,9 +73,9 @@
 	/* Id, as for a process; the process that uses it (0: the machine); the nanoseconds */     \
 	/* between its samples, or 0; its name in that process, a zero, its name on the node. */   \
 	X(ACCELERATOR, 3, true)                                                                    \
-	/* A module's id, the size of its file, an offset; the bytes there. They come in order, */ \
+	/* A DSO's id, the size of its file, an offset; the bytes there. They come in order, */    \
 	/* for a file that was removed or replaced during the run. */                              \
-	X(MODULE_PART, 3, true)                                                                    \
+	X(DSO_PART, 3, true)                                                                       \
 	/* A process's id; the most CPUs that one of its threads may use. The last one wins. */    \
 	X(ALLOWED_CPUS, 2, false)
 

@@ -44,7 +44,7 @@ static void call_begin(enum accelerator accelerator, const struct runtime_call *
 	if (!recording(domain_of_accelerator(accelerator)))
 		return;
 	struct runtime_call_record head = { .call = *call };
-	head.path = call_path_identify(accelerator, MAX_SENT_STACK);
+	head.call_path = call_path_identify(accelerator, MAX_SENT_STACK);
 	record_with_text(RECORD_RUNTIME_CALL, accelerator, &head, sizeof(head), name);
 }
 

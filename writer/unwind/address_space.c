@@ -73,10 +73,10 @@ void address_space_map(struct address_space *space, int pid, const struct mappin
 				      .end = mapping->start + mapping->size };
 	if (range.end <= range.start)
 		return;
-	range.module = module_set_get(space->unwinder->modules, pid, mapping);
-	if (!range.module->is_file)
+	range.dso = dso_set_get(space->unwinder->dsos, pid, mapping);
+	if (!range.dso->is_file)
 		range.offset = mapping->start;
-	else if (!range.module->image)
+	else if (!range.dso->image)
 		range.offset = mapping->file_offset;
 	insert_range(space, range);
 }
@@ -119,6 +119,6 @@ struct frame address_space_locate(struct address_space *space, uint64_t address)
 	const struct mapped_range *range = address_space_find(space, address);
 	if (!range)
 		return (struct frame){ .offset = address };
-	return (struct frame){ .module = range->module,
+	return (struct frame){ .dso = range->dso,
 			       .offset = address - range->start + range->offset };
 }

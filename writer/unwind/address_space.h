@@ -2,18 +2,18 @@
 #pragma once
 
 #include "base/memory.h"
-#include "writer/unwind/module.h"
+#include "writer/unwind/dso.h"
 
 /** What all address spaces share. Use it from one thread at a time. */
 struct unwinder {
-	struct module_set *modules;
+	struct dso_set *dsos;
 	struct rule_cache *rules;
 	uint64_t last_generation;
 };
 
 struct mapped_range {
 	uint64_t start, end, offset;
-	struct module *module;
+	struct dso *dso;
 	bool has_trampolines;
 };
 
@@ -25,8 +25,8 @@ struct address_space {
 };
 
 struct frame {
-	struct module *module; /**< NULL if the address is in no mapping. */
-	/** In the module. For a caller it lies in the call, a byte before the return address. */
+	struct dso *dso; /**< NULL if the address is in no mapping. */
+	/** In the DSO. For a caller it lies in the call, a byte before the return address. */
 	uint64_t offset;
 	/** Where on the stack this frame's return address was found; 0 for the innermost frame. */
 	uint64_t return_slot;
@@ -49,5 +49,5 @@ bool address_space_load(struct address_space *space, int pid);
 bool address_space_mark_trampolines(struct address_space *space, uint64_t address);
 /** @return NULL for an address in no mapping. */
 struct mapped_range *address_space_find(struct address_space *space, uint64_t address);
-/** Fills in module and offset. */
+/** Fills in DSO and offset. */
 struct frame address_space_locate(struct address_space *space, uint64_t address);

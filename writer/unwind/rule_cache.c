@@ -30,7 +30,7 @@ void rule_cache_destroy(struct rule_cache *cache)
 
 static struct rule find_by_offset(struct rule_cache *cache, struct frame frame, bool after_call)
 {
-	uint64_t owner = (uintptr_t)frame.module << 1 | after_call;
+	uint64_t owner = (uintptr_t)frame.dso << 1 | after_call;
 	uint64_t number = hash_map_get(&cache->by_offset, owner, frame.offset);
 	if (number)
 		return cache->rules.items[number - 1];
@@ -39,7 +39,7 @@ static struct rule find_by_offset(struct rule_cache *cache, struct frame frame, 
 		memset(cache->by_address, 0, ENTRY_COUNT * sizeof(struct cached_rule));
 	}
 	struct rule rule;
-	module_find_rule(frame.module, frame.offset, after_call, &rule);
+	dso_find_rule(frame.dso, frame.offset, after_call, &rule);
 	array_append(&cache->rules, rule);
 	hash_map_put(&cache->by_offset, owner, frame.offset, cache->rules.count);
 	return rule;
@@ -50,18 +50,16 @@ bool rule_cache_fill(struct address_space *space, struct cached_rule *entry, uin
 {
 	uint64_t address = after_call ? pc - 1 : pc;
 	struct frame frame = address_space_locate(space, address);
-	if (!frame.module)
+	if (!frame.dso)
 		return false;
 	/* Generated code has no table, so there is nothing but its frame pointers to go by. */
 	struct rule rule = { .kind = RULE_FRAME_POINTER };
 	if (after_call && address_space_find(space, address)->has_trampolines)
 		rule.kind = RULE_ONE_WORD;
-	else if (frame.module->is_file)
+	else if (frame.dso->is_file)
 		rule = find_by_offset(space->unwinder->rules, frame, after_call);
 	if (after_call && rule.flags & RULE_TRAMPOLINE)
 		frame.offset++;
-	*entry = (struct cached_rule){ .module = frame.module,
-				       .offset = frame.offset,
-				       .rule = rule };
+	*entry = (struct cached_rule){ .dso = frame.dso, .offset = frame.offset, .rule = rule };
 	return true;
 }

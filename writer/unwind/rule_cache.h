@@ -1,4 +1,4 @@
-/* The rules that have been looked up: by a process's address, and behind that by module. */
+/* The rules that have been looked up: by a process's address, and behind that by DSO. */
 #pragma once
 
 #include "base/hash_map.h"
@@ -13,7 +13,7 @@
 struct cached_rule {
 	uint64_t pc;
 	uint64_t context; /**< The space's generation, and whether a call precedes; 0 if unused. */
-	struct module *module;
+	struct dso *dso;
 	uint64_t offset;
 	struct rule rule;
 } __attribute__((aligned(64)));

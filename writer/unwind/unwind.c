@@ -11,7 +11,7 @@
 struct unwinder *unwinder_create(void)
 {
 	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
-	unwinder->modules = module_set_create();
+	unwinder->dsos = dso_set_create();
 	unwinder->rules = rule_cache_create();
 	return unwinder;
 }
@@ -21,13 +21,13 @@ void unwinder_destroy(struct unwinder *unwinder)
 	if (!unwinder)
 		return;
 	rule_cache_destroy(unwinder->rules);
-	module_set_destroy(unwinder->modules);
+	dso_set_destroy(unwinder->dsos);
 	free(unwinder);
 }
 
 void unwinder_release_displaced(struct unwinder *unwinder)
 {
-	module_set_release_displaced(unwinder->modules);
+	dso_set_release_displaced(unwinder->dsos);
 }
 
 void unwind_set_registers(uint64_t *registers, uint64_t pc, uint64_t sp, uint64_t fp)
@@ -126,7 +126,7 @@ size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 		frames[0] = (struct frame){ .offset = state.registers[REGISTER_PC] };
 		return 1;
 	}
-	frames[0] = (struct frame){ .module = cached->module, .offset = cached->offset };
+	frames[0] = (struct frame){ .dso = cached->dso, .offset = cached->offset };
 	for (size_t count = 1;; count++) {
 		if (unlikely(is_outermost(&cached->rule, &state))) {
 			*end_ret = UNWIND_WHOLE;
@@ -143,7 +143,7 @@ size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 		cached = rule_cache_find(space, pc, !(cached->rule.flags & RULE_SIGNAL));
 		if (unlikely(!cached))
 			return count;
-		frames[count] = (struct frame){ .module = cached->module,
+		frames[count] = (struct frame){ .dso = cached->dso,
 						.offset = cached->offset,
 						.return_slot = state.return_slot,
 						.return_address = pc };
@@ -159,7 +159,7 @@ size_t unwind_chain(struct address_space *space, const uint64_t *addresses, size
 		const struct cached_rule *cached = rule_cache_find(space, addresses[i], i > 0);
 		if (!cached)
 			return max_u64(i, 1);
-		frames[i] = (struct frame){ .module = cached->module, .offset = cached->offset };
+		frames[i] = (struct frame){ .dso = cached->dso, .offset = cached->offset };
 		if (cached->rule.kind == RULE_OUTERMOST) {
 			*end_ret = UNWIND_WHOLE;
 			return i + 1;

@@ -119,10 +119,10 @@ static void test_sites(void **state)
 	uint64_t offset = inlined();
 	int line = __LINE__ - 1;
 	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-	AUTO_FREE char *module = xasprintf(" %s", program);
-	DEFINE(MODULE, module, 1);
-	DEFINE(MODULE, "abcd /missing/gone.so", 2);
-	DEFINE(MODULE, "abcd /missing/unused.so", 3);
+	AUTO_FREE char *dso = xasprintf(" %s", program);
+	DEFINE(DSO, dso, 1);
+	DEFINE(DSO, "abcd /missing/gone.so", 2);
+	DEFINE(DSO, "abcd /missing/unused.so", 3);
 	DEFINE(REGION, "loop", 1, ROLE_LOOP, NAMING_BY_ADDRESS);
 	DEFINE(REGION, "parallel", 2, ROLE_PARALLEL, NAMING_BY_FUNCTION);
 	DEFINE(REGION, "write", 3, ROLE_FILE_IO, NAMING_PLAIN);

@@ -30,13 +30,13 @@ static int tear_down(void **state)
 	return 0;
 }
 
-static struct module *map(const char *path, const char *inode_source)
+static struct dso *map(const char *path, const char *inode_source)
 {
 	struct stat status;
 	assert_return_code(stat(inode_source, &status), 0);
 	address_space_map(space, getpid(),
 			  &(struct mapping){ BASE, 0x4000, 0, status.st_dev, status.st_ino, path });
-	return address_space_locate(space, BASE).module;
+	return address_space_locate(space, BASE).dso;
 }
 
 static struct frame innermost(struct address_space *where, uint64_t pc)
@@ -63,30 +63,30 @@ static void test_overlaps_match_a_page_table(void **state)
 			offsets[first + i] = offset + (i << 12);
 		for (uint64_t page = 0; page < COUNT_OF(offsets); page++) {
 			struct frame frame = innermost(space, page << 12);
-			assert_int_equal(frame.module ? frame.offset : 0, offsets[page]);
+			assert_int_equal(frame.dso ? frame.offset : 0, offsets[page]);
 		}
 	}
 }
 
-static void test_clones_share_modules_but_not_changes(void **state)
+static void test_clones_share_dsos_but_not_changes(void **state)
 {
 	(void)state;
-	struct module *first = map(PROGRAM, PROGRAM);
-	assert_ptr_equal(innermost(space, BASE).module, first);
+	struct dso *first = map(PROGRAM, PROGRAM);
+	assert_ptr_equal(innermost(space, BASE).dso, first);
 	struct address_space *child = address_space_clone(space);
-	struct module *second = map(OTHER_PROGRAM, OTHER_PROGRAM);
+	struct dso *second = map(OTHER_PROGRAM, OTHER_PROGRAM);
 	assert_string_equal(second->path, OTHER_PROGRAM);
-	assert_ptr_equal(innermost(space, BASE).module, second);
-	assert_ptr_equal(innermost(child, BASE).module, first);
+	assert_ptr_equal(innermost(space, BASE).dso, second);
+	assert_ptr_equal(innermost(child, BASE).dso, first);
 	assert_ptr_equal(map(PROGRAM, PROGRAM), first);
 	address_space_destroy(child);
 }
 
-static void test_rebuilt_file_is_a_new_module(void **state)
+static void test_rebuilt_file_is_a_new_dso(void **state)
 {
 	(void)state;
 	copy_file(PROGRAM, COPY);
-	struct module *first = map(COPY, COPY);
+	struct dso *first = map(COPY, COPY);
 	assert_string_equal(first->build_id, map(PROGRAM, PROGRAM)->build_id);
 	assert_return_code(utimensat(AT_FDCWD, COPY, (struct timespec[2]){ 0 }, 0), 0);
 	assert_ptr_equal(map(COPY, COPY), first);
@@ -104,9 +104,9 @@ static void test_files_without_a_name(void **state)
 	unlink(COPY);
 	copy_file(OTHER_PROGRAM, COPY);
 	AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", deleted);
-	struct module *module = map(COPY " (deleted)", link);
-	assert_string_equal(module->path, COPY);
-	assert_string_equal(module->build_id, build_id);
+	struct dso *dso = map(COPY " (deleted)", link);
+	assert_string_equal(dso->path, COPY);
+	assert_string_equal(dso->build_id, build_id);
 
 	AUTO_CLOSE int memory = memfd_create("code", MFD_CLOEXEC);
 	AUTO_FREE char *memory_link = xasprintf("/proc/self/fd/%d", memory);
@@ -127,9 +127,9 @@ static void test_anonymous_code_goes_by_address(void **state)
 	(void)state;
 	const char *paths[] = { "//anon", "", "[heap]", "/dev/zero (deleted)" };
 	for (size_t i = 0; i < COUNT_OF(paths); i++) {
-		struct module *module = map(paths[i], PROGRAM);
-		assert_string_equal(module->path, "[anon]");
-		assert_false(module->is_file);
+		struct dso *dso = map(paths[i], PROGRAM);
+		assert_string_equal(dso->path, "[anon]");
+		assert_false(dso->is_file);
 		assert_int_equal(address_space_locate(space, BASE + 5).offset, BASE + 5);
 	}
 	assert_false(address_space_load(space, -1));
@@ -151,8 +151,8 @@ int main(void)
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 	const struct CMUnitTest tests[] = {
 		TEST(test_overlaps_match_a_page_table),
-		TEST(test_clones_share_modules_but_not_changes),
-		TEST(test_rebuilt_file_is_a_new_module),
+		TEST(test_clones_share_dsos_but_not_changes),
+		TEST(test_rebuilt_file_is_a_new_dso),
 		TEST(test_files_without_a_name),
 		TEST(test_fifo_is_not_opened),
 		TEST(test_anonymous_code_goes_by_address),

@@ -131,11 +131,11 @@ static void assert_stack(const struct subject *subject, enum unwind_end end, con
 	char text[1024] = "";
 	size_t length = 0;
 	for (size_t i = 0; i < subject->count; i++) {
-		const struct module *module = subject->frames[i].module;
-		assert_non_null(module);
+		const struct dso *dso = subject->frames[i].dso;
+		assert_non_null(dso);
 		struct binary *binary = binary_open(
-			&(struct binary_description){ .path = module->path, .build_id = "" },
-			strstr(module->path, "/unwind_"));
+			&(struct binary_description){ .path = dso->path, .build_id = "" },
+			strstr(dso->path, "/unwind_"));
 		struct source_frame source;
 		binary_resolve(binary, subject->frames[i].offset, &source, 1);
 		bool is_own = source.function_file && strstr(source.function_file, "/fixture.c");
@@ -184,14 +184,14 @@ static void check_every_instruction(struct subject *subject, const char *program
 			address_space_load(subject->space, subject->pid);
 		unwind(subject);
 		const struct frame *leaf = &subject->frames[0];
-		assert_non_null(leaf->module);
+		assert_non_null(leaf->dso);
 		if (subject->end != UNWIND_WHOLE)
-			fail_msg("stuck above %s+0x%zx", leaf->module->path, (size_t)leaf->offset);
+			fail_msg("stuck above %s+0x%zx", leaf->dso->path, (size_t)leaf->offset);
 		steps++;
-		in_vdso += leaf->module->image != NULL;
+		in_vdso += leaf->dso->image != NULL;
 		on_threads += thread != subject->pid;
 		/* The vDSO reads the clock again after each tick, so slow steps would never end. */
-		ptrace(leaf->module->image && in_vdso > 200 ? PTRACE_SYSCALL : PTRACE_SINGLESTEP,
+		ptrace(leaf->dso->image && in_vdso > 200 ? PTRACE_SYSCALL : PTRACE_SINGLESTEP,
 		       thread, NULL, signal_to_pass(status));
 	}
 	subject->pid = 0;
@@ -321,7 +321,7 @@ static void unwind_garbage(struct subject *subject, uint64_t code, uint32_t code
 		assert_in_range(subject->count, 1, MAX_FRAMES);
 		for (size_t i = 1; i < subject->count; i++) {
 			uint64_t slot = subject->frames[i].return_slot;
-			assert_non_null(subject->frames[i].module);
+			assert_non_null(subject->frames[i].dso);
 			if (slot)
 				assert_in_range(slot, sp, sp + subject->stack.size - 8);
 		}

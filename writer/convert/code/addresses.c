@@ -11,8 +11,8 @@ struct found_frame {
 	uint32_t function, linkage_name, function_file, function_line, file, line;
 };
 
-struct module_work {
-	const struct module *module;
+struct dso_work {
+	const struct dso *dso;
 	ARRAY(uint32_t) addresses;
 	enum binary_state state;
 	/* What was found, in a form that outlives the binary. */
@@ -22,7 +22,7 @@ struct module_work {
 
 struct resolution {
 	struct trace *trace;
-	struct module_work *modules;
+	struct dso_work *dsos;
 	struct debug_server *server;
 	struct instructions instructions;
 };
@@ -35,7 +35,7 @@ static int compare_offsets(const void *left, const void *right, void *context)
 	return a < b ? -1 : a > b;
 }
 
-static uint32_t keep(struct module_work *work, const char *text)
+static uint32_t keep(struct dso_work *work, const char *text)
 {
 	return text ? string_set_add(&work->strings, text, strlen(text)) : NONE;
 }
@@ -48,17 +48,17 @@ static size_t resolve_jit(const struct trace *trace, uint64_t offset, struct sou
 	return 1;
 }
 
-static void resolve_module(const struct resolution *resolution, struct module_work *work)
+static void resolve_dso(const struct resolution *resolution, struct dso_work *work)
 {
 	struct trace *trace = resolution->trace;
 	if (!work->addresses.count)
 		return;
 	qsort_r(work->addresses.items, work->addresses.count, sizeof(*work->addresses.items),
 		compare_offsets, trace->addresses.items);
-	struct binary_description description = describe_module(work->module);
+	struct binary_description description = describe_dso(work->dso);
 	description.server = resolution->server;
 	struct binary *binary = NULL;
-	if (strcmp(description.path, JIT_MODULE) != 0)
+	if (strcmp(description.path, JIT_DSO) != 0)
 		binary = binary_open(&description, trace->sampling.lines != LINES_NONE);
 	array_for_each (number, &work->addresses) {
 		struct code_address *address = &trace->addresses.items[*number];
@@ -92,7 +92,7 @@ static void resolve_part(void *context, size_t index)
 {
 	struct resolution *resolution = context;
 	if (index)
-		resolve_module(resolution, &resolution->modules[index - 1]);
+		resolve_dso(resolution, &resolution->dsos[index - 1]);
 	else if (resolution->trace->sampling.has_leaves)
 		instructions_find(&resolution->instructions, resolution->trace);
 }
@@ -125,7 +125,7 @@ static uint32_t translate(const uint32_t *strings, uint32_t string)
 }
 
 /* Done by one thread, in the spool's order, so that references do not depend on timing. */
-static void adopt_frames(struct trace *trace, struct module_work *work)
+static void adopt_frames(struct trace *trace, struct dso_work *work)
 {
 	AUTO_FREE uint32_t *strings = xcalloc(work->strings.strings.count, sizeof(*strings));
 	for (size_t i = 0; i < work->strings.strings.count; i++)
@@ -136,7 +136,7 @@ static void adopt_frames(struct trace *trace, struct module_work *work)
 		address->construct.name = translate(strings, address->construct.name);
 		address->construct.file = translate(strings, address->construct.file);
 	}
-	uint32_t path = trace_string(trace, work->module->path);
+	uint32_t path = trace_string(trace, work->dso->path);
 	array_for_each (found, &work->frames) {
 		/* The binary tells whose code this is, and functions of one name apart. */
 		struct region function = {
@@ -160,18 +160,18 @@ void trace_resolve_addresses(struct trace *trace)
 	if (!trace->addresses.count)
 		return;
 	progress_phase(&trace->progress, "finding functions and lines", trace->addresses.count);
-	size_t count = trace->modules.count;
-	AUTO_FREE struct module_work *modules = xcalloc(count, sizeof(*modules));
+	size_t count = trace->dsos.count;
+	AUTO_FREE struct dso_work *dsos = xcalloc(count, sizeof(*dsos));
 	for (size_t i = 0; i < count; i++)
-		modules[i].module = &trace->modules.items[i];
+		dsos[i].dso = &trace->dsos.items[i];
 	for (uint32_t i = 0; i < trace->addresses.count; i++)
-		array_append(&modules[trace->addresses.items[i].module].addresses, i);
-	struct resolution resolution = { trace, modules, .server = open_server(trace) };
+		array_append(&dsos[trace->addresses.items[i].dso].addresses, i);
+	struct resolution resolution = { trace, dsos, .server = open_server(trace) };
 	work_in_parallel(&trace->progress, MAX_THREADS, count + 1, resolve_part, &resolution);
 	close_server(trace, resolution.server);
 	instructions_adopt(&resolution.instructions, trace);
 
-	for (struct module_work *work = modules; work < modules + count; work++) {
+	for (struct dso_work *work = dsos; work < dsos + count; work++) {
 		if (work->addresses.count)
 			adopt_frames(trace, work);
 		if (work->state == BINARY_HIDDEN)
@@ -181,7 +181,7 @@ void trace_resolve_addresses(struct trace *trace)
 					"kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
 		else if (work->state != BINARY_USABLE)
 			messages_printf(&trace->unusable_binaries, 0,
-					"%s %s, so its code is named by offset", work->module->path,
+					"%s %s, so its code is named by offset", work->dso->path,
 					work->state == BINARY_MISSING ? "is missing or unreadable"
 								      : "has changed since it ran");
 		array_free(&work->addresses);

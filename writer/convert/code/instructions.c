@@ -9,13 +9,13 @@ void instructions_find(struct instructions *found, const struct trace *trace)
 	if (found->failure)
 		return;
 	found->by_address = xcalloc(trace->addresses.count, sizeof(*found->by_address));
-	size_t count = trace->modules.count;
+	size_t count = trace->dsos.count;
 	AUTO_FREE ARRAY(uint32_t) *sampled = xcalloc(count, sizeof(*sampled));
 	for (uint32_t i = 0; i < trace->addresses.count; i++)
 		if (trace->addresses.items[i].is_sampled)
-			array_append(&sampled[trace->addresses.items[i].module], i);
+			array_append(&sampled[trace->addresses.items[i].dso], i);
 	for (size_t i = 0; i < count; i++) {
-		struct binary_description description = describe_module(&trace->modules.items[i]);
+		struct binary_description description = describe_dso(&trace->dsos.items[i]);
 		struct disassembler *disassembler =
 			sampled[i].count ? disassembler_open(&description) : NULL;
 		for (size_t j = 0; disassembler && j < sampled[i].count; j++) {

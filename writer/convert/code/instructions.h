@@ -14,11 +14,11 @@ void instructions_find(struct instructions *found, const struct trace *trace);
 /** Gives them to their addresses, and frees them. */
 void instructions_adopt(struct instructions *found, struct trace *trace);
 
-static inline struct binary_description describe_module(const struct module *module)
+static inline struct binary_description describe_dso(const struct dso *dso)
 {
-	return (struct binary_description){ .path = module->path,
-					    .build_id = module->build_id,
-					    .image = module->image,
-					    .image_size = module->image_size,
-					    .copy_path = module->copy.path };
+	return (struct binary_description){ .path = dso->path,
+					    .build_id = dso->build_id,
+					    .image = dso->image,
+					    .image_size = dso->image_size,
+					    .copy_path = dso->copy.path };
 }

@@ -7,7 +7,7 @@
 static bool has_python_function(const struct trace *trace)
 {
 	array_for_each (address, &trace->addresses) {
-		if (strcmp(trace->modules.items[address->module].path, JIT_MODULE))
+		if (strcmp(trace->dsos.items[address->dso].path, JIT_DSO))
 			continue;
 		uint32_t name = id_map_get(&trace->jit_names, address->offset);
 		if (name != NONE &&
@@ -39,13 +39,13 @@ void trace_check_python(struct trace *trace)
 	if (!trace_property(trace, PROPERTY_PREFIX "PYTHON") || has_python_function(trace))
 		return;
 	bool has_python = false;
-	array_for_each (module, &trace->modules) {
-		const char *version = python_version(module->path);
+	array_for_each (dso, &trace->dsos) {
+		const char *version = python_version(dso->path);
 		if (!version)
 			continue;
 		has_python = true;
 		messages_printf(
-			&trace->notes, 0, "--python named no functions: %s %s", module->path,
+			&trace->notes, 0, "--python named no functions: %s %s", dso->path,
 			is_too_old(version)
 				? "is older than Python 3.12; use a later one"
 				: "showed none in its call stacks; it needs Python 3.12 or "

@@ -100,7 +100,7 @@ struct writer {
 	uint64_t *earliest_starts; /**< See activities.h. Sub-stream 0 owns them. */
 };
 
-struct module {
+struct dso {
 	char *build_id, *path, *image;
 	size_t image_size;
 	/** The spool's copy of a file that has left its path. It is whole once it has a path. */
@@ -133,7 +133,7 @@ struct address_construct {
 
 struct code_address {
 	uint64_t offset;
-	uint32_t module;
+	uint32_t dso;
 	uint32_t first_frame, frame_count;
 	bool is_sampled;      /**< By a leaf. */
 	uint32_t instruction; /**< EMPTY_STRING without one. */
@@ -204,14 +204,14 @@ struct trace {
 	struct id_map group_ids, location_ids;
 	struct string_set node_locations; /**< The names of those that belong to no process. */
 
-	ARRAY(struct module) modules;
-	struct string_set module_keys;
+	ARRAY(struct dso) dsos;
+	struct string_set dso_keys;
 	ARRAY(struct region_template) region_templates;
 	ARRAY(struct node) nodes;
 	ARRAY(struct code_address) addresses;
 	struct hash_map address_by_address;
-	struct id_map jit_names; /**< From an offset in JIT_MODULE to a string. */
-	struct id_map module_ids, region_ids, node_ids;
+	struct id_map jit_names; /**< From an offset in JIT_DSO to a string. */
+	struct id_map dso_ids, region_ids, node_ids;
 	ARRAY(struct frame) frames;
 	struct string_set regions; /**< Of struct region. */
 	ARRAY(struct source_line) source_lines;

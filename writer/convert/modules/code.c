@@ -3,7 +3,7 @@
 
 #include "writer/convert/core/hooks.h"
 
-static void define_module(struct trace *trace, const struct spool_record *record)
+static void define_dso(struct trace *trace, const struct spool_record *record)
 {
 	const char *space = memchr(record->text, ' ', record->text_size);
 	if (!space)
@@ -11,43 +11,43 @@ static void define_module(struct trace *trace, const struct spool_record *record
 	size_t id_size = (size_t)(space - record->text);
 	/* Without a build id, two files at one path may hold different code. */
 	AUTO_FREE char *key = id_size ? xmemdup(record->text, record->text_size)
-				      : xasprintf("%zu", trace->modules.count);
-	uint32_t index = string_set_add(&trace->module_keys, key, strlen(key));
-	id_map_put(&trace->module_ids, record->fields[0], index);
-	if (index < trace->modules.count)
+				      : xasprintf("%zu", trace->dsos.count);
+	uint32_t index = string_set_add(&trace->dso_keys, key, strlen(key));
+	id_map_put(&trace->dso_ids, record->fields[0], index);
+	if (index < trace->dsos.count)
 		return;
-	struct module module = { .build_id = xmemdup(record->text, id_size),
-				 .path = xmemdup(space + 1, record->text_size - id_size - 1),
-				 .copy.fd = -1 };
-	array_append(&trace->modules, module);
+	struct dso dso = { .build_id = xmemdup(record->text, id_size),
+			   .path = xmemdup(space + 1, record->text_size - id_size - 1),
+			   .copy.fd = -1 };
+	array_append(&trace->dsos, dso);
 }
 
-static void define_module_image(struct trace *trace, const struct spool_record *record)
+static void define_dso_image(struct trace *trace, const struct spool_record *record)
 {
-	uint32_t index = id_map_get(&trace->module_ids, record->fields[0]);
+	uint32_t index = id_map_get(&trace->dso_ids, record->fields[0]);
 	if (index == NONE)
 		return;
-	struct module *module = &trace->modules.items[index];
-	free(module->image);
-	module->image = xmemdup(record->text, record->text_size);
-	module->image_size = record->text_size;
+	struct dso *dso = &trace->dsos.items[index];
+	free(dso->image);
+	dso->image = xmemdup(record->text, record->text_size);
+	dso->image_size = record->text_size;
 }
 
 /* In a file, the copy is read like any binary: only in part, and by several threads. */
-static void define_module_part(struct trace *trace, const struct spool_record *record)
+static void define_dso_part(struct trace *trace, const struct spool_record *record)
 {
-	uint32_t index = id_map_get(&trace->module_ids, record->fields[0]);
-	struct module *module = index == NONE ? NULL : &trace->modules.items[index];
-	if (!module || module->copy.path || record->fields[2] != module->copy.size)
+	uint32_t index = id_map_get(&trace->dso_ids, record->fields[0]);
+	struct dso *dso = index == NONE ? NULL : &trace->dsos.items[index];
+	if (!dso || dso->copy.path || record->fields[2] != dso->copy.size)
 		return;
-	if (module->copy.fd < 0)
-		module->copy.fd = memfd_create("binary", MFD_CLOEXEC);
-	if (pwrite(module->copy.fd, record->text, record->text_size, (off_t)module->copy.size) !=
+	if (dso->copy.fd < 0)
+		dso->copy.fd = memfd_create("binary", MFD_CLOEXEC);
+	if (pwrite(dso->copy.fd, record->text, record->text_size, (off_t)dso->copy.size) !=
 	    (ssize_t)record->text_size)
 		return;
-	module->copy.size += record->text_size;
-	if (module->copy.size == record->fields[1])
-		module->copy.path = xasprintf("/proc/self/fd/%d", module->copy.fd);
+	dso->copy.size += record->text_size;
+	if (dso->copy.size == record->fields[1])
+		dso->copy.path = xasprintf("/proc/self/fd/%d", dso->copy.fd);
 }
 
 static void define_region(struct trace *trace, const struct spool_record *record)
@@ -59,17 +59,17 @@ static void define_region(struct trace *trace, const struct spool_record *record
 	array_append(&trace->region_templates, region);
 }
 
-static uint32_t address_at(struct trace *trace, uint64_t module_id, uint64_t offset)
+static uint32_t address_at(struct trace *trace, uint64_t dso_id, uint64_t offset)
 {
-	uint32_t module = id_map_get(&trace->module_ids, module_id);
-	if (module == NONE)
+	uint32_t dso = id_map_get(&trace->dso_ids, dso_id);
+	if (dso == NONE)
 		return NONE;
-	uint64_t number = hash_map_get(&trace->address_by_address, module, offset);
+	uint64_t number = hash_map_get(&trace->address_by_address, dso, offset);
 	if (!number) {
 		array_append(&trace->addresses,
-			     (struct code_address){ .module = module, .offset = offset });
+			     (struct code_address){ .dso = dso, .offset = offset });
 		number = trace->addresses.count;
-		hash_map_put(&trace->address_by_address, module, offset, number);
+		hash_map_put(&trace->address_by_address, dso, offset, number);
 	}
 	return (uint32_t)number - 1;
 }
@@ -146,33 +146,33 @@ static void write_definitions(struct definition_writer *writer)
 
 static void deinit(struct trace *trace)
 {
-	array_for_each (module, &trace->modules) {
-		free(module->build_id);
-		free(module->path);
-		free(module->image);
-		free(module->copy.path);
-		cleanup_close(&module->copy.fd);
+	array_for_each (dso, &trace->dsos) {
+		free(dso->build_id);
+		free(dso->path);
+		free(dso->image);
+		free(dso->copy.path);
+		cleanup_close(&dso->copy.fd);
 	}
-	array_free(&trace->modules);
+	array_free(&trace->dsos);
 	array_free(&trace->region_templates);
 	array_free(&trace->nodes);
 	array_free(&trace->addresses);
 	array_free(&trace->frames);
 	array_free(&trace->source_lines);
 	array_free(&trace->contexts);
-	id_map_free(&trace->module_ids);
+	id_map_free(&trace->dso_ids);
 	id_map_free(&trace->region_ids);
 	id_map_free(&trace->node_ids);
 	id_map_free(&trace->jit_names);
-	string_set_free(&trace->module_keys);
+	string_set_free(&trace->dso_keys);
 	string_set_free(&trace->regions);
 	hash_map_free(&trace->address_by_address);
 }
 
 const struct convert_module code_convert_module = {
-	.definitions[SPOOL_MODULE] = define_module,
-	.definitions[SPOOL_MODULE_IMAGE] = define_module_image,
-	.definitions[SPOOL_MODULE_PART] = define_module_part,
+	.definitions[SPOOL_DSO] = define_dso,
+	.definitions[SPOOL_DSO_IMAGE] = define_dso_image,
+	.definitions[SPOOL_DSO_PART] = define_dso_part,
 	.definitions[SPOOL_REGION] = define_region,
 	.definitions[SPOOL_NODE] = define_node,
 	.definitions[SPOOL_LEAF] = define_leaf,

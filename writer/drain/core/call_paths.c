@@ -75,7 +75,7 @@ static void drop_called_runtime(struct call_path *call_path, const struct call_p
 {
 	size_t dropped = 0;
 	while (rules->is_called_runtime && dropped < call_path->count &&
-	       rules->is_called_runtime(call_path->frames[dropped].module))
+	       rules->is_called_runtime(call_path->frames[dropped].dso))
 		dropped++;
 	call_path->count -= dropped;
 	memmove(call_path->frames, call_path->frames + dropped,
@@ -96,7 +96,7 @@ static size_t frame_with_line(const struct call_path *call_path)
 	static const char *const libraries[] = { "libc", "libstdc++", "libc++", "libgfortran" };
 	size_t i = 0;
 	while (i + 1 < call_path->count &&
-	       module_is_one_of(call_path->frames[i].module, libraries, COUNT_OF(libraries)))
+	       dso_is_one_of(call_path->frames[i].dso, libraries, COUNT_OF(libraries)))
 		i++;
 	return i;
 }
@@ -280,7 +280,7 @@ static const struct call_path *find_call_path(struct thread *thread, uint64_t *i
 bool call_path_has_program(const struct call_path *call_path)
 {
 	for (size_t i = 0; i < call_path->count; i++) {
-		if (owner_of(call_path->frames[i].module) == OWNER_PROGRAM)
+		if (owner_of(call_path->frames[i].dso) == OWNER_PROGRAM)
 			return true;
 	}
 	return false;

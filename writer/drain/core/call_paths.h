@@ -17,7 +17,7 @@ struct call_path {
 /** What differs between the kinds of call that have a path. */
 struct call_path_rules {
 	/** For the innermost frames, which the call's region stands for. May be NULL. */
-	bool (*is_called_runtime)(struct module *module);
+	bool (*is_called_runtime)(struct dso *dso);
 	size_t max_frames; /**< A deeper path is cut to the call's own frame. */
 };
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-bool module_is_one_of(const struct module *module, const char *const *names, size_t count)
+bool dso_is_one_of(const struct dso *dso, const char *const *names, size_t count)
 {
-	const char *name = module ? basename(module->path) : "";
+	const char *name = dso ? basename(dso->path) : "";
 	for (size_t i = 0; i < count; i++) {
 		size_t length = strlen(names[i]);
 		if (!strncmp(name, names[i], length) && strchr(".-", name[length]))
@@ -13,7 +13,7 @@ bool module_is_one_of(const struct module *module, const char *const *names, siz
 	return false;
 }
 
-enum code_owner code_owner_find(const struct module *module)
+enum code_owner code_owner_find(const struct dso *dso)
 {
 	static const struct {
 		const char *name;
@@ -31,7 +31,7 @@ enum code_owner code_owner_find(const struct module *module)
 		{ "liblo2s_rocprofiler", OWNER_BACK_END },
 	};
 	for (size_t i = 0; i < COUNT_OF(libraries); i++) {
-		if (module_is_one_of(module, &libraries[i].name, 1))
+		if (dso_is_one_of(dso, &libraries[i].name, 1))
 			return libraries[i].owner;
 	}
 	return OWNER_PROGRAM;

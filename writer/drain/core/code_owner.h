@@ -1,4 +1,4 @@
-/* Tells whose code a module holds. */
+/* Tells whose code a DSO holds. */
 #pragma once
 
 #include "writer/unwind/unwind.h"
@@ -12,28 +12,28 @@ enum code_owner {
 	OWNER_BACK_END, /**< Our library for an accelerator's runtime. */
 };
 
-enum code_owner code_owner_find(const struct module *module);
+enum code_owner code_owner_find(const struct dso *dso);
 
-/** @param module NULL counts as the program's. */
-static inline enum code_owner owner_of(struct module *module)
+/** @param dso NULL counts as the program's. */
+static inline enum code_owner owner_of(struct dso *dso)
 {
-	if (!module)
+	if (!dso)
 		return OWNER_PROGRAM;
-	if (unlikely(!module->traits))
-		module->traits = code_owner_find(module);
-	return module->traits;
+	if (unlikely(!dso->traits))
+		dso->traits = code_owner_find(dso);
+	return dso->traits;
 }
 
-static inline bool is_openmp_runtime(struct module *module)
+static inline bool is_openmp_runtime(struct dso *dso)
 {
-	return owner_of(module) == OWNER_OPENMP;
+	return owner_of(dso) == OWNER_OPENMP;
 }
 
-static inline bool is_tracer(struct module *module)
+static inline bool is_tracer(struct dso *dso)
 {
-	enum code_owner owner = owner_of(module);
+	enum code_owner owner = owner_of(dso);
 	return owner == OWNER_PRELOAD || owner == OWNER_BACK_END;
 }
 
-/** Whether a module is one of the libraries with these names, in any version. */
-bool module_is_one_of(const struct module *module, const char *const *names, size_t count);
+/** Whether a DSO is one of the libraries with these names, in any version. */
+bool dso_is_one_of(const struct dso *dso, const char *const *names, size_t count);

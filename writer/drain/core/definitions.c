@@ -26,44 +26,44 @@ void bounded_names_free(struct bounded_names *known)
 	array_free(&known->ids);
 }
 
-static char *module_key(const struct module *module)
+static char *dso_key(const struct dso *dso)
 {
-	return xasprintf("%s %s", module->build_id, module->path);
+	return xasprintf("%s %s", dso->build_id, dso->path);
 }
 
 struct saving {
 	struct spool_writer *spool;
-	uint32_t module;
+	uint32_t dso;
 };
 
 static void save_part(void *context, uint64_t file_size, uint64_t offset, const void *bytes,
 		      size_t size)
 {
 	const struct saving *saving = context;
-	spool_define(saving->spool, SPOOL_MODULE_PART, FIELDS(saving->module, file_size, offset),
-		     bytes, size);
+	spool_define(saving->spool, SPOOL_DSO_PART, FIELDS(saving->dso, file_size, offset), bytes,
+		     size);
 }
 
 /* A script may copy and remove one binary many times. */
-static void save_binary(struct definitions *defs, struct module *module)
+static void save_binary(struct definitions *defs, struct dso *dso)
 {
-	AUTO_FREE char *key = module_key(module);
-	if (*module->build_id && string_set_has(&defs->saved_modules, key, strlen(key)))
+	AUTO_FREE char *key = dso_key(dso);
+	if (*dso->build_id && string_set_has(&defs->saved_dsos, key, strlen(key)))
 		return;
-	if (module_read_file(module, save_part, &(struct saving){ defs->spool, module->spool_id }))
-		string_set_add(&defs->saved_modules, key, strlen(key));
+	if (dso_read_file(dso, save_part, &(struct saving){ defs->spool, dso->spool_id }))
+		string_set_add(&defs->saved_dsos, key, strlen(key));
 }
 
 void defs_save_binaries(struct definitions *defs)
 {
 	size_t count = 0;
-	array_for_each (module, &defs->unsaved_modules) {
-		if (module_is_displaced(*module))
-			save_binary(defs, *module);
+	array_for_each (dso, &defs->unsaved_dsos) {
+		if (dso_is_displaced(*dso))
+			save_binary(defs, *dso);
 		else
-			defs->unsaved_modules.items[count++] = *module;
+			defs->unsaved_dsos.items[count++] = *dso;
 	}
-	defs->unsaved_modules.count = count;
+	defs->unsaved_dsos.count = count;
 }
 
 void defs_init(struct definitions *defs, struct spool_writer *spool)
@@ -75,8 +75,8 @@ void defs_init(struct definitions *defs, struct spool_writer *spool)
 void defs_deinit(struct definitions *defs)
 {
 	defs_save_binaries(defs);
-	array_free(&defs->unsaved_modules);
-	string_set_free(&defs->saved_modules);
+	array_free(&defs->unsaved_dsos);
+	string_set_free(&defs->saved_dsos);
 	hash_map_free(&defs->nodes);
 	array_free(&defs->open_regions);
 	string_set_free(&defs->regions);
@@ -108,25 +108,25 @@ uint32_t defs_uncached_region(struct definitions *defs, const char *name)
 	return id;
 }
 
-static uint32_t module_id(struct definitions *defs, struct module *module)
+static uint32_t dso_id(struct definitions *defs, struct dso *dso)
 {
-	if (!module)
+	if (!dso)
 		return 0;
-	if (likely(module->spool_id))
-		return module->spool_id;
-	module->spool_id = ++defs->module_count;
-	if (module->is_file)
-		array_append(&defs->unsaved_modules, module);
-	AUTO_FREE char *text = module_key(module);
-	spool_define(defs->spool, SPOOL_MODULE, FIELDS(module->spool_id), text, strlen(text));
-	if (module->image)
-		spool_define(defs->spool, SPOOL_MODULE_IMAGE, FIELDS(module->spool_id),
-			     module->image, module->image_size);
-	return module->spool_id;
+	if (likely(dso->spool_id))
+		return dso->spool_id;
+	dso->spool_id = ++defs->dso_count;
+	if (dso->is_file)
+		array_append(&defs->unsaved_dsos, dso);
+	AUTO_FREE char *text = dso_key(dso);
+	spool_define(defs->spool, SPOOL_DSO, FIELDS(dso->spool_id), text, strlen(text));
+	if (dso->image)
+		spool_define(defs->spool, SPOOL_DSO_IMAGE, FIELDS(dso->spool_id), dso->image,
+			     dso->image_size);
+	return dso->spool_id;
 }
 
 struct node_key {
-	uint32_t parent, region, module;
+	uint32_t parent, region, dso;
 	uint64_t offset;
 	bool is_leaf;
 };
@@ -135,8 +135,8 @@ static inline struct hash_map_entry entry_of(const struct node_key *key)
 {
 	/* A frame's offset may be a kernel address and take a whole word; a region's never does. */
 	uint64_t kind = key->region ? UINT64_C(1) << 31 | key->region
-				    : (uint64_t)key->is_leaf << 30 | key->module;
-	uint64_t code = key->region ? key->module * USER_ADDRESS_LIMIT + key->offset : key->offset;
+				    : (uint64_t)key->is_leaf << 30 | key->dso;
+	uint64_t code = key->region ? key->dso * USER_ADDRESS_LIMIT + key->offset : key->offset;
 	return (struct hash_map_entry){ .key = { (uint64_t)key->parent << 32 | kind, code } };
 }
 
@@ -157,7 +157,7 @@ static uint32_t define_node(struct definitions *defs, const struct node_key *key
 	bool can_be_open = key->region && key->region != defs->truncated_region;
 	defs->open_regions.items[id] = can_be_open ? id : defs->open_regions.items[key->parent];
 	spool_define(defs->spool, SPOOL_NODE,
-		     FIELDS(id, key->parent, key->region, key->module, key->offset), NULL, 0);
+		     FIELDS(id, key->parent, key->region, key->dso, key->offset), NULL, 0);
 	if (key->is_leaf)
 		spool_define(defs->spool, SPOOL_LEAF, FIELDS(id), NULL, 0);
 	return id;
@@ -190,8 +190,8 @@ static uint32_t add_node(struct definitions *defs, struct node_key key)
 static inline uint32_t find_node(struct definitions *defs, uint32_t parent, uint32_t region,
 				 struct code_address address, bool is_leaf)
 {
-	uint32_t module = module_id(defs, address.module);
-	struct node_key key = { parent, region, module, module ? address.offset : 0, is_leaf };
+	uint32_t dso = dso_id(defs, address.dso);
+	struct node_key key = { parent, region, dso, dso ? address.offset : 0, is_leaf };
 	uint32_t id = known_node(defs, &key);
 	return likely(id) ? id : add_node(defs, key);
 }

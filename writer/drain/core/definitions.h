@@ -11,7 +11,7 @@
 
 /** An address in the code, as an offset in its binary. */
 struct code_address {
-	struct module *module;
+	struct dso *dso;
 	uint64_t offset;
 };
 
@@ -20,15 +20,15 @@ struct code_address {
 /** Nodes and files are forgotten when there are too many, and then defined again. */
 struct definitions {
 	struct spool_writer *spool;
-	uint32_t module_count, node_count, uncached_region_count;
+	uint32_t dso_count, node_count, uncached_region_count;
 	uint32_t group_count, location_count, metric_count,
 		handle_count; /**< The last ids given. */
 	struct hash_map nodes;
 	ARRAY(uint32_t) open_regions; /**< By node: the innermost region that it is in, or is. */
 	uint32_t truncated_region;
 	bool has_cut_paths;
-	ARRAY(struct module *) unsaved_modules;
-	struct string_set saved_modules; /**< By build id and path. */
+	ARRAY(struct dso *) unsaved_dsos;
+	struct string_set saved_dsos; /**< By build id and path. */
 	struct string_set regions;
 	struct string_set files;
 	uint32_t forgotten_files;
@@ -46,7 +46,7 @@ uint32_t *bounded_name_id(struct bounded_names *known, const char *name, size_t 
 void bounded_names_free(struct bounded_names *known);
 
 void defs_init(struct definitions *defs, struct spool_writer *spool);
-/** Saves binaries a last time, so the modules must still exist. */
+/** Saves binaries a last time, so the DSOs must still exist. */
 void defs_deinit(struct definitions *defs);
 /** Copies into the spool each binary that it refers to and that was removed or replaced. */
 void defs_save_binaries(struct definitions *defs);

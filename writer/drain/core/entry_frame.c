@@ -4,7 +4,7 @@
 
 static struct frame_mark mark_of(const struct frame *frame)
 {
-	return (struct frame_mark){ frame->module, frame->offset, frame->return_slot };
+	return (struct frame_mark){ frame->dso, frame->offset, frame->return_slot };
 }
 
 struct entry_frame entry_frame_at(const struct frame *frames, size_t count)
@@ -20,7 +20,7 @@ struct entry_frame entry_frame_at(const struct frame *frames, size_t count)
 /** The slot tells the levels of a recursion apart. A chain of frame pointers gives none. */
 static bool matches(const struct frame_mark *mark, const struct frame *frame)
 {
-	if (mark->offset != frame->offset || mark->module != frame->module || !mark->module)
+	if (mark->offset != frame->offset || mark->dso != frame->dso || !mark->dso)
 		return false;
 	return mark->return_slot == frame->return_slot || !mark->return_slot || !frame->return_slot;
 }
@@ -28,7 +28,7 @@ static bool matches(const struct frame_mark *mark, const struct frame *frame)
 /** @return Whether the stack has the entry frame, and @p count is now the frames inside it. */
 static bool cut_at(const struct entry_frame *entry_frame, const struct frame *frames, size_t *count)
 {
-	for (size_t i = 0; entry_frame->call.module && i < *count; i++) {
+	for (size_t i = 0; entry_frame->call.dso && i < *count; i++) {
 		if (matches(&entry_frame->call, &frames[i]) ||
 		    matches(&entry_frame->caller, &frames[i])) {
 			*count = i;
@@ -62,8 +62,8 @@ bool thread_runs_body(const struct thread *thread)
 bool stack_keep_body(const struct frame *frames, size_t *count)
 {
 	for (size_t i = 1; i < *count; i++) {
-		if (is_openmp_runtime(frames[i].module) &&
-		    owner_of(frames[i - 1].module) == OWNER_PROGRAM) {
+		if (is_openmp_runtime(frames[i].dso) &&
+		    owner_of(frames[i - 1].dso) == OWNER_PROGRAM) {
 			*count = i;
 			return true;
 		}
@@ -75,7 +75,7 @@ bool stack_keep_body(const struct frame *frames, size_t *count)
 static bool keep_runtime(const struct frame *frames, size_t *count)
 {
 	for (size_t outermost = *count; outermost; outermost--) {
-		if (is_openmp_runtime(frames[outermost - 1].module)) {
+		if (is_openmp_runtime(frames[outermost - 1].dso)) {
 			*count = outermost;
 			return true;
 		}
@@ -86,7 +86,7 @@ static bool keep_runtime(const struct frame *frames, size_t *count)
 struct entry_frame entry_frame_innermost(const struct thread *thread)
 {
 	for (size_t i = thread->scopes.count; i-- > 0;) {
-		if (thread->scopes.items[i].entry_frame.call.module)
+		if (thread->scopes.items[i].entry_frame.call.dso)
 			return thread->scopes.items[i].entry_frame;
 	}
 	return (struct entry_frame){ 0 };

@@ -6,7 +6,7 @@ void stacks_init(struct drain_state *state)
 {
 	state->unwinder = unwinder_create();
 	state->frames = xcalloc(MAX_FRAMES, sizeof(*state->frames));
-	state->jit = (struct module){ .path = xstrdup(JIT_MODULE), .build_id = xstrdup("") };
+	state->jit = (struct dso){ .path = xstrdup(JIT_DSO), .build_id = xstrdup("") };
 }
 
 void stacks_deinit(struct drain_state *state)
@@ -44,5 +44,5 @@ struct code_address frame_address(struct process *process, const struct frame *f
 {
 	if (unlikely(frame_is_generated(frame)))
 		return jit_address(process, frame->offset, time);
-	return (struct code_address){ frame->module, frame->offset };
+	return (struct code_address){ frame->dso, frame->offset };
 }

@@ -8,7 +8,7 @@ void stacks_deinit(struct drain_state *state);
 
 static inline bool frame_is_generated(const struct frame *frame)
 {
-	return frame->module && !frame->module->is_file;
+	return frame->dso && !frame->dso->is_file;
 }
 
 /** The node that stands for missing frames below @p node. */

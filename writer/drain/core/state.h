@@ -59,7 +59,7 @@ struct process {
 
 /** A frame that is waiting for a call to return. All zeros matches no frame. */
 struct frame_mark {
-	const struct module *module;
+	const struct dso *dso;
 	uint64_t offset;
 	uint64_t return_slot; /**< 0 where it is not known. */
 };
@@ -168,7 +168,7 @@ struct drain_state {
 	struct frame *frames; /**< Scratch space for one call stack. */
 	struct own_calls own_calls;
 	struct call_paths *call_paths;
-	struct module jit;
+	struct dso jit;
 	uint64_t jit_name_count;
 	PARTS_OF_MODULES(RUN_PART);
 };

@@ -136,11 +136,11 @@ struct code_address process_call_address(struct process *process, uint64_t retur
 		return NO_ADDRESS;
 	struct frame frame = address_space_locate(process->space, return_address - 1);
 	/* Without perf, or after a loss, no record tells of a library that is opened later. */
-	if (unlikely(!frame.module) && !process->is_unconfirmed &&
+	if (unlikely(!frame.dso) && !process->is_unconfirmed &&
 	    time > process->mappings_read_at + REREAD_MAPPINGS_NS) {
 		process->mappings_read_at = time;
 		address_space_load(process->space, process->pid);
 		frame = address_space_locate(process->space, return_address - 1);
 	}
-	return (struct code_address){ frame.module, frame.offset };
+	return (struct code_address){ frame.dso, frame.offset };
 }

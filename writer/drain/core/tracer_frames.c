@@ -3,11 +3,11 @@
 #include "protocol/records.h"
 #include "writer/symbols/elf_file.h"
 
-static void find_own_calls(struct own_calls *own_calls, const struct module *module)
+static void find_own_calls(struct own_calls *own_calls, const struct dso *dso)
 {
-	*own_calls = (struct own_calls){ .module = module };
+	*own_calls = (struct own_calls){ .dso = dso };
 	struct elf_file file = { 0 };
-	if (!elf_file_open(&file, module->path))
+	if (!elf_file_open(&file, dso->path))
 		return;
 	GElf_Shdr header;
 	if (elf_file_section(&file, OWN_CALLS_SECTION, &header)) {
@@ -20,10 +20,10 @@ static void find_own_calls(struct own_calls *own_calls, const struct module *mod
 static bool is_own_call(struct own_calls *own_calls, const struct frame *caller)
 {
 	/* No wrapper forwards to the vDSO. */
-	if (owner_of(caller[-1].module) == OWNER_VDSO)
+	if (owner_of(caller[-1].dso) == OWNER_VDSO)
 		return true;
-	if (own_calls->module != caller->module)
-		find_own_calls(own_calls, caller->module);
+	if (own_calls->dso != caller->dso)
+		find_own_calls(own_calls, caller->dso);
 	return caller->offset - own_calls->start < own_calls->size;
 }
 
@@ -34,7 +34,7 @@ static size_t count_working_frames(struct own_calls *own_calls, const struct fra
 	size_t working = 0;
 	bool program_runs = false; /* As in a signal handler that has interrupted us. */
 	for (size_t i = 0; i < count; i++) {
-		enum code_owner owner = owner_of(frames[i].module);
+		enum code_owner owner = owner_of(frames[i].dso);
 		program_runs |= owner == OWNER_PROGRAM;
 		bool is_working = owner == OWNER_BACK_END;
 		if (owner == OWNER_PRELOAD && !program_runs)
@@ -50,7 +50,7 @@ bool tracer_frames_remove(struct own_calls *own_calls, struct frame *frames, siz
 	size_t working = count_working_frames(own_calls, frames, *count);
 	size_t kept = 0;
 	for (size_t i = working; i < *count; i++) {
-		if (!is_tracer(frames[i].module))
+		if (!is_tracer(frames[i].dso))
 			frames[kept++] = frames[i];
 	}
 	*count = kept;

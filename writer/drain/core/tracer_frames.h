@@ -5,7 +5,7 @@
 
 /** The offsets of OWN_CALLS_SECTION in the library that was last met. */
 struct own_calls {
-	const struct module *module;
+	const struct dso *dso;
 	uint64_t start, size;
 };
 

@@ -10,12 +10,12 @@
 struct samples_run {
 	uint64_t count, cut_stacks, broken_chains;
 	uint32_t tracer_region; /**< 0 until it is needed. */
-	struct module kernel;
+	struct dso kernel;
 };
 
 static struct code_address kernel_address(struct drain_state *state, uint64_t address)
 {
-	struct module *kernel = &state->samples->kernel;
+	struct dso *kernel = &state->samples->kernel;
 	if (!kernel->path) {
 		char *boot_id = read_text("/proc/sys/kernel/random/boot_id");
 		kernel->path = xstrdup("[kernel]");
@@ -53,16 +53,16 @@ static size_t follow_chain(const struct owner *owner, const struct observation *
 	/* Our function that calls an OpenMP body keeps no frame pointer, so the rest is unreliable.
 	 */
 	for (size_t i = 1; owner->thread && i < depth; i++) {
-		if (owner_of(frames[i].module) == OWNER_PRELOAD &&
-		    owner_of(frames[i - 1].module) == OWNER_PROGRAM &&
+		if (owner_of(frames[i].dso) == OWNER_PRELOAD &&
+		    owner_of(frames[i - 1].dso) == OWNER_PROGRAM &&
 		    thread_runs_body(owner->thread)) {
 			*end_ret = UNWIND_WHOLE;
 			return i;
 		}
 	}
 	/* What calls main or a thread's function seldom keeps a frame pointer itself. */
-	if (depth > 1 && frames[depth - 1].module != frames[depth - 2].module &&
-	    module_is_one_of(frames[depth - 1].module, starters, COUNT_OF(starters)))
+	if (depth > 1 && frames[depth - 1].dso != frames[depth - 2].dso &&
+	    dso_is_one_of(frames[depth - 1].dso, starters, COUNT_OF(starters)))
 		*end_ret = UNWIND_WHOLE;
 	return depth;
 }
@@ -72,7 +72,7 @@ static uint32_t add_frame(const struct owner *owner, uint32_t node, const struct
 {
 	struct drain_state *state = owner->state;
 	struct code_address address = frame_address(owner->process, frame, sample->time);
-	bool is_in_file = frame->module && !frame_is_generated(frame);
+	bool is_in_file = frame->dso && !frame_is_generated(frame);
 	if (is_innermost && is_in_file && state->setup.disassemble && !sample->sample.in_kernel)
 		return defs_leaf(&state->defs, node, address);
 	return defs_node(&state->defs, node, 0, address);

@@ -11,13 +11,13 @@
 #define LAUNCH_IS_AWAITED 2
 #define LAUNCH_NODE_SHIFT 2
 
-static bool belongs_to_runtime(struct module *module)
+static bool belongs_to_runtime(struct dso *dso)
 {
 	static const char *const runtimes[] = {
 		"libcupti",	    "libcuda",	    "libcudart",      "libamdhip64",
 		"libhsa-runtime64", "libomptarget", "librocprofiler", "libomp",
 	};
-	return module_is_one_of(module, runtimes, COUNT_OF(runtimes));
+	return dso_is_one_of(dso, runtimes, COUNT_OF(runtimes));
 }
 
 static void remember_launch(struct backend_state *backend, uint64_t correlation, uint32_t node)
@@ -59,7 +59,7 @@ void call_begin(struct thread *thread, const void *data)
 	uint64_t time = record->header.time;
 	const struct runtime_call *call = &record->call;
 	static const struct call_path_rules rules = { belongs_to_runtime, MAX_FRAMES };
-	struct caller caller = call_path_resolve(thread, record->path, &rules, time);
+	struct caller caller = call_path_resolve(thread, record->call_path, &rules, time);
 	const struct accelerator_terms *terms = &accelerator_terms[accelerator];
 	enum spool_naming naming = call->names_place ? NAMING_WITH_LINE : NAMING_PLAIN;
 	/* The caller's file has the folder that such a name lacks. */

@@ -92,7 +92,7 @@ static void write_sample(struct drain_state *state, struct sampled_task *task, u
 	struct frame frame = address_space_locate(task->space, address);
 	spool_event(task->samples, SPOOL_SAMPLE, time,
 		    FIELDS(defs_node(&state->defs, ROOT_NODE, 0,
-				     (struct code_address){ frame.module, frame.offset })));
+				     (struct code_address){ frame.dso, frame.offset })));
 }
 
 static void observe(struct drain_state *state, const struct observation *seen)

@@ -94,14 +94,14 @@ static struct code_address find_caller(struct thread *thread, const struct io_re
 	*ret = call_path_resolve(thread, record->call_path, &rules, record->header.time);
 	if (likely(ret->call_path && ret->call_path->count > 0))
 		return ret->call_path->address;
-	if (is_tracer(address.module))
+	if (is_tracer(address.dso))
 		return NO_ADDRESS;
 	/* BPF's records never have a call path. */
-	if (record->call_path == NO_CALL_PATH || !address.module)
+	if (record->call_path == NO_CALL_PATH || !address.dso)
 		return address;
 	uint32_t gap = stack_truncated(thread->state, timeline_node(thread));
 	ret->node = defs_node(&thread->state->defs, gap, 0, address);
-	ret->entry_frame = (struct entry_frame){ .call = { address.module, address.offset, 0 } };
+	ret->entry_frame = (struct entry_frame){ .call = { address.dso, address.offset, 0 } };
 	return address;
 }
 

@@ -59,7 +59,7 @@ struct code_address address_of_code(struct thread *thread, uint64_t code, uint64
 struct directive directive_of_code(struct thread *thread, uint64_t code, uint64_t time)
 {
 	struct code_address address = address_of_code(thread, code, time);
-	if (!address.module || is_openmp_runtime(address.module) || is_tracer(address.module))
+	if (!address.dso || is_openmp_runtime(address.dso) || is_tracer(address.dso))
 		return enclosing_directive(thread);
 	return (struct directive){ address, code & CODE_IS_FUNCTION };
 }

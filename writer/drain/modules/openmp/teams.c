@@ -58,10 +58,10 @@ static struct team *reuse_team(struct thread *thread)
 static bool is_forked_by_runtime(struct thread *thread, const struct team *team,
 				 const struct call_path *call_path, const struct omp_record *record)
 {
-	if (likely(team->directive.address.module) || thread->scopes.count || !call_path ||
+	if (likely(team->directive.address.dso) || thread->scopes.count || !call_path ||
 	    call_path->truncated || call_path_has_program(call_path))
 		return false;
-	return is_openmp_runtime(address_of_code(thread, record->code, record->header.time).module);
+	return is_openmp_runtime(address_of_code(thread, record->code, record->header.time).dso);
 }
 
 void team_fork(struct thread *thread, const void *data)
@@ -70,7 +70,7 @@ void team_fork(struct thread *thread, const void *data)
 	uint64_t time = record->omp.header.time, id = record->omp.id;
 	static const struct call_path_rules rules = { is_openmp_runtime, MAX_FRAMES };
 	struct directive directive = directive_of_code(thread, record->omp.code, time);
-	struct caller caller = call_path_resolve(thread, record->path, &rules, time);
+	struct caller caller = call_path_resolve(thread, record->call_path, &rules, time);
 	struct hash_map *teams = &thread->process->openmp->teams;
 	struct team *team = reuse_team(thread);
 	if (team->id != id && hash_map_get_pointer(teams, team->id, BY_ID) == team)

@@ -1,10 +1,10 @@
-/* The binaries that processes have mapped, and their unwind tables. */
+/* DSOs, as perf calls the binaries that processes have mapped, and their unwind tables. */
 #pragma once
 
 #include "base/mapping.h"
 
 /** A mapped file, or code without one. One object serves every process that maps it. */
-struct module {
+struct dso {
 	char *path;	   /**< Or "[vdso]", "[anon]". */
 	char *build_id;	   /**< Hexadecimal; empty without one. */
 	const void *image; /**< The bytes of the vDSO, which has no file; otherwise NULL. */
@@ -17,20 +17,19 @@ struct module {
 };
 
 /** Whether its path no longer leads to the file that was mapped. */
-bool module_is_displaced(const struct module *module);
+bool dso_is_displaced(const struct dso *dso);
 
-typedef void module_part_taker(void *context, uint64_t file_size, uint64_t offset,
-			       const void *bytes, size_t size);
+typedef void dso_part_taker(void *context, uint64_t file_size, uint64_t offset, const void *bytes,
+			    size_t size);
 /** Passes on the file that was mapped, part by part. @return false if it is out of reach. */
-bool module_read_file(struct module *module, module_part_taker *take, void *context);
+bool dso_read_file(struct dso *dso, dso_part_taker *take, void *context);
 
 struct rule;
 /** For a file. @param after_call Whether @p offset is the last byte of a call rather than an
  * instruction. */
-void module_find_rule(struct module *module, uint64_t offset, bool after_call,
-		      struct rule *rule_ret);
+void dso_find_rule(struct dso *dso, uint64_t offset, bool after_call, struct rule *rule_ret);
 
-struct module_set *module_set_create(void);
-void module_set_destroy(struct module_set *set);
-struct module *module_set_get(struct module_set *set, int pid, const struct mapping *mapping);
-void module_set_release_displaced(struct module_set *set);
+struct dso_set *dso_set_create(void);
+void dso_set_destroy(struct dso_set *set);
+struct dso *dso_set_get(struct dso_set *set, int pid, const struct mapping *mapping);
+void dso_set_release_displaced(struct dso_set *set);

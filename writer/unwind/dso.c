@@ -2,7 +2,7 @@
  * Only file_backup.c holds descriptors: on NFS one keeps the program from removing the file's
  * folder. Tables are read rather than mapped, so a file that shrinks cannot raise SIGBUS.
  */
-#include "writer/unwind/module.h"
+#include "writer/unwind/dso.h"
 
 #include <fcntl.h>
 #include <sys/auxv.h>
@@ -16,8 +16,8 @@
 #define DELETED_SUFFIX " (deleted)"
 #define PART_SIZE MIB
 
-struct loaded_module {
-	struct module module;
+struct loaded_dso {
+	struct dso dso;
 	/* Where it was last mapped, to find the file again. */
 	int pid;
 	struct mapping mapping;
@@ -32,48 +32,48 @@ struct loaded_module {
 	struct go_table go;
 };
 
-struct module_set {
-	ARRAY(struct loaded_module *) modules;
+struct dso_set {
+	ARRAY(struct loaded_dso *) dsos;
 	struct string_set paths;
 	struct hash_map by_identity;
-	struct module *anonymous, *vdso;
+	struct dso *anonymous, *vdso;
 	struct backup_usage backups;
 };
 
-static struct loaded_module *add_module(struct module_set *set, const char *path, char *build_id)
+static struct loaded_dso *add_dso(struct dso_set *set, const char *path, char *build_id)
 {
-	struct loaded_module *loaded = xcalloc(1, sizeof(*loaded));
-	loaded->module.path = xstrdup(path);
-	loaded->module.build_id = build_id;
-	array_append(&set->modules, loaded);
+	struct loaded_dso *loaded = xcalloc(1, sizeof(*loaded));
+	loaded->dso.path = xstrdup(path);
+	loaded->dso.build_id = build_id;
+	array_append(&set->dsos, loaded);
 	return loaded;
 }
 
-struct module_set *module_set_create(void)
+struct dso_set *dso_set_create(void)
 {
-	return xcalloc(1, sizeof(struct module_set));
+	return xcalloc(1, sizeof(struct dso_set));
 }
 
-void module_set_destroy(struct module_set *set)
+void dso_set_destroy(struct dso_set *set)
 {
-	array_for_each (item, &set->modules) {
-		struct loaded_module *loaded = *item;
+	array_for_each (item, &set->dsos) {
+		struct loaded_dso *loaded = *item;
 		file_backup_release(&loaded->backup, &set->backups);
 		cfi_table_free(&loaded->eh_frame);
 		cfi_table_free(&loaded->debug_frame);
 		elf_file_close(&loaded->file);
-		free(loaded->module.path);
-		free(loaded->module.build_id);
+		free(loaded->dso.path);
+		free(loaded->dso.build_id);
 		free(loaded);
 	}
-	array_free(&set->modules);
+	array_free(&set->dsos);
 	string_set_free(&set->paths);
 	hash_map_free(&set->by_identity);
 	free(set);
 }
 
 /* Takes over @p file, which may be closed. */
-static void read_tables(struct loaded_module *loaded, const struct elf_file *file)
+static void read_tables(struct loaded_dso *loaded, const struct elf_file *file)
 {
 	GElf_Ehdr header;
 	loaded->has_tables = true;
@@ -90,18 +90,18 @@ static void read_tables(struct loaded_module *loaded, const struct elf_file *fil
 	elf_file_detach(&loaded->file);
 }
 
-/* Whether @p file holds the module's code, even though it may have been touched. */
-static bool is_same_code(const struct loaded_module *loaded, const struct elf_file *file,
+/* Whether @p file holds the DSO's code, even though it may have been touched. */
+static bool is_same_code(const struct loaded_dso *loaded, const struct elf_file *file,
 			 const struct stat *status)
 {
 	if (file_is_unchanged(status, &loaded->status))
 		return true;
 	AUTO_FREE char *build_id = elf_file_build_id(file);
-	return *build_id && strcmp(build_id, loaded->module.build_id) == 0;
+	return *build_id && strcmp(build_id, loaded->dso.build_id) == 0;
 }
 
 /* Takes over @p fd, which may be negative. */
-static bool adopt_if_same(const struct loaded_module *loaded, struct elf_file *file, int fd)
+static bool adopt_if_same(const struct loaded_dso *loaded, struct elf_file *file, int fd)
 {
 	struct stat status;
 	if (!elf_file_adopt(file, fd, ELF_C_READ))
@@ -111,11 +111,11 @@ static bool adopt_if_same(const struct loaded_module *loaded, struct elf_file *f
 	return file->elf;
 }
 
-static bool reopen(const struct loaded_module *loaded, struct elf_file *file)
+static bool reopen(const struct loaded_dso *loaded, struct elf_file *file)
 {
 	const struct file_backup *backup = &loaded->backup;
-	if (loaded->module.image)
-		return elf_file_open_image(file, loaded->module.image, loaded->module.image_size);
+	if (loaded->dso.image)
+		return elf_file_open_image(file, loaded->dso.image, loaded->dso.image_size);
 	if (backup->is_open && adopt_if_same(loaded, file, fcntl(backup->fd, F_DUPFD_CLOEXEC, 0)))
 		return true;
 	struct stat status;
@@ -126,15 +126,15 @@ static bool reopen(const struct loaded_module *loaded, struct elf_file *file)
 	return backup->bytes && elf_file_open_image(file, backup->bytes, backup->size);
 }
 
-static struct module *get_anonymous(struct module_set *set)
+static struct dso *get_anonymous(struct dso_set *set)
 {
 	if (!set->anonymous)
-		set->anonymous = &add_module(set, "[anon]", xstrdup(""))->module;
+		set->anonymous = &add_dso(set, "[anon]", xstrdup(""))->dso;
 	return set->anonymous;
 }
 
 /* The kernel gives every 64-bit process the same vDSO, so our own serves. */
-static struct module *get_vdso(struct module_set *set)
+static struct dso *get_vdso(struct dso_set *set)
 {
 	if (set->vdso)
 		return set->vdso;
@@ -144,7 +144,7 @@ static struct module *get_vdso(struct module_set *set)
 	size_t size = image->e_shoff + (size_t)image->e_shnum * image->e_shentsize;
 	struct elf_file file;
 	elf_file_open_image(&file, image, size);
-	set->vdso = &add_module(set, "[vdso]", elf_file_build_id(&file))->module;
+	set->vdso = &add_dso(set, "[vdso]", elf_file_build_id(&file))->dso;
 	elf_file_close(&file);
 	set->vdso->image = image;
 	set->vdso->image_size = size;
@@ -162,10 +162,9 @@ static bool is_anonymous(const char *path)
 	return *path != '/';
 }
 
-/* @param known The module with this path and inode so far, or NULL. */
-static struct loaded_module *inspect_file(struct module_set *set, int pid,
-					  const struct mapping *mapping,
-					  struct loaded_module *known)
+/* @param known The DSO with this path and inode so far, or NULL. */
+static struct loaded_dso *inspect_file(struct dso_set *set, int pid, const struct mapping *mapping,
+				       struct loaded_dso *known)
 {
 	struct stat status;
 	struct elf_file file;
@@ -175,10 +174,10 @@ static struct loaded_module *inspect_file(struct module_set *set, int pid,
 		status = (struct stat){ 0 };
 	elf_file_adopt(&file, fd, ELF_C_READ);
 
-	struct loaded_module *loaded = known;
+	struct loaded_dso *loaded = known;
 	if (!known || (file.elf && !is_same_code(known, &file, &status))) {
-		loaded = add_module(set, mapping->path, elf_file_build_id(&file));
-		loaded->module.is_file = true;
+		loaded = add_dso(set, mapping->path, elf_file_build_id(&file));
+		loaded->dso.is_file = true;
 	}
 	if (fd >= 0)
 		loaded->status = status;
@@ -195,7 +194,7 @@ static struct loaded_module *inspect_file(struct module_set *set, int pid,
 	return loaded;
 }
 
-struct module *module_set_get(struct module_set *set, int pid, const struct mapping *mapping)
+struct dso *dso_set_get(struct dso_set *set, int pid, const struct mapping *mapping)
 {
 	/* A vDSO below 4 GiB is that of a 32-bit process. */
 	if (strcmp(mapping->path, "[vdso]") == 0 && mapping->start > UINT32_MAX)
@@ -211,7 +210,7 @@ struct module *module_set_get(struct module_set *set, int pid, const struct mapp
 		return get_anonymous(set);
 
 	uint64_t key = (mapping->device << 32 | mapping->device >> 32) ^ path_id;
-	struct loaded_module *loaded = hash_map_get_pointer(&set->by_identity, key, mapping->inode);
+	struct loaded_dso *loaded = hash_map_get_pointer(&set->by_identity, key, mapping->inode);
 	struct stat status;
 	/* A program that is built anew often gets the inode number of the old one. */
 	if (!loaded || stat(named.path, &status) || !file_is_unchanged(&status, &loaded->status)) {
@@ -220,10 +219,10 @@ struct module *module_set_get(struct module_set *set, int pid, const struct mapp
 	}
 	loaded->pid = pid;
 	loaded->mapping = named;
-	return &loaded->module;
+	return &loaded->dso;
 }
 
-static void need_tables(struct loaded_module *loaded)
+static void need_tables(struct loaded_dso *loaded)
 {
 	if (loaded->has_tables)
 		return;
@@ -232,18 +231,16 @@ static void need_tables(struct loaded_module *loaded)
 	read_tables(loaded, &file);
 }
 
-static bool find_in_tables(const struct loaded_module *loaded, uint64_t address,
-			   struct rule *rule_ret)
+static bool find_in_tables(const struct loaded_dso *loaded, uint64_t address, struct rule *rule_ret)
 {
 	return cfi_find_rule(&loaded->eh_frame, address, rule_ret) ||
 	       go_find_rule(&loaded->go, address, rule_ret) ||
 	       cfi_find_rule(&loaded->debug_frame, address, rule_ret);
 }
 
-void module_find_rule(struct module *module, uint64_t offset, bool after_call,
-		      struct rule *rule_ret)
+void dso_find_rule(struct dso *dso, uint64_t offset, bool after_call, struct rule *rule_ret)
 {
-	struct loaded_module *loaded = (struct loaded_module *)module;
+	struct loaded_dso *loaded = (struct loaded_dso *)dso;
 	*rule_ret = (struct rule){ .kind = RULE_FRAME_POINTER };
 	need_tables(loaded);
 	uint64_t address;
@@ -258,15 +255,15 @@ void module_find_rule(struct module *module, uint64_t offset, bool after_call,
 	elf_file_close(&code);
 }
 
-bool module_is_displaced(const struct module *module)
+bool dso_is_displaced(const struct dso *dso)
 {
-	const struct loaded_module *loaded = (const struct loaded_module *)module;
+	const struct loaded_dso *loaded = (const struct loaded_dso *)dso;
 	struct stat status;
-	return module->is_file && !module->image &&
-	       (stat(module->path, &status) || !file_is_unchanged(&status, &loaded->status));
+	return dso->is_file && !dso->image &&
+	       (stat(dso->path, &status) || !file_is_unchanged(&status, &loaded->status));
 }
 
-static void read_parts(int fd, module_part_taker *take, void *context)
+static void read_parts(int fd, dso_part_taker *take, void *context)
 {
 	struct stat status;
 	if (fstat(fd, &status))
@@ -277,9 +274,9 @@ static void read_parts(int fd, module_part_taker *take, void *context)
 		take(context, (uint64_t)status.st_size, (uint64_t)offset, part, (size_t)got);
 }
 
-bool module_read_file(struct module *module, module_part_taker *take, void *context)
+bool dso_read_file(struct dso *dso, dso_part_taker *take, void *context)
 {
-	struct loaded_module *loaded = (struct loaded_module *)module;
+	struct loaded_dso *loaded = (struct loaded_dso *)dso;
 	const struct file_backup *backup = &loaded->backup;
 	for (size_t offset = 0; offset < backup->size; offset += PART_SIZE)
 		take(context, backup->size, offset, backup->bytes + offset,
@@ -295,15 +292,15 @@ bool module_read_file(struct module *module, module_part_taker *take, void *cont
 	return true;
 }
 
-void module_set_release_displaced(struct module_set *set)
+void dso_set_release_displaced(struct dso_set *set)
 {
-	array_for_each (item, &set->modules) {
-		struct loaded_module *loaded = *item;
+	array_for_each (item, &set->dsos) {
+		struct loaded_dso *loaded = *item;
 		bool is_costly = loaded->backup.is_open ||
 				 (loaded->backup.bytes && backup_usage_is_high(&set->backups));
-		if (!is_costly || !module_is_displaced(&loaded->module))
+		if (!is_costly || !dso_is_displaced(&loaded->dso))
 			continue;
-		if (loaded->module.spool_id)
+		if (loaded->dso.spool_id)
 			need_tables(loaded);
 		file_backup_release(&loaded->backup, &set->backups);
 	}
