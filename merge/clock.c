@@ -1,6 +1,7 @@
-#include "merge/clock.h"
-
+/* From a trace's own clock to the wall clock. */
 #include <ctype.h>
+
+#include "merge/merge.h"
 
 /* No quartz is off by a thousandth, and a pair is read in much less than the jitter. */
 #define DRIFT_DIVISOR 1000
@@ -14,7 +15,7 @@ static bool parse_time(const char **text, uint64_t *time)
 	return *time <= INT64_MAX;
 }
 
-static bool parse(struct alignment *alignment, const char *text)
+static bool parse(sync_points *alignment, const char *text)
 {
 	for (; *text; text += strspn(text, " ")) {
 		struct sync_point point;
@@ -23,11 +24,11 @@ static bool parse(struct alignment *alignment, const char *text)
 		text++;
 		if (!parse_time(&text, &point.wall))
 			return false;
-		size_t count = alignment->points.count;
-		if (!count || point.own > alignment->points.items[count - 1].own)
-			array_append(&alignment->points, point);
+		size_t count = alignment->count;
+		if (!count || point.own > alignment->items[count - 1].own)
+			array_append(alignment, point);
 	}
-	return alignment->points.count;
+	return alignment->count;
 }
 
 static bool is_step(struct sync_point from, struct sync_point to)
@@ -47,13 +48,13 @@ static uint64_t distance(uint64_t from, uint64_t to)
 	return to - min_u64(from, to);
 }
 
-bool alignment_init(struct alignment *alignment, const char *pairs, size_t *steps)
+bool alignment_init(sync_points *alignment, const char *pairs, size_t *steps)
 {
 	*steps = 0;
 	if (!parse(alignment, pairs))
 		return false;
-	struct sync_point *points = alignment->points.items;
-	size_t last = alignment->points.count - 1;
+	struct sync_point *points = alignment->items;
+	size_t last = alignment->count - 1;
 	/* Starting at one second keeps the jitter of a few close pairs from passing for drift. */
 	struct sync_point steady = { NS_PER_S, NS_PER_S };
 	for (size_t i = 0; i < last; i++) {
@@ -76,10 +77,10 @@ bool alignment_init(struct alignment *alignment, const char *pairs, size_t *step
 	return true;
 }
 
-uint64_t alignment_apply(const struct alignment *alignment, size_t *cursor, uint64_t time)
+uint64_t alignment_apply(const sync_points *alignment, size_t *cursor, uint64_t time)
 {
-	const struct sync_point *points = alignment->points.items;
-	size_t last = alignment->points.count - 1;
+	const struct sync_point *points = alignment->items;
+	size_t last = alignment->count - 1;
 	while (*cursor < last && time >= points[*cursor + 1].own)
 		++*cursor;
 	const struct sync_point *from = &points[*cursor];

@@ -1,4 +1,5 @@
-#include "merge/contexts.h"
+/* Keeps the merged tree of calling contexts within a limit, however many inputs there are. */
+#include "merge/merge.h"
 
 enum {
 	KEY_REGION = 1,
@@ -15,31 +16,24 @@ static bool is_frame(const struct merge *merge, const uint64_t *key)
 
 static uint32_t truncated_region(struct merge *merge)
 {
-	if (!merge->truncated_region) {
-		uint32_t name = merged_string(merge, TRUNCATED_NAME),
-			 none = merged_string(merge, "");
-		const uint64_t key[] = { 0,
-					 name,
-					 name,
-					 none,
-					 OTF2_REGION_ROLE_ARTIFICIAL,
-					 OTF2_PARADIGM_NONE,
-					 OTF2_REGION_FLAG_NONE,
-					 UNDEFINED,
-					 0,
-					 0 };
-		merge->truncated_region = 1 + merged_definition(merge, REGION, key, COUNT_OF(key));
-	}
-	return merge->truncated_region - 1;
+	uint32_t name = merged_string(merge, TRUNCATED_NAME), none = merged_string(merge, "");
+	const uint64_t key[] = { 0,
+				 name,
+				 name,
+				 none,
+				 OTF2_REGION_ROLE_ARTIFICIAL,
+				 OTF2_PARADIGM_NONE,
+				 OTF2_REGION_FLAG_NONE,
+				 UNDEFINED,
+				 0,
+				 0 };
+	return merged_definition(merge, REGION, key, COUNT_OF(key));
 }
 
 static bool is_truncation(const struct merge *merge, const uint64_t *key)
 {
-	if (key[KEY_REGION] == UNDEFINED)
-		return false;
-	uint64_t name = key_of(merge, REGION, key[KEY_REGION])[1];
-	return name != UNDEFINED &&
-	       !strcmp(merge->definitions[STRING].strings.items[name].text, TRUNCATED_NAME);
+	return key[KEY_REGION] != UNDEFINED &&
+	       !strcmp(text_of(merge, key_of(merge, REGION, key[KEY_REGION])[1]), TRUNCATED_NAME);
 }
 
 void contexts_note(struct merge *merge, uint32_t context)

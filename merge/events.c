@@ -1,5 +1,5 @@
 /* Copies events, one location at a time, with new references and times. */
-#include "merge/contexts.h"
+#include "merge/merge.h"
 #include "otf2/event_list.h"
 
 struct copier {

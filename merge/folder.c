@@ -1,5 +1,4 @@
-#include "merge/folder.h"
-
+/* The output folder. The archive is written inside it, and then moved into place. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -7,8 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "base/memory.h"
-#include "otf2/archive.h"
+#include "merge/merge.h"
 
 static const char *const unfinished[] = { STAGING_NAME, ARCHIVE_NAME, ARCHIVE_NAME ".def" };
 

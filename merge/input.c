@@ -15,23 +15,6 @@ const char *input_property(const struct input *input, const char *name)
 	return NULL;
 }
 
-static void add_property(struct input *input, const char *name, const char *value)
-{
-	array_append(&input->properties, (struct property){ xstrdup(name), xstrdup(value) });
-}
-
-void input_add_note(struct input *input, const char *note)
-{
-	array_for_each (property, &input->properties) {
-		if (strcmp(property->name, PROPERTY_NOTES) != 0)
-			continue;
-		AUTO_FREE char *earlier = property->value;
-		property->value = xasprintf("%s\n%s", earlier, note);
-		return;
-	}
-	add_property(input, PROPERTY_NOTES, note);
-}
-
 bool input_refuse(const struct input *input, const char *what)
 {
 	log_error("cannot merge '%s': it holds %s; name only traces as this version of lo2s "
@@ -61,16 +44,18 @@ static bool take_anchor(struct input *input, const struct trace *trace)
 	array_cover(&input->anchor, strlen(trace->anchor));
 	memcpy(input->anchor.items, trace->anchor, input->anchor.count);
 	array_for_each (property, &trace->properties) {
-		if (strcmp(property->name, PROPERTY_CLOCK_PAIRS) != 0)
-			add_property(input, property->name, property->value);
+		struct property copy = { xstrdup(property->name), xstrdup(property->value) };
+		array_append(&input->properties, copy);
 	}
+	if (trace_property(trace, PROPERTY_NOTES))
+		input->notes = xstrdup(trace_property(trace, PROPERTY_NOTES));
 	if (!trace_property(trace, PROPERTY_MERGED))
 		input->run = fingerprint(trace_property(trace, PROPERTY_HOST), pairs);
 	if (steps) {
 		static const char note[] = "the wall clock was set during the run; times follow "
 					   "the clock as it was at the end";
 		log_warning("'%s': %s", input->name, note);
-		input_add_note(input, note);
+		append_text(&input->notes, "\n", note);
 	}
 	return true;
 }

@@ -4,7 +4,6 @@
 #include <signal.h>
 
 #include "base/log.h"
-#include "merge/folder.h"
 #include "merge/merge.h"
 #include "merge/workers.h"
 
@@ -90,7 +89,7 @@ static void divide(struct merge *merge, struct workers workers)
 		if (workers.rank && workers.rank != rank)
 			continue;
 		SEND(&input->anchor);
-		SEND(&input->alignment.points);
+		SEND(&input->alignment);
 		SEND(&input->locations);
 		for (size_t kind = 0; kind < KINDS; kind++)
 			SEND(&input->maps[kind]);

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "base/string_set.h"
-#include "merge/clock.h"
 #include "otf2/archive.h"
 #include "otf2/trace.h"
 
@@ -46,6 +45,13 @@ enum metric_form {
 	FORM_INSTANCE,
 };
 
+/** One moment on a trace's own clock and on the wall clock, which is the merged trace's. */
+struct sync_point {
+	uint64_t own, wall;
+};
+/** Straight lines lead through them; neither time falls from one to the next. */
+typedef ARRAY(struct sync_point) sync_points;
+
 struct input_location {
 	uint64_t reference, events;
 };
@@ -57,10 +63,11 @@ struct input {
 	uint64_t run; /**< Tells this run from any other; 0 for a merged trace. */
 	ARRAY(struct property) properties;
 	char *description;
+	char *notes; /**< Its own and the merge's, one on each line; may be NULL. */
 
 	/* What copying its events needs. */
 	ARRAY(char) anchor;
-	struct alignment alignment;
+	sync_points alignment;
 	ARRAY(struct input_location) locations;
 	ARRAY(uint32_t) maps[KINDS]; /**< From its references to the merged ones plus 1. */
 };
@@ -83,8 +90,7 @@ struct merge {
 	struct hash_map runs; /**< To the input that holds each. */
 	uint64_t start, end;
 	ARRAY(struct merged_context) tree;
-	uint32_t truncated_region; /**< Plus 1. */
-	bool has_cut_call_paths;   /**< The inputs' unwind distances then no longer hold. */
+	bool has_cut_call_paths; /**< The inputs' unwind distances then no longer hold. */
 	bool has_several_hosts;
 	struct string_set node_locations; /**< The names of those that belong to no process. */
 };
@@ -105,6 +111,12 @@ static inline const uint64_t *key_of(const struct merge *merge, enum kind kind, 
 	return (const void *)merge->definitions[kind].strings.items[reference].text;
 }
 
+static inline const char *text_of(const struct merge *merge, uint64_t reference)
+{
+	return reference == UNDEFINED ? ""
+				      : merge->definitions[STRING].strings.items[reference].text;
+}
+
 /** @return false if the input has no such definition. */
 static inline bool input_translate(const struct input *input, enum kind kind, uint64_t *reference)
 {
@@ -114,17 +126,32 @@ static inline bool input_translate(const struct input *input, enum kind kind, ui
 	return true;
 }
 
-/* Whatever returns false or NULL has printed an error. */
+/* Whatever returns false, -1 or NULL has printed an error. */
+
+/* clock.c */
+/**
+ * @param pairs The value of LO2S::CLOCK_PAIRS.
+ * @param steps Receives how often the wall clock was set during the run.
+ * @return false, without an error, if the text is not a list of pairs.
+ */
+bool alignment_init(sync_points *alignment, const char *pairs, size_t *steps);
+/** @param cursor Starts at 0, and serves a series of times that never fall. */
+uint64_t alignment_apply(const sync_points *alignment, size_t *cursor, uint64_t time);
+
+/* folder.c */
+#define STAGING_NAME "merging"
+/** Creates it, or takes over a killed merge's. @return A descriptor that locks it, or -1. */
+int folder_claim(const char *path);
+bool folder_publish(const char *path);
 
 /* input.c */
 bool input_inspect(struct input *input);
 const char *input_property(const struct input *input, const char *name);
-void input_add_note(struct input *input, const char *note);
 OTF2_Reader *input_open(const struct input *input);
 /** @param what Completes "it holds". @return false. */
 bool input_refuse(const struct input *input, const char *what);
 
-/* read_definitions.c */
+/* definitions.c */
 struct definition {
 	enum kind kind;
 	uint64_t self;
@@ -134,18 +161,26 @@ struct definition {
 struct definitions {
 	ARRAY(struct definition) list;
 	ARRAY(uint64_t) words;
-	uint64_t resolution, start, length;
+	struct string_set *strings; /**< The merged ones. Set by the caller. */
+	uint64_t resolution, start, length, understood;
 };
 
-bool definitions_load(struct definitions *definitions, const struct input *input,
-		      struct string_set *strings);
+bool definitions_load(struct definitions *definitions, const struct input *input);
+size_t largest_definition(const struct merge *merge);
+void write_definitions(const struct merge *merge, struct archive *archive);
+
+/* contexts.c */
+/** A word that tells twins apart; the region, line and parent; and a property's two strings. */
+#define CONTEXT_KEY_WORDS 6
+/** Call it for each context that may be new. */
+void contexts_note(struct merge *merge, uint32_t context);
+/** For a full tree. A stack frame that is new hangs below <truncated> in its innermost region. */
+uint32_t contexts_add_cut(struct merge *merge, uint64_t key[static CONTEXT_KEY_WORDS]);
+/** OTF2's unwind distance of a sample. @param previous NONE at the start of a location. */
+uint32_t contexts_distance(const struct merge *merge, uint32_t previous, uint32_t context);
 
 /* unify.c */
 bool unify(struct merge *merge, struct input *input);
-
-/* write_definitions.c */
-size_t largest_definition(const struct merge *merge);
-void write_definitions(const struct merge *merge, struct archive *archive);
 
 /* properties.c */
 void write_properties(const struct merge *merge, OTF2_Archive *archive);

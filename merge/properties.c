@@ -39,8 +39,7 @@ static void add_notes(struct notes *notes, const struct input *input)
 	static const char interrupted[] = "recording was interrupted";
 	if (input->run && input_property(input, PROPERTY_RECOVERED))
 		add_line(notes, input, interrupted, strlen(interrupted));
-	const char *text = input_property(input, PROPERTY_NOTES);
-	for (; text && *text; text += strspn(text, "\n")) {
+	for (const char *text = input->notes; text && *text; text += strspn(text, "\n")) {
 		size_t size = strcspn(text, "\n");
 		add_line(notes, input, text, size);
 		text += size;
@@ -138,7 +137,7 @@ void write_properties(const struct merge *merge, OTF2_Archive *archive)
 		if (!status || !strcmp(status, "0"))
 			status = input_property(input, PROPERTY_EXIT_STATUS);
 		set(archive, PROPERTY_RECOVERED, input_property(input, PROPERTY_RECOVERED));
-		if (input->alignment.points.items->wall < earliest->alignment.points.items->wall)
+		if (input->alignment.items->wall < earliest->alignment.items->wall)
 			earliest = input;
 	}
 	set(archive, PROPERTY_STARTING_TIME, input_property(earliest, PROPERTY_STARTING_TIME));

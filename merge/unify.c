@@ -2,9 +2,10 @@
 #include <inttypes.h>
 
 #include "base/log.h"
-#include "merge/contexts.h"
+#include "merge/merge.h"
 
 #define MAX_FIELDS 9
+#define MAX_WHOLE_CONTEXTS 1500000
 
 /** What each field refers to. Any further fields are like the last. */
 struct layout {
@@ -47,12 +48,6 @@ struct unifier {
 	struct hash_map ranks; /**< Plus 1, by process, in the trace of a whole node. */
 	bool run_is_marked;
 };
-
-static const char *text_of(const struct merge *merge, uint64_t reference)
-{
-	return reference == UNDEFINED ? ""
-				      : merge->definitions[STRING].strings.items[reference].text;
-}
 
 /*
  * Twins within one input stay apart. Each input's tree of contexts so keeps its shape, and the
@@ -147,10 +142,9 @@ static uint32_t add_context(struct unifier *unifier)
 		return context;
 	}
 	if (!merge->has_cut_call_paths)
-		input_add_note(
-			unifier->input,
-			"the traces have more than 1,500,000 different frames on their call "
-			"paths, so from this one on, new paths are <truncated> to their last");
+		append_text(&unifier->input->notes, "\n",
+			    "the traces have more than 1,500,000 different frames on their call "
+			    "paths, so from this one on, new paths are <truncated> to their last");
 	merge->has_cut_call_paths = true;
 	return contexts_add_cut(merge, unifier->key.items);
 }
@@ -279,7 +273,7 @@ static bool add_all(struct unifier *unifier)
 			return false;
 	}
 	struct merge *merge = unifier->merge;
-	const struct alignment *alignment = &unifier->input->alignment;
+	const sync_points *alignment = &unifier->input->alignment;
 	size_t cursor = 0;
 	uint64_t start = definitions->start, end = start + definitions->length;
 	merge->start = min_u64(merge->start, alignment_apply(alignment, &cursor, start));
@@ -290,10 +284,11 @@ static bool add_all(struct unifier *unifier)
 bool unify(struct merge *merge, struct input *input)
 {
 	struct unifier unifier = { .merge = merge, .input = input };
+	unifier.definitions.strings = &merge->definitions[STRING];
 	merged_string(merge, ""); /* Readers expect it first. */
 	if (input->run && !claim_run(&unifier, input->run))
 		return false;
-	bool done = definitions_load(&unifier.definitions, input, &merge->definitions[STRING]);
+	bool done = definitions_load(&unifier.definitions, input);
 	if (done)
 		done = add_all(&unifier);
 	array_free(&unifier.definitions.list);
