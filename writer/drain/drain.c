@@ -274,7 +274,7 @@ void drain_checkpoint(struct drain *drain, uint64_t time)
 	state->time = time;
 	CALL_HOOKS(state, checkpoint, state);
 	defs_save_binaries(&state->defs);
-	unwinder_release_displaced(state->unwinder);
+	dso_set_release_displaced(state->unwinder->dsos);
 }
 
 void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy)

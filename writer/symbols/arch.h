@@ -4,7 +4,7 @@
 #include "writer/symbols/symbol_table.h"
 
 /** Adds the extent of each PLT section, and sorts. */
-void read_plt_sections(struct ranges *ranges, const struct elf_file *file);
+void read_plt_sections(range_index *ranges, const struct elf_file *file);
 /** Adds each PLT entry under the name of its target, and sorts. */
 void read_plt_entries(struct symbol_table *entries, const struct elf_file *file,
 		      const struct symbol_table *symbols, struct string_set *names);

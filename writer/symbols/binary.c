@@ -49,7 +49,7 @@ struct binary *binary_open(const struct binary_description *description, bool so
 	if (own->image)
 		own->image = xmemdup(own->image, own->image_size);
 	if (!source_lines)
-		own->server = NULL;
+		own->asks_servers = false;
 	binary->source_lines = source_lines;
 	binary->is_kernel = strcmp(own->path, "[kernel]") == 0;
 	if (binary->is_kernel) {
@@ -69,7 +69,7 @@ void binary_close(struct binary *binary)
 	debug_info_free(&binary->debug_info);
 	cfi_table_free(&binary->eh_frame);
 	elf_file_close(&binary->eh_frame_file);
-	ranges_free(&binary->plt_sections);
+	array_free(&binary->plt_sections);
 	symbol_table_free(&binary->symbols);
 	symbol_table_free(&binary->plt);
 	elf_file_close(&binary->file);

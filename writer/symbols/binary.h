@@ -16,7 +16,7 @@ struct binary {
 	const char *debug_path; /**< Of the separate file with its DWARF, or NULL. */
 	bool has_own_dwarf;
 	struct symbol_table symbols, plt;
-	struct ranges plt_sections;
+	range_index plt_sections;
 	struct cfi_table eh_frame;
 	struct debug_info debug_info;
 	reference_list references;

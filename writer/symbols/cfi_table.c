@@ -1,7 +1,6 @@
 #include "writer/symbols/cfi_table.h"
 
 #include <dwarf.h>
-#include <pthread.h>
 
 /* Where libunwind finds the index. No process has memory there. */
 #define INDEX_ADDRESS (UINT64_C(1) << 62)
@@ -19,6 +18,7 @@ struct index_entry {
 	int32_t function, fde;
 };
 
+/* Only unw_step() would change it, so all threads can share it. NULL without memory. */
 static unw_addr_space_t remote_space;
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info_ret,
@@ -77,7 +77,7 @@ static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *v
 	return 0;
 }
 
-static void create_remote_space(void)
+__attribute__((constructor)) static void create_remote_space(void)
 {
 	unw_accessors_t accessors = { .find_proc_info = find_proc_info,
 				      .get_dyn_info_list_addr = get_dyn_info_list_addr,
@@ -86,27 +86,17 @@ static void create_remote_space(void)
 	remote_space = unw_create_addr_space(&accessors, 0);
 }
 
-/* Only unw_step() would change it, so all threads can share it. NULL without memory. */
-static unw_addr_space_t get_remote_space(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, create_remote_space);
-	return remote_space;
-}
-
 bool cfi_target_begin(struct cfi_target *target, unw_cursor_t *cursor_ret)
 {
-	unw_addr_space_t space = get_remote_space();
-	return space && !unw_init_remote(cursor_ret, space, target);
+	return remote_space && !unw_init_remote(cursor_ret, remote_space, target);
 }
 
 /* Fills in the FDE before @p address, even if that ends too early. @return Whether it holds it. */
 static bool find_fde(const struct cfi_table *table, uint64_t address, unw_proc_info_t *info_ret)
 {
 	struct cfi_target target = { .table = table };
-	unw_addr_space_t space = get_remote_space();
 	*info_ret = (unw_proc_info_t){ 0 };
-	return space && !find_proc_info(space, address, info_ret, false, &target);
+	return remote_space && !find_proc_info(remote_space, address, info_ret, false, &target);
 }
 
 uint64_t cfi_table_find_function(const struct cfi_table *table, uint64_t address)

@@ -63,9 +63,9 @@ static char *find_by_build_id(struct elf_file *file, const char *build_id, const
 	return open_matching(file, path, build_id, 0);
 }
 
-static char *fetch(struct elf_file *file, const char *build_id, struct debug_server *server)
+static char *fetch(struct elf_file *file, const char *build_id, bool asks_servers)
 {
-	return open_matching(file, debug_server_fetch(server, build_id), build_id, 0);
+	return asks_servers ? open_matching(file, debug_server_fetch(build_id), build_id, 0) : NULL;
 }
 
 char *debug_file_find(struct elf_file *file, const struct elf_file *stripped,
@@ -85,7 +85,7 @@ char *debug_file_find(struct elf_file *file, const struct elf_file *stripped,
 	if (binary->image || debug_file_has_dwarf(stripped) || debug_file_has_dwarf(file))
 		return found;
 	struct elf_file fetched;
-	char *path = fetch(&fetched, build_id, binary->server);
+	char *path = fetch(&fetched, build_id, binary->asks_servers);
 	if (!path)
 		return found;
 	free(found);
@@ -111,7 +111,7 @@ bool debug_file_find_shared(struct elf_file *file, const struct elf_file *owner,
 	if (!found)
 		found = open_matching(file, xasprintf("%s/%s", folder, link), build_id, 0);
 	if (!found)
-		found = fetch(file, build_id, binary->server);
+		found = fetch(file, build_id, binary->asks_servers);
 	return found;
 }
 

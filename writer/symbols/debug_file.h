@@ -11,8 +11,7 @@
 bool debug_file_open(struct elf_file *file, const char *path);
 bool debug_file_has_dwarf(const struct elf_file *file);
 
-/** The separate debug file, by build id or by .gnu_debuglink. @return Its allocated path, or NULL.
- */
+/** The separate debug file, by build id or .gnu_debuglink. @return Its allocated path, or NULL. */
 char *debug_file_find(struct elf_file *file, const struct elf_file *stripped,
 		      const struct binary_description *binary);
 /** The file into which dwz has moved what @p owner, at @p path, shares with others. */

@@ -83,7 +83,6 @@ void debug_info_read(struct debug_info *info, const char *path,
 {
 	struct elf_file *file = &info->file;
 	info->units.file = file;
-	info->functions.units = &info->units;
 	if (debug_file_find_shared(&info->shared_file, file, path, binary)) {
 		info->shared = begin_dwarf(&info->shared_file);
 		elf_file_detach(&info->shared_file);
@@ -101,10 +100,9 @@ void debug_info_read(struct debug_info *info, const char *path,
 
 void debug_info_free(struct debug_info *info)
 {
-	function_set_free(&info->functions);
 	unit_set_free(&info->units);
-	ranges_free(&info->listed);
-	ranges_free(&info->searched);
+	array_free(&info->listed);
+	array_free(&info->searched);
 	dwarf_end(info->dwarf);
 	dwarf_end(info->shared);
 	elf_file_close(&info->shared_file);
@@ -115,7 +113,7 @@ void debug_info_free(struct debug_info *info)
  * Offsets are inverted so that the first unit wins: the linker kept its copy of a template. Another
  * may claim the address only for code that was discarded, and then has no line for it.
  */
-static struct unit *find_in(struct debug_info *info, const struct ranges *ranges, uint64_t address)
+static struct unit *find_in(struct debug_info *info, const range_index *ranges, uint64_t address)
 {
 	struct unit *without_line = NULL;
 	for (const struct range *range = ranges_find(ranges, address); range;

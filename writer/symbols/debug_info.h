@@ -2,16 +2,14 @@
 #pragma once
 
 #include "writer/symbols/functions.h"
-#include "writer/symbols/symbols.h"
 
 /** All zeros is none. The caller sets the file, and the units' symbols and names. */
 struct debug_info {
 	struct elf_file file, shared_file;
 	Dwarf *dwarf, *shared;
 	struct unit_set units;
-	struct function_set functions;
 	/* Both lead to a unit's offset. The second is built when the first one fails. */
-	struct ranges listed, searched;
+	range_index listed, searched;
 	bool has_searched;
 };
 

@@ -9,23 +9,12 @@
 #if HAVE_DEBUGINFOD
 #include <elfutils/debuginfod.h>
 
-static struct {
-	LAZY_POINTER(debuginfod_begin);
-	LAZY_POINTER(debuginfod_end);
-	LAZY_POINTER(debuginfod_find_debuginfo);
-} client;
+LAZY_LIBRARY(client, "libdebuginfod.so.1", debuginfod_begin, debuginfod_end,
+	     debuginfod_find_debuginfo);
 
 static const char *load_client(void)
 {
-	static const struct lazy_function functions[] = {
-		LAZY_FUNCTION(client, debuginfod_begin),
-		LAZY_FUNCTION(client, debuginfod_end),
-		LAZY_FUNCTION(client, debuginfod_find_debuginfo),
-	};
-	static struct lazy_library library = { .file = "libdebuginfod.so.1",
-					       .functions = functions,
-					       .function_count = COUNT_OF(functions) };
-	return lazy_library_load(&library) ? NULL : library.failure;
+	return lazy_library_load(&client_library) ? NULL : client_library.failure;
 }
 
 /* @return 0 or an errno. */
@@ -54,10 +43,8 @@ static int download(const char *build_id, char **path_ret)
 }
 #endif
 
-struct debug_server {
-	pthread_mutex_t lock;
-	int error;
-};
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int first_error;
 
 char *debug_server_check(void)
 {
@@ -71,38 +58,28 @@ char *debug_server_check(void)
 			 failure);
 }
 
-struct debug_server *debug_server_create(void)
+void debug_server_set_limits(void)
 {
 	/* By itself, the library waits 90 s three times over, and for ever on a slow download. */
 	setenv("DEBUGINFOD_TIMEOUT", "10", false);
 	setenv("DEBUGINFOD_RETRY_LIMIT", "0", false);
 	setenv("DEBUGINFOD_MAXTIME", "120", false);
-	struct debug_server *server = xcalloc(1, sizeof(*server));
-	pthread_mutex_init(&server->lock, NULL);
-	return server;
 }
 
-void debug_server_destroy(struct debug_server *server)
+char *debug_server_fetch(const char *build_id)
 {
-	if (server)
-		pthread_mutex_destroy(&server->lock);
-	free(server);
-}
-
-char *debug_server_fetch(struct debug_server *server, const char *build_id)
-{
-	if (!server || !*build_id)
+	if (!*build_id)
 		return NULL;
 	char *path = NULL;
-	pthread_mutex_lock(&server->lock);
-	int error = server->error ? server->error : download(build_id, &path);
+	pthread_mutex_lock(&lock);
+	int error = first_error ? first_error : download(build_id, &path);
 	if (error != ENOENT)
-		server->error = error;
-	pthread_mutex_unlock(&server->lock);
+		first_error = error;
+	pthread_mutex_unlock(&lock);
 	return error ? NULL : path;
 }
 
-int debug_server_error(const struct debug_server *server)
+int debug_server_error(void)
 {
-	return server ? server->error : 0;
+	return first_error;
 }

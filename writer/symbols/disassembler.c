@@ -13,70 +13,23 @@
 #define QUOTE(text) #text
 #define LIBRARY_NAME(version) "libcapstone.so." QUOTE(version)
 
-static struct {
-	LAZY_POINTER(cs_open);
-	LAZY_POINTER(cs_close);
-	LAZY_POINTER(cs_disasm);
-	LAZY_POINTER(cs_free);
-} capstone;
-
-struct disassembler {
-	csh handle;
-	struct elf_file file;
-};
+LAZY_LIBRARY(capstone, LIBRARY_NAME(CS_API_MAJOR), cs_open, cs_close, cs_disasm, cs_free);
 
 const char *disassembler_load(void)
 {
-	static const struct lazy_function functions[] = {
-		LAZY_FUNCTION(capstone, cs_open),
-		LAZY_FUNCTION(capstone, cs_close),
-		LAZY_FUNCTION(capstone, cs_disasm),
-		LAZY_FUNCTION(capstone, cs_free),
-	};
-	static struct lazy_library library = { .file = LIBRARY_NAME(CS_API_MAJOR),
-					       .functions = functions,
-					       .function_count = COUNT_OF(functions) };
-	return lazy_library_load(&library) ? NULL : library.failure;
+	return lazy_library_load(&capstone_library) ? NULL : capstone_library.failure;
 }
 
-struct disassembler *disassembler_open(const struct binary_description *description)
-{
-	struct elf_file file;
-	if (binary_open_file(description, &file) != BINARY_USABLE)
-		return NULL;
-	GElf_Ehdr header;
-	csh handle;
-	if (!gelf_getehdr(file.elf, &header) ||
-	    (header.e_machine != EM_X86_64 && header.e_machine != EM_386) ||
-	    capstone.cs_open(CS_ARCH_X86, header.e_machine == EM_386 ? CS_MODE_32 : CS_MODE_64,
-			     &handle)) {
-		elf_file_close(&file);
-		return NULL;
-	}
-	struct disassembler *disassembler = xcalloc(1, sizeof(*disassembler));
-	*disassembler = (struct disassembler){ .handle = handle, .file = file };
-	return disassembler;
-}
-
-void disassembler_close(struct disassembler *disassembler)
-{
-	if (!disassembler)
-		return;
-	capstone.cs_close(&disassembler->handle);
-	elf_file_close(&disassembler->file);
-	free(disassembler);
-}
-
-char *disassemble(struct disassembler *disassembler, uint64_t offset)
+static char *text_at(csh handle, const struct elf_file *file, uint64_t offset)
 {
 	uint8_t bytes[MAX_INSTRUCTION_SIZE];
-	size_t size = elf_file_read(&disassembler->file, offset, bytes, sizeof(bytes));
+	size_t size = elf_file_read(file, offset, bytes, sizeof(bytes));
 	/* Targets of jumps then read as they do in objdump. */
 	uint64_t address;
-	if (!size || !elf_file_address(&disassembler->file, offset, &address))
+	if (!size || !elf_file_address(file, offset, &address))
 		return xstrdup("(outside the binary)");
 	cs_insn *found;
-	if (!capstone.cs_disasm(disassembler->handle, bytes, size, address, 1, &found)) {
+	if (!capstone.cs_disasm(handle, bytes, size, address, 1, &found)) {
 		AUTO_FREE char *start = hexadecimal(bytes, min_u64(size, SHOWN_BYTES));
 		return xasprintf("(unknown: %s)", start);
 	}
@@ -84,27 +37,31 @@ char *disassemble(struct disassembler *disassembler, uint64_t offset)
 	capstone.cs_free(found, 1);
 	return text;
 }
+
+void disassemble(const struct binary_description *binary, const instruction_list *instructions)
+{
+	struct elf_file file;
+	if (!instructions->count || binary_open_file(binary, &file) != BINARY_USABLE)
+		return;
+	GElf_Ehdr header;
+	int machine = gelf_getehdr(file.elf, &header) ? header.e_machine : EM_NONE;
+	csh handle;
+	if ((machine == EM_X86_64 || machine == EM_386) &&
+	    !capstone.cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, &handle)) {
+		array_for_each (instruction, instructions)
+			*instruction->text_ret = text_at(handle, &file, instruction->offset);
+		capstone.cs_close(&handle);
+	}
+	elf_file_close(&file);
+}
 #else
 const char *disassembler_load(void)
 {
 	return "this lo2s was built without Capstone";
 }
 
-struct disassembler *disassembler_open(const struct binary_description *description)
+void disassemble(const struct binary_description *binary, const instruction_list *instructions)
 {
-	(void)description;
-	return NULL;
-}
-
-void disassembler_close(struct disassembler *disassembler)
-{
-	(void)disassembler;
-}
-
-char *disassemble(struct disassembler *disassembler, uint64_t offset)
-{
-	(void)disassembler;
-	(void)offset;
-	return xstrdup("");
+	(void)binary, (void)instructions;
 }
 #endif

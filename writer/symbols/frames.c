@@ -18,22 +18,6 @@ struct lookup {
 	uint64_t entry;
 };
 
-static void set_function(struct source_frame *frame, const struct function *function)
-{
-	frame->function = function->name;
-	frame->linkage_name = function->linkage_name;
-	frame->function_file = function->file;
-	frame->function_line = function->line;
-}
-
-static struct function function_in(const struct source_frame *frame)
-{
-	return (struct function){ .name = frame->function,
-				  .linkage_name = frame->linkage_name,
-				  .file = frame->function_file,
-				  .line = frame->function_line };
-}
-
 static struct function named_by_number(struct binary *binary, uint64_t number)
 {
 	const char *name =
@@ -69,8 +53,7 @@ static struct function outermost_function(const struct lookup *lookup, uint64_t 
 	struct binary *binary = lookup->binary;
 	struct function function = { 0 };
 	if (lookup->scope)
-		function = *function_of(&binary->debug_info.functions, lookup->unit,
-					&lookup->scope->die);
+		function = *function_of(lookup->unit, &lookup->scope->die);
 	if (lookup->symbol && !function.is_named) {
 		struct function described = function;
 		name_by_symbol(binary, lookup->symbol, "", &function);
@@ -111,12 +94,10 @@ static size_t add_inlined(const struct lookup *lookup, uint64_t address,
 	for (struct scope *scope = unit_find_scope(unit, address);
 	     scope && scope->caller && depth < MAX_NESTING; scope = unit_caller(unit, scope))
 		calls[depth++] = &scope->die;
-	struct function_set *functions = &lookup->binary->debug_info.functions;
-	const struct function *outer =
-		depth ? function_of(functions, unit, &lookup->scope->die) : NULL;
+	const struct function *outer = depth ? function_of(unit, &lookup->scope->die) : NULL;
 	while (depth--) {
 		struct source_frame *caller = &frames[count - 1];
-		const struct function *inlined = function_of(functions, unit, calls[depth]);
+		const struct function *inlined = function_of(unit, calls[depth]);
 		uint32_t line = die_number(calls[depth], DW_AT_call_line);
 		/* A body is inlined only into its wrapper, or into the function that holds it. */
 		if (!inlined->name || name_outlined_mark(inlined->linkage_name) ||
@@ -127,8 +108,7 @@ static size_t add_inlined(const struct lookup *lookup, uint64_t address,
 		caller->line = line;
 		if (count == capacity)
 			return count;
-		frames[count] = (struct source_frame){ 0 };
-		set_function(&frames[count++], inlined);
+		frames[count++] = (struct source_frame){ .function = *inlined };
 	}
 	const struct line_row *row = line_table_find(&unit->lines, address);
 	frames[count - 1].file = source_file_of_row(unit, row);
@@ -188,10 +168,10 @@ static uint64_t find_use(struct binary *binary, uint64_t entry, const struct fun
 }
 
 /* With -g1, an inlined function may be known by no more than its own name. */
-static bool fits_stem(const struct source_frame *frame, const struct function *stem)
+static bool fits_stem(const struct function *function, const struct function *stem)
 {
-	return !*stem->name || frame->linkage_name == stem->linkage_name ||
-	       strstr(stem->name, frame->function) || strcmp(stem->name, "MAIN__") == 0;
+	return !*stem->name || function->linkage_name == stem->linkage_name ||
+	       strstr(stem->name, function->name) || strcmp(stem->name, "MAIN__") == 0;
 }
 
 /** The function that a body's symbol starts with. clang 14 leaves its name empty. */
@@ -213,10 +193,9 @@ static struct function find_holder(const struct lookup *lookup, const struct fun
 				   unsigned depth)
 {
 	struct binary *binary = lookup->binary;
-	struct function_set *functions = &binary->debug_info.functions;
 	const struct function *described = NULL;
 	if (lookup->scope)
-		described = function_holding(functions, lookup->unit, &lookup->scope->die);
+		described = function_holding(lookup->unit, &lookup->scope->die);
 	if (described)
 		return *described;
 	struct function stem = stem_of(binary, body);
@@ -225,10 +204,11 @@ static struct function find_holder(const struct lookup *lookup, const struct fun
 	AUTO_FREE struct source_frame *frames = xcalloc(MAX_NESTING, sizeof(*frames));
 	size_t count = use ? resolve(binary, use, frames, MAX_NESTING, depth + 1) : 0;
 	for (size_t i = count; i--;)
-		if (fits_stem(&frames[i], &stem) && !name_outlined_mark(frames[i].linkage_name))
-			return function_in(&frames[i]);
+		if (fits_stem(&frames[i].function, &stem) &&
+		    !name_outlined_mark(frames[i].function.linkage_name))
+			return frames[i].function;
 	if (lookup->unit)
-		described = function_before(functions, lookup->unit, &stem, body->line);
+		described = function_before(lookup->unit, &stem, body->line);
 	if (described)
 		return *described;
 	return *stem.name ? stem : *body;
@@ -273,7 +253,7 @@ static size_t resolve(struct binary *binary, uint64_t address, struct source_fra
 		function = holder_of(&lookup, &body, depth);
 		frames->construct = construct_of(binary, &body, &function);
 	}
-	set_function(frames, &function);
+	frames->function = function;
 	return lookup.unit ? add_inlined(&lookup, address, frames, capacity) : 1;
 }
 
@@ -293,7 +273,6 @@ size_t binary_resolve(struct binary *binary, uint64_t offset, struct source_fram
 		function = outermost_function(&(struct lookup){ .binary = binary }, address);
 	else
 		function = named_by_number(binary, offset);
-	frames[0] = (struct source_frame){ 0 };
-	set_function(frames, &function);
+	frames[0] = (struct source_frame){ .function = function };
 	return 1;
 }

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "writer/symbols/function_index.h"
+#include "base/strings.h"
 #include "writer/symbols/names.h"
 #include "writer/symbols/signatures.h"
 
@@ -21,25 +21,106 @@ struct known_function {
 	bool needs_number;	/**< The name is no linkage name, and may be another's too. */
 };
 
-static struct function_index *index_of(struct function_set *set, struct unit *unit)
+static uintptr_t identity(const Dwarf_Die *die)
 {
-	struct function_index *index = hash_map_get_pointer(&set->indexes, (uintptr_t)unit, 0);
-	if (!index) {
-		index = xcalloc(1, sizeof(*index));
-		index->unit = unit;
-		hash_map_put(&set->indexes, (uintptr_t)unit, 0, (uintptr_t)index);
-	}
-	return index;
+	return (uintptr_t)die_declaration(*die).addr;
 }
 
-void function_set_free(struct function_set *set)
+/** Finds the entry that has the function's line: for gcc's lambdas, that is their class. */
+static Dwarf_Die line_owner_of(struct unit_set *units, Dwarf_Die *die)
 {
-	hash_map_for_each (entry, &set->indexes)
-		function_index_destroy((struct function_index *)(uintptr_t)entry->value);
-	hash_map_for_each (entry, &set->by_declaration)
-		free((struct known_function *)(uintptr_t)entry->value);
-	hash_map_free(&set->indexes);
-	hash_map_free(&set->by_declaration);
+	if (die_number(die, DW_AT_decl_line))
+		return *die;
+	Dwarf_Die declaration = die_declaration(*die), parent;
+	bool is_member = unit_find_parent(units, &declaration, &parent) &&
+			 (dwarf_tag(&parent) == DW_TAG_structure_type ||
+			  dwarf_tag(&parent) == DW_TAG_class_type);
+	return is_member ? parent : *die;
+}
+
+/** @return Where an instance that is not inlined starts, or 0. */
+static uint64_t entry_of(struct unit *unit, Dwarf_Die *die)
+{
+	if (!unit->index.has_entries) {
+		unit->index.has_entries = true;
+		array_for_each (scope, &unit->scopes)
+			if (!scope->caller)
+				hash_map_put(&unit->index.entries, identity(&scope->die), 0,
+					     scope->entry);
+	}
+	return hash_map_get(&unit->index.entries, identity(die), 0);
+}
+
+/* Lines of two files cannot be compared, so the first file stays. */
+static void offer_line(struct unit *unit, const struct scope *scope, const char *file,
+		       uint32_t line)
+{
+	if (!scope || !file || !line)
+		return;
+	uintptr_t function = identity(&scope->die);
+	uint64_t known = hash_map_get(&unit->index.first_lines, function, (uintptr_t)file);
+	if (!known || line < known)
+		hash_map_put(&unit->index.first_lines, function, (uintptr_t)file, line);
+	if (!hash_map_get(&unit->index.first_files, function, 0))
+		hash_map_put(&unit->index.first_files, function, 0, (uintptr_t)file);
+}
+
+static void index_first_lines(struct unit *unit)
+{
+	unit->index.has_first_lines = true;
+	array_for_each (row, &unit->lines.rows) {
+		struct scope *scope = unit_find_scope(unit, row->start);
+		/* clang may count a prologue to the first inlined call. */
+		if (scope && row->start < row->end &&
+		    row->start != unit_outermost(unit, scope)->entry)
+			offer_line(unit, scope, source_file_of_row(unit, row), row->line);
+	}
+	array_for_each (scope, &unit->scopes)
+		offer_line(unit, unit_caller(unit, scope),
+			   source_file_of_die(unit->set, &scope->die, DW_AT_call_file),
+			   die_number(&scope->die, DW_AT_call_line));
+}
+
+/** For -g1, which may not say where a function is defined: the first line that has its code. */
+static uint32_t first_line_of(struct unit *unit, Dwarf_Die *die, const char **file_ret)
+{
+	const struct line_row *row = line_table_find_entry(&unit->lines, entry_of(unit, die));
+	if (row) {
+		*file_ret = source_file_of_row(unit, row);
+		return row->line;
+	}
+	if (!unit->index.has_first_lines)
+		index_first_lines(unit);
+	const char *file = hash_map_get_pointer(&unit->index.first_files, identity(die), 0);
+	if (file)
+		*file_ret = file;
+	return (uint32_t)hash_map_get(&unit->index.first_lines, identity(die), (uintptr_t)file);
+}
+
+/* A collision only costs a comparison. */
+static uint64_t name_and_line(struct unit *unit, Dwarf_Die *die)
+{
+	const char *name = die_string(die, DW_AT_name);
+	Dwarf_Die owner = line_owner_of(unit->set, die);
+	return hash_text(name ? name : "") + die_number(&owner, DW_AT_decl_line);
+}
+
+static void index_definitions(struct unit *unit)
+{
+	unit->index.has_definitions = true;
+	struct hash_map seen = { 0 };
+	array_for_each (die, &unit->containers) {
+		if (dwarf_tag(die) != DW_TAG_subprogram || hash_map_get(&seen, identity(die), 0))
+			continue;
+		hash_map_put(&seen, identity(die), 0, true);
+		uint64_t key = name_and_line(unit, die);
+		size_t next = hash_map_get(&unit->index.definition_by_line, key, 0);
+		array_append(&unit->index.definitions,
+			     (struct definition){ .die = *die, .next = next });
+		hash_map_put(&unit->index.definition_by_line, key, 0,
+			     unit->index.definitions.count);
+	}
+	hash_map_free(&seen);
 }
 
 /* After LTO a function is declared in another unit than that of its code. */
@@ -81,7 +162,7 @@ static enum language language_of(struct unit *unit)
 static bool is_call_operator(Dwarf_Die *die)
 {
 	const char *name = die_string(die, DW_AT_name);
-	return name && strncmp(name, CALL_OPERATOR, strlen(CALL_OPERATOR)) == 0;
+	return name && starts_with(name, CALL_OPERATOR);
 }
 
 static bool is_closure(Dwarf_Die *type)
@@ -112,11 +193,11 @@ static bool is_outlined(Dwarf_Die *die)
 	return name && name_outlined_mark(name);
 }
 
-static bool find_parent(struct function_set *set, Dwarf_Die die, Dwarf_Die *parent_ret)
+static bool find_parent(struct unit_set *units, Dwarf_Die die, Dwarf_Die *parent_ret)
 {
 	for (unsigned depth = 0; depth < MAX_NESTING; depth++) {
 		Dwarf_Die declaration = die_declaration(die);
-		if (!unit_find_parent(set->units, &declaration, &die))
+		if (!unit_find_parent(units, &declaration, &die))
 			break;
 		*parent_ret = die;
 		if (!is_outlined(&die))
@@ -125,31 +206,29 @@ static bool find_parent(struct function_set *set, Dwarf_Die die, Dwarf_Die *pare
 	return false;
 }
 
-static struct known_function *describe(struct function_set *set, struct unit *unit, Dwarf_Die *die,
-				       unsigned depth);
+static struct known_function *describe(struct unit *unit, Dwarf_Die *die, unsigned depth);
 
 /* The name with all that encloses it, such as "f(int)::Local". */
-static char *qualified_name(struct function_set *set, struct unit *unit, Dwarf_Die *die,
-			    unsigned depth)
+static char *qualified_name(struct unit *unit, Dwarf_Die *die, unsigned depth)
 {
 	Dwarf_Die parent;
-	if (depth > MAX_QUALIFIERS || !find_parent(set, *die, &parent))
+	if (depth > MAX_QUALIFIERS || !find_parent(unit->set, *die, &parent))
 		return xstrdup(own_name(die));
 	if (dwarf_tag(&parent) != DW_TAG_subprogram) {
-		AUTO_FREE char *prefix = qualified_name(set, unit, &parent, depth + 1);
+		AUTO_FREE char *prefix = qualified_name(unit, &parent, depth + 1);
 		return xasprintf("%s::%s", prefix, own_name(die));
 	}
-	const char *host = describe(set, unit, &parent, depth + 1)->plain_name;
+	const char *host = describe(unit, &parent, depth + 1)->plain_name;
 	if (!host)
 		return xstrdup(own_name(die));
 	return xasprintf("%s::%s", name_without_return_type(host), own_name(die));
 }
 
 /* gcc gives no linkage name to functions that are private to their unit, nor clang with -g1. */
-static const char *symbol_of(struct function_set *set, struct unit *unit, Dwarf_Die *die)
+static const char *symbol_of(struct unit *unit, Dwarf_Die *die)
 {
-	uint64_t entry = function_index_entry(index_of(set, unit), die);
-	const struct symbol *symbol = symbol_table_find(set->units->symbols, entry);
+	uint64_t entry = entry_of(unit, die);
+	const struct symbol *symbol = symbol_table_find(unit->set->symbols, entry);
 	if (!entry || !symbol || symbol->start != entry)
 		return NULL;
 	/* Identical code may have been folded into that of another function. */
@@ -159,11 +238,11 @@ static const char *symbol_of(struct function_set *set, struct unit *unit, Dwarf_
 	return strstr(readable, stem) || strcmp(readable, symbol->name) == 0 ? symbol->name : NULL;
 }
 
-static char *cxx_name(struct function_set *set, struct unit *unit, Dwarf_Die *die, unsigned depth)
+static char *cxx_name(struct unit *unit, Dwarf_Die *die, unsigned depth)
 {
 	Dwarf_Die declaration = die_declaration(*die), parent;
-	char *name = qualified_name(set, unit, die, depth);
-	bool has_parent = find_parent(set, *die, &parent);
+	char *name = qualified_name(unit, die, depth);
+	bool has_parent = find_parent(unit->set, *die, &parent);
 	bool is_extern_c = !has_parent && dwarf_hasattr_integrate(die, DW_AT_external);
 	bool is_lambda = has_parent && is_call_operator(die) && is_closure(&parent);
 	if (is_extern_c || is_lambda || !declaring_unit(unit, die)->has_types)
@@ -172,7 +251,7 @@ static char *cxx_name(struct function_set *set, struct unit *unit, Dwarf_Die *di
 	signature_read(&signature, &declaration);
 	array_for_each (part, &signature) {
 		AUTO_FREE char *type =
-			part->text ? NULL : qualified_name(set, unit, &part->type, depth + 1);
+			part->text ? NULL : qualified_name(unit, &part->type, depth + 1);
 		AUTO_FREE char *start = name;
 		name = xasprintf("%s%s", start, type ? type : part->text);
 	}
@@ -191,17 +270,17 @@ static void name_by_linkage(struct string_set *names, struct known_function *kno
 	known->plain_name = name_adopt(names, name);
 }
 
-static void find_name(struct function_set *set, struct unit *unit, Dwarf_Die *die,
-		      struct known_function *known, unsigned depth)
+static void find_name(struct unit *unit, Dwarf_Die *die, struct known_function *known,
+		      unsigned depth)
 {
-	struct string_set *names = set->units->names;
+	struct string_set *names = unit->set->names;
 	enum language language = language_of(declaring_unit(unit, die));
 	const char *name = die_string(die, DW_AT_name);
 	const char *linkage = die_string(die, DW_AT_linkage_name);
 	if (!linkage)
 		linkage = die_string(die, DW_AT_MIPS_linkage_name);
 	if (!linkage && name && language == LANGUAGE_CXX)
-		linkage = symbol_of(set, unit, die);
+		linkage = symbol_of(unit, die);
 	known->function.is_named = language != LANGUAGE_OTHER && (name || linkage);
 	if (linkage && (!name || language == LANGUAGE_CXX || name_is_mangled(linkage))) {
 		name_by_linkage(names, known, linkage, known->function.line);
@@ -212,38 +291,36 @@ static void find_name(struct function_set *set, struct unit *unit, Dwarf_Die *di
 	if (language == LANGUAGE_OTHER || is_outlined(die))
 		known->plain_name = name_adopt(names, name_fold(name));
 	else if (language == LANGUAGE_CXX)
-		known->plain_name = name_adopt(names, cxx_name(set, unit, die, depth));
+		known->plain_name = name_adopt(names, cxx_name(unit, die, depth));
 	else
-		known->plain_name = name_adopt(names, qualified_name(set, unit, die, depth));
+		known->plain_name = name_adopt(names, qualified_name(unit, die, depth));
 	known->needs_number = language == LANGUAGE_CXX && known->function.line;
 	bool has_own_symbol = linkage && language == LANGUAGE_FORTRAN;
 	known->function.linkage_name =
 		has_own_symbol ? name_keep(names, linkage) : known->plain_name;
 }
 
-static struct known_function *describe(struct function_set *set, struct unit *unit, Dwarf_Die *die,
-				       unsigned depth)
+static struct known_function *describe(struct unit *unit, Dwarf_Die *die, unsigned depth)
 {
-	uintptr_t identity = (uintptr_t)die_declaration(*die).addr;
-	struct known_function *known = hash_map_get_pointer(&set->by_declaration, identity, 0);
+	struct known_function *known =
+		hash_map_get_pointer(&unit->set->functions, identity(die), 0);
 	if (known)
 		return known;
 	known = xcalloc(1, sizeof(*known));
-	hash_map_put(&set->by_declaration, identity, 0, (uintptr_t)known);
+	hash_map_put(&unit->set->functions, identity(die), 0, (uintptr_t)known);
 	struct function *function = &known->function;
-	Dwarf_Die line_owner = function_line_owner(set->units, die);
-	function->file = source_file_of_die(set->units, &line_owner, DW_AT_decl_file);
+	Dwarf_Die line_owner = line_owner_of(unit->set, die);
+	function->file = source_file_of_die(unit->set, &line_owner, DW_AT_decl_file);
 	function->line = die_number(&line_owner, DW_AT_decl_line);
-	find_name(set, unit, die, known, depth);
+	find_name(unit, die, known, depth);
 	if (!function->line)
-		function->line =
-			function_index_first_line(index_of(set, unit), die, &function->file);
+		function->line = first_line_of(unit, die, &function->file);
 	return known;
 }
 
 static bool comes_before(struct unit_set *units, Dwarf_Die *left, Dwarf_Die *right)
 {
-	Dwarf_Die a = function_line_owner(units, left), b = function_line_owner(units, right);
+	Dwarf_Die a = line_owner_of(units, left), b = line_owner_of(units, right);
 	if (die_number(&a, DW_AT_decl_column) != die_number(&b, DW_AT_decl_column))
 		return die_number(&a, DW_AT_decl_column) < die_number(&b, DW_AT_decl_column);
 	a = die_declaration(*left);
@@ -252,57 +329,58 @@ static bool comes_before(struct unit_set *units, Dwarf_Die *left, Dwarf_Die *rig
 }
 
 /* Lambdas on one line, and the templates instantiated with them, differ in nothing else. */
-static unsigned count_earlier_of_same_name(struct function_set *set, struct unit *unit,
-					   Dwarf_Die *die, const struct known_function *known)
+static unsigned count_earlier_of_same_name(struct unit *unit, Dwarf_Die *die,
+					   const struct known_function *known)
 {
-	struct function_index *index = index_of(set, declaring_unit(unit, die));
+	struct unit *home = declaring_unit(unit, die);
+	if (!home->index.has_definitions)
+		index_definitions(home);
 	unsigned count = 0;
-	for (size_t link = function_index_same_name(index, die); link;) {
-		struct definition *definition = &index->definitions.items[link - 1];
-		const struct known_function *other = describe(set, unit, &definition->die, 0);
+	size_t link = hash_map_get(&home->index.definition_by_line, name_and_line(home, die), 0);
+	while (link) {
+		struct definition *definition = &home->index.definitions.items[link - 1];
+		const struct known_function *other = describe(unit, &definition->die, 0);
 		if (other->plain_name == known->plain_name &&
 		    other->function.file == known->function.file &&
-		    comes_before(set->units, &definition->die, die))
+		    comes_before(unit->set, &definition->die, die))
 			count++;
 		link = definition->next;
 	}
 	return count;
 }
 
-const struct function *function_of(struct function_set *set, struct unit *unit, Dwarf_Die *die)
+const struct function *function_of(struct unit *unit, Dwarf_Die *die)
 {
-	struct known_function *known = describe(set, unit, die, 0);
+	struct known_function *known = describe(unit, die, 0);
 	struct function *function = &known->function;
 	if (function->name)
 		return function;
-	unsigned earlier =
-		known->needs_number ? count_earlier_of_same_name(set, unit, die, known) : 0;
+	unsigned earlier = known->needs_number ? count_earlier_of_same_name(unit, die, known) : 0;
 	function->name = known->plain_name;
 	if (earlier)
-		function->name = name_adopt(set->units->names,
+		function->name = name_adopt(unit->set->names,
 					    xasprintf("%s #%u", known->plain_name, earlier + 1));
 	return function;
 }
 
-const struct function *function_holding(struct function_set *set, struct unit *unit,
-					Dwarf_Die *body)
+const struct function *function_holding(struct unit *unit, Dwarf_Die *body)
 {
 	Dwarf_Die parent;
-	if (!find_parent(set, *body, &parent) || dwarf_tag(&parent) != DW_TAG_subprogram)
+	if (!find_parent(unit->set, *body, &parent) || dwarf_tag(&parent) != DW_TAG_subprogram)
 		return NULL;
-	const struct function *holder = function_of(set, unit, &parent);
+	const struct function *holder = function_of(unit, &parent);
 	return holder->name ? holder : NULL;
 }
 
-const struct function *function_before(struct function_set *set, struct unit *unit,
-				       const struct function *stem, uint32_t line)
+const struct function *function_before(struct unit *unit, const struct function *stem,
+				       uint32_t line)
 {
 	const struct function *last = NULL;
 	array_for_each (die, &unit->containers) {
 		const char *name = die_string(die, DW_AT_name);
 		if (dwarf_tag(die) != DW_TAG_subprogram || !name || !strstr(stem->name, name))
 			continue;
-		const struct function *function = function_of(set, unit, die);
+		const struct function *function = function_of(unit, die);
 		if (function->name && function->file == stem->file && function->line <= line &&
 		    (!last || function->line > last->line))
 			last = function;

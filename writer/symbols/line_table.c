@@ -167,7 +167,7 @@ void line_table_read(struct line_table *table, struct cursor program)
 void line_table_free(struct line_table *table)
 {
 	array_free(&table->rows);
-	ranges_free(&table->sequences);
+	array_free(&table->sequences);
 }
 
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address)

@@ -18,7 +18,7 @@ struct line_row {
 struct line_table {
 	ARRAY(struct line_row) rows;
 	/** Each sequence's first row and the row after its last, both inverted, in two halves. */
-	struct ranges sequences;
+	range_index sequences;
 	uint64_t discarded_end; /**< Discarded code seems to lie from 0 up to here. */
 };
 

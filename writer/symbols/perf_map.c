@@ -109,6 +109,6 @@ struct perf_map_entry *perf_map_find(const struct perf_map *map, uint64_t addres
 void perf_map_free(struct perf_map *map)
 {
 	array_free(&map->entries);
-	ranges_free(&map->ranges);
+	array_free(&map->ranges);
 	string_set_free(&map->names);
 }

@@ -16,7 +16,7 @@ struct perf_map_entry {
 /** All zeros is the empty map. */
 struct perf_map {
 	ARRAY(struct perf_map_entry) entries;
-	struct ranges ranges;
+	range_index ranges;
 	struct string_set names;
 	/** Set by the caller, on the wall clock. An older file is another process's. */
 	uint64_t process_start;

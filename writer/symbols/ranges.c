@@ -1,10 +1,9 @@
 #include "writer/symbols/ranges.h"
 
-void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value)
+void ranges_add(range_index *ranges, uint64_t start, uint64_t end, uint64_t value)
 {
 	if (start < end)
-		array_append(&ranges->all,
-			     (struct range){ .start = start, .end = end, .value = value });
+		array_append(ranges, (struct range){ .start = start, .end = end, .value = value });
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -13,16 +12,16 @@ static int compare_starts(const void *left, const void *right)
 	return (a->start > b->start) - (a->start < b->start);
 }
 
-void ranges_sort(struct ranges *ranges)
+void ranges_sort(range_index *ranges)
 {
-	struct range *all = ranges->all.items;
-	for (size_t i = 1; i < ranges->all.count; i++) {
+	struct range *all = ranges->items;
+	for (size_t i = 1; i < ranges->count; i++) {
 		if (all[i].start < all[i - 1].start) {
-			qsort(all, ranges->all.count, sizeof(*all), compare_starts);
+			qsort(all, ranges->count, sizeof(*all), compare_starts);
 			break;
 		}
 	}
-	for (size_t i = 0; i < ranges->all.count; i++) {
+	for (size_t i = 0; i < ranges->count; i++) {
 		size_t open = i;
 		while (open && all[open - 1].end <= all[i].start)
 			open = all[open - 1].enclosing;
@@ -30,11 +29,10 @@ void ranges_sort(struct ranges *ranges)
 	}
 }
 
-const struct range *ranges_find_up_to(const struct ranges *ranges, uint64_t point,
-				      uint64_t greatest)
+const struct range *ranges_find_up_to(const range_index *ranges, uint64_t point, uint64_t greatest)
 {
-	const struct range *all = ranges->all.items, *best = NULL;
-	size_t low = 0, high = ranges->all.count;
+	const struct range *all = ranges->items, *best = NULL;
+	size_t low = 0, high = ranges->count;
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 		if (all[middle].start <= point)
@@ -49,12 +47,7 @@ const struct range *ranges_find_up_to(const struct ranges *ranges, uint64_t poin
 	return best;
 }
 
-const struct range *ranges_find(const struct ranges *ranges, uint64_t point)
+const struct range *ranges_find(const range_index *ranges, uint64_t point)
 {
 	return ranges_find_up_to(ranges, point, UINT64_MAX);
-}
-
-void ranges_free(struct ranges *ranges)
-{
-	array_free(&ranges->all);
 }

@@ -10,16 +10,12 @@ struct range {
 };
 
 /** All zeros is the empty index. */
-struct ranges {
-	ARRAY(struct range) all;
-};
+typedef ARRAY(struct range) range_index;
 
 /** Ignores an empty range. */
-void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value);
-void ranges_sort(struct ranges *ranges);
+void ranges_add(range_index *ranges, uint64_t start, uint64_t end, uint64_t value);
+void ranges_sort(range_index *ranges);
 /** @return Of the ranges that hold @p point, the one with the greatest value; or NULL. */
-const struct range *ranges_find(const struct ranges *ranges, uint64_t point);
+const struct range *ranges_find(const range_index *ranges, uint64_t point);
 /** The same among those whose value is at most @p greatest. */
-const struct range *ranges_find_up_to(const struct ranges *ranges, uint64_t point,
-				      uint64_t greatest);
-void ranges_free(struct ranges *ranges);
+const struct range *ranges_find_up_to(const range_index *ranges, uint64_t point, uint64_t greatest);

@@ -171,5 +171,5 @@ void symbol_table_free(struct symbol_table *table)
 {
 	string_set_free(&table->shared_names);
 	array_free(&table->symbols);
-	ranges_free(&table->ranges);
+	array_free(&table->ranges);
 }

@@ -18,7 +18,7 @@ struct symbol {
 /** All zeros is the empty table. */
 struct symbol_table {
 	ARRAY(struct symbol) symbols;
-	struct ranges ranges;
+	range_index ranges;
 	/** The functions' names that several files use. Found at the first need. */
 	struct string_set shared_names;
 	bool has_shared_names;

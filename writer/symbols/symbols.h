@@ -3,7 +3,6 @@
 
 #include "base/util.h"
 
-struct debug_server;
 struct elf_file;
 
 /** A binary as the spool describes it. */
@@ -12,9 +11,9 @@ struct binary_description {
 	const char *build_id; /**< Hexadecimal, or empty. For the kernel, its boot id. */
 	const void *image;    /**< Its bytes, where it has no file; otherwise NULL. */
 	size_t image_size;
-	const char *copy_path;	     /**< Holds what was at the path during the run; may be NULL. */
-	const char *debug_folder;    /**< Holds separate debug files; NULL for /usr/lib/debug. */
-	struct debug_server *server; /**< Asked for what is not found here; may be NULL. */
+	const char *copy_path;	  /**< Holds what was at the path during the run; may be NULL. */
+	const char *debug_folder; /**< Holds separate debug files; NULL for /usr/lib/debug. */
+	bool asks_servers;	  /**< For debug files that are not found here. */
 };
 
 /** An OpenMP construct, of whose body the compiler has made a function. All zeros is none. */
@@ -25,12 +24,17 @@ struct construct {
 	bool has_holder; /**< The function that holds the directive is known. */
 };
 
+struct function {
+	const char *name, *linkage_name; /**< Both NULL for a function without a name. */
+	const char *file;		 /**< Where it is defined; NULL if unknown. */
+	uint32_t line;
+	bool is_named; /**< No symbol is to overrule the name, as a public alias does in C. */
+};
+
 /** Strings live as long as the binary. */
 struct source_frame {
-	const char *function; /**< Never NULL. Demangled, or "<binary>+0x<start of function>". */
-	const char *linkage_name;  /**< Never NULL. */
-	const char *function_file; /**< Where the function is defined; NULL if unknown. */
-	uint32_t function_line;
+	/** Has both names. The first is demangled, or "<binary>+0x<start of function>". */
+	struct function function;
 	const char *file; /**< Where execution is within it; NULL if unknown. */
 	uint32_t line;
 	/** Of an outermost frame that is such a body. It is named as its holder, where known. */

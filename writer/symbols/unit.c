@@ -2,8 +2,8 @@
 
 #include <dwarf.h>
 
+#include "base/strings.h"
 #include "writer/symbols/names.h"
-#include "writer/symbols/source_path.h"
 
 #define MAX_REFERENCES 8
 
@@ -129,6 +129,43 @@ static Dwarf_Off walk(struct unit *unit, Dwarf_Die *parent, size_t outer_scope, 
 	return last;
 }
 
+/* Removes "." and resolves ".." in place, so that one file has one name. */
+static void simplify_path(char *path)
+{
+	char *end = *path == '/' ? path + 1 : path;
+	const char *floor = end; /* What lies before it cannot be removed. */
+	for (const char *part = end; *part;) {
+		size_t length = strcspn(part, "/"), step = part[length] ? length + 1 : length;
+		bool is_parent = length == 2 && starts_with(part, "..");
+		if (is_parent && end > floor) {
+			for (end--; end > floor && end[-1] != '/';)
+				end--;
+		} else if (length > 1 || (length == 1 && *part != '.')) {
+			end = (char *)memmove(end, part, step) + step;
+			floor = is_parent ? end : floor;
+		}
+		part += step;
+	}
+	*end = '\0';
+}
+
+/* Completes a name with its build folder, if any. Stays relative only where that is, as in Debian.
+ */
+static char *source_path(const char *folder, const char *name)
+{
+	bool is_complete = *name == '/' || !folder || !*folder ||
+			   (starts_with(name, folder) && name[strlen(folder)] == '/');
+	char *path = is_complete ? xstrdup(name) : xasprintf("%s/%s", folder, name);
+	/* Past a symbolic link, ".." leads elsewhere than the text suggests. */
+	char *real_path = *path == '/' && strstr(path, "/../") ? realpath(path, NULL) : NULL;
+	if (real_path) {
+		free(path);
+		return real_path;
+	}
+	simplify_path(path);
+	return path;
+}
+
 static const char *full_path(struct unit *unit, const char *name)
 {
 	const char *path = hash_map_get_pointer(&unit->paths, (uintptr_t)name, 0);
@@ -203,9 +240,14 @@ static void destroy_unit(struct unit *unit)
 	line_table_free(&unit->lines);
 	array_free(&unit->scopes);
 	array_free(&unit->containers);
-	ranges_free(&unit->scope_by_address);
-	ranges_free(&unit->container_by_offset);
+	array_free(&unit->scope_by_address);
+	array_free(&unit->container_by_offset);
 	hash_map_free(&unit->paths);
+	hash_map_free(&unit->index.entries);
+	hash_map_free(&unit->index.first_files);
+	hash_map_free(&unit->index.first_lines);
+	hash_map_free(&unit->index.definition_by_line);
+	array_free(&unit->index.definitions);
 	free(unit);
 }
 
@@ -215,6 +257,9 @@ void unit_set_free(struct unit_set *set)
 		destroy_unit(*unit);
 	array_free(&set->units);
 	hash_map_free(&set->by_cu);
+	hash_map_for_each (function, &set->functions)
+		free(hash_map_entry_pointer(function));
+	hash_map_free(&set->functions);
 	elf_file_close(&set->package);
 }
 

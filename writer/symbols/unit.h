@@ -17,6 +17,7 @@ struct unit_set {
 	struct elf_file package;
 	struct hash_map by_cu; /**< Both halves of a split unit lead to it. */
 	ARRAY(struct unit *) units;
+	struct hash_map functions; /**< By declaration. functions.c allocates them. */
 };
 
 /** A function with code, or an inlined call. Links are an index plus 1, or 0 for none. */
@@ -24,6 +25,19 @@ struct scope {
 	Dwarf_Die die;
 	size_t caller;
 	uint64_t entry;
+};
+
+struct definition {
+	Dwarf_Die die;
+	size_t next; /**< The next of this name and line, as an index plus 1; or 0. */
+};
+
+/** What a unit's other entries and lines tell of a function. Each part is built at its first use.
+ */
+struct function_index {
+	bool has_entries, has_first_lines, has_definitions;
+	struct hash_map entries, first_files, first_lines, definition_by_line;
+	ARRAY(struct definition) definitions;
 };
 
 struct unit {
@@ -36,10 +50,10 @@ struct unit {
 	bool has_types; /**< -g1 describes neither types nor parameters. */
 	struct line_table lines;
 	ARRAY(struct scope) scopes;
-	ARRAY(Dwarf_Die)
-	containers; /**< Namespaces, classes, Fortran modules, defined functions. */
-	struct ranges scope_by_address, container_by_offset;
+	ARRAY(Dwarf_Die) containers; /**< Namespaces, classes, modules and defined functions. */
+	range_index scope_by_address, container_by_offset;
 	struct hash_map paths;
+	struct function_index index;
 };
 
 /** The unit that holds @p die, which is read at the first call. NULL if it is damaged. */

@@ -16,7 +16,7 @@ enum {
 /* A PLT entry jumps through a GOT slot, and the slot's relocation names the target. */
 static const char *const plt_sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 
-void read_plt_sections(struct ranges *ranges, const struct elf_file *file)
+void read_plt_sections(range_index *ranges, const struct elf_file *file)
 {
 	GElf_Shdr header;
 	for (size_t i = 0; i < COUNT_OF(plt_sections); i++)

@@ -216,8 +216,7 @@ bool cfi_step(const struct rule *rule, struct unwind_state *state)
 		if (row->kinds[number] != COLUMN_SAME && !is_stale)
 			unw_get_reg(&cursor, number, &caller[number]);
 	}
-	/* libunwind always gives the CFA as the stack pointer, but longjmp and setcontext differ.
-	 */
+	/* libunwind always takes the CFA for the stack pointer; longjmp and setcontext do not. */
 	uint64_t sp_slot = find_slot(&cursor, row, REGISTER_SP);
 	caller[REGISTER_SP] = cfa;
 	if (row->kinds[REGISTER_SP] == COLUMN_IN_REGISTER)

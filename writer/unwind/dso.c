@@ -1,5 +1,5 @@
 /*
- * Only file_backup.c holds descriptors: on NFS one keeps the program from removing the file's
+ * Only a file_backup holds descriptors: on NFS one keeps the program from removing the file's
  * folder. Tables are read rather than mapped, so a file that shrinks cannot raise SIGBUS.
  */
 #include "writer/unwind/dso.h"
@@ -9,7 +9,6 @@
 
 #include "base/string_set.h"
 #include "writer/unwind/cfi.h"
-#include "writer/unwind/file_backup.h"
 #include "writer/unwind/go.h"
 #include "writer/unwind/mapped_file.h"
 

@@ -25,11 +25,11 @@ typedef void dso_part_taker(void *context, uint64_t file_size, uint64_t offset, 
 bool dso_read_file(struct dso *dso, dso_part_taker *take, void *context);
 
 struct rule;
-/** For a file. @param after_call Whether @p offset is the last byte of a call rather than an
- * instruction. */
+/** For a file. @param after_call Whether @p offset is the last byte of a call. */
 void dso_find_rule(struct dso *dso, uint64_t offset, bool after_call, struct rule *rule_ret);
 
 struct dso_set *dso_set_create(void);
 void dso_set_destroy(struct dso_set *set);
 struct dso *dso_set_get(struct dso_set *set, int pid, const struct mapping *mapping);
+/** Frees the disk space and memory that keep displaced DSOs readable. Save them before. */
 void dso_set_release_displaced(struct dso_set *set);

@@ -25,11 +25,6 @@ void unwinder_destroy(struct unwinder *unwinder)
 	free(unwinder);
 }
 
-void unwinder_release_displaced(struct unwinder *unwinder)
-{
-	dso_set_release_displaced(unwinder->dsos);
-}
-
 void unwind_set_registers(uint64_t *registers, uint64_t pc, uint64_t sp, uint64_t fp)
 {
 	memset(registers, 0, REGISTER_COUNT * sizeof(*registers));

@@ -20,8 +20,6 @@ enum unwind_end {
 
 struct unwinder *unwinder_create(void);
 void unwinder_destroy(struct unwinder *unwinder);
-/** Frees the disk space and memory that keep displaced DSOs readable. Save them before. */
-void unwinder_release_displaced(struct unwinder *unwinder);
 
 /** Builds a register set from the three values that suffice right after a call returns. */
 void unwind_set_registers(uint64_t *registers, uint64_t pc, uint64_t sp, uint64_t fp);

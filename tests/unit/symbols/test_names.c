@@ -112,7 +112,7 @@ static void test_ranges_match_a_linear_search(void **state)
 {
 	(void)state;
 	uint64_t seed = 4, greatest[300] = { 0 };
-	struct ranges ranges = { 0 };
+	range_index ranges = { 0 };
 	for (uint64_t value = 1; value <= 60; value++) {
 		uint64_t start = random_below(&seed, 260), end = start + random_below(&seed, 30);
 		ranges_add(&ranges, start, end, value);
@@ -124,7 +124,7 @@ static void test_ranges_match_a_linear_search(void **state)
 		const struct range *range = ranges_find(&ranges, point);
 		assert_int_equal(range ? range->value : 0, greatest[point]);
 	}
-	ranges_free(&ranges);
+	array_free(&ranges);
 }
 
 int main(void)

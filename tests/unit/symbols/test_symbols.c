@@ -54,7 +54,7 @@ static void assert_frames(struct binary *binary, uint64_t offset, const char *ex
 	size_t count = binary_resolve(binary, offset, frames, MAX_FRAMES), length = 0;
 	for (size_t i = 0; i < count; i++)
 		length += (size_t)snprintf(text + length, sizeof(text) - length, " %s:%" PRIu32,
-					   frames[i].function, frames[i].line);
+					   frames[i].function.name, frames[i].line);
 	binary_close(binary);
 	assert_string_equal(text + 1, expected);
 }
@@ -78,9 +78,10 @@ static void test_inlined_frames(void **state)
 		assert_int_equal(binary_resolve(binary, offset, frames, 3), 3);
 		const uint32_t first_lines[] = { 24, 19, 13 };
 		for (size_t j = 0; j < COUNT_OF(frames); j++) {
-			assert_int_equal(frames[j].function_line, first_lines[j]);
-			assert_string_equal(frames[j].linkage_name, frames[j].function);
-			assert_string_equal(frames[j].function_file, frames[j].file);
+			assert_int_equal(frames[j].function.line, first_lines[j]);
+			assert_string_equal(frames[j].function.linkage_name,
+					    frames[j].function.name);
+			assert_string_equal(frames[j].function.file, frames[j].file);
 			assert_int_equal(frames[j].file[0], '/');
 			assert_string_equal(strrchr(frames[j].file, '/'), "/fixture.c");
 		}
@@ -208,7 +209,8 @@ static void test_damaged_files(void **state)
 			size_t count = binary_resolve(binary, offset, frames, COUNT_OF(frames));
 			assert_in_range(count, 1, COUNT_OF(frames));
 			for (size_t i = 0; i < count; i++)
-				assert_true(frames[i].function && frames[i].linkage_name);
+				assert_true(frames[i].function.name &&
+					    frames[i].function.linkage_name);
 		}
 		binary_close(binary);
 	}

@@ -138,10 +138,10 @@ static void assert_stack(const struct subject *subject, enum unwind_end end, con
 			strstr(dso->path, "/unwind_"));
 		struct source_frame source;
 		binary_resolve(binary, subject->frames[i].offset, &source, 1);
-		bool is_own = source.function_file && strstr(source.function_file, "/fixture.c");
+		bool is_own = source.function.file && strstr(source.function.file, "/fixture.c");
 		if (is_own || !length || text[length - 1] != '-')
 			length += (size_t)snprintf(text + length, sizeof(text) - length, " %s",
-						   is_own ? source.function : "-");
+						   is_own ? source.function.name : "-");
 		binary_close(binary);
 	}
 	assert_string_equal(text + 1, expected);

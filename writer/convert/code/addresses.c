@@ -23,7 +23,7 @@ struct dso_work {
 struct resolution {
 	struct trace *trace;
 	struct dso_work *dsos;
-	struct debug_server *server;
+	bool asks_servers;
 	struct instructions instructions;
 };
 
@@ -44,7 +44,7 @@ static size_t resolve_jit(const struct trace *trace, uint64_t offset, struct sou
 {
 	uint32_t string = id_map_get(&trace->jit_names, offset);
 	const char *name = string == NONE ? UNKNOWN_NAME : trace_text(trace, string);
-	*frame = (struct source_frame){ .function = name, .linkage_name = name };
+	*frame = (struct source_frame){ .function = { .name = name, .linkage_name = name } };
 	return 1;
 }
 
@@ -56,7 +56,7 @@ static void resolve_dso(const struct resolution *resolution, struct dso_work *wo
 	qsort_r(work->addresses.items, work->addresses.count, sizeof(*work->addresses.items),
 		compare_offsets, trace->addresses.items);
 	struct binary_description description = describe_dso(work->dso);
-	description.server = resolution->server;
+	description.asks_servers = resolution->asks_servers;
 	struct binary *binary = NULL;
 	if (strcmp(description.path, JIT_DSO) != 0)
 		binary = binary_open(&description, trace->sampling.lines != LINES_NONE);
@@ -73,11 +73,11 @@ static void resolve_dso(const struct resolution *resolution, struct dso_work *wo
 		address->construct.line = frames->construct.line;
 		address->construct.has_holder = frames->construct.has_holder;
 		for (const struct source_frame *frame = frames; frame < frames + count; frame++) {
-			struct found_frame found = { .function_line = frame->function_line,
+			struct found_frame found = { .function_line = frame->function.line,
 						     .line = frame->line };
-			found.function = keep(work, frame->function);
-			found.linkage_name = keep(work, frame->linkage_name);
-			found.function_file = keep(work, frame->function_file);
+			found.function = keep(work, frame->function.name);
+			found.linkage_name = keep(work, frame->function.linkage_name);
+			found.function_file = keep(work, frame->function.file);
 			found.file = keep(work, frame->file);
 			array_append(&work->frames, found);
 		}
@@ -97,26 +97,26 @@ static void resolve_part(void *context, size_t index)
 		instructions_find(&resolution->instructions, resolution->trace);
 }
 
-static struct debug_server *open_server(struct trace *trace)
+static bool prepare_servers(struct trace *trace)
 {
 	if (trace->sampling.lines != LINES_FROM_SERVERS)
-		return NULL;
+		return false;
 	AUTO_FREE char *problem = debug_server_check();
-	if (!problem)
-		return debug_server_create();
-	messages_printf(&trace->notes, 0, "only local debug files were used: %s", problem);
-	return NULL;
+	if (problem)
+		messages_printf(&trace->notes, 0, "only local debug files were used: %s", problem);
+	else
+		debug_server_set_limits();
+	return !problem;
 }
 
-static void close_server(struct trace *trace, struct debug_server *server)
+static void note_server_error(struct trace *trace)
 {
-	if (debug_server_error(server))
+	if (debug_server_error())
 		messages_printf(&trace->notes, 0,
 				"debuginfod failed (%s) and was not asked again, so lines may be "
 				"missing; check DEBUGINFOD_URLS, or raise DEBUGINFOD_TIMEOUT and "
 				"DEBUGINFOD_MAXTIME",
-				strerror(debug_server_error(server)));
-	debug_server_destroy(server);
+				strerror(debug_server_error()));
 }
 
 static uint32_t translate(const uint32_t *strings, uint32_t string)
@@ -166,9 +166,9 @@ void trace_resolve_addresses(struct trace *trace)
 		dsos[i].dso = &trace->dsos.items[i];
 	for (uint32_t i = 0; i < trace->addresses.count; i++)
 		array_append(&dsos[trace->addresses.items[i].dso].addresses, i);
-	struct resolution resolution = { trace, dsos, .server = open_server(trace) };
+	struct resolution resolution = { trace, dsos, .asks_servers = prepare_servers(trace) };
 	work_in_parallel(&trace->progress, MAX_THREADS, count + 1, resolve_part, &resolution);
-	close_server(trace, resolution.server);
+	note_server_error(trace);
 	instructions_adopt(&resolution.instructions, trace);
 
 	for (struct dso_work *work = dsos; work < dsos + count; work++) {

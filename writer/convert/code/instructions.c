@@ -10,20 +10,16 @@ void instructions_find(struct instructions *found, const struct trace *trace)
 		return;
 	found->by_address = xcalloc(trace->addresses.count, sizeof(*found->by_address));
 	size_t count = trace->dsos.count;
-	AUTO_FREE ARRAY(uint32_t) *sampled = xcalloc(count, sizeof(*sampled));
-	for (uint32_t i = 0; i < trace->addresses.count; i++)
-		if (trace->addresses.items[i].is_sampled)
-			array_append(&sampled[trace->addresses.items[i].dso], i);
+	AUTO_FREE instruction_list *sampled = xcalloc(count, sizeof(*sampled));
+	for (size_t i = 0; i < trace->addresses.count; i++) {
+		const struct code_address *address = &trace->addresses.items[i];
+		struct instruction_request request = { address->offset, &found->by_address[i] };
+		if (address->is_sampled)
+			array_append(&sampled[address->dso], request);
+	}
 	for (size_t i = 0; i < count; i++) {
 		struct binary_description description = describe_dso(&trace->dsos.items[i]);
-		struct disassembler *disassembler =
-			sampled[i].count ? disassembler_open(&description) : NULL;
-		for (size_t j = 0; disassembler && j < sampled[i].count; j++) {
-			uint32_t address = sampled[i].items[j];
-			found->by_address[address] =
-				disassemble(disassembler, trace->addresses.items[address].offset);
-		}
-		disassembler_close(disassembler);
+		disassemble(&description, &sampled[i]);
 		array_free(&sampled[i]);
 	}
 }
