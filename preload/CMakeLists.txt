@@ -3,8 +3,8 @@ add_library(lo2s_preload SHARED main.c syscall.c
   runtime/objects.c runtime/record.c runtime/register.c runtime/ring_pool.c runtime/spawn_writer.c
   runtime/stack_throttle.c runtime/start.c runtime/state.c runtime/str.c runtime/task.c
   runtime/writer.c
-  interpose/asan.c interpose/exit.c interpose/namespaces.c interpose/processes.c interpose/real.c
-  interpose/seccomp.c interpose/seccomp_filter.c interpose/stack_guards.c interpose/threads.c
+  interpose/asan.c interpose/exit.c interpose/processes.c interpose/real.c interpose/seccomp.c
+  interpose/stack_guards.c interpose/threads.c
   io/aio.c io/call.c io/control.c io/descriptors.c io/dprintf.c io/metadata.c io/open.c
   io/pointers.c io/stdio.c io/system_calls.c io/transfer.c
   api/accelerator.c api/user.c)

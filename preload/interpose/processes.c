@@ -9,6 +9,7 @@
 #include "preload/runtime/task.h"
 
 DECLARE_REAL(clone);
+DECLARE_REAL(setns);
 DECLARE_REAL(vfork);
 
 static bool before_process(void)
@@ -72,4 +73,17 @@ __attribute__((used)) static void *before_vfork(void)
 EXPORT __attribute__((naked)) pid_t vfork(void)
 {
 	ARCH_JUMP_TO_RESULT_OF(before_vfork);
+}
+
+/* Another time namespace shifts the clocks at once. */
+EXPORT int setns(int fd, int type)
+{
+	if (!recording(DOMAIN_THREADS) || !task_owns_tls())
+		return REAL(setns)(fd, type);
+	/* A handler's records would have the new clock and the old offset. */
+	BLOCK_SIGNALS;
+	int result = REAL(setns)(fd, type);
+	if (result == 0)
+		task_after_setns();
+	return result;
 }

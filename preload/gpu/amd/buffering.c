@@ -3,7 +3,8 @@
  * rocprofiler-sdk aborts at a flush during its start, and a program may fork between the two.
  */
 #include "preload/gpu/amd/parts.h"
-#include "preload/gpu/flusher.h"
+
+struct sdk sdk;
 
 static struct sdk_id buffer;
 static _Atomic bool has_buffer;

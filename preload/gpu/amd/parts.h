@@ -4,12 +4,8 @@
 #include "preload/gpu/amd/abi.h"
 #include "preload/gpu/tracer.h"
 
-/* sdk.c */
-extern struct sdk sdk;
-/** @param caller An address in rocprofiler-sdk, whose symbols need not be global. */
-bool sdk_find_functions(const void *caller);
-
 /* buffering.c */
+extern struct sdk sdk;
 void buffering_prepare(struct sdk_id buffer);
 /** Call it whenever this process may be about to use a device. */
 void buffering_begin(void);

@@ -1,7 +1,6 @@
 /* The entry that rocprofiler-sdk looks for, and the services that are asked of it. */
+#include "base/lazy_library.h"
 #include "preload/gpu/amd/parts.h"
-
-#include <dlfcn.h>
 
 /** The library keeps two, with 16 bytes of index for each byte, which every flush clears. */
 #define BUFFER_BYTES (128 * KIB)
@@ -59,8 +58,7 @@ static void subscribe_to_calls(struct sdk_id context)
 	size_t count = hip_calls_choose(&operations);
 	if (!count || subscribe(context, SDK_CALLBACK_HIP_RUNTIME, operations, count))
 		tracer_note("the calls of HIP are missing, as rocprofiler-sdk does not report "
-			    "them; see "
-			    "whether rocprofv3 --hip-trace works here");
+			    "them; see whether rocprofv3 --hip-trace works here");
 }
 
 static int initialize(UNUSED void (*end_early)(void), UNUSED void *data)
@@ -90,6 +88,35 @@ static int initialize(UNUSED void (*end_early)(void), UNUSED void *data)
 static void finalize(UNUSED void *data)
 {
 	buffering_end();
+}
+
+/** @param caller An address in rocprofiler-sdk, whose symbols need not be global. */
+static bool sdk_find_functions(const void *caller)
+{
+	// clang-format off
+#define FUNCTION(name) { "rocprofiler_" #name, &sdk.name }
+	// clang-format on
+	static const struct lazy_function functions[] = {
+		FUNCTION(create_context),
+		FUNCTION(start_context),
+		FUNCTION(create_buffer),
+		FUNCTION(flush_buffer),
+		FUNCTION(configure_buffer_tracing_service),
+		FUNCTION(configure_callback_tracing_service),
+		FUNCTION(iterate_callback_tracing_kind_operations),
+		FUNCTION(query_callback_tracing_kind_operation_name),
+		FUNCTION(query_available_agents),
+		FUNCTION(get_timestamp),
+	};
+	Dl_info info;
+	void *library =
+		dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	const char *missing =
+		lazy_resolve(library ? library : RTLD_DEFAULT, functions, COUNT_OF(functions));
+	if (missing)
+		tracer_note("nothing is recorded, as rocprofiler-sdk lacks %s; use ROCm 6.3 to 7",
+			    missing);
+	return !missing;
 }
 
 static bool knows_layouts(uint32_t version)

@@ -1,4 +1,8 @@
-/* Lends buffers to CUPTI, and turns the records that come back into activities. */
+/*
+ * Lends buffers to CUPTI, has them handed back at intervals and at exit, and turns their records
+ * into activities. CUPTI's own periodic flush would deliver only those that are full. Nothing here
+ * waits for a device, whose kernel may never end.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,6 +16,12 @@
 /** Beyond these, CUPTI drops records and counts them. */
 #define MAX_LENT_BUFFERS 1024
 #define MAX_NAMED_DEVICES 256
+
+_Thread_local unsigned cuda_call_depth;
+_Atomic uint32_t last_launch;
+/** CUPTI must not be called any more. */
+static _Atomic bool is_over;
+static pid_t owner;
 
 /* No lock, as CUPTI calls from any thread and with locks of its own. */
 static uint8_t *_Atomic spare_buffers[16];
@@ -116,7 +126,7 @@ static void take_record(const CUpti_Activity *record)
 	}
 }
 
-void activities_count_dropped(CUcontext context, uint32_t stream)
+static void count_dropped(CUcontext context, uint32_t stream)
 {
 	size_t count = 0;
 	if (!cupti.cuptiActivityGetNumDroppedRecords(context, stream, &count) && count)
@@ -135,7 +145,7 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
 		if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
 			met_unreadable_record = true;
 	}
-	activities_count_dropped(context, stream);
+	count_dropped(context, stream);
 	/* Any other was lent by the program. */
 	if (buffer && size == BUFFER_SIZE)
 		keep_buffer(buffer);
@@ -160,16 +170,6 @@ bool activities_enable(void)
 	return true;
 }
 
-bool activities_have_reached(uint32_t correlation)
-{
-	return !is_later(correlation, newest_correlation);
-}
-
-bool activities_were_all_readable(void)
-{
-	return !met_unreadable_record;
-}
-
 /* None of these calls needs a context. */
 static void name_device(int number)
 {
@@ -183,7 +183,8 @@ static void name_device(int number)
 	tracer->message(ACCELERATOR_NVIDIA, MESSAGE_DEVICE_NAME, (uint64_t)number, name);
 }
 
-void activities_name_devices(void)
+/** It calls the driver, which no callback may do. One thread at a time. */
+static void name_devices(void)
 {
 	static bool is_named[MAX_NAMED_DEVICES];
 	for (int number = 0; number < MAX_NAMED_DEVICES; number++) {
@@ -192,4 +193,85 @@ void activities_name_devices(void)
 			name_device(number);
 		}
 	}
+}
+
+/** Without force, a buffer stays with CUPTI until all its activities have ended. */
+static bool flush(uint32_t flags, const char *consequence)
+{
+	if (is_over || !cupti_check(cupti.cuptiActivityFlushAll(flags), consequence))
+		return false;
+	count_dropped(NULL, 0);
+	name_devices();
+	return true;
+}
+
+static bool flush_at_interval(void)
+{
+	return flush(0, "activity is not handed over at intervals");
+}
+
+/** The launches that a missing flush leaves behind are counted by the writer. */
+static bool flush_in_exit(uint32_t flags)
+{
+	/* The child of a fork has the handlers, but neither the devices nor CUPTI's threads. */
+	if (getpid() != owner)
+		return false;
+	flusher_stop();
+	/* Then exit comes from a signal handler, and this thread may hold CUPTI's locks. */
+	if (cuda_call_depth)
+		return false;
+	if (!is_over && !flusher_finish())
+		is_over = true;
+	return flush(flags, "activity is not handed over at exit");
+}
+
+/** Not forced, as the program's older handlers may yet wait for its kernels. */
+static void before_teardown(void)
+{
+	KEEP_ERRNO;
+	flush_in_exit(0);
+}
+
+static void flush_the_rest(void)
+{
+	KEEP_ERRNO;
+	uint32_t launch = last_launch;
+	bool has_flushed = flush_in_exit(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+	is_over = true;
+	if (!has_flushed || met_unreadable_record)
+		return;
+	if (!launch || !is_later(launch, newest_correlation))
+		tracer->message(ACCELERATOR_NVIDIA, MESSAGE_FLUSHED_AT_EXIT, 0, NULL);
+	else
+		tracer_note("CUPTI reported nothing of the last launch, as happens when the "
+			    "program takes it over; switch off the program's own profiler");
+}
+
+void flush_init(void)
+{
+	owner = getpid();
+	/* Handlers run in reverse order, so this one precedes those of CUPTI. */
+	atexit(flush_the_rest);
+}
+
+void flush_start(void)
+{
+	static _Atomic bool has_started;
+	if (likely(has_started) || atomic_exchange(&has_started, true) || getpid() != owner)
+		return;
+	/* By now the driver and the runtime have their handlers, which must not meet our thread. */
+	atexit(before_teardown);
+	flusher_start("lo2s-cupti", flush_at_interval);
+}
+
+/* The times of activities lie in the context's memory until a flush. */
+void flush_before_reset(void)
+{
+	if (!is_over && getpid() == owner)
+		cupti.cuptiActivityFlushAll(0);
+}
+
+void flush_give_up(void)
+{
+	is_over = true;
 }
