@@ -50,9 +50,8 @@ static const char help[] =
 
 struct arguments {
 	const struct format *format;
-	const char *trace, *baseline, *output;
-	struct selection selection;
-	bool answered;
+	const char *trace, *baseline;
+	struct request request;
 };
 
 static const struct format *format_named(const char *name)
@@ -129,13 +128,13 @@ static void refuse_option(const char *word)
 
 static bool take_option(struct arguments *arguments, int option, const char *word)
 {
-	struct selection *selection = &arguments->selection;
+	struct selection *selection = &arguments->request.selection;
 	switch (option) {
 	case 'f':
 		arguments->format = format_named(optarg);
 		return arguments->format != NULL;
 	case 'o':
-		arguments->output = strcmp(optarg, "-") ? optarg : NULL;
+		arguments->request.output_name = strcmp(optarg, "-") ? optarg : NULL;
 		return true;
 	case 'b':
 		arguments->baseline = optarg;
@@ -151,8 +150,7 @@ static bool take_option(struct arguments *arguments, int option, const char *wor
 	case 'h':
 	case 'V':
 		fputs(option == 'h' ? help : "lo2s-report " LO2S_VERSION "\n", stdout);
-		arguments->answered = true;
-		return true;
+		exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
 	case ':':
 		log_error("%s needs a value; see --help", word);
 		return false;
@@ -164,25 +162,23 @@ static bool take_option(struct arguments *arguments, int option, const char *wor
 
 static bool parse(int argc, char **argv, struct arguments *ret)
 {
-	*ret = (struct arguments){ .selection = WHOLE_TRACE };
+	*ret = (struct arguments){ .request.selection = WHOLE_TRACE };
 	for (int option; (option = getopt_long(argc, argv, ":f:o:hV", options, NULL)) >= 0;) {
 		if (!take_option(ret, option, argv[optind - 1]))
 			return false;
-		if (ret->answered)
-			return true;
 	}
 	ret->trace = argv[optind];
 	if (!ret->format)
-		ret->format = format_for(ret->output);
+		ret->format = format_for(ret->request.output_name);
 	const struct format *format = ret->format;
 	if (argc - optind != 1)
 		log_error("name one trace: lo2s-report [options] TRACE; see --help");
-	else if (ret->selection.from >= ret->selection.to)
+	else if (ret->request.selection.from >= ret->request.selection.to)
 		log_error("--from must lie before --to");
 	else if (ret->baseline && !format->compares)
 		log_error("%s has no comparison; use --baseline with text, json or html",
 			  format->name);
-	else if (!ret->output &&
+	else if (!ret->request.output_name &&
 		 (format->is_folder || (!format->suits_terminal && isatty(STDOUT_FILENO))))
 		log_error("say where to write %s, with -o", format->name);
 	else
@@ -274,12 +270,8 @@ int main(int argc, char **argv)
 	struct arguments arguments;
 	if (!parse(argc, argv, &arguments))
 		return EXIT_USAGE;
-	if (arguments.answered)
-		return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
-	struct request request = { .selection = arguments.selection,
-				   .output_name = arguments.output };
-	bool done = answer(&arguments, &request);
-	trace_close(request.baseline);
-	trace_close(request.trace);
+	bool done = answer(&arguments, &arguments.request);
+	trace_close(arguments.request.baseline);
+	trace_close(arguments.request.trace);
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -26,10 +26,9 @@ static char *device_frames(const struct run *run, const struct device_work *work
 	AUTO_FREE char *device = frame_name(accelerators_of(run)->devices.items[work->device].name);
 	char *text = xasprintf("[%s]", device);
 	while (regions.count) {
-		AUTO_FREE char *before = text;
 		AUTO_FREE char *name =
 			frame_name(trace->regions.items[regions.items[--regions.count]].name);
-		text = xasprintf("%s;%s", before, name);
+		append_text(&text, ";", name);
 	}
 	array_free(&regions);
 	return text;

@@ -202,15 +202,12 @@ bool write_otf2_regions(const struct request *request)
 			  request->output_name);
 		return false;
 	}
-	AUTO_FREE uint64_t *counts = xcalloc(request->trace->locations.count, sizeof(*counts));
-	struct exporter exporter = { request->trace, .event_counts = counts };
+	/* It lasts until the program exits. */
+	static struct exporter exporter;
+	exporter.trace = request->trace;
+	exporter.event_counts = xcalloc(request->trace->locations.count, sizeof(uint64_t));
 	bool written = write_archive(&exporter, request);
 	if (!written)
 		archive_remove(request->output_name);
-	string_set_free(&exporter.strings);
-	string_set_free(&exporter.metric_keys);
-	string_set_free(&exporter.node_keys);
-	array_free(&exporter.metric_of_series);
-	array_free(&exporter.series_of_metric);
 	return written;
 }

@@ -24,8 +24,7 @@ bundle(SCRIPT text.js rows.js paint.js timeline.js flame.js sources.js tables.js
 set(page ${CMAKE_CURRENT_BINARY_DIR}/page.html)
 configure_file(page/page.html ${page} @ONLY)
 
-add_library(lo2s_report_html STATIC
-  flame.c html.c sources.c tables.c timeline.c timeline_json.c track.c)
+add_library(lo2s_report_html STATIC flame.c html.c sources.c timeline.c timeline_json.c track.c)
 set_source_files_properties(html.c PROPERTIES
   OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS PAGE_TEMPLATE="${page}")
 target_link_libraries(lo2s_report_html PUBLIC lo2s_report_output)

@@ -4,12 +4,77 @@
 #include "report/output/request.h"
 
 #define DATA_MARK "<!--data-->"
+#define MOST_ROWS 10000
 
 __asm__(".pushsection .rodata\n"
 	"page_template: .incbin \"" PAGE_TEMPLATE "\"\n"
 	".byte 0\n"
 	".popsection");
 extern const char page_template[] __attribute__((visibility("hidden")));
+
+/** Names of formats in page/text.js, and of the two that tables.js draws itself. */
+static const char *const type_names[] = {
+	[VALUE_STRING] = "text", [VALUE_SOURCE] = "source", [VALUE_COUNT] = "count",
+	[VALUE_BYTES] = "bytes", [VALUE_TIME] = "seconds",  [VALUE_NUMBER] = "number",
+	[VALUE_SHARE] = "share", [VALUE_BAR] = "bar",	    [VALUE_TIME_CHANGE] = "change",
+};
+
+static void put_columns(struct json_writer *json, struct row *row)
+{
+	row_load(row, row->table->items);
+	json_begin_object(json, "columns");
+	array_for_each (cell, &row->cells) {
+		if (!cell->is_on_page)
+			continue;
+		json_begin_object(json, cell->key ? cell->key : cell->heading);
+		json_string(json, "heading", cell->heading);
+		json_string(json, "type", type_names[cell->value.type]);
+		json_end_object(json);
+	}
+	json_end_object(json);
+}
+
+static void put_item(struct json_writer *json, struct row *row, const void *item)
+{
+	row_load(row, item);
+	json_begin_array(json, NULL);
+	array_for_each (cell, &row->cells)
+		if (cell->is_on_page)
+			json_value(json, NULL, cell->value);
+	json_end_array(json);
+}
+
+static void put_table(struct json_writer *json, const struct run *run, const struct table *table)
+{
+	json_begin_object(json, NULL);
+	json_string(json, "id", table->page_id);
+	json_string(json, "title", table->title);
+	json_begin_array(json, "notes");
+	for (size_t i = 0; !table->notes_skip_page && i < table->notes.count; i++)
+		json_string(json, NULL, table->notes.items[i]);
+	json_end_array(json);
+	json_unsigned(json, "omitted", excess(table->count, MOST_ROWS));
+	struct row row = { .run = run, .table = table };
+	put_columns(json, &row);
+	json_begin_array(json, "rows");
+	if (table->total)
+		put_item(json, &row, table->total);
+	for (size_t i = 0; i < min_u64(table->count, MOST_ROWS); i++)
+		put_item(json, &row, table_item(table, i));
+	json_end_array(json);
+	json_end_object(json);
+	row_deinit(&row);
+}
+
+/** Any table, as page/tables.js draws it. */
+static void json_tables(struct json_writer *json, const struct run *run)
+{
+	json_begin_array(json, "tables");
+	array_for_each (table, &run->tables)
+		if ((*table)->count && !(*table)->is_record && !(*table)->skips_page)
+			put_table(json, run, *table);
+	json_end_array(json);
+}
 
 static void write_page(const struct request *request, const struct run *run,
 		       const struct timeline *timeline)
