@@ -206,6 +206,25 @@ def test_the_ranks_within_a_nodes_trace_are_named(box):
     assert merged.properties["LO2S::NOTES"] == "node: no symbols"
 
 
+def test_plain_enter_and_leave_are_copied(box):
+    """lo2s writes none itself, so the checker of traces would refuse them."""
+    def visit(name):
+        def write(define, writer, time):
+            writer.enter(time, define.region(name))
+            writer.leave(time + SECOND, define.region(name))
+        return write
+    inputs = [make_up(box, name, rank, offset=rank * HOUR, extra=visit(name))
+              for rank, name in enumerate("ab")]
+    assert box.run(program(box), "-o", "merged", *inputs).status == 0
+    with otf2.reader.open(str(box.folder / "merged/traces.otf2")) as trace:
+        found = {(location.group.name, type(event).__name__, event.region.name, event.time - EPOCH)
+                 for location, event in trace.events
+                 if isinstance(event, (otf2.events.Enter, otf2.events.Leave))}
+    assert found == {(f"rank {rank}: app", kind, name, BARRIER + seconds * SECOND)
+                     for rank, name in enumerate("ab")
+                     for kind, seconds in (("Enter", 1), ("Leave", 2))}
+
+
 def test_more_inputs_than_descriptors(box):
     names = [make_up(box, f"in{rank}", rank, offset=rank) for rank in range(40)]
     merged = merge(box, *names,
