@@ -3,6 +3,7 @@ import shutil
 import subprocess
 
 import pytest
+from otf2 import Paradigm, RegionRole
 
 from device_traces import MS, made_up_run
 from harness import PROGRAMS, line_of
@@ -87,3 +88,18 @@ def test_a_call_without_a_stack_is_no_caller_of_the_samples_in_it(box):
         run.thread.calling_context_leave(MS, call)
     assert report(box, "-f", "folded") == "main 1\n"
     assert list(by("name", analysis(box)["functions"])) == ["main"]
+
+
+def test_a_call_path_keeps_the_user_regions_above_main(box):
+    with made_up_run(box.folder / "trace") as run:
+        for start, name in (0, "setup"), (2 * MS, "solve"):
+            region = run.define.region(name, region_role=RegionRole.CODE, paradigm=Paradigm.USER)
+            phase = run.define.calling_context(region, None, run.root)
+            startup = run.define.region("__libc_start_main", description="/lib/libc.so.6",
+                                        paradigm=Paradigm.SAMPLING)
+            caller = run.define.calling_context(startup, None, phase)
+            run.thread.calling_context_enter(start, phase, 2)
+            run.sample(run.thread, run.frames([("main", "/src/a.c", 3)], caller), start + MS)
+            run.thread.calling_context_leave(start + MS, phase)
+    rows = report(box).partition("Call paths")[2]
+    assert "  setup > main\n" in rows and "  solve > main\n" in rows

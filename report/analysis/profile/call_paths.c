@@ -13,29 +13,44 @@ static void describe_frame(struct row *row, const void *item)
 	row_field(row, NULL, AS_STRING((*(const struct call_path *const *)item)->name));
 }
 
-/** Starts at the user's first frame, and skips the middle of a deep call path. */
-static const char *join_frames(struct row *row, frame_list frames)
+/** Leaves out the frames that lie between the user regions and the user's first function. */
+static frame_list without_startup(frame_list frames)
 {
-	size_t first = 0;
+	frame_list kept = { 0 };
+	while (kept.count < frames.count && frames.items[kept.count]->is_user_region) {
+		const struct call_path *region = frames.items[kept.count];
+		array_append(&kept, region);
+	}
+	size_t first = kept.count;
 	/* The entry point of a stripped program passes for its own code. */
-	if (frames.count > 2 && starts_with(frames.items[1]->name, "__libc_start"))
-		first = 1;
+	if (frames.count > first + 2 && starts_with(frames.items[first + 1]->name, "__libc_start"))
+		first++;
 	while (first < frames.count && !frames.items[first]->is_users)
 		first++;
-	first = first < frames.count ? first : 0;
-	size_t last_users = frames.count - 1;
-	while (last_users > first && !frames.items[last_users]->is_users)
-		last_users--;
+	for (size_t i = first < frames.count ? first : kept.count; i < frames.count; i++)
+		array_append(&kept, frames.items[i]);
+	return kept;
+}
+
+/** Skips the middle of a deep call path. */
+static const char *join_frames(struct row *row, frame_list all)
+{
+	frame_list frames = without_startup(all);
+	pool_keep(&row->pool, frames.items);
+	size_t last_users = 0;
+	for (size_t i = 0; i < frames.count; i++)
+		if (frames.items[i]->is_users)
+			last_users = i;
 	const char *text = "";
 	bool is_skipping = false;
-	for (size_t i = first; i < frames.count; i++) {
-		bool is_shown = frames.count - first <= MOST_FRAMES || i < first + 2 ||
+	for (size_t i = 0; i < frames.count; i++) {
+		bool is_shown = frames.count <= MOST_FRAMES || i < 2 ||
 				(i + 3 > last_users && i <= last_users + 1) ||
 				i + 2 >= frames.count;
 		if (is_shown || !is_skipping) {
 			AUTO_FREE char *name = shorten_function(
 				is_shown ? frames.items[i]->name : "...", LONGEST_FRAME);
-			text = row_text(row, "%s%s%s", text, i > first ? " > " : "", name);
+			text = row_text(row, "%s%s%s", text, i ? " > " : "", name);
 		}
 		is_skipping = !is_shown;
 	}

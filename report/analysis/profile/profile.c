@@ -176,8 +176,9 @@ static void merge_call_paths(struct profile *profile, struct tree_builder *build
 		if (!is_empty(weight.total)) {
 			const struct region *region = &trace->regions.items[region_of(run, i)];
 			call_paths[i].own = add_frame(profile, builder, parent, region, &weight);
-			profile->call_paths.items[call_paths[i].own].is_users |=
-				is_user_code(run, i);
+			struct call_path *own = &profile->call_paths.items[call_paths[i].own];
+			own->is_users |= is_user_code(run, i);
+			own->is_user_region |= kind_of(run, i) == REGION_USER;
 		}
 		call_paths[i].above_frames = lacks_callers(run, i) ? parent : call_paths[i].own;
 	}

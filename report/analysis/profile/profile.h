@@ -45,6 +45,7 @@ struct call_path {
 	struct weight self, total;
 	uint64_t waiting;
 	bool is_users; /**< As opposed to code of the system or a runtime. */
+	bool is_user_region;
 };
 
 struct context_weight {
