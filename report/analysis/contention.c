@@ -199,10 +199,13 @@ static struct shortage shortage_on(const struct run *run, const struct host *hos
 		if (ratio(cpu->value, recorded_time(run), 0) >= LEAST_USE_OF_CPU)
 			usable++;
 	usable = max_u64(max_u64(usable, host->most_usable), 1);
+	uint64_t known_cpus = max_u64(usable, host->cpus.count);
 	struct shortage shortage = { .knows_affinity = host->most_usable != 0 };
 	hash_map_for_each (entry, &host->waiting) {
 		uint64_t runnable = entry->key[0], wanted = entry->key[1] >> 32;
-		uint64_t running = (uint32_t)entry->key[1];
+		/* Merged ranks' clocks differ a little, so two threads may seem to run on one CPU.
+		 */
+		uint64_t running = min_u64((uint32_t)entry->key[1], known_cpus);
 		uint64_t cpus = max_u64(running, min_u64(wanted, usable));
 		shortage.taken_cost += scale(entry->value, ratio(cpus - running, cpus, 0));
 		shortage.taken_time += entry->value * (cpus - running);

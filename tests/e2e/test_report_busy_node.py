@@ -80,3 +80,21 @@ def test_a_wait_in_mpi_init_makes_no_rank_slow(box, call, is_slow):
     assert box.run(box.launcher.with_name("lo2s-merge"), "-o", "trace",
                    "rank0", "rank1").status == 0
     assert [each["kind"] for each in faults(analysis(box))] == ["slow_rank"] * is_slow
+
+
+def test_no_more_threads_run_than_a_node_has_cpus(box):
+    """The ranks' clocks differ a little, so for a moment three threads seem to run."""
+    for rank in 0, 1:
+        with made_up_run(box.folder / f"rank{rank}", rank=rank, tid=7 + rank) as run:
+            run.allow_cpus(2)
+            other = run.trace.event_writer(f"app ({17 + rank})", group=run.process)
+            other.calling_context_enter(0, run.root, 2)
+            for cpu, thread in enumerate([run.thread, other]):
+                run.on_cpu(thread, 0, cpu)
+                start, end = (500 * MS, 1000 * MS) if rank else (0, (499 + cpu) * MS)
+                run.visit(thread, run.state("<preempted>"), start, end)
+            other.calling_context_leave(1000 * MS, run.root)
+    assert box.run(box.launcher.with_name("lo2s-merge"), "-o", "trace",
+                   "rank0", "rank1").status == 0
+    [finding] = analysis(box)["findings"]
+    assert "4 threads were ready to run on 2 CPUs" in finding["evidence"]
