@@ -5,8 +5,8 @@ function(add_gpu_library name)
   target_link_options(${name} PRIVATE "LINKER:-z,now,-z,defs,-z,nodelete,--as-needed")
 endfunction()
 
-add_gpu_library(lo2s_rocprofiler amd/activity.c amd/buffering.c amd/calls.c amd/kernel_names.c
-  amd/tool.c ${PROJECT_SOURCE_DIR}/base/clock_map.c)
+add_gpu_library(lo2s_rocprofiler amd/activity.c amd/kernel_names.c amd/tool.c
+  ${PROJECT_SOURCE_DIR}/base/clock_map.c)
 if(CUPTI_USABLE)
   add_gpu_library(lo2s_cupti nvidia/activities.c nvidia/call_roles.c nvidia/errors.c
     nvidia/injection.c)

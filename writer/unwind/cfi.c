@@ -1,10 +1,10 @@
-#include "writer/unwind/cfi.h"
-
+/* Rules from DWARF call frame information, which libunwind decodes and evaluates. */
 #include <dwarf.h>
 #include <errno.h>
 #include <signal.h>
 
 #include "base/log.h"
+#include "writer/unwind/rule.h"
 
 enum {
 	CFA_REGISTER_COLUMN = REGISTER_COUNT,

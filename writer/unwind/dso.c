@@ -8,9 +8,8 @@
 #include <sys/auxv.h>
 
 #include "base/string_set.h"
-#include "writer/unwind/cfi.h"
-#include "writer/unwind/go.h"
 #include "writer/unwind/mapped_file.h"
+#include "writer/unwind/rule.h"
 
 #define DELETED_SUFFIX " (deleted)"
 #define PART_SIZE MIB

@@ -1,5 +1,5 @@
 /* The layouts are those of Go 1.18, and of Go 1.20 and later. */
-#include "writer/unwind/go.h"
+#include "writer/unwind/rule.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1

@@ -1,6 +1,7 @@
 /* How to get from a frame to its caller's, at one address. */
 #pragma once
 
+#include "writer/symbols/cfi_table.h"
 #include "writer/unwind/arch.h"
 
 enum rule_kind {
@@ -36,3 +37,25 @@ static inline struct rule rule_of_frame_size(int32_t size)
 			      .cfa_register = REGISTER_SP,
 			      .cfa_offset = size };
 }
+
+/* cfi.c */
+/** The position of a walk up one stack. */
+struct unwind_state {
+	uint64_t registers[REGISTER_COUNT];
+	uint64_t return_slot; /**< Where the last step found the program counter, or 0. */
+	struct stack_memory stack;
+};
+/** @return false if @p table, which must outlive the rule, has no valid one for the address. */
+bool cfi_find_rule(const struct cfi_table *table, uint64_t address, struct rule *rule_ret);
+/** Applies a RULE_GENERAL. */
+bool cfi_step(const struct rule *rule, struct unwind_state *state);
+
+/* go.c */
+/** Go's .gopclntab, which libunwind cannot read. A stripped Go program has no other table. */
+struct go_table {
+	struct cursor contents;
+	uint64_t text_address; /**< Used where the table's own is left to a relocation. */
+};
+/** The table is empty unless the file has one, and points into the file. */
+struct go_table go_table_read(const struct elf_file *file);
+bool go_find_rule(const struct go_table *table, uint64_t address, struct rule *rule_ret);

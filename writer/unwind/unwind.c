@@ -1,7 +1,6 @@
 /* The walk itself. Nearly every step is one look into the cache and one compact rule. */
 #include "writer/unwind/unwind.h"
 
-#include "writer/unwind/cfi.h"
 #include "writer/unwind/rule_cache.h"
 
 /* An address further than this beyond the copy is taken for garbage, or for another stack. */

@@ -3,7 +3,6 @@
  * start-up stubs, glibc's clone and its contexts. There libunwind could only try the frame pointer.
  */
 #include "base/strings.h"
-#include "writer/symbols/elf_file.h"
 #include "writer/unwind/rule.h"
 
 #define MAX_INSTRUCTIONS 48

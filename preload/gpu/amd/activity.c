@@ -1,4 +1,4 @@
-/* From the buffer's dispatches and copies to activities. Its callbacks never overlap. */
+/* Has the buffer emptied, and turns its records into activities. Its callbacks never overlap. */
 #include <stdio.h>
 
 #include "base/clock_map.h"
@@ -7,6 +7,13 @@
 #define MAX_GPUS 256
 /** Copies go through no queue. The queues are numbered from 1. */
 #define COPY_STREAM 0
+
+struct sdk sdk;
+
+static struct sdk_id buffer;
+static _Atomic bool has_buffer;
+/** The process that has used a device, or 0. */
+static _Atomic int owner;
 
 static struct gpu {
 	uint64_t agent;
@@ -121,7 +128,46 @@ static void take_copy(const struct sdk_copy *copy)
 	tracer->activity(ACCELERATOR_AMD, &activity, NULL);
 }
 
-void activity_take(UNUSED struct sdk_id context, UNUSED struct sdk_id buffer,
+void buffering_prepare(struct sdk_id created)
+{
+	buffer = created;
+	has_buffer = true;
+}
+
+/** In the child of a fork, the buffer may hold what the parent reports too. */
+static bool buffering_is_inherited(void)
+{
+	return owner && owner != getpid();
+}
+
+/** What one that fails leaves behind comes with the next. */
+static bool flush_at_interval(void)
+{
+	sdk.flush_buffer(buffer);
+	return true;
+}
+
+/*
+ * The flusher starts at the first use of a device: rocprofiler-sdk aborts at a flush during its
+ * start, and a program may fork between the two.
+ */
+void buffering_begin(void)
+{
+	if (likely(owner) || !atomic_compare_exchange_strong(&owner, &(int){ 0 }, getpid()))
+		return;
+	tracer->message(ACCELERATOR_AMD, MESSAGE_BUFFERING, 0, NULL);
+	flusher_start("lo2s-flush", flush_at_interval);
+}
+
+void buffering_end(void)
+{
+	if (buffering_is_inherited() || !atomic_exchange(&has_buffer, false))
+		return;
+	if (flusher_finish() && sdk.flush_buffer(buffer) == SDK_SUCCESS)
+		tracer->message(ACCELERATOR_AMD, MESSAGE_FLUSHED_AT_EXIT, 0, NULL);
+}
+
+void activity_take(UNUSED struct sdk_id context, UNUSED struct sdk_id from,
 		   struct sdk_header **headers, size_t count, UNUSED void *data, uint64_t dropped)
 {
 	if (buffering_is_inherited())

@@ -31,6 +31,7 @@ void kernel_name_add(uint64_t kernel, const char *symbol)
 		return;
 	name->kernel = kernel;
 	memcpy(name->text, symbol, length);
+	name->text[length] = '\0';
 	while (!atomic_compare_exchange_weak(&buckets[kernel % BUCKETS], &name->next, name))
 		continue;
 }

@@ -4,26 +4,17 @@
 #include "preload/gpu/amd/abi.h"
 #include "preload/gpu/tracer.h"
 
-/* buffering.c */
-extern struct sdk sdk;
-void buffering_prepare(struct sdk_id buffer);
-/** Call it whenever this process may be about to use a device. */
-void buffering_begin(void);
-/** In the child of a fork, the buffer may hold what the parent reports too. */
-bool buffering_is_inherited(void);
-void buffering_end(void);
-
-/* calls.c */
-/** Chooses the HIP calls worth recording. @return How many operations there are. */
-size_t hip_calls_choose(const int32_t **operations_ret);
-void hip_calls_take(const struct sdk_event *event, uint64_t correlation);
-
 /* kernel_names.c */
 void kernel_name_add(uint64_t kernel, const char *symbol);
 /** @return NULL for an unknown one. */
 const char *kernel_name(uint64_t kernel);
 
 /* activity.c */
+extern struct sdk sdk;
+void buffering_prepare(struct sdk_id buffer);
+/** Call it whenever this process may be about to use a device. */
+void buffering_begin(void);
+void buffering_end(void);
 /** @return A status. */
 uint32_t activity_prepare(void);
 sdk_buffer_callback activity_take;

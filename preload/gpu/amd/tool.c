@@ -1,11 +1,57 @@
 /* The entry that rocprofiler-sdk looks for, and the services that are asked of it. */
 #include "base/lazy_library.h"
+#include "base/strings.h"
 #include "preload/gpu/amd/parts.h"
 
 /** The library keeps two, with 16 bytes of index for each byte, which every flush clears. */
 #define BUFFER_BYTES (128 * KIB)
+#define MAX_OPERATIONS 4096
 
 static bool is_version_0;
+
+/* The HIP calls that launch, copy, fill or wait. They go by name, as each version adds some. */
+static struct call {
+	const char *name; /**< NULL unless it is chosen. */
+	bool starts_work;
+} calls[MAX_OPERATIONS];
+static int32_t chosen[MAX_OPERATIONS];
+static size_t chosen_count;
+
+static bool starts_work(const char *name)
+{
+	static const char *const prefixes[] = { "hipMemcpy", "hipDrvMemcpy", "hipMemset" };
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (starts_with(name, prefixes[i]))
+			return true;
+	return strstr(name, "Launch") && !strstr(name, "HostFunc");
+}
+
+static int consider(uint32_t kind, int32_t operation, UNUSED void *data)
+{
+	const char *name = NULL;
+	if (operation < 0 || operation >= MAX_OPERATIONS || calls[operation].name ||
+	    sdk.query_callback_tracing_kind_operation_name(kind, operation, &name, NULL) || !name)
+		return 0;
+	if (starts_work(name) || strstr(name, "Synchronize")) {
+		calls[operation] = (struct call){ .name = name, .starts_work = starts_work(name) };
+		chosen[chosen_count++] = operation;
+	}
+	return 0;
+}
+
+static void hip_calls_take(const struct sdk_event *event, uint64_t correlation)
+{
+	if ((uint32_t)event->operation >= MAX_OPERATIONS || !calls[event->operation].name)
+		return;
+	const struct call *call = &calls[event->operation];
+	if (event->phase == SDK_PHASE_ENTER)
+		tracer->call_begin(ACCELERATOR_AMD,
+				   &(struct runtime_call){ .correlation = correlation,
+							   .starts_work = call->starts_work },
+				   call->name);
+	else if (event->phase == SDK_PHASE_EXIT)
+		tracer->call_end(ACCELERATOR_AMD);
+}
 
 static void take_event(const struct sdk_event *event, uint64_t correlation)
 {
@@ -54,9 +100,8 @@ static bool succeeds(uint32_t status, const char *step)
 
 static void subscribe_to_calls(struct sdk_id context)
 {
-	const int32_t *operations;
-	size_t count = hip_calls_choose(&operations);
-	if (!count || subscribe(context, SDK_CALLBACK_HIP_RUNTIME, operations, count))
+	sdk.iterate_callback_tracing_kind_operations(SDK_CALLBACK_HIP_RUNTIME, consider, NULL);
+	if (!chosen_count || subscribe(context, SDK_CALLBACK_HIP_RUNTIME, chosen, chosen_count))
 		tracer_note("the calls of HIP are missing, as rocprofiler-sdk does not report "
 			    "them; see whether rocprofv3 --hip-trace works here");
 }
