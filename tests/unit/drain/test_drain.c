@@ -215,8 +215,9 @@ static uint64_t send_every_kind(uint16_t size, uint32_t detail)
 {
 	rig_start(&rig, 0);
 	own(0, 10);
-	for (uint16_t kind = RECORD_OWNER + 1; kind < RECORD_KIND_COUNT; kind++) {
-		struct record record[8] = { { kind, size, detail, 10U + kind } };
+	for (int kind = RECORD_OWNER + 1; kind < RECORD_KIND_COUNT; kind++) {
+		struct record record[8] = { { (uint16_t)kind, size, detail,
+					      10U + (unsigned)kind } };
 		assert_true(rig_record(&rig, 0, record));
 	}
 	finish_and_read(100);

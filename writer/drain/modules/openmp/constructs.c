@@ -125,15 +125,21 @@ static bool shares_work(uint64_t construct)
 	       construct == OMP_SECTIONS || construct == OMP_SINGLE || construct == OMP_WORKSHARE;
 }
 
+static bool is_in_worksharing(const struct thread *thread)
+{
+	if (!thread->scopes.count)
+		return false;
+	const struct scope *last = &thread->scopes.items[thread->scopes.count - 1];
+	return last->type == SCOPE_CONSTRUCT && shares_work(last->key);
+}
+
 void construct_begin(struct thread *thread, const struct omp_record *record)
 {
 	enum omp_construct construct = record->header.detail;
 	uint64_t time = record->header.time;
 	bool is_barrier = construct == OMP_BARRIER || construct == OMP_IMPLICIT_BARRIER;
 	/* These cannot be nested, and gcc's code or a cancellation gives the last one no end. */
-	const struct scope *last = timeline_innermost(thread);
-	bool is_in_worksharing = last && last->type == SCOPE_CONSTRUCT && shares_work(last->key);
-	if (is_in_worksharing && (is_barrier || shares_work(construct)))
+	if (is_in_worksharing(thread) && (is_barrier || shares_work(construct)))
 		timeline_leave(thread, time, 0);
 	const struct scope *member = construct == OMP_LOOP ? team_scope(thread) : NULL;
 	if (member && member->team->shares_dynamic_loop)
