@@ -13,3 +13,11 @@ char *installed_path(const char *relative_path);
  * @return The entries whose file is not called @p file_name, divided by colons.
  */
 char *list_without(const char *list, const char *separators, const char *file_name);
+
+/**
+ * A name of the library at the absolute @p path that has no space and no colon, which lists like
+ * LD_PRELOAD cannot carry. Where needed, it leads through a symbolic link in a temporary folder.
+ *
+ * @return NULL after printing an error. The caller frees it.
+ */
+char *loadable_path(const char *path);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/decimal.h"
 #include "base/utf8.h"
 
 static bool needs_escape(uint32_t code)
@@ -33,12 +34,9 @@ static void put_string(FILE *output, const char *text)
 
 static void put_digits(FILE *output, uint64_t value)
 {
-	char digits[20];
-	size_t start = sizeof(digits);
-	do
-		digits[--start] = (char)('0' + value % 10);
-	while (value /= 10);
-	fwrite_unlocked(digits + start, 1, sizeof(digits) - start, output);
+	char digits[21];
+	size_t length = (size_t)(append_number(digits, value) - digits);
+	fwrite_unlocked(digits, 1, length, output);
 }
 
 static void begin_value(struct json_writer *json, const char *key)

@@ -76,5 +76,8 @@ static inline void cleanup_fclose(FILE **file)
 }
 
 #define AUTO_FREE __attribute__((cleanup(cleanup_free)))
+/** For an ARRAY, whose first member is its memory. */
+#define AUTO_ARRAY AUTO_FREE
+#define AUTO_STRINGS __attribute__((cleanup(string_list_free)))
 #define AUTO_CLOSE __attribute__((cleanup(cleanup_close)))
 #define AUTO_FCLOSE __attribute__((cleanup(cleanup_fclose)))

@@ -71,3 +71,11 @@ const char *nearest_name(const char *word, const char *const *candidates, size_t
 	}
 	return slip && (least_distance <= 1 || !whole) ? slip : whole;
 }
+
+const char *nearest_keyword(const char *word, const struct keyword *keywords)
+{
+	AUTO_ARRAY ARRAY(const char *) names = { 0 };
+	for (; keywords->name; keywords++)
+		array_append(&names, keywords->name);
+	return nearest_name(word, names.items, names.count);
+}

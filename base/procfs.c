@@ -114,27 +114,29 @@ uint64_t namespace_id(const char *kind)
 	return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
-static void list_numbered(const char *path, id_list *list)
+static id_list list_numbered(const char *path)
 {
+	id_list list = { 0 };
 	DIR *folder = opendir(path);
 	if (!folder)
-		return;
+		return list;
 	for (const struct dirent *entry; (entry = readdir(folder));) {
 		if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
-			array_append(list, (int)strtol(entry->d_name, NULL, 10));
+			array_append(&list, (int)strtol(entry->d_name, NULL, 10));
 	}
 	closedir(folder);
+	return list;
 }
 
-void list_processes(id_list *list)
+id_list list_processes(void)
 {
-	list_numbered("/proc", list);
+	return list_numbered("/proc");
 }
 
-void process_list_threads(int pid, id_list *list)
+id_list process_list_threads(int pid)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
-	list_numbered(path, list);
+	return list_numbered(path);
 }
 
 void task_list_children(int pid, int tid, id_list *list)
@@ -145,24 +147,26 @@ void task_list_children(int pid, int tid, id_list *list)
 		array_append(list, (int)child);
 }
 
-void list_cpus(const char *text, id_list *list)
+id_list list_cpus(const char *text)
 {
+	id_list list = { 0 };
 	for (char *rest = (char *)text; *rest >= '0' && *rest <= '9';) {
 		long first = strtol(rest, &rest, 10);
 		long last = *rest == '-' ? strtol(rest + 1, &rest, 10) : first;
 		for (long cpu = first; cpu <= last && cpu < MAX_CPU; cpu++)
-			array_append(list, (int)cpu);
+			array_append(&list, (int)cpu);
 		if (*rest == ',')
 			rest++;
 	}
+	return list;
 }
 
-void list_online_cpus(id_list *list)
+id_list list_online_cpus(void)
 {
 	AUTO_FREE char *text = read_text("/sys/devices/system/cpu/online");
 	if (!text)
 		text = xasprintf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
-	list_cpus(text, list);
+	return list_cpus(text);
 }
 
 static int innermost_id(int pid, int tid)
@@ -177,15 +181,12 @@ static int innermost_id(int pid, int tid)
 
 int task_outer_id(int pid, int inner_tid)
 {
-	id_list threads = { 0 };
-	process_list_threads(pid, &threads);
+	AUTO_ARRAY id_list threads = process_list_threads(pid);
 	/* From the end, as it is usually the newest. */
-	size_t left = threads.count;
-	while (left && innermost_id(pid, threads.items[left - 1]) != inner_tid)
-		left--;
-	int found = left ? threads.items[left - 1] : 0;
-	array_free(&threads);
-	return found;
+	for (size_t i = threads.count; i-- > 0;)
+		if (innermost_id(pid, threads.items[i]) == inner_tid)
+			return threads.items[i];
+	return 0;
 }
 
 int64_t process_clock_offset(int pid, clockid_t clock)
@@ -216,15 +217,16 @@ bool has_capability(unsigned capability)
 	return sets[CAP_TO_INDEX(capability)].effective >> capability % 32 & 1;
 }
 
-void list_allowed_cpus(int tid, id_list *list)
+id_list list_allowed_cpus(int tid)
 {
 	size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
 	AUTO_FREE cpu_set_t *allowed = xcalloc(size, 1);
-	if (sched_getaffinity(tid, size, allowed))
-		return;
-	for (size_t cpu = 0, count = (size_t)CPU_COUNT_S(size, allowed); list->count < count;
-	     cpu++) {
+	size_t count =
+		sched_getaffinity(tid, size, allowed) ? 0 : (size_t)CPU_COUNT_S(size, allowed);
+	id_list list = { 0 };
+	for (size_t cpu = 0; list.count < count; cpu++) {
 		if (CPU_ISSET_S(cpu, size, allowed))
-			array_append(list, (int)cpu);
+			array_append(&list, (int)cpu);
 	}
+	return list;
 }

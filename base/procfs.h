@@ -1,6 +1,7 @@
 /* What /proc and /sys tell about tasks and the machine. Not for the preloaded library. */
 #pragma once
 
+#include <sys/resource.h>
 #include <time.h>
 
 #include "base/memory.h"
@@ -55,15 +56,15 @@ bool process_is_older(int pid, uint64_t age);
 /** The inode of one of the caller's namespaces, such as "user"; 0 if there is no such kind. */
 uint64_t namespace_id(const char *kind);
 
-/** These append to the list. */
-void list_processes(id_list *list);
-void process_list_threads(int pid, id_list *list);
+id_list list_processes(void);
+id_list process_list_threads(int pid);
+/** Appends to the list. */
 void task_list_children(int pid, int tid, id_list *list);
 /** Reads a list like "0-3,8". */
-void list_cpus(const char *text, id_list *list);
-/** Fills an empty list, in rising order. @param tid 0 for the caller. */
-void list_allowed_cpus(int tid, id_list *list);
-void list_online_cpus(id_list *list);
+id_list list_cpus(const char *text);
+/** In rising order. @param tid 0 for the caller. */
+id_list list_allowed_cpus(int tid);
+id_list list_online_cpus(void);
 
 /** A number in a CPU's topology folder, such as "core_id"; the fallback where it is unknown. */
 int cpu_topology(int cpu, const char *name, int fallback);
@@ -77,6 +78,13 @@ static inline int cpu_package(int cpu)
 int task_outer_id(int pid, int inner_tid);
 /** What the process's time namespace adds to a clock, in nanoseconds. */
 int64_t process_clock_offset(int pid, clockid_t clock);
+
+static inline struct rlimit resource_limit(__rlimit_resource_t resource)
+{
+	struct rlimit limit = { 0 };
+	getrlimit(resource, &limit);
+	return limit;
+}
 
 /** Whether this process has it in effect, in its own user namespace. */
 bool has_capability(unsigned capability);

@@ -10,7 +10,7 @@
 
 struct collection;
 
-/** Whether any that is wanted records the whole node. */
+/** Whether any of them records the whole node. */
 bool collectors_want_node(const struct collector *const *table);
 
 /** Prepares them. @return NULL after printing an error. */

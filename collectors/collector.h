@@ -78,7 +78,6 @@ typedef void check_printer(const char *subject, const char *remedy);
 struct collector {
 	const char *name;  /**< For messages: "sensors". */
 	size_t state_size; /**< Its state is allocated for it, as all zeros. */
-	bool (*is_wanted)(void);
 	enum collector_scope scope;
 	/** Prints its rows of --check. */
 	void (*check)(check_printer *print);
@@ -129,5 +128,5 @@ struct collector {
 	void (*stop)(void *state);
 };
 
-/** Ends with NULL. */
-extern const struct collector *const collector_table[];
+/** All collectors, or those that the options ask for. Ends with NULL. The caller frees it. */
+const struct collector **list_collectors(bool only_wanted);

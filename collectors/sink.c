@@ -3,7 +3,6 @@
 #include <stdarg.h>
 
 #include "base/lock.h"
-#include "collectors/queue.h"
 
 #define MAX_QUEUED_BYTES (64 * MIB)
 #define MAX_SENTENCE (2 * KIB)

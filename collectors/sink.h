@@ -52,3 +52,27 @@ void sink_property(struct sink *sink, const char *name, const char *value);
 void sink_note(struct sink *sink, const char *format, ...) PRINTF_LIKE(2);
 /** So many more events were lost. Give the cause and the remedy, the same words each time. */
 void sink_loss(struct sink *sink, uint64_t count, const char *format, ...) PRINTF_LIKE(3);
+
+/* For the collectors that keep their own queue of observations. */
+
+static inline struct observation task_observation(enum observation_kind kind, uint64_t time,
+						  int pid, int tid)
+{
+	return (struct observation){
+		.time = time, .kind = kind, .pid = pid, .tid = tid, .cpu = NO_CPU
+	};
+}
+
+/** @param sentence The cause and the remedy, in the same words each time. */
+static inline void queue_loss(struct observations *queue, uint64_t time, uint64_t count,
+			      const char *sentence)
+{
+	struct observation loss = { .time = time, .kind = OBSERVED_LOSS, .lost_count = count };
+	observations_add_text(queue, &loss, sentence, KIB);
+}
+
+static inline void queue_note(struct observations *queue, uint64_t time, const char *sentence)
+{
+	struct observation note = { .time = time, .kind = OBSERVED_NOTE };
+	observations_add_text(queue, &note, sentence, KIB);
+}

@@ -1,6 +1,7 @@
 #include "launcher/child.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
@@ -49,4 +50,24 @@ void child_wait(struct child *child)
 	if (!child->ended)
 		TEMP_FAILURE_RETRY(waitpid(child->pid, &child->wait_status, 0));
 	child->ended = true;
+}
+
+void descriptors_fill_standard(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
+			return;
+}
+
+void descriptors_keep_only(int socket)
+{
+	dup2(socket, KEPT_SOCKET_FD);
+	closefrom(KEPT_SOCKET_FD + 1);
+	fcntl(KEPT_SOCKET_FD, F_SETFD, 0);
+	fcntl(STDERR_FILENO, F_SETFD, 0);
+	AUTO_CLOSE int null = open("/dev/null", O_RDWR);
+	if (null < 0)
+		return;
+	dup2(null, STDIN_FILENO);
+	dup2(null, STDOUT_FILENO);
 }

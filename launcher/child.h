@@ -1,9 +1,10 @@
-/* A process that lo2s-run has forked, and the socket to it. */
+/* A process that lo2s-run has forked, the socket to it, and the descriptors that it keeps. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "base/util.h"
+#include "protocol/launch.h"
 
 struct child {
 	pid_t pid; /**< 0 in the child itself. */
@@ -23,3 +24,15 @@ void child_signal(const struct child *child, int number);
 bool child_receive(const struct child *child, void *ret, size_t size);
 
 void child_wait(struct child *child);
+
+#define KEPT_SOCKET_FD WRITER_CONTROL_FD
+
+/** Fills closed standard descriptors until the next exec, so that none of ours lands there. */
+void descriptors_fill_standard(void);
+
+/**
+ * Closes all but standard error and @p socket, so that a pipe ends when the program closes it.
+ * Standard input and output become /dev/null, and the socket moves to KEPT_SOCKET_FD. All four then
+ * stay open across exec.
+ */
+void descriptors_keep_only(int socket);

@@ -1,13 +1,12 @@
 /* lo2s-run: starts the writer and the program, and ends as the program did. */
 #include "base/installation.h"
-#include "base/loadable_path.h"
 #include "base/log.h"
-#include "collectors/options.h"
-#include "launcher/descriptors.h"
+#include "launcher/child.h"
 #include "launcher/program.h"
 #include "launcher/signal_probe.h"
 #include "launcher/supervise.h"
 #include "launcher/writer.h"
+#include "options/options.h"
 
 /* Exits if it is missing. */
 static char *installed_file(const char *relative_path, int needed_access)
@@ -92,7 +91,7 @@ static int run(const struct options *options, char **argv)
 
 int main(int argc, char **argv)
 {
-	if (!options_parse(argc, argv, option_groups))
+	if (!options_parse(argc, argv))
 		return EXIT_TRACER_ERROR;
-	return run(&general_options, argv);
+	return run(&run_options, argv);
 }

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/syscall.h"
-#include "launcher/descriptors.h"
+#include "launcher/child.h"
 
 static char **prepend(const char *first, char **arguments)
 {

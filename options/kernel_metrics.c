@@ -13,7 +13,7 @@ static char *package_of(enum kernel_value value)
 static bool choose(struct kernel_choice *choice, const char *spelling, const char *name)
 {
 	const char *package = strcasecmp(name, "TAU_count") ? name : "count";
-	string_list packages = { 0 };
+	AUTO_STRINGS string_list packages = { 0 };
 	bool is_known = false;
 	for (enum kernel_value value = 0; value < KERNEL_VALUES; value++) {
 		array_append(&packages, package_of(value));
@@ -31,7 +31,6 @@ static bool choose(struct kernel_choice *choice, const char *spelling, const cha
 	else if (!is_known)
 		log_error("%s: unknown kernel metric '%s'; lo2s-run --help lists them", spelling,
 			  name);
-	string_list_free(&packages);
 	return is_known;
 }
 

@@ -4,7 +4,8 @@
 
 #include "base/log.h"
 #include "base/strings.h"
-#include "options/dump.h"
+#include "options/help.h"
+#include "options/kernel_metrics.h"
 #include "options/value.h"
 #include "protocol/launch.h"
 
@@ -38,7 +39,7 @@ static char *variable_name(const struct option_row *row, bool negated)
 /* The valid name that is nearest to @p word, which may be the word itself, or NULL. */
 static char *nearest_spelling(const char *word, spelling *spell)
 {
-	string_list names = { 0 };
+	AUTO_STRINGS string_list names = { 0 };
 	array_for_each (row, &option_table) {
 		array_append(&names, spell(row, false));
 		if (option_is_switch(row))
@@ -46,7 +47,6 @@ static char *nearest_spelling(const char *word, spelling *spell)
 	}
 	const char *nearest = nearest_in_list(word, &names);
 	char *copy = nearest ? xstrdup(nearest) : NULL;
-	string_list_free(&names);
 	return copy;
 }
 
@@ -73,13 +73,13 @@ static enum origin *origin_of(enum origin *origins, const struct option_row *row
 
 static bool choose_action(const struct option_row *row, const char *flag)
 {
-	if (general_options.action_name && general_options.action_name != row->name) {
+	if (run_options.action_name && run_options.action_name != row->name) {
 		log_error("%s cannot be combined with the command before it; run them one by one",
 			  flag);
 		return false;
 	}
-	general_options.action = row->action;
-	general_options.action_name = row->name;
+	run_options.action = row->action;
+	run_options.action_name = row->name;
 	return true;
 }
 
@@ -99,8 +99,8 @@ static bool apply_flag(enum origin *origins, const struct option_row *row, const
 	if (row->type == OPTION_ACTION)
 		return choose_action(row, flag);
 	if (row->type == OPTION_QUESTION) {
-		row->answer();
-		general_options.action = ACTION_DONE;
+		print_answer(row);
+		run_options.action = ACTION_DONE;
 		return true;
 	}
 	if (row->type == OPTION_COUNTER && !value) {
@@ -208,13 +208,13 @@ static bool read_flags(enum origin *origins, int argc, char **argv)
 	struct getopt_table table = make_getopt_table();
 	bool valid = true;
 	optind = 0;
-	for (int word = 1; valid && general_options.action != ACTION_DONE; word = optind) {
+	for (int word = 1; valid && run_options.action != ACTION_DONE; word = optind) {
 		int code = getopt_long(argc, argv, table.letters, table.long_options.items, NULL);
 		if (code == -1)
 			break;
 		valid = apply_getopt_result(origins, code, argv[word], argv);
 	}
-	general_options.arguments = argv + optind;
+	run_options.arguments = argv + optind;
 	free(table.letters);
 	array_free(&table.long_options);
 	string_list_free(&table.negated_names);
@@ -316,32 +316,61 @@ static void set_defaults(void)
 		else if (row->field)
 			memset(row->field, 0, row->size);
 	}
-	general_options = (struct options){ 0 };
+	run_options = (struct options){ 0 };
 	array_for_each (row, &option_table)
 		if (row->initial)
 			value_store(row, row->name, row->initial);
 }
 
-bool options_parse(int argc, char **argv, const struct option_group *const *groups)
+static void imply_system_mode(void)
 {
-	option_table_build(groups);
+	if (run_options.all_cpus_sampling || run_options.cgroup)
+		run_options.all_cpus = true;
+	struct perf_settings *perf = &perf_settings;
+	bool asked = run_options.all_cpus_sampling || perf->event || perf->count || perf->frequency;
+	if (run_options.all_cpus && perf->sampling == CHOICE_DEFAULT)
+		perf->sampling = asked ? CHOICE_ON : CHOICE_OFF;
+}
+
+static bool derive_settings(struct options *options)
+{
+	if (options->ranks && value_is_blank(options->ranks))
+		options->ranks = NULL;
+	if (options->ranks && rank_list_next(options->ranks, 0) == NO_RANK) {
+		log_error("--ranks cannot be '%s'; give numbers and rising ranges, like 0,4-7",
+			  options->ranks);
+		return false;
+	}
+	options->log_level =
+		options->quiet && !options->verbosity ? LOG_QUIET : (int)options->verbosity;
+	options->clock = options->clock_choice == CLOCK_FOR_PEBS ? CLOCK_MONOTONIC_RAW
+								 : options->clock_choice;
+	if (options->action == ACTION_RECOVER)
+		return true;
+	if (options->dwarf == DWARF_AS_RECORDED)
+		options->dwarf = DWARF_LOCAL;
+	return choose_kernel_metrics(options);
+}
+
+bool options_parse(int argc, char **argv)
+{
 	set_defaults();
 	AUTO_FREE enum origin *origins = xcalloc(option_table.count, sizeof(*origins));
 	if (!read_flags(origins, argc, argv))
 		return false;
-	if (general_options.action == ACTION_DONE)
+	if (run_options.action == ACTION_DONE)
 		return true;
 	if (!read_variables(origins))
 		return false;
-	if (!check_alternatives(origins) || !check_arguments(&general_options))
+	if (!check_alternatives(origins) || !check_arguments(&run_options))
 		return false;
-	for (; *groups; groups++)
-		if ((*groups)->finish && !(*groups)->finish())
-			return false;
-	log_set_level(general_options.log_level);
-	if (general_options.action == ACTION_DUMP_CONFIG) {
-		print_settings(general_options.arguments);
-		general_options.action = ACTION_DONE;
+	imply_system_mode();
+	if (!derive_settings(&run_options))
+		return false;
+	log_set_level(run_options.log_level);
+	if (run_options.action == ACTION_DUMP_CONFIG) {
+		print_settings(run_options.arguments);
+		run_options.action = ACTION_DONE;
 	}
 	return true;
 }

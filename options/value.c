@@ -91,40 +91,34 @@ static bool parse_keyword(const struct option_row *row, const char *spelling, co
 			  uint64_t *ret)
 {
 	AUTO_FREE char *word = normalized(text);
-	AUTO_FREE char *all = NULL;
-	ARRAY(const char *) names = { 0 };
-	for (const struct keyword *keyword = row->keywords; keyword->name; keyword++) {
-		if (!strcmp(word, keyword->name)) {
-			*ret = (uint64_t)keyword->value;
-			array_free(&names);
-			return true;
-		}
-		array_append(&names, keyword->name);
-		append_text(&all, ", ", keyword->name);
+	const struct keyword *found = keyword_find(row->keywords, word);
+	if (found) {
+		*ret = (uint64_t)found->value;
+		return true;
 	}
-	const char *nearest = nearest_name(word, names.items, names.count);
+	AUTO_FREE char *all = NULL;
+	for (const struct keyword *keyword = row->keywords; keyword->name; keyword++)
+		append_text(&all, ", ", keyword->name);
+	const char *nearest = nearest_keyword(word, row->keywords);
 	if (nearest)
 		log_error("%s cannot be '%s'; did you mean %s?", spelling, text, nearest);
 	else
 		log_error("%s cannot be '%s'; give one of %s", spelling, text, all);
-	array_free(&names);
 	return false;
 }
 
 static bool add_keywords(const struct option_row *row, const char *spelling, const char *text,
 			 uint32_t *bits)
 {
-	string_list words = { 0 };
+	AUTO_STRINGS string_list words = { 0 };
 	split_list(&words, text);
-	bool valid = true;
-	for (size_t i = 0; valid && i < words.count; i++) {
-		uint64_t number = 0;
-		valid = parse_keyword(row, spelling, words.items[i], &number);
-		if (valid)
-			*bits |= 1U << number;
+	array_for_each (word, &words) {
+		uint64_t number;
+		if (!parse_keyword(row, spelling, *word, &number))
+			return false;
+		*bits |= 1U << number;
 	}
-	string_list_free(&words);
-	return valid;
+	return true;
 }
 
 bool value_store(const struct option_row *row, const char *spelling, const char *text)

@@ -1,6 +1,7 @@
 /* What every accelerator back end reports, and its records in an event ring. */
 #pragma once
 
+#include "base/strings.h"
 #include "protocol/records.h"
 
 enum accelerator {
@@ -9,6 +10,14 @@ enum accelerator {
 	ACCELERATOR_NEC,
 	ACCELERATOR_OPENMP,
 	ACCELERATOR_COUNT,
+};
+
+/** What --accel calls them, indexed by enum accelerator. */
+static const struct keyword accelerator_names[ACCELERATOR_COUNT + 1] = {
+	{ "nvidia", ACCELERATOR_NVIDIA },
+	{ "amd", ACCELERATOR_AMD },
+	{ "nec", ACCELERATOR_NEC },
+	{ "openmp", ACCELERATOR_OPENMP },
 };
 
 enum activity_kind {

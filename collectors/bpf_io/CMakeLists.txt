@@ -16,14 +16,13 @@ lo2s_feature(libbpf BPF_USABLE "even root gets no I/O of static programs and of 
   LIBRARIES ${BPF_LIBRARY} ${ELF_LINK_LIBRARIES} ${ZLIB_LINK_LIBRARIES}
   SYMBOLS bpf_object__load bpf_map__set_initial_value ring_buffer__new)
 
-add_collector(bpf_io bpf_io.c needs_bpf.c translate.c)
 target_link_libraries(lo2s_collectors PRIVATE PkgConfig::ELF)
 if(NOT BPF_USABLE)
   target_sources(lo2s_collectors PRIVATE probe_absent.c)
   return()
 endif()
 
-target_sources(lo2s_collectors PRIVATE probe.c signatures.c)
+target_sources(lo2s_collectors PRIVATE probe.c)
 target_link_libraries(lo2s_collectors PRIVATE ${BPF_LIBRARY} PkgConfig::ELF PkgConfig::ZLIB)
 
 set(object ${CMAKE_CURRENT_BINARY_DIR}/probe.bpf.o)

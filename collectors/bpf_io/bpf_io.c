@@ -8,7 +8,7 @@
 #include "collectors/bpf_io/needs_bpf.h"
 #include "collectors/bpf_io/probe.h"
 #include "collectors/bpf_io/translate.h"
-#include "collectors/queue.h"
+#include "collectors/sink.h"
 
 /** Past this, messages stay in the kernel's ring, which drops and counts what does not fit. */
 #define MAX_QUEUED_BYTES (128 * MIB)
@@ -94,7 +94,7 @@ static void attach_process(struct bpf_io *bpf_io, int pid)
 {
 	if (may_load(bpf_io))
 		load(bpf_io);
-	id_list processes = { 0 };
+	AUTO_ARRAY id_list processes = { 0 };
 	array_append(&processes, pid);
 	/* Each is added before its children are listed, so that no fork falls in between. */
 	while (bpf_io->probe && processes.count) {
@@ -104,13 +104,10 @@ static void attach_process(struct bpf_io *bpf_io, int pid)
 		if (process_runs(next))
 			probe_add_process(bpf_io->probe, next, true);
 		note_recorded(bpf_io, next);
-		id_list threads = { 0 };
-		process_list_threads(next, &threads);
+		AUTO_ARRAY id_list threads = process_list_threads(next);
 		array_for_each (thread, &threads)
 			task_list_children(next, *thread, &processes);
-		array_free(&threads);
 	}
-	array_free(&processes);
 }
 
 static bool open_bpf_io(void *state, const struct collector_context *context)
@@ -122,7 +119,7 @@ static bool open_bpf_io(void *state, const struct collector_context *context)
 				   .reason = probe_check(),
 				   .epoll_fd = -1 };
 	if (context->mode == MODE_LAUNCHED)
-		await_exec(bpf_io, context->first_pid, general_options.arguments[0]);
+		await_exec(bpf_io, context->first_pid, run_options.arguments[0]);
 	else if (context->mode == MODE_ATTACHED && context->first_pid)
 		attach_process(bpf_io, context->first_pid);
 	return true;
@@ -230,15 +227,9 @@ static void check(check_printer *print)
 	print("I/O of static programs, -p", remedy);
 }
 
-static bool is_wanted(void)
-{
-	return general_options.posix_io;
-}
-
 const struct collector bpf_io_collector = {
 	.name = "I/O without the library",
 	.state_size = sizeof(struct bpf_io),
-	.is_wanted = is_wanted,
 	.check = check,
 	.open = open_bpf_io,
 	.descriptor = descriptor,

@@ -3,11 +3,13 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <linux/capability.h>
+#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/procfs.h"
-#include "collectors/bpf_io/signatures.h"
+#include "collectors/bpf_io/messages.h"
+#include "protocol/io_calls.h"
 
 __asm__(".pushsection .rodata\n"
 	".balign 8\n"
@@ -16,6 +18,117 @@ __asm__(".pushsection .rodata\n"
 	".popsection");
 extern const char probe_object[] __attribute__((visibility("hidden")));
 extern const char probe_object_end[] __attribute__((visibility("hidden")));
+
+/* The system calls that are recorded, and what their arguments mean. */
+
+#define AS(system_call, name, ...) [SYS_##system_call] = { .call = CALL_##name + 1, __VA_ARGS__ }
+#define ROW(name, ...) [SYS_##name] = { .call = CALL_##name + 1, __VA_ARGS__ }
+
+#define AT .fd = 1, .path = 2
+#define PLAIN .fd = 1, .count = 3
+#define VECTOR .traits = TRAIT_VECTOR, .fd = 1, .buffer = 2, .count = 3
+#define COPY .traits = TRAIT_COPIES, .fd = 1, .offset = 2, .second_fd = 3, .second_offset = 4
+
+/** By number. */
+static const struct syscall_signature syscall_signatures[SYSCALL_LIMIT] = {
+	ROW(open, .traits = TRAIT_CREATES, .path = 1, .flags = 2),
+	ROW(openat, .traits = TRAIT_CREATES, AT, .flags = 3),
+	AS(openat2, openat, .traits = TRAIT_CREATES, AT),
+	ROW(creat, .traits = TRAIT_CREATES, .path = 1),
+	ROW(open_by_handle_at, .traits = TRAIT_CREATES, .flags = 3),
+	ROW(memfd_create, .traits = TRAIT_CREATES),
+	ROW(pipe, .traits = TRAIT_CREATES_PAIR, .buffer = 1),
+	AS(pipe2, pipe, .traits = TRAIT_CREATES_PAIR, .buffer = 1),
+	ROW(socket, .traits = TRAIT_CREATES),
+	ROW(socketpair, .traits = TRAIT_CREATES_PAIR, .buffer = 4),
+	ROW(accept, .traits = TRAIT_CREATES, .fd = 1),
+	AS(accept4, accept, .traits = TRAIT_CREATES, .fd = 1),
+	ROW(connect, .fd = 1),
+	AS(eventfd2, eventfd, .traits = TRAIT_CREATES),
+	ROW(timerfd_create, .traits = TRAIT_CREATES),
+	AS(inotify_init1, inotify_init, .traits = TRAIT_CREATES),
+
+	ROW(read, PLAIN),
+	AS(pread64, pread, PLAIN, .offset = 4),
+	ROW(readv, VECTOR),
+	ROW(preadv, VECTOR, .offset = 4),
+	AS(preadv2, preadv, VECTOR, .offset = 4),
+	ROW(recvfrom, PLAIN),
+	ROW(recvmsg, .traits = TRAIT_MESSAGE, .fd = 1, .buffer = 2),
+	ROW(recvmmsg, .traits = TRAIT_MESSAGES, .fd = 1, .buffer = 2),
+	ROW(write, PLAIN),
+	AS(pwrite64, pwrite, PLAIN, .offset = 4),
+	ROW(writev, VECTOR),
+	ROW(pwritev, VECTOR, .offset = 4),
+	AS(pwritev2, pwritev, VECTOR, .offset = 4),
+	ROW(sendto, PLAIN),
+	ROW(sendmsg, .traits = TRAIT_MESSAGE, .fd = 1, .buffer = 2),
+	ROW(sendmmsg, .traits = TRAIT_MESSAGES, .fd = 1, .buffer = 2),
+	ROW(vmsplice, VECTOR),
+	ROW(sendfile, .traits = TRAIT_COPIES, .fd = 2, .offset = 3, .second_fd = 1, .count = 4),
+	ROW(splice, COPY, .count = 5),
+	ROW(copy_file_range, COPY, .count = 5),
+	ROW(tee, .traits = TRAIT_COPIES, .fd = 1, .second_fd = 2, .count = 3),
+
+	ROW(lseek, .fd = 1, .offset = 2, .flags = 3),
+	ROW(fsync, .fd = 1),
+	ROW(fdatasync, .fd = 1),
+	ROW(sync_file_range, .fd = 1),
+	ROW(syncfs, .fd = 1),
+	ROW(sync),
+	ROW(msync),
+	ROW(mmap, .traits = TRAIT_MAPS, .fd = 5, .count = 2, .offset = 6),
+	ROW(fallocate, .fd = 1),
+	AS(fadvise64, posix_fadvise, .fd = 1),
+	ROW(readahead, .fd = 1),
+	ROW(truncate, .path = 1),
+	ROW(ftruncate, .fd = 1),
+	ROW(flock, .fd = 1),
+	ROW(dup, .traits = TRAIT_DUPLICATES, .fd = 1),
+	ROW(dup2, .traits = TRAIT_DUPLICATES, .fd = 1),
+	ROW(dup3, .traits = TRAIT_DUPLICATES, .fd = 1, .flags = 3),
+	ROW(fcntl, .traits = TRAIT_CONTROLS, .fd = 1, .flags = 2, .offset = 3),
+	ROW(close, .traits = TRAIT_CLOSES, .fd = 1),
+	ROW(close_range, .traits = TRAIT_CLOSES_MANY, .fd = 1, .offset = 2, .flags = 3),
+
+	ROW(unlink, .path = 1),
+	ROW(unlinkat, AT),
+	ROW(rmdir, .path = 1),
+	ROW(rename, .path = 1, .second_path = 2),
+	ROW(renameat, AT, .second_fd = 3, .second_path = 4),
+	AS(renameat2, renameat, AT, .second_fd = 3, .second_path = 4),
+	ROW(chdir, .traits = TRAIT_CHANGES_FOLDER, .path = 1),
+	ROW(fchdir, .fd = 1),
+	ROW(stat, .path = 1),
+	ROW(lstat, .path = 1),
+	ROW(fstat, .fd = 1),
+	AS(newfstatat, fstatat, AT),
+	ROW(statx, AT),
+	ROW(statfs, .path = 1),
+	ROW(fstatfs, .fd = 1),
+	ROW(access, .path = 1),
+	ROW(faccessat, AT),
+	AS(faccessat2, faccessat, AT),
+	ROW(readlink, .path = 1),
+	ROW(readlinkat, AT),
+	AS(getdents64, getdents, .fd = 1),
+	ROW(mkdir, .path = 1),
+	ROW(mkdirat, AT),
+	ROW(link, .path = 2),
+	AS(linkat, link, .fd = 3, .path = 4),
+	ROW(symlink, .path = 2),
+	AS(symlinkat, symlink, .fd = 2, .path = 3),
+	ROW(chmod, .path = 1),
+	AS(fchmod, chmod, .fd = 1),
+	AS(fchmodat, chmod, AT),
+	ROW(chown, .path = 1),
+	AS(fchown, chown, .fd = 1),
+	AS(fchownat, chown, AT),
+	ROW(utimensat, AT),
+	ROW(getxattr, .path = 1),
+	ROW(setxattr, .path = 1),
+	ROW(listxattr, .path = 1),
+};
 
 struct probe {
 	struct bpf_object *object;

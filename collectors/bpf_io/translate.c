@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <linux/magic.h>
 
-#include "collectors/queue.h"
+#include "collectors/sink.h"
 #include "protocol/records.h"
 
 /** The kernel's own codes for a call that a signal has interrupted. */

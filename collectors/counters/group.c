@@ -2,7 +2,7 @@
 
 #include <sys/ioctl.h>
 
-#include "collectors/events/claim.h"
+#include "collectors/events/event.h"
 #include "collectors/events/open.h"
 
 void counter_group_deinit(struct counter_group *group)
@@ -79,10 +79,11 @@ static bool kind_has_cpu(const struct counter_group *group, size_t kind, int cpu
 }
 
 /** Appends that kind's descriptors. @return 0 or an errno. */
-static int open_kind(struct open_group *open, size_t kind, int tid, int cpu, enum group_start start,
-		     unsigned long flags)
+static int open_kind(struct open_group *open, size_t kind, int target, int cpu,
+		     enum group_start start)
 {
 	const struct counter_group *group = open->group;
+	unsigned long flags = cpu >= 0 && target >= 0 ? PERF_FLAG_PID_CGROUP : 0;
 	size_t first = open->fds.count;
 	for (size_t i = 0; i < group->counters.count; i++)
 		array_append(&open->fds, -1);
@@ -94,7 +95,7 @@ static int open_kind(struct open_group *open, size_t kind, int tid, int cpu, enu
 		/* Until all have joined, so that they start together. */
 		attr.disabled = index == open->leader;
 		attr.enable_on_exec = attr.disabled && start == START_AT_EXEC;
-		int fd = perf_open_with(&attr, tid, cpu, fds[open->leader], flags);
+		int fd = perf_open_with(&attr, target, cpu, fds[open->leader], flags);
 		if (fd < 0)
 			return -fd;
 		fds[index] = fd;
@@ -102,15 +103,15 @@ static int open_kind(struct open_group *open, size_t kind, int tid, int cpu, enu
 	return 0;
 }
 
-static int open_kinds(struct open_group *open, const struct counter_group *group, int tid, int cpu,
-		      enum group_start start, unsigned long flags)
+int open_group_init(struct open_group *open, const struct counter_group *group, int target, int cpu,
+		    enum group_start start)
 {
 	size_t count = group->counters.count;
 	*open = (struct open_group){ .group = group, .leader = choose_leader(group) };
 	for (size_t kind = 0; kind < counter_group_kinds(group); kind++) {
 		if (cpu >= 0 && !kind_has_cpu(group, kind, cpu))
 			continue;
-		int error = open_kind(open, kind, tid, cpu, start, flags);
+		int error = open_kind(open, kind, target, cpu, start);
 		if (error) {
 			open_group_deinit(open);
 			return error;
@@ -123,19 +124,6 @@ static int open_kinds(struct open_group *open, const struct counter_group *group
 	if (start == START_NOW)
 		open_group_start(open);
 	return 0;
-}
-
-int open_group_init(struct open_group *open, const struct counter_group *group, int tid, int cpu,
-		    enum group_start start)
-{
-	return open_kinds(open, group, tid, cpu, start, 0);
-}
-
-int open_group_init_on_cpu(struct open_group *open, const struct counter_group *group, int cpu,
-			   int cgroup_fd)
-{
-	return open_kinds(open, group, cgroup_fd, cpu, START_LATER,
-			  cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP);
 }
 
 void open_group_deinit(struct open_group *open)
@@ -225,4 +213,30 @@ void open_group_queue(const struct open_group *open, const struct observation *h
 	values[count++].count = scaling->running;
 	size_t size = count * sizeof(*values);
 	memcpy(observations_add(queue, head, size)->data, values, size);
+}
+
+static uint64_t increase(uint64_t from, uint64_t to)
+{
+	return to > from ? to - from : 0;
+}
+
+bool scaling_update(struct scaling *scaling, const struct raw_counts *reading, bool is_last)
+{
+	uint64_t enabled = increase(scaling->enabled, reading->enabled);
+	uint64_t running = increase(scaling->running, reading->running);
+	if (!running && (!is_last || (enabled && !scaling->running)))
+		return false;
+	double factor = running && running < enabled ? (double)enabled / (double)running : 1;
+	for (size_t i = 0; i < scaling->count; i++) {
+		struct scaled_count *counter = &scaling->counters[i];
+		uint64_t counted = increase(counter->raw, reading->counts[i]);
+		if (!running && enabled)
+			counter->estimate +=
+				counter->estimate * (double)enabled / (double)scaling->enabled;
+		counter->estimate += (double)counted * factor;
+		counter->raw += counted;
+	}
+	scaling->enabled += enabled;
+	scaling->running += running;
+	return true;
 }

@@ -1,10 +1,11 @@
 /* Events that are counted together: opens them on a thread or a CPU, and reads them. */
 #pragma once
 
+#include "base/util.h"
 #include "collectors/counters/losses.h"
-#include "collectors/counters/scaling.h"
 #include "collectors/events/buffer.h"
 #include "collectors/events/event.h"
+#include "protocol/counter_layout.h"
 
 struct counter {
 	struct event event;
@@ -25,6 +26,34 @@ void counter_group_deinit(struct counter_group *group);
 /** A hybrid CPU needs the group once for each kind of core. Only one kind can have a period. */
 size_t counter_group_kinds(const struct counter_group *group);
 
+/* Estimates whole counts where the kernel let a group count only part of the time. */
+
+/** What the kernel has counted since the start. Times are nanoseconds on a CPU. */
+struct raw_counts {
+	uint64_t enabled, running;
+	uint64_t counts[MAX_COUNTERS];
+};
+
+struct scaled_count {
+	uint64_t raw;
+	double estimate;
+};
+
+/** The state at the last reading in which the group had counted. Starts as all zeros. */
+struct scaling {
+	uint64_t enabled, running;
+	size_t count;
+	struct scaled_count *counters;
+};
+
+/**
+ * Scales each interval by itself, so that no estimate ever falls.
+ *
+ * @param is_last If the group has not run since the last reading, its mean rate stands in.
+ * @return false if the reading tells nothing, which leaves all as it was.
+ */
+bool scaling_update(struct scaling *scaling, const struct raw_counts *reading, bool is_last);
+
 enum group_start {
 	START_NOW,
 	START_AT_EXEC,
@@ -43,19 +72,12 @@ struct open_group {
 /**
  * A group with a period wakes its reader at each reading, and when the thread forks.
  *
- * @param tid -1 for all that run on @p cpu.
- * @param cpu -1 for wherever @p tid runs.
- * @return 0, or an errno; nothing is open then.
+ * @param target A thread; with a CPU, a cgroup's descriptor, or -1 for all tasks.
+ * @param cpu -1 for wherever the thread runs.
+ * @return 0, or an errno; nothing is open then. ENXIO if that CPU's kind lacks these events.
  */
-int open_group_init(struct open_group *open, const struct counter_group *group, int tid, int cpu,
+int open_group_init(struct open_group *open, const struct counter_group *group, int target, int cpu,
 		    enum group_start start);
-/**
- * For all tasks on a CPU, or those of a cgroup. Starts later.
- *
- * @return The same; ENXIO if that kind of core lacks these events.
- */
-int open_group_init_on_cpu(struct open_group *open, const struct counter_group *group, int cpu,
-			   int cgroup_fd);
 /** Accepts one that is not open. */
 void open_group_deinit(struct open_group *open);
 void open_group_start(const struct open_group *open);

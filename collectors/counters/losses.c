@@ -1,7 +1,7 @@
 #include "collectors/counters/losses.h"
 
 #include "collectors/events/open.h"
-#include "collectors/queue.h"
+#include "collectors/sink.h"
 
 static const char *const sentences[COUNTER_LOSS_COUNT] = {
 	[COUNTERS_MISSED] = "threads or processes ended before the writer could open their "

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "collectors/counters/options.h"
-#include "collectors/events/claim.h"
+#include "collectors/events/event.h"
 #include "collectors/events/open.h"
 #include "collectors/events/resolve.h"
+#include "options/options.h"
 
 #define DEFAULT_FREQUENCY 10
 #define PACING_EVENT "cpu-clock"
@@ -65,7 +65,7 @@ static char *replace_blind_counter(struct counter *counter, bool leads)
 		return xstrdup("it happens only in the kernel; leave out the :u");
 	counter->derivation = derivation_of(counter);
 	bool derivable = counter->derivation != COUNTED && !leads;
-	if (derivable && general_options.scheduling != CHOICE_OFF)
+	if (derivable && run_options.scheduling != CHOICE_OFF)
 		return NULL;
 	AUTO_FREE char *cause = perf_explain(EACCES, true);
 	return xasprintf("it happens only in the kernel, and %s%s", cause,
@@ -235,8 +235,8 @@ static bool plan_kernel_group(struct counter_plan *plan, string_list *notes)
 	struct counter_group empty = {
 		.first_shown = leader ? 0 : 1,
 		.period = leader ? counters_settings.count : period,
-		.poll_interval = leader ? general_options.readout_interval_ns : period,
-		.clock = general_options.clock,
+		.poll_interval = leader ? run_options.readout_interval_ns : period,
+		.clock = run_options.clock,
 	};
 	array_append(&plan->groups, empty);
 	if (!require(plan, leader ? leader : PACING_EVENT))
@@ -260,8 +260,8 @@ static bool plan_kernel_group(struct counter_plan *plan, string_list *notes)
 static bool plan_polled_event(struct counter_plan *plan, const char *name)
 {
 	struct counter_group empty = {
-		.poll_interval = interval_or_default(general_options.userspace_readout_interval_ns),
-		.clock = general_options.clock,
+		.poll_interval = interval_or_default(run_options.userspace_readout_interval_ns),
+		.clock = run_options.clock,
 	};
 	array_append(&plan->groups, empty);
 	bool added = require(plan, name);

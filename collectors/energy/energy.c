@@ -3,7 +3,6 @@
 
 #include "base/log.h"
 #include "collectors/energy/interface.h"
-#include "collectors/energy/options.h"
 #include "collectors/polling.h"
 #include "protocol/trace_names.h"
 
@@ -116,7 +115,7 @@ static bool open_energy(void *state, const struct collector_context *context)
 	}
 	log_verbose("energy comes from %s", energy->interface->name);
 	sink_property(context->sink, "ENERGY::SOURCE", energy->interface->name);
-	energy->polling = polling_start(context, "energy", general_options.readout_interval_ns);
+	energy->polling = polling_start(context, "energy", run_options.readout_interval_ns);
 	energy->wrap_ns = LONGEST_WRAP_NS;
 	uint32_t classes[DOMAIN_COUNT] = { 0 };
 	array_for_each (counter, &energy->counters) {
@@ -182,15 +181,9 @@ static void check_energy(check_printer *print)
 	print("energy, -X", reason);
 }
 
-static bool is_wanted(void)
-{
-	return energy_settings.enabled;
-}
-
 const struct collector energy_collector = {
 	.name = "energy",
 	.state_size = sizeof(struct energy),
-	.is_wanted = is_wanted,
 	.scope = RECORDS_NODE,
 	.open = open_energy,
 	.read = read_energy,

@@ -133,8 +133,7 @@ static char *find_registers(energy_counters *counters)
 		search.registers = &amd;
 	else
 		return NULL;
-	id_list cpus = { 0 };
-	list_online_cpus(&cpus);
+	AUTO_ARRAY id_list cpus = list_online_cpus();
 	char *reason = NULL;
 	for (enum energy_domain domain = 0; domain < DOMAIN_COUNT; domain++) {
 		array_for_each (cpu, &cpus)
@@ -144,7 +143,6 @@ static char *find_registers(energy_counters *counters)
 		if (!counters->count)
 			break;
 	}
-	array_free(&cpus);
 	hash_map_free(&search.seen);
 	return reason;
 }

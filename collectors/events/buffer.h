@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <sys/mman.h>
 
 #include "base/memory.h"
 
@@ -14,10 +15,29 @@ struct perf_buffer {
 			       share. */
 };
 
+static inline size_t mapped_size(size_t pages)
+{
+	return (pages + 1) * (size_t)getpagesize();
+}
+
 /** An unwritable buffer is never full and cannot be read. @return false, with errno set. */
-bool perf_buffer_map(struct perf_buffer *buffer, int fd, size_t pages, bool writable);
+static inline bool perf_buffer_map(struct perf_buffer *buffer, int fd, size_t pages, bool writable)
+{
+	void *memory = mmap(NULL, mapped_size(pages), PROT_READ | (writable ? PROT_WRITE : 0),
+			    MAP_SHARED, fd, 0);
+	*buffer = (struct perf_buffer){ 0 };
+	if (memory != MAP_FAILED)
+		*buffer = (struct perf_buffer){ .header = memory, .pages = pages };
+	return buffer->header;
+}
+
 /** Accepts one that is not mapped. */
-void perf_buffer_unmap(struct perf_buffer *buffer);
+static inline void perf_buffer_unmap(struct perf_buffer *buffer)
+{
+	if (buffer->header)
+		munmap(buffer->header, mapped_size(buffer->pages));
+	*buffer = (struct perf_buffer){ 0 };
+}
 
 /** Walks one record, which may wrap around the buffer's end. Past the record it reads zeros. */
 struct cursor {

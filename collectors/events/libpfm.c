@@ -23,7 +23,7 @@ static bool load(void)
 
 static void refuse(struct lookup *lookup, const char *name, int error)
 {
-	string_list names = { 0 };
+	AUTO_STRINGS string_list names = { 0 };
 	libpfm_names(!strstr(name, "::"), &names);
 	const char *nearest = nearest_in_list(name, &names);
 	if (nearest && strcasecmp(nearest, name))
@@ -32,7 +32,6 @@ static void refuse(struct lookup *lookup, const char *name, int error)
 	else
 		lookup_fail(lookup, "libpfm4 says '%s'; lo2s-run --list-events shows the names",
 			    pfm.pfm_strerror(error));
-	string_list_free(&names);
 }
 
 bool libpfm_find(struct lookup *lookup, const char *name)

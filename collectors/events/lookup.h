@@ -1,6 +1,8 @@
 /* The places that event names come from. Private to this folder. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "collectors/events/event.h"
 
 struct lookup {
@@ -10,7 +12,17 @@ struct lookup {
 };
 
 /** Keeps the first error. @return true, as the name was recognized. */
-bool lookup_fail(struct lookup *lookup, const char *format, ...) PRINTF_LIKE(2);
+PRINTF_LIKE(2) static inline bool lookup_fail(struct lookup *lookup, const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (!lookup->error)
+		lookup->error = xstrdup(text);
+	return true;
+}
 
 /* Each _find returns false for a name that is not its own. Each _names appends what it knows. */
 

@@ -15,6 +15,8 @@ int perf_open(const struct perf_event_attr *attr, int tid, int cpu);
 /** @param cgroup_fd -1 for all tasks. */
 int perf_open_on_cpu(const struct perf_event_attr *attr, int cgroup_fd, int cpu);
 
+/** Tries whether the event can be opened. @return 0 or an errno. */
+int perf_probe(struct perf_event_attr attr, int tid, int cpu);
 /** An event that counts nothing, which any user may open on their own threads. */
 struct perf_event_attr perf_dummy_event(void);
 /** The same records without samples, for a kind of core that lacks the sampled event. */
@@ -38,3 +40,14 @@ static inline bool perf_clock_suits_hardware(clockid_t clock)
 {
 	return clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW;
 }
+
+/* Finds a control group for perf. Not for the preloaded library. */
+
+/**
+ * Opens the group's folder, to be perf_event_open's pid with PERF_FLAG_PID_CGROUP.
+ *
+ * @param name As in /proc/PID/cgroup, or the folder's whole path, or a last part that only one
+ *             group has.
+ * @return A descriptor, or -1 after printing an error.
+ */
+int cgroup_open(const char *name);

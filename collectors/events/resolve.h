@@ -1,5 +1,7 @@
-/* From an event's name to its encodings. Not for several threads at once. */
+/* From an event's name to its encodings, and --list-events. Not for several threads at once. */
 #pragma once
+
+#include <stdbool.h>
 
 #include "collectors/events/event.h"
 
@@ -17,3 +19,6 @@ char *event_resolve_in(const char *pmu_folder, const char *name, struct event *r
  * @return Whether @p event needs it; @p ret is then its PMU's slots, with the same modifiers.
  */
 bool event_resolve_topdown_leader(const struct event *event, struct event *ret);
+
+/** Prints the names that this user can open, by trying each. */
+bool event_print_list(void);

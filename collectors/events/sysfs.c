@@ -61,7 +61,7 @@ static void add_for_pmu(struct lookup *lookup, const char *pmu, struct event_enc
 	encoding.pmu = xstrdup(pmu);
 	encoding.per_cpu_only = readers && !cores;
 	if (cores || readers)
-		list_cpus(cores ? cores : readers, &encoding.cpus);
+		encoding.cpus = list_cpus(cores ? cores : readers);
 	array_append(&lookup->event->encodings, encoding);
 }
 
@@ -124,8 +124,7 @@ static void place_bits(struct builder *builder, const char *term, char *format, 
 				    term);
 		return;
 	}
-	id_list bits = { 0 };
-	list_cpus(format, &bits);
+	AUTO_ARRAY id_list bits = list_cpus(format);
 	array_for_each (bit, &bits) {
 		if (*bit < 64) {
 			*config = (*config & ~(UINT64_C(1) << *bit)) | (value & 1) << *bit;
@@ -135,7 +134,6 @@ static void place_bits(struct builder *builder, const char *term, char *format, 
 	if (value)
 		lookup_fail(builder->lookup, "'%s' has only %zu bits; give a smaller value", term,
 			    bits.count);
-	array_free(&bits);
 }
 
 static uint64_t parse_value(struct builder *builder, const char *term, const char *text)
@@ -244,7 +242,7 @@ static void encode(struct lookup *lookup, const char *pmu, const char *terms)
 				   .encoding.type = (uint32_t)pmu_type(lookup->pmu_folder, pmu) };
 	AUTO_FREE char *copy = xstrdup(terms);
 	/* Named events come first, so that the user's terms win wherever they stand. */
-	ARRAY(char *) settings = { 0 };
+	AUTO_ARRAY ARRAY(char *) settings = { 0 };
 	for (char *rest = copy, *term; (term = strsep(&rest, ","));) {
 		term += strspn(term, " ");
 		for (size_t end = strlen(term); end && term[end - 1] == ' ';)
@@ -274,7 +272,6 @@ static void encode(struct lookup *lookup, const char *pmu, const char *terms)
 			lookup_fail(lookup, "it needs a value for '%s': %s/%s,%s=N/", *open, pmu,
 				    terms, *open);
 	}
-	array_free(&settings);
 	string_list_free(&builder.open_terms);
 	add_for_pmu(lookup, pmu, builder.encoding);
 }

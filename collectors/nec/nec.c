@@ -1,13 +1,16 @@
 /* --accel nec: where the tasks of NEC's vector engines are, and what they count. */
+#include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/memory.h"
 #include "base/procfs.h"
-#include "collectors/accelerators/options.h"
 #include "collectors/collector.h"
-#include "collectors/nec/host_task.h"
-#include "collectors/nec/options.h"
-#include "collectors/nec/reader.h"
+#include "collectors/helper.h"
+#include "collectors/nec/protocol.h"
 
 /** The bits above are no part of the count. */
 #define COUNTER_MASK ((UINT64_C(1) << 56) - 1)
@@ -32,6 +35,84 @@ static const char *const counter_names[ENGINE_COUNTERS][2] = {
 	{ "PTCC", "Cycles of throttling for power" },
 	{ "TTCC", "Cycles of throttling for heat" },
 };
+
+/* The writer's end of lo2s-nec-reader. Stop one with helper_end(). */
+
+#define ANSWER_TIMEOUT_S 10
+
+static bool receive(const struct helper *reader, void *message, size_t size)
+{
+	return TEMP_FAILURE_RETRY(recv(reader->socket, message, size, 0)) == (ssize_t)size;
+}
+
+/** @return As helper_start(). */
+static char *reader_start(struct helper *reader, struct discovery *ret)
+{
+	char *reason = helper_start(reader, (char *[]){ READER_PROGRAM, NULL }, HELPER_IS_SILENT);
+	if (reason)
+		return reason;
+	setsockopt(reader->socket, SOL_SOCKET, SO_RCVTIMEO,
+		   &(struct timeval){ ANSWER_TIMEOUT_S, 0 }, sizeof(struct timeval));
+	bool has_answered = receive(reader, ret, sizeof(*ret));
+	if (has_answered && !*ret->reason)
+		return NULL;
+	helper_end(reader);
+	return xstrdup(has_answered ? ret->reason
+				    : "libveosinfo crashes or hangs; see vecmd state get");
+}
+
+/** @return false if the process has died or hangs. It is then stopped. */
+static bool reader_ask(struct helper *reader, struct request request, struct reply *ret)
+{
+	if (send(reader->socket, &request, sizeof(request), MSG_NOSIGNAL) == sizeof(request) &&
+	    receive(reader, ret, sizeof(*ret)))
+		return true;
+	helper_end(reader);
+	return false;
+}
+
+/* Each task of a vector engine has a thread of ve_exec on the host, with the same id. */
+
+#define VE_MACHINE 251
+/** The program comes after the few options of ve_exec. */
+#define MAX_ARGUMENTS 32
+
+/** @return The id of its process, or 0 if it has ended. */
+static int host_task_process(int task)
+{
+	AUTO_FREE char *status = read_text("/proc/%d/status", task);
+	const char *line = status ? strstr(status, "\nTgid:") : NULL;
+	return line ? (int)strtol(line + strlen("\nTgid:"), NULL, 10) : 0;
+}
+
+static bool is_for_engine(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return false;
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	Elf64_Ehdr header;
+	return fd >= 0 && read(fd, &header, sizeof(header)) == sizeof(header) &&
+	       !memcmp(header.e_ident, ELFMAG, SELFMAG) && header.e_machine == VE_MACHINE;
+}
+
+/** @return The path of the engine's executable, or NULL. The caller frees it. */
+static char *host_task_program(int task)
+{
+	AUTO_FREE char *name = xasprintf("/proc/%d/cmdline", task), *argument = NULL;
+	AUTO_FCLOSE FILE *arguments = fopen(name, "re");
+	size_t capacity = 0;
+	for (int i = 0;
+	     arguments && i < MAX_ARGUMENTS && getdelim(&argument, &capacity, '\0', arguments) > 0;
+	     i++) {
+		AUTO_FREE char *path = *argument == '/'
+					       ? xstrdup(argument)
+					       : xasprintf("/proc/%d/cwd/%s", task, argument);
+		if (is_for_engine(path))
+			return realpath(path, NULL);
+	}
+	return NULL;
+}
 
 struct task {
 	int id;
@@ -102,7 +183,7 @@ static void take_listed(struct nec *nec, struct engine *engine, int id)
 	}
 	if (found->has_ended)
 		found->is_sampled =
-			general_options.all_cpus ||
+			run_options.all_cpus ||
 			process_descends_from(host_task_process(id), nec->context->first_pid);
 	found->has_ended = false;
 	found->is_listed = true;
@@ -143,8 +224,7 @@ static void record(struct nec *nec, const struct engine *engine, struct task *ta
 	struct device_task name = name_of(engine, task);
 	if (!task->last_time) {
 		AUTO_FREE char *program = host_task_program(task->id);
-		sink_task_begin(context->sink, name, time, nec_settings.readout_interval_ns,
-				program);
+		sink_task_begin(context->sink, name, time, run_options.nec_interval_ns, program);
 	}
 	uint64_t executed = task->totals[EXECUTED_INSTRUCTIONS].count;
 	for (size_t i = 0; i < ENGINE_COUNTERS; i++) {
@@ -257,7 +337,7 @@ static uint64_t read_nec(void *state, uint64_t now, bool is_last)
 		return COLLECTOR_NEVER_DUE;
 	if (now < context->window_start)
 		return context->window_start;
-	uint64_t interval = nec_settings.readout_interval_ns;
+	uint64_t interval = run_options.nec_interval_ns;
 	if (nec->reading_due && now > nec->reading_due) {
 		uint64_t rounds = (now - nec->reading_due) / interval;
 		nec->missed += rounds * count_sampled(nec);
@@ -265,7 +345,7 @@ static uint64_t read_nec(void *state, uint64_t now, bool is_last)
 	}
 	if (now >= nec->check_due) {
 		check_engines(nec);
-		nec->check_due = now + nec_settings.check_interval_ns;
+		nec->check_due = now + run_options.nec_check_interval_ns;
 	}
 	if (now >= nec->reading_due) {
 		read_engines(nec);
@@ -316,15 +396,9 @@ static void check_nec(check_printer *print)
 	print("--accel nec", reason);
 }
 
-static bool is_wanted(void)
-{
-	return accelerator_is_chosen(ACCELERATOR_NEC);
-}
-
 const struct collector nec_collector = {
 	.name = "NEC's vector engines",
 	.state_size = sizeof(struct nec),
-	.is_wanted = is_wanted,
 	.open = open_nec,
 	.read = read_nec,
 	.close = close_nec,

@@ -140,19 +140,17 @@ static void expect_if_new(struct attacher *attacher, int pid, int tid)
 /** The tasks that a task created before it had events appear in no record. */
 static void expect_children(struct attacher *attacher, int pid, int tid)
 {
-	id_list children = { 0 };
+	AUTO_ARRAY id_list children = { 0 };
 	task_list_children(pid, tid, &children);
 	/* After the listing, so that whatever has inherited events is known to have them. */
 	event_sets_read(&attacher->sets);
 	array_for_each (child, &children)
 		expect_if_new(attacher, *child, *child);
-	array_free(&children);
 }
 
 static void scan_process(struct attacher *attacher, int pid, uint64_t time)
 {
-	id_list threads = { 0 };
-	process_list_threads(pid, &threads);
+	AUTO_ARRAY id_list threads = process_list_threads(pid);
 	event_sets_read(&attacher->sets);
 	bool described = false;
 	array_for_each (thread, &threads) {
@@ -161,7 +159,6 @@ static void scan_process(struct attacher *attacher, int pid, uint64_t time)
 		if (!described)
 			described = synthesize_mappings(&attacher->queue, time, pid, *thread);
 	}
-	array_free(&threads);
 }
 
 /** For tasks that have been running unobserved, and so may have done anything. */
@@ -191,7 +188,7 @@ int attach_waiting_tasks(struct attacher *attacher)
 		uint64_t now = trace_time(attacher->clock);
 		uint64_t next =
 			attacher->look_again_at > now ? attacher->look_again_at : UINT64_MAX;
-		id_list due = { 0 };
+		AUTO_ARRAY id_list due = { 0 };
 		size_t kept = 0;
 		array_for_each (tid, waiting) {
 			const struct task *task = task_table_find(&attacher->tasks, *tid);
@@ -208,6 +205,5 @@ int attach_waiting_tasks(struct attacher *attacher)
 		if (!due.count)
 			return next == UINT64_MAX ? -1 : (int)((next - now) / NS_PER_MS) + 1;
 		catch_up(attacher, &due);
-		array_free(&due);
 	}
 }

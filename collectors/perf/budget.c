@@ -1,7 +1,6 @@
 #include "collectors/perf/budget.h"
 
 #include <linux/capability.h>
-#include <sys/resource.h>
 
 #include "base/procfs.h"
 #include "collectors/events/open.h"
@@ -19,8 +18,7 @@ static bool exempt_from_limit(void)
 struct perf_allowance perf_allowance(size_t cpu_count)
 {
 	size_t page = (size_t)getpagesize();
-	struct rlimit limit = { 0 };
-	getrlimit(RLIMIT_MEMLOCK, &limit);
+	struct rlimit limit = resource_limit(RLIMIT_MEMLOCK);
 	size_t per_cpu = (size_t)read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * KIB;
 	return (struct perf_allowance){
 		.of_user = per_cpu / page * cpu_count,

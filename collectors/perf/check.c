@@ -1,7 +1,5 @@
 #include "collectors/perf/check.h"
 
-#include <sys/resource.h>
-
 #include "collectors/events/open.h"
 #include "collectors/events/resolve.h"
 #include "collectors/perf/budget.h"
@@ -9,7 +7,6 @@
 static void check_event(check_printer *print, const char *subject, const char *name, bool in_kernel)
 {
 	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER5,
-					.disabled = 1,
 					.exclude_hv = 1,
 					.exclude_kernel = !in_kernel };
 	struct event event;
@@ -17,8 +14,8 @@ static void check_event(check_printer *print, const char *subject, const char *n
 		return;
 	event_apply(&event, 0, &attr);
 	event_deinit(&event);
-	AUTO_CLOSE int fd = perf_open(&attr, 0, -1);
-	AUTO_FREE char *cause = fd < 0 ? perf_explain(-fd, in_kernel) : NULL;
+	int error = perf_probe(attr, 0, -1);
+	AUTO_FREE char *cause = error ? perf_explain(error, in_kernel) : NULL;
 	print(subject, cause);
 }
 
@@ -53,8 +50,7 @@ static void check_locked_memory(check_printer *print, const struct perf_plan *pl
 /** With -p, each thread that runs already takes a descriptor for each CPU. */
 static void check_descriptors(check_printer *print, size_t cpus)
 {
-	struct rlimit files = { 0 };
-	getrlimit(RLIMIT_NOFILE, &files);
+	struct rlimit files = resource_limit(RLIMIT_NOFILE);
 	size_t wanted = 1280 * max_u64(cpus, THREAD_EVENT_COUNT);
 	AUTO_FREE char *remedy = xasprintf(
 		"allow it with: ulimit -Hn %zu, or nofile in /etc/security/limits.conf", wanted);
@@ -64,9 +60,9 @@ static void check_descriptors(check_printer *print, size_t cpus)
 /** For the other options' sizes, but with nothing that the rows above have found missing. */
 static void check_limits(check_printer *print)
 {
-	struct options modest = { .clock = general_options.clock,
-				  .mmap_pages = general_options.mmap_pages };
-	string_list notes = { 0 };
+	struct options modest = { .clock = run_options.clock,
+				  .mmap_pages = run_options.mmap_pages };
+	AUTO_STRINGS string_list notes = { 0 };
 	struct perf_plan plan = {
 		.options = &modest,
 		.settings = { .call_graph = perf_settings.call_graph,
@@ -78,7 +74,6 @@ static void check_limits(check_printer *print)
 		check_locked_memory(print, &plan, cpus);
 		check_descriptors(print, cpus);
 	}
-	string_list_free(&notes);
 }
 
 void perf_check(check_printer *print)

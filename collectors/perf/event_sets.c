@@ -2,7 +2,6 @@
 
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 
 #include "base/epoll.h"
 #include "base/log.h"
@@ -26,15 +25,11 @@ void event_sets_init(struct event_sets *sets, const struct perf_plan *plan,
 	};
 	if (!plan->available)
 		return;
-	id_list cpus = { 0 };
-	list_online_cpus(&cpus);
+	AUTO_ARRAY id_list cpus = list_online_cpus();
 	array_for_each (cpu, &cpus)
 		array_append(&sets->cpus, (struct cpu_output){ .cpu = *cpu, .fd = -1 });
 	sets->budget = perf_budget(plan, cpus.count, perf_allowance(cpus.count));
-	array_free(&cpus);
-	struct rlimit files = { 0 };
-	getrlimit(RLIMIT_NOFILE, &files);
-	size_t limit = files.rlim_cur;
+	size_t limit = resource_limit(RLIMIT_NOFILE).rlim_cur;
 	sets->descriptors_left = limit - min_u64(limit / 8 + OTHER_DESCRIPTORS, limit * 3 / 4);
 }
 

@@ -1,15 +1,6 @@
 #include "collectors/perf/losses.h"
 
-#include <sys/resource.h>
-
-#include "collectors/queue.h"
-
-static unsigned long long soft_limit(__rlimit_resource_t resource)
-{
-	struct rlimit limit = { 0 };
-	getrlimit(resource, &limit);
-	return limit.rlim_cur;
-}
+#include "collectors/sink.h"
 
 static char *explain(enum loss loss)
 {
@@ -26,13 +17,13 @@ static char *explain(enum loss loss)
 			       "the library in LD_PRELOAD of a dynamically linked program");
 	case LOSS_MEMORY:
 		return xasprintf("threads have no samples or scheduling for lack of locked memory; "
-				 "raise ulimit -l (now %llu) or kernel.perf_event_mlock_kb, which "
+				 "raise ulimit -l (now %lu) or kernel.perf_event_mlock_kb, which "
 				 "all runs of a user share",
-				 soft_limit(RLIMIT_MEMLOCK) / KIB);
+				 resource_limit(RLIMIT_MEMLOCK).rlim_cur / KIB);
 	case LOSS_DESCRIPTORS:
 		return xasprintf("threads have no samples or scheduling as the writer ran out of "
-				 "descriptors; raise ulimit -Hn (now %llu)",
-				 soft_limit(RLIMIT_NOFILE));
+				 "descriptors; raise ulimit -Hn (now %lu)",
+				 resource_limit(RLIMIT_NOFILE).rlim_cur);
 	default:
 		return xstrdup("threads have no samples or scheduling as perf may not watch them "
 			       "(set-user-ID, not dumpable, or another user's); record as root, "

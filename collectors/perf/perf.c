@@ -6,15 +6,15 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/mapping.h"
-#include "collectors/events/list.h"
 #include "collectors/events/open.h"
+#include "collectors/events/resolve.h"
 #include "collectors/perf/attach.h"
 #include "collectors/perf/check.h"
 #include "collectors/perf/losses.h"
 #include "collectors/perf/native_clock.h"
 #include "collectors/perf/synthesize.h"
 #include "collectors/perf/thread_counters.h"
-#include "collectors/queue.h"
+#include "collectors/sink.h"
 
 struct perf_state {
 	struct perf_plan plan;
@@ -32,17 +32,17 @@ struct perf_state {
 static bool prepare(void *state, const struct collector_context *context, struct run_plan *run)
 {
 	struct perf_state *perf = state;
-	perf->plan = (struct perf_plan){ .options = &general_options,
+	perf->plan = (struct perf_plan){ .options = &run_options,
 					 .settings = perf_settings,
 					 .pid = context->first_pid,
 					 .notes = &run->notes };
 	/* In system mode the CPUs take the samples and the counters, so nothing is taken twice. */
-	if (general_options.all_cpus)
+	if (run_options.all_cpus)
 		perf->plan.settings.sampling = CHOICE_OFF;
 	if (!perf_plan_complete(&perf->plan))
 		return false;
 	run->thread_events = perf->plan.available ? perf->plan.events : NULL;
-	if (general_options.all_cpus)
+	if (run_options.all_cpus)
 		return true;
 	perf_plan_publish(&perf->plan, run);
 	if (!counter_plan_init(&perf->counter_plan, &perf->plan.events[EVENT_SAMPLER], &run->notes))
@@ -282,7 +282,7 @@ static void prune(struct perf_state *perf)
 static void sweep(void *state)
 {
 	struct perf_state *perf = state;
-	task_checks checks = list_tasks(perf);
+	AUTO_ARRAY task_checks checks = list_tasks(perf);
 	array_for_each (check, &checks)
 		check->gone = !task_exists(check->pid, check->tid);
 	uint64_t time = now(perf);
@@ -292,7 +292,6 @@ static void sweep(void *state)
 		if (check->gone || check->unwatched)
 			conclude_check(perf, check, time);
 	}
-	array_free(&checks);
 	LOCK_FOR_SCOPE(perf);
 	losses_report(&perf->losses, &perf->attacher.sets, now(perf));
 	thread_counters_report(perf->counters);

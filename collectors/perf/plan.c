@@ -5,8 +5,7 @@
 #include "base/arch.h"
 #include "base/log.h"
 #include "base/procfs.h"
-#include "collectors/counters/options.h"
-#include "collectors/events/claim.h"
+#include "collectors/events/event.h"
 #include "collectors/events/open.h"
 #include "collectors/events/resolve.h"
 #include "collectors/perf/native_clock.h"
@@ -22,15 +21,6 @@
 #define SMALLEST_BUFFER (64 * KIB)
 /* A wake-up costs a busy thread as much as several samples. */
 #define BYTES_PER_WAKEUP (768 * KIB)
-
-/** @return 0 or an errno. */
-static int probe(const struct perf_event_attr *attr)
-{
-	struct perf_event_attr trial = *attr;
-	trial.disabled = 1;
-	AUTO_CLOSE int fd = perf_open(&trial, 0, -1);
-	return fd < 0 ? -fd : 0;
-}
 
 static struct perf_event_attr silent_event(const struct perf_plan *plan)
 {
@@ -97,13 +87,11 @@ static size_t count_common(const id_list *cpus, const id_list *allowed)
 static size_t choose_encoding(struct perf_plan *plan, const struct event *event)
 {
 	const struct event_encoding *all = event->encodings.items;
-	id_list allowed = { 0 };
-	list_allowed_cpus(plan->pid, &allowed);
+	AUTO_ARRAY id_list allowed = list_allowed_cpus(plan->pid);
 	size_t best = 0;
 	for (size_t i = 1; i < event->encodings.count; i++)
 		if (count_common(&all[i].cpus, &allowed) > count_common(&all[best].cpus, &allowed))
 			best = i;
-	array_free(&allowed);
 	if (all[best].cpus.count && all[best].cpus.count < (size_t)get_nprocs())
 		array_append(plan->notes,
 			     xasprintf("'%s' was sampled only on the cores of %s; -e " DEFAULT_EVENT
@@ -143,12 +131,12 @@ static bool has_ibs(void)
 /** Includes the hypervisor if the PMU cannot exclude it. @return 0 or an errno. */
 static int probe_sampler(struct perf_event_attr *attr)
 {
-	int error = probe(attr);
+	int error = perf_probe(*attr, 0, -1);
 	if (error != EINVAL && error != EOPNOTSUPP)
 		return error;
 	struct perf_event_attr with_hypervisor = *attr;
 	with_hypervisor.exclude_hv = 0;
-	error = probe(&with_hypervisor);
+	error = perf_probe(with_hypervisor, 0, -1);
 	if (!error)
 		*attr = with_hypervisor;
 	return error;
@@ -273,10 +261,10 @@ bool perf_plan_complete(struct perf_plan *plan)
 	sampler->comm = sampler->comm_exec = 1;
 	sampler->context_switch = plan->options->scheduling != CHOICE_OFF;
 	sampler->read_format = FORMAT_LOST;
-	int error = probe(sampler);
+	int error = perf_probe(*sampler, 0, -1);
 	if (error == EINVAL) {
 		sampler->read_format = 0;
-		error = probe(sampler);
+		error = perf_probe(*sampler, 0, -1);
 	}
 	if (error) {
 		AUTO_FREE char *cause = perf_explain(error, false);

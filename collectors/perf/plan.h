@@ -2,7 +2,6 @@
 #pragma once
 
 #include "collectors/collector.h"
-#include "collectors/perf/options.h"
 
 struct perf_plan {
 	const struct options *options;

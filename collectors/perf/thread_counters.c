@@ -4,7 +4,7 @@
 
 #include "base/epoll.h"
 #include "base/log.h"
-#include "collectors/queue.h"
+#include "collectors/sink.h"
 
 #define MOST_PAGES 32
 /** A buffer is to hold the readings of so long a time. */
@@ -175,14 +175,13 @@ static void end(struct thread_counters *counters, struct counted_thread *thread,
 /** @param pid 0 for all. Otherwise its first thread is spared. */
 static void end_threads(struct thread_counters *counters, int pid, uint64_t time)
 {
-	id_list tids = { 0 };
+	AUTO_ARRAY id_list tids = { 0 };
 	hash_map_for_each_pointer (struct counted_thread, thread, &counters->threads) {
 		if (!pid || (thread->pid == pid && thread->tid != pid && thread->since < time))
 			array_append(&tids, thread->tid);
 	}
 	array_for_each (tid, &tids)
 		end(counters, find(counters, *tid), time);
-	array_free(&tids);
 }
 
 static void follow(struct thread_counters *counters, const struct observation *seen)

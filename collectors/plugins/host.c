@@ -63,7 +63,7 @@ PRINTF_LIKE(1) __attribute__((noreturn)) static void refuse(const char *format, 
 /** Plugins read their own settings, under whichever prefix they know. */
 static void copy_variables(const char *from, const char *to, bool overwrites)
 {
-	string_list copies = { 0 };
+	AUTO_STRINGS string_list copies = { 0 };
 	for (char **assignment = environ; *assignment; assignment++)
 		if (!strncmp(*assignment, from, strlen(from)))
 			array_append(&copies, xasprintf("%s%s", to, *assignment + strlen(from)));
@@ -73,7 +73,6 @@ static void copy_variables(const char *from, const char *to, bool overwrites)
 		if (value && *value)
 			setenv(name, value, overwrites);
 	}
-	string_list_free(&copies);
 }
 
 static void load(const char *name)
@@ -149,7 +148,7 @@ static void announce(const SCOREP_Metric_Plugin_MetricProperties *metric)
 /** No string is freed: hosts differ in that, so some plugins' are static. */
 static void add_metrics(char **events)
 {
-	ARRAY(char *) names = { 0 };
+	AUTO_ARRAY ARRAY(char *) names = { 0 };
 	for (; *events; events++) {
 		AUTO_FREE char *as_written = xstrdup(*events);
 		tell(HOST_CALLS, "get_event_info");
@@ -174,7 +173,6 @@ static void add_metrics(char **events)
 			       as_given, id);
 		array_append(&ids, id);
 	}
-	array_free(&names);
 }
 
 static void send_values(uint32_t metric, const SCOREP_MetricTimeValuePair *values, size_t count)

@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "collectors/collector.h"
 #include "collectors/helper.h"
-#include "collectors/plugins/options.h"
 #include "collectors/plugins/protocol.h"
 #include "collectors/plugins/variables.h"
 
@@ -176,7 +175,7 @@ static void supervise(struct plugins *all, struct plugin *plugin)
 		count++;
 	/* A job that was suspended has not hung, so a long gap counts as a short one. */
 	uint64_t now = clock_read(CLOCK_MONOTONIC);
-	uint64_t limit = plugins_settings.timeout_ns;
+	uint64_t limit = run_options.plugins_timeout_ns;
 	plugin->silent_ns += min_u64(now - plugin->last_check, 2 * TICK_NS);
 	plugin->last_check = now;
 	if (count || !*plugin->call)
@@ -220,7 +219,7 @@ static char *start_host(const struct plugins *all, struct plugin *plugin, const 
 	if (reason)
 		return reason;
 	struct host_setup setup = { .clock = *all->context->clock,
-				    .poll_interval_ns = general_options.readout_interval_ns,
+				    .poll_interval_ns = run_options.readout_interval_ns,
 				    .skips_host_plugins = all->context->node_is_taken,
 				    .skips_once_plugins = all->context->is_secondary_rank };
 	send(plugin->process.socket, &setup, sizeof(setup), MSG_NOSIGNAL);
@@ -231,13 +230,12 @@ static char *start_host(const struct plugins *all, struct plugin *plugin, const 
 
 static bool start(struct plugins *all, const char *name)
 {
-	string_list events = { 0 };
+	AUTO_STRINGS string_list events = { 0 };
 	if (!plugin_events(name, &events))
 		return false;
 	array_append(&all->list, (struct plugin){ .name = xstrdup(name), .call = "its start" });
 	struct plugin *plugin = &all->list.items[all->list.count - 1];
 	plugin->failure = start_host(all, plugin, &events);
-	string_list_free(&events);
 	while (plugin->process.pid && !plugin->failure && !plugin->has_started) {
 		await_message(plugin->process.socket);
 		supervise(all, plugin);
@@ -306,11 +304,10 @@ static bool open_plugins(void *state, const struct collector_context *context)
 	*all = (struct plugins){ .context = context,
 				 .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
 				 .start = trace_time(context->clock) };
-	string_list names = { 0 };
-	bool started = plugin_names(&plugins_settings.names, &names);
+	AUTO_STRINGS string_list names = { 0 };
+	bool started = plugin_names(&run_options.plugins, &names);
 	for (size_t i = 0; started && i < names.count; i++)
 		started = start(all, names.items[i]);
-	string_list_free(&names);
 	all->is_recording = started;
 	return started;
 }
@@ -326,11 +323,6 @@ static int descriptor(void *state)
 	return ((const struct plugins *)state)->epoll_fd;
 }
 
-static bool is_wanted(void)
-{
-	return plugins_settings.names.count;
-}
-
 static void check(check_printer *print)
 {
 	AUTO_FREE char *reason = helper_check(HOST_PROGRAM);
@@ -340,7 +332,6 @@ static void check(check_printer *print)
 const struct collector plugins_collector = {
 	.name = "metric plugins",
 	.state_size = sizeof(struct plugins),
-	.is_wanted = is_wanted,
 	.scope = RECORDS_NODE_AND_JOB,
 	.open = open_plugins,
 	.read = read_plugins,

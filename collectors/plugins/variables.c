@@ -59,13 +59,12 @@ static bool add_name(const char *written, string_list *names)
 
 bool plugin_names(const string_list *given, string_list *ret)
 {
-	string_list written = { 0 };
+	AUTO_STRINGS string_list written = { 0 };
 	array_for_each (item, given)
 		split(*item, &written);
 	bool valid = true;
 	for (size_t i = 0; valid && i < written.count; i++)
 		valid = add_name(written.items[i], ret);
-	string_list_free(&written);
 	return valid;
 }
 

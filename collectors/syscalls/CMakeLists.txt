@@ -1,4 +1,4 @@
-# Writes the system calls that a header of the kernel knows, as rows for names.c.
+# Writes the system calls that a header of the kernel knows, as rows for.
 function(write_syscall_rows header file)
   execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include ${header} -x c /dev/null
     OUTPUT_VARIABLE macros ERROR_QUIET)
@@ -13,10 +13,9 @@ endfunction()
 write_syscall_rows(sys/syscall.h syscall_rows.inc)
 write_syscall_rows(asm/unistd_32.h syscall_rows_32.inc)
 
-add_collector(syscalls names.c syscalls.c)
 target_include_directories(lo2s_collectors PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 pkg_check_modules(AUDIT audit)
 lo2s_feature(libaudit AUDIT_FOUND "system calls newer than the kernel's headers have only numbers"
   TARGET lo2s_collectors LAZY audit
-  SOURCES collectors/syscalls/names.c INCLUDES ${AUDIT_INCLUDE_DIRS} ${CMAKE_CURRENT_BINARY_DIR})
+  SOURCES collectors/syscalls/syscalls.c INCLUDES ${AUDIT_INCLUDE_DIRS} ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,12 +1,78 @@
 /* -s: system calls, from the two tracepoints that all of them pass. */
 #include <ctype.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
+#include "base/lazy_library.h"
 #include "base/log.h"
+#include "base/memory.h"
+#include "base/nearest.h"
 #include "base/procfs.h"
-#include "collectors/syscalls/names.h"
-#include "collectors/syscalls/options.h"
 #include "collectors/tracefs/buffers.h"
+
+/* System calls' names: those of the kernel's headers, and from libaudit any that are newer. */
+
+/** Every processor's numbers lie below this. */
+#define SYSCALL_LIMIT 4096
+#define NO_SYSCALL (-1)
+
+/** A 32-bit program has numbers of its own. */
+enum syscall_abi {
+	ABI_NATIVE,
+	ABI_COMPAT,
+	ABI_COUNT,
+};
+
+#define CALL(name, number) { #name, number },
+static const struct keyword *const tables[ABI_COUNT] = {
+	[ABI_NATIVE] =
+		(const struct keyword[]){
+#include "syscall_rows.inc"
+			{ 0 } },
+	[ABI_COMPAT] =
+		(const struct keyword[]){
+#include "syscall_rows_32.inc"
+			{ 0 } },
+};
+
+#if HAVE_LIBAUDIT
+#include <libaudit.h>
+
+LAZY_LIBRARY(audit, "libaudit.so.1", audit_detect_machine, audit_name_to_syscall,
+	     audit_syscall_to_name);
+
+static int audit_machine(enum syscall_abi abi)
+{
+	return abi == ABI_COMPAT ? MACH_X86 : audit.audit_detect_machine();
+}
+#endif
+
+/** "syscall_N" or "syscall32_N" for an unknown one. The caller frees it. */
+static char *syscall_name(enum syscall_abi abi, int number)
+{
+	const char *name = keyword_name(tables[abi], number);
+#if HAVE_LIBAUDIT
+	if (!name && lazy_library_load(&audit_library))
+		name = audit.audit_syscall_to_name(number, audit_machine(abi));
+#endif
+	if (name)
+		return xstrdup(name);
+	return xasprintf("syscall%s_%d", abi == ABI_COMPAT ? "32" : "", number);
+}
+
+/** @param name In lower case. @return NO_SYSCALL if there is none. */
+static int syscall_number(enum syscall_abi abi, const char *name)
+{
+	const struct keyword *known = keyword_find(tables[abi], name);
+	if (known)
+		return known->value;
+	int number = NO_SYSCALL;
+#if HAVE_LIBAUDIT
+	if (lazy_library_load(&audit_library))
+		number = audit.audit_name_to_syscall(name, audit_machine(abi));
+#endif
+	return number >= 0 && number < SYSCALL_LIMIT ? number : NO_SYSCALL;
+}
 
 #define MAX_ERRNO 4095
 /* ERESTARTSYS to ERESTART_RESTARTBLOCK, which the kernel turns into EINTR or a new call. */
@@ -29,11 +95,6 @@ struct syscalls {
 	bool wants_sigreturn;
 	uint32_t calls[ABI_COUNT][SYSCALL_LIMIT]; /**< The sink's ids; 0 before the first use. */
 };
-
-static bool is_wanted(void)
-{
-	return syscalls_settings.names.count;
-}
 
 /** @return Whether any kind of program has that call. */
 static bool choose_name(struct syscalls *syscalls, const char *name)
@@ -74,7 +135,7 @@ static char *choose(struct syscalls *syscalls, const char *given)
 	bool is_number = !word[strspn(word, "0123456789")];
 	if (is_number ? choose_number(syscalls, word) : choose_name(syscalls, word))
 		return NULL;
-	const char *near = syscall_suggest(word);
+	const char *near = nearest_keyword(word, tables[ABI_NATIVE]);
 	if (near)
 		return xasprintf("there is no '%s'; did you mean '%s'?", word, near);
 	return xasprintf("there is no '%s'; give a name from man syscalls, a number below %d, "
@@ -96,7 +157,7 @@ static char *write_filter(const struct syscalls *syscalls)
 		AUTO_FREE char *term = xasprintf("id==%d", number);
 		append_text(&filter, "||", term);
 	}
-	if (!general_options.all_cpus)
+	if (!run_options.all_cpus)
 		return filter;
 	/* By name, which covers all threads of the writer, and any other writer on the node. */
 	char own_name[TASK_NAME_SIZE] = "";
@@ -146,7 +207,7 @@ static bool open_syscalls(void *state, const struct collector_context *context)
 	struct syscalls *syscalls = state;
 	syscalls->context = context;
 	syscalls->own_pid = getpid();
-	const string_list *words = &syscalls_settings.names;
+	const string_list *words = &run_options.syscalls;
 	AUTO_FREE char *reason = NULL;
 	for (size_t i = 0; !reason && i < words->count; i++)
 		reason = choose(syscalls, words->items[i]);
@@ -219,7 +280,6 @@ static void check(check_printer *print)
 const struct collector syscalls_collector = {
 	.name = "system calls",
 	.state_size = sizeof(struct syscalls),
-	.is_wanted = is_wanted,
 	.open = open_syscalls,
 	.read = read_syscalls,
 	.close = close_syscalls,

@@ -2,39 +2,11 @@
 
 #define BUFFER_PAGES 32
 
-struct cpu_group {
-	int cpu;
-	uint32_t index; /**< In the plan. */
-	uint64_t next_poll;
-	struct open_group open;
-};
-
-struct cpu_counters {
-	const struct counter_plan *plan;
-	const struct collector_context *context;
-	struct observations *queue;
-	ARRAY(struct cpu_group) groups;
-	bool have_started;
-	struct counter_losses losses;
-};
-
-struct cpu_counters *cpu_counters_create(const struct counter_plan *plan,
-					 const struct collector_context *context,
-					 struct observations *queue)
+void cpu_counters_deinit(struct cpu_counters *counters)
 {
-	struct cpu_counters *counters = xcalloc(1, sizeof(*counters));
-	*counters = (struct cpu_counters){ .plan = plan, .context = context, .queue = queue };
-	return counters;
-}
-
-void cpu_counters_destroy(struct cpu_counters *counters)
-{
-	if (!counters)
-		return;
 	array_for_each (group, &counters->groups)
 		open_group_deinit(&group->open);
 	array_free(&counters->groups);
-	free(counters);
 }
 
 static bool map_buffer(struct open_group *open)
@@ -50,8 +22,8 @@ int cpu_counters_add(struct cpu_counters *counters, int cpu, int cgroup_fd)
 	const struct counter_plan *plan = counters->plan;
 	for (uint32_t i = 0; i < plan->groups.count; i++) {
 		struct cpu_group group = { .cpu = cpu, .index = i };
-		int error =
-			open_group_init_on_cpu(&group.open, &plan->groups.items[i], cpu, cgroup_fd);
+		int error = open_group_init(&group.open, &plan->groups.items[i], cgroup_fd, cpu,
+					    START_LATER);
 		if (error == ENXIO)
 			continue;
 		if (error)

@@ -2,7 +2,6 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 
-#include "base/cgroup.h"
 #include "base/epoll.h"
 #include "base/lock.h"
 #include "base/log.h"
@@ -10,8 +9,8 @@
 #include "collectors/perf/budget.h"
 #include "collectors/perf/losses.h"
 #include "collectors/perf/native_clock.h"
+#include "collectors/perf/synthesize.h"
 #include "collectors/system/cpu_counters.h"
-#include "collectors/system/running_tasks.h"
 
 /** Holds the switches of some 20 ms on the busiest of CPUs. */
 #define SWITCH_BUFFER_BYTES MIB
@@ -32,7 +31,7 @@ struct system {
 	struct perf_event_attr attr;
 	struct perf_reader reader;
 	struct observations queue;
-	struct cpu_counters *counters;
+	struct cpu_counters counters;
 	struct losses losses;
 	bool is_running;
 };
@@ -53,9 +52,8 @@ static char *explain(int error)
 /** @return NULL if this user can record CPUs, or the cause and the remedy. The caller frees it. */
 static char *try_cpu(void)
 {
-	struct perf_event_attr attr = perf_dummy_event();
-	AUTO_CLOSE int fd = perf_open_on_cpu(&attr, -1, sched_getcpu());
-	return fd < 0 ? explain(-fd) : NULL;
+	int error = perf_probe(perf_dummy_event(), -1, sched_getcpu());
+	return error ? explain(error) : NULL;
 }
 
 static void close_cpus(struct system *system)
@@ -102,11 +100,10 @@ static int open_cpus(struct system *system, const id_list *numbers, size_t pages
 static bool open_largest_buffers(struct system *system)
 {
 	struct perf_plan *plan = &system->plan;
-	if (!general_options.mmap_pages)
+	if (!run_options.mmap_pages)
 		plan->most_pages =
 			max_u64(plan->most_pages, SWITCH_BUFFER_BYTES / (size_t)getpagesize());
-	id_list online = { 0 };
-	list_online_cpus(&online);
+	AUTO_ARRAY id_list online = list_online_cpus();
 	size_t pages = perf_budget(plan, online.count, perf_allowance(online.count)).cpu_pages;
 	int error = open_cpus(system, &online, pages);
 	while (error == ENOBUFS && pages > plan->smallest_pages) {
@@ -114,13 +111,12 @@ static bool open_largest_buffers(struct system *system)
 		pages /= 2;
 		error = open_cpus(system, &online, pages);
 	}
-	array_free(&online);
 	if (error == ENOBUFS) {
 		log_error("cannot lock a buffer for each CPU; raise ulimit -l");
 	} else if (error && system->cgroup_fd >= 0 && error != EMFILE) {
 		log_error("perf cannot follow the cgroup '%s': %s; that takes a kernel with "
 			  "CONFIG_CGROUP_PERF, and a group of perf_event's hierarchy",
-			  general_options.cgroup, strerror(error));
+			  run_options.cgroup, strerror(error));
 	} else if (error) {
 		AUTO_FREE char *cause = explain(error);
 		log_error("cannot record all CPUs: %s", cause);
@@ -132,8 +128,7 @@ static void note_offline_cpus(struct system *system)
 {
 	AUTO_FREE char *text = read_text("/sys/devices/system/cpu/present");
 	AUTO_FREE char *names = NULL;
-	id_list present = { 0 };
-	list_cpus(text ? text : "", &present);
+	AUTO_ARRAY id_list present = list_cpus(text ? text : "");
 	size_t next = 0;
 	array_for_each (number, &present) {
 		while (next < system->cpus.count && system->cpus.items[next].number < *number)
@@ -143,7 +138,6 @@ static void note_offline_cpus(struct system *system)
 		AUTO_FREE char *name = xasprintf("%d", *number);
 		append_text(&names, ",", name);
 	}
-	array_free(&present);
 	if (names)
 		array_append(system->plan.notes,
 			     xasprintf("offline CPUs were not recorded: %s", names));
@@ -170,7 +164,7 @@ static bool prepare(void *state, const struct collector_context *context, struct
 	struct system *system = state;
 	*system = (struct system){
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.plan = { .options = &general_options,
+		.plan = { .options = &run_options,
 			  .settings = perf_settings,
 			  .notes = &run->notes },
 		.context = context,
@@ -182,8 +176,8 @@ static bool prepare(void *state, const struct collector_context *context, struct
 		log_error("cannot record all CPUs: %s", reason);
 		return false;
 	}
-	if (general_options.cgroup) {
-		system->cgroup_fd = cgroup_open(general_options.cgroup);
+	if (run_options.cgroup) {
+		system->cgroup_fd = cgroup_open(run_options.cgroup);
 		if (system->cgroup_fd < 0)
 			return false;
 	}
@@ -198,7 +192,7 @@ static bool prepare(void *state, const struct collector_context *context, struct
 		return false;
 	run->counters = &counters->layout;
 	/* A process from before the run must be looked at before it ends. */
-	run->drain_interval = min_u64(run->drain_interval, general_options.readout_interval_ns);
+	run->drain_interval = min_u64(run->drain_interval, run_options.readout_interval_ns);
 	array_for_each (group, &counters->groups)
 		if (!group->period)
 			run->drain_interval = min_u64(run->drain_interval, group->poll_interval);
@@ -208,7 +202,7 @@ static bool prepare(void *state, const struct collector_context *context, struct
 static void close_system(void *state)
 {
 	struct system *system = state;
-	cpu_counters_destroy(system->counters);
+	cpu_counters_deinit(&system->counters);
 	close_cpus(system);
 	cleanup_close(&system->cgroup_fd);
 	cleanup_close(&system->epoll_fd);
@@ -237,9 +231,11 @@ static bool open_system(void *state, const struct collector_context *context)
 					       .is_filtered = is_filtered };
 	if (!system->attr.use_clockid)
 		clock_map_init(&system->reader.times, context->clock, native_clock_read);
-	system->counters = cpu_counters_create(&system->counter_plan, context, &system->queue);
+	system->counters = (struct cpu_counters){ .plan = &system->counter_plan,
+						  .context = context,
+						  .queue = &system->queue };
 	array_for_each (cpu, &system->cpus) {
-		int error = cpu_counters_add(system->counters, cpu->number, system->cgroup_fd);
+		int error = cpu_counters_add(&system->counters, cpu->number, system->cgroup_fd);
 		if (!error)
 			continue;
 		AUTO_FREE char *cause =
@@ -258,7 +254,7 @@ static bool open_system(void *state, const struct collector_context *context)
 		start.tid = cpu->began_vacant ? UNSEEN_TASK : 0;
 		observations_add(&system->queue, &start, 0);
 	}
-	cpu_counters_update(system->counters, false);
+	cpu_counters_update(&system->counters, false);
 	system->is_running = true;
 	return true;
 }
@@ -303,7 +299,7 @@ static void collect(void *state, struct observations *to)
 	LOCK_FOR_SCOPE(system);
 	if (system->is_running) {
 		read_buffers(system);
-		cpu_counters_update(system->counters, false);
+		cpu_counters_update(&system->counters, false);
 		report_losses(system, 0);
 	}
 	observations_move(&system->queue, to);
@@ -313,10 +309,10 @@ static void stop(void *state)
 {
 	struct system *system = state;
 	LOCK_FOR_SCOPE(system);
-	cpu_counters_update(system->counters, true);
+	cpu_counters_update(&system->counters, true);
 	uint64_t lost = 0,
 		 end = min_u64(trace_time(system->context->clock), system->context->window_end);
-	id_list silent = { 0 };
+	AUTO_ARRAY id_list silent = { 0 };
 	array_for_each (cpu, &system->cpus) {
 		ioctl(cpu->fd, PERF_EVENT_IOC_DISABLE, 0);
 		lost += perf_lost_count(cpu->fd);
@@ -326,9 +322,7 @@ static void stop(void *state)
 	read_buffers(system);
 	report_losses(system, lost);
 	synthesize_running_tasks(&system->queue, end, &silent);
-	array_free(&silent);
-	cpu_counters_destroy(system->counters);
-	system->counters = NULL;
+	cpu_counters_deinit(&system->counters);
 	close_cpus(system);
 	system->is_running = false;
 }
@@ -339,15 +333,9 @@ static void check(check_printer *print)
 	print("all CPUs: -a, -A, --cgroup", remedy);
 }
 
-static bool is_wanted(void)
-{
-	return general_options.all_cpus;
-}
-
 const struct collector system_collector = {
 	.name = "all CPUs",
 	.state_size = sizeof(struct system),
-	.is_wanted = is_wanted,
 	.scope = RECORDS_NODE,
 	.check = check,
 	.prepare = prepare,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "collectors/system_counters/options.h"
+#include "options/options.h"
 
 #define MAX_SYSTEM_EVENTS 255
 

@@ -101,13 +101,12 @@ static bool read_component_id(struct reader *reader, const char *text)
 
 static bool read_events(struct reader *reader, const char *text)
 {
-	string_list names = { 0 };
+	AUTO_STRINGS string_list names = { 0 };
 	split_list(&names, text);
-	bool valid = true;
-	for (size_t i = 0; valid && i < names.count; i++)
-		valid = config_add_event(reader->config, reader->place, names.items[i]);
-	string_list_free(&names);
-	return valid;
+	array_for_each (name, &names)
+		if (!config_add_event(reader->config, reader->place, *name))
+			return false;
+	return true;
 }
 
 /** A file that travels with the ldmsd file is found beside it. */

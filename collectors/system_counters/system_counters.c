@@ -3,11 +3,10 @@
 
 #include "base/log.h"
 #include "collectors/collector.h"
-#include "collectors/events/claim.h"
+#include "collectors/events/event.h"
 #include "collectors/events/open.h"
 #include "collectors/events/resolve.h"
 #include "collectors/system_counters/config.h"
-#include "collectors/system_counters/options.h"
 
 #define CLAIM_POLL_NS (100 * NS_PER_MS)
 
@@ -142,8 +141,7 @@ static char *plan(struct system_counters *all)
 			return xasprintf("%s: %s", named->origin, error);
 		array_append(&all->events, event);
 	}
-	id_list cpus = { 0 };
-	list_online_cpus(&cpus);
+	AUTO_ARRAY id_list cpus = list_online_cpus();
 	AUTO_FREE uint32_t *locations = xcalloc(cpus.count + 1, sizeof(*locations));
 	char *error = NULL;
 	array_for_each (event, &all->events) {
@@ -155,7 +153,6 @@ static char *plan(struct system_counters *all)
 			error = xasprintf("no CPU that counts '%s' is online; leave it out",
 					  event->name);
 	}
-	array_free(&cpus);
 	return error;
 }
 
@@ -326,19 +323,11 @@ static uint64_t read_counters(void *state, uint64_t now, bool is_last)
 	       min_u64(all->next_mark - wall, all->config.auto_pause ? CLAIM_POLL_NS : NS_PER_S);
 }
 
-static bool is_wanted(void)
-{
-	return system_counters_settings.events.count || system_counters_settings.config ||
-	       system_counters_settings.ldms_config;
-}
-
 static void check(check_printer *print)
 {
-	id_list cpus = { 0 };
-	list_online_cpus(&cpus);
+	AUTO_ARRAY id_list cpus = list_online_cpus();
 	AUTO_CLOSE int fd = open_on_cpu((struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE },
 					cpus.count ? cpus.items[0] : 0);
-	array_free(&cpus);
 	AUTO_FREE char *remedy = fd < 0 ? explain(-fd) : NULL;
 	print("system counters", remedy);
 }
@@ -346,7 +335,6 @@ static void check(check_printer *print)
 const struct collector system_counters_collector = {
 	.name = "system counters",
 	.state_size = sizeof(struct system_counters),
-	.is_wanted = is_wanted,
 	.scope = RECORDS_NODE,
 	.open = open_counters,
 	.read = read_counters,

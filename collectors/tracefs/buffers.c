@@ -3,7 +3,6 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 
-#include "base/cgroup.h"
 #include "base/epoll.h"
 #include "base/procfs.h"
 #include "collectors/events/buffer.h"
@@ -115,17 +114,18 @@ static char *add_event(struct trace_buffers *buffers, struct cpu_buffer *cpu, in
 /** The threads that exist by now. Those that they create inherit their events. */
 static void list_descendant_threads(int first_pid, id_list *threads)
 {
-	id_list processes = { 0 };
+	AUTO_ARRAY id_list processes = { 0 };
 	array_append(&processes, first_pid);
 	for (size_t i = 0; i < processes.count; i++) {
 		int pid = processes.items[i];
-		size_t known = threads->count;
-		if (pid != getpid())
-			process_list_threads(pid, threads);
-		for (; known < threads->count; known++)
-			task_list_children(pid, threads->items[known], &processes);
+		if (pid == getpid())
+			continue;
+		AUTO_ARRAY id_list own = process_list_threads(pid);
+		array_for_each (tid, &own) {
+			array_append(threads, *tid);
+			task_list_children(pid, *tid, &processes);
+		}
 	}
-	array_free(&processes);
 }
 
 static void close_events(struct trace_buffers *buffers)
@@ -159,7 +159,7 @@ static char *start(struct trace_buffers *buffers, const struct trace_request *re
 		   const id_list *tasks)
 {
 	size_t page_size = (size_t)getpagesize();
-	size_t chosen = request->bytes ? request->bytes : general_options.mmap_pages * page_size;
+	size_t chosen = request->bytes ? request->bytes : run_options.mmap_pages * page_size;
 	for (buffers->pages = 1; buffers->pages * page_size < (chosen ? chosen : DEFAULT_BYTES);)
 		buffers->pages *= 2;
 	for (;; buffers->pages /= 2) {
@@ -183,9 +183,9 @@ char *trace_buffers_create(const struct collector_context *context,
 			   const struct trace_request *request, struct trace_buffers **ret)
 {
 
-	bool follows_program = request->scope == TRACE_AS_CHOSEN && !general_options.all_cpus;
-	bool has_cgroup = request->scope == TRACE_AS_CHOSEN && general_options.cgroup;
-	AUTO_CLOSE int cgroup = has_cgroup ? cgroup_open(general_options.cgroup) : -1;
+	bool follows_program = request->scope == TRACE_AS_CHOSEN && !run_options.all_cpus;
+	bool has_cgroup = request->scope == TRACE_AS_CHOSEN && run_options.cgroup;
+	AUTO_CLOSE int cgroup = has_cgroup ? cgroup_open(run_options.cgroup) : -1;
 	if (has_cgroup && cgroup < 0)
 		return xstrdup("the cgroup cannot be opened");
 	struct trace_buffers *buffers = xcalloc(1, sizeof(*buffers));
@@ -207,18 +207,15 @@ char *trace_buffers_create(const struct collector_context *context,
 		attr->sample_regs_user = 1;
 	}
 
-	id_list cpus = { 0 }, tasks = { 0 };
-	list_online_cpus(&cpus);
+	AUTO_ARRAY id_list cpus = list_online_cpus();
 	array_for_each (cpu, &cpus)
 		array_append(&buffers->cpus, (struct cpu_buffer){ .cpu = *cpu });
+	AUTO_ARRAY id_list tasks = { 0 };
 	if (follows_program)
 		list_descendant_threads(context->first_pid, &tasks);
 	else
 		array_append(&tasks, has_cgroup ? cgroup : EVERY_TASK);
-	char *reason = buffers->epoll < 0 ? explain(errno, -1) : start(buffers, request, &tasks);
-	array_free(&cpus);
-	array_free(&tasks);
-	return reason;
+	return buffers->epoll < 0 ? explain(errno, -1) : start(buffers, request, &tasks);
 }
 
 void trace_buffers_destroy(struct trace_buffers *buffers)

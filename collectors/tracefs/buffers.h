@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/collector.h"
-#include "collectors/tracefs/format.h"
+#include "collectors/tracefs/tracefs.h"
 
 enum trace_scope {
 	TRACE_AS_CHOSEN, /**< The program; with -a the node, and with --cgroup that. */

@@ -1,7 +1,6 @@
 /* -t: each hit of a tracepoint as a reading of its integer fields. */
 #include "base/log.h"
 #include "collectors/tracefs/buffers.h"
-#include "collectors/tracepoints/options.h"
 
 struct tracepoint {
 	char *name; /**< "group/name" */
@@ -17,11 +16,6 @@ struct tracepoints {
 	ARRAY(uint32_t) locations; /**< By CPU; 0 before its first hit. */
 	struct trace_buffers *buffers;
 };
-
-static bool is_wanted(void)
-{
-	return tracepoints_settings.names.count;
-}
 
 /** Leaves the format with just the fields that become members. */
 static void keep_integers(struct trace_format *format)
@@ -113,7 +107,7 @@ static bool open_tracepoints(void *state, const struct collector_context *contex
 {
 	struct tracepoints *tracepoints = state;
 	tracepoints->context = context;
-	const string_list *words = &tracepoints_settings.names;
+	const string_list *words = &run_options.tracepoints;
 	struct tracefs tracefs;
 	AUTO_FREE char *reason = tracefs_init(&tracefs);
 	for (size_t i = 0; !reason && i < words->count; i++)
@@ -159,13 +153,13 @@ static uint64_t read_tracepoints(void *state, uint64_t now, bool is_last)
 
 	trace_buffers_read(tracepoints->buffers, is_last, take_hit, tracepoints);
 	array_for_each (tracepoint, &tracepoints->list) {
-		if (is_last && !tracepoint->was_hit && !general_options.all_cpus)
+		if (is_last && !tracepoint->was_hit && !run_options.all_cpus)
 			sink_note(tracepoints->context->sink,
 				  "the program never hit the tracepoint %s; -a records it on the "
 				  "whole node",
 				  tracepoint->name);
 	}
-	return now + interval_or_default(tracepoints_settings.interval_ns);
+	return now + interval_or_default(run_options.tracepoint_interval_ns);
 }
 
 static int descriptor(void *state)
@@ -181,7 +175,6 @@ static void check(check_printer *print)
 const struct collector tracepoints_collector = {
 	.name = "tracepoints",
 	.state_size = sizeof(struct tracepoints),
-	.is_wanted = is_wanted,
 	.list_option = "list-tracepoints",
 	.print_list = tracefs_print_list,
 	.open = open_tracepoints,

@@ -1,18 +1,155 @@
 /* -x: the values of x86_adapt's knobs, for each CPU or package. */
+#include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 
 #include "base/log.h"
+#include "base/memory.h"
 #include "base/nearest.h"
 #include "base/procfs.h"
 #include "collectors/polling.h"
-#include "collectors/x86_adapt/knobs.h"
-#include "collectors/x86_adapt/options.h"
 #include "options/option_text.h"
 
-static const struct {
-	const char *name;
-	enum metric_mode mode;
-} modes[] = {
+/* The knobs that the x86_adapt driver defines, and its devices. Nothing is opened for writing. */
+
+struct knob {
+	char *name, *description;
+	uint32_t id;
+	uint8_t bits;
+	bool is_of_node; /**< A package has one of it; otherwise each CPU has. */
+};
+
+typedef ARRAY(struct knob) knob_list;
+
+#define DEVICES "/dev/x86_adapt"
+#define MAX_DEFINITIONS (16 * MIB)
+
+struct cursor {
+	const char *next;
+	size_t left;
+};
+
+static bool take(struct cursor *cursor, void *ret, size_t size)
+{
+	if (size > cursor->left)
+		return false;
+	memcpy(ret, cursor->next, size);
+	*cursor = (struct cursor){ cursor->next + size, cursor->left - size };
+	return true;
+}
+
+static bool take_text(struct cursor *cursor, char **ret)
+{
+	uint32_t size;
+	if (!take(cursor, &size, sizeof(size)) || size > cursor->left)
+		return false;
+	*ret = xcalloc(size + 1, 1);
+	take(cursor, *ret, size);
+	for (char *letter = *ret; *letter; letter++)
+		if (iscntrl((unsigned char)*letter))
+			*letter = ' ';
+	return true;
+}
+
+static bool take_knob(struct cursor *cursor, struct knob *ret)
+{
+	if (!take(cursor, &ret->id, sizeof(ret->id)))
+		return false;
+	if (!take(cursor, &ret->bits, sizeof(ret->bits)))
+		return false;
+	return take_text(cursor, &ret->name) && take_text(cursor, &ret->description);
+}
+
+static char *open_device(const char *path, int *ret)
+{
+	*ret = open(path, O_RDONLY | O_CLOEXEC);
+	if (*ret >= 0)
+		return NULL;
+	int error = errno;
+	const char *remedy = "an administrator can install x86_adapt and load it with: modprobe "
+			     "x86_adapt_driver";
+	if (error == EMFILE)
+		remedy = "raise ulimit -n";
+	else if (error == EACCES || error == EPERM)
+		remedy = "an administrator can allow it with: chmod -R a+rX " DEVICES;
+	return xasprintf("cannot open %s: %s; %s", path, strerror(error), remedy);
+}
+
+/** The driver answers only at offset 0: first with the size, then with all of it. */
+static bool read_definitions(int fd, bool is_of_node, knob_list *knobs)
+{
+	uint32_t size;
+	if (pread(fd, &size, sizeof(size), 0) != sizeof(size) || size < sizeof(size) ||
+	    size > MAX_DEFINITIONS)
+		return false;
+	AUTO_FREE char *bytes = xcalloc(size, 1);
+	if (pread(fd, bytes, size, 0) != size)
+		return false;
+	struct cursor cursor = { bytes + sizeof(size), size - sizeof(size) };
+	while (cursor.left) {
+		struct knob knob = { .is_of_node = is_of_node };
+		bool is_whole = take_knob(&cursor, &knob);
+		array_append(knobs, knob);
+		if (!is_whole)
+			return false;
+	}
+	return true;
+}
+
+static const char *folder_of(bool is_of_node)
+{
+	return is_of_node ? "node" : "cpu";
+}
+
+static char *load_kind(knob_list *knobs, bool is_of_node)
+{
+	AUTO_FREE char *path = xasprintf(DEVICES "/%s/definitions", folder_of(is_of_node));
+	AUTO_CLOSE int fd = -1;
+	char *reason = open_device(path, &fd);
+	if (reason || read_definitions(fd, is_of_node, knobs))
+		return reason;
+	return xasprintf(
+		"%s holds no whole list of knobs; have x86_adapt built anew for this kernel", path);
+}
+
+/** The nodes' come first. @return NULL, or the cause and the remedy, which the caller frees. */
+static char *knobs_load(knob_list *knobs)
+{
+	char *reason = load_kind(knobs, true);
+	return reason ? reason : load_kind(knobs, false);
+}
+
+static void knobs_free(knob_list *knobs)
+{
+	array_for_each (knob, knobs) {
+		free(knob->name);
+		free(knob->description);
+	}
+	array_free(knobs);
+}
+
+/** Opens the device of that package or CPU. @return As knobs_load(). */
+static char *knob_open(const struct knob *knob, int number, int *ret)
+{
+	AUTO_FREE char *path = xasprintf(DEVICES "/%s/%d", folder_of(knob->is_of_node), number);
+	return open_device(path, ret);
+}
+
+/** --list-knobs. @return false after printing an error. */
+static bool knobs_print_list(void)
+{
+	knob_list knobs = { 0 };
+	AUTO_FREE char *reason = knobs_load(&knobs);
+	for (size_t i = 0; !reason && i < knobs.count; i++)
+		printf("%-48s %-4s  %s\n", knobs.items[i].name,
+		       folder_of(knobs.items[i].is_of_node), knobs.items[i].description);
+	knobs_free(&knobs);
+	if (reason)
+		log_error("cannot list the knobs: %s", reason);
+	return !reason;
+}
+
+static const struct keyword modes[] = {
 	{ "absolute_point", METRIC_ABSOLUTE_POINT },
 	{ "point", METRIC_ABSOLUTE_POINT },
 	{ "p", METRIC_ABSOLUTE_POINT },
@@ -21,6 +158,7 @@ static const struct {
 	{ "l", METRIC_ABSOLUTE_LAST },
 	{ "accumulated_start", METRIC_ACCUMULATED_START },
 	{ "accumulated", METRIC_ACCUMULATED_START },
+	{ 0 },
 };
 
 /** One knob on one device. */
@@ -39,17 +177,6 @@ struct adapt {
 	struct polling polling;
 };
 
-static char *find_mode(const char *text, enum metric_mode *ret)
-{
-	AUTO_FREE char *name = trimmed(text, strlen(text));
-	for (size_t i = 0; i < COUNT_OF(modes); i++) {
-		*ret = modes[i].mode;
-		if (!strcasecmp(name, modes[i].name))
-			return NULL;
-	}
-	return xasprintf("unknown mode '%s'; choose point, last or accumulated", name);
-}
-
 static const struct knob *find_knob(const knob_list *knobs, const char *name)
 {
 	array_for_each (knob, knobs)
@@ -60,11 +187,10 @@ static const struct knob *find_knob(const knob_list *knobs, const char *name)
 
 static char *explain_unknown(const knob_list *knobs, const char *name)
 {
-	ARRAY(const char *) names = { 0 };
+	AUTO_ARRAY ARRAY(const char *) names = { 0 };
 	array_for_each (knob, knobs)
 		array_append(&names, knob->name);
 	const char *nearest = nearest_name(name, names.items, names.count);
-	array_free(&names);
 	return nearest ? xasprintf("unknown knob '%s'; did you mean '%s'?", name, nearest)
 		       : xasprintf("unknown knob '%s'; lo2s-run --list-knobs shows the names",
 				   name);
@@ -108,9 +234,8 @@ static char *add_knob(struct adapt *adapt, const struct knob *knob, enum metric_
 					.mode = mode,
 					.type = METRIC_SIGNED };
 	uint32_t class = sink_metric(adapt->polling.sink, &member, 1);
-	id_list cpus = { 0 };
-	list_online_cpus(&cpus);
-	id_list seen = { 0 };
+	AUTO_ARRAY id_list cpus = list_online_cpus();
+	AUTO_ARRAY id_list seen = { 0 };
 	char *reason = NULL;
 	for (size_t i = 0; !reason && i < cpus.count; i++) {
 		int number = knob->is_of_node ? cpu_package(cpus.items[i]) : cpus.items[i];
@@ -120,21 +245,20 @@ static char *add_knob(struct adapt *adapt, const struct knob *knob, enum metric_
 		struct channel channel = { .knob = knob, .mode = mode, .number = number };
 		reason = add_channel(adapt, channel, class);
 	}
-	array_free(&seen);
-	array_free(&cpus);
 	return reason;
 }
 
 static char *add_request(struct adapt *adapt, const char *request)
 {
 	const char *mark = strchrnul(request, '#');
-	enum metric_mode mode = METRIC_ABSOLUTE_POINT;
-	char *reason = *mark ? find_mode(mark + 1, &mode) : NULL;
-	if (reason)
-		return reason;
+	AUTO_FREE char *word = *mark ? trimmed(mark + 1, strlen(mark + 1)) : xstrdup("point");
+	const struct keyword *mode = keyword_find(modes, word);
+	if (!mode)
+		return xasprintf("unknown mode '%s'; choose point, last or accumulated", word);
 	AUTO_FREE char *name = trimmed(request, (size_t)(mark - request));
 	const struct knob *knob = find_knob(&adapt->knobs, name);
-	return knob ? add_knob(adapt, knob, mode) : explain_unknown(&adapt->knobs, name);
+	return knob ? add_knob(adapt, knob, (enum metric_mode)mode->value)
+		    : explain_unknown(&adapt->knobs, name);
 }
 
 static void close_adapt(void *state)
@@ -149,10 +273,9 @@ static void close_adapt(void *state)
 static bool open_adapt(void *state, const struct collector_context *context)
 {
 	struct adapt *adapt = state;
-	adapt->polling =
-		polling_start(context, "x86_adapt knobs", general_options.readout_interval_ns);
+	adapt->polling = polling_start(context, "x86_adapt knobs", run_options.readout_interval_ns);
 	AUTO_FREE char *reason = knobs_load(&adapt->knobs);
-	const string_list *requests = &x86_adapt_settings.knobs;
+	const string_list *requests = &run_options.knobs;
 	for (size_t i = 0; !reason && i < requests->count; i++)
 		reason = add_request(adapt, requests->items[i]);
 	if (reason)
@@ -205,15 +328,9 @@ static void check_adapt(check_printer *print)
 	print("x86_adapt knobs, -x", reason);
 }
 
-static bool is_wanted(void)
-{
-	return x86_adapt_settings.knobs.count;
-}
-
 const struct collector x86_adapt_collector = {
 	.name = "x86_adapt knobs",
 	.state_size = sizeof(struct adapt),
-	.is_wanted = is_wanted,
 	.scope = RECORDS_NODE,
 	.list_option = "list-knobs",
 	.print_list = knobs_print_list,

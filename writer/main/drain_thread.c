@@ -111,7 +111,7 @@ static void record_window(struct drain_thread *thread)
 	thread->drain = drain_create(&thread->setup);
 	uint64_t now = drain_until_stopped(thread);
 	/* The last pair ends the trace, and closing the CPUs' events takes a while. */
-	bool is_cut = general_options.all_cpus && now >= thread->window_end;
+	bool is_cut = run_options.all_cpus && now >= thread->window_end;
 	if (is_cut)
 		define_clock_pair(spool, thread->setup.clock);
 	read_kernel_metrics(thread, UINT64_MAX);

@@ -1,7 +1,7 @@
 /* The main thread's loop: empties perf's buffers and answers the program until the run is over. */
 #pragma once
 
-#include "writer/main/cpu_times.h"
+#include "writer/main/run_info.h"
 #include "writer/main/session.h"
 
 #define STATUS_UNKNOWN (-1)

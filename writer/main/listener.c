@@ -1,21 +1,64 @@
 #include "writer/main/listener.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/mman.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 
 #include "base/epoll.h"
 #include "base/log.h"
+#include "base/memory.h"
 #include "collectors/perf/perf.h"
 #include "protocol/rank.h"
-#include "writer/main/socket_files.h"
+#include "protocol/sockets.h"
 
 #define MAX_WAITING_CONNECTIONS 1024
 #define FEWEST_DESCRIPTORS 32
 /** A flood of connections must leave time for the writer's other inputs. */
 #define ACCEPTS_PER_TURN 64
 #define DATAGRAMS_PER_TURN 1024
+
+/* The files through which a process in another network namespace reaches the writer's sockets. */
+
+static void socket_files_remove(const char *session)
+{
+	for (enum session_socket which = 0; which < SESSION_SOCKET_COUNT; which++) {
+		struct sockaddr_un address;
+		socket_file_address(session, which, &address);
+		unlink(address.sun_path);
+	}
+}
+
+static bool is_stale(const struct sockaddr_un *address)
+{
+	struct stat file;
+	if (lstat(address->sun_path, &file) != 0)
+		return false;
+	if (!S_ISSOCK(file.st_mode) || file.st_uid != geteuid())
+		return false;
+	/* No writer has a socket of this type, so a living one notices nothing. */
+	AUTO_CLOSE int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	int result = connect(probe, (const struct sockaddr *)address, sizeof(*address));
+	return result != 0 && errno == ECONNREFUSED;
+}
+
+/** Removes those that this user's killed writers have left. */
+static void socket_files_remove_stale(void)
+{
+	DIR *folder = opendir(SOCKET_FOLDER);
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		if (!starts_with(entry->d_name, SOCKET_FILE_PREFIX))
+			continue;
+		struct sockaddr_un address = { .sun_family = AF_UNIX };
+		int length = snprintf(address.sun_path, sizeof(address.sun_path),
+				      SOCKET_FOLDER "%s", entry->d_name);
+		if ((size_t)length < sizeof(address.sun_path) && is_stale(&address))
+			unlink(address.sun_path);
+	}
+	closedir(folder);
+}
 
 enum socket_place {
 	PLACE_ABSTRACT,
@@ -24,11 +67,15 @@ enum socket_place {
 
 static bool bind_at(int fd, const char *name, enum session_socket which, enum socket_place place)
 {
-	if (place == PLACE_FILE)
-		return socket_file_bind(fd, name, which);
 	struct sockaddr_un address;
-	socklen_t size = socket_abstract_address(name, which, &address);
-	return bind(fd, (struct sockaddr *)&address, size) == 0;
+	socklen_t size = place == PLACE_FILE ? socket_file_address(name, which, &address)
+					     : socket_abstract_address(name, which, &address);
+	if (bind(fd, (struct sockaddr *)&address, size) != 0)
+		return false;
+	/* As open as the abstract name, as the program may run as another user. */
+	if (place == PLACE_FILE)
+		chmod(address.sun_path, 0666);
+	return true;
 }
 
 static bool open_socket(struct listener *listener, const char *name, enum session_socket which,
@@ -65,26 +112,19 @@ static bool open_sockets(struct listener *listener, const char *name, enum socke
 }
 
 bool listener_open(struct listener *listener, const struct collector_context *context,
-		   struct collection *collection, int shm_fd)
+		   struct collection *collection, const struct shm_mapping *shared)
 {
 	*listener =
-		(struct listener){ .context = context, .collection = collection, .shm_fd = shm_fd };
+		(struct listener){ .context = context, .collection = collection, .shared = shared };
 	/* A connection that cannot be accepted would leave its thread waiting. */
-	if (sysconf(_SC_OPEN_MAX) < FEWEST_DESCRIPTORS) {
+	size_t descriptors = resource_limit(RLIMIT_NOFILE).rlim_cur;
+	if (descriptors < FEWEST_DESCRIPTORS) {
 		log_error("the writer needs %d descriptors; raise ulimit -Hn", FEWEST_DESCRIPTORS);
-		return false;
-	}
-	listener->shm =
-		mmap(NULL, sizeof(*listener->shm), PROT_READ | PROT_WRITE, MAP_SHARED, shm_fd, 0);
-	if (listener->shm == MAP_FAILED) {
-		log_error("cannot map the shared memory: %m; raise ulimit -v");
 		return false;
 	}
 	listener->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	listener->opened_at = clock_read(CLOCK_BOOTTIME);
-	struct rlimit files = { 0 };
-	getrlimit(RLIMIT_NOFILE, &files);
-	listener->max_connections = min_u64(files.rlim_cur / 8 + 1, MAX_WAITING_CONNECTIONS);
+	listener->max_connections = min_u64(descriptors / 8 + 1, MAX_WAITING_CONNECTIONS);
 	uint64_t unique;
 	if (getrandom(&unique, sizeof(unique), GRND_NONBLOCK) != sizeof(unique))
 		unique = clock_read(CLOCK_REALTIME);
@@ -166,7 +206,7 @@ static void send_reply(const struct listener *listener, int connection,
 		.clock_offset =
 			is_process ? process_clock_offset(thread->pid, context->clock->id) : 0,
 	};
-	send_with_fds(connection, &reply, sizeof(reply), &listener->shm_fd, is_process ? 1 : 0);
+	send_with_fds(connection, &reply, sizeof(reply), &listener->shared->fd, is_process ? 1 : 0);
 }
 
 /** @return false if the request is still to come. */
@@ -178,7 +218,7 @@ static bool answer(struct listener *listener, int connection)
 	if (size == -EAGAIN)
 		return false;
 	if (has_given_up(&request, size))
-		listener->shm->unanswered_processes++;
+		listener->shared->shm->unanswered_processes++;
 	struct ucred peer = peer_of(connection);
 	int pid = peer.pid;
 	int tid = check_request(listener, &request, size, pid);
@@ -287,7 +327,7 @@ static void count_last_requests(struct listener *listener)
 			long size = recv(connection, &request, sizeof(request), MSG_DONTWAIT);
 			if (has_given_up(&request, size) &&
 			    may_register(listener, peer_of(connection)))
-				listener->shm->unanswered_processes++;
+				listener->shared->shm->unanswered_processes++;
 		}
 	}
 }
@@ -305,5 +345,4 @@ void listener_close(struct listener *listener)
 		close(*connection);
 	array_free(&listener->connections);
 	close(listener->epoll_fd);
-	munmap(listener->shm, sizeof(*listener->shm));
 }

@@ -2,11 +2,9 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/resource.h>
 
 #include "base/log.h"
 #include "base/procfs.h"
-#include "collectors/options.h"
 #include "protocol/launch.h"
 #include "writer/convert/convert.h"
 #include "writer/main/record.h"
@@ -18,9 +16,8 @@ static void use_what_is_allowed(void)
 							 RLIMIT_DATA,	RLIMIT_FSIZE,	RLIMIT_CPU,
 							 RLIMIT_NPROC };
 	for (size_t i = 0; i < COUNT_OF(resources); i++) {
-		struct rlimit limit;
-		if (getrlimit(resources[i], &limit) == 0)
-			setrlimit(resources[i], &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+		rlim_t most = resource_limit(resources[i]).rlim_max;
+		setrlimit(resources[i], &(struct rlimit){ most, most });
 	}
 	/* The kernel cuts this down to the job's cpuset. */
 	unsigned char every_cpu[MAX_CPUS / 8];
@@ -53,14 +50,16 @@ static void print_check(void)
 	print_row("file I/O", NULL);
 	print_row("OpenMP through OMPT",
 		  HAVE_OMPT ? NULL : "install libomp-dev, then build lo2s again");
-	for (const struct collector *const *each = collector_table; *each; each++)
+	AUTO_FREE const struct collector **all = list_collectors(false);
+	for (const struct collector **each = all; *each; each++)
 		if ((*each)->check)
 			(*each)->check(print_row);
 }
 
 static bool print_list(const char *option)
 {
-	for (const struct collector *const *each = collector_table; *each; each++) {
+	AUTO_FREE const struct collector **all = list_collectors(false);
+	for (const struct collector **each = all; *each; each++) {
 		const struct collector *collector = *each;
 		if (!collector->list_option || strcmp(collector->list_option, option) != 0)
 			continue;
@@ -132,7 +131,7 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	use_what_is_allowed();
 
-	if (!options_parse(argc, argv, option_groups))
+	if (!options_parse(argc, argv))
 		return EXIT_TRACER_ERROR;
-	return act(&general_options, mode, first_pid) ? EXIT_SUCCESS : EXIT_TRACER_ERROR;
+	return act(&run_options, mode, first_pid) ? EXIT_SUCCESS : EXIT_TRACER_ERROR;
 }

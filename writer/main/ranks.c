@@ -29,12 +29,13 @@ static uint64_t job_key(int starter_pid)
 
 int take_role_among_ranks(struct collector_context *context)
 {
-	struct options *options = &general_options;
+	struct options *options = &run_options;
 	if (own_rank() == NO_RANK || context->mode == MODE_ATTACHED)
 		return -1;
 	int first_rank = options->ranks ? rank_list_next(options->ranks, 0) : 0;
 	context->is_secondary_rank = own_rank() != first_rank;
-	if (!collectors_want_node(collector_table))
+	AUTO_FREE const struct collector **wanted = list_collectors(true);
+	if (!collectors_want_node(wanted))
 		return -1;
 	/* An abstract name needs no file, and is free again however its holder ends. */
 	int starter_pid = context->mode == MODE_LAUNCHED ? getppid() : context->first_pid;

@@ -1,9 +1,97 @@
 #include "writer/main/record.h"
 
+#include <sys/wait.h>
+
 #include "base/log.h"
 #include "base/shell_word.h"
-#include "writer/main/finish.h"
+#include "writer/convert/convert.h"
+#include "writer/main/event_loop.h"
 #include "writer/main/ranks.h"
+#include "writer/main/run_info.h"
+
+/* The end of a run: closes the spool, converts it, and says where the trace is. */
+
+/** How often to convert into a folder that is removed meanwhile. */
+#define MAX_CONVERSIONS 3
+
+static void define_run_end(struct session *session, const struct run_end *end)
+{
+	char status[32] = "unknown";
+	if (end->wait_status != STATUS_UNKNOWN && WIFSIGNALED(end->wait_status))
+		snprintf(status, sizeof(status), "signal %d", WTERMSIG(end->wait_status));
+	else if (end->wait_status != STATUS_UNKNOWN)
+		snprintf(status, sizeof(status), "%d", WEXITSTATUS(end->wait_status));
+	define_property(session->spool, "EXIT_STATUS", status);
+	cpu_times_define(session->spool, &end->first_times, &end->last_times);
+	if (end->survivors) {
+		AUTO_FREE char *sentence = xasprintf(
+			"%zu %s still running and no longer recorded%s", end->survivors,
+			end->survivors == 1 ? "process is" : "processes are",
+			session->options->wait_children ? "" : "; --wait-children follows them");
+		define_note(session->spool, sentence);
+	}
+	spool_writer_finish(session->spool);
+	AUTO_FREE char *property = xasprintf("EXIT_STATUS=%s", status);
+	drain_thread_check_spool(&session->drain_thread, property);
+}
+
+static bool write_trace(struct session *session)
+{
+	struct folder *folder = &session->folder;
+	struct convert_job job = { .spool_fd = spool_writer_fd(session->spool),
+				   .unspooled_events = spool_dropped_events(session->spool),
+				   .heartbeat = &session->shared.shm->progress,
+				   .spares_disk = true };
+	for (int attempt = 1;; attempt++) {
+		if (!folder_restore(folder, job.spool_fd, job.heartbeat))
+			return false;
+		if (folder->taken_name && attempt == 1)
+			log_info("'%s' exists already, so the trace is named '%s'",
+				 folder->taken_name, folder->name);
+		if (!session->options->convert)
+			break;
+		job.folder_fd = folder->fd;
+		job.folder_name = folder->name;
+		job.retried_if_removed = attempt < MAX_CONVERSIONS;
+		if (convert(&job))
+			return true;
+		if (!job.retried_if_removed || !folder_lacks_spool(folder))
+			return false;
+	}
+	AUTO_FREE char *word = shell_word(folder->name);
+	log_info("the run is spooled; make it a trace with: lo2s-run --recover %s", word);
+	return true;
+}
+
+/** A job has hundreds of ranks, so all but one say a single line, apart from warnings. */
+static bool write_trace_as_rank(struct session *session)
+{
+	const struct options *options = session->options;
+	bool is_brief = session->context.is_secondary_rank && options->log_level == LOG_NORMAL;
+	log_set_level(is_brief ? LOG_QUIET : options->log_level);
+	bool is_written = write_trace(session);
+	log_set_level(options->log_level);
+	if (is_written && is_brief)
+		log_info("rank %d: %s written to %s%s", own_rank(),
+			 options->convert ? "trace" : "spool", session->folder.name,
+			 session->context.node_is_taken
+				 ? "; another rank has the node-level sources"
+				 : "");
+	else if (is_written && own_rank() != NO_RANK)
+		log_info("this is rank %d; join the ranks' traces with: lo2s-merge -o OUT TRACE...",
+			 own_rank());
+	return is_written;
+}
+
+/** @return false after printing an error. */
+static bool session_finish(struct session *session, const struct run_end *end)
+{
+	define_run_end(session, end);
+	bool is_written = write_trace_as_rank(session);
+	if (is_written && session->options->output_link)
+		folder_link(&session->folder, session->options->output_link);
+	return is_written;
+}
 
 static void announce_ready(struct session *session)
 {

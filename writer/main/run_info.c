@@ -1,7 +1,9 @@
 #include "writer/main/run_info.h"
 
+#include <inttypes.h>
 #include <sys/utsname.h>
 
+#include "base/clock.h"
 #include "base/clock_map.h"
 #include "base/procfs.h"
 #include "options/options.h"
@@ -25,7 +27,7 @@ void define_clock_pair(struct spool_writer *spool, const struct trace_clock *clo
 
 static void define_command(struct spool_writer *spool, char *const *arguments, int pid)
 {
-	ARRAY(char) line = { 0 };
+	AUTO_ARRAY ARRAY(char) line = { 0 };
 	for (char *const *argument = arguments; *argument; argument++) {
 		for (const char *letter = *argument; *letter; letter++)
 			array_append(&line, *letter);
@@ -36,7 +38,6 @@ static void define_command(struct spool_writer *spool, char *const *arguments, i
 	for (int letter; file && (letter = getc(file)) != EOF;)
 		array_append(&line, (char)(letter ? letter : ' '));
 	spool_define(spool, SPOOL_COMMAND, NULL, line.items, line.count ? line.count - 1 : 0);
-	array_free(&line);
 }
 
 void define_run(struct spool_writer *spool, char *const *arguments, int pid)
@@ -61,17 +62,75 @@ void define_run(struct spool_writer *spool, char *const *arguments, int pid)
 /* Not through hwloc, which takes longer to load and to look around than a short program runs. */
 void define_topology(struct spool_writer *spool)
 {
-	id_list cpus = { 0 };
-	list_online_cpus(&cpus);
+	AUTO_ARRAY id_list cpus = list_online_cpus();
 	array_for_each (cpu, &cpus)
 		spool_define(spool, SPOOL_CPU,
 			     FIELDS((uint64_t)*cpu, (uint64_t)cpu_topology(*cpu, "core_id", *cpu),
 				    (uint64_t)cpu_package(*cpu)),
 			     NULL, 0);
-	array_free(&cpus);
 }
 
 void define_note(struct spool_writer *spool, const char *sentence)
 {
 	spool_define(spool, SPOOL_NOTE, NULL, sentence, strlen(sentence));
+}
+
+uint64_t cpu_time_of_process(int pid)
+{
+	clockid_t clock;
+	struct timespec own;
+	struct task_status status;
+	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &own) ||
+	    !task_status_read(pid, WHOLE_PROCESS, &status))
+		return 0;
+	return timespec_to_ns(own) + status.children_time;
+}
+
+static uint64_t time_of_node(void)
+{
+	/* The fields of a CPU's line, as in proc(5). */
+	enum {
+		IDLE = 4,
+		IO_WAIT,
+		STEAL = 8,
+	};
+	AUTO_ARRAY id_list allowed = list_allowed_cpus(0);
+	AUTO_FREE char *text = read_text("/proc/stat");
+	uint64_t ticks = 0;
+	size_t next = 0;
+	for (char *at = text; at && (at = strstr(at, "\ncpu"));) {
+		long cpu = strtol(at + strlen("\ncpu"), &at, 10);
+		while (next < allowed.count && allowed.items[next] < cpu)
+			next++;
+		if (next == allowed.count || allowed.items[next] != cpu)
+			continue;
+		for (int field = 1; field <= STEAL; field++) {
+			uint64_t value = strtoull(at, &at, 10);
+			if (field != IDLE && field != IO_WAIT)
+				ticks += value;
+		}
+	}
+	return ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+struct cpu_times cpu_times_read(void)
+{
+	return (struct cpu_times){ .writer = clock_read(CLOCK_PROCESS_CPUTIME_ID),
+				   .node = time_of_node() };
+}
+
+static void define_increase(struct spool_writer *spool, const char *name, uint64_t first,
+			    uint64_t last)
+{
+	AUTO_FREE char *value = xasprintf("%" PRIu64, last - first);
+	if (last && last >= first)
+		define_property(spool, name, value);
+}
+
+void cpu_times_define(struct spool_writer *spool, const struct cpu_times *first,
+		      const struct cpu_times *last)
+{
+	define_increase(spool, "CPU_TIME", first->program, last->program);
+	define_increase(spool, "WRITER_CPU_TIME", first->writer, last->writer);
+	define_increase(spool, "NODE_CPU_TIME", first->node, last->node);
 }

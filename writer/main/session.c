@@ -35,7 +35,8 @@ static bool prepare_collectors(struct session *session)
 	if (options->ringbuf_read_interval_ns)
 		plan->drain_interval =
 			min_u64(plan->drain_interval, options->ringbuf_read_interval_ns);
-	session->collection = collection_create(collector_table, &session->context, plan);
+	AUTO_FREE const struct collector **wanted = list_collectors(true);
+	session->collection = collection_create(wanted, &session->context, plan);
 	if (options->python)
 		array_append(&plan->variables, xstrdup("PYTHONPERFSUPPORT=1"));
 	return session->collection;
@@ -111,7 +112,7 @@ static bool start_recording(struct session *session, uid_t program_user)
 	uint64_t start = trace_time(&session->clock) + options->delay_ns;
 	uint64_t window_start = options->delay_ns ? start : 0;
 	uint64_t window_end = options->duration_ns ? start + options->duration_ns : UINT64_MAX;
-	if (!listener_open(&session->listener, &session->context, session->collection, shared->fd))
+	if (!listener_open(&session->listener, &session->context, session->collection, shared))
 		return false;
 	if (!collection_open(session->collection, shared->shm, window_start, window_end))
 		return false;
@@ -159,9 +160,9 @@ static bool start(struct session *session)
 
 bool session_start(struct session *session, enum run_mode mode, int first_pid)
 {
-	clockid_t clock = general_options.clock;
+	clockid_t clock = run_options.clock;
 	*session = (struct session){
-		.options = &general_options,
+		.options = &run_options,
 		.context = { .clock = &session->clock, .mode = mode, .first_pid = first_pid },
 		/* At once, as only a descriptor from before its end can tell how it ended. */
 		.first_pidfd = (int)sys(pidfd_open, first_pid),

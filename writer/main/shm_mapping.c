@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
@@ -61,10 +60,9 @@ static bool try_to_map(struct shm_mapping *shared)
 			settings->slot_count * CALL_PATH_CACHE_PER_SLOT, SHM_ALIGNMENT);
 	shared->size = shm_ring_offset(&shared->settings, shared->settings.slot_count);
 	/* Most of a limited address space must be left for unwinding and converting. */
-	struct rlimit space = { RLIM_INFINITY, RLIM_INFINITY };
-	getrlimit(RLIMIT_AS, &space);
+	size_t space = resource_limit(RLIMIT_AS).rlim_cur;
 	errno = ENOMEM;
-	if (shared->size > space.rlim_cur / 4 || ftruncate(shared->fd, (off_t)shared->size) != 0)
+	if (shared->size > space / 4 || ftruncate(shared->fd, (off_t)shared->size) != 0)
 		return false;
 	void *memory = mmap(NULL, shared->size, PROT_READ | PROT_WRITE, MAP_SHARED, shared->fd, 0);
 	shared->shm = memory == MAP_FAILED ? NULL : memory;

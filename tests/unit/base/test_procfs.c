@@ -78,12 +78,11 @@ static void threads_are_found_in_their_process(void **state)
 
 static void cpu_lists_have_ranges_and_gaps(void **state)
 {
-	id_list cpus = { 0 };
-	list_cpus("0-2,8,254-255\n", &cpus);
+	id_list cpus = list_cpus("0-2,8,254-255\n");
 	assert_int_equal(cpus.count, 6);
 	assert_memory_equal(cpus.items, ((int[]){ 0, 1, 2, 8, 254, 255 }), 6 * sizeof(int));
 	cpus.count = 0;
-	list_online_cpus(&cpus);
+	cpus = list_online_cpus();
 	assert_int_equal(cpus.count, sysconf(_SC_NPROCESSORS_ONLN));
 	array_free(&cpus);
 }

@@ -73,8 +73,7 @@ static void *take_tasks(void *argument)
 
 static size_t allowed_cpus(void)
 {
-	id_list cpus = { 0 };
-	list_allowed_cpus(0, &cpus);
+	id_list cpus = list_allowed_cpus(0);
 	size_t count = cpus.count;
 	array_free(&cpus);
 	return count ? count : MAX_CPUS;

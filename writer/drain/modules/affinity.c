@@ -25,8 +25,7 @@ static void observe_switch_in(struct drain_state *state, const struct observatio
 	    !process->id)
 		return;
 	own->preempted_time_at_reading = own->preempted_time;
-	id_list allowed = { 0 };
-	list_allowed_cpus(thread->tid, &allowed);
+	id_list allowed = list_allowed_cpus(thread->tid);
 	if (allowed.count > process->affinity->allowed_cpus) {
 		process->affinity->allowed_cpus = allowed.count;
 		spool_define(state->defs.spool, SPOOL_ALLOWED_CPUS,

@@ -7,7 +7,7 @@ static void report(struct drain_state *state, enum accelerator accelerator, uint
 		   const char *cause)
 {
 	AUTO_FREE char *sentence =
-		xasprintf("--accel %s: %s", accelerator_terms[accelerator].option, cause);
+		xasprintf("--accel %s: %s", accelerator_names[accelerator].name, cause);
 	if (count)
 		defs_loss(&state->defs, count, sentence);
 	else
@@ -76,7 +76,7 @@ static void finish(struct drain_state *state)
 		const char *remedy = "; that takes LLVM's libomptarget, and the folder of its "
 				     "libomp.so in LD_LIBRARY_PATH";
 		defs_note(&state->defs, "--accel %s: no activity of a device was recorded%s",
-			  accelerator_terms[accelerator].option,
+			  accelerator_names[accelerator].name,
 			  accelerator == ACCELERATOR_OPENMP ? remedy : "");
 	}
 	defs_loss(&state->defs, run->untimed,

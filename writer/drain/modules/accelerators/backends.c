@@ -4,14 +4,13 @@
 #define MAX_REGION_NAMES 16384
 
 const struct accelerator_terms accelerator_terms[ACCELERATOR_COUNT] = {
-	[ACCELERATOR_NVIDIA] = { "nvidia", "CUDA device", "stream", ROLE_CUDA_CALL,
-				 ROLE_CUDA_KERNEL, ROLE_CUDA_TRANSFER, false },
-	[ACCELERATOR_AMD] = { "amd", "AMD device", "queue", ROLE_HIP_CALL, ROLE_HIP_KERNEL,
+	[ACCELERATOR_NVIDIA] = { "CUDA device", "stream", ROLE_CUDA_CALL, ROLE_CUDA_KERNEL,
+				 ROLE_CUDA_TRANSFER, false },
+	[ACCELERATOR_AMD] = { "AMD device", "queue", ROLE_HIP_CALL, ROLE_HIP_KERNEL,
 			      ROLE_HIP_TRANSFER, false },
-	[ACCELERATOR_NEC] = { .option = "nec", .device = "vector engine" },
-	[ACCELERATOR_OPENMP] = { "openmp", "OpenMP device", "stream", ROLE_OFFLOAD_CALL,
-				 ROLE_OFFLOAD_KERNEL, ROLE_OFFLOAD_TRANSFER,
-				 .kernels_lack_names = true },
+	[ACCELERATOR_NEC] = { .device = "vector engine" },
+	[ACCELERATOR_OPENMP] = { "OpenMP device", "stream", ROLE_OFFLOAD_CALL, ROLE_OFFLOAD_KERNEL,
+				 ROLE_OFFLOAD_TRANSFER, .kernels_lack_names = true },
 };
 
 uint32_t accelerator_region(struct drain_state *state, enum spool_role role,

@@ -5,7 +5,6 @@
 #include "writer/drain/core/state.h"
 
 extern const struct accelerator_terms {
-	const char *option; /**< The value of --accel. */
 	const char *device, *stream;
 	enum spool_role call_role, kernel_role, transfer_role;
 	bool kernels_lack_names;

@@ -90,8 +90,7 @@ struct system_thread *system_thread_get(struct drain_state *state, int pid, int 
 
 void system_tasks_list_processes(struct drain_state *state, uint64_t time)
 {
-	id_list pids = { 0 };
-	list_processes(&pids);
+	id_list pids = list_processes();
 	array_for_each (pid, &pids)
 		system_thread_get(state, *pid, *pid, time);
 	array_free(&pids);

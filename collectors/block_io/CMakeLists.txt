@@ -1,1 +1,0 @@
-add_collector(block_io block_io.c requests.c)

@@ -1,1 +1,0 @@
-add_collector(tracepoints tracepoints.c)

@@ -1,1 +1,0 @@
-add_collector(x86_adapt knobs.c x86_adapt.c)

@@ -1,4 +1,0 @@
-/* --dump-config. */
-#pragma once
-
-void print_settings(char *const *command);
