@@ -22,10 +22,11 @@ char *installed_path(const char *relative_path)
 	return xasprintf("%s/%s", prefix, relative_path);
 }
 
-char *list_without(const char *list, const char *separators, const char *file_name)
+char *list_without(const char *variable, const char *separators, const char *file_name)
 {
 	char *kept = xstrdup("");
-	AUTO_FREE char *entries = xstrdup(list);
+	const char *list = getenv(variable);
+	AUTO_FREE char *entries = xstrdup(list ? list : "");
 	char *rest = entries;
 	for (const char *entry; (entry = strsep(&rest, separators));) {
 		if (!*entry || !strcmp(basename(entry), file_name))

@@ -12,7 +12,7 @@ char *installed_path(const char *relative_path);
  *
  * @return The entries whose file is not called @p file_name, divided by colons.
  */
-char *list_without(const char *list, const char *separators, const char *file_name);
+char *list_without(const char *variable, const char *separators, const char *file_name);
 
 /**
  * A name of the library at the absolute @p path that has no space and no colon, which lists like

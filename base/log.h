@@ -18,6 +18,8 @@ bool log_enabled(enum log_level level);
 
 /** Something failed. Name the cause and the remedy. */
 void log_error(const char *format, ...) PRINTF_LIKE(1);
+/** The same, for a function that returns whether it has succeeded. @return false. */
+#define log_fail(...) (log_error(__VA_ARGS__), false)
 /** The trace lacks something that the user would expect. */
 void log_warning(const char *format, ...) PRINTF_LIKE(1);
 void log_info(const char *format, ...) PRINTF_LIKE(1);

@@ -9,7 +9,7 @@ add_library(lo2s_collectors STATIC
   collection.c polling.c sink.c table.c
   accelerators/accelerators.c
   block_io/block_io.c block_io/requests.c
-  bpf_io/bpf_io.c bpf_io/needs_bpf.c bpf_io/translate.c
+  bpf_io/bpf_io.c bpf_io/needs_bpf.c
   counters/group.c counters/losses.c counters/plan.c
   energy/energy.c energy/interface.c energy/msr.c energy/power_pmu.c energy/powercap.c
   events/event.c events/generic.c events/libpfm.c events/open.c events/presets.c events/resolve.c

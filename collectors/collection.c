@@ -1,6 +1,7 @@
 #include "collectors/collection.h"
 
 #include <semaphore.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 
 #include "base/lock.h"
@@ -13,11 +14,13 @@
 struct instance {
 	const struct collector *collector;
 	void *state;
+	struct collector_context context;
 };
 
 struct collector_thread {
 	const struct collector *collector;
 	void *state;
+	struct collector_context context;
 	struct collection *collection;
 	pthread_t id;
 	bool is_running, is_open, may_read;
@@ -40,34 +43,28 @@ struct collection {
 static uint64_t read_collector(struct collector_thread *thread, bool is_last)
 {
 	LOCK_FOR_SCOPE(thread);
-	uint64_t now = trace_time(thread->collection->context.clock);
+	uint64_t now = trace_time(thread->context.clock);
 	if (thread->due != COLLECTOR_FAILED)
 		thread->due = thread->collector->read(thread->state, now, is_last);
 	return thread->due;
 }
 
 /** @return false once the recording is over. */
-static bool wait_until(const struct collection *collection, uint64_t due, int descriptor)
+static bool wait_until(const struct collector_thread *thread, uint64_t due)
 {
-	struct pollfd inputs[] = { { .fd = collection->stop_fd, .events = POLLIN },
-				   { .fd = descriptor, .events = POLLIN } };
-	uint64_t now = trace_time(collection->context.clock);
+	struct pollfd inputs[] = { { .fd = thread->collection->stop_fd, .events = POLLIN },
+				   { .fd = thread->context.epoll_fd, .events = POLLIN } };
+	uint64_t now = trace_time(thread->context.clock);
 	struct timespec timeout = timespec_from_ns(due - min_u64(due, now));
 	ppoll(inputs, COUNT_OF(inputs), due == COLLECTOR_NEVER_DUE ? NULL : &timeout, NULL);
 	return !inputs[0].revents;
 }
 
-static int descriptor_of(const struct collector *collector, void *state)
-{
-	return collector->descriptor ? collector->descriptor(state) : -1;
-}
-
 static void read_until_stopped(struct collector_thread *thread)
 {
-	int descriptor = descriptor_of(thread->collector, thread->state);
 	uint64_t due = read_collector(thread, false);
 	sem_post(&thread->step_done);
-	while (due != COLLECTOR_FAILED && wait_until(thread->collection, due, descriptor))
+	while (due != COLLECTOR_FAILED && wait_until(thread, due))
 		due = read_collector(thread, false);
 	read_collector(thread, true);
 }
@@ -77,8 +74,7 @@ static void *run_thread(void *argument)
 {
 	struct collector_thread *thread = argument;
 	const struct collector *collector = thread->collector;
-	thread->is_open =
-		!collector->open || collector->open(thread->state, &thread->collection->context);
+	thread->is_open = !collector->open || collector->open(thread->state, &thread->context);
 	sem_post(&thread->step_done);
 	TEMP_FAILURE_RETRY(sem_wait(&thread->may_read_is_set));
 	if (thread->may_read)
@@ -108,16 +104,23 @@ static bool await_step(struct collector_thread *thread, const char *step)
 	return false;
 }
 
+static struct collector_context context_for(const struct collection *collection,
+					    const struct collector *collector)
+{
+	struct collector_context context = collection->context;
+	context.epoll_fd = collector->has_inputs ? epoll_create1(EPOLL_CLOEXEC) : -1;
+	return context;
+}
+
 static bool open_on_thread(struct collection *collection, struct collector_thread *thread)
 {
+	thread->context = context_for(collection, thread->collector);
 	if (collection->stop_fd < 0)
 		collection->stop_fd = eventfd(0, EFD_CLOEXEC);
 	int error = collection->stop_fd < 0 ? errno : thread_start(&thread->id, run_thread, thread);
-	if (error) {
-		log_error("cannot start a thread for %s: %s; raise ulimit -u, -v and -n",
-			  thread->collector->name, strerror(error));
-		return false;
-	}
+	if (error)
+		return log_fail("cannot start a thread for %s: %s; raise ulimit -u, -v and -n",
+				thread->collector->name, strerror(error));
 	thread->is_running = true;
 	return await_step(thread, "open") && thread->is_open;
 }
@@ -146,11 +149,13 @@ static bool add(struct collection *collection, const struct collector *collector
 		array_append(&collection->threads,
 			     (struct collector_thread){ .collector = collector,
 							.state = state,
+							.context.epoll_fd = -1,
 							.collection = collection,
 							.due = COLLECTOR_NEVER_DUE });
 		return true;
 	}
-	array_append(&collection->on_main_thread, (struct instance){ collector, state });
+	array_append(&collection->on_main_thread,
+		     (struct instance){ collector, state, { .epoll_fd = -1 } });
 	return !collector->prepare || collector->prepare(state, &collection->context, plan);
 }
 
@@ -178,9 +183,11 @@ bool collection_open(struct collection *collection, struct shm *shm, uint64_t wi
 	context->shm = shm;
 	context->window_start = window_start;
 	context->window_end = window_end;
-	array_for_each (each, &collection->on_main_thread)
-		if (each->collector->open && !each->collector->open(each->state, context))
+	array_for_each (each, &collection->on_main_thread) {
+		each->context = context_for(collection, each->collector);
+		if (each->collector->open && !each->collector->open(each->state, &each->context))
 			return false;
+	}
 	bool all_are_well = true;
 	array_for_each (thread, &collection->threads) {
 		pthread_mutex_init(&thread->lock, NULL);
@@ -208,10 +215,8 @@ void *collection_state(const struct collection *collection, const struct collect
 
 void collection_add_descriptors(struct collection *collection, pollfd_list *list)
 {
-	array_for_each (each, &collection->on_main_thread) {
-		int fd = descriptor_of(each->collector, each->state);
-		array_append(list, (struct pollfd){ .fd = fd, .events = POLLIN });
-	}
+	array_for_each (each, &collection->on_main_thread)
+		array_append(list, (struct pollfd){ each->context.epoll_fd, POLLIN, 0 });
 }
 
 int collection_handle_input(struct collection *collection, const struct pollfd *polled)
@@ -256,7 +261,7 @@ void collection_sweep(struct collection *collection)
 static void join_thread(struct collector_thread *thread, uint64_t deadline,
 			void (*empty_sink)(void *argument), void *argument)
 {
-	const struct collector_context *context = &thread->collection->context;
+	const struct collector_context *context = &thread->context;
 	if (!thread->is_running)
 		return;
 	thread->is_running = false;
@@ -309,14 +314,17 @@ void collection_destroy(struct collection *collection)
 	array_for_each (each, &collection->on_main_thread) {
 		if (each->collector->close)
 			each->collector->close(each->state);
+		cleanup_close(&each->context.epoll_fd);
 		free(each->state);
 	}
 	array_free(&collection->on_main_thread);
 	stop_threads(collection, COLLECTION_STOP_TIMEOUT_NS, NULL, NULL);
 	if (collection->has_hung)
 		return;
-	array_for_each (thread, &collection->threads)
+	array_for_each (thread, &collection->threads) {
+		cleanup_close(&thread->context.epoll_fd);
 		free(thread->state);
+	}
 	array_free(&collection->threads);
 	cleanup_close(&collection->stop_fd);
 	sink_destroy(collection->context.sink);

@@ -24,6 +24,7 @@ struct collector_context {
 	/* The rest is not yet set during prepare. */
 	struct sink *sink;
 	struct shm *shm;
+	int epoll_fd; /**< The collector's own; -1 without has_inputs. */
 	/** Readings outside these times are dropped. 0 and UINT64_MAX for a whole run. */
 	uint64_t window_start, window_end;
 };
@@ -87,8 +88,8 @@ struct collector {
 
 	/** Before the program starts. Close follows even if this fails. */
 	bool (*open)(void *state, const struct collector_context *context);
-	/** One, such as an epoll set, that is readable when there is work; or -1. */
-	int (*descriptor)(void *state);
+	/** It adds descriptors to the context's epoll set, and is woken when one is readable. */
+	bool has_inputs;
 	/** May still use the sink. */
 	void (*close)(void *state);
 
@@ -98,7 +99,7 @@ struct collector {
 	 */
 
 	/**
-	 * Called before the program starts, when it is due, when its descriptor is readable, and a
+	 * Called before the program starts, when it is due, when an input is readable, and a
 	 * last time after the program's end. May be called early.
 	 *
 	 * @return The time at which it is next due.

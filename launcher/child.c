@@ -9,7 +9,6 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "protocol/launch.h"
 
 #define ANSWER_TIMEOUT_MS 1000
 

@@ -13,9 +13,7 @@
 /* Ours comes first and once: a second copy of the library would record every call again. */
 static char *preload_list(const char *library)
 {
-	const char *inherited = getenv("LD_PRELOAD");
-	AUTO_FREE char *others =
-		list_without(inherited ? inherited : "", PRELOAD_SEPARATORS, basename(library));
+	AUTO_FREE char *others = list_without("LD_PRELOAD", PRELOAD_SEPARATORS, basename(library));
 	return xasprintf("%s%s%s", library, *others ? ":" : "", others);
 }
 
@@ -24,16 +22,13 @@ static bool change_identity(const struct program_setup *setup)
 	const struct identity *user = &setup->identity;
 	if (!user->change)
 		return true;
-	if (initgroups(user->name, user->gid) || setgid(user->gid) || setuid(user->uid)) {
-		log_error("cannot become the user %s: %m; that needs CAP_SETUID and CAP_SETGID",
-			  user->name);
-		return false;
-	}
-	if (access(setup->library, R_OK)) {
-		log_error("the user %s cannot read %s: %m; install lo2s where all users can",
-			  user->name, setup->library);
-		return false;
-	}
+	if (initgroups(user->name, user->gid) || setgid(user->gid) || setuid(user->uid))
+		return log_fail(
+			"cannot become the user %s: %m; that needs CAP_SETUID and CAP_SETGID",
+			user->name);
+	if (access(setup->library, R_OK))
+		return log_fail("the user %s cannot read %s: %m; install lo2s where all users can",
+				user->name, setup->library);
 	return true;
 }
 

@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 
 #include "base/memory.h"
-#include "launcher/child.h"
 
 /* Batch systems signal a job's processes one after the other, so ours may come a little later. */
 #define GRACE_MS 50

@@ -1,7 +1,7 @@
 #include "options/help.h"
 
 #include "base/json_writer.h"
-#include "options/table.h"
+#include "options/option_text.h"
 
 #define TEXT_COLUMN 32
 #define LINE_WIDTH 80
@@ -128,7 +128,8 @@ static void dump_row(struct json_writer *json, const struct option_row *row)
 	else if (row->type == OPTION_CHOICE || (!value && row->min))
 		json_null(json, row->name);
 	else if (row->type == OPTION_DURATION)
-		json_number(json, row->name, (double)(int64_t)value / (double)row->unit_ns);
+		json_number(json, row->name,
+			    (double)(int64_t)value / (double)time_unit_ns(row->value_name, 0));
 	else
 		json_unsigned(json, row->name, value);
 }

@@ -31,23 +31,22 @@ static const struct passwd *caller_of_sudo(void)
 	return user;
 }
 
-bool options_identity(const struct options *options, struct identity *ret)
+bool options_identity(struct identity *ret)
 {
 	*ret = (struct identity){ .uid = geteuid(), .gid = getegid() };
 	bool is_root = !ret->uid;
-	if (!options->as_user && !(options->drop_root && is_root))
+	if (!run_options.as_user && !(run_options.drop_root && is_root))
 		return true;
 	const struct passwd *user =
-		options->as_user ? named_user(options->as_user) : caller_of_sudo();
+		run_options.as_user ? named_user(run_options.as_user) : caller_of_sudo();
 	if (!user)
 		return false;
 	if (user->pw_uid == ret->uid)
 		return true;
-	if (!is_root) {
-		log_error("only root can run a program as %s; use sudo, or leave out --as-user",
-			  user->pw_name);
-		return false;
-	}
+	if (!is_root)
+		return log_fail(
+			"only root can run a program as %s; use sudo, or leave out --as-user",
+			user->pw_name);
 	/* The next look-up of a user overwrites the entry. */
 	static char *name;
 	free(name);

@@ -35,41 +35,42 @@ static bool choose(struct kernel_choice *choice, const char *spelling, const cha
 }
 
 /** Chooses the names of the list from @p first on. */
-static bool choose_from(struct options *options, const char *spelling, size_t first)
+static bool choose_from(const char *spelling, size_t first)
 {
-	for (size_t i = first; i < options->kernel_metrics.count; i++) {
-		if (!choose(&options->kernel_choice, spelling, options->kernel_metrics.items[i]))
+	for (size_t i = first; i < run_options.kernel_metrics.count; i++) {
+		if (!choose(&run_options.kernel_choice, spelling,
+			    run_options.kernel_metrics.items[i]))
 			return false;
 	}
 	return true;
 }
 
-static bool read_variable(struct options *options, const char *name)
+static bool read_variable(const char *name)
 {
 	const char *text = getenv(name);
-	size_t first = options->kernel_metrics.count;
+	size_t first = run_options.kernel_metrics.count;
 	if (text)
-		split_list(&options->kernel_metrics, text);
-	return choose_from(options, name, first);
+		split_list(&run_options.kernel_metrics, text);
+	return choose_from(name, first);
 }
 
-static bool read_numbered_variables(struct options *options, const char *prefix)
+static bool read_numbered_variables(const char *prefix)
 {
 	for (int i = 0; i < 10; i++) {
 		AUTO_FREE char *name = xasprintf("%s%d", prefix, i);
-		if (!read_variable(options, name))
+		if (!read_variable(name))
 			return false;
 	}
 	return true;
 }
 
-bool choose_kernel_metrics(struct options *options)
+bool choose_kernel_metrics(void)
 {
-	if (options->kernel_metrics.count)
-		return choose_from(options, "--kernel-metric", 0);
-	if (!read_variable(options, "TAU_MUSE_PACKAGE"))
+	if (run_options.kernel_metrics.count)
+		return choose_from("--kernel-metric", 0);
+	if (!read_variable("TAU_MUSE_PACKAGE"))
 		return false;
-	if (!read_numbered_variables(options, "TAU_MUSE_PACKAGE"))
+	if (!read_numbered_variables("TAU_MUSE_PACKAGE"))
 		return false;
-	return read_numbered_variables(options, "TAU_MUSE_EVENT_PACKAGE");
+	return read_numbered_variables("TAU_MUSE_EVENT_PACKAGE");
 }

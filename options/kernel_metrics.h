@@ -8,4 +8,4 @@
  *
  * @return false after printing an error.
  */
-bool choose_kernel_metrics(struct options *options);
+bool choose_kernel_metrics(void);

@@ -1,7 +1,5 @@
 #include "options/option_text.h"
 
-#include "base/memory.h"
-
 #define BLANKS " \t\r\n"
 #define SEPARATORS "," BLANKS
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

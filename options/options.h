@@ -161,4 +161,4 @@ struct identity {
 };
 
 /** Whom the program is to run as. @return false after printing an error. */
-bool options_identity(const struct options *options, struct identity *ret);
+bool options_identity(struct identity *ret);

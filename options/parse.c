@@ -3,7 +3,6 @@
 #include <getopt.h>
 
 #include "base/log.h"
-#include "base/strings.h"
 #include "options/help.h"
 #include "options/kernel_metrics.h"
 #include "options/value.h"
@@ -73,11 +72,10 @@ static enum origin *origin_of(enum origin *origins, const struct option_row *row
 
 static bool choose_action(const struct option_row *row, const char *flag)
 {
-	if (run_options.action_name && run_options.action_name != row->name) {
-		log_error("%s cannot be combined with the command before it; run them one by one",
-			  flag);
-		return false;
-	}
+	if (run_options.action_name && run_options.action_name != row->name)
+		return log_fail(
+			"%s cannot be combined with the command before it; run them one by one",
+			flag);
 	run_options.action = row->action;
 	run_options.action_name = row->name;
 	return true;
@@ -87,14 +85,10 @@ static bool choose_action(const struct option_row *row, const char *flag)
 static bool apply_flag(enum origin *origins, const struct option_row *row, const char *flag,
 		       const char *value)
 {
-	if (value && !option_has_variable(row)) {
-		log_error("%s takes no value; leave out '=%s'", flag, value);
-		return false;
-	}
-	if (!value && row->value_name) {
-		log_error("%s needs a value: %s %s", flag, flag, row->value_name);
-		return false;
-	}
+	if (value && !option_has_variable(row))
+		return log_fail("%s takes no value; leave out '=%s'", flag, value);
+	if (!value && row->value_name)
+		return log_fail("%s needs a value: %s %s", flag, flag, row->value_name);
 	*origin_of(origins, row) = FROM_FLAG;
 	if (row->type == OPTION_ACTION)
 		return choose_action(row, flag);
@@ -116,10 +110,8 @@ static bool refuse_flag(const char *flag, const char *word)
 	/* A long option with one hyphen is a slip, too. */
 	AUTO_FREE char *nearest = strlen(word) > 2 ? nearest_spelling(word, flag_name) : NULL;
 	if (nearest)
-		log_error("unknown option %s; did you mean %s?", word, nearest);
-	else
-		log_error("unknown option %s; lo2s-run --help lists the options", flag);
-	return false;
+		return log_fail("unknown option %s; did you mean %s?", word, nearest);
+	return log_fail("unknown option %s; lo2s-run --help lists the options", flag);
 }
 
 static bool apply_long_flag(enum origin *origins, int code, const char *word, const char *value)
@@ -284,28 +276,25 @@ static bool check_alternatives(enum origin *origins)
 		spelling *spell = origin == FROM_FLAG ? flag_name : variable_name;
 		AUTO_FREE char *first = spell(row, false);
 		AUTO_FREE char *second = spell(other, false);
-		log_error("%s and %s exclude each other; give one of them", first, second);
-		return false;
+		return log_fail("%s and %s exclude each other; give one of them", first, second);
 	}
 	return true;
 }
 
-static bool check_arguments(const struct options *options)
+static bool check_arguments(void)
 {
-	const char *first = options->arguments[0];
-	if (options->action == ACTION_RECOVER && !first)
-		log_error("--recover needs the folder of a trace: lo2s-run --recover DIR...");
-	else if (options->action == ACTION_CHECK && first)
-		log_error("--check runs no program; leave out '%s'", first);
-	else if (options->action == ACTION_LIST && first)
-		log_error("--%s takes no argument; search its output with grep -i",
-			  options->action_name);
-	else if (options->action == ACTION_RECORD && options->pid && first)
-		log_error("--pid attaches to a running process; leave out either it or '%s'",
-			  first);
-	else
-		return true;
-	return false;
+	const char *first = run_options.arguments[0];
+	if (run_options.action == ACTION_RECOVER && !first)
+		return log_fail("--recover needs the folder of a trace: lo2s-run --recover DIR...");
+	if (run_options.action == ACTION_CHECK && first)
+		return log_fail("--check runs no program; leave out '%s'", first);
+	if (run_options.action == ACTION_LIST && first)
+		return log_fail("--%s takes no argument; search its output with grep -i",
+				run_options.action_name);
+	if (run_options.action == ACTION_RECORD && run_options.pid && first)
+		return log_fail("--pid attaches to a running process; leave out either it or '%s'",
+				first);
+	return true;
 }
 
 static void set_defaults(void)
@@ -332,24 +321,24 @@ static void imply_system_mode(void)
 		perf->sampling = asked ? CHOICE_ON : CHOICE_OFF;
 }
 
-static bool derive_settings(struct options *options)
+static bool derive_settings(void)
 {
-	if (options->ranks && value_is_blank(options->ranks))
-		options->ranks = NULL;
-	if (options->ranks && rank_list_next(options->ranks, 0) == NO_RANK) {
-		log_error("--ranks cannot be '%s'; give numbers and rising ranges, like 0,4-7",
-			  options->ranks);
-		return false;
-	}
-	options->log_level =
-		options->quiet && !options->verbosity ? LOG_QUIET : (int)options->verbosity;
-	options->clock = options->clock_choice == CLOCK_FOR_PEBS ? CLOCK_MONOTONIC_RAW
-								 : options->clock_choice;
-	if (options->action == ACTION_RECOVER)
+	if (run_options.ranks && value_is_blank(run_options.ranks))
+		run_options.ranks = NULL;
+	if (run_options.ranks && rank_list_next(run_options.ranks, 0) == NO_RANK)
+		return log_fail(
+			"--ranks cannot be '%s'; give numbers and rising ranges, like 0,4-7",
+			run_options.ranks);
+	run_options.log_level = run_options.quiet && !run_options.verbosity
+					? LOG_QUIET
+					: (int)run_options.verbosity;
+	run_options.clock = run_options.clock_choice == CLOCK_FOR_PEBS ? CLOCK_MONOTONIC_RAW
+								       : run_options.clock_choice;
+	if (run_options.action == ACTION_RECOVER)
 		return true;
-	if (options->dwarf == DWARF_AS_RECORDED)
-		options->dwarf = DWARF_LOCAL;
-	return choose_kernel_metrics(options);
+	if (run_options.dwarf == DWARF_AS_RECORDED)
+		run_options.dwarf = DWARF_LOCAL;
+	return choose_kernel_metrics();
 }
 
 bool options_parse(int argc, char **argv)
@@ -362,10 +351,10 @@ bool options_parse(int argc, char **argv)
 		return true;
 	if (!read_variables(origins))
 		return false;
-	if (!check_alternatives(origins) || !check_arguments(&run_options))
+	if (!check_alternatives(origins) || !check_arguments())
 		return false;
 	imply_system_mode();
-	if (!derive_settings(&run_options))
+	if (!derive_settings())
 		return false;
 	log_set_level(run_options.log_level);
 	if (run_options.action == ACTION_DUMP_CONFIG) {

@@ -24,14 +24,13 @@ struct option_row {
 	enum option_type type;
 	void *field; /**< Where the value goes. Rows may share one. */
 	size_t size;
-	const char *value_name;
-	const char *initial; /**< The default, as a user would write it. */
+	const char *value_name; /**< For a duration, the unit that it has without one. */
+	const char *initial;	/**< The default, as a user would write it. */
 	const char *help;
 
 	enum options_action action;
 	uint64_t min, max;
 	uint64_t (*round)(uint64_t number);
-	uint64_t unit_ns;		/**< Of a duration given without a unit. */
 	bool is_signed;			/**< A duration that is an int64_t. */
 	const struct keyword *keywords; /**< What it takes; for a question, its answer. */
 

@@ -4,9 +4,7 @@
 
 #include "base/installation.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "collectors/collector.h"
-#include "protocol/accelerator.h"
 
 struct backend {
 	enum accelerator accelerator;
@@ -135,8 +133,7 @@ static const struct backend backends[] = {
 /** What the variable names already, without a library of ours that an outer run has put there. */
 static char *other_tools(const struct backend *backend)
 {
-	const char *inherited = getenv(backend->variable);
-	return list_without(inherited ? inherited : "", ":", basename(backend->library));
+	return list_without(backend->variable, ":", basename(backend->library));
 }
 
 static char *check_backend(const struct backend *backend)
@@ -160,11 +157,9 @@ static bool add_backend(const struct backend *backend, bool is_attached, struct 
 	AUTO_FREE char *reason =
 		is_attached ? xstrdup("it works inside the program; let lo2s-run start that")
 			    : check_backend(backend);
-	if (reason) {
-		log_error("cannot use --accel %s: %s", accelerator_names[backend->accelerator].name,
-			  reason);
-		return false;
-	}
+	if (reason)
+		return log_fail("cannot use --accel %s: %s",
+				accelerator_names[backend->accelerator].name, reason);
 	if (!backend->variable)
 		return true;
 	AUTO_FREE char *installed = installed_path(backend->library);

@@ -176,11 +176,6 @@ static uint64_t read_block_io(void *state, uint64_t now, bool is_last)
 	return now + interval_or_default(run_options.block_io_interval_ns);
 }
 
-static int descriptor(void *state)
-{
-	return trace_buffers_descriptor(((struct block_io *)state)->buffers);
-}
-
 static void check(check_printer *print)
 {
 	trace_check(print, "block I/O (--block-io)", tracepoints[STEP_ISSUE], true);
@@ -194,5 +189,5 @@ const struct collector block_io_collector = {
 	.read = read_block_io,
 	.close = close_block_io,
 	.check = check,
-	.descriptor = descriptor,
+	.has_inputs = true,
 };

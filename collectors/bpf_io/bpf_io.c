@@ -1,5 +1,8 @@
 #include "collectors/bpf_io/bpf_io.h"
 
+#include <errno.h>
+#include <linux/magic.h>
+
 #include "base/clock_map.h"
 #include "base/epoll.h"
 #include "base/lock.h"
@@ -7,8 +10,6 @@
 #include "base/procfs.h"
 #include "collectors/bpf_io/needs_bpf.h"
 #include "collectors/bpf_io/probe.h"
-#include "collectors/bpf_io/translate.h"
-#include "collectors/sink.h"
 
 /** Past this, messages stay in the kernel's ring, which drops and counts what does not fit. */
 #define MAX_QUEUED_BYTES (128 * MIB)
@@ -16,9 +17,105 @@
 	"the kernel has refused the BPF program (-v says why); record as root outside of user "    \
 	"namespaces, on Linux 5.17 or later"
 
+/* Turns the BPF program's messages into the records that the wrappers would have written. */
+
+/** The kernel's own codes for a call that a signal has interrupted. */
+#define FIRST_RESTART_CODE 512
+#define LAST_RESTART_CODE 516
+#define TEXT_SIZE (3 * MESSAGE_PATH_SIZE)
+
+static char *join_parts(const struct message *message, char *end)
+{
+	const char *first = message->text;
+	for (const char *limit = first + message->parts_size; limit > first;) {
+		const char *part = limit - 1;
+		while (part > first && part[-1])
+			part--;
+		*end++ = '/';
+		end = stpcpy(end, part);
+		limit = part;
+	}
+	*end = '\0';
+	return end;
+}
+
+/** As /proc/PID/fd would. @return The length. */
+static size_t name_file(const struct message *message, char ret[static TEXT_SIZE])
+{
+	int64_t magic = message->second_offset;
+	if (magic == PIPEFS_MAGIC || magic == SOCKFS_MAGIC)
+		return (size_t)snprintf(ret, TEXT_SIZE, "%s:[%llu]",
+					magic == PIPEFS_MAGIC ? "pipe" : "socket",
+					(unsigned long long)message->value);
+	if (magic == ANON_INODE_FS_MAGIC && message->parts_size)
+		return (size_t)snprintf(ret, TEXT_SIZE, "anon_inode:%s", message->text);
+	return (size_t)(join_parts(message, ret) - ret);
+}
+
+/** @return The length of what takes the place of the path. */
+static size_t fill_call(const struct message *message, struct io_record *record,
+			char ret[static TEXT_SIZE])
+{
+	if (message->kind == MESSAGE_END && record->value <= -FIRST_RESTART_CODE &&
+	    record->value >= -LAST_RESTART_CODE)
+		record->value = -EINTR;
+	if (message->call == CALL_close_range)
+		record->offset = (uint32_t)record->offset;
+	if (message->second_offset != NO_OFFSET) {
+		memcpy(ret, &message->second_offset, sizeof(message->second_offset));
+		return sizeof(message->second_offset);
+	}
+	char *end = join_parts(message, ret);
+	if (message->parts_size && message->name_size)
+		*end++ = '/';
+	if (message->name_size)
+		end = stpcpy(end, message->text + message->parts_size);
+	return (size_t)(end - ret);
+}
+
+/** @param time The message's, on the run's clock. */
+static void translate_message(const struct message *message, uint64_t time,
+			      struct observations *queue)
+{
+	static const uint16_t kinds[] = { [MESSAGE_BEGIN] = RECORD_IO_BEGIN,
+					  [MESSAGE_END] = RECORD_IO_END,
+					  [MESSAGE_DESCRIPTOR] = RECORD_IO_DESCRIPTOR,
+					  [MESSAGE_CREATED] = RECORD_IO_CREATED };
+	struct observation seen = task_observation(OBSERVED_IO, time, message->pid, message->tid);
+	if (message->kind == MESSAGE_PROCESS) {
+		/* It may end before perf has told its name. */
+		seen.kind = OBSERVED_FOUND;
+		seen.parent.pid = seen.parent.tid = message->fd;
+		observations_add_text(queue, &seen, message->text, message->name_size);
+		seen.kind = OBSERVED_IO_RECORDED;
+		observations_add(queue, &seen, 0);
+		return;
+	}
+	/* System calls do not nest, so one frame serves all. */
+	struct io_record record = {
+		.header = { .kind = kinds[message->kind], .detail = message->call, .time = time },
+		.fd = message->fd,
+		.flags = message->flags,
+		.caller = message->caller,
+		.frame = UINT64_MAX,
+		.value = message->value,
+		.offset = message->offset,
+	};
+	char text[TEXT_SIZE];
+	size_t length = message->kind == MESSAGE_BEGIN || message->kind == MESSAGE_END
+				? fill_call(message, &record, text)
+				: name_file(message, text);
+	record.header.size = (uint16_t)(sizeof(record) + length);
+	char *data = (char *)observations_add(queue, &seen, record.header.size + 1U)->data;
+	memcpy(data, &record, sizeof(record));
+	memcpy(data + sizeof(record), text, length);
+	data[sizeof(record) + length] = '\0';
+}
+
 struct bpf_io {
-	pthread_mutex_t lock;		 /**< Guards all below. */
-	const struct trace_clock *clock; /**< NULL until it is opened. */
+	pthread_mutex_t lock; /**< Guards all below. */
+	const struct trace_clock *clock;
+
 	struct shm *shm;
 	bool is_stopped;
 	const char *reason;
@@ -60,16 +157,13 @@ static bool may_load(const struct bpf_io *bpf_io)
 static void load(struct bpf_io *bpf_io)
 {
 	uint64_t start = trace_time(bpf_io->clock);
-	bpf_io->probe = probe_load(take_message, bpf_io);
+	bpf_io->probe = probe_load(take_message, bpf_io, bpf_io->epoll_fd);
 	if (!bpf_io->probe) {
 		bpf_io->reason = REFUSED;
 		return;
 	}
 	bpf_io->probe_offset = process_clock_offset(getpid(), CLOCK_MONOTONIC);
 	clock_map_init(&bpf_io->probe_clock, bpf_io->clock, read_probe_clock);
-	/* Edge-triggered, as the ring is readable from its first message on. */
-	bpf_io->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	epoll_watch(bpf_io->epoll_fd, probe_fd(bpf_io->probe), EPOLLIN | EPOLLET);
 	log_verbose("loaded the BPF program for I/O in %.1f ms",
 		    (double)(trace_time(bpf_io->clock) - start) / NS_PER_MS);
 }
@@ -117,7 +211,7 @@ static bool open_bpf_io(void *state, const struct collector_context *context)
 				   .clock = context->clock,
 				   .shm = context->shm,
 				   .reason = probe_check(),
-				   .epoll_fd = -1 };
+				   .epoll_fd = context->epoll_fd };
 	if (context->mode == MODE_LAUNCHED)
 		await_exec(bpf_io, context->first_pid, run_options.arguments[0]);
 	else if (context->mode == MODE_ATTACHED && context->first_pid)
@@ -138,13 +232,6 @@ static void on_register(void *state, struct registration *thread)
 		probe_add_process(bpf_io->probe, pid, false);
 	if (!bpf_io->is_stopped)
 		note_recorded(bpf_io, pid);
-}
-
-static int descriptor(void *state)
-{
-	struct bpf_io *bpf_io = state;
-	LOCK_FOR_SCOPE(bpf_io);
-	return bpf_io->epoll_fd;
 }
 
 static int handle_input(void *state, bool is_readable)
@@ -202,8 +289,6 @@ static void close_bpf_io(void *state)
 {
 	struct bpf_io *bpf_io = state;
 	unload(bpf_io);
-	if (bpf_io->clock)
-		cleanup_close(&bpf_io->epoll_fd);
 	observations_free(&bpf_io->queue);
 }
 
@@ -219,7 +304,7 @@ const char *bpf_io_remedy(struct bpf_io *bpf_io)
 static void check(check_printer *print)
 {
 	const char *remedy = probe_check();
-	struct probe *probe = remedy ? NULL : probe_load(take_message, NULL);
+	struct probe *probe = remedy ? NULL : probe_load(take_message, NULL, -1);
 	if (probe)
 		probe_unload(probe);
 	else if (!remedy)
@@ -232,7 +317,7 @@ const struct collector bpf_io_collector = {
 	.state_size = sizeof(struct bpf_io),
 	.check = check,
 	.open = open_bpf_io,
-	.descriptor = descriptor,
+	.has_inputs = true,
 	.handle_input = handle_input,
 	.on_register = on_register,
 	.collect = collect,

@@ -6,9 +6,9 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
+#include "base/epoll.h"
 #include "base/log.h"
 #include "base/procfs.h"
-#include "collectors/bpf_io/messages.h"
 #include "protocol/io_calls.h"
 
 __asm__(".pushsection .rodata\n"
@@ -171,7 +171,7 @@ static int map_fd(const struct probe *probe, const char *name)
 	return bpf_object__find_map_fd_by_name(probe->object, name);
 }
 
-static bool load(struct probe *probe)
+static bool load(struct probe *probe, int epoll_fd)
 {
 	struct probe_settings settings = { .pid_namespace = (uint32_t)namespace_id("pid") };
 	settings.is_first_namespace = settings.pid_namespace == INITIAL_PID_NAMESPACE;
@@ -185,7 +185,9 @@ static bool load(struct probe *probe)
 		return false;
 	if (bpf_object__load(probe->object))
 		return false;
-	probe->ring = ring_buffer__new(probe_fd(probe), take, probe, NULL);
+	probe->ring = ring_buffer__new(map_fd(probe, "messages"), take, probe, NULL);
+	/* Edge-triggered, as the ring is readable from its first message on. */
+	epoll_watch(epoll_fd, map_fd(probe, "messages"), EPOLLIN | EPOLLET);
 	struct bpf_program *program;
 	bpf_object__for_each_program(program, probe->object)
 	{
@@ -197,12 +199,12 @@ static bool load(struct probe *probe)
 	return probe->ring;
 }
 
-struct probe *probe_load(probe_reader *read, void *context)
+struct probe *probe_load(probe_reader *read, void *context, int epoll_fd)
 {
 	libbpf_set_print(print);
 	struct probe *probe = xcalloc(1, sizeof(*probe));
 	*probe = (struct probe){ .read = read, .context = context };
-	if (load(probe))
+	if (load(probe, epoll_fd))
 		return probe;
 	probe_unload(probe);
 	return NULL;
@@ -216,11 +218,6 @@ void probe_unload(struct probe *probe)
 	ring_buffer__free(probe->ring);
 	bpf_object__close(probe->object);
 	free(probe);
-}
-
-int probe_fd(const struct probe *probe)
-{
-	return map_fd(probe, "messages");
 }
 
 void probe_read(struct probe *probe)

@@ -10,12 +10,14 @@ typedef bool probe_reader(void *context, const struct message *message);
 
 /** Why it cannot be loaded, with the remedy, as far as that is quick to tell; otherwise NULL. */
 const char *probe_check(void);
-/** @param read Returns false to leave the further messages for later. @return NULL on failure. */
-struct probe *probe_load(probe_reader *read, void *context);
+/**
+ * @param read Returns false to leave the further messages for later.
+ * @param epoll_fd Is woken when the messages pile up. May be -1.
+ * @return NULL on failure.
+ */
+struct probe *probe_load(probe_reader *read, void *context, int epoll_fd);
 void probe_unload(struct probe *probe);
 
-/** Wakes its waiters when the messages pile up. */
-int probe_fd(const struct probe *probe);
 void probe_read(struct probe *probe);
 uint64_t probe_dropped(const struct probe *probe);
 

@@ -6,22 +6,17 @@ const char *probe_check(void)
 	return "build lo2s with libbpf-dev and clang on x86-64, and record as root";
 }
 
-struct probe *probe_load(probe_reader *read, void *context)
+struct probe *probe_load(probe_reader *read, void *context, int epoll_fd)
 {
 	(void)read;
 	(void)context;
+	(void)epoll_fd;
 	return NULL;
 }
 
 void probe_unload(struct probe *probe)
 {
 	(void)probe;
-}
-
-int probe_fd(const struct probe *probe)
-{
-	(void)probe;
-	return -1;
 }
 
 void probe_read(struct probe *probe)

@@ -2,7 +2,6 @@
 
 #include <sys/ioctl.h>
 
-#include "collectors/events/event.h"
 #include "collectors/events/open.h"
 
 void counter_group_deinit(struct counter_group *group)

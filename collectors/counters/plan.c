@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "collectors/events/event.h"
 #include "collectors/events/open.h"
 #include "collectors/events/resolve.h"
 #include "options/options.h"
@@ -347,11 +346,10 @@ bool counter_plan_init(struct counter_plan *plan, const struct perf_event_attr *
 		       string_list *notes)
 {
 	*plan = (struct counter_plan){ 0 };
-	if (!counters_settings.leader != !counters_settings.count) {
-		log_error("--metric-leader and --metric-count need each other; give both, or use "
-			  "--metric-frequency");
-		return false;
-	}
+	if (!counters_settings.leader != !counters_settings.count)
+		return log_fail(
+			"--metric-leader and --metric-count need each other; give both, or use "
+			"--metric-frequency");
 	/*
 	 * A hardware sampler takes a counter, so the trials must see the PMU with it, as the
 	 * program's threads will. The NMI watchdog has taken its own.

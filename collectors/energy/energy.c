@@ -109,10 +109,8 @@ static bool open_energy(void *state, const struct collector_context *context)
 {
 	struct energy *energy = state;
 	AUTO_FREE char *reason = choose_interface(energy);
-	if (reason) {
-		log_error("cannot record energy (-X): %s", reason);
-		return false;
-	}
+	if (reason)
+		return log_fail("cannot record energy (-X): %s", reason);
 	log_verbose("energy comes from %s", energy->interface->name);
 	sink_property(context->sink, "ENERGY::SOURCE", energy->interface->name);
 	energy->polling = polling_start(context, "energy", run_options.readout_interval_ns);

@@ -6,7 +6,6 @@
 #include <mntent.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/procfs.h"
 
 int perf_open_with(const struct perf_event_attr *attr, int target, int cpu, int group_fd,

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/procfs.h"
 #include "collectors/collector.h"
 #include "collectors/helper.h"
@@ -361,10 +360,8 @@ static bool open_nec(void *state, const struct collector_context *context)
 {
 	struct nec *nec = state;
 	AUTO_FREE char *reason = reader_start(&nec->reader, &nec->discovery);
-	if (reason) {
-		log_error("cannot use --accel nec: %s", reason);
-		return false;
-	}
+	if (reason)
+		return log_fail("cannot use --accel nec: %s", reason);
 	nec->context = context;
 	for (int i = 0; i < nec->discovery.count; i++)
 		nec->engines[i].info = &nec->discovery.engines[i];

@@ -12,12 +12,12 @@
 #define OTHER_DESCRIPTORS 48
 
 void event_sets_init(struct event_sets *sets, const struct perf_plan *plan,
-		     struct task_table *tasks, struct observations *queue)
+		     struct task_table *tasks, struct observations *queue, int epoll_fd)
 {
 	*sets = (struct event_sets){
 		.plan = plan,
 		.tasks = tasks,
-		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
+		.epoll_fd = epoll_fd,
 		.reader = { .attr = &plan->events[EVENT_SAMPLER],
 			    .queue = queue,
 			    .queue_limit = PERF_QUEUE_LIMIT },

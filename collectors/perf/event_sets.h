@@ -42,7 +42,7 @@ struct event_sets {
 };
 
 void event_sets_init(struct event_sets *sets, const struct perf_plan *plan,
-		     struct task_table *tasks, struct observations *queue);
+		     struct task_table *tasks, struct observations *queue, int epoll_fd);
 /** Stops all events and reads the buffers a last time. */
 void event_sets_close(struct event_sets *sets);
 

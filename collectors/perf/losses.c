@@ -1,7 +1,5 @@
 #include "collectors/perf/losses.h"
 
-#include "collectors/sink.h"
-
 static char *explain(enum loss loss)
 {
 	switch (loss) {

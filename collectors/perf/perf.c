@@ -14,7 +14,6 @@
 #include "collectors/perf/native_clock.h"
 #include "collectors/perf/synthesize.h"
 #include "collectors/perf/thread_counters.h"
-#include "collectors/sink.h"
 
 struct perf_state {
 	struct perf_plan plan;
@@ -162,7 +161,8 @@ static bool open_perf(void *state, const struct collector_context *context)
 					    .tasks.shm = context->shm,
 					    .can_open = plan->available };
 	struct event_sets *sets = &perf->attacher.sets;
-	event_sets_init(sets, plan, &perf->attacher.tasks, &perf->attacher.queue);
+	event_sets_init(sets, plan, &perf->attacher.tasks, &perf->attacher.queue,
+			context->epoll_fd);
 	sets->reader.first_sample_time = context->window_start;
 	if (plan->available && !plan->events[EVENT_SAMPLER].use_clockid) {
 		clock_map_init(&sets->reader.times, context->clock, native_clock_read);
@@ -179,17 +179,11 @@ static void close_perf(void *state)
 	if (perf->context) {
 		thread_counters_destroy(perf->counters);
 		event_sets_close(&perf->attacher.sets);
-		close(perf->attacher.sets.epoll_fd);
 		close(perf->alarm_fd);
 		task_table_deinit(&perf->attacher.tasks);
 		observations_free(&perf->attacher.queue);
 	}
 	counter_plan_deinit(&perf->counter_plan);
-}
-
-static int descriptor(void *state)
-{
-	return ((struct perf_state *)state)->attacher.sets.epoll_fd;
 }
 
 static void on_register(void *state, struct registration *thread)
@@ -336,7 +330,7 @@ const struct collector perf_collector = {
 	.print_list = event_print_list,
 	.prepare = prepare,
 	.open = open_perf,
-	.descriptor = descriptor,
+	.has_inputs = true,
 	.handle_input = handle_input,
 	.on_register = on_register,
 	.collect = collect,

@@ -2,10 +2,7 @@
 
 #include <sys/sysinfo.h>
 
-#include "base/arch.h"
 #include "base/log.h"
-#include "base/procfs.h"
-#include "collectors/events/event.h"
 #include "collectors/events/open.h"
 #include "collectors/events/resolve.h"
 #include "collectors/perf/native_clock.h"
@@ -51,9 +48,9 @@ static bool choose_period(struct perf_plan *plan, struct perf_event_attr *attr)
 	long long top_rate = read_number("/proc/sys/kernel/perf_event_max_sample_rate", LLONG_MAX);
 	if (plan->settings.frequency <= (uint64_t)top_rate)
 		return true;
-	log_error("--frequency is above kernel.perf_event_max_sample_rate; choose %lld or less",
-		  top_rate);
-	return false;
+	return log_fail(
+		"--frequency is above kernel.perf_event_max_sample_rate; choose %lld or less",
+		top_rate);
 }
 
 static void ask_for_stacks(const struct perf_plan *plan, struct perf_event_attr *attr)
@@ -268,20 +265,17 @@ bool perf_plan_complete(struct perf_plan *plan)
 	}
 	if (error) {
 		AUTO_FREE char *cause = perf_explain(error, false);
-		if (asked_for_perf(plan)) {
-			log_error("cannot record samples or scheduling: %s", cause);
-			return false;
-		}
+		if (asked_for_perf(plan))
+			return log_fail("cannot record samples or scheduling: %s", cause);
 		array_append(plan->notes, xasprintf("no samples and no scheduling: %s", cause));
 		return true;
 	}
 	error = sampler->use_clockid ? 0 : native_clock_open();
-	if (error) {
-		log_error("-k pebs cannot read perf's own clock, which takes two locked pages: %s; "
-			  "use -k monotonic-raw",
-			  strerror(error));
-		return false;
-	}
+	if (error)
+		return log_fail(
+			"-k pebs cannot read perf's own clock, which takes two locked pages: %s; "
+			"use -k monotonic-raw",
+			strerror(error));
 	plan->available = true;
 	if (plan->settings.sampling != CHOICE_OFF && !plan_sampling(plan))
 		return false;

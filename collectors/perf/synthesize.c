@@ -4,7 +4,6 @@
 
 #include "base/hash_map.h"
 #include "base/mapping.h"
-#include "base/procfs.h"
 #include "collectors/sink.h"
 
 void synthesize_task(struct observations *queue, uint64_t time, int pid, int tid, bool after_exec)

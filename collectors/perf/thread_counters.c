@@ -4,7 +4,6 @@
 
 #include "base/epoll.h"
 #include "base/log.h"
-#include "collectors/sink.h"
 
 #define MOST_PAGES 32
 /** A buffer is to hold the readings of so long a time. */

@@ -5,7 +5,6 @@
 
 #include "base/epoll.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "collectors/collector.h"
 #include "collectors/helper.h"
 #include "collectors/plugins/protocol.h"
@@ -39,7 +38,6 @@ struct plugin {
 struct plugins {
 	const struct collector_context *context;
 	ARRAY(struct plugin) list;
-	int epoll_fd;
 	uint64_t start;
 	bool is_recording;
 };
@@ -223,7 +221,7 @@ static char *start_host(const struct plugins *all, struct plugin *plugin, const 
 				    .skips_host_plugins = all->context->node_is_taken,
 				    .skips_once_plugins = all->context->is_secondary_rank };
 	send(plugin->process.socket, &setup, sizeof(setup), MSG_NOSIGNAL);
-	if (!epoll_watch(all->epoll_fd, plugin->process.socket, EPOLLIN))
+	if (!epoll_watch(all->context->epoll_fd, plugin->process.socket, EPOLLIN))
 		return xasprintf("cannot watch it: %m; raise ulimit -Hn");
 	return NULL;
 }
@@ -270,7 +268,7 @@ static void finish(struct plugins *all)
 			shutdown(plugin->process.socket, SHUT_WR);
 	uint64_t deadline = clock_read(CLOCK_MONOTONIC) + END_TIMEOUT_S * NS_PER_S;
 	while (supervise_all(all) && clock_read(CLOCK_MONOTONIC) < deadline)
-		await_message(all->epoll_fd);
+		await_message(all->context->epoll_fd);
 	array_for_each (plugin, &all->list) {
 		if (plugin->process.pid)
 			fail(all, plugin,
@@ -295,15 +293,12 @@ static void close_plugins(void *state)
 		free(plugin->failure);
 	}
 	array_free(&all->list);
-	cleanup_close(&all->epoll_fd);
 }
 
 static bool open_plugins(void *state, const struct collector_context *context)
 {
 	struct plugins *all = state;
-	*all = (struct plugins){ .context = context,
-				 .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
-				 .start = trace_time(context->clock) };
+	*all = (struct plugins){ .context = context, .start = trace_time(context->clock) };
 	AUTO_STRINGS string_list names = { 0 };
 	bool started = plugin_names(&run_options.plugins, &names);
 	for (size_t i = 0; started && i < names.count; i++)
@@ -316,11 +311,6 @@ static uint64_t read_plugins(void *state, uint64_t now, bool is_last)
 {
 	/* The last values come when it is closed. */
 	return !is_last && supervise_all(state) ? now + TICK_NS : COLLECTOR_NEVER_DUE;
-}
-
-static int descriptor(void *state)
-{
-	return ((const struct plugins *)state)->epoll_fd;
 }
 
 static void check(check_printer *print)
@@ -338,5 +328,5 @@ const struct collector plugins_collector = {
 	.close = close_plugins,
 	.check = check,
 	.start_timeout_ns = COLLECTOR_OWN_TIMEOUTS,
-	.descriptor = descriptor,
+	.has_inputs = true,
 };

@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 
 #define MAX_PLUGINS 64
 
@@ -38,21 +37,17 @@ static bool add_name(const char *written, string_list *names)
 {
 	AUTO_FREE char *name = trimmed(written, strlen(written));
 	for (const char *letter = name; *letter; letter++) {
-		if (!isalnum((unsigned char)*letter) && *letter != '_') {
-			log_error(
+		if (!isalnum((unsigned char)*letter) && *letter != '_')
+			return log_fail(
 				"'%s' is no name of a metric plugin; for libNAME.so give NAME, and "
 				"put its folder into LD_LIBRARY_PATH",
 				name);
-			return false;
-		}
 	}
 	array_for_each (other, names)
 		if (!strcmp(*other, name))
 			return true;
-	if (names->count == MAX_PLUGINS) {
-		log_error("there are more than %d metric plugins; choose fewer", MAX_PLUGINS);
-		return false;
-	}
+	if (names->count == MAX_PLUGINS)
+		return log_fail("there are more than %d metric plugins; choose fewer", MAX_PLUGINS);
 	array_append(names, xstrdup(name));
 	return true;
 }

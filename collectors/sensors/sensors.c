@@ -1,6 +1,5 @@
 /* -S: temperatures, voltages, fans and the like. */
 #include "base/log.h"
-#include "base/memory.h"
 #include "collectors/polling.h"
 
 struct sensor_input {
@@ -161,10 +160,8 @@ static bool open_sensors(void *state, const struct collector_context *context)
 {
 	struct sensors *sensors = state;
 	AUTO_FREE char *reason = sensor_inputs_find(&sensors->inputs);
-	if (reason) {
-		log_error("cannot record sensors (-S): %s", reason);
-		return false;
-	}
+	if (reason)
+		return log_fail("cannot record sensors (-S): %s", reason);
 	sensors->polling = polling_start(context, "sensors",
 					 interval_or_default(run_options.sensors_interval_ns));
 	array_for_each (input, &sensors->inputs)

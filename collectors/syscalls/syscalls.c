@@ -5,8 +5,6 @@
 
 #include "base/lazy_library.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "base/nearest.h"
 #include "base/procfs.h"
 #include "collectors/tracefs/buffers.h"
 
@@ -267,11 +265,6 @@ static uint64_t read_syscalls(void *state, uint64_t now, bool is_last)
 	return COLLECTOR_NEVER_DUE;
 }
 
-static int descriptor(void *state)
-{
-	return trace_buffers_descriptor(((struct syscalls *)state)->buffers);
-}
-
 static void check(check_printer *print)
 {
 	trace_check(print, "system calls (-s)", "raw_syscalls:sys_enter", false);
@@ -284,6 +277,6 @@ const struct collector syscalls_collector = {
 	.read = read_syscalls,
 	.close = close_syscalls,
 	.check = check,
-	.descriptor = descriptor,
+	.has_inputs = true,
 	.is_merged = true,
 };

@@ -6,7 +6,6 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "collectors/events/open.h"
-#include "collectors/perf/budget.h"
 #include "collectors/perf/losses.h"
 #include "collectors/perf/native_clock.h"
 #include "collectors/perf/synthesize.h"
@@ -26,7 +25,7 @@ struct system {
 	struct perf_plan plan;
 	struct counter_plan counter_plan;
 	const struct collector_context *context;
-	int cgroup_fd, epoll_fd; /**< The first is -1 for all tasks. */
+	int cgroup_fd; /**< -1 for all tasks. */
 	ARRAY(struct watched_cpu) cpus;
 	struct perf_event_attr attr;
 	struct perf_reader reader;
@@ -92,7 +91,6 @@ static int open_cpus(struct system *system, const id_list *numbers, size_t pages
 		if (!perf_buffer_map(buffer, fd, pages, true))
 			return ENOBUFS;
 		buffer->event_set = CPU_WIDE_EVENT_SET;
-		epoll_watch(system->epoll_fd, fd, EPOLLIN | EPOLLET);
 	}
 	return system->cpus.count ? 0 : ENODEV;
 }
@@ -161,21 +159,18 @@ static void note_limits(struct system *system)
 /** Tries all that can be refused, and starts nothing. */
 static bool prepare(void *state, const struct collector_context *context, struct run_plan *run)
 {
+	(void)context;
 	struct system *system = state;
 	*system = (struct system){
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.plan = { .options = &run_options,
 			  .settings = perf_settings,
 			  .notes = &run->notes },
-		.context = context,
 		.cgroup_fd = -1,
-		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
 	};
 	AUTO_FREE char *reason = try_cpu();
-	if (reason) {
-		log_error("cannot record all CPUs: %s", reason);
-		return false;
-	}
+	if (reason)
+		return log_fail("cannot record all CPUs: %s", reason);
 	if (run_options.cgroup) {
 		system->cgroup_fd = cgroup_open(run_options.cgroup);
 		if (system->cgroup_fd < 0)
@@ -205,7 +200,6 @@ static void close_system(void *state)
 	cpu_counters_deinit(&system->counters);
 	close_cpus(system);
 	cleanup_close(&system->cgroup_fd);
-	cleanup_close(&system->epoll_fd);
 	observations_free(&system->queue);
 	counter_plan_deinit(&system->counter_plan);
 }
@@ -223,6 +217,7 @@ static bool cgroup_is_on(int cgroup_fd, int cpu)
 static bool open_system(void *state, const struct collector_context *context)
 {
 	struct system *system = state;
+	system->context = context;
 	bool is_filtered = system->cgroup_fd >= 0;
 	system->reader = (struct perf_reader){ .attr = &system->attr,
 					       .queue = &system->queue,
@@ -240,8 +235,7 @@ static bool open_system(void *state, const struct collector_context *context)
 			continue;
 		AUTO_FREE char *cause =
 			error == ENOBUFS ? xstrdup("raise ulimit -l") : explain(error);
-		log_error("cannot count on CPU %d: %s", cpu->number, cause);
-		return false;
+		return log_fail("cannot count on CPU %d: %s", cpu->number, cause);
 	}
 	array_for_each (cpu, &system->cpus) {
 		struct observation start = { .time = trace_time(context->clock),
@@ -249,6 +243,7 @@ static bool open_system(void *state, const struct collector_context *context)
 					     .cpu = cpu->number,
 					     .event_set = CPU_WIDE_EVENT_SET,
 					     .is_filtered = is_filtered };
+		epoll_watch(context->epoll_fd, cpu->fd, EPOLLIN | EPOLLET);
 		ioctl(cpu->fd, PERF_EVENT_IOC_ENABLE, 0);
 		cpu->began_vacant = is_filtered && !cgroup_is_on(system->cgroup_fd, cpu->number);
 		start.tid = cpu->began_vacant ? UNSEEN_TASK : 0;
@@ -265,11 +260,6 @@ static void read_buffers(struct system *system)
 		perf_buffer_read(&cpu->buffer, &system->reader);
 }
 
-static int descriptor(void *state)
-{
-	return ((struct system *)state)->epoll_fd;
-}
-
 static int handle_input(void *state, bool is_readable)
 {
 	struct system *system = state;
@@ -279,7 +269,7 @@ static int handle_input(void *state, bool is_readable)
 	LOCK_FOR_SCOPE(system);
 	if (system->reader.times.clock)
 		clock_map_update(&system->reader.times);
-	epoll_clear(system->epoll_fd);
+	epoll_clear(system->context->epoll_fd);
 	read_buffers(system);
 	if (system->queue.bytes > BATCH_BYTES)
 		shm_wake_drain(system->context->shm);
@@ -340,7 +330,7 @@ const struct collector system_collector = {
 	.check = check,
 	.prepare = prepare,
 	.open = open_system,
-	.descriptor = descriptor,
+	.has_inputs = true,
 	.handle_input = handle_input,
 	.collect = collect,
 	.stop = stop,

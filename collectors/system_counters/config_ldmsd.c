@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <sys/utsname.h>
 
-#include "base/nearest.h"
 #include "base/utf8.h"
 #include "collectors/system_counters/config.h"
 #include "collectors/system_counters/ldmsd_syntax.h"

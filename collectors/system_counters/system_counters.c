@@ -3,7 +3,6 @@
 
 #include "base/log.h"
 #include "collectors/collector.h"
-#include "collectors/events/event.h"
 #include "collectors/events/open.h"
 #include "collectors/events/resolve.h"
 #include "collectors/system_counters/config.h"
@@ -193,10 +192,8 @@ static bool open_counters(void *state, const struct collector_context *context)
 		log_warning("%s", *warning);
 	if (!error)
 		error = acquire(all);
-	if (error) {
-		log_error("%s", error);
-		return false;
-	}
+	if (error)
+		return log_fail("%s", error);
 	store_labels(context->sink, &all->config);
 	return true;
 }

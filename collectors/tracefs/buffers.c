@@ -193,7 +193,7 @@ char *trace_buffers_create(const struct collector_context *context,
 	buffers->sink = context->sink;
 	buffers->loss = request->loss;
 	buffers->flags = has_cgroup ? PERF_FLAG_PID_CGROUP : 0;
-	buffers->epoll = epoll_create1(EPOLL_CLOEXEC);
+	buffers->epoll = context->epoll_fd;
 	struct perf_event_attr *attr = &buffers->attr;
 	*attr = event_for(0);
 	attr->read_format = FORMAT_LOST;
@@ -215,7 +215,7 @@ char *trace_buffers_create(const struct collector_context *context,
 		list_descendant_threads(context->first_pid, &tasks);
 	else
 		array_append(&tasks, has_cgroup ? cgroup : EVERY_TASK);
-	return buffers->epoll < 0 ? explain(errno, -1) : start(buffers, request, &tasks);
+	return start(buffers, request, &tasks);
 }
 
 void trace_buffers_destroy(struct trace_buffers *buffers)
@@ -224,13 +224,7 @@ void trace_buffers_destroy(struct trace_buffers *buffers)
 		return;
 	close_events(buffers);
 	array_free(&buffers->cpus);
-	cleanup_close(&buffers->epoll);
 	free(buffers);
-}
-
-int trace_buffers_descriptor(const struct trace_buffers *buffers)
-{
-	return buffers->epoll;
 }
 
 static void visit_sample(struct trace_buffers *buffers, struct cursor *sample, int cpu,

@@ -1,4 +1,4 @@
-/* Records tracepoints through perf, into one buffer for each CPU. */
+/* Records tracepoints into one buffer for each CPU, which wakes when a quarter full. */
 #pragma once
 
 #include "collectors/collector.h"
@@ -28,8 +28,6 @@ char *trace_buffers_create(const struct collector_context *context,
 			   const struct trace_request *request, struct trace_buffers **ret);
 void trace_buffers_destroy(struct trace_buffers *buffers);
 
-/** Readable once a buffer is a quarter full. */
-int trace_buffers_descriptor(const struct trace_buffers *buffers);
 /** Visits one CPU's records after another's. @return Whether any were lost, which it reports. */
 bool trace_buffers_read(struct trace_buffers *buffers, bool is_last, trace_visitor *visit,
 			void *state);

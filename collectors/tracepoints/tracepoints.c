@@ -162,11 +162,6 @@ static uint64_t read_tracepoints(void *state, uint64_t now, bool is_last)
 	return now + interval_or_default(run_options.tracepoint_interval_ns);
 }
 
-static int descriptor(void *state)
-{
-	return trace_buffers_descriptor(((struct tracepoints *)state)->buffers);
-}
-
 static void check(check_printer *print)
 {
 	trace_check(print, "tracepoints (-t)", "sched:sched_switch", false);
@@ -181,5 +176,5 @@ const struct collector tracepoints_collector = {
 	.read = read_tracepoints,
 	.close = close_tracepoints,
 	.check = check,
-	.descriptor = descriptor,
+	.has_inputs = true,
 };

@@ -4,8 +4,6 @@
 #include <fcntl.h>
 
 #include "base/log.h"
-#include "base/memory.h"
-#include "base/nearest.h"
 #include "base/procfs.h"
 #include "collectors/polling.h"
 #include "options/option_text.h"
@@ -24,40 +22,35 @@ typedef ARRAY(struct knob) knob_list;
 #define DEVICES "/dev/x86_adapt"
 #define MAX_DEFINITIONS (16 * MIB)
 
-struct cursor {
-	const char *next;
-	size_t left;
-};
-
-static bool take(struct cursor *cursor, void *ret, size_t size)
+static void knobs_free(knob_list *knobs)
 {
-	if (size > cursor->left)
-		return false;
-	memcpy(ret, cursor->next, size);
-	*cursor = (struct cursor){ cursor->next + size, cursor->left - size };
-	return true;
+	array_for_each (knob, knobs) {
+		free(knob->name);
+		free(knob->description);
+	}
+	array_free(knobs);
 }
 
-static bool take_text(struct cursor *cursor, char **ret)
+static bool take_text(FILE *list, char **ret)
 {
 	uint32_t size;
-	if (!take(cursor, &size, sizeof(size)) || size > cursor->left)
+	if (!fread(&size, sizeof(size), 1, list) || size > MAX_DEFINITIONS)
 		return false;
 	*ret = xcalloc(size + 1, 1);
-	take(cursor, *ret, size);
+	size_t length = fread(*ret, 1, size, list);
 	for (char *letter = *ret; *letter; letter++)
 		if (iscntrl((unsigned char)*letter))
 			*letter = ' ';
-	return true;
+	return length == size;
 }
 
-static bool take_knob(struct cursor *cursor, struct knob *ret)
+static bool take_knob(FILE *list, struct knob *ret)
 {
-	if (!take(cursor, &ret->id, sizeof(ret->id)))
+	if (!fread(&ret->id, sizeof(ret->id), 1, list))
 		return false;
-	if (!take(cursor, &ret->bits, sizeof(ret->bits)))
+	if (!fread(&ret->bits, sizeof(ret->bits), 1, list))
 		return false;
-	return take_text(cursor, &ret->name) && take_text(cursor, &ret->description);
+	return take_text(list, &ret->name) && take_text(list, &ret->description);
 }
 
 static char *open_device(const char *path, int *ret)
@@ -85,15 +78,15 @@ static bool read_definitions(int fd, bool is_of_node, knob_list *knobs)
 	AUTO_FREE char *bytes = xcalloc(size, 1);
 	if (pread(fd, bytes, size, 0) != size)
 		return false;
-	struct cursor cursor = { bytes + sizeof(size), size - sizeof(size) };
-	while (cursor.left) {
+	AUTO_FCLOSE FILE *list = fmemopen(bytes + sizeof(size), size - sizeof(size), "r");
+	while (list && (size_t)ftell(list) < size - sizeof(size)) {
 		struct knob knob = { .is_of_node = is_of_node };
-		bool is_whole = take_knob(&cursor, &knob);
+		bool is_whole = take_knob(list, &knob);
 		array_append(knobs, knob);
 		if (!is_whole)
 			return false;
 	}
-	return true;
+	return list;
 }
 
 static const char *folder_of(bool is_of_node)
@@ -117,15 +110,6 @@ static char *knobs_load(knob_list *knobs)
 {
 	char *reason = load_kind(knobs, true);
 	return reason ? reason : load_kind(knobs, false);
-}
-
-static void knobs_free(knob_list *knobs)
-{
-	array_for_each (knob, knobs) {
-		free(knob->name);
-		free(knob->description);
-	}
-	array_free(knobs);
 }
 
 /** Opens the device of that package or CPU. @return As knobs_load(). */

@@ -101,7 +101,7 @@ static void check_first_process(struct event_loop *loop)
 		loop->end.last_times.program = cpu_time_of_process(session->context.first_pid);
 		end_first(loop, W_EXITCODE((int)(exit_code - 1) & 0xff, 0));
 		/* Its children may be waiting for it to end. */
-		if (session->options->wait_children)
+		if (run_options.wait_children)
 			shm_release_first_process(shm);
 	} else if (loop->from_launcher) {
 		if (input->revents)
@@ -132,7 +132,7 @@ static bool run_is_over(struct event_loop *loop)
 		return true;
 	if (!loop->first_ended)
 		return false;
-	if (!session->options->wait_children || cut_short || !loop->end.started)
+	if (!run_options.wait_children || cut_short || !loop->end.started)
 		return true;
 	return descendants_have_ended(loop);
 }
@@ -159,12 +159,11 @@ static void take_signal(struct event_loop *loop)
 
 static void end_cpu_times(struct event_loop *loop)
 {
-	const struct options *options = loop->session->options;
 	struct cpu_times *times = &loop->end.last_times;
 	uint64_t of_program = times->program;
 	*times = cpu_times_read();
 	/* The kernel's account is of the whole run, not of a window in it. */
-	if (options->delay_ns || options->duration_ns)
+	if (run_options.delay_ns || run_options.duration_ns)
 		*times = (struct cpu_times){ 0 };
 	else
 		times->program = of_program;

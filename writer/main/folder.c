@@ -9,7 +9,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "options/options.h"
 #include "protocol/spool_format.h"
 
 #define MAX_SUFFIX 1000000

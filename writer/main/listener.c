@@ -7,10 +7,7 @@
 
 #include "base/epoll.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "collectors/perf/perf.h"
-#include "protocol/rank.h"
-#include "protocol/sockets.h"
 
 #define MAX_WAITING_CONNECTIONS 1024
 #define FEWEST_DESCRIPTORS 32
@@ -118,10 +115,9 @@ bool listener_open(struct listener *listener, const struct collector_context *co
 		(struct listener){ .context = context, .collection = collection, .shared = shared };
 	/* A connection that cannot be accepted would leave its thread waiting. */
 	size_t descriptors = resource_limit(RLIMIT_NOFILE).rlim_cur;
-	if (descriptors < FEWEST_DESCRIPTORS) {
-		log_error("the writer needs %d descriptors; raise ulimit -Hn", FEWEST_DESCRIPTORS);
-		return false;
-	}
+	if (descriptors < FEWEST_DESCRIPTORS)
+		return log_fail("the writer needs %d descriptors; raise ulimit -Hn",
+				FEWEST_DESCRIPTORS);
 	listener->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	listener->opened_at = clock_read(CLOCK_BOOTTIME);
 	listener->max_connections = min_u64(descriptors / 8 + 1, MAX_WAITING_CONNECTIONS);
@@ -129,11 +125,10 @@ bool listener_open(struct listener *listener, const struct collector_context *co
 	if (getrandom(&unique, sizeof(unique), GRND_NONBLOCK) != sizeof(unique))
 		unique = clock_read(CLOCK_REALTIME);
 	snprintf(listener->name, sizeof(listener->name), "lo2s/%016" PRIx64, unique);
-	if (!open_sockets(listener, listener->name, PLACE_ABSTRACT)) {
-		log_error("cannot create the writer's socket: %m; allow Unix sockets, and raise "
-			  "ulimit -n");
-		return false;
-	}
+	if (!open_sockets(listener, listener->name, PLACE_ABSTRACT))
+		return log_fail(
+			"cannot create the writer's socket: %m; allow Unix sockets, and raise "
+			"ulimit -n");
 	if (!context->first_pid)
 		return true;
 	socket_files_remove_stale();

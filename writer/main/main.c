@@ -68,46 +68,43 @@ static bool print_list(const char *option)
 	}
 	if (!fflush(stdout) && !ferror(stdout))
 		return true;
-	log_error("cannot write to standard output: %m");
-	return false;
+	return log_fail("cannot write to standard output: %m");
 }
 
-static bool recover_all(const struct options *options)
+static bool recover_all(void)
 {
 	bool all = true;
-	for (char **folder = options->arguments; *folder; folder++)
-		if (!recover(*folder, options->dwarf))
+	for (char **folder = run_options.arguments; *folder; folder++)
+		if (!recover(*folder, run_options.dwarf))
 			all = false;
 	return all;
 }
 
-static bool start_run(const struct options *options, enum run_mode mode, int first_pid)
+static bool start_run(enum run_mode mode, int first_pid)
 {
-	if (mode == MODE_ATTACHED && !options->pid && !options->all_cpus) {
-		log_error("lo2s-writer is started by lo2s-run; use that");
-		return false;
-	}
-	if (mode == MODE_PRELOADED && (options->pid || options->drop_root || options->as_user)) {
-		log_error("LO2S_PID, LO2S_DROP_ROOT and LO2S_AS_USER need lo2s-run; use it, or "
-			  "unset them");
-		return false;
-	}
+	if (mode == MODE_ATTACHED && !run_options.pid && !run_options.all_cpus)
+		return log_fail("lo2s-writer is started by lo2s-run; use that");
+	if (mode == MODE_PRELOADED &&
+	    (run_options.pid || run_options.drop_root || run_options.as_user))
+		return log_fail(
+			"LO2S_PID, LO2S_DROP_ROOT and LO2S_AS_USER need lo2s-run; use it, or "
+			"unset them");
 	/* Those that end a recording are read from a descriptor; no other may cost the trace. */
 	sigset_t all;
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
-	return record(mode, mode == MODE_ATTACHED ? options->pid : first_pid);
+	return record(mode, mode == MODE_ATTACHED ? run_options.pid : first_pid);
 }
 
-static bool act(const struct options *options, enum run_mode mode, int first_pid)
+static bool act(enum run_mode mode, int first_pid)
 {
-	if (options->action == ACTION_RECORD)
-		return start_run(options, mode, first_pid);
-	if (options->action == ACTION_RECOVER)
-		return recover_all(options);
-	if (options->action == ACTION_LIST)
-		return print_list(options->action_name);
-	if (options->action == ACTION_CHECK)
+	if (run_options.action == ACTION_RECORD)
+		return start_run(mode, first_pid);
+	if (run_options.action == ACTION_RECOVER)
+		return recover_all();
+	if (run_options.action == ACTION_LIST)
+		return print_list(run_options.action_name);
+	if (run_options.action == ACTION_CHECK)
 		print_check();
 	return true;
 }
@@ -133,5 +130,5 @@ int main(int argc, char **argv)
 
 	if (!options_parse(argc, argv))
 		return EXIT_TRACER_ERROR;
-	return act(&run_options, mode, first_pid) ? EXIT_SUCCESS : EXIT_TRACER_ERROR;
+	return act(mode, first_pid) ? EXIT_SUCCESS : EXIT_TRACER_ERROR;
 }

@@ -29,10 +29,9 @@ static uint64_t job_key(int starter_pid)
 
 int take_role_among_ranks(struct collector_context *context)
 {
-	struct options *options = &run_options;
 	if (own_rank() == NO_RANK || context->mode == MODE_ATTACHED)
 		return -1;
-	int first_rank = options->ranks ? rank_list_next(options->ranks, 0) : 0;
+	int first_rank = run_options.ranks ? rank_list_next(run_options.ranks, 0) : 0;
 	context->is_secondary_rank = own_rank() != first_rank;
 	AUTO_FREE const struct collector **wanted = list_collectors(true);
 	if (!collectors_want_node(wanted))
@@ -46,22 +45,22 @@ int take_role_among_ranks(struct collector_context *context)
 	if (fd >= 0 && bind(fd, (struct sockaddr *)&address, size) != 0 && errno == EADDRINUSE) {
 		context->node_is_taken = true;
 		/* What would have followed all CPUs follows this rank's program instead. */
-		options->all_cpus = false;
-		options->cgroup = NULL;
+		run_options.all_cpus = false;
+		run_options.cgroup = NULL;
 	}
 	return fd;
 }
 
-void warn_of_wrong_order(const struct options *options, int first_pid)
+void warn_of_wrong_order(int first_pid)
 {
-	const char *program = options->arguments[0];
+	const char *program = run_options.arguments[0];
 	struct task_status first;
 	if (!program && task_status_read(first_pid, WHOLE_PROCESS, &first))
 		program = first.name;
 	if (program && !strcmp(basename(program), "srun"))
 		log_warning("only srun itself is recorded, as Slurm's daemons start the ranks; put "
 			    "lo2s-run after it: srun [options] lo2s-run PROGRAM");
-	else if (options->ranks && own_rank() == NO_RANK)
+	else if (run_options.ranks && own_rank() == NO_RANK)
 		log_warning(
 			"--ranks has no effect, as this is no rank and all that it starts is in "
 			"one trace; to choose ranks, use: mpirun [options] lo2s-run --ranks LIST "

@@ -10,4 +10,4 @@
  */
 int take_role_among_ranks(struct collector_context *context);
 /** Warns where lo2s stands on the wrong side of the MPI launcher. */
-void warn_of_wrong_order(const struct options *options, int first_pid);
+void warn_of_wrong_order(int first_pid);

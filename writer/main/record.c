@@ -7,7 +7,6 @@
 #include "writer/convert/convert.h"
 #include "writer/main/event_loop.h"
 #include "writer/main/ranks.h"
-#include "writer/main/run_info.h"
 
 /* The end of a run: closes the spool, converts it, and says where the trace is. */
 
@@ -27,7 +26,7 @@ static void define_run_end(struct session *session, const struct run_end *end)
 		AUTO_FREE char *sentence = xasprintf(
 			"%zu %s still running and no longer recorded%s", end->survivors,
 			end->survivors == 1 ? "process is" : "processes are",
-			session->options->wait_children ? "" : "; --wait-children follows them");
+			run_options.wait_children ? "" : "; --wait-children follows them");
 		define_note(session->spool, sentence);
 	}
 	spool_writer_finish(session->spool);
@@ -48,7 +47,7 @@ static bool write_trace(struct session *session)
 		if (folder->taken_name && attempt == 1)
 			log_info("'%s' exists already, so the trace is named '%s'",
 				 folder->taken_name, folder->name);
-		if (!session->options->convert)
+		if (!run_options.convert)
 			break;
 		job.folder_fd = folder->fd;
 		job.folder_name = folder->name;
@@ -66,14 +65,13 @@ static bool write_trace(struct session *session)
 /** A job has hundreds of ranks, so all but one say a single line, apart from warnings. */
 static bool write_trace_as_rank(struct session *session)
 {
-	const struct options *options = session->options;
-	bool is_brief = session->context.is_secondary_rank && options->log_level == LOG_NORMAL;
-	log_set_level(is_brief ? LOG_QUIET : options->log_level);
+	bool is_brief = session->context.is_secondary_rank && run_options.log_level == LOG_NORMAL;
+	log_set_level(is_brief ? LOG_QUIET : run_options.log_level);
 	bool is_written = write_trace(session);
-	log_set_level(options->log_level);
+	log_set_level(run_options.log_level);
 	if (is_written && is_brief)
 		log_info("rank %d: %s written to %s%s", own_rank(),
-			 options->convert ? "trace" : "spool", session->folder.name,
+			 run_options.convert ? "trace" : "spool", session->folder.name,
 			 session->context.node_is_taken
 				 ? "; another rank has the node-level sources"
 				 : "");
@@ -88,8 +86,8 @@ static bool session_finish(struct session *session, const struct run_end *end)
 {
 	define_run_end(session, end);
 	bool is_written = write_trace_as_rank(session);
-	if (is_written && session->options->output_link)
-		folder_link(&session->folder, session->options->output_link);
+	if (is_written && run_options.output_link)
+		folder_link(&session->folder, run_options.output_link);
 	return is_written;
 }
 
@@ -108,10 +106,10 @@ static bool run(struct session *session)
 	const struct collector_context *context = &session->context;
 	if (!context->is_secondary_rank)
 		options_print_notes();
-	warn_of_wrong_order(session->options, context->first_pid);
+	warn_of_wrong_order(context->first_pid);
 	if (!context->first_pid)
 		log_info("recording all CPUs until %syou press Ctrl-C",
-			 session->options->duration_ns ? "--duration is over or " : "");
+			 run_options.duration_ns ? "--duration is over or " : "");
 	else if (context->mode == MODE_ATTACHED)
 		log_info("recording process %d until it ends or you press Ctrl-C",
 			 context->first_pid);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <sys/utsname.h>
 
-#include "base/clock.h"
 #include "base/clock_map.h"
 #include "base/procfs.h"
 #include "options/options.h"

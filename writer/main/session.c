@@ -9,16 +9,14 @@
 #include "writer/symbols/disassembler.h"
 
 /** Better said now than after the run. A spool may be converted on another machine, though. */
-static bool can_name_samples(const struct options *options)
+static bool can_name_samples(void)
 {
-	if (!options->convert)
+	if (!run_options.convert)
 		return true;
-	AUTO_FREE char *reason = options->dwarf == DWARF_FULL ? debug_server_check() : NULL;
-	if (reason) {
-		log_error("cannot use --dwarf full: %s", reason);
-		return false;
-	}
-	const char *failure = options->disassemble == CHOICE_ON ? disassembler_load() : NULL;
+	AUTO_FREE char *reason = run_options.dwarf == DWARF_FULL ? debug_server_check() : NULL;
+	if (reason)
+		return log_fail("cannot use --dwarf full: %s", reason);
+	const char *failure = run_options.disassemble == CHOICE_ON ? disassembler_load() : NULL;
 	if (failure)
 		log_error("cannot disassemble: %s; install Capstone, or leave out --disassemble",
 			  failure);
@@ -27,17 +25,16 @@ static bool can_name_samples(const struct options *options)
 
 static bool prepare_collectors(struct session *session)
 {
-	const struct options *options = session->options;
 	struct run_plan *plan = &session->plan;
 	plan->drain_interval = NS_PER_S;
-	if (options->perf_readout_interval_ns)
-		plan->drain_interval = min_u64(NS_PER_S, options->perf_readout_interval_ns);
-	if (options->ringbuf_read_interval_ns)
+	if (run_options.perf_readout_interval_ns)
+		plan->drain_interval = min_u64(NS_PER_S, run_options.perf_readout_interval_ns);
+	if (run_options.ringbuf_read_interval_ns)
 		plan->drain_interval =
-			min_u64(plan->drain_interval, options->ringbuf_read_interval_ns);
+			min_u64(plan->drain_interval, run_options.ringbuf_read_interval_ns);
 	AUTO_FREE const struct collector **wanted = list_collectors(true);
 	session->collection = collection_create(wanted, &session->context, plan);
-	if (options->python)
+	if (run_options.python)
 		array_append(&plan->variables, xstrdup("PYTHONPERFSUPPORT=1"));
 	return session->collection;
 }
@@ -47,11 +44,9 @@ static bool pack_variables(struct writer_ready *ready, const string_list *variab
 	char *end = ready->variables;
 	array_for_each (variable, variables) {
 		size_t room = (size_t)(ready->variables + sizeof(ready->variables) - 1 - end);
-		if (strlen(*variable) >= room) {
-			log_error("%.*s would be longer than %zu bytes; shorten it",
-				  (int)strcspn(*variable, "="), *variable, room);
-			return false;
-		}
+		if (strlen(*variable) >= room)
+			return log_fail("%.*s would be longer than %zu bytes; shorten it",
+					(int)strcspn(*variable, "="), *variable, room);
 		end = stpcpy(end, *variable) + 1;
 	}
 	return true;
@@ -59,18 +54,18 @@ static bool pack_variables(struct writer_ready *ready, const string_list *variab
 
 static void describe_run(struct session *session)
 {
-	const struct options *options = session->options;
 	const struct run_plan *plan = &session->plan;
 	int pid = session->context.first_pid;
 	static char *const no_program[] = { "all CPUs", NULL };
-	if (!options->delay_ns)
+	if (!run_options.delay_ns)
 		define_clock_pair(session->spool, &session->clock);
-	define_run(session->spool, pid ? options->arguments : no_program, pid);
+	define_run(session->spool, pid ? run_options.arguments : no_program, pid);
 	const char *event = plan->sampled_event ? plan->sampled_event : "";
-	spool_define(session->spool, SPOOL_SAMPLING,
-		     FIELDS(plan->sampling_period, plan->period_is_time, lines_for(options->dwarf)),
-		     event, strlen(event));
-	if (options->python)
+	spool_define(
+		session->spool, SPOOL_SAMPLING,
+		FIELDS(plan->sampling_period, plan->period_is_time, lines_for(run_options.dwarf)),
+		event, strlen(event));
+	if (run_options.python)
 		define_property(session->spool, "PYTHON", "true");
 	if (session->context.node_is_taken)
 		define_note(session->spool,
@@ -81,7 +76,7 @@ static void describe_run(struct session *session)
 
 static bool open_spool(struct session *session)
 {
-	AUTO_FREE char *name = options_trace_name(session->options, session->context.first_pid);
+	AUTO_FREE char *name = options_trace_name(&run_options, session->context.first_pid);
 	if (!name || !folder_create(&session->folder, name))
 		return false;
 	session->spool = spool_writer_create(session->folder.fd);
@@ -90,9 +85,9 @@ static bool open_spool(struct session *session)
 		if (spool_begin(session->spool))
 			return true;
 	}
-	log_error("cannot write into '%s': %m; choose another folder with -o or LO2S_OUTPUT_TRACE",
-		  session->folder.name);
-	return false;
+	return log_fail(
+		"cannot write into '%s': %m; choose another folder with -o or LO2S_OUTPUT_TRACE",
+		session->folder.name);
 }
 
 /** For others to say if we die. A name that does not fit is left out, not cut. */
@@ -107,11 +102,11 @@ static void write_crash_message(const struct session *session, char *ret, size_t
 
 static bool start_recording(struct session *session, uid_t program_user)
 {
-	const struct options *options = session->options;
 	struct shm_mapping *shared = &session->shared;
-	uint64_t start = trace_time(&session->clock) + options->delay_ns;
-	uint64_t window_start = options->delay_ns ? start : 0;
-	uint64_t window_end = options->duration_ns ? start + options->duration_ns : UINT64_MAX;
+	uint64_t start = trace_time(&session->clock) + run_options.delay_ns;
+	uint64_t window_start = run_options.delay_ns ? start : 0;
+	uint64_t window_end =
+		run_options.duration_ns ? start + run_options.duration_ns : UINT64_MAX;
 	if (!listener_open(&session->listener, &session->context, session->collection, shared))
 		return false;
 	if (!collection_open(session->collection, shared->shm, window_start, window_end))
@@ -122,10 +117,10 @@ static bool start_recording(struct session *session, uid_t program_user)
 		.settings = &shared->settings,
 		.clock = &session->clock,
 		.window_start = window_start,
-		.scheduling = session->plan.thread_events && options->scheduling != CHOICE_OFF,
+		.scheduling = session->plan.thread_events && run_options.scheduling != CHOICE_OFF,
 		.counters = session->plan.counters,
-		.disassemble = options->disassemble == CHOICE_ON ||
-			       (HAVE_CAPSTONE && options->disassemble == CHOICE_DEFAULT),
+		.disassemble = run_options.disassemble == CHOICE_ON ||
+			       (HAVE_CAPSTONE && run_options.disassemble == CHOICE_DEFAULT),
 		.program_user = program_user,
 	};
 	session->drain_thread = (struct drain_thread){
@@ -134,7 +129,8 @@ static bool start_recording(struct session *session, uid_t program_user)
 		.interval = session->plan.drain_interval,
 		.window_end = window_end,
 		.folder_name = session->folder.name,
-		.kernel_interval = options->kernel_choice.mask ? options->readout_interval_ns : 0,
+		.kernel_interval =
+			run_options.kernel_choice.mask ? run_options.readout_interval_ns : 0,
 	};
 	return drain_thread_start(&session->drain_thread);
 }
@@ -142,13 +138,13 @@ static bool start_recording(struct session *session, uid_t program_user)
 static bool start(struct session *session)
 {
 	struct identity user;
-	if (!can_name_samples(session->options) || !options_identity(session->options, &user))
+	if (!can_name_samples() || !options_identity(&user))
 		return false;
 	if (!prepare_collectors(session))
 		return false;
 	if (!pack_variables(&session->ready, &session->plan.variables))
 		return false;
-	if (!shm_mapping_create(&session->shared, session->options, &session->plan))
+	if (!shm_mapping_create(&session->shared, &session->plan))
 		return false;
 	if (!open_spool(session))
 		return false;
@@ -162,7 +158,6 @@ bool session_start(struct session *session, enum run_mode mode, int first_pid)
 {
 	clockid_t clock = run_options.clock;
 	*session = (struct session){
-		.options = &run_options,
 		.context = { .clock = &session->clock, .mode = mode, .first_pid = first_pid },
 		/* At once, as only a descriptor from before its end can tell how it ended. */
 		.first_pidfd = (int)sys(pidfd_open, first_pid),

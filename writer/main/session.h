@@ -7,7 +7,6 @@
 #include "writer/main/shm_mapping.h"
 
 struct session {
-	const struct options *options;
 	struct collector_context context;
 	int first_pidfd;   /**< Negative before Linux 5.3. */
 	int node_claim_fd; /**< Held while this rank records the node; or -1. */

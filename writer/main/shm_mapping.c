@@ -20,23 +20,22 @@ static bool runs_on_tsc(clockid_t clock)
 	return clock == CLOCK_MONOTONIC_RAW && clocksource && !strcmp(clocksource, "tsc\n");
 }
 
-static struct shm_settings choose_settings(const struct options *options,
-					   const struct run_plan *plan)
+static struct shm_settings choose_settings(const struct run_plan *plan)
 {
 	struct stat error_output = { 0 };
 	fstat(STDERR_FILENO, &error_output);
-	struct kernel_choice kernel = options->kernel_choice;
+	struct kernel_choice kernel = run_options.kernel_choice;
 	if (kernel_has(&kernel, KERNEL_IDLE_TIME))
 		kernel.idle_before = proc_idle_time();
-	bool wraps_io = options->posix_io || kernel.mask & KERNEL_SOCKET_MASK;
+	bool wraps_io = run_options.posix_io || kernel.mask & KERNEL_SOCKET_MASK;
 	return (struct shm_settings){
 		.domains = DOMAIN_THREADS | (wraps_io ? DOMAIN_IO : 0) |
-			   (options->openmp ? DOMAIN_OPENMP : 0) |
+			   (run_options.openmp ? DOMAIN_OPENMP : 0) |
 			   plan->accelerators * DOMAIN_FIRST_ACCELERATOR,
-		.clock = options->clock,
-		.uses_tsc = runs_on_tsc(options->clock),
+		.clock = run_options.clock,
+		.uses_tsc = runs_on_tsc(run_options.clock),
 		.slot_count = SHM_MAX_SLOTS,
-		.ring_size = (uint32_t)max_u64(options->ringbuf_pages * (size_t)getpagesize(),
+		.ring_size = (uint32_t)max_u64(run_options.ringbuf_pages * (size_t)getpagesize(),
 					       SHM_ALIGNMENT),
 		/* More than the team that any program starts once. */
 		.inherit_after = 2 * (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) + 4,
@@ -46,9 +45,9 @@ static struct shm_settings choose_settings(const struct options *options,
 		.stderr_device = error_output.st_dev,
 		.stderr_inode = error_output.st_ino,
 		.kernel = kernel,
-		.hides_io = wraps_io && !options->posix_io,
-		.starts_paused = options->start_paused,
-		.readout_interval = options->readout_interval_ns,
+		.hides_io = wraps_io && !run_options.posix_io,
+		.starts_paused = run_options.start_paused,
+		.readout_interval = run_options.readout_interval_ns,
 	};
 }
 
@@ -80,11 +79,10 @@ static void hold_mutex(struct shm *shm)
 	pthread_mutexattr_destroy(&attributes);
 }
 
-bool shm_mapping_create(struct shm_mapping *shared, const struct options *options,
-			const struct run_plan *plan)
+bool shm_mapping_create(struct shm_mapping *shared, const struct run_plan *plan)
 {
 	*shared = (struct shm_mapping){ .fd = memfd_create("lo2s", MFD_CLOEXEC | MFD_ALLOW_SEALING),
-					.settings = choose_settings(options, plan) };
+					.settings = choose_settings(plan) };
 	struct shm_settings *settings = &shared->settings;
 	/* Limits on file size and address space are met with smaller rings, then with fewer. */
 	while (shared->fd >= 0 && !try_to_map(shared) && settings->slot_count > FEWEST_SLOTS) {
@@ -95,11 +93,10 @@ bool shm_mapping_create(struct shm_mapping *shared, const struct options *option
 	}
 	/* Sealed, as a program that shrank it would crash the writer; and against more seals. */
 	if (!shared->shm ||
-	    fcntl(shared->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
-		log_error("cannot create the shared memory for event rings: %m; raise ulimit -v "
-			  "and -f");
-		return false;
-	}
+	    fcntl(shared->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
+		return log_fail(
+			"cannot create the shared memory for event rings: %m; raise ulimit -v "
+			"and -f");
 	struct shm *shm = shared->shm;
 	madvise(shm, shared->size, MADV_DONTDUMP);
 	shm->settings = *settings;
