@@ -15,13 +15,8 @@ struct instance {
 	const struct collector *collector;
 	void *state;
 	struct collector_context context;
-};
-
-struct collector_thread {
-	const struct collector *collector;
-	void *state;
-	struct collector_context context;
 	struct collection *collection;
+	/* The rest is for one that has a thread. */
 	pthread_t id;
 	bool is_running, is_open, may_read;
 	sem_t step_done; /**< Posted after the opening, and after the first reading. */
@@ -32,15 +27,14 @@ struct collector_thread {
 
 struct collection {
 	struct collector_context context;
-	ARRAY(struct instance) on_main_thread;
-	ARRAY(struct collector_thread) threads;
+	ARRAY(struct instance) on_main_thread, threads;
 	int stop_fd;
 	bool is_stopping;
 	bool has_hung; /**< Then a thread may still use all of this. */
 };
 
 /** @return When it is next due, or COLLECTOR_FAILED. */
-static uint64_t read_collector(struct collector_thread *thread, bool is_last)
+static uint64_t read_collector(struct instance *thread, bool is_last)
 {
 	LOCK_FOR_SCOPE(thread);
 	uint64_t now = trace_time(thread->context.clock);
@@ -50,7 +44,7 @@ static uint64_t read_collector(struct collector_thread *thread, bool is_last)
 }
 
 /** @return false once the recording is over. */
-static bool wait_until(const struct collector_thread *thread, uint64_t due)
+static bool wait_until(const struct instance *thread, uint64_t due)
 {
 	struct pollfd inputs[] = { { .fd = thread->collection->stop_fd, .events = POLLIN },
 				   { .fd = thread->context.epoll_fd, .events = POLLIN } };
@@ -60,7 +54,7 @@ static bool wait_until(const struct collector_thread *thread, uint64_t due)
 	return !inputs[0].revents;
 }
 
-static void read_until_stopped(struct collector_thread *thread)
+static void read_until_stopped(struct instance *thread)
 {
 	uint64_t due = read_collector(thread, false);
 	sem_post(&thread->step_done);
@@ -72,7 +66,7 @@ static void read_until_stopped(struct collector_thread *thread)
 /** Opens and closes too, as a helper process dies with the thread that has started it. */
 static void *run_thread(void *argument)
 {
-	struct collector_thread *thread = argument;
+	struct instance *thread = argument;
 	const struct collector *collector = thread->collector;
 	thread->is_open = !collector->open || collector->open(thread->state, &thread->context);
 	sem_post(&thread->step_done);
@@ -87,7 +81,7 @@ static void *run_thread(void *argument)
 }
 
 /** @return false after printing an error; the thread is then left behind. */
-static bool await_step(struct collector_thread *thread, const char *step)
+static bool await_step(struct instance *thread, const char *step)
 {
 	const struct collector *collector = thread->collector;
 	uint64_t timeout =
@@ -112,7 +106,7 @@ static struct collector_context context_for(const struct collection *collection,
 	return context;
 }
 
-static bool open_on_thread(struct collection *collection, struct collector_thread *thread)
+static bool open_on_thread(struct collection *collection, struct instance *thread)
 {
 	thread->context = context_for(collection, thread->collector);
 	if (collection->stop_fd < 0)
@@ -144,19 +138,13 @@ static bool is_left_to_another_rank(const struct collector *collector,
 static bool add(struct collection *collection, const struct collector *collector,
 		struct run_plan *plan)
 {
-	void *state = xcalloc(1, collector->state_size);
-	if (collector->read) {
-		array_append(&collection->threads,
-			     (struct collector_thread){ .collector = collector,
-							.state = state,
-							.context.epoll_fd = -1,
-							.collection = collection,
-							.due = COLLECTOR_NEVER_DUE });
-		return true;
-	}
-	array_append(&collection->on_main_thread,
-		     (struct instance){ collector, state, { .epoll_fd = -1 } });
-	return !collector->prepare || collector->prepare(state, &collection->context, plan);
+	struct instance added = { .collector = collector,
+				  .state = xcalloc(1, collector->state_size),
+				  .context.epoll_fd = -1,
+				  .collection = collection,
+				  .due = COLLECTOR_NEVER_DUE };
+	array_append(collector->read ? &collection->threads : &collection->on_main_thread, added);
+	return !collector->prepare || collector->prepare(added.state, &collection->context, plan);
 }
 
 struct collection *collection_create(const struct collector *const *table,
@@ -258,7 +246,7 @@ void collection_sweep(struct collection *collection)
 }
 
 /** @param empty_sink May be NULL. */
-static void join_thread(struct collector_thread *thread, uint64_t deadline,
+static void join_thread(struct instance *thread, uint64_t deadline,
 			void (*empty_sink)(void *argument), void *argument)
 {
 	const struct collector_context *context = &thread->context;

@@ -7,7 +7,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "base/log.h"
 #include "base/memory.h"
 
 #define ANSWER_TIMEOUT_MS 1000
@@ -16,15 +15,13 @@ struct child child_fork(void)
 {
 	/* Children that are already waiting end when they see their socket close. */
 	int ends[2];
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) {
-		log_error("cannot create a socket: %m; check the limit on open files (ulimit -n)");
-		exit(EXIT_TRACER_ERROR);
-	}
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		exit_with_error(
+			"cannot create a socket: %m; check the limit on open files (ulimit -n)");
 	pid_t pid = fork();
-	if (pid < 0) {
-		log_error("cannot create a process: %m; check the limit on processes (ulimit -u)");
-		exit(EXIT_TRACER_ERROR);
-	}
+	if (pid < 0)
+		exit_with_error(
+			"cannot create a process: %m; check the limit on processes (ulimit -u)");
 	close(ends[pid ? 1 : 0]);
 	return (struct child){ .pid = pid, .socket = ends[pid ? 0 : 1] };
 }

@@ -3,8 +3,12 @@
 
 #include <sys/types.h>
 
+#include "base/log.h"
 #include "base/util.h"
 #include "protocol/launch.h"
+
+/** For an error of lo2s-run itself, before the program has started. */
+#define exit_with_error(...) (log_error(__VA_ARGS__), _exit(EXIT_TRACER_ERROR))
 
 struct child {
 	pid_t pid; /**< 0 in the child itself. */

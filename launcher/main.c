@@ -3,7 +3,6 @@
 #include <sys/wait.h>
 
 #include "base/installation.h"
-#include "base/log.h"
 #include "launcher/program.h"
 #include "launcher/signal_probe.h"
 #include "launcher/supervise.h"
@@ -25,8 +24,7 @@ __attribute__((noreturn)) static void writer_exec(const char *path, char **argum
 	/* What the user preloads is meant for the program. */
 	unsetenv("LD_PRELOAD");
 	execv(path, prepend(path, arguments));
-	log_error("cannot run %s: %m; build or install lo2s again", path);
-	_exit(EXIT_TRACER_ERROR);
+	exit_with_error("cannot run %s: %m; build or install lo2s again", path);
 }
 
 /**
@@ -76,16 +74,12 @@ static bool writer_await_ready(struct child *writer, struct writer_ready *ret)
 static char *installed_file(const char *relative_path, int needed_access)
 {
 	char *path = installed_path(relative_path);
-	if (!path) {
-		log_error("cannot find lo2s-run through /proc/self/exe: %m; mount /proc");
-		exit(EXIT_TRACER_ERROR);
-	}
-	if (access(path, needed_access)) {
-		log_error(
+	if (!path)
+		exit_with_error("cannot find lo2s-run through /proc/self/exe: %m; mount /proc");
+	if (access(path, needed_access))
+		exit_with_error(
 			"cannot use %s: %m; build lo2s again, and keep bin/ and lib/ side by side",
 			path);
-		exit(EXIT_TRACER_ERROR);
-	}
 	return path;
 }
 
@@ -132,31 +126,24 @@ static void record(const char *writer_path, char **argv)
 	child_wait(&job.program);
 }
 
-static int run(char **argv)
+int main(int argc, char **argv)
 {
+	if (!options_parse(argc, argv))
+		return EXIT_TRACER_ERROR;
 	if (run_options.action == ACTION_DONE) {
 		if (!fflush(stdout) && !ferror(stdout))
 			return EXIT_SUCCESS;
-		log_error("cannot write to standard output: %m");
-		return EXIT_TRACER_ERROR;
+		exit_with_error("cannot write to standard output: %m");
 	}
 	bool cpus_alone = run_options.all_cpus && !run_options.arguments[0];
 	bool starts_program =
 		run_options.action == ACTION_RECORD && !run_options.pid && !cpus_alone;
-	if (starts_program && !run_options.arguments[0]) {
-		log_error("no program to record; use lo2s-run PROGRAM [arguments], or see --help");
-		return EXIT_TRACER_ERROR;
-	}
+	if (starts_program && !run_options.arguments[0])
+		exit_with_error(
+			"no program to record; use lo2s-run PROGRAM [arguments], or see --help");
 	AUTO_FREE char *writer_path = installed_file(WRITER_PATH, X_OK);
 	if (!starts_program)
 		writer_exec(writer_path, argv + 1);
 	record(writer_path, argv);
 	return EXIT_TRACER_ERROR;
-}
-
-int main(int argc, char **argv)
-{
-	if (!options_parse(argc, argv))
-		return EXIT_TRACER_ERROR;
-	return run(argv);
 }

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "base/installation.h"
-#include "base/log.h"
 
 #define PRELOAD_SEPARATORS ": "
 

@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "base/log.h"
 #include "launcher/program.h"
 #include "launcher/signal_probe.h"
 

@@ -47,12 +47,7 @@ bool options_identity(struct identity *ret)
 		return log_fail(
 			"only root can run a program as %s; use sudo, or leave out --as-user",
 			user->pw_name);
-	/* The next look-up of a user overwrites the entry. */
-	static char *name;
-	free(name);
-	name = xstrdup(user->pw_name);
-	*ret = (struct identity){
-		.change = true, .name = name, .uid = user->pw_uid, .gid = user->pw_gid
-	};
+	*ret = (struct identity){ .change = true, .uid = user->pw_uid, .gid = user->pw_gid };
+	snprintf(ret->name, sizeof(ret->name), "%s", user->pw_name);
 	return true;
 }

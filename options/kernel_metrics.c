@@ -1,7 +1,7 @@
-#include "options/kernel_metrics.h"
-
+/* From the names of TAU's MUSE packages to the values that they stand for. */
 #include "base/log.h"
 #include "options/option_text.h"
+#include "options/options.h"
 #include "protocol/kernel_metrics.h"
 
 static char *package_of(enum kernel_value value)

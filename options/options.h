@@ -140,6 +140,13 @@ static inline bool accelerator_is_chosen(enum accelerator accelerator)
  */
 bool options_parse(int argc, char **argv);
 
+/**
+ * For options_parse(): fills in kernel_choice. Without --kernel-metric, TAU's variables are read.
+ *
+ * @return false after printing an error.
+ */
+bool choose_kernel_metrics(void);
+
 /** Tells of options that have no effect and of mistyped variables. Call it once in a run. */
 void options_print_notes(void);
 
@@ -155,7 +162,7 @@ int own_rank(void);
 
 struct identity {
 	bool change; /**< false without -u and -U, or if they name the current user. */
-	const char *name;
+	char name[LOGIN_NAME_MAX];
 	uid_t uid;
 	gid_t gid;
 };

@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "options/help.h"
-#include "options/kernel_metrics.h"
 #include "options/value.h"
 #include "protocol/launch.h"
 

@@ -55,9 +55,9 @@ static void emit(void *state, uint32_t device, const struct block_event *event)
 	sink_block_event(sink, id, event);
 }
 
-static char *read_format(struct step_format *step, const struct tracefs *tracefs, const char *name)
+static char *read_format(struct step_format *step, const char *name)
 {
-	char *reason = trace_format_init(&step->format, tracefs, name);
+	char *reason = trace_format_init(&step->format, name);
 	step->device = trace_format_field(&step->format, "dev");
 	step->sector = trace_format_field(&step->format, "sector");
 	step->sectors = trace_format_field(&step->format, "nr_sector");
@@ -69,18 +69,16 @@ static char *read_format(struct step_format *step, const struct tracefs *tracefs
 
 static char *start(struct block_io *block_io)
 {
-	struct tracefs tracefs;
-	char *reason = tracefs_init(&tracefs);
+	char *reason = tracefs_load();
 	uint16_t ids[STEP_COUNT];
 	size_t count = 0;
 	for (size_t step = 0; !reason && step < STEP_COUNT; step++) {
 		/* Older kernels do not tell of it. */
-		if (step == STEP_MERGE && !tracefs_find(&tracefs, tracepoints[step]))
+		if (step == STEP_MERGE && !tracefs_find(tracepoints[step]))
 			continue;
-		reason = read_format(&block_io->steps[step], &tracefs, tracepoints[step]);
+		reason = read_format(&block_io->steps[step], tracepoints[step]);
 		ids[count++] = block_io->steps[step].format.id;
 	}
-	tracefs_deinit(&tracefs);
 	struct trace_request request = {
 		.ids = ids,
 		.id_count = count,

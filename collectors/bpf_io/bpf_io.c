@@ -132,13 +132,15 @@ static uint64_t read_probe_clock(void)
 	return clock_read(CLOCK_MONOTONIC);
 }
 
-static bool take_message(void *context, const struct message *message)
+static int take_message(void *context, void *data, size_t size)
 {
+	(void)size;
+	const struct message *message = data;
 	struct bpf_io *bpf_io = context;
 	uint64_t time = message->time + (uint64_t)bpf_io->probe_offset;
 	translate_message(message, clock_map_convert(&bpf_io->probe_clock, time), &bpf_io->queue);
 	/* A busy program would keep this thread here for ever. */
-	return time <= bpf_io->probe_clock.newest.other;
+	return time <= bpf_io->probe_clock.newest.other ? 0 : -EAGAIN;
 }
 
 static void read_messages(struct bpf_io *bpf_io)

@@ -134,8 +134,6 @@ struct probe {
 	struct bpf_object *object;
 	ARRAY(struct bpf_link *) links;
 	struct ring_buffer *ring;
-	probe_reader *read;
-	void *context;
 };
 
 const char *probe_check(void)
@@ -159,19 +157,12 @@ __attribute__((format(printf, 2, 0))) static int print(enum libbpf_print_level l
 	return 0;
 }
 
-static int take(void *context, void *message, size_t size)
-{
-	(void)size;
-	const struct probe *probe = context;
-	return probe->read(probe->context, message) ? 0 : -EAGAIN;
-}
-
 static int map_fd(const struct probe *probe, const char *name)
 {
 	return bpf_object__find_map_fd_by_name(probe->object, name);
 }
 
-static bool load(struct probe *probe, int epoll_fd)
+static bool load(struct probe *probe, probe_reader *read, void *context, int epoll_fd)
 {
 	struct probe_settings settings = { .pid_namespace = (uint32_t)namespace_id("pid") };
 	settings.is_first_namespace = settings.pid_namespace == INITIAL_PID_NAMESPACE;
@@ -185,7 +176,7 @@ static bool load(struct probe *probe, int epoll_fd)
 		return false;
 	if (bpf_object__load(probe->object))
 		return false;
-	probe->ring = ring_buffer__new(map_fd(probe, "messages"), take, probe, NULL);
+	probe->ring = ring_buffer__new(map_fd(probe, "messages"), read, context, NULL);
 	/* Edge-triggered, as the ring is readable from its first message on. */
 	epoll_watch(epoll_fd, map_fd(probe, "messages"), EPOLLIN | EPOLLET);
 	struct bpf_program *program;
@@ -203,8 +194,7 @@ struct probe *probe_load(probe_reader *read, void *context, int epoll_fd)
 {
 	libbpf_set_print(print);
 	struct probe *probe = xcalloc(1, sizeof(*probe));
-	*probe = (struct probe){ .read = read, .context = context };
-	if (load(probe, epoll_fd))
+	if (load(probe, read, context, epoll_fd))
 		return probe;
 	probe_unload(probe);
 	return NULL;

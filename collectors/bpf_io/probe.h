@@ -6,12 +6,12 @@
 #include "base/util.h"
 
 struct probe;
-typedef bool probe_reader(void *context, const struct message *message);
+typedef int probe_reader(void *context, void *message, size_t size);
 
 /** Why it cannot be loaded, with the remedy, as far as that is quick to tell; otherwise NULL. */
 const char *probe_check(void);
 /**
- * @param read Returns false to leave the further messages for later.
+ * @param read Returns -EAGAIN to leave the further messages for later.
  * @param epoll_fd Is woken when the messages pile up. May be -1.
  * @return NULL on failure.
  */

@@ -347,9 +347,8 @@ bool counter_plan_init(struct counter_plan *plan, const struct perf_event_attr *
 {
 	*plan = (struct counter_plan){ 0 };
 	if (!counters_settings.leader != !counters_settings.count)
-		return log_fail(
-			"--metric-leader and --metric-count need each other; give both, or use "
-			"--metric-frequency");
+		return log_fail("--metric-leader and --metric-count need each other; give both, or "
+				"use --metric-frequency");
 	/*
 	 * A hardware sampler takes a counter, so the trials must see the PMU with it, as the
 	 * program's threads will. The NMI watchdog has taken its own.

@@ -304,28 +304,22 @@ static void report_missed(struct nec *nec)
 	nec->missed = 0;
 }
 
-static void check_engines(struct nec *nec)
+static void visit_engines(struct nec *nec, void (*visit)(struct nec *nec, struct engine *engine))
 {
-	for (struct engine *engine = nec->engines; engine < nec->engines + nec->discovery.count;
-	     engine++) {
+	for (int i = 0; i < nec->discovery.count; i++) {
+		struct engine *engine = &nec->engines[i];
 		if (!engine->has_failed)
-			check_engine(nec, engine);
+			visit(nec, engine);
 		if (engine->has_failed)
 			forget_tasks(nec, engine);
 	}
-	report_missed(nec);
 }
 
-static void read_engines(struct nec *nec)
+static void read_engine(struct nec *nec, struct engine *engine)
 {
-	for (struct engine *engine = nec->engines; engine < nec->engines + nec->discovery.count;
-	     engine++) {
-		array_for_each (task, &engine->tasks)
-			if (task->is_sampled && !engine->has_failed)
-				read_task(nec, engine, task);
-		if (engine->has_failed)
-			forget_tasks(nec, engine);
-	}
+	array_for_each (task, &engine->tasks)
+		if (task->is_sampled && !engine->has_failed)
+			read_task(nec, engine, task);
 }
 
 static uint64_t read_nec(void *state, uint64_t now, bool is_last)
@@ -343,11 +337,12 @@ static uint64_t read_nec(void *state, uint64_t now, bool is_last)
 		nec->reading_due += rounds * interval;
 	}
 	if (now >= nec->check_due) {
-		check_engines(nec);
+		visit_engines(nec, check_engine);
+		report_missed(nec);
 		nec->check_due = now + run_options.nec_check_interval_ns;
 	}
 	if (now >= nec->reading_due) {
-		read_engines(nec);
+		visit_engines(nec, read_engine);
 		nec->reading_due = (nec->reading_due ? nec->reading_due : now) + interval;
 	}
 	if (count_sampled(nec))
@@ -379,8 +374,7 @@ static void close_nec(void *state)
 {
 	struct nec *nec = state;
 	report_missed(nec);
-	for (int i = 0; i < nec->discovery.count; i++)
-		forget_tasks(nec, &nec->engines[i]);
+	visit_engines(nec, forget_tasks);
 	helper_end(&nec->reader);
 }
 

@@ -272,10 +272,9 @@ bool perf_plan_complete(struct perf_plan *plan)
 	}
 	error = sampler->use_clockid ? 0 : native_clock_open();
 	if (error)
-		return log_fail(
-			"-k pebs cannot read perf's own clock, which takes two locked pages: %s; "
-			"use -k monotonic-raw",
-			strerror(error));
+		return log_fail("-k pebs cannot read perf's own clock, which takes two locked "
+				"pages: %s; use -k monotonic-raw",
+				strerror(error));
 	plan->available = true;
 	if (plan->settings.sampling != CHOICE_OFF && !plan_sampling(plan))
 		return false;

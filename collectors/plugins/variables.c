@@ -38,10 +38,9 @@ static bool add_name(const char *written, string_list *names)
 	AUTO_FREE char *name = trimmed(written, strlen(written));
 	for (const char *letter = name; *letter; letter++) {
 		if (!isalnum((unsigned char)*letter) && *letter != '_')
-			return log_fail(
-				"'%s' is no name of a metric plugin; for libNAME.so give NAME, and "
-				"put its folder into LD_LIBRARY_PATH",
-				name);
+			return log_fail("'%s' is no name of a metric plugin; for libNAME.so give "
+					"NAME, and put its folder into LD_LIBRARY_PATH",
+					name);
 	}
 	array_for_each (other, names)
 		if (!strcmp(*other, name))

@@ -12,6 +12,11 @@ struct sensor_input {
 
 typedef ARRAY(struct sensor_input) sensor_inputs;
 
+struct sensors {
+	sensor_inputs inputs;
+	struct polling polling;
+};
+
 #if HAVE_LIBSENSORS
 #include <sensors/error.h>
 #include <sensors/sensors.h>
@@ -95,11 +100,12 @@ static char *sensor_inputs_find(sensor_inputs *inputs)
 }
 
 /** Also after the search has failed. */
-static void sensor_inputs_release(sensor_inputs *inputs)
+static void close_sensors(void *state)
 {
-	array_for_each (input, inputs)
+	struct sensors *sensors = state;
+	array_for_each (input, &sensors->inputs)
 		free(input->name);
-	array_free(inputs);
+	array_free(&sensors->inputs);
 	if (is_initialised)
 		lm.sensors_cleanup();
 	is_initialised = false;
@@ -122,17 +128,12 @@ static const char *sensor_input_read(const struct sensor_input *input, double *r
 	return ABSENT;
 }
 
-static void sensor_inputs_release(sensor_inputs *inputs)
+static void close_sensors(void *state)
 {
-	array_free(inputs);
+	(void)state;
 }
 
 #endif
-
-struct sensors {
-	sensor_inputs inputs;
-	struct polling polling;
-};
 
 static void define_input(const struct polling *polling, struct sensor_input *input)
 {
@@ -148,12 +149,6 @@ static void define_input(const struct polling *polling, struct sensor_input *inp
 					.type = METRIC_DOUBLE };
 	input->metric = polling_define(polling, sink_metric(polling->sink, &member, 1),
 				       METRIC_OF_MACHINE, 0);
-}
-
-static void close_sensors(void *state)
-{
-	struct sensors *sensors = state;
-	sensor_inputs_release(&sensors->inputs);
 }
 
 static bool open_sensors(void *state, const struct collector_context *context)
@@ -196,9 +191,9 @@ static uint64_t read_sensors(void *state, uint64_t now, bool is_last)
 
 static void check_sensors(check_printer *print)
 {
-	sensor_inputs inputs = { 0 };
-	AUTO_FREE char *reason = sensor_inputs_find(&inputs);
-	sensor_inputs_release(&inputs);
+	struct sensors sensors = { 0 };
+	AUTO_FREE char *reason = sensor_inputs_find(&sensors.inputs);
+	close_sensors(&sensors);
 	print("sensors, -S", reason);
 }
 

@@ -167,15 +167,13 @@ static char *write_filter(const struct syscalls *syscalls)
 static char *start(struct syscalls *syscalls)
 {
 	static const char *const names[] = { "raw_syscalls:sys_enter", "raw_syscalls:sys_exit" };
-	struct tracefs tracefs;
-	char *reason = tracefs_init(&tracefs);
+	char *reason = tracefs_load();
 	uint16_t ids[SIDES];
 	for (size_t side = 0; !reason && side < SIDES; side++) {
-		reason = trace_format_init(&syscalls->formats[side], &tracefs, names[side]);
+		reason = trace_format_init(&syscalls->formats[side], names[side]);
 		syscalls->numbers[side] = trace_format_field(&syscalls->formats[side], "id");
 		ids[side] = syscalls->formats[side].id;
 	}
-	tracefs_deinit(&tracefs);
 	if (reason)
 		return reason;
 	syscalls->result = trace_format_field(&syscalls->formats[EXIT], "ret");

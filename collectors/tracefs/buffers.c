@@ -307,11 +307,10 @@ bool trace_buffers_read(struct trace_buffers *buffers, bool is_last, trace_visit
 
 void trace_check(check_printer *print, const char *subject, const char *name, bool on_node)
 {
-	struct tracefs tracefs;
 	struct trace_format format = { 0 };
-	AUTO_FREE char *reason = tracefs_init(&tracefs);
+	AUTO_FREE char *reason = tracefs_load();
 	if (!reason)
-		reason = trace_format_init(&format, &tracefs, name);
+		reason = trace_format_init(&format, name);
 	if (!reason) {
 		struct perf_event_attr attr = event_for(format.id);
 		AUTO_CLOSE int fd = on_node ? open_event(&attr, EVERY_TASK, sched_getcpu(), 0)
@@ -320,5 +319,4 @@ void trace_check(check_printer *print, const char *subject, const char *name, bo
 	}
 	print(subject, reason);
 	trace_format_deinit(&format);
-	tracefs_deinit(&tracefs);
 }

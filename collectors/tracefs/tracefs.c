@@ -9,19 +9,24 @@
 #include "base/procfs.h"
 #include "base/shell_word.h"
 
+static struct {
+	char *folder;
+	char *listing;
+	ARRAY(const char *) names; /**< "group:name", sorted. */
+} tracefs;
+
 /** Takes the first mount of a type that can be read. @param denied_ret The first that cannot. */
-static void search_mounts(struct tracefs *tracefs, const char *type, const char *subfolder,
-			  char **denied_ret)
+static void search_mounts(const char *type, const char *subfolder, char **denied_ret)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	struct mntent mount;
 	char line[2 * PATH_MAX];
-	while (mounts && !tracefs->listing && getmntent_r(mounts, &mount, line, sizeof(line))) {
+	while (mounts && !tracefs.listing && getmntent_r(mounts, &mount, line, sizeof(line))) {
 		if (strcmp(mount.mnt_type, type) != 0)
 			continue;
-		tracefs->listing = read_text("%s%s/available_events", mount.mnt_dir, subfolder);
-		if (tracefs->listing)
-			tracefs->folder = xasprintf("%s%s", mount.mnt_dir, subfolder);
+		tracefs.listing = read_text("%s%s/available_events", mount.mnt_dir, subfolder);
+		if (tracefs.listing)
+			tracefs.folder = xasprintf("%s%s", mount.mnt_dir, subfolder);
 		else if (errno != ENOENT && denied_ret && !*denied_ret)
 			*denied_ret = xstrdup(mount.mnt_dir);
 	}
@@ -34,21 +39,22 @@ static int compare_names(const void *left, const void *right)
 	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-char *tracefs_init(struct tracefs *tracefs)
+char *tracefs_load(void)
 {
-	*tracefs = (struct tracefs){ 0 };
+	if (tracefs.listing)
+		return NULL;
 	AUTO_FREE char *denied = NULL;
-	search_mounts(tracefs, "tracefs", "", &denied);
+	search_mounts("tracefs", "", &denied);
 	/* A look into debugfs makes the kernel mount tracefs there. */
-	if (!tracefs->listing)
-		search_mounts(tracefs, "debugfs", "/tracing", NULL);
-	if (tracefs->listing) {
-		for (char *rest = tracefs->listing, *line; (line = strsep(&rest, "\n"));) {
+	if (!tracefs.listing)
+		search_mounts("debugfs", "/tracing", NULL);
+	if (tracefs.listing) {
+		for (char *rest = tracefs.listing, *line; (line = strsep(&rest, "\n"));) {
 			if (strchr(line, ':'))
-				array_append(&tracefs->names, line);
+				array_append(&tracefs.names, line);
 		}
-		if (tracefs->names.count)
-			qsort(tracefs->names.items, tracefs->names.count, sizeof(char *),
+		if (tracefs.names.count)
+			qsort(tracefs.names.items, tracefs.names.count, sizeof(char *),
 			      compare_names);
 		return NULL;
 	}
@@ -59,13 +65,6 @@ char *tracefs_init(struct tracefs *tracefs)
 	return xasprintf("this user cannot read tracefs; use sudo lo2s-run -u, or an administrator "
 			 "can allow it with: mount -o remount,mode=750,gid=%u %s",
 			 getgid(), word);
-}
-
-void tracefs_deinit(struct tracefs *tracefs)
-{
-	free(tracefs->folder);
-	free(tracefs->listing);
-	array_free(&tracefs->names);
 }
 
 static char *as_listed(const char *word)
@@ -79,37 +78,35 @@ static char *as_listed(const char *word)
 	return name;
 }
 
-const char *tracefs_find(const struct tracefs *tracefs, const char *word)
+const char *tracefs_find(const char *word)
 {
 	AUTO_FREE char *wanted = as_listed(word);
 	const char *found = NULL;
-	array_for_each (name, &tracefs->names) {
+	array_for_each (name, &tracefs.names) {
 		if (!strcmp(*name, wanted) || (!found && !strcasecmp(*name, wanted)))
 			found = *name;
 	}
 	return found;
 }
 
-const char *tracefs_suggest(const struct tracefs *tracefs, const char *word)
+const char *tracefs_suggest(const char *word)
 {
 	AUTO_FREE char *wanted = as_listed(word);
 	const char *colon = strchr(wanted, ':');
-	array_for_each (name, &tracefs->names) {
+	array_for_each (name, &tracefs.names) {
 		if (!strcasecmp(strchr(*name, ':') + 1, colon ? colon + 1 : wanted))
 			return *name;
 	}
-	return nearest_name(wanted, tracefs->names.items, tracefs->names.count);
+	return nearest_name(wanted, tracefs.names.items, tracefs.names.count);
 }
 
 bool tracefs_print_list(void)
 {
-	struct tracefs tracefs;
-	AUTO_FREE char *reason = tracefs_init(&tracefs);
+	AUTO_FREE char *reason = tracefs_load();
 	if (reason)
 		log_error("cannot list tracepoints: %s", reason);
 	array_for_each (name, &tracefs.names)
 		puts(*name);
-	tracefs_deinit(&tracefs);
 	return !reason;
 }
 
@@ -117,7 +114,6 @@ bool tracefs_print_list(void)
 #include <event-parse.h>
 
 #include "base/lazy_library.h"
-#include "base/procfs.h"
 
 LAZY_LIBRARY(traceevent, "libtraceevent.so.1", tep_alloc, tep_free, tep_parse_format);
 
@@ -135,8 +131,7 @@ static struct trace_field field_from(const struct tep_format_field *field)
 	};
 }
 
-char *trace_format_init(struct trace_format *format, const struct tracefs *tracefs,
-			const char *name)
+char *trace_format_init(struct trace_format *format, const char *name)
 {
 	*format = (struct trace_format){ 0 };
 	if (!lazy_library_load(&traceevent_library))
@@ -144,12 +139,11 @@ char *trace_format_init(struct trace_format *format, const struct tracefs *trace
 	AUTO_FREE char *group = xstrdup(name);
 	char *own_name = group;
 	strsep(&own_name, ":");
-	AUTO_FREE char *text =
-		read_text("%s/events/%s/%s/format", tracefs->folder, group, own_name);
+	AUTO_FREE char *text = read_text("%s/events/%s/%s/format", tracefs.folder, group, own_name);
 	if (!text)
 		return xasprintf("cannot read the format of %s in %s: %m; that takes root, and a "
 				 "kernel that has this tracepoint",
-				 name, tracefs->folder);
+				 name, tracefs.folder);
 	struct tep_handle *parser = traceevent.tep_alloc();
 	struct tep_event *event = NULL;
 	bool parsed =
@@ -165,10 +159,8 @@ char *trace_format_init(struct trace_format *format, const struct tracefs *trace
 				  name);
 }
 #else
-char *trace_format_init(struct trace_format *format, const struct tracefs *tracefs,
-			const char *name)
+char *trace_format_init(struct trace_format *format, const char *name)
 {
-	(void)tracefs;
 	(void)name;
 	*format = (struct trace_format){ 0 };
 	return xstrdup("this lo2s was built without libtraceevent; install libtraceevent-dev, then "

@@ -1,22 +1,15 @@
-/* Finds tracefs, wherever it is mounted, and the tracepoints that it lists. */
+/* Finds tracefs, wherever it is mounted, and the tracepoints that it lists. Not thread-safe. */
 #pragma once
 
 #include "base/memory.h"
 
-struct tracefs {
-	char *folder;
-	char *listing;
-	ARRAY(const char *) names; /**< "group:name", sorted. */
-};
-
-/** @return NULL, or what is missing and what fixes it. The caller frees that. */
-char *tracefs_init(struct tracefs *tracefs);
-void tracefs_deinit(struct tracefs *tracefs);
+/** Call it before the others. @return NULL, or the cause and the remedy, which the caller frees. */
+char *tracefs_load(void);
 
 /** Takes "group/name" too, in any case. @return The name as it is listed, or NULL. */
-const char *tracefs_find(const struct tracefs *tracefs, const char *word);
+const char *tracefs_find(const char *word);
 /** What a word that was not found may have meant, or NULL. */
-const char *tracefs_suggest(const struct tracefs *tracefs, const char *word);
+const char *tracefs_suggest(const char *word);
 
 /** For --list-tracepoints. @return false after printing an error. */
 bool tracefs_print_list(void);
@@ -45,8 +38,7 @@ struct trace_record {
 };
 
 /** @param name "group:name". @return NULL, or the cause and the remedy, which the caller frees. */
-char *trace_format_init(struct trace_format *format, const struct tracefs *tracefs,
-			const char *name);
+char *trace_format_init(struct trace_format *format, const char *name);
 void trace_format_deinit(struct trace_format *format);
 /** @return NULL if there is none. */
 const struct trace_field *trace_format_field(const struct trace_format *format, const char *name);

@@ -66,17 +66,16 @@ static struct tracepoint *tracepoint_with(const struct tracepoints *tracepoints,
 	return NULL;
 }
 
-static char *add_tracepoint(struct tracepoints *tracepoints, const struct tracefs *tracefs,
-			    const char *word)
+static char *add_tracepoint(struct tracepoints *tracepoints, const char *word)
 {
-	const char *name = tracefs_find(tracefs, word);
+	const char *name = tracefs_find(word);
 	if (!name) {
-		const char *near = tracefs_suggest(tracefs, word);
+		const char *near = tracefs_suggest(word);
 		return near ? xasprintf("there is no '%s'; did you mean '%s'?", word, near)
 			    : xasprintf("there is no '%s'; --list-tracepoints prints all", word);
 	}
 	struct tracepoint added = { 0 };
-	char *reason = trace_format_init(&added.format, tracefs, name);
+	char *reason = trace_format_init(&added.format, name);
 	if (reason || tracepoint_with(tracepoints, added.format.id)) {
 		trace_format_deinit(&added.format);
 		return reason;
@@ -108,11 +107,9 @@ static bool open_tracepoints(void *state, const struct collector_context *contex
 	struct tracepoints *tracepoints = state;
 	tracepoints->context = context;
 	const string_list *words = &run_options.tracepoints;
-	struct tracefs tracefs;
-	AUTO_FREE char *reason = tracefs_init(&tracefs);
+	AUTO_FREE char *reason = tracefs_load();
 	for (size_t i = 0; !reason && i < words->count; i++)
-		reason = add_tracepoint(tracepoints, &tracefs, words->items[i]);
-	tracefs_deinit(&tracefs);
+		reason = add_tracepoint(tracepoints, words->items[i]);
 	struct trace_request request = {
 		.ids = tracepoints->ids.items,
 		.id_count = tracepoints->ids.count,

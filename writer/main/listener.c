@@ -126,9 +126,8 @@ bool listener_open(struct listener *listener, const struct collector_context *co
 		unique = clock_read(CLOCK_REALTIME);
 	snprintf(listener->name, sizeof(listener->name), "lo2s/%016" PRIx64, unique);
 	if (!open_sockets(listener, listener->name, PLACE_ABSTRACT))
-		return log_fail(
-			"cannot create the writer's socket: %m; allow Unix sockets, and raise "
-			"ulimit -n");
+		return log_fail("cannot create the writer's socket: %m; allow Unix sockets, and "
+				"raise ulimit -n");
 	if (!context->first_pid)
 		return true;
 	socket_files_remove_stale();

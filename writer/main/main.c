@@ -86,9 +86,8 @@ static bool start_run(enum run_mode mode, int first_pid)
 		return log_fail("lo2s-writer is started by lo2s-run; use that");
 	if (mode == MODE_PRELOADED &&
 	    (run_options.pid || run_options.drop_root || run_options.as_user))
-		return log_fail(
-			"LO2S_PID, LO2S_DROP_ROOT and LO2S_AS_USER need lo2s-run; use it, or "
-			"unset them");
+		return log_fail("LO2S_PID, LO2S_DROP_ROOT and LO2S_AS_USER need lo2s-run; use it, "
+				"or unset them");
 	/* Those that end a recording are read from a descriptor; no other may cost the trace. */
 	sigset_t all;
 	sigfillset(&all);

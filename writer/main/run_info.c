@@ -96,12 +96,9 @@ static uint64_t time_of_node(void)
 	AUTO_ARRAY id_list allowed = list_allowed_cpus(0);
 	AUTO_FREE char *text = read_text("/proc/stat");
 	uint64_t ticks = 0;
-	size_t next = 0;
 	for (char *at = text; at && (at = strstr(at, "\ncpu"));) {
 		long cpu = strtol(at + strlen("\ncpu"), &at, 10);
-		while (next < allowed.count && allowed.items[next] < cpu)
-			next++;
-		if (next == allowed.count || allowed.items[next] != cpu)
+		if (!id_list_has(&allowed, (int)cpu))
 			continue;
 		for (int field = 1; field <= STEAL; field++) {
 			uint64_t value = strtoull(at, &at, 10);

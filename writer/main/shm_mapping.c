@@ -94,9 +94,8 @@ bool shm_mapping_create(struct shm_mapping *shared, const struct run_plan *plan)
 	/* Sealed, as a program that shrank it would crash the writer; and against more seals. */
 	if (!shared->shm ||
 	    fcntl(shared->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
-		return log_fail(
-			"cannot create the shared memory for event rings: %m; raise ulimit -v "
-			"and -f");
+		return log_fail("cannot create the shared memory for event rings: %m; raise ulimit "
+				"-v and -f");
 	struct shm *shm = shared->shm;
 	madvise(shm, shared->size, MADV_DONTDUMP);
 	shm->settings = *settings;
