@@ -119,10 +119,15 @@ static bool open_on_thread(struct collection *collection, struct instance *threa
 	return await_step(thread, "open") && thread->is_open;
 }
 
+static bool is_wanted(const struct collector *collector)
+{
+	return !collector->is_wanted || collector->is_wanted();
+}
+
 bool collectors_want_node(const struct collector *const *table)
 {
 	for (; *table; table++)
-		if ((*table)->scope != RECORDS_PROGRAM)
+		if ((*table)->scope != RECORDS_PROGRAM && is_wanted(*table))
 			return true;
 	return false;
 }
@@ -153,7 +158,7 @@ struct collection *collection_create(const struct collector *const *table,
 	struct collection *collection = xcalloc(1, sizeof(*collection));
 	*collection = (struct collection){ .context = *context, .stop_fd = -1 };
 	for (; *table; table++) {
-		if (is_left_to_another_rank(*table, context))
+		if (!is_wanted(*table) || is_left_to_another_rank(*table, context))
 			continue;
 		if (!add(collection, *table, plan)) {
 			collection_destroy(collection);

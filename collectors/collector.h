@@ -77,8 +77,9 @@ typedef void check_printer(const char *subject, const char *remedy);
 
 /** Each call may be left out. Those that return a bool return false after printing an error. */
 struct collector {
-	const char *name;  /**< For messages: "sensors". */
-	size_t state_size; /**< Its state is allocated for it, as all zeros. */
+	const char *name;	 /**< For messages: "sensors". */
+	size_t state_size;	 /**< Its state is allocated for it, as all zeros. */
+	bool (*is_wanted)(void); /**< Without it, the collector always runs. */
 	enum collector_scope scope;
 	/** Prints its rows of --check. */
 	void (*check)(check_printer *print);
@@ -129,5 +130,5 @@ struct collector {
 	void (*stop)(void *state);
 };
 
-/** All collectors, or those that the options ask for. Ends with NULL. The caller frees it. */
-const struct collector **list_collectors(bool only_wanted);
+/** All collectors. Ends with NULL. */
+extern const struct collector *const collector_table[];

@@ -1,4 +1,4 @@
 add_executable(lo2s-run child.c main.c program.c signal_probe.c supervise.c)
-target_link_libraries(lo2s-run PRIVATE lo2s_options)
+target_link_libraries(lo2s-run PRIVATE lo2s_collector_options)
 add_custom_command(TARGET lo2s-run POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink lo2s-run $<TARGET_FILE_DIR:lo2s-run>/lo2s)

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "base/installation.h"
+#include "collectors/options.h"
 #include "launcher/program.h"
 #include "launcher/signal_probe.h"
 #include "launcher/supervise.h"
@@ -128,7 +129,7 @@ static void record(const char *writer_path, char **argv)
 
 int main(int argc, char **argv)
 {
-	if (!options_parse(argc, argv))
+	if (!options_parse(argc, argv, option_groups))
 		return EXIT_TRACER_ERROR;
 	if (run_options.action == ACTION_DONE) {
 		if (!fflush(stdout) && !ferror(stdout))

@@ -52,8 +52,7 @@ struct options {
 	bool convert;
 
 	pid_t pid;
-	bool all_cpus; /**< System mode; -A and --cgroup set it too. */
-	bool all_cpus_sampling;
+	bool all_cpus;	    /**< System mode; -A and --cgroup set it too. */
 	const char *cgroup; /**< For cgroup_open(); NULL for all tasks. */
 	bool drop_root;
 	const char *as_user;
@@ -75,14 +74,6 @@ struct options {
 	string_list kernel_metrics;
 	struct kernel_choice kernel_choice; /**< From those names. */
 
-	uint32_t accelerators; /**< A bit for each enum accelerator. */
-	uint64_t nec_interval_ns, nec_check_interval_ns;
-	string_list tracepoints, syscalls, knobs, plugins;
-	bool block_io, energy, sensors;
-	uint64_t block_io_cache_size, plugins_timeout_ns;
-	/** For interval_or_default(). */
-	uint64_t tracepoint_interval_ns, block_io_interval_ns, sensors_interval_ns;
-
 	/* Accepted for the sake of existing command lines. */
 	const char *socket, *ld_library_path;
 	bool no_ip;
@@ -96,49 +87,16 @@ static inline uint64_t interval_or_default(uint64_t interval_ns)
 	return interval_ns ? interval_ns : run_options.readout_interval_ns;
 }
 
-extern struct perf_settings {
-	enum choice sampling, kernel;
-	const char *event;
-	uint64_t count, frequency;
-	bool call_graph, frame_pointers;
-	uint64_t stack_bytes; /**< Never 0; a multiple of 8, at most 65528. */
-} perf_settings;
-
-extern struct counters_settings {
-	string_list events, polled_events;
-	bool standard;
-	const char *leader;
-	uint64_t frequency, count;
-} counters_settings;
-
-/** Whether there is a group of counters that the kernel reads. */
-static inline bool counters_have_group(void)
-{
-	return counters_settings.events.count || counters_settings.standard ||
-	       counters_settings.leader;
-}
-
-extern struct system_counters_settings {
-	string_list events;
-	const char *config, *ldms_config;
-	const char *producer, *instance, *schema;
-	uint64_t component_id, interval_ns;
-	int64_t offset_ns;
-	bool cumulative, auto_pause;
-} system_counters_settings;
-
-static inline bool accelerator_is_chosen(enum accelerator accelerator)
-{
-	return run_options.accelerators & 1U << accelerator;
-}
+struct option_row;
 
 /**
- * Reads the flags, then the variables that they leave open, into the settings above, which
+ * Reads the flags, then the variables that they leave open, into the rows' settings, which
  * then point into @p argv. Sets the log level.
  *
+ * @param groups For option_table_build().
  * @return false after printing one line with the cause and the remedy.
  */
-bool options_parse(int argc, char **argv);
+bool options_parse(int argc, char **argv, const struct option_row *const *groups);
 
 /**
  * For options_parse(): fills in kernel_choice. Without --kernel-metric, TAU's variables are read.

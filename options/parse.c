@@ -310,16 +310,6 @@ static void set_defaults(void)
 			value_store(row, row->name, row->initial);
 }
 
-static void imply_system_mode(void)
-{
-	if (run_options.all_cpus_sampling || run_options.cgroup)
-		run_options.all_cpus = true;
-	struct perf_settings *perf = &perf_settings;
-	bool asked = run_options.all_cpus_sampling || perf->event || perf->count || perf->frequency;
-	if (run_options.all_cpus && perf->sampling == CHOICE_DEFAULT)
-		perf->sampling = asked ? CHOICE_ON : CHOICE_OFF;
-}
-
 static bool derive_settings(void)
 {
 	if (run_options.ranks && value_is_blank(run_options.ranks))
@@ -340,8 +330,9 @@ static bool derive_settings(void)
 	return choose_kernel_metrics();
 }
 
-bool options_parse(int argc, char **argv)
+bool options_parse(int argc, char **argv, const struct option_row *const *groups)
 {
+	option_table_build(groups);
 	set_defaults();
 	AUTO_FREE enum origin *origins = xcalloc(option_table.count, sizeof(*origins));
 	if (!read_flags(origins, argc, argv))
@@ -352,7 +343,9 @@ bool options_parse(int argc, char **argv)
 		return false;
 	if (!check_alternatives(origins) || !check_arguments())
 		return false;
-	imply_system_mode();
+	array_for_each (row, &option_table)
+		if (row->finish)
+			row->finish();
 	if (!derive_settings())
 		return false;
 	log_set_level(run_options.log_level);

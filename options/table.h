@@ -39,16 +39,26 @@ struct option_row {
 	bool excludes_alternative; /**< Giving both is an error. */
 	bool shows_no;		   /**< Every switch has a --no- form; --help shows this one's. */
 	const char *unneeded;	   /**< Why the option has no effect. */
+	void (*finish)(void);	   /**< Optional: runs once all values are stored. */
 };
 
 #define OPTION(kind, variable)                                                                     \
 	.type = OPTION_##kind, .field = &(variable), .size = sizeof(__typeof__(variable))
 
-/** In the order of --help. */
-extern const struct option_table {
-	const struct option_row *items;
-	size_t count;
+/** The general options that --help lists before the collectors', and those after them. */
+extern const struct option_row leading_options[], trailing_options[];
+
+/** In the order of --help. Only the first row of each section has the heading. */
+extern struct option_table {
+	struct option_row *items;
+	size_t count, capacity;
 } option_table;
+
+/**
+ * @param groups Ends with NULL, and each group with a row that has no name. Rows under a heading
+ * that an earlier group has used are added to that section.
+ */
+void option_table_build(const struct option_row *const *groups);
 
 static inline bool option_is_switch(const struct option_row *row)
 {

@@ -1,5 +1,5 @@
 add_executable(describe_options describe_options.c)
-target_link_libraries(describe_options PRIVATE lo2s_options)
+target_link_libraries(describe_options PRIVATE lo2s_collector_options)
 set_target_properties(describe_options PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

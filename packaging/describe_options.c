@@ -1,4 +1,5 @@
 /* Run by the build: copies a template, with the table of options in place of one marked line. */
+#include "collectors/options.h"
 #include "options/help.h"
 
 static void print_roff(const char *text)
@@ -79,6 +80,7 @@ static void print_line(const char *line)
 
 int main(void)
 {
+	option_table_build(option_groups);
 	AUTO_FREE char *line = NULL;
 	size_t size = 0;
 	while (getline(&line, &size, stdin) > 0)

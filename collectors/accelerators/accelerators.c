@@ -22,6 +22,7 @@ struct backend {
 #if HAVE_CUPTI
 #include <glob.h>
 
+#include "collectors/accelerators/options.h"
 #include "protocol/cupti_libraries.h"
 
 /** Asking the driver would initialise it, which can take seconds. */
@@ -177,7 +178,7 @@ static bool add_backend(const struct backend *backend, bool is_attached, struct 
 static bool prepare(void *state, const struct collector_context *context, struct run_plan *plan)
 {
 	(void)state;
-	plan->accelerators = run_options.accelerators;
+	plan->accelerators = chosen_accelerators;
 	for (size_t i = 0; i < COUNT_OF(backends); i++) {
 		if (!accelerator_is_chosen(backends[i].accelerator))
 			continue;

@@ -1,6 +1,7 @@
 /* --block-io: the requests of every block device on the node. */
 #include "base/log.h"
 #include "base/procfs.h"
+#include "collectors/block_io/options.h"
 #include "collectors/block_io/requests.h"
 #include "collectors/tracefs/buffers.h"
 
@@ -83,7 +84,7 @@ static char *start(struct block_io *block_io)
 		.ids = ids,
 		.id_count = count,
 		.scope = TRACE_WHOLE_NODE,
-		.bytes = run_options.block_io_cache_size * RECORD_SIZE,
+		.bytes = block_io_settings.cache_size * RECORD_SIZE,
 		.loss = "block I/O events did not fit their buffer; raise --block-io-cache-size"
 	};
 	return reason ? reason
@@ -171,7 +172,7 @@ static uint64_t read_block_io(void *state, uint64_t now, bool is_last)
 			  "block requests without a completion: %zu; they outlasted the recording, "
 			  "or the kernel did not report their end",
 			  requests->pending_count);
-	return now + interval_or_default(run_options.block_io_interval_ns);
+	return now + interval_or_default(block_io_settings.interval_ns);
 }
 
 static void check(check_printer *print)
@@ -179,9 +180,15 @@ static void check(check_printer *print)
 	trace_check(print, "block I/O (--block-io)", tracepoints[STEP_ISSUE], true);
 }
 
+static bool is_wanted(void)
+{
+	return block_io_settings.enabled;
+}
+
 const struct collector block_io_collector = {
 	.name = "block I/O",
 	.state_size = sizeof(struct block_io),
+	.is_wanted = is_wanted,
 	.scope = RECORDS_NODE,
 	.open = open_block_io,
 	.read = read_block_io,

@@ -16,6 +16,7 @@ lo2s_feature(libbpf BPF_USABLE "even root gets no I/O of static programs and of 
   LIBRARIES ${BPF_LIBRARY} ${ELF_LINK_LIBRARIES} ${ZLIB_LINK_LIBRARIES}
   SYMBOLS bpf_object__load bpf_map__set_initial_value ring_buffer__new)
 
+add_collector(bpf_io bpf_io.c needs_bpf.c)
 target_link_libraries(lo2s_collectors PRIVATE PkgConfig::ELF)
 if(NOT BPF_USABLE)
   target_sources(lo2s_collectors PRIVATE probe_absent.c)

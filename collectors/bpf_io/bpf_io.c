@@ -314,9 +314,15 @@ static void check(check_printer *print)
 	print("I/O of static programs, -p", remedy);
 }
 
+static bool is_wanted(void)
+{
+	return run_options.posix_io;
+}
+
 const struct collector bpf_io_collector = {
 	.name = "I/O without the library",
 	.state_size = sizeof(struct bpf_io),
+	.is_wanted = is_wanted,
 	.check = check,
 	.open = open_bpf_io,
 	.has_inputs = true,

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "collectors/counters/options.h"
 #include "collectors/events/open.h"
 #include "collectors/events/resolve.h"
-#include "options/options.h"
 
 #define DEFAULT_FREQUENCY 10
 #define PACING_EVENT "cpu-clock"

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "collectors/energy/interface.h"
+#include "collectors/energy/options.h"
 #include "collectors/polling.h"
 #include "protocol/trace_names.h"
 
@@ -179,9 +180,15 @@ static void check_energy(check_printer *print)
 	print("energy, -X", reason);
 }
 
+static bool is_wanted(void)
+{
+	return energy_is_chosen;
+}
+
 const struct collector energy_collector = {
 	.name = "energy",
 	.state_size = sizeof(struct energy),
+	.is_wanted = is_wanted,
 	.scope = RECORDS_NODE,
 	.open = open_energy,
 	.read = read_energy,

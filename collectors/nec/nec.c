@@ -7,8 +7,10 @@
 
 #include "base/log.h"
 #include "base/procfs.h"
+#include "collectors/accelerators/options.h"
 #include "collectors/collector.h"
 #include "collectors/helper.h"
+#include "collectors/nec/options.h"
 #include "collectors/nec/protocol.h"
 
 /** The bits above are no part of the count. */
@@ -223,7 +225,8 @@ static void record(struct nec *nec, const struct engine *engine, struct task *ta
 	struct device_task name = name_of(engine, task);
 	if (!task->last_time) {
 		AUTO_FREE char *program = host_task_program(task->id);
-		sink_task_begin(context->sink, name, time, run_options.nec_interval_ns, program);
+		sink_task_begin(context->sink, name, time, nec_settings.readout_interval_ns,
+				program);
 	}
 	uint64_t executed = task->totals[EXECUTED_INSTRUCTIONS].count;
 	for (size_t i = 0; i < ENGINE_COUNTERS; i++) {
@@ -330,7 +333,7 @@ static uint64_t read_nec(void *state, uint64_t now, bool is_last)
 		return COLLECTOR_NEVER_DUE;
 	if (now < context->window_start)
 		return context->window_start;
-	uint64_t interval = run_options.nec_interval_ns;
+	uint64_t interval = nec_settings.readout_interval_ns;
 	if (nec->reading_due && now > nec->reading_due) {
 		uint64_t rounds = (now - nec->reading_due) / interval;
 		nec->missed += rounds * count_sampled(nec);
@@ -339,7 +342,7 @@ static uint64_t read_nec(void *state, uint64_t now, bool is_last)
 	if (now >= nec->check_due) {
 		visit_engines(nec, check_engine);
 		report_missed(nec);
-		nec->check_due = now + run_options.nec_check_interval_ns;
+		nec->check_due = now + nec_settings.check_interval_ns;
 	}
 	if (now >= nec->reading_due) {
 		visit_engines(nec, read_engine);
@@ -387,9 +390,15 @@ static void check_nec(check_printer *print)
 	print("--accel nec", reason);
 }
 
+static bool is_wanted(void)
+{
+	return accelerator_is_chosen(ACCELERATOR_NEC);
+}
+
 const struct collector nec_collector = {
 	.name = "NEC's vector engines",
 	.state_size = sizeof(struct nec),
+	.is_wanted = is_wanted,
 	.open = open_nec,
 	.read = read_nec,
 	.close = close_nec,

@@ -3,6 +3,7 @@
 #include <sys/sysinfo.h>
 
 #include "base/log.h"
+#include "collectors/counters/options.h"
 #include "collectors/events/open.h"
 #include "collectors/events/resolve.h"
 #include "collectors/perf/native_clock.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collectors/collector.h"
+#include "collectors/perf/options.h"
 
 struct perf_plan {
 	const struct options *options;

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "collectors/collector.h"
 #include "collectors/helper.h"
+#include "collectors/plugins/options.h"
 #include "collectors/plugins/protocol.h"
 #include "collectors/plugins/variables.h"
 
@@ -173,7 +174,7 @@ static void supervise(struct plugins *all, struct plugin *plugin)
 		count++;
 	/* A job that was suspended has not hung, so a long gap counts as a short one. */
 	uint64_t now = clock_read(CLOCK_MONOTONIC);
-	uint64_t limit = run_options.plugins_timeout_ns;
+	uint64_t limit = plugins_settings.timeout_ns;
 	plugin->silent_ns += min_u64(now - plugin->last_check, 2 * TICK_NS);
 	plugin->last_check = now;
 	if (count || !*plugin->call)
@@ -300,7 +301,7 @@ static bool open_plugins(void *state, const struct collector_context *context)
 	struct plugins *all = state;
 	*all = (struct plugins){ .context = context, .start = trace_time(context->clock) };
 	AUTO_STRINGS string_list names = { 0 };
-	bool started = plugin_names(&run_options.plugins, &names);
+	bool started = plugin_names(&plugins_settings.names, &names);
 	for (size_t i = 0; started && i < names.count; i++)
 		started = start(all, names.items[i]);
 	all->is_recording = started;
@@ -319,9 +320,15 @@ static void check(check_printer *print)
 	print("metric plugins", reason);
 }
 
+static bool is_wanted(void)
+{
+	return plugins_settings.names.count;
+}
+
 const struct collector plugins_collector = {
 	.name = "metric plugins",
 	.state_size = sizeof(struct plugins),
+	.is_wanted = is_wanted,
 	.scope = RECORDS_NODE_AND_JOB,
 	.open = open_plugins,
 	.read = read_plugins,

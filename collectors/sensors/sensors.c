@@ -22,6 +22,7 @@ struct sensors {
 #include <sensors/sensors.h>
 
 #include "base/lazy_library.h"
+#include "collectors/sensors/options.h"
 
 LAZY_LIBRARY(lm, SENSORS_API_VERSION >= 0x500 ? "libsensors.so.5" : "libsensors.so.4", sensors_init,
 	     sensors_cleanup, sensors_strerror, sensors_get_detected_chips,
@@ -158,7 +159,7 @@ static bool open_sensors(void *state, const struct collector_context *context)
 	if (reason)
 		return log_fail("cannot record sensors (-S): %s", reason);
 	sensors->polling = polling_start(context, "sensors",
-					 interval_or_default(run_options.sensors_interval_ns));
+					 interval_or_default(sensors_settings.interval_ns));
 	array_for_each (input, &sensors->inputs)
 		define_input(&sensors->polling, input);
 	return true;
@@ -197,9 +198,15 @@ static void check_sensors(check_printer *print)
 	print("sensors, -S", reason);
 }
 
+static bool is_wanted(void)
+{
+	return sensors_settings.enabled;
+}
+
 const struct collector sensors_collector = {
 	.name = "sensors",
 	.state_size = sizeof(struct sensors),
+	.is_wanted = is_wanted,
 	.scope = RECORDS_NODE,
 	.open = open_sensors,
 	.read = read_sensors,

@@ -1,4 +1,4 @@
-# Writes the system calls that a header of the kernel knows, as rows for.
+# Writes the system calls that a header of the kernel knows, as rows for syscalls.c.
 function(write_syscall_rows header file)
   execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include ${header} -x c /dev/null
     OUTPUT_VARIABLE macros ERROR_QUIET)
@@ -13,6 +13,7 @@ endfunction()
 write_syscall_rows(sys/syscall.h syscall_rows.inc)
 write_syscall_rows(asm/unistd_32.h syscall_rows_32.inc)
 
+add_collector(syscalls syscalls.c)
 target_include_directories(lo2s_collectors PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 pkg_check_modules(AUDIT audit)

@@ -6,6 +6,7 @@
 #include "base/lazy_library.h"
 #include "base/log.h"
 #include "base/procfs.h"
+#include "collectors/syscalls/options.h"
 #include "collectors/tracefs/buffers.h"
 
 /* System calls' names: those of the kernel's headers, and from libaudit any that are newer. */
@@ -203,7 +204,7 @@ static bool open_syscalls(void *state, const struct collector_context *context)
 	struct syscalls *syscalls = state;
 	syscalls->context = context;
 	syscalls->own_pid = getpid();
-	const string_list *words = &run_options.syscalls;
+	const string_list *words = &chosen_syscalls;
 	AUTO_FREE char *reason = NULL;
 	for (size_t i = 0; !reason && i < words->count; i++)
 		reason = choose(syscalls, words->items[i]);
@@ -268,9 +269,15 @@ static void check(check_printer *print)
 	trace_check(print, "system calls (-s)", "raw_syscalls:sys_enter", false);
 }
 
+static bool is_wanted(void)
+{
+	return chosen_syscalls.count;
+}
+
 const struct collector syscalls_collector = {
 	.name = "system calls",
 	.state_size = sizeof(struct syscalls),
+	.is_wanted = is_wanted,
 	.open = open_syscalls,
 	.read = read_syscalls,
 	.close = close_syscalls,

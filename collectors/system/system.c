@@ -323,9 +323,15 @@ static void check(check_printer *print)
 	print("all CPUs: -a, -A, --cgroup", remedy);
 }
 
+static bool is_wanted(void)
+{
+	return run_options.all_cpus;
+}
+
 const struct collector system_collector = {
 	.name = "all CPUs",
 	.state_size = sizeof(struct system),
+	.is_wanted = is_wanted,
 	.scope = RECORDS_NODE,
 	.check = check,
 	.prepare = prepare,

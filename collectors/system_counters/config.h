@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "options/options.h"
+#include "collectors/system_counters/options.h"
 
 #define MAX_SYSTEM_EVENTS 255
 

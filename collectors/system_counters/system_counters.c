@@ -329,9 +329,16 @@ static void check(check_printer *print)
 	print("system counters", remedy);
 }
 
+static bool is_wanted(void)
+{
+	return system_counters_settings.events.count || system_counters_settings.config ||
+	       system_counters_settings.ldms_config;
+}
+
 const struct collector system_counters_collector = {
 	.name = "system counters",
 	.state_size = sizeof(struct system_counters),
+	.is_wanted = is_wanted,
 	.scope = RECORDS_NODE,
 	.open = open_counters,
 	.read = read_counters,

@@ -1,6 +1,7 @@
 /* -t: each hit of a tracepoint as a reading of its integer fields. */
 #include "base/log.h"
 #include "collectors/tracefs/buffers.h"
+#include "collectors/tracepoints/options.h"
 
 struct tracepoint {
 	char *name; /**< "group/name" */
@@ -106,7 +107,7 @@ static bool open_tracepoints(void *state, const struct collector_context *contex
 {
 	struct tracepoints *tracepoints = state;
 	tracepoints->context = context;
-	const string_list *words = &run_options.tracepoints;
+	const string_list *words = &tracepoints_settings.names;
 	AUTO_FREE char *reason = tracefs_load();
 	for (size_t i = 0; !reason && i < words->count; i++)
 		reason = add_tracepoint(tracepoints, words->items[i]);
@@ -156,7 +157,7 @@ static uint64_t read_tracepoints(void *state, uint64_t now, bool is_last)
 				  "whole node",
 				  tracepoint->name);
 	}
-	return now + interval_or_default(run_options.tracepoint_interval_ns);
+	return now + interval_or_default(tracepoints_settings.interval_ns);
 }
 
 static void check(check_printer *print)
@@ -164,9 +165,15 @@ static void check(check_printer *print)
 	trace_check(print, "tracepoints (-t)", "sched:sched_switch", false);
 }
 
+static bool is_wanted(void)
+{
+	return tracepoints_settings.names.count;
+}
+
 const struct collector tracepoints_collector = {
 	.name = "tracepoints",
 	.state_size = sizeof(struct tracepoints),
+	.is_wanted = is_wanted,
 	.list_option = "list-tracepoints",
 	.print_list = tracefs_print_list,
 	.open = open_tracepoints,

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/procfs.h"
 #include "collectors/polling.h"
+#include "collectors/x86_adapt/options.h"
 #include "options/option_text.h"
 
 /* The knobs that the x86_adapt driver defines, and its devices. Nothing is opened for writing. */
@@ -259,7 +260,7 @@ static bool open_adapt(void *state, const struct collector_context *context)
 	struct adapt *adapt = state;
 	adapt->polling = polling_start(context, "x86_adapt knobs", run_options.readout_interval_ns);
 	AUTO_FREE char *reason = knobs_load(&adapt->knobs);
-	const string_list *requests = &run_options.knobs;
+	const string_list *requests = &chosen_knobs;
 	for (size_t i = 0; !reason && i < requests->count; i++)
 		reason = add_request(adapt, requests->items[i]);
 	if (reason)
@@ -312,9 +313,15 @@ static void check_adapt(check_printer *print)
 	print("x86_adapt knobs, -x", reason);
 }
 
+static bool is_wanted(void)
+{
+	return chosen_knobs.count;
+}
+
 const struct collector x86_adapt_collector = {
 	.name = "x86_adapt knobs",
 	.state_size = sizeof(struct adapt),
+	.is_wanted = is_wanted,
 	.scope = RECORDS_NODE,
 	.list_option = "list-knobs",
 	.print_list = knobs_print_list,

@@ -26,6 +26,7 @@ MAY_INCLUDE = {
     "report/analysis/": SHARED,
     # Only a main wires stages together.
     "writer/main/": [*SHARED, "writer/", "collectors/"],
+    "launcher/main.c": [*SHARED, "launcher/", "collectors/options.h"],
 }
 
 

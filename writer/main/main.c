@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/procfs.h"
+#include "collectors/options.h"
 #include "protocol/launch.h"
 #include "writer/convert/convert.h"
 #include "writer/main/record.h"
@@ -50,16 +51,14 @@ static void print_check(void)
 	print_row("file I/O", NULL);
 	print_row("OpenMP through OMPT",
 		  HAVE_OMPT ? NULL : "install libomp-dev, then build lo2s again");
-	AUTO_FREE const struct collector **all = list_collectors(false);
-	for (const struct collector **each = all; *each; each++)
+	for (const struct collector *const *each = collector_table; *each; each++)
 		if ((*each)->check)
 			(*each)->check(print_row);
 }
 
 static bool print_list(const char *option)
 {
-	AUTO_FREE const struct collector **all = list_collectors(false);
-	for (const struct collector **each = all; *each; each++) {
+	for (const struct collector *const *each = collector_table; *each; each++) {
 		const struct collector *collector = *each;
 		if (!collector->list_option || strcmp(collector->list_option, option) != 0)
 			continue;
@@ -127,7 +126,7 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	use_what_is_allowed();
 
-	if (!options_parse(argc, argv))
+	if (!options_parse(argc, argv, option_groups))
 		return EXIT_TRACER_ERROR;
 	return act(mode, first_pid) ? EXIT_SUCCESS : EXIT_TRACER_ERROR;
 }

@@ -33,8 +33,7 @@ int take_role_among_ranks(struct collector_context *context)
 		return -1;
 	int first_rank = run_options.ranks ? rank_list_next(run_options.ranks, 0) : 0;
 	context->is_secondary_rank = own_rank() != first_rank;
-	AUTO_FREE const struct collector **wanted = list_collectors(true);
-	if (!collectors_want_node(wanted))
+	if (!collectors_want_node(collector_table))
 		return -1;
 	/* An abstract name needs no file, and is free again however its holder ends. */
 	int starter_pid = context->mode == MODE_LAUNCHED ? getppid() : context->first_pid;

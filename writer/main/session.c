@@ -32,8 +32,7 @@ static bool prepare_collectors(struct session *session)
 	if (run_options.ringbuf_read_interval_ns)
 		plan->drain_interval =
 			min_u64(plan->drain_interval, run_options.ringbuf_read_interval_ns);
-	AUTO_FREE const struct collector **wanted = list_collectors(true);
-	session->collection = collection_create(wanted, &session->context, plan);
+	session->collection = collection_create(collector_table, &session->context, plan);
 	if (run_options.python)
 		array_append(&plan->variables, xstrdup("PYTHONPERFSUPPORT=1"));
 	return session->collection;

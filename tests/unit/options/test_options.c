@@ -1,4 +1,6 @@
 #include "base/log.h"
+#include "collectors/options.h"
+#include "collectors/perf/options.h"
 #include "options/value.h"
 #include "tests/unit/base/capture.h"
 
@@ -15,7 +17,7 @@ static bool parse(char **words)
 	int count = 0;
 	while (words[count])
 		count++;
-	return options_parse(count, words);
+	return options_parse(count, words, option_groups);
 }
 
 static struct options parsed(char **words)
@@ -199,8 +201,25 @@ static void lists_split_outside_pmu_terms(void **state)
 	string_list_free(&list);
 }
 
+static void rows_join_the_section_of_their_heading(void **state)
+{
+	static const struct option_row first[] = { { .section = "A", .name = "a1" },
+						   { .section = "B", .name = "b1" },
+						   { 0 } };
+	static const struct option_row second[] = { { .section = "A", .name = "a2" },
+						    { .name = "a3" },
+						    { .section = "C", .name = "c1" },
+						    { 0 } };
+	option_table_build((const struct option_row *[]){ first, second, NULL });
+	AUTO_FREE char *all = NULL;
+	array_for_each (row, &option_table)
+		append_text(&all, row->section ? "|" : " ", row->name);
+	assert_string_equal(all, "a1 a2 a3|b1|c1");
+}
+
 static void the_table_is_consistent(void **state)
 {
+	option_table_build(option_groups);
 	array_for_each (row, &option_table) {
 		assert_true(row->help || row->unneeded);
 		assert_int_equal(row->value_name != NULL, row->type >= OPTION_NUMBER);
@@ -230,6 +249,7 @@ int main(void)
 		cmocka_unit_test_setup(flags_win_over_variables, forget_variables),
 		cmocka_unit_test_setup(notes_name_slips_and_unneeded_options, forget_variables),
 		cmocka_unit_test(lists_split_outside_pmu_terms),
+		cmocka_unit_test(rows_join_the_section_of_their_heading),
 		cmocka_unit_test(the_table_is_consistent),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,1 @@
+add_collector(block_io block_io.c requests.c)

@@ -1,0 +1,1 @@
+target_sources(lo2s_collectors PRIVATE group.c losses.c plan.c)

@@ -1,0 +1,1 @@
+add_collector(energy energy.c interface.c msr.c power_pmu.c powercap.c)

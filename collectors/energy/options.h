@@ -1,0 +1,5 @@
+#pragma once
+
+#include "options/table.h"
+
+extern bool energy_is_chosen;

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "options/table.h"
+
+extern string_list chosen_syscalls;

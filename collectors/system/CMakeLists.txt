@@ -1,0 +1,1 @@
+add_collector(system cpu_counters.c system.c)

@@ -1,0 +1,1 @@
+add_collector(tracepoints tracepoints.c)

@@ -1,0 +1,1 @@
+add_collector(x86_adapt x86_adapt.c)
