@@ -31,8 +31,7 @@ char *list_without(const char *variable, const char *separators, const char *fil
 	for (const char *entry; (entry = strsep(&rest, separators));) {
 		if (!*entry || !strcmp(basename(entry), file_name))
 			continue;
-		AUTO_FREE char *before = kept;
-		kept = xasprintf("%s%s%s", before, *before ? ":" : "", entry);
+		append_text(&kept, *kept ? ":" : "", entry);
 	}
 	return kept;
 }

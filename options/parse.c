@@ -44,8 +44,7 @@ static char *nearest_spelling(const char *word, spelling *spell)
 			array_append(&names, spell(row, true));
 	}
 	const char *nearest = nearest_in_list(word, &names);
-	char *copy = nearest ? xstrdup(nearest) : NULL;
-	return copy;
+	return nearest ? xstrdup(nearest) : NULL;
 }
 
 static const struct option_row *row_named(const char *name)

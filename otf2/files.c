@@ -58,10 +58,8 @@ char *find_anchor(const char *path)
 bool is_anchor(const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0) {
-		log_error("cannot read '%s': %m; ask its owner for access", path);
-		return false;
-	}
+	if (fd < 0)
+		return log_fail("cannot read '%s': %m; ask its owner for access", path);
 	char start[sizeof(ANCHOR_START)] = "";
 	const char *suffix = strrchr(path, '.');
 	bool is_read = pread(fd, start, sizeof(start), 0) == sizeof(start);
@@ -70,26 +68,23 @@ bool is_anchor(const char *path)
 	if (is_read && !memcmp(start, ANCHOR_START, sizeof(start)) && suffix &&
 	    !strcmp(suffix, ANCHOR_SUFFIX))
 		return true;
-	log_error("'%s' is not the anchor of an OTF2 trace; name a trace's folder or "
-		  "its " ANCHOR_SUFFIX " file",
-		  path);
-	return false;
+	return log_fail("'%s' is not the anchor of an OTF2 trace; name a trace's folder or "
+			"its " ANCHOR_SUFFIX " file",
+			path);
 }
 
 bool file_is_whole(const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0) {
-		log_error("cannot read '%s': %m; copy the trace's folder as a whole", path);
-		return false;
-	}
+	if (fd < 0)
+		return log_fail("cannot read '%s': %m; copy the trace's folder as a whole", path);
 	char end[sizeof(FILE_END) - 1];
 	off_t offset = lseek(fd, -(off_t)sizeof(end), SEEK_END);
 	bool is_read = offset > 0 && read(fd, end, sizeof(end)) == sizeof(end);
 	if (is_read && !memcmp(end, FILE_END, sizeof(end)))
 		return true;
-	log_error("'%s' is cut short; copy the trace again, to a disk with room for it", path);
-	return false;
+	return log_fail("'%s' is cut short; copy the trace again, to a disk with room for it",
+			path);
 }
 
 uint64_t file_most_records(const char *path)

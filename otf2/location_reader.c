@@ -45,9 +45,8 @@ static OTF2_ErrorCode read_mappings(const struct location_reader *reader)
 static bool report_damage(const struct location_reader *reader, OTF2_ErrorCode error)
 {
 	AUTO_FREE char *path = path_of(reader, "evt");
-	log_error("'%s' is damaged (%s); copy the trace again", path,
-		  OTF2_Error_GetDescription(error));
-	return false;
+	return log_fail("'%s' is damaged (%s); copy the trace again", path,
+			OTF2_Error_GetDescription(error));
 }
 
 /** Seeks the last record that was read and skips it, as there may be no next one to seek. */

@@ -44,23 +44,19 @@ static bool load(struct trace *trace)
 	trace->stem = xmemdup(trace->anchor, strlen(trace->anchor) - strlen(ANCHOR_SUFFIX));
 	OTF2_Error_RegisterCallback(keep_quiet, NULL);
 	references->reader = OTF2_Reader_Open(trace->anchor);
-	if (!references->reader) {
-		log_error("'%s' is cut short, or from an OTF2 newer than " OTF2_VERSION
-			  "; copy the trace again, or build lo2s with that OTF2",
-			  trace->anchor);
-		return false;
-	}
+	if (!references->reader)
+		return log_fail("'%s' is cut short, or from an OTF2 newer than " OTF2_VERSION
+				"; copy the trace again, or build lo2s with that OTF2",
+				trace->anchor);
 	OTF2_Reader_SetSerialCollectiveCallbacks(references->reader);
 	read_anchor(trace);
 	AUTO_FREE char *definitions = xasprintf("%s.def", trace->stem);
 	if (!file_is_whole(definitions))
 		return false;
 	OTF2_ErrorCode error = definitions_read(trace);
-	if (error) {
-		log_error("'%s' is damaged (%s); copy the trace again", definitions,
-			  OTF2_Error_GetDescription(error));
-		return false;
-	}
+	if (error)
+		return log_fail("'%s' is damaged (%s); copy the trace again", definitions,
+				OTF2_Error_GetDescription(error));
 	array_for_each (location, &trace->locations)
 		OTF2_Reader_SelectLocation(references->reader, location->reference);
 	OTF2_Reader_OpenDefFiles(references->reader);

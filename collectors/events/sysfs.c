@@ -36,12 +36,11 @@ static string_list list_folder(const char *pmu_folder, const char *pmu, const ch
 static char *read_entry(const char *pmu_folder, const char *pmu, const char *part, const char *name,
 			const char *suffix)
 {
-	string_list entries = list_folder(pmu_folder, pmu, part);
+	AUTO_STRINGS string_list entries = list_folder(pmu_folder, pmu, part);
 	char *text = NULL;
 	array_for_each (entry, &entries)
 		if (!text && !strcasecmp(*entry, name))
 			text = read_text("%s/%s/%s/%s%s", pmu_folder, pmu, part, *entry, suffix);
-	string_list_free(&entries);
 	if (text)
 		text[strcspn(text, "\r\n")] = '\0';
 	return text;
@@ -87,11 +86,10 @@ void sysfs_add_for_cores(struct lookup *lookup, struct event_encoding encoding)
 
 void sysfs_add_by_type(struct lookup *lookup, struct event_encoding encoding)
 {
-	string_list pmus = list_folder(lookup->pmu_folder, "", "");
+	AUTO_STRINGS string_list pmus = list_folder(lookup->pmu_folder, "", "");
 	array_for_each (pmu, &pmus)
 		if (pmu_type(lookup->pmu_folder, *pmu) == encoding.type)
 			add_for_pmu(lookup, *pmu, encoding);
-	string_list_free(&pmus);
 	if (!lookup->event->encodings.count)
 		array_append(&lookup->event->encodings, encoding);
 }
@@ -217,11 +215,12 @@ static bool set_generic_event(struct builder *builder, const char *name)
 
 static void refuse_term(struct builder *builder, const char *term)
 {
-	string_list names = list_folder(builder->lookup->pmu_folder, builder->pmu, "events");
-	string_list formats = list_folder(builder->lookup->pmu_folder, builder->pmu, "format");
+	AUTO_STRINGS string_list names =
+		list_folder(builder->lookup->pmu_folder, builder->pmu, "events");
+	AUTO_ARRAY string_list formats =
+		list_folder(builder->lookup->pmu_folder, builder->pmu, "format");
 	array_for_each (format, &formats)
 		array_append(&names, *format);
-	array_free(&formats);
 	const char *nearest = nearest_in_list(term, &names);
 	if (!strcasecmp(term, "period") || !strcasecmp(term, "freq"))
 		lookup_fail(builder->lookup, "leave out '%s', and use --count or --frequency",
@@ -232,7 +231,6 @@ static void refuse_term(struct builder *builder, const char *term)
 	else
 		lookup_fail(builder->lookup, "%s has no '%s'; see events and format in %s/%s",
 			    builder->pmu, term, builder->lookup->pmu_folder, builder->pmu);
-	string_list_free(&names);
 }
 
 static void encode(struct lookup *lookup, const char *pmu, const char *terms)
@@ -301,7 +299,7 @@ bool sysfs_find(struct lookup *lookup, const char *name)
 	if (!*terms || *terms == ':')
 		return false;
 
-	string_list pmus = list_folder(lookup->pmu_folder, "", "");
+	AUTO_STRINGS string_list pmus = list_folder(lookup->pmu_folder, "", "");
 	array_for_each (pmu, &pmus) {
 		AUTO_FREE char *named =
 			mark ? NULL : read_entry(lookup->pmu_folder, *pmu, "events", name, "");
@@ -316,19 +314,16 @@ bool sysfs_find(struct lookup *lookup, const char *name)
 		lookup_fail(lookup, "there is no PMU '%s'; did you mean '%s'?", wanted, nearest);
 	else if (!found && mark == '/')
 		lookup_fail(lookup, "there is no PMU '%s'; see %s", wanted, lookup->pmu_folder);
-	string_list_free(&pmus);
 	return found || lookup->error;
 }
 
 void sysfs_names(const char *pmu_folder, bool bare, string_list *names)
 {
-	string_list pmus = list_folder(pmu_folder, "", "");
+	AUTO_STRINGS string_list pmus = list_folder(pmu_folder, "", "");
 	array_for_each (pmu, &pmus) {
-		string_list events = list_folder(pmu_folder, *pmu, "events");
+		AUTO_STRINGS string_list events = list_folder(pmu_folder, *pmu, "events");
 		array_for_each (event, &events)
 			array_append(names,
 				     bare ? xstrdup(*event) : xasprintf("%s/%s/", *pmu, *event));
-		string_list_free(&events);
 	}
-	string_list_free(&pmus);
 }

@@ -204,10 +204,9 @@ static bool open_syscalls(void *state, const struct collector_context *context)
 	struct syscalls *syscalls = state;
 	syscalls->context = context;
 	syscalls->own_pid = getpid();
-	const string_list *words = &chosen_syscalls;
 	AUTO_FREE char *reason = NULL;
-	for (size_t i = 0; !reason && i < words->count; i++)
-		reason = choose(syscalls, words->items[i]);
+	for (size_t i = 0; !reason && i < chosen_syscalls.count; i++)
+		reason = choose(syscalls, chosen_syscalls.items[i]);
 	if (!reason)
 		reason = start(syscalls);
 	if (reason)

@@ -260,9 +260,8 @@ static bool open_adapt(void *state, const struct collector_context *context)
 	struct adapt *adapt = state;
 	adapt->polling = polling_start(context, "x86_adapt knobs", run_options.readout_interval_ns);
 	AUTO_FREE char *reason = knobs_load(&adapt->knobs);
-	const string_list *requests = &chosen_knobs;
-	for (size_t i = 0; !reason && i < requests->count; i++)
-		reason = add_request(adapt, requests->items[i]);
+	for (size_t i = 0; !reason && i < chosen_knobs.count; i++)
+		reason = add_request(adapt, chosen_knobs.items[i]);
 	if (reason)
 		log_error("cannot record knobs (-x): %s", reason);
 	return !reason;

@@ -280,11 +280,8 @@ line_amounts sum_by_user_line(struct run *run, const context_amounts *amounts)
 
 struct line_amount largest_user_line(struct run *run, const context_amounts *amounts)
 {
-	line_amounts sums = sum_by_user_line(run, amounts);
-	struct line_amount largest =
-		sums.count ? sums.items[0] : (struct line_amount){ .source = UNKNOWN_SOURCE };
-	array_free(&sums);
-	return largest;
+	AUTO_ARRAY line_amounts sums = sum_by_user_line(run, amounts);
+	return sums.count ? sums.items[0] : (struct line_amount){ .source = UNKNOWN_SOURCE };
 }
 
 char *describe_source(struct source_location source)

@@ -1,4 +1,5 @@
 /* Says why --python has named nothing, from the binaries that the samples were in. */
+#include "base/strings.h"
 #include "writer/convert/code/code.h"
 
 #define FUNCTION_PREFIX "py::"
@@ -10,8 +11,7 @@ static bool has_python_function(const struct trace *trace)
 		if (strcmp(trace->dsos.items[address->dso].path, JIT_DSO))
 			continue;
 		uint32_t name = id_map_get(&trace->jit_names, address->offset);
-		if (name != NONE &&
-		    !strncmp(trace_text(trace, name), FUNCTION_PREFIX, strlen(FUNCTION_PREFIX)))
+		if (name != NONE && starts_with(trace_text(trace, name), FUNCTION_PREFIX))
 			return true;
 	}
 	return false;
@@ -21,9 +21,9 @@ static bool has_python_function(const struct trace *trace)
 static const char *python_version(const char *path)
 {
 	const char *name = basename(path);
-	if (!strncmp(name, "lib", strlen("lib")))
+	if (starts_with(name, "lib"))
 		name += strlen("lib");
-	return strncmp(name, "python", strlen("python")) ? NULL : name + strlen("python");
+	return starts_with(name, "python") ? name + strlen("python") : NULL;
 }
 
 static bool is_too_old(const char *version)

@@ -1,4 +1,5 @@
 #include "writer/convert/modules/io_matching.h"
+#include "base/lock.h"
 
 /* A pending entry's value is a count above a mode. */
 #define MODE_BITS 2
@@ -120,22 +121,18 @@ bool cross_thread_claim_end(struct trace *trace, uint32_t handle, uint64_t id,
 			    enum spool_io_mode *ret)
 {
 	struct cross_thread_index *cross_thread = &trace->io->cross_thread;
-	pthread_mutex_lock(&cross_thread->lock);
+	LOCK_FOR_SCOPE(cross_thread);
 	struct cross_thread_io *operation = find(cross_thread, trace, handle, id);
-	bool claimed = operation->claimed_ends++ < operation->begins;
 	*ret = operation->mode;
-	pthread_mutex_unlock(&cross_thread->lock);
-	return claimed;
+	return operation->claimed_ends++ < operation->begins;
 }
 
 bool cross_thread_claim_begin(struct trace *trace, uint32_t handle, uint64_t id)
 {
 	struct cross_thread_index *cross_thread = &trace->io->cross_thread;
-	pthread_mutex_lock(&cross_thread->lock);
+	LOCK_FOR_SCOPE(cross_thread);
 	struct cross_thread_io *operation = find(cross_thread, trace, handle, id);
-	bool claimed = operation->claimed_begins++ < operation->ends;
-	pthread_mutex_unlock(&cross_thread->lock);
-	return claimed;
+	return operation->claimed_begins++ < operation->ends;
 }
 
 void cross_thread_index_free(struct cross_thread_index *cross_thread)

@@ -17,7 +17,7 @@ void process_define(struct process *process)
 static void process_define_with_ancestors(struct process *process)
 {
 	const struct drain_state *state = process->state;
-	ARRAY(struct process *) undefined = { 0 };
+	AUTO_ARRAY ARRAY(struct process *) undefined = { 0 };
 	/* Reused ids could make the parents a circle. */
 	while (process && !process->id && undefined.count < state->processes.count) {
 		array_append(&undefined, process);
@@ -30,7 +30,6 @@ static void process_define_with_ancestors(struct process *process)
 		process_define(child);
 		process = child;
 	}
-	array_free(&undefined);
 }
 
 void thread_define(struct thread *thread)

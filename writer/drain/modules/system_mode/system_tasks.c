@@ -90,10 +90,9 @@ struct system_thread *system_thread_get(struct drain_state *state, int pid, int 
 
 void system_tasks_list_processes(struct drain_state *state, uint64_t time)
 {
-	id_list pids = list_processes();
+	AUTO_ARRAY id_list pids = list_processes();
 	array_for_each (pid, &pids)
 		system_thread_get(state, *pid, *pid, time);
-	array_free(&pids);
 }
 
 static uint32_t task_node(struct drain_state *state, uint32_t parent, const char *name, int id)
@@ -186,7 +185,7 @@ void system_tasks_observe(struct drain_state *state, const struct observation *s
 
 void system_tasks_forget_ended(struct drain_state *state)
 {
-	ARRAY(struct system_thread *) ended = { 0 };
+	AUTO_ARRAY ARRAY(struct system_thread *) ended = { 0 };
 	hash_map_for_each_pointer (struct system_thread, thread, &state->system_mode->threads) {
 		if (!state->is_finishing && state->time < thread->next_check)
 			continue;
@@ -197,5 +196,4 @@ void system_tasks_forget_ended(struct drain_state *state)
 	}
 	array_for_each (thread, &ended)
 		forget(state, *thread);
-	array_free(&ended);
 }
