@@ -1,8 +1,8 @@
 /* From the names of TAU's MUSE packages to the values that they stand for. */
+#include "protocol/kernel_metrics.h"
 #include "base/log.h"
 #include "options/option_text.h"
 #include "options/options.h"
-#include "protocol/kernel_metrics.h"
 
 static char *package_of(enum kernel_value value)
 {

@@ -81,7 +81,7 @@ static void cpu_lists_have_ranges_and_gaps(void **state)
 	id_list cpus = list_cpus("0-2,8,254-255\n");
 	assert_int_equal(cpus.count, 6);
 	assert_memory_equal(cpus.items, ((int[]){ 0, 1, 2, 8, 254, 255 }), 6 * sizeof(int));
-	cpus.count = 0;
+	array_free(&cpus);
 	cpus = list_online_cpus();
 	assert_int_equal(cpus.count, sysconf(_SC_NPROCESSORS_ONLN));
 	array_free(&cpus);
