@@ -33,3 +33,10 @@ static inline uint64_t clock_map_convert(const struct clock_map *map, uint64_t o
 	distance = distance < -0x1p62 ? -0x1p62 : distance;
 	return map->newest.time + (uint64_t)(int64_t)distance;
 }
+
+/** The inverse, for a time that is not far from the last comparison. */
+static inline uint64_t clock_map_invert(const struct clock_map *map, uint64_t time)
+{
+	return map->newest.other +
+	       (uint64_t)(int64_t)((double)(int64_t)(time - map->newest.time) / map->slope);
+}

@@ -250,6 +250,14 @@ void collection_sweep(struct collection *collection)
 			each->collector->sweep(each->state);
 }
 
+void collection_slow_sampling(struct collection *collection, weight_bits_getter *get,
+			      void *argument)
+{
+	array_for_each (each, &collection->on_main_thread)
+		if (each->collector->slow_sampling)
+			each->collector->slow_sampling(each->state, get, argument);
+}
+
 /** @param empty_sink May be NULL. */
 static void join_thread(struct instance *thread, uint64_t deadline,
 			void (*empty_sink)(void *argument), void *argument)

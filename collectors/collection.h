@@ -38,6 +38,8 @@ void collection_register(struct collection *collection, struct registration *thr
 /** Appends what they have measured. All that is merged by time is complete up to this call. */
 void collection_collect(struct collection *collection, struct observations *to);
 void collection_sweep(struct collection *collection);
+void collection_slow_sampling(struct collection *collection, weight_bits_getter *get,
+			      void *argument);
 /**
  * Takes the last readings. A collector that hangs is left behind, and reported.
  *

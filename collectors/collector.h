@@ -39,7 +39,7 @@ struct run_plan {
 	uint32_t stack_bytes; /**< That a sample of the program may copy. */
 	const char *sampled_event;
 	uint64_t sampling_period;
-	bool period_is_time;
+	bool period_is_time, period_is_default;
 	const counter_layout *counters;
 	uint64_t drain_interval; /**< The longest time between two rounds of the drain. */
 	string_list notes;	 /**< Sentences for the summary. */
@@ -126,6 +126,9 @@ struct collector {
 	void (*collect)(void *state, struct observations *to);
 	/** On the drain thread, about once a second, for work that may take a while. */
 	void (*sweep)(void *state);
+	/** On the drain thread, as often: may sample less often, where that would be dropped
+	 * anyway. */
+	void (*slow_sampling)(void *state, weight_bits_getter *get, void *argument);
 	/** On the drain thread: ends the recording. The next collect takes the rest. */
 	void (*stop)(void *state);
 };

@@ -34,6 +34,9 @@ static void begin(struct copier *copier, uint64_t time, const OTF2_AttributeList
 		OTF2_AttributeList_GetAttributeByIndex(attributes, i, &attribute, &type, &value);
 		if (type == OTF2_TYPE_STRING)
 			value.stringRef = translate(copier, STRING, value.stringRef);
+		else if (type == OTF2_TYPE_CALLING_CONTEXT)
+			value.callingContextRef =
+				translate(copier, CONTEXT, value.callingContextRef);
 		else if (type > OTF2_TYPE_DOUBLE)
 			copier->fault = "an unknown kind of attribute";
 		OTF2_AttributeList_AddAttribute(

@@ -1,4 +1,4 @@
-target_sources(lo2s_preload PRIVATE emit.c
+target_sources(lo2s_preload PRIVATE emit.c tasks.c teams.c
   gomp/locks.c gomp/parallel.c gomp/runtime.c gomp/schedule.c gomp/tasks.c gomp/worksharing.c)
 if(OMPT_HEADER)
   # A copy, since the header's own folder holds clang's stddef.h, which gcc cannot use.

@@ -1,31 +1,59 @@
-/* Writes OpenMP records. */
+/* Writes OpenMP records, or folds them. */
 #pragma once
 
+#include "preload/runtime/call_path.h"
 #include "preload/runtime/kernel_metrics.h"
-#include "preload/runtime/record.h"
+#include "preload/runtime/scopes.h"
 #include "protocol/omp_records.h"
 
+/** Reserves room for @p count records, at a moment when a region begins or ends. */
+static inline struct reservation omp_reserve(size_t count)
+{
+	if (!recording(DOMAIN_OPENMP))
+		return (struct reservation){ 0 };
+	kernel_metrics_at_boundary();
+	return record_reserve(count * sizeof(struct omp_record));
+}
+
+static inline void omp_fill(struct reservation reservation, uint64_t id, uint64_t code)
+{
+	struct omp_record *record = scope_next_record(reservation);
+	record->id = id;
+	record->code = code;
+}
+
+static inline void omp_commit(struct reservation reservation, enum record_kind kind,
+			      uint32_t detail, uint64_t id, uint64_t code)
+{
+	omp_fill(reservation, id, code);
+	reservation.record = scope_next_record(reservation);
+	record_commit(reservation, kind, detail, sizeof(struct omp_record));
+}
+
+/** A record that neither begins nor ends a scope. */
 static inline void omp_emit(enum record_kind kind, uint32_t detail, uint64_t id, uint64_t code)
 {
 	if (!recording(DOMAIN_OPENMP))
 		return;
-	if (kind != RECORD_OMP_TASK_CREATE && kind != RECORD_OMP_TASK_DEPEND)
-		kernel_metrics_at_boundary();
 	struct reservation reservation = record_reserve(sizeof(struct omp_record));
-	struct omp_record *record = reservation.record;
-	if (likely(record)) {
-		record->id = id;
-		record->code = code;
-		record_commit(reservation, kind, detail, sizeof(*record));
-	}
+	if (likely(reservation.record))
+		omp_commit(reservation, kind, detail, id, code);
 }
 
-/** Records the call path that the samples of the team are to carry. */
-void omp_fork(uint64_t team, uint32_t requested_threads, uint64_t code, bool is_dynamic_loop);
+static inline uint32_t omp_call_path(uint64_t code)
+{
+	return code ? (uint32_t)call_path_identify(code, MAX_STACK_OF_FREQUENT_CALL) : NO_CALL_PATH;
+}
 
 /* Not inline, as there are many wrappers and callbacks. */
 void omp_enter_at(enum omp_construct construct, uint64_t code);
-void omp_create_task(uint64_t task, uint64_t code);
+/**
+ * Like omp_enter_at(), for a lock routine. A busy site tries @p test first.
+ *
+ * @return Whether that has taken the lock, and the call is folded.
+ */
+bool omp_take_free_lock(enum omp_construct construct, uint64_t code, int (*test)(void *),
+			void *lock);
 void omp_leave(enum omp_construct construct);
 void omp_acquired(enum omp_construct construct, uint64_t lock);
 void omp_released(enum omp_construct construct, uint64_t lock);
@@ -52,6 +80,8 @@ struct omp_thread_state {
 	bool testing_lock;
 	/** The next GOMP_barrier is the implicit one of a single, which has no call of its own. */
 	bool after_single;
+	/** The dependences that follow are those of a task whose creation was folded. */
+	bool skips_dependences;
 	/** The index of the runtime in which the thread last began each of these. */
 	struct {
 		uint8_t critical, critical_name, atomic, ordered;

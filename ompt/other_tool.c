@@ -11,7 +11,7 @@ typedef ompt_start_tool_result_t *start_function(unsigned version, const char *r
 
 ompt_callback_t other_callbacks[CALLBACK_LIMIT];
 
-static ompt_start_tool_result_t *tool;
+ompt_start_tool_result_t *other_tool;
 static ompt_function_lookup_t runtime_lookup;
 static const ompt_callback_t *our_callbacks;
 
@@ -49,10 +49,11 @@ ompt_start_tool_result_t *other_tool_start(unsigned version, const char *runtime
 {
 	start_function *start = NULL;
 	objects_visit_next(find_loaded_tool, &start);
-	tool = start ? start(version, runtime) : NULL;
-	if (!tool)
-		tool = start_from_list(environment_value("OMP_TOOL_LIBRARIES"), version, runtime);
-	return tool;
+	other_tool = start ? start(version, runtime) : NULL;
+	if (!other_tool)
+		other_tool =
+			start_from_list(environment_value("OMP_TOOL_LIBRARIES"), version, runtime);
+	return other_tool;
 }
 
 static bool is_shared(ompt_callbacks_t event)
@@ -100,15 +101,16 @@ void other_tool_initialize(ompt_function_lookup_t lookup, int device,
 	runtime_lookup = lookup;
 	our_callbacks = ours;
 	reset_callbacks();
-	if (tool && !tool->initialize(lookup_for_tool, device, &tool->tool_data)) {
-		tool = NULL;
+	if (other_tool &&
+	    !other_tool->initialize(lookup_for_tool, device, &other_tool->tool_data)) {
+		other_tool = NULL;
 		reset_callbacks();
 	}
 }
 
 void other_tool_finalize(void)
 {
-	if (tool && tool->finalize)
-		tool->finalize(&tool->tool_data);
-	tool = NULL;
+	if (other_tool && other_tool->finalize)
+		other_tool->finalize(&other_tool->tool_data);
+	other_tool = NULL;
 }

@@ -10,6 +10,8 @@
 
 #define CALLBACK_LIMIT 64
 
+/** NULL without one. */
+extern ompt_start_tool_result_t *other_tool;
 /** Its callbacks. The runtime calls them itself for the events that we have none for. */
 extern ompt_callback_t other_callbacks[CALLBACK_LIMIT];
 

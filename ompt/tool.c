@@ -5,6 +5,8 @@
 #include "ompt/emit.h"
 #include "ompt/other_tool.h"
 #include "ompt/target.h"
+#include "ompt/tasks.h"
+#include "ompt/teams.h"
 #include "preload/api/user.h"
 #include "preload/runtime/objects.h"
 
@@ -43,7 +45,7 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
 static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags, const void *code)
 {
 	if (!(flags & ompt_parallel_league))
-		omp_emit(RECORD_OMP_JOIN, 0, 0, 0);
+		omp_join();
 	PASS_ON(parallel_end, parallel_end, parallel, task, flags, code);
 }
 
@@ -58,7 +60,7 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
 			     ompt_data_t *task, unsigned size, unsigned rank, int flags)
 {
 	if (endpoint == ompt_scope_begin && !(flags & ompt_task_initial))
-		omp_emit(RECORD_OMP_TEAM_BEGIN, rank, rank ? (uintptr_t)forking_task() : 0, size);
+		omp_team_begin(rank ? (uintptr_t)forking_task() : 0, rank, size);
 	PASS_ON(implicit_task, implicit_task, endpoint, parallel, task, size, rank, flags);
 }
 
@@ -136,13 +138,29 @@ static void on_cancel(ompt_data_t *task, int flags, const void *code)
 	PASS_ON(cancel, cancel, task, flags, code);
 }
 
+/* A task's word of data holds its code and this bit, unless it belongs to another tool. */
+#define TASK_IS_UNKNOWN (UINT64_C(1) << 62)
+
+static void remember_task(ompt_data_t *task, uint64_t code, bool is_known)
+{
+	if (!other_tool)
+		task->value = is_known ? code : code | TASK_IS_UNKNOWN;
+}
+
+static uint64_t code_of_task(const ompt_data_t *task)
+{
+	return other_tool ? 0 : task->value & ~TASK_IS_UNKNOWN;
+}
+
 static void on_task_create(ompt_data_t *creator, const ompt_frame_t *frame, ompt_data_t *task,
 			   int flags, int has_dependences, const void *code)
 {
 	if (flags & TASK_IS_TASKWAIT)
 		omp_enter(OMP_TASKWAIT, code);
 	else if (!(flags & ompt_task_initial))
-		omp_create_task((uintptr_t)task, (uintptr_t)code);
+		remember_task(
+			task, (uintptr_t)code,
+			omp_create_task((uintptr_t)task, (uintptr_t)code, !other_tool && code));
 	PASS_ON(task_create, task_create, creator, frame, task, flags, has_dependences, code);
 }
 
@@ -159,9 +177,24 @@ static void on_dependences(ompt_data_t *task, const ompt_dependence_t *dependenc
 		else if (each->dependence_type == ompt_dependence_type_source ||
 			 each->dependence_type == ompt_dependence_type_sink)
 			continue;
-		omp_emit(RECORD_OMP_TASK_DEPEND, kind, each->variable.value, 0);
+		omp_depend(kind, each->variable.value);
 	}
 	PASS_ON(dependences, dependences, task, dependences, count);
+}
+
+static void switch_task(ompt_data_t *prior, ompt_data_t *next, bool is_finished)
+{
+	uint64_t from = (uintptr_t)prior, to = (uintptr_t)next;
+	if (is_finished) {
+		omp_end_task(from, to, true);
+	} else if (omp_task_returns(from, to)) {
+		/* An untied task is suspended. It is not yet free for another thread to take. */
+		remember_task(prior, code_of_task(prior), omp_end_task(from, to, false));
+	} else {
+		bool is_known = other_tool || !(next->value & TASK_IS_UNKNOWN);
+		remember_task(next, code_of_task(next),
+			      omp_begin_task(to, from, code_of_task(next), is_known));
+	}
 }
 
 static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next)
@@ -171,8 +204,7 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
 	if (status == TASKWAIT_COMPLETE)
 		omp_leave(OMP_TASKWAIT);
 	else if (next)
-		omp_emit(RECORD_OMP_TASK_SWITCH, 0, (uintptr_t)next,
-			 finished ? (uintptr_t)prior : 0);
+		switch_task(prior, next, finished);
 	PASS_ON(task_schedule, task_schedule, prior, status, next);
 }
 

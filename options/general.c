@@ -23,6 +23,12 @@ static const struct keyword dwarf_levels[] = {
 	{ 0 },
 };
 
+static const struct keyword details[] = {
+	{ "auto", false },
+	{ "full", true },
+	{ 0 },
+};
+
 static uint64_t to_power_of_two(uint64_t number)
 {
 	uint64_t power = 1;
@@ -49,6 +55,13 @@ const struct option_row leading_options[] = {
 		  "under an MPI launcher." },
 	{ .name = "output-link", OPTION(STRING, run_options.output_link), .value_name = "PATH",
 	  .help = "Point this symbolic link at the newest trace." },
+	{ .name = "detail", OPTION(KEYWORD, run_options.full_detail), .value_name = "auto|full",
+	  .keywords = details, .initial = "auto",
+	  .help = "With auto, a long run keeps its frequent short events as exact totals, and ever "
+		  "fewer samples. With full, it keeps every event." },
+	{ .name = "max-size", OPTION(SIZE, run_options.max_size), .value_name = "SIZE",
+	  .min = 8 * MIB,
+	  .help = "Never let the trace's folder grow past this, such as 500M or 2G." },
 	{ .name = "convert", OPTION(SWITCH, run_options.convert), .initial = "on", .shows_no = true,
 	  .help = "Write OTF2 at the end. Without it, only the spool is left, for --recover." },
 	{ .name = "recover", .type = OPTION_ACTION, .action = ACTION_RECOVER,
@@ -129,8 +142,8 @@ const struct option_row trailing_options[] = {
 	  .help = "The same for --userspace-metric-event alone." },
 	{ .name = "perf-readout-interval", .letter = 'I',
 	  OPTION(DURATION, run_options.perf_readout_interval_ns), .value_name = "MS",
-	  .help = "Read the perf buffers at least this often. Default: as they fill, and once a "
-		  "second." },
+	  .help = "Read the perf buffers at least this often. Default: as they fill, and every "
+		  "0.75 s." },
 	{ .name = "ringbuf-read-interval", OPTION(DURATION, run_options.ringbuf_read_interval_ns),
 	  .value_name = "MS",
 	  .help = "The same for the event rings." },

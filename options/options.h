@@ -50,6 +50,8 @@ struct options {
 	const char *output_trace; /**< With its {FIELDS} still in it. */
 	const char *output_link;
 	bool convert;
+	bool full_detail;
+	uint64_t max_size;
 
 	pid_t pid;
 	bool all_cpus;	    /**< System mode; -A and --cgroup set it too. */

@@ -11,6 +11,7 @@ enum option_type {
 	OPTION_COUNTER,	 /**< uint64_t that each use raises by one. */
 	OPTION_NUMBER,	 /**< An integer from min to max. */
 	OPTION_DURATION, /**< uint64_t nanoseconds, at least min. */
+	OPTION_SIZE,	 /**< uint64_t bytes, at least min. */
 	OPTION_STRING,	 /**< const char * */
 	OPTION_KEYWORD,	 /**< An integer, enum or bool, chosen by name. */
 	OPTION_KEYWORDS, /**< uint32_t with a bit for each keyword that is chosen. */

@@ -81,6 +81,28 @@ static bool store_duration(const struct option_row *row, const char *spelling, c
 	return true;
 }
 
+static bool store_size(const struct option_row *row, const char *spelling, const char *text)
+{
+	AUTO_FREE char *word = normalized(text);
+	char *unit;
+	double bytes = strtod(word, &unit);
+	unit += strspn(unit, BLANKS);
+	static const char prefixes[] = "kmgt";
+	const char *prefix = *unit ? strchr(prefixes, *unit) : NULL;
+	/* As for du and dd: M and MiB are powers of 1024, and MB is one of 1000. */
+	bool is_decimal = prefix && !strcmp(unit + 1, "b");
+	for (const char *step = prefixes; prefix && step <= prefix; step++)
+		bytes *= is_decimal ? 1000 : 1024;
+	const char *rest = unit + (prefix != NULL);
+	bool is_unit = !*rest || !strcmp(rest, "b") || (prefix && !strcmp(rest, "ib"));
+	if (!strspn(word, DIGITS ".") || !is_unit || !(bytes >= (double)row->min) || bytes > 0x1p62)
+		return log_fail("%s cannot be '%s'; give a size of at least %" PRIu64
+				"M, like 500M or 1.5G",
+				spelling, text, row->min / MIB);
+	store_integer(row, (uint64_t)bytes);
+	return true;
+}
+
 static bool store_keyword(const struct option_row *row, const char *spelling, const char *text)
 {
 	AUTO_FREE char *word = normalized(text);
@@ -138,6 +160,8 @@ bool value_store(const struct option_row *row, const char *spelling, const char 
 		return store_number(row, spelling, text);
 	case OPTION_DURATION:
 		return store_duration(row, spelling, text);
+	case OPTION_SIZE:
+		return store_size(row, spelling, text);
 	default:
 		return store_switch(row, spelling, text);
 	}

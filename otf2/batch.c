@@ -22,6 +22,7 @@ static void enter_window(struct batch *batch)
 		append(batch, event);
 	array_free(&batch->readings);
 	batch->state = BATCH_IN_WINDOW;
+	batch->has_begun = true;
 }
 
 static inline void end_innermost(struct batch *batch, uint16_t error)
@@ -42,7 +43,7 @@ void batch_finish(struct batch *batch)
 {
 	while (batch->open.count)
 		end_innermost(batch, 0);
-	if (batch->state == BATCH_IN_WINDOW)
+	if (batch->has_begun && batch->state != BATCH_ENDED)
 		append(batch, &(struct event){ .kind = EVENT_END, .file = NONE });
 	batch->state = BATCH_ENDED;
 }
@@ -60,9 +61,17 @@ static bool cross_window(struct batch *batch, uint64_t time)
 		enter_window(batch);
 	}
 	batch->time = min_u64(time, selection->to);
-	if (time > selection->to)
+	if (time <= selection->to)
+		return true;
+	if (!batch->trace->has_totals ||
+	    time - selection->to > longest_totals_period(selection->to)) {
 		batch_finish(batch);
-	return time <= selection->to;
+		return false;
+	}
+	while (batch->state == BATCH_IN_WINDOW && batch->open.count)
+		end_innermost(batch, 0);
+	batch->state = BATCH_AFTER_WINDOW;
+	return true;
 }
 
 bool batch_advance(struct batch *batch, uint64_t ticks)
@@ -70,7 +79,7 @@ bool batch_advance(struct batch *batch, uint64_t ticks)
 	const struct references *references = batch->trace->references;
 	uint64_t time =
 		ticks_to_nanoseconds(references, ticks - min_u64(ticks, references->start_ticks));
-	time = max_u64(time, batch->time);
+	time = batch->record_time = max_u64(time, batch->record_time);
 	if (unlikely(batch->state != BATCH_IN_WINDOW || time > batch->selection->to))
 		return cross_window(batch, time);
 	batch->time = time;
@@ -94,6 +103,58 @@ void batch_add(struct batch *batch, struct event *event)
 		append(batch, event);
 	else if (event->kind == EVENT_METRIC)
 		remember_reading(batch, event);
+}
+
+/** How many of @p count things that are spread evenly over the totals' time lie before @p time. */
+static uint64_t count_before(const struct event_totals *totals, uint64_t count, uint64_t time)
+{
+	if (time <= totals->start)
+		return 0;
+	if (time >= totals->end)
+		return count;
+	return (uint64_t)((unsigned __int128)count * (time - totals->start) /
+			  (totals->end - totals->start));
+}
+
+/** In whole instances, and so that neighbouring windows add up. @return Whether any are left. */
+static bool cut_to_window(struct event_totals *totals, const struct selection *window)
+{
+	uint64_t count = max_u64(totals->values[TOTAL_COUNT], 1);
+	uint64_t first = count_before(totals, count, window->from);
+	uint64_t last = count_before(totals, count, window->to);
+	for (size_t i = 0; i < TOTALS_SIZE; i++) {
+		unsigned __int128 value = totals->values[i];
+		if (total_is_sum(i))
+			totals->values[i] =
+				(uint64_t)(value * last / count - value * first / count);
+	}
+	totals->start = max_u64(totals->start, window->from);
+	totals->end = min_u64(totals->end, window->to);
+	return last > first;
+}
+
+void batch_add_totals(struct batch *batch, struct event *event, struct event_totals totals)
+{
+	uint64_t time = batch->record_time;
+	totals.end = time - min_u64(totals.values[TOTAL_ENDED], time);
+	totals.start = min_u64(time - min_u64(totals.values[TOTAL_BEGAN], time), totals.end);
+	if (batch->state == BATCH_BEFORE_WINDOW || !cut_to_window(&totals, batch->selection))
+		return;
+	if (!batch->has_begun)
+		append(batch, &(struct event){ .kind = EVENT_BEGIN, .file = NONE });
+	batch->has_begun = true;
+	struct event_totals *kept = xreallocarray(NULL, 1, sizeof(*kept));
+	*kept = totals;
+	array_append(&batch->totals, kept);
+	event->totals = kept;
+	append(batch, event);
+}
+
+void batch_clear(struct batch *batch)
+{
+	array_for_each (totals, &batch->totals)
+		free(*totals);
+	batch->events.count = batch->totals.count = 0;
 }
 
 void batch_begin(struct batch *batch, struct event *event)

@@ -8,6 +8,7 @@ enum batch_state {
 	BATCH_UNREAD,
 	BATCH_BEFORE_WINDOW,
 	BATCH_IN_WINDOW,
+	BATCH_AFTER_WINDOW, /**< Later totals may still reach back into it. */
 	BATCH_ENDED,
 };
 
@@ -16,9 +17,12 @@ struct batch {
 	const struct selection *selection;
 	uint32_t location;
 	enum batch_state state;
+	bool has_begun;
 	uint64_t time;
+	uint64_t record_time; /**< The same, unless it lies after the window. */
 	ARRAY(struct event) events;
-	ARRAY(struct event) open;   /**< What has begun and must end. */
+	ARRAY(struct event_totals *) totals; /**< Of those events. */
+	ARRAY(struct event) open;	     /**< What has begun and must end. */
 	ARRAY(uint32_t) left_early; /**< Regions that a team's end has left, the innermost last. */
 	ARRAY(struct event) readings; /**< Of each series, the last one before the window. */
 };
@@ -28,6 +32,10 @@ bool batch_advance(struct batch *batch, uint64_t ticks);
 /* These two give the event the batch's location and time. */
 void batch_add(struct batch *batch, struct event *event);
 void batch_begin(struct batch *batch, struct event *event);
+/** Cuts them to the window, and works out their start and end. */
+void batch_add_totals(struct batch *batch, struct event *event, struct event_totals totals);
+/** Forgets the events. */
+void batch_clear(struct batch *batch);
 /** Ends the innermost fork or team, with all inside it. @param id NONE for any. */
 void batch_end(struct batch *batch, enum event_kind opening, uint32_t id);
 /** Leaves the innermost visit to a region, with all inside it. */

@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "otf2/files.h"
 #include "otf2/references.h"
+#include "protocol/totals.h"
 
 /* OTF2 dictates the callbacks' parameters. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -59,6 +60,12 @@ CALLBACK(Attribute, OTF2_AttributeRef self, OTF2_StringRef name, OTF2_StringRef 
 		trace->references->errno_attribute = self;
 	else if (!strcmp(text(trace, name), BYTES_ATTRIBUTE))
 		trace->references->bytes_attribute = self;
+	else if (!strcmp(text(trace, name), CONTEXT_ATTRIBUTE))
+		trace->references->context_attribute = self;
+	else if (!strcmp(text(trace, name), INTERRUPTED_ATTRIBUTE))
+		trace->references->interrupted_attribute = self;
+	else if (!strcmp(text(trace, name), OPERATION_ATTRIBUTE))
+		trace->references->operation_attribute = self;
 	return DONE;
 }
 
@@ -130,8 +137,17 @@ CALLBACK(InterruptGenerator, OTF2_InterruptGeneratorRef self, OTF2_StringRef nam
 		trace->device_sample_period = period;
 		return DONE;
 	}
-	DEFINE(trace, DEFINED_GENERATOR, self, &trace->references->generators,
-	       (struct generator){ text(trace, name), period, is_timed });
+	struct generator generator = { text(trace, name), period, .weight = 1, is_timed };
+	const char *weight = strstr(generator.event, WEIGHT_INFIX);
+	if (weight) {
+		generator.weight = strtoull(weight + strlen(WEIGHT_INFIX), NULL, 10);
+		char *event = xmemdup(generator.event, (size_t)(weight - generator.event));
+		array_append(&trace->references->strings, event);
+		generator.event = event;
+	}
+	DEFINE(trace, DEFINED_GENERATOR, self, &trace->references->generators, generator);
+	if (weight)
+		return DONE;
 	/* A rank without samples has one without a name. */
 	if (*trace->sample_event && (trace->sample_is_timed || !*text(trace, name)))
 		return DONE;
@@ -304,13 +320,18 @@ CALLBACK(MetricClass, OTF2_MetricRef self, uint8_t count, const OTF2_MetricMembe
 {
 	struct trace *trace = data;
 	struct references *references = trace->references;
-	struct metric metric = { (uint32_t)references->metric_members.count, count, "", NONE };
+	struct metric metric = { (uint32_t)references->metric_members.count, count, "",
+				 .scope_location = NONE };
 	for (uint8_t i = 0; i < count; i++) {
 		uint32_t member = find(trace, DEFINED_MEMBER, members[i]);
 		if (member == NONE)
 			return DONE;
 		array_append(&references->metric_members, member);
+		if (!i && count == TOTALS_SIZE)
+			metric.is_totals = !strcmp(references->members.items[member].series.name,
+						   FIRST_TOTALS_METRIC);
 	}
+	trace->has_totals |= metric.is_totals;
 	DEFINE(trace, DEFINED_METRIC, self, &references->metrics, metric);
 	return DONE;
 }
@@ -394,6 +415,8 @@ OTF2_ErrorCode definitions_read(struct trace *trace)
 	references->ticks_per_second = NS_PER_S;
 	references->path_attribute = references->errno_attribute = references->bytes_attribute =
 		OTF2_UNDEFINED_ATTRIBUTE;
+	references->context_attribute = references->interrupted_attribute =
+		references->operation_attribute = OTF2_UNDEFINED_ATTRIBUTE;
 	trace->sample_event = "";
 	OTF2_GlobalDefReader *reader = OTF2_Reader_GetGlobalDefReader(references->reader);
 	if (!reader)

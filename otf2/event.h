@@ -2,13 +2,14 @@
 #pragma once
 
 #include "base/util.h"
+#include "protocol/totals.h"
 
 enum event_kind {
 	EVENT_BEGIN,
 	EVENT_END,
 	EVENT_ENTER,  /**< id: the context. file: the one that the call names. bytes. */
 	EVENT_LEAVE,  /**< id: the context. error. */
-	EVENT_SAMPLE, /**< id: the context. period. */
+	EVENT_SAMPLE, /**< id: the context. period, weight. */
 	EVENT_METRIC, /**< id: the series. value, scaled to its unit. */
 	EVENT_FORK,
 	EVENT_JOIN,
@@ -27,7 +28,18 @@ enum event_kind {
 	EVENT_IO_BEGIN,
 	EVENT_IO_COMPLETE, /**< id, file, match, bytes moved, error. */
 	EVENT_IO_CANCEL,   /**< id, file, match. */
+	EVENT_TOTALS,	   /**< id: the context of the folded instances. file. totals. */
+	/** No trace has this: the report makes it for its analyses. See run->hidden. */
+	EVENT_HIDDEN_OFF_CPU,
 	EVENT_KINDS,
+};
+
+/** Of totals that the window cuts, this is the part that lies in it by time. */
+struct event_totals {
+	uint64_t start, end;
+	uint32_t interrupted; /**< The context in which the tasks ran, or NONE. */
+	enum fold_operation operation;
+	uint64_t values[TOTALS_SIZE];
 };
 
 struct event {
@@ -42,5 +54,9 @@ struct event {
 		uint64_t bytes;	 /**< 0 if unknown. */
 		uint64_t period; /**< In the unit of the trace's sample_period; 1 if that is 0. */
 	};
-	uint64_t match;
+	union {
+		uint64_t match;
+		uint64_t weight; /**< How many samples it stands for. The period includes that. */
+		const struct event_totals *totals;
+	};
 };

@@ -89,7 +89,8 @@ static bool open_file(struct location_reader *reader)
 bool location_reader_refill(struct location_reader *reader, uint64_t records)
 {
 	struct batch *batch = &reader->batch;
-	batch->events.count = reader->taken = 0;
+	batch_clear(batch);
+	reader->taken = 0;
 	if (!reader->file && batch->state != BATCH_ENDED && !open_file(reader))
 		return false;
 	while (!batch->events.count && batch->state != BATCH_ENDED) {
@@ -121,6 +122,8 @@ void location_reader_close_file(struct location_reader *reader)
 void location_reader_deinit(struct location_reader *reader)
 {
 	location_reader_close_file(reader);
+	batch_clear(&reader->batch);
+	array_free(&reader->batch.totals);
 	array_free(&reader->batch.events);
 	array_free(&reader->batch.open);
 	array_free(&reader->batch.left_early);

@@ -67,13 +67,12 @@ TAKE(CallingContextLeave, OTF2_CallingContextRef reference)
 }
 
 /** Samples of another event than the trace's cannot be added to its own, and weigh nothing. */
-static uint64_t period_of(const struct batch *batch, OTF2_InterruptGeneratorRef reference)
+static uint64_t period_of(const struct trace *trace, const struct generator *generator)
 {
-	const struct trace *trace = batch->trace;
-	uint32_t index = find(batch, DEFINED_GENERATOR, reference);
-	if (index == NONE || !trace->sample_period)
+	if (!generator)
 		return max_u64(trace->sample_period, 1);
-	const struct generator *generator = &trace->references->generators.items[index];
+	if (!trace->sample_period)
+		return generator->weight;
 	if (trace->sample_is_timed)
 		return generator->is_timed ? generator->period : 0;
 	return strcmp(generator->event, trace->sample_event) ? 0 : generator->period;
@@ -83,9 +82,13 @@ TAKE(CallingContextSample, OTF2_CallingContextRef reference, uint32_t distance,
      OTF2_InterruptGeneratorRef generator)
 {
 	uint32_t context = find(batch, DEFINED_CONTEXT, reference);
+	uint32_t index = find(batch, DEFINED_GENERATOR, generator);
+	const struct generator *known =
+		index == NONE ? NULL : &batch->trace->references->generators.items[index];
 	if (context != NONE)
 		batch_add(batch, EVENT(SAMPLE, .id = context, .file = NONE,
-				       .period = period_of(batch, generator)));
+				       .period = period_of(batch->trace, known),
+				       .weight = known ? known->weight : 1));
 }
 
 static uint32_t innermost_context(const struct batch *batch)
@@ -120,6 +123,49 @@ static double metric_value(OTF2_Type type, OTF2_MetricValue value)
 	return type == OTF2_TYPE_INT64 ? (double)value.signed_int : (double)value.unsigned_int;
 }
 
+static uint32_t context_in(const struct batch *batch, const OTF2_AttributeList *attributes,
+			   OTF2_AttributeRef attribute)
+{
+	OTF2_CallingContextRef context;
+	if (!OTF2_AttributeList_TestAttributeByID(attributes, attribute) ||
+	    OTF2_AttributeList_GetCallingContextRef(attributes, attribute, &context))
+		return NONE;
+	return find(batch, DEFINED_CONTEXT, context);
+}
+
+static enum fold_operation operation_in(const struct batch *batch,
+					const OTF2_AttributeList *attributes)
+{
+	const struct references *references = batch->trace->references;
+	OTF2_StringRef name;
+	if (!OTF2_AttributeList_TestAttributeByID(attributes, references->operation_attribute) ||
+	    OTF2_AttributeList_GetStringRef(attributes, references->operation_attribute, &name))
+		return FOLDED_REGION;
+	uint32_t string = find(batch, DEFINED_STRING, name);
+	for (enum fold_operation operation = 0; string != NONE && operation < FOLD_OPERATION_COUNT;
+	     operation++) {
+		if (!strcmp(references->strings.items[string], fold_operation_name(operation)))
+			return operation;
+	}
+	return FOLDED_REGION;
+}
+
+static void take_totals(struct batch *batch, const OTF2_AttributeList *attributes,
+			const OTF2_MetricValue *values)
+{
+	const struct references *references = batch->trace->references;
+	uint32_t context = context_in(batch, attributes, references->context_attribute);
+	struct event_totals totals = { .interrupted = context_in(batch, attributes,
+								 references->interrupted_attribute),
+				       .operation = operation_in(batch, attributes) };
+	for (size_t i = 0; i < TOTALS_SIZE; i++)
+		totals.values[i] = values[i].unsigned_int;
+	if (context != NONE)
+		batch_add_totals(batch,
+				 EVENT(TOTALS, .id = context, .file = file_in(batch, attributes)),
+				 totals);
+}
+
 TAKE(Metric, OTF2_MetricRef reference, uint8_t count, const OTF2_Type *types,
      const OTF2_MetricValue *values)
 {
@@ -127,6 +173,10 @@ TAKE(Metric, OTF2_MetricRef reference, uint8_t count, const OTF2_Type *types,
 	uint32_t index = find(batch, DEFINED_METRIC, reference);
 	if (index == NONE || references->metrics.items[index].member_count != count)
 		return;
+	if (references->metrics.items[index].is_totals) {
+		take_totals(batch, attributes, values);
+		return;
+	}
 	uint32_t first = implied_first_series(batch->trace, batch->location, index);
 	for (uint8_t i = 0; i < count; i++) {
 		uint32_t member = references->metric_members

@@ -30,7 +30,7 @@ struct source_line {
 /** What triggers samples. The ranks of a merged trace may each have another. */
 struct generator {
 	const char *event;
-	uint64_t period;
+	uint64_t period, weight;
 	bool is_timed;
 };
 
@@ -48,12 +48,14 @@ struct metric {
 	uint32_t first_member, member_count; /**< In metric_members. */
 	const char *scope;
 	uint32_t scope_location;
+	bool is_totals;
 };
 
 struct references {
 	OTF2_Reader *reader;
 	uint64_t start_ticks, ticks_per_second;
 	OTF2_AttributeRef path_attribute, errno_attribute, bytes_attribute;
+	OTF2_AttributeRef context_attribute, interrupted_attribute, operation_attribute;
 
 	struct id_map maps[DEFINITION_KINDS];
 	ARRAY(char *) strings;

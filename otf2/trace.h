@@ -76,6 +76,7 @@ struct trace {
 	ARRAY(struct property) properties;
 	uint64_t duration; /**< Times are nanoseconds since the trace's start. */
 	uint64_t lost_events;
+	bool has_totals; /**< Some instances are folded. */
 	const char *sample_event;
 	uint64_t sample_period; /**< In nanoseconds if sample_is_timed. 0 if it varies. */
 	bool sample_is_timed;

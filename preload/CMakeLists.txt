@@ -1,6 +1,7 @@
 add_library(lo2s_preload SHARED main.c syscall.c
   runtime/call_path.c runtime/environment.c runtime/got.c runtime/kernel_metrics.c runtime/log.c
-  runtime/objects.c runtime/record.c runtime/register.c runtime/ring_pool.c runtime/spawn_writer.c
+  runtime/objects.c runtime/record.c runtime/register.c runtime/ring_pool.c runtime/scope_stack.c
+  runtime/sites.c runtime/spawn_writer.c
   runtime/stack_throttle.c runtime/start.c runtime/state.c runtime/str.c runtime/task.c
   runtime/writer.c
   interpose/asan.c interpose/exit.c interpose/processes.c interpose/real.c interpose/seccomp.c
@@ -14,6 +15,8 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/ompt ${PROJECT_BINARY_DIR}/ompt)
 # Fortified headers would define the functions that are wrapped here.
 target_compile_options(lo2s_preload PRIVATE -O2 -U_FORTIFY_SOURCE -fno-stack-protector -fno-plt
   -fno-delete-null-pointer-checks -fasynchronous-unwind-tables)
+# Wide loads of fields that were just stored one by one would stall the processor.
+target_compile_options(lo2s_preload PRIVATE -fno-tree-slp-vectorize)
 target_compile_definitions(lo2s_preload PRIVATE LIST_SYSTEM_CALLS)
 # Valgrind 3.19 gives up on a process that has the DWARF 5 of clang in it.
 target_compile_options(lo2s_preload PRIVATE $<$<C_COMPILER_ID:Clang>:-fdebug-default-version=4>)

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/util.h"
+
 /**
  * What a call means to the writer, and what its struct io_record holds besides the descriptor, the
  * path and the result. Every call is a region, which names its path or else its descriptor's file.
@@ -68,3 +70,17 @@ enum io_effect {
 enum io_call {
 	IO_CALLS(IO_CALL_ENUMERATOR) IO_CALL_COUNT
 };
+
+static inline enum io_effect io_effect_of(enum io_call call)
+{
+#define IO_CALL_EFFECT(name, effect) EFFECT_##effect,
+	static const uint8_t effects[] = { IO_CALLS(IO_CALL_EFFECT) };
+	return effects[call];
+}
+
+/** The writer must see each call that changes a descriptor table or a folder, and each copy. */
+static inline bool effect_can_be_folded(enum io_effect effect)
+{
+	return effect == EFFECT_NONE || effect == EFFECT_READ || effect == EFFECT_WRITE ||
+	       effect == EFFECT_FLUSH || effect == EFFECT_SEEK;
+}

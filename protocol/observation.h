@@ -63,6 +63,7 @@ struct observation {
 	int32_t cpu;	    /**< Where the task was running, or NO_CPU. */
 	uint32_t event_set; /**< The set of perf events that saw it; later ones have higher numbers.
 			     */
+	uint16_t site;	    /**< For the drain: the folded site plus one, once it has looked. */
 	bool inheritable;   /**< Children inherit that set. */
 	union {
 		struct {
@@ -72,6 +73,8 @@ struct observation {
 			uint32_t stack_size;
 			bool stack_filled; /**< The stack goes on beyond --stack-bytes. */
 			bool in_kernel;
+			uint8_t weight_bits; /**< Its period was the plan's times 2 to this power.
+					      */
 		} sample;
 		struct {
 			int32_t pid, tid;
@@ -90,6 +93,9 @@ struct observation {
 	};
 	uint64_t data[];
 };
+
+/** How often a thread's sampling period should have been doubled by now. */
+typedef unsigned weight_bits_getter(void *argument, int tid);
 
 /** For qsort, on an array of pointers. */
 static inline int observation_compare(const void *left, const void *right)

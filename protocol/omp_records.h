@@ -32,6 +32,19 @@ enum omp_construct {
 	OMP_CONSTRUCT_COUNT,
 };
 
+static inline bool omp_shares_work(uint64_t construct)
+{
+	return construct == OMP_LOOP || construct == OMP_DYNAMIC_LOOP ||
+	       construct == OMP_SECTIONS || construct == OMP_SINGLE || construct == OMP_WORKSHARE;
+}
+
+/** Whether the begin of one construct shows that the innermost one is over. */
+static inline bool omp_ends_worksharing(uint64_t innermost, uint64_t next)
+{
+	return omp_shares_work(innermost) &&
+	       (omp_shares_work(next) || next == OMP_BARRIER || next == OMP_IMPLICIT_BARRIER);
+}
+
 enum omp_dependence {
 	DEPEND_IN,
 	DEPEND_OUT, /**< Also inout, which means the same. */
@@ -45,6 +58,9 @@ enum omp_dependence {
  * not complete yet: if a member never arrives, the ranks after it move up.
  */
 #define CREATOR_BY_THREAD 65536
+
+/** In the id of a team whose fork is tentative, and may never reach the writer. */
+#define TEAM_IS_TENTATIVE (UINT64_C(1) << 63)
 
 /** In a code field: it is the outlined function of the construct, not a return address. */
 #define CODE_IS_FUNCTION (UINT64_C(1) << 63)

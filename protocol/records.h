@@ -12,6 +12,8 @@ enum record_kind {
 	RECORD_WAIT_BEGIN, /**< The ring is full, and its thread waits for the writer. */
 	RECORD_WAIT_END,
 	RECORD_STACK, /**< See call_path_cache.h. */
+	RECORD_SITE,  /**< See folding.h, as for the next. */
+	RECORD_SITE_EVICTED,
 
 	RECORD_IO_BEGIN, /**< struct io_record, as all of I/O. */
 	RECORD_IO_END,

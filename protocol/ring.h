@@ -1,6 +1,9 @@
 /*
  * A ring of records with one producer, a thread of the program, and one consumer, the writer.
  * Positions only rise. A record never wraps: padding fills the end of the memory instead.
+ *
+ * The records between the head and the end are tentative: the producer may still take them back,
+ * unless they are older than fold_schedule.drained_until.
  */
 #pragma once
 
@@ -20,7 +23,11 @@ _Static_assert(2 * RECORD_MAX_SIZE + RING_HEADROOM <= RING_MIN_SIZE,
 
 struct ring_control {
 	_Alignas(CACHE_LINE) _Atomic uint64_t head;
+	_Atomic uint64_t end;
 	uint64_t limit; /**< Up to here the producer writes without a look at the tail. */
+	/* Only the producer uses these two, for which its thread-local storage has no room. */
+	struct scope_stack *scopes;
+	_Atomic bool *commit_flag; /**< If not NULL, set when tentative records are committed. */
 	_Alignas(CACHE_LINE) _Atomic uint64_t tail;
 	_Atomic uint32_t producer_waits; /**< A futex. */
 };
@@ -47,38 +54,54 @@ static inline uint64_t ring_head(const struct ring *ring)
 	return atomic_load_explicit(&ring->control->head, memory_order_relaxed);
 }
 
+/** Where the next record goes. */
+static inline uint64_t ring_end(const struct ring *ring)
+{
+	return atomic_load_explicit(&ring->control->end, memory_order_relaxed);
+}
+
+static inline void ring_set_end(const struct ring *ring, uint64_t end)
+{
+	atomic_store_explicit(&ring->control->end, end, memory_order_release);
+}
+
 static inline uint64_t ring_used(const struct ring *ring)
 {
-	return ring_head(ring) - atomic_load(&ring->control->tail);
+	return ring_end(ring) - atomic_load(&ring->control->tail);
 }
 
 /** The consumer's core owns the cache lines ahead, and a locked instruction would wait for them. */
 static inline void ring_prefetch(const struct ring *ring)
 {
-	arch_prefetch_for_write(ring_at(ring, ring_head(ring) + RING_PREFETCH_DISTANCE));
+	arch_prefetch_for_write(ring_at(ring, ring_end(ring) + RING_PREFETCH_DISTANCE));
 }
 
 /** @return Where to write, or NULL if ring_reserve() must decide. */
 static inline void *ring_reserve_fast(const struct ring *ring, size_t size)
 {
-	uint64_t head = ring_head(ring);
-	return likely(head + size <= ring->control->limit) ? ring_at(ring, head) : NULL;
+	uint64_t end = ring_end(ring);
+	return likely(end + size <= ring->control->limit) ? ring_at(ring, end) : NULL;
 }
 
-/** @param size At most what was reserved. */
+/** Commits the tentative records too. @param size At most what was reserved. */
 static inline void ring_commit(const struct ring *ring, size_t size)
 {
-	atomic_store_explicit(&ring->control->head, ring_head(ring) + size, memory_order_release);
+	uint64_t end = ring_end(ring);
+	if (unlikely(end != ring_head(ring)) && ring->control->commit_flag)
+		atomic_store_explicit(ring->control->commit_flag, true, memory_order_relaxed);
+	ring_set_end(ring, end + size);
+	atomic_store_explicit(&ring->control->head, end + size, memory_order_release);
 }
 
 /**
  * Sets the limit so that the fast path fails again within an eighth of the ring. The producer then
- * checks whether to wake the consumer.
+ * checks whether to wake the consumer. Tentative records are committed.
  *
  * @return Where to write, or NULL if fewer than @p headroom bytes would stay free.
  */
 static inline void *ring_reserve(const struct ring *ring, size_t size, size_t headroom)
 {
+	ring_commit(ring, 0);
 	uint64_t to_end = ring_bytes_to_end(ring, ring_head(ring));
 	uint64_t padding = size > to_end ? to_end : 0;
 	uint64_t available = ring->size - min_u64(ring_used(ring), ring->size);

@@ -1,7 +1,7 @@
 /*
  * The memory that the writer shares with every process of a run: this header, the slots, the
- * call path cache, then one ring for each slot. It is sparse, and a process maps only the rings
- * that it uses. The writer trusts nothing that it reads here.
+ * call path cache, one ring for each slot, then the fold areas. It is sparse, and a process maps
+ * only the parts that it uses. The writer trusts nothing that it reads here.
  */
 #pragma once
 
@@ -10,9 +10,11 @@
 
 #include "base/syscall.h"
 #include "protocol/accelerator.h"
+#include "protocol/folding.h"
 #include "protocol/ring.h"
 
 #define SHM_MAX_SLOTS 8192
+#define SHM_MAX_FOLD_AREAS 1024
 /** A multiple of every page size. */
 #define SHM_ALIGNMENT (64 * KIB)
 
@@ -60,6 +62,8 @@ struct shm_settings {
 	uint32_t hides_io; /**< DOMAIN_IO is on only to count the bytes of sockets. */
 	uint32_t starts_paused;
 	uint64_t readout_interval;
+	uint32_t fold_area_count; /**< 0 if nothing is to be folded. */
+	uint32_t first_instances; /**< So many of a process all stay events. */
 };
 
 enum run_state {
@@ -99,7 +103,11 @@ struct shm {
 
 	_Alignas(CACHE_LINE) _Atomic uint32_t wakeup; /**< A futex that wakes the drain. */
 	_Atomic uint32_t progress;		      /**< Counts up while the writer works. */
-	_Atomic uint32_t stuck_at; /**< The value of progress at which a wait has timed out. */
+	_Atomic uint32_t stuck_at;    /**< The value of progress at which a wait has timed out. */
+	_Atomic uint32_t is_awaited;  /**< A thread needs its latest records to be read. */
+	_Atomic uint32_t has_folding; /**< Set before the first tentative record. */
+	_Alignas(CACHE_LINE) struct fold_schedule schedule;
+	_Alignas(CACHE_LINE) _Atomic bool fold_area_is_taken[SHM_MAX_FOLD_AREAS];
 
 	struct slot slots[];
 };
@@ -117,10 +125,24 @@ static inline uint64_t shm_ring_offset(const struct shm_settings *settings, uint
 	       (uint64_t)slot * settings->ring_size;
 }
 
+#define FOLD_AREA_SIZE align_up(sizeof(struct fold_area), SHM_ALIGNMENT)
+
+static inline uint64_t shm_fold_area_offset(const struct shm_settings *settings, uint32_t area)
+{
+	return shm_ring_offset(settings, settings->slot_count) + area * FOLD_AREA_SIZE;
+}
+
 static inline void shm_wake_drain(struct shm *shm)
 {
 	if (!atomic_load(&shm->wakeup) && !atomic_exchange(&shm->wakeup, 1))
 		futex_wake(&shm->wakeup);
+}
+
+/** The drain then takes all records up to the present, instead of leaving the latest for later. */
+static inline void shm_hurry_drain(struct shm *shm)
+{
+	shm->is_awaited = 1;
+	shm_wake_drain(shm);
 }
 
 static inline void shm_release_first_process(struct shm *shm)

@@ -9,13 +9,14 @@
  */
 #pragma once
 
-#define SPOOL_VERSION 3
+#define SPOOL_VERSION 4
 #define SPOOL_FILE_NAME "spool"
 #define SPOOL_DEFINITIONS 0
 #define JIT_DSO "[jit]"
 #define SPOOL_MAX_FIELDS 6
+#define MAX_SAMPLE_WEIGHT_BITS 20
 #define SPOOL_FAILURE_SENTENCE                                                                     \
-	"the spool had too little room on its disk; choose an output folder with more"
+	"the spool had too little room; choose an output folder with more, or raise --max-size"
 
 /* X(name, number of fields, has text) */
 #define SPOOL_DEFINITION_KINDS(X)                                                                  \
@@ -141,7 +142,14 @@
 	/* Its time is when it was reported: starts come in any order, and may overlap. */         \
 	X(ACTIVITY, 5, false)                                                                      \
 	/* Events after the one before were dropped for lack of room, until about this time. */    \
-	X(GAP, 1, false)
+	X(GAP, 1, false)                                                                           \
+	/* The innermost node; it stands for 2 to this power of samples. */                        \
+	X(WEIGHTED_SAMPLE, 2, false)                                                               \
+	/* An enum totals_member and its value, for the next TOTALS. Those left out are 0. */      \
+	X(TOTAL, 2, false)                                                                         \
+	/* Node, the node that a task has interrupted, file, enum fold_operation, round, and */    \
+	/* whether it is provisional: it is void then if its round has come before. */             \
+	X(TOTALS, 6, false)
 
 #define SPOOL_KIND_ENUMERATOR(name, fields, text) SPOOL_##name,
 enum spool_kind {

@@ -32,6 +32,7 @@
 
 /* Artificial regions. */
 #define BLOCKED_NAME "<blocked>"
+#define FOLDED_NAME "<folded>"
 #define IDLE_NAME "<idle>"
 #define NOT_RECORDED_NAME "<not recorded>"
 #define PAUSED_NAME "<paused>"
@@ -56,7 +57,10 @@
 
 /* Attributes of events. */
 #define BYTES_ATTRIBUTE "bytes"
+#define CONTEXT_ATTRIBUTE "context"
 #define ERRNO_ATTRIBUTE "errno"
+#define INTERRUPTED_ATTRIBUTE "interrupted"
+#define OPERATION_ATTRIBUTE "operation"
 #define PATH_ATTRIBUTE "path"
 
 /* Parts of the names of locations. A path or a number follows each. */
@@ -73,9 +77,13 @@
 
 #define BLOCK_IO_PARADIGM "block_io"
 #define DEVICE_GENERATOR "device timer"
+/* In the name of a generator whose samples each stand for several. Their number follows. */
+#define WEIGHT_INFIX ", weight "
 
 /* Metrics. */
 #define CPU_METRIC "CPU"
+#define TOTALS_PREFIX "folded::"
+#define FIRST_TOTALS_METRIC TOTALS_PREFIX "count"
 #define IDLE_TIME_METRIC "idle_time"
 #define TIME_ENABLED_METRIC "time_enabled"
 #define TIME_RUNNING_METRIC "time_running"

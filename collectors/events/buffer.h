@@ -10,9 +10,10 @@
 
 struct perf_buffer {
 	struct perf_event_mmap_page *header;
-	size_t pages;	    /**< Of data. */
-	uint32_t event_set; /**< Of all its records; 0 for a CPU's buffer, which inherited sets
-			       share. */
+	size_t pages;	     /**< Of data. */
+	uint32_t event_set;  /**< Of all its records; 0 for a CPU's buffer, which inherited sets
+				share. */
+	uint8_t weight_bits; /**< Of its samples. */
 };
 
 static inline size_t mapped_size(size_t pages)

@@ -332,6 +332,23 @@ void event_sets_read(struct event_sets *sets)
 		task_table_hang_up(sets->tasks, hung_up[i].tid, hung_up[i].event_set);
 }
 
+void event_sets_slow_sampling(struct event_sets *sets, weight_bits_getter *get, void *argument)
+{
+	size_t first = sets->reader.queue->list.count;
+	array_for_each (own, &sets->own) {
+		struct perf_buffer *buffer = &own->buffers[EVENT_SAMPLER];
+		unsigned bits = get(argument, own->tid);
+		uint64_t period = sets->plan->period << bits;
+		if (bits <= buffer->weight_bits || !period || period >> bits != sets->plan->period)
+			continue;
+		/* The samples so far have the old weight. */
+		read_own(sets, own);
+		if (!ioctl(own->fds[EVENT_SAMPLER], PERF_EVENT_IOC_PERIOD, &period))
+			buffer->weight_bits = (uint8_t)bits;
+	}
+	review(sets, first);
+}
+
 void event_sets_prune(struct event_sets *sets)
 {
 	for (size_t i = sets->inherited.count; i-- > 0;) {

@@ -61,5 +61,8 @@ int event_sets_open_small(struct event_sets *sets, int tid, bool at_exec);
 
 /** Reads all buffers, and closes those of threads that have ended. */
 void event_sets_read(struct event_sets *sets);
+/** Lengthens the periods of threads' own events. The copies of an inherited one would not follow.
+ */
+void event_sets_slow_sampling(struct event_sets *sets, weight_bits_getter *get, void *argument);
 /** Closes the inheritable events that no task has any more. */
 void event_sets_prune(struct event_sets *sets);

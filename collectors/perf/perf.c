@@ -313,6 +313,14 @@ static void stop(void *state)
 	losses_report(&perf->losses, &attacher->sets, now(perf));
 }
 
+static void slow_sampling(void *state, weight_bits_getter *get, void *argument)
+{
+	struct perf_state *perf = state;
+	LOCK_FOR_SCOPE(perf);
+	event_sets_slow_sampling(&perf->attacher.sets, get, argument);
+	read_from_other_thread(perf);
+}
+
 static void collect(void *state, struct observations *to)
 {
 	struct perf_state *perf = state;
@@ -335,6 +343,7 @@ const struct collector perf_collector = {
 	.on_register = on_register,
 	.collect = collect,
 	.sweep = sweep,
+	.slow_sampling = slow_sampling,
 	.stop = stop,
 	.close = close_perf,
 };

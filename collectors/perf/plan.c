@@ -290,4 +290,5 @@ void perf_plan_publish(const struct perf_plan *plan, struct run_plan *run)
 	run->sampled_event = plan->event_name;
 	run->sampling_period = plan->period;
 	run->period_is_time = plan->period_is_time;
+	run->period_is_default = !plan->settings.frequency && !plan->settings.count;
 }

@@ -177,9 +177,11 @@ void perf_buffer_read(struct perf_buffer *buffer, struct perf_reader *reader)
 		return;
 	const struct observation blank = { .event_set = buffer->event_set,
 					   .inheritable = !buffer->event_set };
+	struct observation sample = blank;
+	sample.sample.weight_bits = buffer->weight_bits;
 	for (struct perf_event_header header; take_record(&unread, &header, &record);) {
 		if (header.type == PERF_RECORD_SAMPLE)
-			read_sample(reader, &record, header.misc, blank);
+			read_sample(reader, &record, header.misc, sample);
 		else
 			read_side_record(reader, &record, &header, blank);
 	}

@@ -29,8 +29,6 @@ WRAP_EXCLUSION(ordered, OMP_ORDERED, (void), (), 0)
 
 /** Fortran's nestable lock may be a pointer to the real one; its address serves as well. */
 #define WRAP_LOCK(name, construct)                                                                 \
-	WRAP_AROUND(omp_set_##name, "OMP_3.0", (void *lock), (lock), omp_enter(construct, CALLER), \
-		    omp_acquired(construct, (uintptr_t)lock))                                      \
 	WRAP_BEFORE(omp_unset_##name, "OMP_3.0", (void *lock), (lock),                             \
 		    omp_released(construct, (uintptr_t)lock))                                      \
 	GOMP_WRAPPER(int, omp_test_##name, "OMP_3.0", (void *lock))                                \
@@ -39,7 +37,18 @@ WRAP_EXCLUSION(ordered, OMP_ORDERED, (void), (), 0)
 	}                                                                                          \
 	EXPORT int wrap_llvm_test_##name(void *lock)                                               \
 		__attribute__((alias("wrap_omp_test_" #name)));                                    \
-	__asm__(".symver wrap_llvm_test_" #name ", omp_test_" #name "@" LLVM_VERSION);
+	__asm__(".symver wrap_llvm_test_" #name ", omp_test_" #name "@" LLVM_VERSION);             \
+	GOMP_WRAPPER(void, omp_set_##name, "OMP_3.0", (void *lock))                                \
+	{                                                                                          \
+		const struct runtime *runtime = runtime_of(CALLER);                                \
+		if (!runtime_is_recorded(runtime))                                                 \
+			return NEXT(runtime, omp_set_##name)(lock);                                \
+		if (omp_take_free_lock(construct, (uintptr_t)CALLER,                               \
+				       NEXT(runtime, omp_test_##name), lock))                      \
+			return;                                                                    \
+		NEXT(runtime, omp_set_##name)(lock);                                               \
+		omp_acquired(construct, (uintptr_t)lock);                                          \
+	}
 
 static int test_lock(int (*test)(void *), void *lock, enum omp_construct construct)
 {

@@ -1,5 +1,6 @@
 /* Wrappers of the functions that fork a team. */
 #include "ompt/gomp/schedule.h"
+#include "ompt/teams.h"
 
 #define NOTHING_COMBINED OMP_PARALLEL
 #define MAX_OPEN_REGIONS 256
@@ -12,6 +13,7 @@ struct region {
 	void *data;
 	const struct runtime *runtime;
 	enum omp_construct combined; /**< What libgomp begins for each member before the body. */
+	uint64_t team;
 };
 
 GOMP_LOOK_UP(int, omp_get_thread_num, (void));
@@ -21,8 +23,8 @@ OWN_CALLS static void begin_member(const struct region *region)
 {
 	const struct runtime *runtime = region->runtime;
 	gomp_team_runtime = runtime;
-	omp_emit(RECORD_OMP_TEAM_BEGIN, (uint32_t)NEXT(runtime, omp_get_thread_num)(),
-		 (uintptr_t)region, (uint32_t)NEXT(runtime, omp_get_num_threads)());
+	omp_team_begin(region->team, (uint32_t)NEXT(runtime, omp_get_thread_num)(),
+		       (uint32_t)NEXT(runtime, omp_get_num_threads)());
 	omp_thread.after_single = false;
 	if (region->combined != NOTHING_COMBINED)
 		omp_enter(region->combined, NULL);
@@ -34,7 +36,7 @@ static void run_member(void *data)
 	const struct region *region = data;
 	begin_member(region);
 	region->body(region->data);
-	omp_emit(RECORD_OMP_ENTER, OMP_IMPLICIT_BARRIER, 0, 0);
+	omp_enter(OMP_IMPLICIT_BARRIER, NULL);
 }
 
 struct outer_state {
@@ -42,15 +44,16 @@ struct outer_state {
 	bool after_single;
 };
 
-static inline struct outer_state fork_region(const struct region *region, unsigned threads)
+static inline struct outer_state fork_region(struct region *region, unsigned threads)
 {
-	omp_fork((uintptr_t)region, threads, function_code(region->body), false);
+	region->team = omp_team_number(region);
+	omp_fork(region->team, threads, function_code(region->body), false);
 	return (struct outer_state){ gomp_team_runtime, omp_thread.after_single };
 }
 
 static inline void join_region(struct outer_state outer)
 {
-	omp_emit(RECORD_OMP_JOIN, 0, 0, 0);
+	omp_join();
 	gomp_team_runtime = outer.runtime;
 	omp_thread.after_single = outer.after_single;
 }
@@ -72,7 +75,7 @@ static void pass_to_tool(const struct runtime *runtime, body_function *body,
 		body_function *body, void *data, unsigned threads, PARAMS_##arity)                 \
 	{                                                                                          \
 		const struct runtime *runtime = runtime_of(body);                                  \
-		struct region region = { first_word, body, data, runtime, construct };             \
+		struct region region = { first_word, body, data, runtime, construct, 0 };          \
 		struct outer_state outer = fork_region(&region, threads);                          \
 		unsigned result =                                                                  \
 			NEXT(runtime, function)(run_member, &region, threads, ARGS_##arity);       \
@@ -141,7 +144,7 @@ static struct open_region *open_region(const struct region *region, unsigned thr
 	{                                                                                          \
 		const struct runtime *runtime = runtime_of(body);                                  \
 		struct open_region *open = open_region(                                            \
-			&(struct region){ NULL, body, data, runtime, construct }, threads);        \
+			&(struct region){ NULL, body, data, runtime, construct, 0 }, threads);     \
 		body = open ? run_member : body;                                                   \
 		data = open ? &open->region : data;                                                \
 		NEXT(runtime, function) arguments;                                                 \

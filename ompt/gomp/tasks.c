@@ -5,6 +5,7 @@
 #include <alloca.h>
 
 #include "ompt/gomp/runtime.h"
+#include "ompt/tasks.h"
 
 #define FLAG_DEPEND 0x8
 #define FLAG_REDUCTION 0x1000
@@ -22,7 +23,8 @@ struct task_header {
 	body_function *body;
 	uint64_t id; /**< 0 in a task of a loop, whose creation cannot be seen. */
 	uint32_t data_offset;
-	uint32_t words_from_runtime;
+	uint16_t words_from_runtime;
+	bool is_known; /**< To the writer. */
 };
 
 /** What libgomp gets as the data of a task that has a copy function. */
@@ -52,14 +54,12 @@ static void run_task(void *copy)
 	for (size_t i = 0; i < header->words_from_runtime; i++)
 		data[i] = header->first_words[i];
 	uint64_t id = header->id, outer = current_task;
-	if (!id) {
+	if (!id)
 		id = new_task_id();
-		omp_emit(RECORD_OMP_TASK_CREATE, 0, id, function_code(header->body));
-	}
 	current_task = id;
-	omp_emit(RECORD_OMP_TASK_SWITCH, 0, id, 0);
+	omp_begin_task(id, outer, function_code(header->body), header->is_known);
 	header->body(data);
-	omp_emit(RECORD_OMP_TASK_SWITCH, 0, outer, id);
+	omp_end_task(id, outer, true);
 	current_task = outer;
 }
 
@@ -106,32 +106,37 @@ static size_t room_needed(const struct task_arguments *task)
 	return sizeof(struct task_header) + (size_t)task->size + 2 * alignment_of(task);
 }
 
-static void prepend_header(struct task_arguments *task, void *room, uint64_t id, unsigned flags)
+static struct task_header *prepend_header(struct task_arguments *task, void *room, uint64_t id,
+					  unsigned flags)
 {
 	size_t alignment = alignment_of(task), size = (size_t)task->size;
-	struct task_header header = { .body = task->body, .id = id };
-	header.data_offset = (uint32_t)align_up(sizeof(header), alignment);
+	bool is_copied_here = is_staged(task);
+	struct task_header *header =
+		is_copied_here ? (void *)align_up((uintptr_t)room, alignment) : room;
+	*header = (struct task_header){ .body = task->body,
+					.id = id,
+					.data_offset =
+						(uint32_t)align_up(sizeof(*header), alignment) };
 	if (!id)
-		header.words_from_runtime = 2;
+		header->words_from_runtime = 2;
 	else if (flags & FLAG_DETACH && task->data)
-		header.words_from_runtime = 1;
+		header->words_from_runtime = 1;
 	if (!id && flags & FLAG_REDUCTION)
-		header.first_words[2] = ((uintptr_t *)task->data)[2];
-	if (is_staged(task)) {
-		room = (void *)align_up((uintptr_t)room, alignment);
-		*(struct task_header *)room = header;
-		if (task->data)
-			memcpy((char *)room + header.data_offset, task->data, size);
-	} else {
-		*(struct copy_source *)room = (struct copy_source){
-			.header = header, .copy = task->copy, .data = task->data, .size = size
-		};
+		header->first_words[2] = ((uintptr_t *)task->data)[2];
+	if (!is_copied_here) {
+		struct copy_source *source = room;
+		source->copy = task->copy;
+		source->data = task->data;
+		source->size = size;
 		task->copy = copy_task;
+	} else if (task->data) {
+		memcpy((char *)header + header->data_offset, task->data, size);
 	}
 	task->body = run_task;
-	task->data = room;
-	task->size = (long)(header.data_offset + size);
+	task->data = header;
+	task->size = (long)(header->data_offset + size);
 	task->alignment = (long)alignment;
+	return header;
 }
 
 static void record_dependences(void *const *list)
@@ -156,7 +161,7 @@ static void record_dependences(void *const *list)
 		} else if (i >= outs + mutexes) {
 			kind = DEPEND_IN;
 		}
-		omp_emit(RECORD_OMP_TASK_DEPEND, kind, variable, 0);
+		omp_depend(kind, variable);
 	}
 }
 
@@ -170,11 +175,12 @@ GOMP_WRAPPER(void, GOMP_task, "GOMP_2.0", (TASK_PARAMS, PARAMS_5));
 __attribute__((noinline)) static void record_task(TASK_PARAMS, PARAMS_5)
 {
 	struct task_arguments task = { TASK_ARGS };
-	uint64_t id = new_task_id();
-	omp_create_task(id, function_code(body));
+	struct task_header *header =
+		prepend_header(&task, alloca(room_needed(&task)), new_task_id(), (unsigned)b);
+	header->is_known = omp_create_task(header->id, function_code(body), true);
 	if (b & FLAG_DEPEND)
 		record_dependences((void **)c);
-	prepend_header(&task, alloca(room_needed(&task)), id, (unsigned)b);
+
 	NEXT(runtime_of(body), GOMP_task)(TASK_ARGS_OF(task), ARGS_5);
 }
 

@@ -4,6 +4,13 @@
 #include "preload/interpose/real.h"
 #include "preload/runtime/kernel_metrics.h"
 #include "preload/runtime/record.h"
+#include "preload/runtime/scopes.h"
+#include "preload/runtime/str.h"
+#include "protocol/omp_records.h"
+
+#define LARGEST_RECORD (sizeof(struct user_record) + MAX_USER_NAME + 1)
+/** The writer counts the regions that it cannot show, so it must see those near its limit. */
+#define DEEPEST_FOLDED_REGION 100
 
 DECLARE_REAL(confstr);
 
@@ -21,16 +28,15 @@ static size_t copy_name(char to[static MAX_USER_NAME + 1], const char *name, siz
 	return length + 1;
 }
 
-static void record_named(enum record_kind kind, const char *name, size_t longest, double value)
+/** @return The size of the record, or 0 without one. */
+static size_t fill_named(struct reservation reservation, const char *name, size_t longest,
+			 double value)
 {
-	struct reservation reservation =
-		record_reserve(sizeof(struct user_record) + MAX_USER_NAME + 1);
 	struct user_record *record = reservation.record;
-	if (record) {
-		record->value = value;
-		record_commit(reservation, kind, 0,
-			      sizeof(*record) + copy_name(record->name, name, longest));
-	}
+	if (!record)
+		return 0;
+	record->value = value;
+	return sizeof(*record) + copy_name(record->name, name, longest);
 }
 
 static void begin_region(const char *name, size_t longest)
@@ -38,7 +44,31 @@ static void begin_region(const char *name, size_t longest)
 	if (!recording(DOMAIN_THREADS))
 		return;
 	kernel_metrics_at_boundary();
-	record_named(RECORD_USER_BEGIN, name, longest, 0);
+	struct reservation reservation = record_reserve(LARGEST_RECORD);
+	size_t size = fill_named(reservation, name, longest, 0);
+	if (!size)
+		return;
+	const struct scope_stack *stack = scope_stack_of(reservation);
+	bool is_deep = stack &&
+		       (stack->has_forgotten || stack->top - stack->scopes > DEEPEST_FOLDED_REGION);
+	struct scope_opening opening = { .kind = SITE_USER_REGION,
+					 .record = RECORD_USER_BEGIN,
+					 .key = str_hash(
+						 ((struct user_record *)reservation.record)->name),
+					 .choice = is_deep ? FOLD_NEVER : FOLD_IF_BUSY };
+	scope_publish(reservation, scope_open(reservation, &opening), RECORD_USER_BEGIN, 0, size);
+}
+
+/** As in the writer, it must not lie outside a construct, except a single that has no end. */
+static struct open_scope *region_to_end(struct scope_stack *stack)
+{
+	if (!stack)
+		return NULL;
+	struct open_scope *scope = stack->top;
+	while (scope->kind == SITE_IO_CALL ||
+	       (scope->kind == SITE_CONSTRUCT && scope->id == OMP_SINGLE))
+		scope--;
+	return scope->kind == SITE_USER_REGION ? scope : NULL;
 }
 
 static void end_region(void)
@@ -46,22 +76,37 @@ static void end_region(void)
 	if (!recording(DOMAIN_THREADS))
 		return;
 	kernel_metrics_at_boundary();
-	record_header_only(RECORD_USER_END, 0);
+	struct reservation reservation = record_reserve(sizeof(struct record));
+	if (!reservation.record)
+		return;
+	if (scope_close(reservation, region_to_end(scope_stack_of(reservation))))
+		level_release(reservation.level);
+	else
+		record_commit(reservation, RECORD_USER_END, 0, sizeof(struct record));
 }
 
 static void record_metric(const char *name, size_t longest, double value)
 {
-	if (recording(DOMAIN_THREADS))
-		record_named(RECORD_USER_METRIC, name, longest, value);
+	if (!recording(DOMAIN_THREADS))
+		return;
+	struct reservation reservation = record_reserve(LARGEST_RECORD);
+	size_t size = fill_named(reservation, name, longest, value);
+	if (size)
+		record_commit(reservation, RECORD_USER_METRIC, 0, size);
 }
 
 bool api_control(enum control control)
 {
 	if (!recording(DOMAIN_THREADS))
 		return false;
+	static const uint8_t requests[CONTROL_COUNT] = { [CONTROL_RESUME] = REQUESTED_RESUME,
+							 [CONTROL_PAUSE] = REQUESTED_PAUSE,
+							 [CONTROL_END] = REQUESTED_END };
+	if (requests[control] && library.process->pause != REQUESTED_END)
+		library.process->pause = requests[control];
 	record_header_only(RECORD_CONTROL, control);
 	if (control == CONTROL_FLUSH)
-		shm_wake_drain(library.shm);
+		shm_hurry_drain(library.shm);
 	return true;
 }
 

@@ -3,6 +3,8 @@
 #include "preload/io/pointers.h"
 #include "preload/runtime/call_path.h"
 #include "preload/runtime/kernel_metrics.h"
+#include "preload/runtime/scopes.h"
+#include "preload/runtime/str.h"
 
 static inline void call_fill(struct io_record *record, const struct call *call, int64_t value)
 {
@@ -15,17 +17,65 @@ static inline void call_fill(struct io_record *record, const struct call *call, 
 	record->offset = call->offset;
 }
 
+static inline uint64_t call_requested(const struct call *call)
+{
+	return call->size > 0 ? (uint64_t)call->size : 0;
+}
+
 static inline void find_call_path(struct call *call)
 {
 	if (likely(!library.settings.hides_io))
 		call->call_path = call_path_identify(call->caller, MAX_STACK_OF_FREQUENT_CALL);
 }
 
-static inline void commit_begin(struct reservation reservation, const struct call *call,
-				size_t extra_size)
+/** As in the writer: a call that is still running has its frame higher on the stack. */
+static inline bool close_abandoned_calls(struct reservation reservation, const struct call *call)
+{
+	struct scope_stack *stack = scope_stack_of(reservation);
+	bool has_any = false;
+	while (stack && unlikely(stack->top->kind == SITE_IO_CALL) &&
+	       stack->top->id <= (uintptr_t)call) {
+		ring_commit(&reservation.level->ring, 0);
+		scope_pop(stack, &reservation.level->ring, stack->top, 0);
+		has_any = true;
+	}
+	return has_any;
+}
+
+/** The writer cannot follow the offset of a file once calls on it are folded. */
+__attribute__((noinline)) static void
+ask_for_offset(struct io_record *record, struct open_scope *scope, enum io_effect effect)
+{
+	if (record->offset != NO_OFFSET || (effect != EFFECT_READ && effect != EFFECT_WRITE))
+		return;
+	long offset = sys(lseek, record->fd, 0, SEEK_CUR);
+	record->offset = offset < 0 ? NO_OFFSET : offset;
+	scope->start = ticks_now();
+}
+
+/** @param path A hash of the path that the call names, or 0. */
+static inline __attribute__((always_inline)) void commit_begin(struct reservation reservation,
+							       const struct call *call,
+							       size_t extra_size, uint64_t path)
 {
 	call_fill(reservation.record, call, call->size);
-	record_commit(reservation, RECORD_IO_BEGIN, call->name,
+	enum io_effect effect = io_effect_of(call->name);
+	bool has_abandoned = close_abandoned_calls(reservation, call);
+	bool can_fold = effect_can_be_folded(effect) && call->fd < NAMED_FD_LIMIT && !has_abandoned;
+	uint64_t request =
+		(uint64_t)call->name * SIZE_CLASSES + size_class_of(call_requested(call));
+	struct scope_opening opening = {
+		.kind = SITE_IO_CALL,
+		.record = RECORD_IO_BEGIN,
+		.id = (uintptr_t)call,
+		.key = scope_key_of_call(call->call_path, call->caller) +
+		       descriptor_name(call->fd) + 3 * path + request,
+		.choice = can_fold ? fold_choice_of_call(call->call_path) : FOLD_NEVER,
+	};
+	struct open_scope *scope = scope_open(reservation, &opening);
+	if (scope && unlikely(scope->is_of_busy_site))
+		ask_for_offset(reservation.record, scope, effect);
+	scope_publish(reservation, scope, RECORD_IO_BEGIN, call->name,
 		      sizeof(struct io_record) + extra_size);
 }
 
@@ -35,7 +85,7 @@ void call_begin(struct call *call)
 	find_call_path(call);
 	struct reservation reservation = record_reserve(sizeof(struct io_record));
 	if (likely(reservation.record))
-		commit_begin(reservation, call, 0);
+		commit_begin(reservation, call, 0, 0);
 }
 
 void call_begin_copy(struct call *call, int64_t target_offset)
@@ -49,7 +99,7 @@ void call_begin_copy(struct call *call, int64_t target_offset)
 	if (!record)
 		return;
 	memcpy(record->path, &target_offset, sizeof(target_offset));
-	commit_begin(reservation, call, sizeof(target_offset));
+	commit_begin(reservation, call, sizeof(target_offset), 0);
 }
 
 void call_begin_on_path(struct call *call, const char *path)
@@ -58,8 +108,10 @@ void call_begin_on_path(struct call *call, const char *path)
 	find_call_path(call);
 	struct reservation reservation = record_reserve(RECORD_MAX_SIZE);
 	struct io_record *record = reservation.record;
-	if (record)
-		commit_begin(reservation, call, path_copy(record->path, call->fd, path));
+	if (!record)
+		return;
+	size_t size = path_copy(record->path, call->fd, path);
+	commit_begin(reservation, call, size, str_hash(record->path));
 }
 
 void call_begin_closing(struct call *call)
@@ -72,9 +124,7 @@ void call_begin_closing(struct call *call)
 /** For the kernel metrics of sockets. */
 __attribute__((noinline)) static void count_bytes(const struct call *call, uint64_t bytes)
 {
-#define EFFECT_OF(name, effect) EFFECT_##effect,
-	static const uint8_t effects[] = { IO_CALLS(EFFECT_OF) };
-	enum io_effect effect = effects[call->name];
+	enum io_effect effect = io_effect_of(call->name);
 	if (library.passive)
 		return;
 	if ((effect == EFFECT_READ && !(call->flags & MSG_PEEK)) || effect == EFFECT_COPY)
@@ -84,13 +134,36 @@ __attribute__((noinline)) static void count_bytes(const struct call *call, uint6
 					   bytes);
 }
 
+static inline struct fold_totals *close_scope(struct reservation reservation,
+					      const struct call *call)
+{
+	return scope_close(reservation,
+			   scope_find(scope_stack_of(reservation), SITE_IO_CALL, (uintptr_t)call));
+}
+
+static inline void commit_end(struct reservation reservation, const struct call *call,
+			      int64_t value)
+{
+	struct fold_totals *totals = close_scope(reservation, call);
+	if (!totals) {
+		call_fill(reservation.record, call, value);
+		record_commit(reservation, RECORD_IO_END, call->name, sizeof(struct io_record));
+		return;
+	}
+	enum io_effect effect = io_effect_of(call->name);
+	totals->values[TOTAL_REQUESTED] += call_requested(call);
+	if (value < 0)
+		totals->values[TOTAL_FAILURES]++;
+	else if (effect == EFFECT_READ || effect == EFFECT_WRITE)
+		totals->values[TOTAL_BYTES] += (uint64_t)value;
+	level_release(reservation.level);
+}
+
 void call_end_with(const struct call *call, int64_t value)
 {
 	struct reservation reservation = record_reserve(sizeof(struct io_record));
-	if (likely(reservation.record)) {
-		call_fill(reservation.record, call, value);
-		record_commit(reservation, RECORD_IO_END, call->name, sizeof(struct io_record));
-	}
+	if (likely(reservation.record))
+		commit_end(reservation, call, value);
 	if (unlikely(library.settings.kernel.mask & KERNEL_SOCKET_MASK) && value > 0)
 		count_bytes(call, (uint64_t)value);
 }
@@ -113,6 +186,7 @@ void call_end_with_path(struct call *call, int result, int folder, const char *p
 	struct io_record *record = reservation.record;
 	if (!record)
 		return;
+	close_scope(reservation, call);
 	call_fill(record, call, result >= 0 ? result : negated_errno());
 	record_commit(reservation, RECORD_IO_END, call->name,
 		      sizeof(*record) + path_copy(record->path, folder, path));

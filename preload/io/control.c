@@ -34,7 +34,7 @@ static void end_duplication(const struct call *call, int fd, bool duplicates)
 {
 	call_end(call, fd);
 	if (duplicates && fd >= 0)
-		descriptor_set_known(fd, true);
+		descriptor_duplicated(call->fd, fd);
 }
 
 #define WRAP_DUP(symbol, arity, name, open_flags)                                                  \

@@ -4,6 +4,8 @@
 
 #include "base/decimal.h"
 #include "preload/runtime/record.h"
+#include "preload/runtime/scope_stack.h"
+#include "preload/runtime/str.h"
 #include "preload/runtime/task.h"
 
 void descriptor_set_known(int fd, bool known)
@@ -20,6 +22,18 @@ void descriptor_set_known(int fd, bool known)
 	} else {
 		process->known_fds[word] &= ~bit;
 	}
+}
+
+static void set_name(int fd, uint64_t hash)
+{
+	if ((unsigned)fd < NAMED_FD_LIMIT && task_owns_tls())
+		library.process->file_names[fd] = hash;
+}
+
+void descriptor_duplicated(int fd, int copy)
+{
+	set_name(copy, (unsigned)fd < NAMED_FD_LIMIT ? descriptor_name(fd) : scope_unique_key());
+	descriptor_set_known(copy, true);
 }
 
 static void forget_invalid_descriptors(void)
@@ -54,7 +68,10 @@ static void record_descriptor(enum record_kind kind, enum io_call name, int fd, 
 	if (!record)
 		return;
 	*record = (struct io_record){ .fd = fd, .flags = flags, .offset = offset };
-	record_commit(reservation, kind, name, sizeof(*record) + read_name(fd, record->path));
+	size_t size = read_name(fd, record->path);
+	uint64_t hash = size > 1 ? str_hash(record->path) : scope_unique_key();
+	record_commit(reservation, kind, name, sizeof(*record) + size);
+	set_name(fd, hash);
 	descriptor_set_known(fd, true);
 }
 

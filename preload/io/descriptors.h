@@ -5,6 +5,8 @@
 
 void descriptor_describe(int fd);
 void descriptor_set_known(int fd, bool known);
+/** The writer learns of the copy from the record of the call. */
+void descriptor_duplicated(int fd, int copy);
 /** Tells the writer that the call in progress has created it. */
 void descriptor_created(enum io_call name, int fd, int flags);
 
@@ -22,4 +24,12 @@ static inline void descriptor_make_known(int fd)
 {
 	if (unlikely(!descriptor_is_known(fd)))
 		descriptor_describe(fd);
+}
+
+/** A hash of the name that the writer knows it by, or 0. */
+static inline uint64_t descriptor_name(int fd)
+{
+	return (unsigned)fd < NAMED_FD_LIMIT && descriptor_is_known(fd)
+		       ? library.process->file_names[fd]
+		       : 0;
 }

@@ -130,5 +130,7 @@ long system_call_record(int number, PARAMS_6)
 		call_end_with_descriptor(&call, (int)result);
 	else
 		call_end(&call, result);
+	if (signature == DUPLICATE && result >= 0)
+		descriptor_duplicated(call.fd, (int)result);
 	return result;
 }

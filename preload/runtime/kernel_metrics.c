@@ -7,6 +7,7 @@
 #include "base/decimal.h"
 #include "preload/runtime/objects.h"
 #include "preload/runtime/record.h"
+#include "preload/runtime/ring_pool.h"
 #include "preload/runtime/task.h"
 #include "protocol/kernel_files.h"
 
@@ -31,8 +32,7 @@ static __attribute__((noinline)) void init_own_metrics(void)
 	struct reservation reservation = record_reserve(sizeof(struct record));
 	if (!reservation.record)
 		return;
-	char *control = (char *)reservation.level->ring.control;
-	size_t slot = (size_t)(control - (char *)library.shm->slots) / sizeof(struct slot);
+	size_t slot = ring_pool_index(&reservation.level->ring);
 	level_release(reservation.level);
 	char stat[512];
 	bool known = proc_read(AT_FDCWD, "/proc/thread-self/stat", stat, sizeof(stat));

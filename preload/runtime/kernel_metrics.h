@@ -1,6 +1,7 @@
 /* Takes the kernel metrics of the calling thread. All of it keeps errno. */
 #pragma once
 
+#include "preload/runtime/scopes.h"
 #include "preload/runtime/state.h"
 #include "protocol/kernel_metrics.h"
 
@@ -20,7 +21,10 @@ void kernel_metrics_record(void);
 /** Comes before a record that enters or leaves a region. */
 static inline void kernel_metrics_at_boundary(void)
 {
-	if (unlikely(library.settings.kernel.mask & KERNEL_RISING_MASK))
+	if (likely(!(library.settings.kernel.mask & KERNEL_RISING_MASK)))
+		return;
+	/* A reading would keep the regions around it from being folded. */
+	if (scope_admits_point(RECORD_KERNEL))
 		kernel_metrics_record();
 }
 

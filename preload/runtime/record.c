@@ -38,7 +38,7 @@ static void wait_for_writer(struct nesting_level *level, uint64_t wanted)
 		ring->control->producer_waits = 1;
 		if (ring_used(ring) + wanted <= ring->size)
 			break;
-		shm_wake_drain(library.shm);
+		shm_hurry_drain(library.shm);
 		if (!futex_wait(&ring->control->producer_waits, 1, WAIT_SLICE_NS))
 			timeout.idle_slices++;
 	}
@@ -63,7 +63,7 @@ static void *reserve_or_wait(struct nesting_level *level, size_t size)
 	if (record || !writer_is_recording())
 		return record;
 	if (ring_used(ring) >= ring->size / 4)
-		shm_wake_drain(library.shm);
+		shm_hurry_drain(library.shm);
 	record = ring_reserve(ring, size, RING_HEADROOM);
 	if (record)
 		return record;

@@ -43,16 +43,21 @@ static inline uint64_t record_time(enum record_kind kind)
 			kind != RECORD_OMP_FORK && kind != RECORD_OMP_ENTER);
 }
 
+static inline struct record record_header(enum record_kind kind, uint32_t detail, size_t size,
+					  uint64_t time)
+{
+	return (struct record){ .kind = (uint16_t)kind,
+				.size = (uint16_t)align_up(size, RECORD_ALIGNMENT),
+				.detail = detail,
+				.time = time };
+}
+
 /** Commits a record, and leaves the level busy. */
 static inline void level_publish(struct nesting_level *level, struct record *header,
 				 enum record_kind kind, uint32_t detail, size_t size)
 {
-	size = align_up(size, RECORD_ALIGNMENT);
-	uint64_t time = record_time(kind);
-	*header = (struct record){
-		.kind = (uint16_t)kind, .size = (uint16_t)size, .detail = detail, .time = time
-	};
-	ring_commit(&level->ring, size);
+	*header = record_header(kind, detail, size, record_time(kind));
+	ring_commit(&level->ring, header->size);
 	ring_prefetch(&level->ring);
 }
 

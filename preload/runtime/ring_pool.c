@@ -136,5 +136,9 @@ bool ring_pool_claim(struct ring *ret)
 	ret->control = &shm->slots[index].ring;
 	ret->data = mapped_rings[index];
 	ret->size = settings->ring_size;
+	/* The last owner has left these. */
+	ret->control->scopes = NULL;
+	ret->control->commit_flag = NULL;
+	ring_commit(ret, 0);
 	return true;
 }

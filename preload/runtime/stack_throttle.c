@@ -45,7 +45,7 @@ bool stack_throttle_await_writer(uint64_t key, size_t bytes)
 		return false;
 	if (copies * max_u64(bytes, SMALLEST_COPY) < BYTES_PER_WAIT) {
 		if (copies == COPIES_BEFORE_WAKING)
-			shm_wake_drain(library.shm);
+			shm_hurry_drain(library.shm);
 		return false;
 	}
 	recent->copies = 0;

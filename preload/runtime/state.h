@@ -8,6 +8,8 @@
 /** Until the first wrapper or the constructor has looked for the writer. */
 #define DOMAINS_UNDECIDED (1U << 31)
 #define KNOWN_FD_LIMIT (1 << 20)
+/** Calls on higher descriptors are not folded. */
+#define NAMED_FD_LIMIT 4096
 
 /** What a new thread is to run. */
 struct thread_start {
@@ -26,12 +28,17 @@ struct process_state {
 	int32_t native_pid;
 	bool waits_at_exit;
 	_Atomic bool has_last_readings; /**< Of the kernel metrics. */
+	_Atomic bool is_folding;	/**< One of its threads has a fold area. */
+	_Atomic uint8_t pause;		/**< enum pause_request */
+	_Atomic uint64_t instances;	/**< About how many it has recorded before that. */
 	/** For the child of a raw fork, which the kernel has left without glibc's list. */
 	struct robust_list_head robust_list;
 	struct thread_start thread_starts[THREAD_STARTS];
 	/** While these differ, known_fds must be cleared before it is used again. */
 	_Atomic uint32_t fd_invalidations, fd_invalidations_seen;
 	_Atomic uint32_t known_words; /**< How much of known_fds has been used. */
+				      /** A hash of each known descriptor's name. */
+	uint64_t file_names[NAMED_FD_LIMIT];
 	/** The descriptors that the writer has been told about. */
 	_Atomic uint64_t known_fds[KNOWN_FD_LIMIT / 64];
 };

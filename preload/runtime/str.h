@@ -3,6 +3,8 @@
 
 #include "base/util.h"
 
+#include <stdint.h>
+
 /** @return What follows @p prefix in @p text, or NULL if it starts otherwise. */
 static inline const char *str_skip_prefix(const char *text, const char *prefix)
 {
@@ -26,4 +28,13 @@ static inline char *str_append(char *end, const char *limit, const char *text)
 		*end++ = *text++;
 	*end = '\0';
 	return end;
+}
+
+/** FNV-1a */
+static inline uint64_t str_hash(const char *text)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+	return hash;
 }

@@ -7,11 +7,12 @@
 
 /*
  * Each line names a `const struct analysis NAME_analysis`. Their tables appear in this order, and
- * each sees what those before it have made of an event. The first three have no tables; they keep
+ * each sees what those before it have made of an event. The first four have no tables; they keep
  * the clocks and weights that the others use.
  */
 /* clang-format off */
 #define ANALYSES(X)                                                                                \
+	X(folded_scopes)                                                                           \
 	X(cpu_time)                                                                                \
 	X(scheduling)                                                                              \
 	X(profile)                                                                                 \
@@ -31,7 +32,8 @@
 	X(counters)                                                                                \
 	X(energy)                                                                                  \
 	X(metrics)                                                                                 \
-	X(contention)
+	X(contention)                                                                              \
+	X(folded_table)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct analysis name##_analysis;
@@ -69,6 +71,13 @@ static void start_analysis(struct run *run, struct dispatch *dispatch,
 	}
 }
 
+static void call_handlers(const struct dispatch *dispatch, enum event_kind kind,
+			  const struct event *event)
+{
+	for (const struct handler *handler = dispatch->handlers[kind]; handler->take; handler++)
+		handler->take(handler->state, event);
+}
+
 static void take_event(struct run *run, const struct dispatch *dispatch, const struct event *event)
 {
 	run->now = event->time;
@@ -84,9 +93,11 @@ static void take_event(struct run *run, const struct dispatch *dispatch, const s
 			changed.time = time_without_pauses(run, &changed);
 		event = &changed;
 	}
-	for (const struct handler *handler = dispatch->handlers[event->kind]; handler->take;
-	     handler++)
-		handler->take(handler->state, event);
+	call_handlers(dispatch, event->kind, event);
+	if (unlikely(run->hidden.time)) {
+		call_handlers(dispatch, EVENT_HIDDEN_OFF_CPU, event);
+		run->hidden.time = 0;
+	}
 }
 
 static bool read_events(struct run *run, struct trace *trace, const struct observer *observer)

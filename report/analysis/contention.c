@@ -17,6 +17,11 @@ struct host {
 	/** The time while threads wait: by `runnable`, and by `wanted` and `running`. */
 	struct hash_map waiting;
 	struct hash_map cpus; /**< From a CPU to the threads' time on it, plus one. */
+	/** The latest totals of time off the CPU, which all its threads have at the same moment. */
+	struct {
+		uint64_t at, span, blocked, preempted;
+		uint32_t runnable, wanted;
+	} folded;
 };
 
 struct process_demand {
@@ -183,6 +188,41 @@ static void on_metric(struct state *contention, const struct event *event)
 	}
 }
 
+/** Totals do not say who waited together, so the waiting is taken to be spread evenly. */
+static void book_folded(struct host *host)
+{
+	uint64_t span = max_u64(host->folded.span, 1), preempted = host->folded.preempted;
+	uint64_t runnable = excess(host->folded.runnable, (host->folded.blocked + span / 2) / span);
+	for (uint64_t more = 0; preempted && more <= 1; more++) {
+		uint64_t waiting = preempted / span + more, all = max_u64(runnable, waiting);
+		uint64_t time = more ? preempted % span : span - preempted % span;
+		if (waiting)
+			add_to_map(&host->waiting, all,
+				   min_u64(host->folded.wanted, all) << 32 | (all - waiting), time);
+	}
+	host->folded.span = host->folded.blocked = host->folded.preempted = 0;
+}
+
+static void on_totals(struct state *contention, const struct event *event)
+{
+	struct run *run = contention->run;
+	enum region_kind kind = kind_of(run, event->id);
+	if (!is_off_cpu(kind))
+		return;
+	struct host *host = host_of(contention, event->location);
+	if (host->folded.at != run->now) {
+		book_folded(host);
+		host->folded.at = run->now;
+		host->folded.runnable = host->runnable;
+		host->folded.wanted = host->wanted;
+	}
+	host->folded.span = max_u64(host->folded.span, event->totals->end - event->totals->start);
+	if (kind == REGION_BLOCKED)
+		host->folded.blocked += event->totals->values[TOTAL_TIME];
+	else
+		host->folded.preempted += event->totals->values[TOTAL_TIME];
+}
+
 /** What waiting for CPUs has cost on one host. */
 struct shortage {
 	uint64_t queueing_cost, queueing_time; /**< Behind the trace's own threads. */
@@ -290,6 +330,7 @@ static void finish(struct state *contention)
 	array_for_each (host, &contention->hosts) {
 		if (!host->cpus.count)
 			continue;
+		book_folded(host);
 		struct shortage shortage = shortage_on(run, host);
 		if (shortage.queueing_cost > worst.queueing_cost)
 			worst = shortage;
@@ -314,6 +355,7 @@ const struct analysis contention_analysis = {
 		[EVENT_ENTER] = on_enter,
 		[EVENT_LEAVE] = on_change,
 		[EVENT_SAMPLE] = on_sample,
-		[EVENT_METRIC] = on_metric },
+		[EVENT_METRIC] = on_metric,
+		[EVENT_TOTALS] = on_totals },
 	.finish = finish,
 };

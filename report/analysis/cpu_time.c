@@ -6,6 +6,7 @@
  * not explain was spent in the kernel.
  */
 #include "report/analysis/cpu_time.h"
+#include "report/analysis/core/scopes.h"
 
 /* The first samples in our library, at its start, would make each record seem to cost more. */
 #define MAX_RECORD_COST NS_PER_US
@@ -116,6 +117,8 @@ static void on_enter_or_leave(struct state *timing, const struct event *event)
 static bool is_waiting(const struct run *run, const struct event *event,
 		       const struct timed_thread *timed)
 {
+	if (unlikely(run->folded_scope != NONE))
+		return !run->is_in_quick_lock && waits_at(run, run->folded_scope, false);
 	uint32_t region = innermost(timed);
 	if (region != NONE && kind_of(run, region) == REGION_LOCK_WAIT &&
 	    event->time - timed->record_time < LEAST_LOCK_WAIT)
@@ -146,7 +149,12 @@ static void on_sample(struct state *timing, const struct event *event)
 	if (!sample->time || run->threads[event->location].is_cpu)
 		return;
 	bool waits = run->threads[event->location].waits_in_openmp;
-	add_to_balance(timing, innermost(timed), waits, -(int64_t)sample->time);
+	uint32_t region = innermost(timed);
+	if (unlikely(run->folded_scope != NONE)) {
+		region = run->folded_scope;
+		waits = waits_at(run, region, false);
+	}
+	add_to_balance(timing, region, waits, -(int64_t)sample->time);
 	timing->sampled += sample->time;
 	if (is_tracers)
 		timed->sampled_in_tracer += sample->time;
@@ -156,10 +164,40 @@ static void on_sample(struct state *timing, const struct event *event)
 	/* MPI polls and copies in the kernel, and no region shows that a thread is in it. */
 	uint32_t call = run->has_mpi ? mpi_call_of(run, event->id) : NONE;
 	if (call != NONE && call == timed->mpi_call) {
-		add_to_balance(timing, innermost(timed), waits, -(int64_t)sample->missed);
+		add_to_balance(timing, region, waits, -(int64_t)sample->missed);
 		add_to_balance(timing, call, true, (int64_t)sample->missed);
 	}
 	timed->mpi_call = call;
+}
+
+/** Outside any parallel region, a worker waits and any other thread works. */
+static void add_to_scope(struct state *timing, const struct event *event, uint32_t scope,
+			 int64_t time)
+{
+	const struct run *run = timing->run;
+	add_to_balance(timing, scope, waits_at(run, scope, run->threads[event->location].is_worker),
+		       time);
+}
+
+/** The time of folded instances has been booked for the region around them. */
+static void on_totals(struct state *timing, const struct event *event)
+{
+	if (is_off_cpu(kind_of(timing->run, event->id)))
+		return;
+	int64_t time = (int64_t)event->totals->values[TOTAL_TIME];
+	add_to_scope(timing, event, event->id, time);
+	add_to_scope(timing, event, scope_around(timing->run, event), -time);
+}
+
+static void on_hidden_off_cpu(struct state *timing, const struct event *event)
+{
+	const struct hidden_off_cpu *hidden = &timing->run->hidden;
+	advance(timing, event);
+	add_to_scope(timing, event, hidden->scope, -(int64_t)hidden->time);
+	if (hidden->seen_by == NONE)
+		timing->running = excess(timing->running, hidden->time);
+	else
+		add_to_scope(timing, event, hidden->seen_by, (int64_t)hidden->time);
 }
 
 static void on_end(struct state *timing, const struct event *event)
@@ -222,7 +260,8 @@ static void give_to_regions(struct state *timing)
 {
 	for (uint32_t i = 0; i < timing->balances.count; i++) {
 		const struct balance *balance = &timing->balances.items[i];
-		uint64_t time = (uint64_t)(balance->time[0] + balance->time[1]);
+		int64_t sum = balance->time[0] + balance->time[1];
+		uint64_t time = sum > 0 ? (uint64_t)sum : 0;
 		if (i && !is_thread_root(timing->run, i - 1))
 			add_unsampled(timing, i - 1, NULL, time, false);
 		else if (timing->run->has_scheduling)
@@ -281,7 +320,9 @@ const struct analysis cpu_time_analysis = {
 		[EVENT_TEAM_END] = on_record,
 		[EVENT_TASK_CREATE] = on_record,
 		[EVENT_LOCK_ACQUIRE] = on_record,
-		[EVENT_LOCK_RELEASE] = on_record },
+		[EVENT_LOCK_RELEASE] = on_record,
+		[EVENT_TOTALS] = on_totals,
+		[EVENT_HIDDEN_OFF_CPU] = on_hidden_off_cpu },
 	.finish = finish,
 };
 

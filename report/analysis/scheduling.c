@@ -17,6 +17,7 @@ struct cpu_history {
 	uint64_t blocked_then;
 	uint64_t turns; /**< How often it got one. */
 	uint64_t migration_cost, blocked_before_moves;
+	uint64_t folded[THREAD_STATES]; /**< It counts as running until the thread's end. */
 };
 
 struct state {
@@ -62,6 +63,37 @@ static void on_begin(struct state *scheduling, const struct event *event)
 static void on_end(struct state *scheduling, const struct event *event)
 {
 	set_state(scheduling->run, event->location, THREAD_ABSENT, event->time);
+	uint64_t *time_in = scheduling->run->threads[event->location].time_in;
+	for (enum thread_state state = 0; state < THREAD_STATES; state++) {
+		uint64_t time = min_u64(scheduling->histories[event->location].folded[state],
+					time_in[THREAD_RUNNING]);
+		time_in[THREAD_RUNNING] -= time;
+		time_in[state] += time;
+	}
+}
+
+static void on_totals(struct state *scheduling, const struct event *event)
+{
+	enum region_kind kind = kind_of(scheduling->run, event->id);
+	if (!is_off_cpu(kind))
+		return;
+	struct thread *thread = &scheduling->run->threads[event->location];
+	struct cpu_history *history = &scheduling->histories[event->location];
+	const uint64_t *values = event->totals->values;
+	uint64_t migrations = values[TOTAL_MIGRATIONS];
+	history->folded[kind == REGION_BLOCKED ? THREAD_BLOCKED : THREAD_PREEMPTED] +=
+		values[TOTAL_TIME];
+	history->turns += values[TOTAL_COUNT];
+	thread->migrations += migrations;
+	uint64_t moving = migrations * min_u64(values[TOTAL_TIME] / max_u64(values[TOTAL_COUNT], 1),
+					       LONGEST_MOVE);
+	history->migration_cost += migrations * MIGRATION_COST;
+	if (kind == REGION_BLOCKED)
+		history->blocked_before_moves += moving;
+	else
+		history->migration_cost += moving;
+	if (thread->last_sample != NONE)
+		add_to_context(&scheduling->migrated, thread->last_sample, migrations);
 }
 
 static void on_enter(struct state *scheduling, const struct event *event)
@@ -199,6 +231,7 @@ const struct analysis scheduling_analysis = {
 		[EVENT_ENTER] = on_enter,
 		[EVENT_LEAVE] = on_leave,
 		[EVENT_SAMPLE] = on_sample,
-		[EVENT_METRIC] = on_metric },
+		[EVENT_METRIC] = on_metric,
+		[EVENT_TOTALS] = on_totals },
 	.finish = finish,
 };

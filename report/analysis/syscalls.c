@@ -48,6 +48,18 @@ static void on_leave(struct state *syscalls, const struct event *event)
 	use->longest = max_u64(use->longest, time);
 }
 
+static void on_totals(struct state *syscalls, const struct event *event)
+{
+	if (kind_of(syscalls->run, event->id) != REGION_SYSCALL)
+		return;
+	struct syscall_use *use = &syscalls->uses.items[region_of(syscalls->run, event->id)];
+	const uint64_t *values = event->totals->values;
+	use->calls += values[TOTAL_COUNT];
+	use->failures += values[TOTAL_FAILURES];
+	use->time += values[TOTAL_TIME];
+	use->longest = max_u64(use->longest, values[TOTAL_LONGEST]);
+}
+
 static void describe(struct row *row, const void *item)
 {
 	const struct syscall_use *use = item;
@@ -69,6 +81,6 @@ static void add_tables(struct state *syscalls, struct run *run)
 const struct analysis syscalls_analysis = {
 	.state_size = sizeof(struct state),
 	.init = init,
-	.on = { [EVENT_ENTER] = on_enter, [EVENT_LEAVE] = on_leave },
+	.on = { [EVENT_ENTER] = on_enter, [EVENT_LEAVE] = on_leave, [EVENT_TOTALS] = on_totals },
 	.add_tables = add_tables,
 };

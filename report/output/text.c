@@ -67,6 +67,11 @@ static void put_summary(const struct terminal *terminal, const struct run *run)
 	if (trace->lost_events)
 		put_paragraph(terminal, 0, "Lost events: %s. The figures below may be too low.",
 			      say_count(trace->lost_events).text);
+	if (run->folded_instances)
+		put_paragraph(terminal, 0,
+			      "%s short regions, calls and switches are folded into totals. "
+			      "Nothing is lost by that: the figures below include them.",
+			      say_count(run->folded_instances).text);
 	put_tracer_cost(terminal, run);
 }
 

@@ -64,7 +64,7 @@ def test_open_read_write_close(box, record):
 
 def test_many_calls_through_a_small_ring(record):
     trace = record("dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=200000", "status=none",
-                   options={"ringbuf-size": 8}).trace
+                   options={"ringbuf-size": 8, "detail": "full"}).trace
     assert trace.properties["LO2S::LOST_EVENTS"] == "0"
     assert 400000 <= trace.counts["io_operations"] < 400010
 

@@ -151,7 +151,7 @@ def test_a_million_regions_and_tasks(box, launch, compiler):
     # Spinning briefly is quick on an idle machine, and bearable on a loaded one.
     spinning = {"GOMP_SPINCOUNT": 3000, "KMP_USE_YIELD": 1}
     trace = launch(box.compile("omp_many", "-O2", compiler=compiler), 1000000, env=spinning,
-                   timeout=600).trace
+                   options={"detail": "full"}, timeout=600).trace
     assert trace.properties["LO2S::LOST_EVENTS"] == "0"
     assert trace.counts["forks"] == 1000001
     assert trace.counts["completed_tasks"] == 1000000

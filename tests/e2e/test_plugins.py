@@ -50,8 +50,16 @@ def test_an_asynchronous_plugin_gives_its_history(record, env, per):
         "machine"}
 
 
+def test_a_long_history_is_thinned_by_default(launch, env):
+    result = launch("true", options=KNOWN, env=env | {"COUNT": 600_000})
+    kept = sum(each.number_of_events for each in result.trace.definitions.locations
+               if each.name.startswith("metrics for plugin"))
+    assert lost(result.trace) == 0 and 200_000 <= kept < 600_000
+    assert f"{2 * 600_000 - kept} readings of busy metrics were joined" in result.stderr
+
+
 def test_a_long_history_arrives_whole(launch, env):
-    trace = launch("true", options=KNOWN, env=env | {"COUNT": 600_000}).trace
+    trace = launch("true", options=KNOWN | {"detail": "full"}, env=env | {"COUNT": 600_000}).trace
     assert lost(trace) == 0
     assert [each.number_of_events for each in trace.definitions.locations
             if each.name.startswith("metrics for plugin")] == [600_000] * 2

@@ -13,6 +13,7 @@ from selenium.webdriver.common.keys import Keys
 
 from device_traces import SAXPY, write_pipeline
 from harness import ROOT
+from reports import analysis
 from test_counters import write_counted_trace
 from test_energy import write_energy_trace
 
@@ -220,9 +221,23 @@ def test_finding_leads_to_its_line(page, box, launch):
     assert str(box.folder / "mandelbrot.pgm") in page.texts("#table-files td")
 
 
-def test_large_trace_is_aggregated_until_a_part_is_chosen(page, box, launch):
+def test_folded_stretches_have_a_row(page, box, launch):
     count = 400_000
     launch("dd", "if=/dev/zero", "of=/dev/null", "bs=1", f"count={count}")
+    page.open()
+    events, folded = page.browser.execute_script("""return ['io', 'folded'].map(layer =>
+        groups[0].rows.find(r => r.layer === layer).tracks[0].count.reduce((a, b) => a + b))""")
+    rows = analysis(box)["folded"]
+    totals = {row["name"]: row["count"] for row in rows}
+    assert folded == sum(row["count"] for row in rows) > count
+    assert 2 * count <= events + totals["read"] + totals["write"] < 2 * count + 100
+    assert {"read", "write"} <= set(page.texts("#table-folded td"))
+
+
+def test_large_trace_is_aggregated_until_a_part_is_chosen(page, box, launch):
+    count = 400_000
+    launch("dd", "if=/dev/zero", "of=/dev/null", "bs=1", f"count={count}",
+           options={"detail": "full"})
     page.open()
     assert page.file.stat().st_size < 8 << 20
     assert "aggregated" in page.find("#aggregated").text

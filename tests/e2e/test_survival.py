@@ -258,6 +258,26 @@ def test_a_spool_of_version_3(box):
     assert analysis(box)["cpu_time"] == pytest.approx(0.0633, abs=1e-4)
 
 
+def test_a_spool_of_version_4(box):
+    """It ends with provisional totals."""
+    trace = stored(box, 4)
+    assert (lost(trace), trace.properties["LO2S::RECOVERED"]) == (0, "true")
+    assert trace.files["/dev/null"].bytes_written == 2119264
+    found = analysis(box)
+    assert (found["samples"], sum(row["self_samples"] for row in found["functions"])) == (21, 84)
+    assert found["cpu_time"] == pytest.approx(1.3238, abs=1e-4)
+
+
+def test_a_trace_of_version_2(box):
+    shutil.copytree(ROOT / "tests/fixtures/trace2", box.folder / "stored")
+    assert box.run(box.launcher.with_name("lo2s-merge"), "-o", "merged", "stored").status == 0
+    for name in "stored", "merged":
+        regions = by("function", analysis(box, trace=name)["openmp"]["regions"])
+        assert {function: region["instances"] for function, region in regions.items()} == {
+            "compute_flux": 3720, "advance": 3720, "boundary": 3721}
+        assert regions["boundary"]["load_balance"] == pytest.approx(0.77, abs=0.01)
+
+
 def test_a_trace_of_version_1(box):
     shutil.copytree(ROOT / "tests/fixtures/trace1", box.folder / "stored")
     assert box.run(box.launcher.with_name("lo2s-merge"), "-o", "merged", "stored").status == 0

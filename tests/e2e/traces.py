@@ -225,7 +225,25 @@ def take_operation(pending, location, event):
     return begun.pop(location) if location in begun else begun.popitem()[1]
 
 
+def add_totals_to_files(files, event):
+    values = {member.name: value for member, value in zip(event.metric.members, event.values)}
+    attributes = {key.name: value for key, value in event.attributes.items()}
+    if "path" not in attributes or "folded::count" not in values:
+        return
+    file, operation = files[attributes["path"]], attributes.get("operation")
+    if operation == "read":
+        file.reads += values["folded::count"]
+        file.bytes_read += values["folded::bytes"]
+    elif operation == "write":
+        file.writes += values["folded::count"]
+        file.bytes_written += values["folded::bytes"]
+    elif operation == "open":
+        file.opens += values["folded::count"] - values["folded::failures"]
+
+
 def add_to_files(files, pending, location, entered, event):
+    if isinstance(event, events.Metric) and event.attributes:
+        add_totals_to_files(files, event)
     handle = getattr(event, "handle", None)
     if handle is None:
         return

@@ -51,6 +51,16 @@ static void scribble(const struct ring *ring, struct input *input)
 		ring->control->head += take_number(input) * RECORD_ALIGNMENT;
 }
 
+static void scribble_on_site(struct rig *rig, int ring, struct input *input)
+{
+	struct fold_area *area =
+		(void *)((char *)rig->shm + shm_fold_area_offset(&rig->settings, (uint32_t)ring));
+	uint64_t *words = (uint64_t *)&area->sites[take_byte(input) % 4];
+	size_t word = take_byte(input) % (sizeof(struct site) / sizeof(*words));
+	words[word] = take_number(input);
+	area->history[area->history_count++ % HISTORY_LENGTH] = take_number(input);
+}
+
 static void ignore_definition(void *context, const struct spool_record *record)
 {
 	(void)context, (void)record;
@@ -69,6 +79,8 @@ static void check_balance(const struct spool_reader *reader,
 	spool_cursor_init(&cursor, reader, stream);
 	int depth = 0;
 	for (struct spool_record event; spool_cursor_next(&cursor, &event);) {
+		if (event.kind == SPOOL_TOTAL || event.kind == SPOOL_TOTALS)
+			continue;
 		depth += steps[event.kind];
 		/* A device's stream has no beginning, and a thread has no activity. */
 		if ((depth == 0) !=
@@ -85,22 +97,28 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	struct input input = { bytes, size };
 	struct rig rig;
 	rig_start(&rig, take_byte(&input) % 4 ? 0 : 20);
+	if (take_byte(&input) % 2)
+		rig.shm->has_folding = rig.settings.first_instances = 1;
 	for (int ring = 0; ring < RIG_RINGS; ring++)
 		put_owner(&rig, ring, (uint8_t)ring);
 	uint64_t time = 1;
 	for (; input.left; time++) {
 		uint8_t choice = take_byte(&input);
 		int ring = choice % RIG_RINGS;
-		if (choice < 200)
+		if (choice < 192)
 			put_record(&rig, ring, &input, time);
+		else if (choice < 200)
+			scribble_on_site(&rig, ring, &input);
 		else if (choice < 224)
 			put_observation(&rig, &input, time);
 		else if (choice < 232)
 			put_owner(&rig, ring, take_byte(&input));
 		else if (choice < 240)
 			scribble(&rig.rings[ring], &input);
-		else
+		else if (choice < 252)
 			drain_advance(rig.drain, time);
+		else
+			drain_checkpoint(rig.drain);
 	}
 	rig_finish(&rig, time);
 

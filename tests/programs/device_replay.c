@@ -124,6 +124,23 @@ static void forked(void)
 	wait(NULL);
 }
 
+/** Enough launches, kernels and copies for most to be folded. */
+static void busy(void)
+{
+	for (uint64_t id = 1; id <= 300000; id++) {
+		struct runtime_call call = { id, .starts_work = true };
+		tracer->call_begin(ACCELERATOR, &call, "submit");
+		tracer->call_end(ACCELERATOR);
+		uint64_t now = tracer->now();
+		struct activity done = { now - 30, now - 10, id, .stream = 1 };
+		if (id % 3 == 0) {
+			done.kind = ACTIVITY_COPY_TO_HOST;
+			done.bytes = id % 1000;
+		}
+		tracer->activity(ACCELERATOR, &done, id % 3 ? "tiny" : NULL);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -132,7 +149,7 @@ int main(int argc, char **argv)
 	} scenarios[] = { { "mixed", mixed },	{ "shuffled", shuffled },
 			  { "lossy", lossy },	{ "killed", killed },
 			  { "paused", paused }, { "many_streams", many_streams },
-			  { "forked", forked } };
+			  { "forked", forked }, { "busy", busy } };
 	accelerator_api_getter *find =
 		(accelerator_api_getter *)dlsym(RTLD_DEFAULT, ACCELERATOR_API_SYMBOL);
 	tracer = find && argc == 2 ? find(ACCELERATOR_API_VERSION, ACCELERATOR) : NULL;

@@ -21,6 +21,8 @@
 #define MEMBER_SIZE 9
 /* About how much larger than its spool a trace is, and what two files take on a disk. */
 #define TRACE_PER_SPOOL 3
+#define LARGEST_TRACE_PER_SPOOL 4
+#define TOO_LARGE "the folder would exceed --max-size"
 #define SMALLEST_LOCATION (8 * KIB)
 
 static void report_unusable_spool(const struct trace *trace, enum spool_status status,
@@ -80,6 +82,19 @@ static bool would_fill_disk(const struct trace *trace, const struct convert_job 
 	return size > room_beside(job->spool_fd) / 2 / room_sharers(job->spool_fd);
 }
 
+/** @param trace_size 0 for an estimate from above. */
+static bool exceeds_max_size(const struct trace *trace, const struct convert_job *job,
+			     uint64_t trace_size)
+{
+	struct stat spool;
+	if (!job->max_size || fstat(job->spool_fd, &spool))
+		return false;
+	if (!trace_size)
+		trace_size = LARGEST_TRACE_PER_SPOOL * (uint64_t)spool.st_size +
+			     SMALLEST_LOCATION * trace->locations.count;
+	return (uint64_t)spool.st_size + trace_size > job->max_size;
+}
+
 /** Comes after the events, as it states how many each location has. */
 static void write_global_definitions(struct trace *trace, struct archive *archive)
 {
@@ -101,6 +116,8 @@ static const char *write_archive(struct trace *trace, const struct convert_job *
 	archive_files_remove(job->folder_fd, &trace->progress);
 	if (job->spares_disk && would_fill_disk(trace, job))
 		return "it would take over half of the free space";
+	if (exceeds_max_size(trace, job, 0))
+		return TOO_LARGE;
 	if (mkdirat(job->folder_fd, STAGING_NAME, 0777) < 0)
 		return strerror(errno);
 	if (job->dwarf != DWARF_AS_RECORDED)
@@ -122,7 +139,10 @@ static const char *write_archive(struct trace *trace, const struct convert_job *
 	}
 	if (!archive_close(&archive))
 		return OTF2_Error_GetDescription(archive.error);
-	return archive_files_publish(job->folder_fd) ? NULL : strerror(errno);
+	if (!archive_files_publish(job->folder_fd))
+		return strerror(errno);
+	uint64_t size = job->max_size ? archive_files_size(job->folder_fd, &trace->progress) : 0;
+	return exceeds_max_size(trace, job, size) ? TOO_LARGE : NULL;
 }
 
 static void report_failure(const struct convert_job *job, const char *failure)

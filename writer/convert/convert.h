@@ -12,7 +12,8 @@ struct convert_job {
 	uint64_t unspooled_events;
 	/** If not NULL, counts up while work goes on, for those who wait for the end. */
 	_Atomic uint32_t *heartbeat;
-	bool spares_disk; /**< Rather keep the spool than take most of the free space. */
+	bool spares_disk;  /**< Rather keep the spool than take most of the free space. */
+	uint64_t max_size; /**< Of the spool and the trace together; 0 for any. */
 	/** The caller deals with a failure that finds the spool gone from the folder. */
 	bool retried_if_removed;
 	enum dwarf_level dwarf;

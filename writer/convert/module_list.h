@@ -13,5 +13,6 @@
 	X(metrics) \
 	X(openmp) \
 	X(device_streams) \
-	X(io)
+	X(io) \
+	X(folding)
 // clang-format on

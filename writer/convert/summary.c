@@ -39,11 +39,38 @@ static void print_contents(const struct trace *trace)
 	log_info("%s", text);
 }
 
+static void print_folding(const struct trace *trace)
+{
+	const struct folded_counts *folded = &trace->folded;
+	AUTO_FREE char *parts = NULL;
+	if (folded->instances) {
+		AUTO_FREE char *part = xasprintf("folded into totals: " COUNTED_FORMAT,
+						 COUNTED(folded->instances, "short region or call",
+							 "short regions and calls"));
+		append_text(&parts, "", part);
+	}
+	if (folded->switches) {
+		AUTO_FREE char *part =
+			xasprintf("%s" COUNTED_FORMAT, parts ? "" : "folded into totals: ",
+				  COUNTED(folded->switches, "context switch", "context switches"));
+		append_text(&parts, ", ", part);
+	}
+	if (trace->sampling.weights) {
+		AUTO_FREE char *part =
+			xasprintf("the last samples each stand for %u",
+				  1U << (31 - __builtin_clz(trace->sampling.weights)));
+		append_text(&parts, "; ", part);
+	}
+	if (parts)
+		log_info("%s; --detail full keeps every event", parts);
+}
+
 void print_summary(const struct trace *trace, const char *folder_name, uint64_t size)
 {
 	AUTO_FREE char *size_text = text_size(size);
 	log_info("trace written to %s (%s)", folder_name, size_text);
 	print_contents(trace);
+	print_folding(trace);
 	print_messages(&trace->losses, MAX_MESSAGES, "causes of loss", log_warning);
 	print_messages(&trace->notes, MAX_MESSAGES, "notes", log_info);
 	print_messages(&trace->unusable_binaries, MAX_BINARIES, "such binaries", log_warning);

@@ -68,8 +68,9 @@ static void take_event(const struct writing *writing, struct event_writer *write
 	position->gap_end = 0;
 
 	event_handler *handler = writing->handlers[event->kind];
-	bool fits_location =
-		has_regions || event->kind == SPOOL_VALUE || event->kind == SPOOL_READING;
+	bool fits_location = has_regions || event->kind == SPOOL_VALUE ||
+			     event->kind == SPOOL_READING || event->kind == SPOOL_TOTAL ||
+			     event->kind == SPOOL_TOTALS;
 	if (event->kind == SPOOL_THREAD_BEGIN || event->kind == SPOOL_THREAD_END)
 		position->has_ended = event->kind == SPOOL_THREAD_END;
 	else if (!handler || !fits_location || !handler(writer, event->fields))

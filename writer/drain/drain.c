@@ -2,16 +2,25 @@
 
 #include "base/clock_map.h"
 #include "base/heap.h"
+#include "base/syscall.h"
 #include "base/tsc.h"
 #include "writer/drain/core/call_paths.h"
 #include "writer/drain/core/hooks.h"
+#include "writer/drain/core/metrics.h"
 #include "writer/drain/core/pause.h"
 #include "writer/drain/core/stacks.h"
 #include "writer/drain/core/tasks.h"
 #include "writer/drain/core/timeline.h"
 
+#include <errno.h>
+
 #define STEPS_PER_PROGRESS 256
 #define LATE_EVENT_NS (100 * NS_PER_MS)
+#define MAX_LAG_NS (200 * NS_PER_MS)
+/** Far longer than a processor holds a store back. See scope_retract() in the library. */
+#define STORE_DELAY_NS (50 * NS_PER_US)
+/** More than two conversions of one TSC value differ by. */
+#define CLOCK_TOLERANCE_NS NS_PER_US
 
 #define DECLARE(name) extern const struct drain_module name##_drain_module;
 #define ADDRESS_OF(name) &name##_drain_module,
@@ -31,8 +40,9 @@ struct drain {
 	const struct drain_module *module_of_record[RECORD_KIND_COUNT];
 	ARRAY(struct reader) readers; /**< By slot. */
 	ARRAY(void *) heap;	      /**< Those with a record that is due, earliest first. */
-	struct clock_map tsc;
 	uint64_t horizon, now;
+	uint64_t drained_until; /**< In ticks. */
+	uint64_t totals_written_at;
 	union {
 		struct record header;
 		struct owner_record owner;
@@ -40,16 +50,10 @@ struct drain {
 	} record; /**< A copy of the one being read, which its thread can no longer change. */
 };
 
-static uint64_t read_tsc(void)
-{
-	return tsc_read(true);
-}
-
 struct drain *drain_create(const struct drain_setup *setup)
 {
 	struct drain *drain = xcalloc(1, sizeof(*drain));
-	if (setup->settings->uses_tsc)
-		clock_map_init(&drain->tsc, setup->clock, read_tsc);
+
 	for (size_t i = 0; i < DRAIN_MODULE_COUNT; i++) {
 		for (size_t kind = 0; kind < RECORD_KIND_COUNT; kind++) {
 			if (module_table[i]->records[kind].take)
@@ -61,6 +65,8 @@ struct drain *drain_create(const struct drain_setup *setup)
 	state->module_table = module_table;
 	state->before_window = setup->window_start != 0;
 	defs_init(&state->defs, setup->spool);
+	budget_init(&state->budget, &state->setup);
+	metrics_init(state);
 	timeline_init(state);
 	stacks_init(state);
 	state->call_paths = call_paths_create(setup);
@@ -121,7 +127,7 @@ static bool peek(struct drain *drain, struct reader *reader)
 		return false;
 	struct record *next = &reader->next;
 	if (next->time & TIME_IS_TSC)
-		next->time = clock_map_convert(&drain->tsc, next->time);
+		next->time = clock_map_convert(&drain->state.budget.tsc, next->time);
 	else
 		next->time -= (uint64_t)reader->clock_offset;
 	/* A time from the future would block the ring for good. */
@@ -140,6 +146,7 @@ static bool dispatch(struct drain *drain, struct thread *thread)
 	if (!owner || !record_fits(&owner->records[record->kind], record))
 		return false;
 	const struct record_handler *handler = &owner->records[record->kind];
+	thread->process->events++;
 	if (!handler->ends_syscall_itself)
 		timeline_leave_syscall(thread, record->time, 0);
 	if (!owner->ignores || !owner->ignores(thread, record))
@@ -173,6 +180,56 @@ static uint64_t next_time(const void *reader)
 	return ((const struct reader *)reader)->next.time;
 }
 
+/** Moves the reader's head past the tentative records up to a time. @return Whether any is new. */
+static bool admit_tentative(struct reader *reader, uint64_t until)
+{
+	if (reader->position - reader->head <= reader->ring.size)
+		reader->head = reader->position;
+	uint64_t start = reader->head, position = start;
+	uint64_t end = atomic_load_explicit(&reader->ring.control->end, memory_order_acquire);
+	struct record next;
+	while (ring_peek(&reader->ring, &position, end, &next) == RING_RECORD) {
+		uint64_t ticks = next.time & TIME_IS_TSC
+					 ? next.time
+					 : next.time - (uint64_t)reader->clock_offset;
+		/* A header without a time is being overwritten. */
+		if (!next.time || ticks > until)
+			break;
+		position += next.size;
+		reader->head = position;
+	}
+	return reader->head != start;
+}
+
+/** @return Whether it has found tentative records that are due. */
+static bool read_heads(struct drain *drain, uint64_t tentative_until)
+{
+	bool has_tentative = false;
+	array_for_each (reader, &drain->readers) {
+		reader->head =
+			atomic_load_explicit(&reader->ring.control->head, memory_order_acquire);
+		if (tentative_until)
+			has_tentative |= admit_tentative(reader, tentative_until);
+	}
+	return has_tentative;
+}
+
+/** A scope that is open at the horizon becomes an event, so that all is read in order. */
+static void read_heads_with_tentative(struct drain *drain)
+{
+	struct fold_schedule *schedule = &drain->state.setup.shm->schedule;
+	uint64_t until = budget_ticks(&drain->state.budget, drain->horizon + CLOCK_TOLERANCE_NS);
+	until = max_u64(until, drain->drained_until);
+	schedule->drained_until = drain->drained_until = until;
+	if (!read_heads(drain, until))
+		return;
+	/* A thread that has missed the new time is taking its records back at this moment. */
+	struct timespec delay = timespec_from_ns(STORE_DELAY_NS);
+	while (nanosleep(&delay, &delay) < 0 && errno == EINTR)
+		;
+	read_heads(drain, until);
+}
+
 static void gather_rings(struct drain *drain)
 {
 	struct shm *shm = drain->state.setup.shm;
@@ -184,11 +241,11 @@ static void gather_rings(struct drain *drain)
 				     settings->ring_size };
 		array_append(&drain->readers, (struct reader){ .ring = ring });
 	}
-	array_for_each (reader, &drain->readers)
-		reader->head =
-			atomic_load_explicit(&reader->ring.control->head, memory_order_acquire);
-	if (settings->uses_tsc)
-		clock_map_update(&drain->tsc);
+	budget_update(&drain->state.budget, drain->horizon);
+	if (shm->has_folding)
+		read_heads_with_tentative(drain);
+	else
+		read_heads(drain, 0);
 	/* With room for the clocks of two CPUs to differ. */
 	drain->now = trace_time(drain->state.setup.clock) + NS_PER_MS;
 	array_for_each (reader, &drain->readers) {
@@ -221,6 +278,7 @@ static void observe(struct drain_state *state, const struct observation *seen)
 	} else {
 		CALL_HOOKS(state, observations[seen->kind], state, seen);
 	}
+	state->folded_scopes = NULL;
 }
 
 static void merge_until(struct drain *drain, uint64_t horizon)
@@ -229,6 +287,9 @@ static void merge_until(struct drain *drain, uint64_t horizon)
 	gather_rings(drain);
 	struct observation **items = drain->state.inbox.list.items;
 	size_t count = drain->state.inbox.list.count, done = 0;
+	for (size_t i = 0; i < count && drain->state.setup.shm->has_folding; i++) {
+		CALL_HOOKS(&drain->state, preview, &drain->state, items[i]);
+	}
 	if (count)
 		qsort(items, count, sizeof(struct observation *), observation_compare);
 	for (; done < count && items[done]->time <= horizon; done++) {
@@ -245,12 +306,23 @@ static void merge_until(struct drain *drain, uint64_t horizon)
 	drain->state.setup.shm->progress++;
 }
 
+uint64_t drain_lag(struct drain *drain)
+{
+	struct shm *shm = drain->state.setup.shm;
+	bool is_awaited = atomic_exchange(&shm->is_awaited, 0);
+	return shm->has_folding && !is_awaited ? min_u64(drain->state.budget.long_time, MAX_LAG_NS)
+					       : 0;
+}
+
 void drain_advance(struct drain *drain, uint64_t horizon)
 {
+	horizon = max_u64(horizon, drain->horizon);
 	struct drain_state *state = &drain->state;
 	uint64_t start = state->setup.window_start;
 	if (state->before_window && horizon >= start) {
 		merge_until(drain, start);
+		state->time = start;
+		CALL_HOOKS(state, before_window_opens, state);
 		state->before_window = false;
 		for_each_thread (thread, state)
 			timeline_start_stream(thread, start);
@@ -264,17 +336,35 @@ void drain_read_kernel_metrics(struct drain *drain)
 	CALL_HOOKS(&drain->state, poll, &drain->state);
 }
 
-void drain_checkpoint(struct drain *drain, uint64_t time)
+void drain_checkpoint(struct drain *drain)
 {
 	struct drain_state *state = &drain->state;
+	uint64_t time = drain->horizon;
 	for_each_thread (thread, state) {
 		timeline_show_off_cpu(thread, time - LATE_EVENT_NS);
 		pause_show(thread, time - LATE_EVENT_NS);
 	}
 	state->time = time;
+	state->are_totals_due = time - drain->totals_written_at >= state->budget.totals_period;
+	if (state->are_totals_due)
+		drain->totals_written_at = time;
 	CALL_HOOKS(state, checkpoint, state);
+	for_each_thread (thread, state)
+		timeline_write_totals(thread, time, state->are_totals_due);
 	defs_save_binaries(&state->defs);
 	dso_set_release_displaced(state->unwinder->dsos);
+}
+
+unsigned drain_weight_bits(void *drain, int tid)
+{
+	const struct thread *thread = thread_find(&((struct drain *)drain)->state, tid);
+	return thread ? process_weight_bits(thread->process) : 0;
+}
+
+void drain_close_totals(struct drain *drain)
+{
+	drain_checkpoint(drain);
+	drain->state.are_totals_closed = true;
 }
 
 void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy)
@@ -293,6 +383,7 @@ void drain_finish(struct drain *drain, uint64_t time, const char *io_remedy)
 	tasks_end_all(state, time);
 	CALL_HOOKS(state, finish, state);
 	free_parts(state->parts);
+	metrics_deinit(state);
 	call_paths_destroy(state->call_paths);
 	defs_deinit(&state->defs);
 	stacks_deinit(state);

@@ -6,7 +6,8 @@
 
 // clang-format off
 #define DRAIN_MODULES(X) \
-	/* These two look at a thread before lifecycle changes or ends it. */ \
+	/* These three look at a thread before lifecycle changes or ends it. */ \
+	X(sites) \
 	X(counters) \
 	X(affinity) \
 	X(lifecycle) \

@@ -8,7 +8,8 @@
 #include "collectors/bpf_io/bpf_io.h"
 #include "writer/main/run_info.h"
 
-#define CHECKPOINT_NS NS_PER_S
+/** With the lag of the drain, a kill costs less than a second. */
+#define CHECKPOINT_NS (NS_PER_S * 3 / 4)
 /** The first ones come sooner, so that a job killed in its first second leaves something too. */
 #define FIRST_CHECKPOINT_NS (CHECKPOINT_NS / 8)
 
@@ -23,14 +24,14 @@ static void sleep_until(struct drain_thread *thread, uint64_t deadline)
 		eventfd_write(thread->event_fd, 1);
 }
 
-/** @return The time up to which all is drained. */
-static uint64_t drain_round(struct drain_thread *thread)
+/** Drains all that is older than @p lag. @return The time. */
+static uint64_t drain_round(struct drain_thread *thread, uint64_t lag)
 {
 	/* The time comes first: whatever has happened by then is in the buffers that are read. */
-	uint64_t horizon = min_u64(trace_time(thread->setup.clock), thread->window_end);
+	uint64_t now = min_u64(trace_time(thread->setup.clock), thread->window_end);
 	collection_collect(thread->collection, drain_inbox(thread->drain));
-	drain_advance(thread->drain, horizon);
-	return horizon;
+	drain_advance(thread->drain, now < thread->window_end ? now - lag : now);
+	return now;
 }
 
 void drain_thread_check_spool(struct drain_thread *thread, const char *property)
@@ -39,21 +40,23 @@ void drain_thread_check_spool(struct drain_thread *thread, const char *property)
 	if (!error)
 		return;
 	spool_state_failure(thread->setup.spool, property);
+	const char *limit = run_options.max_size
+				    ? "lo2s stays within --max-size, and a tenth of the free space"
+				    : "lo2s takes at most a tenth of the free space";
 	if (!thread->failure_told)
 		log_warning("%s is short of room (%s); events are dropped until there is more",
-			    thread->folder_name,
-			    error == ENOSPC ? "lo2s takes at most a tenth of the free space"
-					    : strerror(error));
+			    thread->folder_name, error == ENOSPC ? limit : strerror(error));
 	thread->failure_told = true;
 }
 
 static void save_checkpoint(struct drain_thread *thread, uint64_t now)
 {
-	drain_checkpoint(thread->drain, now);
+	drain_checkpoint(thread->drain);
+	collection_slow_sampling(thread->collection, drain_weight_bits, thread->drain);
 	/* The first pair starts the trace. */
 	if (now >= thread->setup.window_start)
 		define_clock_pair(thread->setup.spool, thread->setup.clock);
-	spool_flush(thread->setup.spool);
+	spool_checkpoint(thread->setup.spool);
 	drain_thread_check_spool(thread, NULL);
 }
 
@@ -78,7 +81,7 @@ static uint64_t read_kernel_metrics(struct drain_thread *thread, uint64_t now)
 
 static void empty_sink(void *thread)
 {
-	drain_round(thread);
+	drain_round(thread, 0);
 }
 
 /** @return The time up to which all is drained. */
@@ -94,7 +97,9 @@ static uint64_t drain_until_stopped(struct drain_thread *thread)
 		bool is_due = trace_time(clock) >= checkpoint;
 		if (is_due || thread->stop_wanted)
 			collection_sweep(thread->collection);
-		now = drain_round(thread);
+		/* Totals have no times, so they must be read as soon as the window opens. */
+		uint64_t lag = drain_lag(thread->drain);
+		now = drain_round(thread, now < thread->setup.window_start ? 0 : lag);
 		if (!is_due)
 			continue;
 		save_checkpoint(thread, now);
@@ -110,13 +115,15 @@ static void record_window(struct drain_thread *thread)
 	define_topology(spool);
 	thread->drain = drain_create(&thread->setup);
 	uint64_t now = drain_until_stopped(thread);
+	if (now >= thread->window_end)
+		drain_close_totals(thread->drain);
 	/* The last pair ends the trace, and closing the CPUs' events takes a while. */
 	bool is_cut = run_options.all_cpus && now >= thread->window_end;
 	if (is_cut)
 		define_clock_pair(spool, thread->setup.clock);
 	read_kernel_metrics(thread, UINT64_MAX);
 	collection_stop(thread->collection, COLLECTION_STOP_TIMEOUT_NS, empty_sink, thread);
-	uint64_t end = drain_round(thread);
+	uint64_t end = drain_round(thread, 0);
 	struct bpf_io *bpf_io = collection_state(thread->collection, &bpf_io_collector);
 	drain_finish(thread->drain, end, bpf_io ? bpf_io_remedy(bpf_io) : NULL);
 	thread->setup.shm->state = RUN_STOPPED;

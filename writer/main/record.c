@@ -40,6 +40,7 @@ static bool write_trace(struct session *session)
 	struct convert_job job = { .spool_fd = spool_writer_fd(session->spool),
 				   .unspooled_events = spool_dropped_events(session->spool),
 				   .heartbeat = &session->shared.shm->progress,
+				   .max_size = run_options.max_size,
 				   .spares_disk = true };
 	for (int attempt = 1;; attempt++) {
 		if (!folder_restore(folder, job.spool_fd, job.heartbeat))

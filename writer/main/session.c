@@ -73,12 +73,18 @@ static void describe_run(struct session *session)
 		define_note(session->spool, *sentence);
 }
 
+/** The folder holds the spool and the trace together for a while, and the trace is larger. */
+static uint64_t spool_limit(void)
+{
+	return run_options.max_size ? run_options.max_size / 6 : UINT64_MAX;
+}
+
 static bool open_spool(struct session *session)
 {
 	AUTO_FREE char *name = options_trace_name(&run_options, session->context.first_pid);
 	if (!name || !folder_create(&session->folder, name))
 		return false;
-	session->spool = spool_writer_create(session->folder.fd);
+	session->spool = spool_writer_create(session->folder.fd, spool_limit());
 	if (session->spool) {
 		describe_run(session);
 		if (spool_begin(session->spool))
@@ -117,6 +123,7 @@ static bool start_recording(struct session *session, uid_t program_user)
 		.clock = &session->clock,
 		.window_start = window_start,
 		.scheduling = session->plan.thread_events && run_options.scheduling != CHOICE_OFF,
+		.period_is_default = session->plan.period_is_default,
 		.counters = session->plan.counters,
 		.disassemble = run_options.disassemble == CHOICE_ON ||
 			       (HAVE_CAPSTONE && run_options.disassemble == CHOICE_DEFAULT),
@@ -143,7 +150,7 @@ static bool start(struct session *session)
 		return false;
 	if (!pack_variables(&session->ready, &session->plan.variables))
 		return false;
-	if (!shm_mapping_create(&session->shared, &session->plan))
+	if (!shm_mapping_create(&session->shared, &session->plan, spool_limit()))
 		return false;
 	if (!open_spool(session))
 		return false;

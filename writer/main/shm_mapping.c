@@ -9,6 +9,8 @@
 #include "protocol/kernel_files.h"
 
 #define FEWEST_SLOTS 4
+#define FIRST_INSTANCES 200000
+#define SLOTS_PER_FOLD_AREA (SHM_MAX_SLOTS / SHM_MAX_FOLD_AREAS)
 /* So that it shrinks with the rest. At full size it holds some 20,000 call paths. */
 #define CALL_PATH_CACHE_PER_SLOT KIB
 
@@ -20,7 +22,13 @@ static bool runs_on_tsc(clockid_t clock)
 	return clock == CLOCK_MONOTONIC_RAW && clocksource && !strcmp(clocksource, "tsc\n");
 }
 
-static struct shm_settings choose_settings(const struct run_plan *plan)
+static uint32_t choose_first_instances(uint64_t spool_limit)
+{
+	/* An instance takes some 10 bytes of the spool. */
+	return run_options.full_detail ? 0 : (uint32_t)min_u64(FIRST_INSTANCES, spool_limit / 100);
+}
+
+static struct shm_settings choose_settings(const struct run_plan *plan, uint64_t spool_limit)
 {
 	struct stat error_output = { 0 };
 	fstat(STDERR_FILENO, &error_output);
@@ -48,6 +56,7 @@ static struct shm_settings choose_settings(const struct run_plan *plan)
 		.hides_io = wraps_io && !run_options.posix_io,
 		.starts_paused = run_options.start_paused,
 		.readout_interval = run_options.readout_interval_ns,
+		.first_instances = choose_first_instances(spool_limit),
 	};
 }
 
@@ -57,7 +66,9 @@ static bool try_to_map(struct shm_mapping *shared)
 	if (settings->domains != DOMAIN_THREADS)
 		settings->call_path_cache_size = (uint32_t)align_up(
 			settings->slot_count * CALL_PATH_CACHE_PER_SLOT, SHM_ALIGNMENT);
-	shared->size = shm_ring_offset(&shared->settings, shared->settings.slot_count);
+	settings->fold_area_count =
+		settings->first_instances ? settings->slot_count / SLOTS_PER_FOLD_AREA : 0;
+	shared->size = shm_fold_area_offset(settings, settings->fold_area_count);
 	/* Most of a limited address space must be left for unwinding and converting. */
 	size_t space = resource_limit(RLIMIT_AS).rlim_cur;
 	errno = ENOMEM;
@@ -79,10 +90,11 @@ static void hold_mutex(struct shm *shm)
 	pthread_mutexattr_destroy(&attributes);
 }
 
-bool shm_mapping_create(struct shm_mapping *shared, const struct run_plan *plan)
+bool shm_mapping_create(struct shm_mapping *shared, const struct run_plan *plan,
+			uint64_t spool_limit)
 {
 	*shared = (struct shm_mapping){ .fd = memfd_create("lo2s", MFD_CLOEXEC | MFD_ALLOW_SEALING),
-					.settings = choose_settings(plan) };
+					.settings = choose_settings(plan, spool_limit) };
 	struct shm_settings *settings = &shared->settings;
 	/* Limits on file size and address space are met with smaller rings, then with fewer. */
 	while (shared->fd >= 0 && !try_to_map(shared) && settings->slot_count > FEWEST_SLOTS) {

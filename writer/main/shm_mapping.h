@@ -15,4 +15,5 @@ struct shm_mapping {
  *
  * @return false after printing an error.
  */
-bool shm_mapping_create(struct shm_mapping *shared, const struct run_plan *plan);
+bool shm_mapping_create(struct shm_mapping *shared, const struct run_plan *plan,
+			uint64_t spool_limit);

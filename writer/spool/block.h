@@ -10,6 +10,9 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are stored as
 #define BLOCK_MAGIC "\xb1\x0c\xf5\x9e"
 #define BLOCK_MAX_SIZE (64 * MIB)
 #define VARINT_MAX_SIZE 10
+/** The sequence of a provisional block, until it is written. An empty one drops the earlier ones.
+ */
+#define PROVISIONAL_BLOCK UINT64_MAX
 /** A kind, a time or the size of a text, and the fields. */
 #define SPOOL_RECORD_MAX_SIZE (1 + VARINT_MAX_SIZE * (1 + SPOOL_MAX_FIELDS))
 

@@ -33,19 +33,19 @@ static void check_room(struct spool_file *file)
 {
 	uint64_t room = room_beside(file->fd);
 	room = min_u64(room, UINT64_MAX / 2 / SPOOL_SHARE);
-	file->max_size = (room / file->sharers + file->size) / SPOOL_SHARE;
+	file->max_size = min_u64((room / file->sharers + file->size) / SPOOL_SHARE, file->limit);
 	file->checked_at = clock_read(CLOCK_MONOTONIC);
 	file->size_at_check = file->size;
 }
 
-bool spool_file_init(struct spool_file *file, int fd)
+bool spool_file_init(struct spool_file *file, int fd, uint64_t limit)
 {
 	struct spool_header header = { .version = SPOOL_VERSION };
 	memcpy(header.magic, SPOOL_MAGIC, sizeof(header.magic));
 	header.checksum = HEADER_CHECKSUM(&header);
-	*file = (struct spool_file){ .fd = fd,
-				     .size = sizeof(header),
-				     .sharers = room_sharers(fd) };
+	*file = (struct spool_file){
+		.fd = fd, .size = sizeof(header), .limit = limit, .sharers = room_sharers(fd)
+	};
 	check_room(file);
 	return write_at(fd, &header, sizeof(header), 0) == sizeof(header);
 }
@@ -53,6 +53,7 @@ bool spool_file_init(struct spool_file *file, int fd)
 void spool_file_deinit(struct spool_file *file)
 {
 	array_free(&file->held);
+	array_free(&file->provisional);
 	hash_map_free(&file->cut_streams);
 }
 
@@ -71,10 +72,23 @@ static void seal(struct bytes *blocks, size_t at, struct block_header header)
 	memcpy(block, &header, sizeof(header));
 }
 
-/** Writes whole blocks while the file stays within @p max_size. @return How many bytes. */
+static void truncate_to(struct spool_file *file, uint64_t size)
+{
+	while (size < file->extent && ftruncate(file->fd, (off_t)size) < 0 && errno == EINTR)
+		;
+	file->extent = size;
+}
+
+/**
+ * Writes whole blocks while the file stays within @p max_size, and the provisional ones after them.
+ *
+ * @return How many bytes of @p blocks.
+ */
 static size_t write_blocks(struct spool_file *file, struct bytes *blocks, uint64_t max_size)
 {
-	size_t size = 0;
+	/* In one write, so that a kill finds either the old provisional blocks or the new. */
+	size_t lasting = blocks->count, size = 0;
+	bytes_append(blocks, file->provisional.items, file->provisional.count);
 	for (uint64_t sequence = file->block_count, events = file->event_count;
 	     size < blocks->count; sequence++) {
 		struct block_header header = header_at(blocks, size);
@@ -87,9 +101,13 @@ static size_t write_blocks(struct spool_file *file, struct bytes *blocks, uint64
 		size += sizeof(header) + header.size;
 	}
 	size_t written = write_at(file->fd, blocks->items, size, file->size), whole = 0;
-	if (written < blocks->count)
+	bool is_complete = written == blocks->count;
+	blocks->count = lasting;
+	file->extent = max_u64(file->extent, file->size + written);
+	uint64_t end = file->size + written;
+	if (written < lasting)
 		file->error = written < size ? errno : ENOSPC;
-	while (whole < written) {
+	while (whole < min_u64(written, lasting)) {
 		struct block_header header = header_at(blocks, whole);
 		if (whole + sizeof(header) + header.size > written)
 			break;
@@ -99,8 +117,7 @@ static size_t write_blocks(struct spool_file *file, struct bytes *blocks, uint64
 	}
 	file->size += whole;
 	/* A reader would count the events of half a block as lost a second time. */
-	while (whole < written && ftruncate(file->fd, (off_t)file->size) < 0 && errno == EINTR)
-		;
+	truncate_to(file, is_complete ? end : file->size);
 	return whole;
 }
 
@@ -160,8 +177,29 @@ static void try_to_end_gap(struct spool_file *file, bool is_final)
 		file->in_gap = !write_held(file, file->max_size);
 }
 
+static void take_provisional(struct spool_file *file, struct bytes *batch)
+{
+	size_t kept = 0;
+	for (size_t at = 0, size; at < batch->count; at += size) {
+		struct block_header header = header_at(batch, at);
+		size = sizeof(header) + header.size;
+		if (header.sequence != PROVISIONAL_BLOCK) {
+			memmove(batch->items + kept, batch->items + at, kept == at ? 0 : size);
+			kept += size;
+		} else if (header.count) {
+			bytes_append(&file->provisional, batch->items + at, size);
+		} else {
+			file->provisional.count = 0;
+		}
+	}
+	batch->count = kept;
+}
+
 void spool_file_append(struct spool_file *file, struct bytes *batch, bool is_final)
 {
+	take_provisional(file, batch);
+	if (is_final)
+		file->provisional.count = 0;
 	if (file->in_gap && !file->has_ended)
 		try_to_end_gap(file, is_final);
 	else if (!file->has_ended && batch->count &&
@@ -171,7 +209,9 @@ void spool_file_append(struct spool_file *file, struct bytes *batch, bool is_fin
 	set_aside(file, batch, file->in_gap ? 0 : write_blocks(file, batch, file->max_size));
 	batch->count = 0;
 	if (is_final && file->in_gap && !file->has_ended)
-		write_held(file, file->size + min_u64(room_beside(file->fd), UINT64_MAX / 2) / 2);
+		write_held(file, file->size + min_u64(min_u64(room_beside(file->fd), file->limit),
+						      UINT64_MAX / 2) /
+						      2);
 }
 
 bool spool_file_rewrite(const struct spool_file *file, struct bytes *block, uint64_t offset)

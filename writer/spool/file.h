@@ -17,6 +17,11 @@ struct spool_file {
 	bool has_ended; /**< Definitions were dropped too, so nothing can follow. */
 
 	uint64_t sharers, max_size;
+	uint64_t limit; /**< The user's, which holds however much room there is. */
+	/** Blocks that follow the others in the file, and that each write overwrites and repeats.
+	 */
+	struct bytes provisional;
+	uint64_t extent; /**< The size with those. */
 	uint64_t checked_at, size_at_check;
 	struct bytes held;	     /**< Blocks of definitions. */
 	struct hash_map cut_streams; /**< Those that have lost events in this gap. */
@@ -24,7 +29,7 @@ struct spool_file {
 };
 
 /** Writes the file's header. @return false, with errno set. */
-bool spool_file_init(struct spool_file *file, int fd);
+bool spool_file_init(struct spool_file *file, int fd, uint64_t limit);
 void spool_file_deinit(struct spool_file *file);
 /**
  * Numbers the blocks, fills in their checksums, and leaves @p batch empty.

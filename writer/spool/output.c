@@ -4,11 +4,11 @@
 
 #include "base/thread.h"
 
-bool spool_output_init(struct spool_output *output, int fd)
+bool spool_output_init(struct spool_output *output, int fd, uint64_t limit)
 {
 	*output = (struct spool_output){ .lock = PTHREAD_MUTEX_INITIALIZER,
 					 .changed = PTHREAD_COND_INITIALIZER };
-	return spool_file_init(&output->file, fd);
+	return spool_file_init(&output->file, fd, limit);
 }
 
 static void *write_queue(void *argument)

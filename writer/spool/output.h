@@ -20,7 +20,7 @@ struct spool_output {
 };
 
 /** Writes the file's header. @return false, with errno set. */
-bool spool_output_init(struct spool_output *output, int fd);
+bool spool_output_init(struct spool_output *output, int fd, uint64_t limit);
 /**
  * Swaps a batch, whose numbers and checksums are not filled in yet, for an empty one. Waits while
  * the queue is full.

@@ -18,6 +18,8 @@ struct spool_stream {
 	struct bytes records;
 	uint32_t record_count, id;
 	uint64_t base_time, last_time;
+	uint64_t block_count;
+	bool is_provisional;
 	struct spool_writer *writer;
 	LIST_ENTRY(spool_stream) link;
 };
@@ -25,12 +27,14 @@ struct spool_stream {
 struct spool_writer {
 	struct spool_stream definitions;
 	LIST_HEAD(, spool_stream) streams;
-	struct bytes batch;
+	struct bytes batch, provisional;
+	bool has_provisional; /**< The file has. */
+	uint64_t size;	      /**< Of the blocks that have ended. */
 	struct spool_output output;
 	uint64_t reserve_offset, reserve_sequence, stated_events;
 };
 
-struct spool_writer *spool_writer_create(int folder_fd)
+struct spool_writer *spool_writer_create(int folder_fd, uint64_t limit)
 {
 	int fd = openat(folder_fd, SPOOL_FILE_NAME, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
@@ -39,7 +43,7 @@ struct spool_writer *spool_writer_create(int folder_fd)
 	while (flock(fd, LOCK_EX) < 0 && errno == EINTR)
 		;
 	struct spool_writer *writer = xcalloc(1, sizeof(*writer));
-	if (spool_output_init(&writer->output, fd))
+	if (spool_output_init(&writer->output, fd, limit))
 		return writer;
 	int error = errno;
 	unlinkat(folder_fd, SPOOL_FILE_NAME, 0);
@@ -65,7 +69,13 @@ static void add_to_batch(struct spool_writer *writer, struct spool_stream *strea
 {
 	if (!stream->record_count)
 		return;
-	append_block(&writer->batch, stream, 0);
+	if (stream->is_provisional) {
+		append_block(&writer->provisional, stream, PROVISIONAL_BLOCK);
+	} else {
+		append_block(&writer->batch, stream, 0);
+		writer->size += sizeof(struct block_header) + stream->records.count;
+	}
+	stream->block_count++;
 	stream->records.count = stream->record_count = 0;
 	stream->base_time = stream->last_time;
 	if (writer->batch.count >= BATCH_SIZE)
@@ -98,6 +108,22 @@ void spool_flush(struct spool_writer *writer)
 	spool_output_submit(&writer->output, &writer->batch);
 }
 
+void spool_checkpoint(struct spool_writer *writer)
+{
+	end_all_blocks(writer);
+	if (writer->has_provisional)
+		append_block(&writer->batch, &(struct spool_stream){ 0 }, PROVISIONAL_BLOCK);
+	bytes_append(&writer->batch, writer->provisional.items, writer->provisional.count);
+	writer->has_provisional = writer->provisional.count;
+	writer->provisional.count = 0;
+	spool_output_submit(&writer->output, &writer->batch);
+}
+
+double spool_fill(const struct spool_writer *writer)
+{
+	return (double)writer->size / (double)writer->output.file.limit;
+}
+
 void spool_writer_finish(struct spool_writer *writer)
 {
 	end_all_blocks(writer);
@@ -118,6 +144,7 @@ void spool_writer_destroy(struct spool_writer *writer)
 	close(writer->output.file.fd);
 	spool_file_deinit(&writer->output.file);
 	array_free(&writer->definitions.records);
+	array_free(&writer->provisional);
 	free(writer);
 }
 
@@ -229,6 +256,33 @@ void spool_stream_close(struct spool_stream *stream)
 	LIST_REMOVE(stream, link);
 	array_free(&stream->records);
 	free(stream);
+}
+
+struct spool_stream *spool_stream_open_provisional(const struct spool_stream *stream)
+{
+	struct spool_stream *provisional = spool_stream_open(stream->writer, stream->id);
+	provisional->is_provisional = true;
+	return provisional;
+}
+
+struct spool_mark spool_mark(const struct spool_stream *stream)
+{
+	return (struct spool_mark){ .block = stream->block_count,
+				    .time = stream->last_time,
+				    .size = (uint32_t)stream->records.count,
+				    .count = stream->record_count };
+}
+
+bool spool_can_rewind(const struct spool_stream *stream, const struct spool_mark *mark)
+{
+	return stream->block_count == mark->block;
+}
+
+void spool_rewind(struct spool_stream *stream, const struct spool_mark *mark)
+{
+	stream->last_time = mark->time;
+	stream->records.count = mark->size;
+	stream->record_count = mark->count;
 }
 
 __attribute__((noinline)) static void make_room(struct spool_stream *stream)

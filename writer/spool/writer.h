@@ -10,9 +10,10 @@ struct spool_stream;
 /**
  * Creates the spool in a folder and locks it, so that --recover can tell a live run.
  *
+ * @param limit The size past which events are dropped, or UINT64_MAX.
  * @return NULL, with errno set.
  */
-struct spool_writer *spool_writer_create(int folder_fd);
+struct spool_writer *spool_writer_create(int folder_fd, uint64_t limit);
 /**
  * Writes the definitions so far and waits for them, so that a run that is killed at once can be
  * told from others. Sets room aside for spool_state_failure(). Call it before the first event.
@@ -28,6 +29,10 @@ int spool_writer_fd(const struct spool_writer *writer);
 
 /** Sends everything buffered on its way to the file, without waiting for a slow disk. */
 void spool_flush(struct spool_writer *writer);
+/** The same, and the provisional events since its last call replace the earlier ones. */
+void spool_checkpoint(struct spool_writer *writer);
+/** The part of its limit that the spool has used, from 0 up. */
+double spool_fill(const struct spool_writer *writer);
 
 /** The errno for which events were last dropped and counted, or 0 if that has never happened. */
 int spool_error(const struct spool_writer *writer);
@@ -46,6 +51,20 @@ void spool_define(struct spool_writer *writer, enum spool_kind kind, const uint6
 
 struct spool_stream *spool_stream_open(struct spool_writer *writer, uint32_t id);
 void spool_stream_close(struct spool_stream *stream);
+/** For events that follow those of @p stream only if the run is killed. Close it at once. */
+struct spool_stream *spool_stream_open_provisional(const struct spool_stream *stream);
+
+/** A position in a stream. */
+struct spool_mark {
+	uint64_t block, time;
+	uint32_t size, count;
+};
+
+struct spool_mark spool_mark(const struct spool_stream *stream);
+/** False once the events since the mark are on their way to the file. */
+bool spool_can_rewind(const struct spool_stream *stream, const struct spool_mark *mark);
+/** Takes those events back. */
+void spool_rewind(struct spool_stream *stream, const struct spool_mark *mark);
 /** A time before the stream's last is raised to it. */
 void spool_event(struct spool_stream *stream, enum spool_kind kind, uint64_t time,
 		 const uint64_t *fields);

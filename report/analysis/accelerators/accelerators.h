@@ -14,7 +14,7 @@ struct accelerator_use {
 	uint64_t gaps, gap_time, longest_gap; /**< Between its first activity and its last. */
 
 	uint32_t owner; /**< The process whose pauses are no gaps. */
-	uint32_t open_kernels, open_transfers;
+	uint32_t open_kernels, open_transfers, open_folded;
 	uint64_t since, paused_then; /**< When those numbers last changed. */
 	bool has_worked;
 	struct hash_map host_samples; /**< From a context to its time, in the present gap. */

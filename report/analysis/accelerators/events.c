@@ -39,6 +39,7 @@ static bool init(struct state *offload, struct run *run)
 	offload->run = run;
 	offload->streams = RUN_ARRAY(run, locations, struct stream_state);
 	offload->open_calls = RUN_ARRAY(run, locations, call_starts);
+	offload->group_devices = RUN_ARRAY(run, processes, uint32_t);
 	offload->used = RUN_ARRAY(run, processes, device_numbers);
 	struct hash_map numbers = { 0 };
 	for (uint32_t i = 0; i < trace->locations.count; i++) {
@@ -47,6 +48,7 @@ static bool init(struct state *offload, struct run *run)
 			continue;
 		uint32_t device = device_of(offload, &numbers, location->process);
 		offload->streams[i].device = device;
+		offload->group_devices[location->process] = device + 1;
 		if (!strstr(location->name, SUB_STREAM_INFIX))
 			offload->results.devices.items[device].streams++;
 		add_user(offload, device, process_behind(trace, location->process));
@@ -76,14 +78,14 @@ static struct device_work *work_of(struct state *offload, uint32_t device, uint3
 
 static bool is_in_gap(const struct accelerator_use *use)
 {
-	return use->has_worked && !use->open_kernels && !use->open_transfers;
+	return use->has_worked && !use->open_kernels && !use->open_transfers && !use->open_folded;
 }
 
 static void end_gap(struct state *offload, uint32_t device, uint32_t context, uint64_t length)
 {
 	struct accelerator_use *use = &offload->results.devices.items[device];
 	struct hash_map *samples = &use->host_samples;
-	if (length >= LONG_GAP) {
+	if (length >= LONG_DEVICE_GAP) {
 		hash_map_for_each (entry, samples)
 			work_of(offload, device, (uint32_t)entry->key[0])->host_time +=
 				entry->value;
@@ -96,7 +98,7 @@ static void end_gap(struct state *offload, uint32_t device, uint32_t context, ui
 	use->longest_gap = max_u64(use->longest_gap, length);
 	struct device_work *work = work_of(offload, device, context);
 	count_operation(&work->gaps, length);
-	if (length < LONG_GAP)
+	if (length < LONG_DEVICE_GAP)
 		work->activities.launch_delay += length;
 }
 
@@ -158,6 +160,55 @@ static void end_activity(struct state *offload, const struct stream_state *strea
 	}
 }
 
+static void count_totals(struct operations *sums, const uint64_t *values)
+{
+	sums->count += values[TOTAL_COUNT];
+	sums->time += values[TOTAL_TIME];
+	sums->longest = max_u64(sums->longest, values[TOTAL_LONGEST]);
+}
+
+static void add_folded_activities(struct state *offload, uint32_t device, const struct event *event)
+{
+	const uint64_t *values = event->totals->values;
+	uint64_t count = values[TOTAL_COUNT], time = values[TOTAL_TIME],
+		 gaps = values[TOTAL_WAITING];
+	struct device_work *work = work_of(offload, device, event->id);
+	struct accelerator_use *use = &offload->results.devices.items[device];
+	count_totals(&work->activities, values);
+	work->activities.bytes += values[TOTAL_BYTES];
+	work->activities.rated_bytes += values[TOTAL_BYTES];
+	work->activities.rated_time += values[TOTAL_BYTES] ? time : 0;
+	use->busy += time;
+	if (work->is_transfer) {
+		use->transfers += count;
+		use->transfer_time += time;
+	} else {
+		use->kernels += count;
+		use->kernel_time += time;
+	}
+	if (!gaps || !count)
+		return;
+	/* The gaps of one total are all short, or all long. */
+	use->gaps += count;
+	use->gap_time += gaps;
+	use->longest_gap = max_u64(use->longest_gap, gaps / count);
+	work->gaps.count += count;
+	work->gaps.time += gaps;
+	work->gaps.longest = max_u64(work->gaps.longest, gaps / count);
+	if (gaps / count < LONG_DEVICE_GAP)
+		work->activities.launch_delay += gaps;
+}
+
+/** Their totals have their time and their gaps. */
+static void cover_folded(struct state *offload, uint32_t device, const struct event *event)
+{
+	advance(offload, device, event->id);
+	if (event->kind == EVENT_ENTER)
+		offload->results.devices.items[device].open_folded++;
+	else
+		offload->results.devices.items[device].open_folded--;
+}
+
 /** Score-P marks a device's idle time with an artificial region. */
 static bool is_activity(const struct run *run, uint32_t context)
 {
@@ -169,14 +220,22 @@ static bool is_activity(const struct run *run, uint32_t context)
 static bool filter(struct state *offload, struct event *event)
 {
 	struct run *run = offload->run;
-	if (event->kind == EVENT_METRIC ||
-	    !is_stream(&run->trace->locations.items[event->location]))
+	const struct location *location = &run->trace->locations.items[event->location];
+	if (event->kind == EVENT_TOTALS && offload->group_devices[location->process]) {
+		add_folded_activities(offload, offload->group_devices[location->process] - 1,
+				      event);
+		return false;
+	}
+	if (event->kind == EVENT_METRIC || !is_stream(location))
 		return true;
+	bool is_region = event->kind == EVENT_ENTER || event->kind == EVENT_LEAVE;
 	struct stream_state *stream = &offload->streams[event->location];
 	if (event->kind == EVENT_SAMPLE) {
 		offload->results.devices.items[stream->device].samples++;
 		count_operation(&work_of(offload, stream->device, event->id)->samples,
 				run->trace->device_sample_period);
+	} else if (is_region && kind_of(run, event->id) == REGION_FOLDED) {
+		cover_folded(offload, stream->device, event);
 	} else if (event->kind == EVENT_ENTER && is_activity(run, event->id)) {
 		if (!stream->depth)
 			begin_activity(offload, stream, event);
@@ -204,6 +263,14 @@ static void on_leave(struct state *offload, const struct event *event)
 	count_operation(&offload->calls.items[event->id], event->time - open->items[--open->count]);
 }
 
+static void on_totals(struct state *offload, const struct event *event)
+{
+	if (kind_of(offload->run, event->id) != REGION_DEVICE_CALL)
+		return;
+	array_cover(&offload->calls, event->id);
+	count_totals(&offload->calls.items[event->id], event->totals->values);
+}
+
 static void on_sample(struct state *offload, const struct event *event)
 {
 	struct run *run = offload->run;
@@ -220,6 +287,12 @@ static void on_sample(struct state *offload, const struct event *event)
 
 static void finish(struct state *offload)
 {
+	/* Totals do not say which activities overlapped, but none lay in a gap. */
+	array_for_each (use, &offload->results.devices) {
+		use->busy = min_u64(use->busy, excess(offload->run->duration, use->gap_time));
+		use->kernel_time = min_u64(use->kernel_time, use->busy);
+		use->transfer_time = min_u64(use->transfer_time, use->busy);
+	}
 	sum_operations(offload);
 	find_accelerator_faults(offload);
 }
@@ -228,7 +301,10 @@ const struct analysis accelerators_analysis = {
 	.state_size = sizeof(struct state),
 	.init = init,
 	.filter = filter,
-	.on = { [EVENT_ENTER] = on_enter, [EVENT_LEAVE] = on_leave, [EVENT_SAMPLE] = on_sample },
+	.on = { [EVENT_ENTER] = on_enter,
+		[EVENT_LEAVE] = on_leave,
+		[EVENT_SAMPLE] = on_sample,
+		[EVENT_TOTALS] = on_totals },
 	.finish = finish,
 	.add_tables = accelerators_add_tables,
 };

@@ -4,9 +4,6 @@
 #include "report/analysis/accelerators/accelerators.h"
 #include "report/analysis/core/user_code.h"
 
-/** A launch takes the host some microseconds. A longer gap has another cause. */
-#define LONG_GAP (100 * NS_PER_US)
-
 struct stream_state {
 	uint32_t device;
 	uint32_t depth; /**< Of the regions that are activities; only the outermost counts. */
@@ -20,6 +17,7 @@ struct state {
 	struct run *run;
 	struct accelerator_results results;
 	bool has_several_hosts;
+	uint32_t *group_devices;	/**< By location group, plus one. */
 	struct stream_state *streams;	/**< By location. */
 	call_starts *open_calls;	/**< By location. */
 	device_numbers *used;		/**< By process. */

@@ -74,6 +74,8 @@ enum region_kind classify_region(const struct region *region)
 		return REGION_BLOCKED;
 	if (!strcmp(region->name, PREEMPTED_NAME))
 		return REGION_PREEMPTED;
+	if (!strcmp(region->name, FOLDED_NAME))
+		return REGION_FOLDED;
 	if (!strcmp(region->name, PAUSED_NAME))
 		return REGION_PAUSED;
 	if (!strcmp(region->name, NOT_RECORDED_NAME))

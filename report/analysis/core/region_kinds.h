@@ -25,6 +25,7 @@ enum region_kind {
 	REGION_TRACER, /**< Our own library, or its wait for the writer. */
 	REGION_DYNAMIC_LOOP,
 	REGION_NOT_RECORDED,
+	REGION_FOLDED, /**< A stretch of a device's folded activities. */
 };
 
 enum region_kind classify_region(const struct region *region);

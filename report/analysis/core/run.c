@@ -2,7 +2,7 @@
 
 void run_init(struct run *run, const struct trace *trace, const struct selection *selection)
 {
-	*run = (struct run){ .trace = trace, .selection = *selection };
+	*run = (struct run){ .trace = trace, .selection = *selection, .folded_scope = NONE };
 	run->duration = excess(min_u64(selection->to, trace->duration), selection->from);
 	run->region_kinds = RUN_ARRAY(run, regions, uint8_t);
 	for (size_t i = 0; i < trace->regions.count; i++)

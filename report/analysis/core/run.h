@@ -71,7 +71,7 @@ struct thread {
 	uint32_t location;
 	uint32_t last_sample; /**< A context, or NONE. */
 	bool is_listed;	      /**< It is a thread, and the selection has it. */
-	bool waits_in_openmp;
+	bool waits_in_openmp, is_worker;
 	bool is_cpu;	  /**< It is a CPU of system mode. */
 	bool is_idle_cpu; /**< No thread is on that CPU now. */
 };
@@ -91,6 +91,16 @@ struct current_sample {
 	bool is_tracers, waits;
 };
 
+/** Time off the CPU that the clocks of some regions have missed, as it or they are folded. */
+struct hidden_off_cpu {
+	uint64_t time;	/**< 0 if the event at hand tells of none. */
+	uint32_t scope; /**< The innermost region that it lay in. */
+	/** The innermost whose clocks have seen it. NONE if it is folded itself, as none has then.
+	 */
+	uint32_t seen_by;
+	bool is_preempted;
+};
+
 struct run {
 	const struct trace *trace;
 	struct selection selection;
@@ -101,8 +111,11 @@ struct run {
 	/* These follow the events. */
 	uint64_t now; /**< Of the event being taken, whose own time leaves out pauses. */
 	struct current_sample sample;
+	uint32_t folded_scope; /**< The innermost folded region of that sample, or NONE. */
+	bool is_in_quick_lock; /**< That region takes a lock, and has seldom had to wait. */
+	struct hidden_off_cpu hidden;
 	struct thread *threads; /**< By location. */
-	uint64_t samples;
+	uint64_t samples, folded_instances;
 	bool has_scheduling;
 
 	/* These are known after the last event. The report opens with them. */

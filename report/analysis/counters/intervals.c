@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "report/analysis/core/run.h"
+#include "report/analysis/core/scopes.h"
 #include "report/analysis/core/series.h"
 #include "report/analysis/counters/counters.h"
 
@@ -108,10 +109,33 @@ static void on_leave(struct state *counting, const struct event *event)
 		add_visit(interval, left, clock);
 }
 
+/** Totals come too seldom for the readings, so a folded region's time is that of its samples. */
+static void add_folded_regions(struct state *counting, struct counted_thread *thread)
+{
+	const struct run *run = counting->run;
+	for (uint32_t scope = run->folded_scope; scope != NONE;
+	     scope = parent_context(run, scope)) {
+		bool is_open = false;
+		array_for_each (open, &thread->open)
+			is_open |= open->region == region_of(run, scope);
+		if (is_open)
+			return;
+		array_for_each (interval, &thread->intervals) {
+			if (is_listed_region(run, scope))
+				add_to_map(&interval->regions, region_of(run, scope), 0,
+					   run->sample.time + run->sample.missed);
+		}
+		/* Above it lies the call path of the thread that forks. */
+		if (kind_of(run, scope) == REGION_PARALLEL)
+			return;
+	}
+}
+
 static void on_sample(struct state *counting, const struct event *event)
 {
 	struct run *run = counting->run;
 	uint64_t weight = max_u64(run->sample.amount, 1);
+	add_folded_regions(counting, &counting->threads[event->location]);
 	array_for_each (interval, &counting->threads[event->location].intervals) {
 		add_to_map(&interval->functions, region_of(run, event->id), 0, weight);
 		add_to_map(&interval->functions, IN_KERNEL, 0, run->sample.missed);

@@ -87,8 +87,10 @@ static void add_to_call_site(struct state *io, const struct call *call, const st
 	struct call_site *call_site = call_site_of(io, leave->id);
 	uint64_t time = leave->time - call->start;
 	uint64_t waits = hindered_clock(thread, leave->time) - call->hindered;
-	if (call->file == NONE || !io->files.items[call->file].is_storage)
+	if (call->file == NONE || !io->files.items[call->file].is_storage) {
 		waits += thread->time_in[THREAD_BLOCKED] - call->blocked;
+		call_site->waits_for_peer = true;
+	}
 	call_site->time += time;
 	call_site->callers--;
 	if (!call_site->callers)
@@ -145,10 +147,7 @@ static void on_transfer_begin(struct state *io, const struct event *event)
 		keep_transfer(&io->asynchronous, transfer);
 	if (event->file == NONE || event->mode == OTF2_IO_OPERATION_MODE_FLUSH)
 		return;
-	unsigned size_class = 0;
-	while (size_class < SIZE_CLASSES - 1 && event->bytes > size_class_limit(size_class))
-		size_class++;
-	io->files.items[event->file].requests[size_class]++;
+	io->files.items[event->file].requests[size_class_of(event->bytes)]++;
 	io->files.items[event->file].bytes_requested += event->bytes;
 }
 
@@ -196,6 +195,81 @@ static void on_transfer_end(struct state *io, const struct event *event)
 	}
 }
 
+static void add_totals_to_file(struct file_use *file, const struct event_totals *totals)
+{
+	const uint64_t *values = totals->values;
+	uint64_t count = values[TOTAL_COUNT];
+	file->time += values[TOTAL_TIME];
+	file->max_latency = max_u64(file->max_latency, values[TOTAL_LONGEST]);
+	file->failures += values[TOTAL_FAILURES];
+	if (totals->operation == FOLDED_READ) {
+		file->reads += count;
+		file->bytes_read += values[TOTAL_BYTES];
+	} else if (totals->operation == FOLDED_WRITE) {
+		file->writes += count;
+		file->bytes_written += values[TOTAL_BYTES];
+	} else {
+		file->metadata_calls += count;
+		file->opens += totals->operation == FOLDED_OPEN ? count : 0;
+		return;
+	}
+	file->requests[size_class_of(values[TOTAL_REQUESTED] / max_u64(count, 1))] += count;
+	file->bytes_requested += values[TOTAL_REQUESTED];
+}
+
+/** Totals do not say which calls overlapped, so only the busiest thread's time is certain. */
+static void add_busy_time(struct call_site *call_site, const struct event *event, uint64_t now)
+{
+	if (call_site->totals_at != now)
+		call_site->most_of_thread = 0;
+	if (call_site->totals_at != now || call_site->totals_location != event->location)
+		call_site->thread_sum = 0;
+	call_site->totals_at = now;
+	call_site->totals_location = event->location;
+	call_site->thread_sum += event->totals->values[TOTAL_TIME];
+	call_site->busy_time += excess(call_site->thread_sum, call_site->most_of_thread);
+	call_site->most_of_thread = max_u64(call_site->most_of_thread, call_site->thread_sum);
+}
+
+static void on_totals(struct state *io, const struct event *event)
+{
+	if (kind_of(io->run, event->id) != REGION_IO_CALL)
+		return;
+	const struct event_totals *totals = event->totals;
+	uint64_t time = totals->values[TOTAL_TIME];
+	struct call_site *call_site = call_site_of(io, event->id);
+	if (event->file != NONE)
+		add_totals_to_file(&io->files.items[event->file], totals);
+	call_site->waits_for_peer |=
+		event->file == NONE || !io->files.items[event->file].is_storage;
+	call_site->time += time;
+	add_busy_time(call_site, event, io->run->now);
+	if (is_made_by_mpi(io, event->file, event->id))
+		return;
+	call_site->calls += totals->values[TOTAL_COUNT];
+	call_site->own_time += time;
+	if (event->file == NONE)
+		return;
+	if (totals->operation == FOLDED_READ || totals->operation == FOLDED_WRITE) {
+		call_site->transfers += totals->values[TOTAL_COUNT];
+		call_site->bytes += totals->values[TOTAL_BYTES];
+	}
+	add_to_map(&io->file_times, (size_t)(call_site - io->call_sites.items), event->file, time);
+}
+
+static void on_hidden_off_cpu(struct state *io, const struct event *event)
+{
+	(void)event;
+	const struct hidden_off_cpu *hidden = &io->run->hidden;
+	if (hidden->scope == NONE || kind_of(io->run, hidden->scope) != REGION_IO_CALL)
+		return;
+	struct call_site *call_site = call_site_of(io, hidden->scope);
+	if (hidden->is_preempted)
+		call_site->hidden_preempted += hidden->time;
+	else
+		call_site->hidden_blocked += hidden->time;
+}
+
 const struct analysis files_analysis = {
 	.state_size = sizeof(struct state),
 	.init = init,
@@ -205,7 +279,9 @@ const struct analysis files_analysis = {
 		[EVENT_IO_CLOSE] = on_open_or_close,
 		[EVENT_IO_BEGIN] = on_transfer_begin,
 		[EVENT_IO_COMPLETE] = on_transfer_end,
-		[EVENT_IO_CANCEL] = on_transfer_end },
+		[EVENT_IO_CANCEL] = on_transfer_end,
+		[EVENT_TOTALS] = on_totals,
+		[EVENT_HIDDEN_OFF_CPU] = on_hidden_off_cpu },
 	.finish = files_finish,
 	.add_tables = files_add_tables,
 };

@@ -43,7 +43,9 @@ static call_sites sum_by_line(struct state *io)
 		line->transfers += call_site->transfers;
 		line->bytes += call_site->bytes;
 		line->time += call_site->time;
-		line->own_time += call_site->own_time;
+		uint64_t hidden = call_site->hidden_preempted +
+				  (call_site->waits_for_peer ? call_site->hidden_blocked : 0);
+		line->own_time += excess(call_site->own_time, hidden);
 		line->busy_time += call_site->busy_time;
 	}
 	string_set_free(&keys);

@@ -5,13 +5,6 @@
 #include "report/analysis/core/run.h"
 
 #define TRANSFERS_PER_CALL 2
-#define SIZE_CLASSES 7
-
-/** The largest request of a class; the last class has no limit. */
-static inline uint64_t size_class_limit(unsigned size_class)
-{
-	return UINT64_C(16) << (4 * size_class);
-}
 
 enum ownership {
 	NOT_MPIS,
@@ -43,6 +36,11 @@ struct call_site {
 	uint64_t calls, transfers, bytes;
 	uint64_t time, own_time;	/**< The second is without waits for a CPU or for a peer. */
 	uint64_t busy_time, busy_since; /**< With any thread in it. */
+	/** The time of the latest totals, and the sum and the most that one thread had in them. */
+	uint64_t totals_at, thread_sum, most_of_thread;
+	uint32_t totals_location;
+	uint64_t hidden_preempted, hidden_blocked; /**< Still to be taken from its own time. */
+	bool waits_for_peer;
 	uint32_t callers, context;
 	uint32_t line; /**< Its index among the lines, once the events have ended. */
 };

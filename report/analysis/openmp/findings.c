@@ -82,7 +82,7 @@ static void sum_processes(struct state *openmp)
 	struct openmp_results *results = &openmp->results;
 	for (size_t i = 0; i < run->trace->locations.count; i++) {
 		const struct openmp_thread *thread = &openmp->threads[i];
-		if (thread->has_forked && !thread->is_worker)
+		if (thread->has_forked && !run->threads[i].is_worker)
 			thread->process->unjudged += thread->unjudged +
 						     run->threads[i].blocked_in_mpi +
 						     run->threads[i].time_in[THREAD_NOT_RECORDED];
@@ -92,7 +92,10 @@ static void sum_processes(struct state *openmp)
 		if (!process->inside)
 			continue;
 		process->serial_time += excess(process->end, process->serial_since);
-		uint64_t preempted = min_u64(process->serial_preempted, process->serial_time);
+		process->serial_time = excess(process->serial_time, process->folded_time);
+		uint64_t preempted =
+			min_u64(excess(process->serial_preempted, process->folded_preempted),
+				process->serial_time);
 		process->serial_time -= preempted;
 		/* Communication is no matter of OpenMP, so it counts neither for nor against. */
 		uint64_t in_mpi = min_u64(process->unjudged, process->serial_time);
@@ -242,13 +245,21 @@ static uint64_t idle_share(uint64_t serial_time, uint32_t threads)
 	return threads ? serial_time / threads * (threads - 1) : 0;
 }
 
+static uint64_t all_serial_time(const struct state *openmp)
+{
+	uint64_t serial = 0;
+	for (size_t i = 0; i < openmp->run->trace->processes.count; i++)
+		serial += openmp->processes[i].serial_time;
+	return serial;
+}
+
 static void find_serial_code_by_samples(struct state *openmp)
 {
 	context_amounts times = { 0 };
 	uint64_t time = 0, cost = 0;
 	hash_map_for_each (entry, &openmp->serial_samples) {
 		const struct openmp_thread *thread = &openmp->threads[entry->key[0]];
-		if (!thread->has_forked || thread->is_worker)
+		if (!thread->has_forked || openmp->run->threads[entry->key[0]].is_worker)
 			continue;
 		add_to_context(&times, (uint32_t)entry->key[1], entry->value);
 		time += entry->value;
@@ -256,11 +267,16 @@ static void find_serial_code_by_samples(struct state *openmp)
 	}
 	struct line_amount largest = largest_user_line(openmp->run, &times);
 	array_free(&times);
+	double share = ratio(largest.amount, time, 0);
+	/* A writer that is far behind cannot tell which folded region a sample lay in. */
+	if (openmp->folded && time > all_serial_time(openmp)) {
+		cost = scale(cost, ratio(all_serial_time(openmp), time, 0));
+		time = all_serial_time(openmp);
+	}
 	add_finding(openmp->run, &serial_code_kind, per_process(openmp, cost), largest.source,
 		    "One thread computed for %s outside the parallel regions while the others had "
 		    "nothing to do; %s of that was here.",
-		    say_time(per_process(openmp, time)).text,
-		    say_share(ratio(largest.amount, time, 0)).text);
+		    say_time(per_process(openmp, time)).text, say_share(share).text);
 }
 
 static void find_serial_code_by_gaps(struct state *openmp)
@@ -271,7 +287,9 @@ static void find_serial_code_by_gaps(struct state *openmp)
 			next = &constructs[i];
 	if (!next)
 		return;
-	uint64_t time = per_process(openmp, next->serial_before);
+	/* The gaps between two events also hold the folded instances. */
+	uint64_t most = openmp->folded ? all_serial_time(openmp) : UINT64_MAX;
+	uint64_t time = per_process(openmp, min_u64(next->serial_before, most));
 	add_finding(openmp->run, &serial_code_kind, idle_share(time, next->sums.threads),
 		    next->sums.source,
 		    "One thread ran alone for %s before this parallel region. The trace has no "
@@ -282,6 +300,8 @@ static void find_serial_code_by_gaps(struct state *openmp)
 void openmp_finish(struct state *openmp)
 {
 	struct run *run = openmp->run;
+	if (openmp->folded)
+		folded_finish(openmp);
 	set_lost_regions_aside(openmp);
 	sum_processes(openmp);
 	sum_regions(openmp);

@@ -82,6 +82,12 @@ static void add_instance(struct state *openmp, struct instance *instance, uint64
 	construct->mean_work += instance->work / members;
 	construct->mean_idle += excess(time - delay, (instance->work + taken_over) / members);
 	construct->serial_before += instance->serial_before;
+	if (openmp->folded)
+		folded_note_instance(
+			openmp, instance,
+			(struct openmp_times){ .useful = instance->work,
+					       .imbalance = imbalance - taken_over,
+					       .least_idle = (least_idle - delay) * members });
 }
 
 void instance_end(struct state *openmp, struct instance *instance, uint64_t now)

@@ -31,14 +31,17 @@ void lock_begin_wait(struct openmp_thread *thread, uint64_t now)
 {
 	thread->lock_wait_began = now;
 	thread->lock_clock_then = thread->process->lock_clock;
+	thread->stalled_at_lock = stall_clock(thread->process, now);
 }
 
 struct lock_wait lock_acquire(struct state *openmp, const struct event *event, uint32_t context)
 {
 	const struct openmp_thread *thread = &openmp->threads[event->location];
 	struct lock_holder *holder = slot_of(openmp, thread, event->id);
-	struct lock_wait wait = { .holder = context };
-	if (is_of_lock(holder, thread, event->id) && holder->location != event->location) {
+	bool is_known = is_of_lock(holder, thread, event->id);
+	bool is_shared = is_known && (holder->is_shared || holder->location != event->location);
+	struct lock_wait wait = { .holder = context, .is_private = is_known && !is_shared };
+	if (is_known && holder->location != event->location) {
 		/* LLVM's runtime tells of a release only afterwards. */
 		if (holder->is_held)
 			release(openmp->run, holder, event->time);
@@ -53,6 +56,7 @@ struct lock_wait lock_acquire(struct state *openmp, const struct event *event, u
 		.context = context,
 		.location = event->location,
 		.is_held = true,
+		.is_shared = is_shared,
 		.acquired = event->time,
 		.hindered_then =
 			hindered_clock(&openmp->run->threads[event->location], event->time),

@@ -26,6 +26,10 @@ struct openmp_process {
 	uint64_t begin, end;
 	uint64_t serial_since, serial_time, serial_preempted, unjudged;
 	uint64_t inside; /**< Thread time in parallel regions. */
+	/** The time of its folded instances, and how long their forking threads were preempted in
+	 * them. */
+	uint64_t folded_time, folded_preempted;
+	uint64_t idle_preempted; /**< Of its workers between two instances. */
 	/** A clock that runs while one of its threads waits for a CPU. See stall_clock(). */
 	uint64_t stalled, stalled_since;
 	int preempted_threads;
@@ -61,6 +65,8 @@ struct instance {
 		uint64_t count, imbalance, work, most_work;
 		uint64_t dynamic_imbalance, stalled_then;
 		uint32_t arrived;
+		uint32_t still_leaving; /**< Members in the barrier of a step that has been ended
+					   early. */
 		bool is_dynamic;
 	} step;
 	/** The barrier time that a member working all along would be to blame for. */
@@ -84,19 +90,20 @@ struct openmp_thread {
 	uint64_t since, preempted_then; /**< Up to when its time is accounted for. */
 	uint64_t fork_time, last_instance, preempted_at_join;
 	uint64_t stalled_at_fork, blocked_since, lock_wait_began, lock_clock_then;
+	uint64_t stalled_at_lock, preempted_since;
 	uint64_t in_lock_call; /**< Work or waiting, which shows when it gets the lock. */
 	uint32_t last_task;
 	uint64_t unjudged; /**< Its CPU time outside parallel regions that is in MPI, or in lost
 			      ones. */
 	uint8_t wait;
-	bool is_forking, has_forked, is_worker;
+	bool is_forking, has_forked;
 };
 
 /** The last thread to have taken a lock. */
 struct lock_holder {
 	struct openmp_process *process;
 	uint32_t lock, context, location;
-	bool is_held;
+	bool is_held, is_shared;
 	uint64_t acquired, released, hindered_then;
 };
 
@@ -114,6 +121,7 @@ struct state {
 	struct hash_map serial_samples; /**< From location and context to time. */
 	context_amounts barrier_blame, lock_blame, lock_cost;
 	struct lock_holder holders[HOLDER_SLOTS];
+	struct folded_teams *folded; /**< NULL unless the trace has totals. */
 };
 
 /* instances.c */
@@ -129,6 +137,7 @@ void instance_end(struct state *openmp, struct instance *instance, uint64_t now)
 struct lock_wait {
 	uint64_t time;
 	bool was_held;	 /**< By another thread, at some moment of the call. */
+	bool is_private; /**< The thread has had it before, and no other thread has. */
 	uint32_t holder; /**< The context in which the last holder took the lock. */
 };
 
@@ -136,6 +145,23 @@ void lock_begin_wait(struct openmp_thread *thread, uint64_t now);
 /** @param context Where the thread takes the lock. */
 struct lock_wait lock_acquire(struct state *openmp, const struct event *event, uint32_t context);
 void lock_release(struct state *openmp, const struct event *event);
+
+/* folded.c. All but the first need openmp->folded. */
+struct folded_teams *folded_teams_create(void);
+void folded_take_totals(struct state *openmp, const struct event *event);
+void folded_take_off_cpu(struct state *openmp, const struct event *event);
+/** @return Whether the sample lies in a folded instance or wait, which no event knows of. */
+bool folded_take_sample(struct state *openmp, const struct event *event);
+/** What the events of an instance have added to the sums, which totals inside it will correct. */
+void folded_note_member(struct state *openmp, const struct instance *instance, uint32_t location,
+			uint64_t work);
+void folded_note_instance(struct state *openmp, const struct instance *instance,
+			  struct openmp_times times);
+/** Folded waits at @p context are charged to the holder that events have shown. */
+void folded_note_holder(struct state *openmp, uint32_t context, uint32_t holder);
+uint32_t folded_holder(const struct state *openmp, uint32_t context);
+/** Adds the totals to the sums of constructs and processes. */
+void folded_finish(struct state *openmp);
 
 /* findings.c */
 

@@ -1,9 +1,12 @@
 /* Follows each team, and divides its members' time into work and waiting. */
+#include "report/analysis/core/scopes.h"
 #include "report/analysis/openmp/state.h"
 
 /* On an idle node, a woken thread runs after about the first, and sooner than the second. */
 #define USUAL_WAKE_UP (50 * NS_PER_US)
 #define LONGEST_WAKE_UP (200 * NS_PER_US)
+/* Taking a free lock is quicker than this, even with an interrupt. */
+#define CERTAIN_LOCK_WAIT (20 * NS_PER_US)
 
 static bool init(struct state *openmp, struct run *run)
 {
@@ -14,6 +17,7 @@ static bool init(struct state *openmp, struct run *run)
 	openmp->processes = RUN_ARRAY(run, processes, struct openmp_process);
 	openmp->constructs = RUN_ARRAY(run, regions, struct construct);
 	openmp->newest = RUN_ARRAY(run, teams, struct instance *);
+	openmp->folded = run->trace->has_totals ? folded_teams_create() : NULL;
 	for (size_t i = 0; i < run->trace->locations.count; i++) {
 		openmp->threads[i].process =
 			&openmp->processes[run->trace->locations.items[i].process];
@@ -66,11 +70,6 @@ static struct openmp_thread *account(struct state *openmp, const struct event *e
 	return thread;
 }
 
-static bool waits_for_team(uint8_t wait)
-{
-	return wait == REGION_BARRIER || wait == REGION_TASK_WAIT;
-}
-
 static void set_wait(struct state *openmp, const struct event *event, uint8_t wait)
 {
 	struct openmp_thread *thread = &openmp->threads[event->location];
@@ -80,18 +79,20 @@ static void set_wait(struct state *openmp, const struct event *event, uint8_t wa
 		take_blame(membership, thread->wait == REGION_CODE, event->time);
 		if (thread->wait == REGION_CODE)
 			instance->working--;
-		else if (waits_for_team(thread->wait))
+		else if (is_team_wait(thread->wait))
 			instance->in_barrier--;
 		if (wait == REGION_CODE)
 			instance->working++;
-		else if (waits_for_team(wait))
+		else if (is_team_wait(wait))
 			instance->in_barrier++;
 		if (instance->in_barrier == instance->size)
 			thread->process->last_release = event->time;
 	}
 	thread->wait = wait;
 	openmp->run->threads[event->location].waits_in_openmp =
-		thread->is_forking || (membership ? wait != REGION_CODE : thread->is_worker);
+		thread->is_forking ||
+		(membership ? wait != REGION_CODE
+			    : openmp->run->threads[event->location].is_worker);
 }
 
 static void add_to_step(struct membership *membership)
@@ -112,6 +113,11 @@ static void follow_absence(struct state *openmp, const struct event *event, enum
 		process->stalled = stall_clock(process, event->time);
 		process->stalled_since = event->time;
 		process->preempted_threads += begins ? 1 : -1;
+		bool is_idle = openmp->run->threads[event->location].is_worker &&
+			       !thread->memberships.count && !openmp->run->hidden.time;
+		if (!begins && is_idle)
+			process->idle_preempted += event->time - thread->preempted_since;
+		thread->preempted_since = event->time;
 	} else if (begins) {
 		thread->blocked_since = event->time;
 	} else if (openmp->run->threads[event->location].waits_in_openmp &&
@@ -134,9 +140,9 @@ static void on_enter(struct state *openmp, const struct event *event)
 	}
 	struct openmp_thread *thread = account(openmp, event);
 	struct membership *membership = array_last(&thread->memberships);
-	const struct frame *outer = array_last(&thread->frames);
+	size_t depth = thread->frames.count;
 	struct frame frame = { .context = event->id,
-			       .task = outer ? outer->task : NONE,
+			       .task = depth ? thread->frames.items[depth - 1].task : NONE,
 			       .wait = thread->wait };
 	if (kind == REGION_PARALLEL && membership && membership->instance->context == NONE)
 		membership->instance->context = event->id;
@@ -144,7 +150,7 @@ static void on_enter(struct state *openmp, const struct event *event)
 		lock_begin_wait(thread, event->time);
 	if (membership && (kind == REGION_DYNAMIC_LOOP || kind == REGION_TASK))
 		membership->instance->is_dynamic = membership->instance->step.is_dynamic = true;
-	if (kind == REGION_LOCK_WAIT || waits_for_team((uint8_t)kind))
+	if (kind == REGION_LOCK_WAIT || is_team_wait(kind))
 		frame.wait = (uint8_t)kind;
 	else if (kind == REGION_TASK || kind == REGION_LOCK_BODY)
 		frame.wait = REGION_CODE;
@@ -157,6 +163,45 @@ static void on_enter(struct state *openmp, const struct event *event)
 	}
 	array_append(&thread->frames, frame);
 	set_wait(openmp, event, frame.wait);
+}
+
+/** Where some members' barrier is folded, the first to leave ends the step for all. */
+static void end_step_for_all(struct state *openmp, struct instance *instance, uint64_t now)
+{
+	const struct team *team = &openmp->run->trace->teams.items[instance->team];
+	for (uint32_t rank = 0; rank < team->size; rank++) {
+		struct event event = { .time = now, .location = team->locations[rank] };
+		struct membership *membership =
+			event.location == NONE
+				? NULL
+				: array_last(&openmp->threads[event.location].memberships);
+		if (!membership || membership->instance != instance)
+			continue;
+		account(openmp, &event);
+		add_to_step(membership);
+	}
+	instance->step.count++;
+	instance_end_step(instance, now);
+	instance->step.still_leaving = (uint32_t)excess(instance->in_barrier, 1);
+}
+
+/** All members leave a barrier before any leaves the next. */
+static void leave_barrier(struct state *openmp, struct membership *membership, uint64_t now)
+{
+	struct instance *instance = membership->instance;
+	if (instance->step.still_leaving) {
+		instance->step.still_leaving--;
+		return;
+	}
+	if (openmp->folded && !instance->step.arrived && instance->in_barrier < instance->joined) {
+		end_step_for_all(openmp, instance, now);
+		return;
+	}
+	add_to_step(membership);
+	if (++instance->step.arrived >= instance->joined) {
+		instance->step.count++;
+		instance_end_step(instance, now);
+	}
 }
 
 static void on_leave(struct state *openmp, const struct event *event)
@@ -177,15 +222,8 @@ static void on_leave(struct state *openmp, const struct event *event)
 		thread->in_lock_call = 0;
 	if (kind == REGION_TASK)
 		thread->last_task = region_of(openmp->run, event->id);
-	/* All members leave a barrier before any leaves the next. */
-	if (kind == REGION_BARRIER && membership) {
-		struct instance *instance = membership->instance;
-		add_to_step(membership);
-		if (++instance->step.arrived >= instance->joined) {
-			instance->step.count++;
-			instance_end_step(instance, event->time);
-		}
-	}
+	if (kind == REGION_BARRIER && membership)
+		leave_barrier(openmp, membership, event->time);
 	bool has_frame = thread->frames.count > (membership ? membership->frames_outside : 0);
 	set_wait(openmp, event,
 		 has_frame ? thread->frames.items[thread->frames.count - 1].wait : REGION_CODE);
@@ -223,7 +261,8 @@ static void on_team_begin(struct state *openmp, const struct event *event)
 	if (!outer) {
 		struct openmp_process *process = thread->process;
 		const struct team *team = &openmp->run->trace->teams.items[event->id];
-		thread->is_worker = team->size && team->locations[0] != event->location;
+		openmp->run->threads[event->location].is_worker =
+			team->size && team->locations[0] != event->location;
 		process->members++;
 		process->most_members = (uint32_t)max_u64(process->most_members, process->members);
 	}
@@ -253,6 +292,8 @@ static void on_team_end(struct state *openmp, const struct event *event)
 		add_to_context(&openmp->barrier_blame, culprit, (uint64_t)membership->blame_owed);
 	add_to_step(membership);
 	instance->work += membership->work;
+	if (openmp->folded)
+		folded_note_member(openmp, instance, event->location, membership->work);
 	if (membership->work >= instance->most_work) {
 		instance->most_work = membership->work;
 		instance->preempted_of_busiest = membership->preempted;
@@ -284,7 +325,7 @@ static void on_sample(struct state *openmp, const struct event *event)
 	struct run *run = openmp->run;
 	const struct openmp_thread *thread = &openmp->threads[event->location];
 	struct membership *membership = array_last(&thread->memberships);
-	if (run->sample.is_tracers)
+	if (run->sample.is_tracers || (openmp->folded && folded_take_sample(openmp, event)))
 		return;
 	if (membership && thread->wait == REGION_CODE) {
 		take_blame(membership, true, event->time);
@@ -294,8 +335,8 @@ static void on_sample(struct state *openmp, const struct event *event)
 	}
 	const struct frame *frame = array_last(&thread->frames);
 	bool is_serial = membership ? membership->instance->context == NONE
-				    : !thread->is_worker && !thread->is_forking &&
-					      !thread->process->instances;
+				    : !run->threads[event->location].is_worker &&
+					      !thread->is_forking && !thread->process->instances;
 	if (!is_serial || !run->sample.time || run->threads[event->location].is_cpu ||
 	    (frame && waits_for_device(kind_of(run, frame->context))))
 		return;
@@ -318,6 +359,17 @@ static void on_lock_acquire(struct state *openmp, const struct event *event)
 		return;
 	}
 	struct lock_wait wait = lock_acquire(openmp, event, frame->context);
+	if (openmp->folded && wait.time) {
+		folded_note_holder(openmp, frame->context, wait.holder);
+	} else if (openmp->folded && !wait.was_held && !wait.is_private &&
+		   thread->in_lock_call >= CERTAIN_LOCK_WAIT) {
+		/* The holder's acquisition is folded. */
+		uint64_t stalled =
+			stall_clock(thread->process, event->time) - thread->stalled_at_lock;
+		wait = (struct lock_wait){ .time = excess(thread->in_lock_call, stalled),
+					   .was_held = true,
+					   .holder = folded_holder(openmp, frame->context) };
+	}
 	struct membership *membership = array_last(&thread->memberships);
 	if (membership) {
 		/* The rest of a wait is for a holder without a CPU, or for a CPU afterwards. */
@@ -357,7 +409,7 @@ static void on_begin_or_end(struct state *openmp, const struct event *event)
 		process->begin = process->serial_since = event->time;
 	process->has_begun = true;
 	process->end = event->time;
-	if (thread->has_forked && !thread->is_worker)
+	if (thread->has_forked && !openmp->run->threads[event->location].is_worker)
 		process->serial_preempted += thread->preempted_then - thread->preempted_at_join;
 }
 
@@ -375,7 +427,9 @@ const struct analysis openmp_analysis = {
 		[EVENT_TEAM_END] = on_team_end,
 		[EVENT_TASK_COMPLETE] = on_task_complete,
 		[EVENT_LOCK_ACQUIRE] = on_lock_acquire,
-		[EVENT_LOCK_RELEASE] = lock_release },
+		[EVENT_LOCK_RELEASE] = lock_release,
+		[EVENT_TOTALS] = folded_take_totals,
+		[EVENT_HIDDEN_OFF_CPU] = folded_take_off_cpu },
 	.finish = openmp_finish,
 	.add_tables = openmp_add_tables,
 };

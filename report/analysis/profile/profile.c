@@ -27,10 +27,11 @@ static void on_sample(struct state *state, const struct event *event)
 	array_cover(&profile->weights, event->id);
 	struct context_weight *weight = &profile->weights.items[event->id];
 	const struct current_sample *sample = &profile->run->sample;
-	add_weight(&weight->self, (struct weight){ .samples = 1, .amount = sample->amount });
+	add_weight(&weight->self,
+		   (struct weight){ .samples = event->weight, .amount = sample->amount });
 	if (sample->waits || (!sample->is_tracers && is_in_mpi(profile->run, event->id)))
 		weight->waiting += sample->amount;
-	profile->whole.samples++;
+	profile->whole.samples += event->weight;
 }
 
 /** What lo2s does is no part of the function that it interrupts. */

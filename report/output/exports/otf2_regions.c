@@ -17,7 +17,7 @@ struct exporter {
 	OTF2_GlobalDefWriter *definitions;
 	struct string_set strings, metric_keys, node_keys;
 	ARRAY(uint32_t) metric_of_series; /**< Plus 1. */
-	ARRAY(uint32_t) series_of_metric;
+	ARRAY(struct series) series_of_metric;
 	uint64_t *event_counts; /**< By location. */
 };
 
@@ -38,29 +38,65 @@ static void leave(void *context, const struct event *cause, uint32_t frame, bool
 }
 
 /** Series that differ only in their location share one. */
+static uint32_t metric_like(struct exporter *exporter, struct series series)
+{
+	AUTO_FREE char *key = xasprintf("%d %s\n%s", series.mode, series.unit, series.name);
+	uint32_t metric = string_set_add(&exporter->metric_keys, key, strlen(key));
+	if (metric == exporter->series_of_metric.count) {
+		series.name = strchr(exporter->metric_keys.strings.items[metric].text, '\n') + 1;
+		array_append(&exporter->series_of_metric, series);
+	}
+	return metric;
+}
+
 static uint32_t metric_of(struct exporter *exporter, uint32_t index)
 {
 	array_cover(&exporter->metric_of_series, index);
 	uint32_t *metric = &exporter->metric_of_series.items[index];
-	if (!*metric) {
-		const struct series *series = &exporter->trace->series.items[index];
-		AUTO_FREE char *key =
-			xasprintf("%d %s\n%s", series->mode, series->unit, series->name);
-		*metric = string_set_add(&exporter->metric_keys, key, strlen(key)) + 1;
-		if (*metric > exporter->series_of_metric.count)
-			array_append(&exporter->series_of_metric, index);
-	}
+	if (!*metric)
+		*metric = metric_like(exporter, exporter->trace->series.items[index]) + 1;
 	return *metric - 1;
+}
+
+static void write_value(struct exporter *exporter, uint64_t time, uint32_t metric, double value)
+{
+	OTF2_EvtWriter_Metric(exporter->events, NULL, time, metric, 1,
+			      &(OTF2_Type){ OTF2_TYPE_DOUBLE },
+			      &(OTF2_MetricValue){ .floating_point = value });
+}
+
+/** Without calling contexts, the region's name is a part of each metric's. */
+static void write_totals(struct exporter *exporter, const struct event *event)
+{
+	static const struct {
+		enum totals_member member;
+		const char *name, *unit;
+	} members[] = { { TOTAL_COUNT, "count", "#" },
+			{ TOTAL_TIME, "time", "ns" },
+			{ TOTAL_BYTES, "bytes", "B" } };
+	const struct trace *trace = exporter->trace;
+	for (size_t i = 0; i < COUNT_OF(members); i++) {
+		uint64_t value = event->totals->values[members[i].member];
+		if (!value)
+			continue;
+		AUTO_FREE char *name = xasprintf(
+			"folded %s of %s", members[i].name,
+			trace->regions.items[trace->contexts.items[event->id].region].name);
+		struct series series = { .name = name,
+					 .description = "",
+					 .unit = members[i].unit,
+					 .mode = OTF2_METRIC_ACCUMULATED_LAST };
+		write_value(exporter, event->time, metric_like(exporter, series), (double)value);
+	}
 }
 
 static bool take(void *context, const struct event *event)
 {
 	struct exporter *exporter = context;
 	if (event->kind == EVENT_METRIC)
-		OTF2_EvtWriter_Metric(exporter->events, NULL, event->time,
-				      metric_of(exporter, event->id), 1,
-				      &(OTF2_Type){ OTF2_TYPE_DOUBLE },
-				      &(OTF2_MetricValue){ .floating_point = event->value });
+		write_value(exporter, event->time, metric_of(exporter, event->id), event->value);
+	else if (event->kind == EVENT_TOTALS)
+		write_totals(exporter, event);
 	return !archive_failed(&exporter->archive);
 }
 
@@ -159,8 +195,7 @@ static void write_definitions(struct exporter *exporter, const struct selection 
 			OTF2_REGION_FLAG_NONE, string(exporter, region->file), region->line, 0);
 	}
 	for (uint32_t i = 0; i < exporter->series_of_metric.count; i++) {
-		const struct series *series =
-			&trace->series.items[exporter->series_of_metric.items[i]];
+		const struct series *series = &exporter->series_of_metric.items[i];
 		OTF2_GlobalDefWriter_WriteMetricMember(
 			writer, i, string(exporter, series->name),
 			string(exporter, series->description), OTF2_METRIC_TYPE_OTHER, series->mode,

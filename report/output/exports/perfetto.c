@@ -8,6 +8,7 @@ struct exporter {
 	struct json_writer json;
 	/** What the innermost region has moved; its file is NONE if nothing. */
 	struct event transfer;
+	uint64_t totals_count;
 };
 
 /** The ids are our own, as those of the system may repeat. The names hold the real ones. */
@@ -96,6 +97,33 @@ static void write_counter(struct exporter *exporter, const struct event *event)
 	end_with_arguments(exporter);
 }
 
+/** Totals overlap, so each is an asynchronous slice. */
+static void write_totals(struct exporter *exporter, const struct event *event)
+{
+	const struct trace *trace = exporter->trace;
+	const struct event_totals *totals = event->totals;
+	struct json_writer *json = &exporter->json;
+	AUTO_FREE char *name = xasprintf(
+		"folded: %s", trace->regions.items[trace->contexts.items[event->id].region].name);
+	exporter->totals_count++;
+	for (int is_end = 0; is_end <= 1; is_end++) {
+		struct event edge = { .time = is_end ? totals->end : totals->start,
+				      .location = event->location };
+		begin_event(exporter, is_end ? "e" : "b", name, &edge);
+		json_string(json, "cat", "folded");
+		json_unsigned(json, "id", exporter->totals_count);
+		json_begin_object(json, "args");
+		if (!is_end) {
+			json_unsigned(json, "count", totals->values[TOTAL_COUNT]);
+			json_unsigned(json, "time_ns", totals->values[TOTAL_TIME]);
+			json_unsigned(json, "bytes", totals->values[TOTAL_BYTES]);
+		}
+		if (!is_end && event->file != NONE)
+			json_string(json, "path", trace->files.items[event->file].path);
+		end_with_arguments(exporter);
+	}
+}
+
 static bool take(void *data, const struct event *event)
 {
 	struct exporter *exporter = data;
@@ -103,6 +131,8 @@ static bool take(void *data, const struct event *event)
 		exporter->transfer = *event;
 	else if (event->kind == EVENT_METRIC)
 		write_counter(exporter, event);
+	else if (event->kind == EVENT_TOTALS)
+		write_totals(exporter, event);
 	return true;
 }
 

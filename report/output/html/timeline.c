@@ -105,7 +105,8 @@ static void name_file(struct timeline_row *row, uint32_t file)
 static void sample(struct timeline *timeline, struct timeline_row *row, const struct event *event)
 {
 	const struct trace *trace = timeline->trace;
-	uint64_t period = trace->sample_is_timed ? trace->sample_period : NS_PER_MS;
+	uint64_t period =
+		event->weight * (trace->sample_is_timed ? trace->sample_period : NS_PER_MS);
 	if (trace->device_sample_period && is_stream(&trace->locations.items[event->location]))
 		period = trace->device_sample_period;
 	uint64_t length = min_u64(event->time - row->last_sample, period);
@@ -129,6 +130,42 @@ static void block_request(struct timeline *timeline, struct timeline_row *row,
 	struct open_region request = { max_u64(begun.start, row->end), event->file, TRACK_IO };
 	add_interval(timeline, row, &request, &(struct event){ event->time, .id = NONE });
 	row->end = event->time;
+}
+
+static void add_folded_span(struct timeline *timeline, struct timeline_row *row)
+{
+	if (!row->folded.count)
+		return;
+	struct track **track = &row->tracks[TRACK_FOLDED];
+	if (!*track)
+		*track = track_create(&timeline->tracks, false);
+	const struct span *last = array_last(&(*track)->spans);
+	struct span span = row->folded;
+	span.start = max_u64(span.start, last ? last->end : 0);
+	span.end = max_u64(span.end, span.start);
+	span.busy = min_u64(span.busy, span.end - span.start);
+	track_add(&timeline->tracks, *track, &span);
+	row->folded.count = 0;
+}
+
+/** A stretch is named after the site that has most of its time. */
+static void totals(struct timeline *timeline, struct timeline_row *row, const struct event *event)
+{
+	if (event->time != row->folded_at)
+		add_folded_span(timeline, row);
+	row->folded_at = event->time;
+	struct span *span = &row->folded;
+	uint64_t time = event->totals->values[TOTAL_TIME];
+	if (!span->count)
+		*span = (struct span){ .start = event->totals->start };
+	span->start = min_u64(span->start, event->totals->start);
+	span->end = max_u64(span->end, event->totals->end);
+	span->count += event->totals->values[TOTAL_COUNT];
+	if (time >= span->busy) {
+		span->busy = span->lead = time;
+		span->context = event->id;
+		span->file = event->file;
+	}
 }
 
 static void plot_value(struct timeline *timeline, struct plot *plot, uint64_t end, double value)
@@ -204,6 +241,7 @@ static void end_plot(struct timeline *timeline, struct plot *plot, uint64_t time
 static void end_row(struct timeline *timeline, struct timeline_row *row, uint64_t time)
 {
 	row->end = time;
+	add_folded_span(timeline, row);
 	array_free(&row->stack);
 	array_for_each (series, &row->series)
 		end_plot(timeline, &timeline->plots.items[*series], time);
@@ -249,6 +287,9 @@ void timeline_add(void *state, const struct event *event)
 		break;
 	case EVENT_SAMPLE:
 		sample(timeline, row, event);
+		break;
+	case EVENT_TOTALS:
+		totals(timeline, row, event);
 		break;
 	case EVENT_IO_OPEN:
 	case EVENT_IO_CLOSE:

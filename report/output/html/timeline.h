@@ -13,6 +13,7 @@ enum track_kind {
 	TRACK_BLOCKED,
 	TRACK_PREEMPTED,
 	TRACK_IO,
+	TRACK_FOLDED,
 	TRACK_REGIONS, /**< The outermost ones; the deeper levels follow. */
 	TRACK_KINDS = TRACK_REGIONS + REGION_LEVELS,
 	NO_TRACK = TRACK_KINDS,
@@ -27,6 +28,8 @@ struct open_region {
 /** One thread, stream or block device. */
 struct timeline_row {
 	uint64_t begin, end, last_sample;
+	struct span folded; /**< The totals written at one time, as one span. */
+	uint64_t folded_at;
 	struct track *tracks[TRACK_KINDS]; /**< NULL where empty. */
 	ARRAY(struct open_region) stack;
 	ARRAY(uint32_t) series; /**< Those that it records. */

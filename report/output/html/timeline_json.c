@@ -14,6 +14,7 @@ const char *colour_of(const struct region *region)
 	switch (classify_region(region)) {
 	case REGION_BLOCKED:
 	case REGION_NOT_RECORDED:
+	case REGION_FOLDED:
 		return "blocked";
 	case REGION_PREEMPTED:
 		return "preempted";
@@ -101,6 +102,10 @@ static void pack_thread(struct packer *packer, size_t index, const struct timeli
 	pack_track(packer, "blocked", row->tracks[TRACK_BLOCKED]);
 	pack_track(packer, "preempted", row->tracks[TRACK_PREEMPTED]);
 	pack_track(packer, "io", row->tracks[TRACK_IO]);
+	/* Its spans have counts although the page has merged nothing. */
+	uint64_t grain = packer->grain;
+	pack_track(packer, "folded", row->tracks[TRACK_FOLDED]);
+	packer->grain = grain;
 	json_begin_array(json, "regions");
 	for (unsigned kind = TRACK_REGIONS; kind < TRACK_KINDS; kind++)
 		pack_track(packer, NULL, row->tracks[kind]);

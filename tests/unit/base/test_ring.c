@@ -103,12 +103,44 @@ static void impossible_records_are_damage(void **state)
 	}
 }
 
+static void tentative_records_are_taken_back_or_committed_by_the_next(void **state)
+{
+	uint64_t seed = 1;
+	uint32_t produced = 0, consumed = 0;
+	_Atomic bool was_committed = false;
+	control.commit_flag = &was_committed;
+	for (int step = 0; step < 20000; step++) {
+		size_t size = RECORD_ALIGNMENT * (2 + (size_t)random_below(&seed, 20));
+		uint64_t start = ring_end(&ring);
+		struct record *record = ring_reserve_fast(&ring, size);
+		bool is_kept = record && random_below(&seed, 2);
+		if (record) {
+			memset(record, (char)produced, size);
+			*record = (struct record){ RECORD_IO_BEGIN, (uint16_t)size, produced,
+						   produced };
+			ring_set_end(&ring, start + size);
+			assert_false(consume(produced));
+		}
+		if (is_kept)
+			produced++;
+		else
+			ring_set_end(&ring, start);
+		assert_true(produce(produced++, size));
+		assert_int_equal(atomic_exchange(&was_committed, false), is_kept);
+		while (consume(consumed))
+			consumed++;
+		assert_int_equal(consumed, produced);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup(records_come_out_whole_and_in_order, reset),
 		cmocka_unit_test_setup(a_full_ring_still_takes_the_marks_of_a_wait, reset),
 		cmocka_unit_test_setup(impossible_records_are_damage, reset),
+		cmocka_unit_test_setup(tentative_records_are_taken_back_or_committed_by_the_next,
+				       reset),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -304,7 +304,9 @@ static void test_random_streams_give_valid_traces(void **state)
 					SPOOL_THREAD_BEGIN +
 					random_below(&seed,
 						     SPOOL_EVENT_KINDS_END - SPOOL_THREAD_BEGIN);
-				samples += kind == SPOOL_SAMPLE && fields[0] < ids;
+				samples +=
+					(kind == SPOOL_SAMPLE || kind == SPOOL_WEIGHTED_SAMPLE) &&
+					fields[0] < ids;
 				spool_event(stream, kind, i + random_below(&seed, 9), fields);
 				if (!random_below(&seed, 100))
 					spool_flush(scratch->writer);

@@ -210,14 +210,17 @@ static void an_overwritten_ring_is_counted_and_goes_on(void **state)
 		      { SPOOL_THREAD_END, 60 });
 }
 
+#define LARGE_RECORD 512
+
 /** @return How many events were lost. */
 static uint64_t send_every_kind(uint16_t size, uint32_t detail)
 {
 	rig_start(&rig, 0);
 	own(0, 10);
 	for (int kind = RECORD_OWNER + 1; kind < RECORD_KIND_COUNT; kind++) {
-		struct record record[8] = { { (uint16_t)kind, size, detail,
-					      10U + (unsigned)kind } };
+		struct record record[LARGE_RECORD / sizeof(struct record)] = {
+			{ (uint16_t)kind, size, detail, 10U + (unsigned)kind }
+		};
 		assert_true(rig_record(&rig, 0, record));
 	}
 	finish_and_read(100);
@@ -227,7 +230,7 @@ static uint64_t send_every_kind(uint16_t size, uint32_t detail)
 static void every_kind_of_record_has_a_module(void **state)
 {
 	/* The one loss is that of the UNSEEN_FORK record. */
-	assert_int_equal(send_every_kind(8 * sizeof(struct record), 1), 1);
+	assert_int_equal(send_every_kind(LARGE_RECORD, 1), 1);
 }
 
 static void a_record_too_short_for_its_kind_is_counted(void **state)
@@ -276,7 +279,7 @@ static void a_checkpoint_saves_a_team_that_is_not_full(void **state)
 {
 	start_half_a_team();
 	drain_advance(rig.drain, 20);
-	drain_checkpoint(rig.drain, 20);
+	drain_checkpoint(rig.drain);
 	/* The spool as a kill of the writer would leave it. */
 	spool_writer_finish(rig.spool);
 	read_spool();

@@ -23,7 +23,7 @@ static inline int scratch_create(void **state)
 	scratch->path = xasprintf("%s/lo2s-test-XXXXXX", parent ? parent : "/tmp");
 	assert_non_null(mkdtemp(scratch->path));
 	scratch->fd = open(scratch->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	scratch->writer = spool_writer_create(scratch->fd);
+	scratch->writer = spool_writer_create(scratch->fd, UINT64_MAX);
 	assert_non_null(scratch->writer);
 	return 0;
 }
@@ -51,7 +51,7 @@ static inline void scratch_restart(struct scratch *scratch)
 {
 	spool_writer_destroy(scratch->writer);
 	unlinkat(scratch->fd, SPOOL_FILE_NAME, 0);
-	scratch->writer = spool_writer_create(scratch->fd);
+	scratch->writer = spool_writer_create(scratch->fd, UINT64_MAX);
 	assert_non_null(scratch->writer);
 }
 

@@ -316,7 +316,7 @@ static void test_falling_time_is_raised(void **state)
 static void test_a_spool_is_exclusive_until_destroyed(void **state)
 {
 	struct scratch *scratch = *state;
-	assert_null(spool_writer_create(scratch->fd));
+	assert_null(spool_writer_create(scratch->fd, UINT64_MAX));
 	assert_int_equal(errno, EEXIST);
 	AUTO_CLOSE int fd = openat(scratch->fd, SPOOL_FILE_NAME, O_RDWR);
 	spool_writer_finish(scratch->writer);
@@ -324,6 +324,74 @@ static void test_a_spool_is_exclusive_until_destroyed(void **state)
 	spool_writer_destroy(scratch->writer);
 	scratch->writer = NULL;
 	assert_int_equal(flock(fd, LOCK_EX | LOCK_NB), 0);
+}
+
+/** The first fields of stream 1's events, as the digits of a number. */
+static uint64_t digits_in_file(const struct scratch *scratch)
+{
+	struct spool_reader reader;
+	struct reading reading = { 0 };
+	struct spool_visitor visitor = { .definition = check_definition, .context = &reading };
+	assert_int_equal(spool_reader_init(&reader, spool_writer_fd(scratch->writer), &visitor),
+			 SPOOL_READABLE);
+	uint64_t digits = 0;
+	array_for_each (stream, &reader.streams) {
+		struct spool_cursor cursor;
+		spool_cursor_init(&cursor, &reader, stream);
+		for (struct spool_record event; spool_cursor_next(&cursor, &event);)
+			digits = 10 * digits + event.fields[0];
+		spool_cursor_deinit(&cursor);
+	}
+	spool_reader_deinit(&reader);
+	return digits;
+}
+
+static void await_digits(const struct scratch *scratch, uint64_t digits)
+{
+	for (int tries = 0; tries < 60000 && digits_in_file(scratch) != digits; tries++)
+		usleep(1000);
+	assert_int_equal(digits_in_file(scratch), digits);
+}
+
+static void add_provisional(const struct spool_stream *stream, uint64_t time, uint64_t digit)
+{
+	struct spool_stream *provisional = spool_stream_open_provisional(stream);
+	spool_event(provisional, SPOOL_SAMPLE, time, FIELDS(digit));
+	spool_stream_close(provisional);
+}
+
+static void test_provisional_events_last_until_the_next_checkpoint(void **state)
+{
+	struct scratch *scratch = *state;
+	struct spool_stream *stream = spool_stream_open(scratch->writer, 1);
+	spool_event(stream, SPOOL_SAMPLE, 1, FIELDS(1));
+	add_provisional(stream, 5, 8);
+	spool_checkpoint(scratch->writer);
+	await_digits(scratch, 18);
+	spool_event(stream, SPOOL_SAMPLE, 6, FIELDS(2));
+	spool_flush(scratch->writer);
+	await_digits(scratch, 128);
+	add_provisional(stream, 7, 9);
+	spool_checkpoint(scratch->writer);
+	await_digits(scratch, 129);
+	spool_writer_finish(scratch->writer);
+	assert_int_equal(digits_in_file(scratch), 12);
+}
+
+static void test_events_can_be_taken_back_until_they_are_flushed(void **state)
+{
+	struct scratch *scratch = *state;
+	struct spool_stream *stream = spool_stream_open(scratch->writer, 1);
+	spool_event(stream, SPOOL_SAMPLE, 1, FIELDS(1));
+	struct spool_mark mark = spool_mark(stream);
+	spool_event(stream, SPOOL_SAMPLE, 9, FIELDS(2));
+	assert_true(spool_can_rewind(stream, &mark));
+	spool_rewind(stream, &mark);
+	spool_event(stream, SPOOL_SAMPLE, 3, FIELDS(3));
+	spool_flush(scratch->writer);
+	assert_false(spool_can_rewind(stream, &mark));
+	spool_writer_finish(scratch->writer);
+	assert_int_equal(digits_in_file(scratch), 13);
 }
 
 int main(void)
@@ -337,6 +405,8 @@ int main(void)
 		SCRATCH_TEST(test_full_disk_counts_every_event_once),
 		SCRATCH_TEST(test_full_spool_states_what_it_lacks),
 		SCRATCH_TEST(test_falling_time_is_raised),
+		SCRATCH_TEST(test_provisional_events_last_until_the_next_checkpoint),
+		SCRATCH_TEST(test_events_can_be_taken_back_until_they_are_flushed),
 		SCRATCH_TEST(test_a_spool_is_exclusive_until_destroyed),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

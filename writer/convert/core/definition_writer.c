@@ -47,3 +47,11 @@ void write_communicator(struct definition_writer *writer, uint32_t communicator,
 	OTF2_GlobalDefWriter_WriteComm(writer->otf2, communicator, name, group, OTF2_UNDEFINED_COMM,
 				       OTF2_COMM_FLAG_NONE);
 }
+
+void write_attribute(struct definition_writer *writer, uint32_t reference, const char *name,
+		     const char *description, OTF2_Type type)
+{
+	uint32_t string = define_string(writer, name);
+	OTF2_GlobalDefWriter_WriteAttribute(writer->otf2, reference, string,
+					    define_string(writer, description), type);
+}

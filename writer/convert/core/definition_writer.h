@@ -30,6 +30,8 @@ static inline bool keep_defining(struct definition_writer *writer, size_t index)
 	return !archive_failed(writer->archive);
 }
 
+void write_attribute(struct definition_writer *writer, uint32_t reference, const char *name,
+		     const char *description, OTF2_Type type);
 /** A paradigm, and the group of all locations that its communicators' members index. */
 void write_paradigm(struct definition_writer *writer, OTF2_Paradigm paradigm, const char *text,
 		    OTF2_ParadigmClass class);

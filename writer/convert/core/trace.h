@@ -56,6 +56,10 @@ enum {
 	ATTRIBUTE_NEW_PATH,
 	ATTRIBUTE_BYTES,
 	ATTRIBUTE_CORRELATION,
+	/* Only a trace with totals has these. */
+	ATTRIBUTE_CONTEXT,
+	ATTRIBUTE_INTERRUPTED,
+	ATTRIBUTE_OPERATION,
 };
 
 struct wall_pair {
@@ -170,6 +174,12 @@ struct totals {
 	uint64_t skipped, supplied; /**< Ends without a beginning, and ends that were missing. */
 };
 
+/** What the totals stand for. The summary adds it to the counts of events. */
+struct folded_counts {
+	_Atomic uint64_t instances, switches, parallel_regions, io_calls, bytes_read, bytes_written;
+	_Atomic uint64_t kernels, transfers;
+};
+
 struct trace {
 	const struct convert_module *const *module_table;
 	struct progress progress;
@@ -194,6 +204,7 @@ struct trace {
 		uint32_t event;
 		uint64_t period;
 		bool in_nanoseconds, has_leaves;
+		_Atomic uint32_t weights; /**< A bit for each weight that a sample has. */
 		enum spool_dwarf lines;
 	} sampling;
 	uint64_t device_sample_period; /**< In nanoseconds; 0 if no device is sampled. */
@@ -219,6 +230,8 @@ struct trace {
 	uint32_t gap_context; /**< ROOT_CONTEXT if the spool has no gaps. */
 
 	struct totals totals;
+	struct folded_counts folded;
+	uint32_t metric_count, metric_member_count; /**< The references given so far. */
 	PARTS_OF_MODULES(TRACE_PART);
 };
 

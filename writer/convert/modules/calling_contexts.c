@@ -20,34 +20,71 @@ static bool on_leave_failed(struct event_writer *writer, const uint64_t *fields)
 	return region_leave(writer, fields[0], fields[1] ? error : NO_ATTRIBUTE);
 }
 
-static bool on_sample(struct event_writer *writer, const uint64_t *fields)
+/** Each weight has a generator, whose period is that many times the first one's. */
+static uint32_t generator_of(const struct trace *trace, uint64_t weight_bits)
 {
-	uint32_t context = fields[0] ? context_of(writer, fields[0]) : ROOT_CONTEXT;
+	uint32_t last_plain =
+		trace->device_sample_period ? DEVICE_SAMPLE_GENERATOR : SAMPLE_GENERATOR;
+	return weight_bits ? last_plain + (uint32_t)weight_bits : SAMPLE_GENERATOR;
+}
+
+static bool write_sample(struct event_writer *writer, uint64_t node, uint64_t weight_bits)
+{
+	uint32_t context = node ? context_of(writer, node) : ROOT_CONTEXT;
 	if (context == NONE)
 		return false;
 	uint32_t distance = move_to_context(writer, context);
-	OTF2_EvtWriter_CallingContextSample(AT(writer), context, distance, SAMPLE_GENERATOR);
+	OTF2_EvtWriter_CallingContextSample(AT(writer), context, distance,
+					    generator_of(writer->trace, weight_bits));
 	writer->totals.samples++;
 	return true;
 }
 
-static void write_sample_generator(struct definition_writer *writer)
+static bool on_sample(struct event_writer *writer, const uint64_t *fields)
+{
+	return write_sample(writer, fields[0], 0);
+}
+
+static bool on_weighted_sample(struct event_writer *writer, const uint64_t *fields)
+{
+	if (fields[1] > MAX_SAMPLE_WEIGHT_BITS)
+		return false;
+	_Atomic uint32_t *weights = &writer->trace->sampling.weights;
+	if (!(atomic_load_explicit(weights, memory_order_relaxed) >> fields[1] & 1))
+		*weights |= 1U << fields[1];
+	return write_sample(writer, fields[0], fields[1]);
+}
+
+static void write_generator(struct definition_writer *writer, uint32_t weight_bits)
 {
 	const struct trace *trace = writer->trace;
-	uint32_t name = trace->sampling.event;
-	if (name == NONE && !trace->totals.samples && !trace->device_sample_period)
-		return;
+	uint32_t name = trace->sampling.event == NONE ? define_string(writer, UNKNOWN_NAME)
+						      : trace->sampling.event;
+	if (weight_bits)
+		name = define_new_string(writer,
+					 xasprintf("%s" WEIGHT_INFIX "%u", trace_text(trace, name),
+						   1U << weight_bits));
 	bool timed = trace->sampling.in_nanoseconds;
+
 	OTF2_GlobalDefWriter_WriteInterruptGenerator(
-		writer->otf2, SAMPLE_GENERATOR,
-		name == NONE ? define_string(writer, UNKNOWN_NAME) : name,
+		writer->otf2, generator_of(trace, weight_bits), name,
 		timed ? OTF2_INTERRUPT_GENERATOR_MODE_TIME : OTF2_INTERRUPT_GENERATOR_MODE_COUNT,
-		OTF2_BASE_DECIMAL, timed ? -9 : 0, trace->sampling.period);
+		OTF2_BASE_DECIMAL, timed ? -9 : 0, trace->sampling.period << weight_bits);
+}
+
+static void write_generators(struct definition_writer *writer)
+{
+	const struct trace *trace = writer->trace;
+	if (trace->sampling.event == NONE && !trace->totals.samples && !trace->device_sample_period)
+		return;
+	write_generator(writer, 0);
 	if (trace->device_sample_period)
 		OTF2_GlobalDefWriter_WriteInterruptGenerator(
 			writer->otf2, DEVICE_SAMPLE_GENERATOR,
 			define_string(writer, DEVICE_GENERATOR), OTF2_INTERRUPT_GENERATOR_MODE_TIME,
 			OTF2_BASE_DECIMAL, -9, trace->device_sample_period);
+	for (uint32_t bits = 1; trace->sampling.weights >> bits; bits++)
+		write_generator(writer, bits);
 }
 
 static void summarize(const struct trace *trace, FILE *line)
@@ -62,6 +99,7 @@ const struct convert_module calling_contexts_convert_module = {
 	.events[SPOOL_LEAVE] = on_leave,
 	.events[SPOOL_LEAVE_FAILED] = on_leave_failed,
 	.events[SPOOL_SAMPLE] = on_sample,
-	.write_definitions = write_sample_generator,
+	.events[SPOOL_WEIGHTED_SAMPLE] = on_weighted_sample,
+	.write_definitions = write_generators,
 	.summarize = summarize,
 };

@@ -37,9 +37,10 @@ static void write_activity(struct event_writer *writer, const struct device_even
 	writer->time = max_u64(writer->time, event->end);
 	OTF2_EvtWriter_CallingContextLeave(AT(writer), context);
 	writer->context = entered->parent;
-	if (trace_region_at(writer->trace, entered->region)->role == OTF2_REGION_ROLE_DATA_TRANSFER)
+	uint16_t role = trace_region_at(writer->trace, entered->region)->role;
+	if (role == OTF2_REGION_ROLE_DATA_TRANSFER)
 		writer->trace->device_streams->transfers++;
-	else
+	else if (role != OTF2_REGION_ROLE_ARTIFICIAL)
 		writer->trace->device_streams->kernels++;
 }
 
@@ -102,10 +103,12 @@ static void report_losses(struct definition_writer *writer)
 static void summarize(const struct trace *trace, FILE *line)
 {
 	const struct device_streams_trace *totals = trace->device_streams;
-	if (totals->kernels || totals->transfers)
+	uint64_t kernels = totals->kernels + trace->folded.kernels;
+	uint64_t transfers = totals->transfers + trace->folded.transfers;
+	if (kernels || transfers)
 		fprintf(line, ", " COUNTED_FORMAT " and " COUNTED_FORMAT " on devices",
-			COUNTED(totals->kernels, "kernel", "kernels"),
-			COUNTED(totals->transfers, "transfer", "transfers"));
+			COUNTED(kernels, "kernel", "kernels"),
+			COUNTED(transfers, "transfer", "transfers"));
 	if (totals->samples)
 		fprintf(line, ", " COUNTED_FORMAT " on devices",
 			COUNTED(totals->samples, "sample", "samples"));

@@ -204,12 +204,13 @@ static void prepare(struct trace *trace)
 
 static void summarize(const struct trace *trace, FILE *line)
 {
-	if (!trace->totals.io_calls)
+	uint64_t calls = trace->totals.io_calls + trace->folded.io_calls;
+	if (!calls)
 		return;
-	AUTO_FREE char *read = text_size(trace->io->bytes_read);
-	AUTO_FREE char *written = text_size(trace->io->bytes_written);
+	AUTO_FREE char *read = text_size(trace->io->bytes_read + trace->folded.bytes_read);
+	AUTO_FREE char *written = text_size(trace->io->bytes_written + trace->folded.bytes_written);
 	fprintf(line, ", " COUNTED_FORMAT " (%s read, %s written)",
-		COUNTED(trace->totals.io_calls, "I/O call", "I/O calls"), read, written);
+		COUNTED(calls, "I/O call", "I/O calls"), read, written);
 }
 
 static void deinit(struct trace *trace)

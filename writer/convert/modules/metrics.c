@@ -24,7 +24,6 @@ struct metric {
 struct metrics_trace {
 	ARRAY(struct metric) list;
 	struct id_map ids;
-	uint32_t written_members;
 };
 
 struct metrics_location {
@@ -100,6 +99,11 @@ static void define_scoped_metric(struct trace *trace, const struct spool_record 
 					    .scope_number = fields[4] });
 }
 
+static void count_metrics(struct trace *trace)
+{
+	trace->metric_count = (uint32_t)trace->metrics->list.count + 1;
+}
+
 static void deinit(struct trace *trace)
 {
 	array_for_each (metric, &trace->metrics->list)
@@ -114,7 +118,7 @@ static void write_class(struct definition_writer *writer, OTF2_MetricRef referen
 	OTF2_MetricMemberRef references[MAX_METRIC_MEMBERS];
 	for (size_t i = 0; i < count; i++) {
 		const struct member *member = &members[i];
-		references[i] = writer->trace->metrics->written_members++;
+		references[i] = writer->trace->metric_member_count++;
 		OTF2_GlobalDefWriter_WriteMetricMember(writer->otf2, references[i], member->name,
 						       member->description, OTF2_METRIC_TYPE_OTHER,
 						       member->mode, member->type, member->base,
@@ -203,6 +207,7 @@ const struct convert_module metrics_convert_module = {
 	.events[SPOOL_READING] = on_reading,
 	.events[SPOOL_ON_CPU] = on_cpu,
 	.gap = drop_values,
+	.prepare = count_metrics,
 	.write_definitions = write_metrics,
 	.deinit = deinit,
 };

@@ -280,7 +280,7 @@ static void write_definitions(struct definition_writer *writer)
 
 static void summarize(const struct trace *trace, FILE *line)
 {
-	uint64_t count = trace->openmp->parallel_regions;
+	uint64_t count = trace->openmp->parallel_regions + trace->folded.parallel_regions;
 	if (count)
 		fprintf(line, ", " COUNTED_FORMAT,
 			COUNTED(count, "OpenMP region", "OpenMP regions"));

@@ -110,12 +110,9 @@ static void write_attributes(struct definition_writer *writer)
 					    "The same for a call and the activity that it causes",
 					    OTF2_TYPE_UINT64 },
 	};
-	for (uint32_t i = 0; i < COUNT_OF(attributes); i++) {
-		uint32_t name = define_string(writer, attributes[i].name);
-		OTF2_GlobalDefWriter_WriteAttribute(
-			writer->otf2, i, name, define_string(writer, attributes[i].description),
-			attributes[i].type);
-	}
+	for (uint32_t i = 0; i < COUNT_OF(attributes); i++)
+		write_attribute(writer, i, attributes[i].name, attributes[i].description,
+				attributes[i].type);
 }
 
 static void write_definitions(struct definition_writer *writer)

@@ -42,7 +42,7 @@ void scope_end_if_returned(struct thread *thread, const struct frame *frames, si
 			   uint64_t time)
 {
 	const struct scope *scope = timeline_innermost(thread);
-	if (!scope || !scope->ends_with_frame)
+	if (!scope || !scope->ends_with_frame || thread->state->folded_scopes)
 		return;
 	uint64_t slot = scope->entry_frame.caller.return_slot;
 	bool reaches_caller = slot && count && frames[count - 1].return_slot >= slot;
@@ -52,7 +52,7 @@ void scope_end_if_returned(struct thread *thread, const struct frame *frames, si
 
 bool thread_runs_body(const struct thread *thread)
 {
-	array_for_each (scope, &thread->scopes) {
+	array_for_each (scope, scopes_of(thread)) {
 		if (scope->has_body)
 			return true;
 	}
@@ -94,8 +94,9 @@ struct entry_frame entry_frame_innermost(const struct thread *thread)
 
 bool stack_trim(const struct thread *thread, const struct frame *frames, size_t *count)
 {
-	for (size_t i = thread->scopes.count; i-- > 0;) {
-		const struct scope *scope = &thread->scopes.items[i];
+	const scope_list *scopes = scopes_of(thread);
+	for (size_t i = scopes->count; i-- > 0;) {
+		const struct scope *scope = &scopes->items[i];
 		bool is_cut = cut_at(&scope->entry_frame, frames, count);
 		if (scope->has_body && stack_keep_body(frames, count))
 			return true;

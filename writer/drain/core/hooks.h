@@ -35,6 +35,8 @@ struct drain_module {
 	/** The same for those of CPU_WIDE_EVENT_SET. */
 	observation_handler *cpu_observations[OBSERVATION_KIND_COUNT];
 
+	/** Sees each waiting observation in every round, once threads fold. */
+	void (*preview)(struct drain_state *state, struct observation *seen);
 	void (*start)(struct drain_state *state);
 	/** A process has appeared. @param parent NULL if it is unknown. */
 	void (*fork)(struct process *process, const struct process *parent);
@@ -46,8 +48,11 @@ struct drain_module {
 	/** All threads and processes have exited. */
 	void (*finish)(struct drain_state *state);
 
-	/** --delay is over. */
+	/** --delay is about to be over, and then it is. */
+	void (*before_window_opens)(struct drain_state *state);
 	void (*window_opens)(struct drain_state *state);
+	/** The thread will fold further instances like this scope. */
+	void (*site_bound)(struct thread *thread, const struct scope *scope);
 	/** The thread's events are written from now on: at its start, or after a delay or pause. */
 	void (*thread_shown)(struct thread *thread, uint64_t time);
 	/** About once a second: spool whatever a recovery would need. */

@@ -13,6 +13,7 @@ struct drain_setup {
 	const struct trace_clock *clock;
 	uint64_t window_start; /**< Nothing earlier is written; 0 for all. */
 	bool scheduling;
+	bool period_is_default;		/**< Of the samples. */
 	const counter_layout *counters; /**< May be NULL. */
 	bool disassemble;
 	uid_t program_user; /**< Stands in for the user of a process that is gone. */

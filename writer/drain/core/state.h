@@ -5,6 +5,7 @@
 #include "protocol/observation.h"
 #include "writer/drain/core/definitions.h"
 #include "writer/drain/core/setup.h"
+#include "writer/drain/core/totals.h"
 #include "writer/drain/core/tracer_frames.h"
 #include "writer/drain/module_list.h"
 
@@ -53,6 +54,8 @@ struct process {
 	struct jit *jit; /**< NULL until a sample meets code without a file. */
 
 	enum pause_state pause;
+	uint64_t events;	       /**< Its records, samples and switches so far. */
+	bool is_folding;	       /**< One of its threads has begun to. */
 	ARRAY(uint64_t) pause_changes; /**< When it was last paused or resumed. */
 	PARTS_OF_MODULES(PROCESS_PART);
 };
@@ -94,6 +97,7 @@ struct scope {
 	uint64_t fields[2];	 /**< Of that event. */
 	uint64_t key;
 	uint32_t node;	      /**< The parent of the nodes inside the scope. */
+	uint32_t region;      /**< Of that node, whose address is the directive's; or 0. */
 	bool has_body;	      /**< In it, a runtime calls a function of the program. */
 	bool ends_with_frame; /**< No record may end it; its function's return does. */
 	struct entry_frame entry_frame;
@@ -104,7 +108,15 @@ struct scope {
 	uint64_t task;		    /**< The id of an explicit task. */
 	uint32_t task_base;	    /**< The parent of that task's node. */
 	uint32_t kernel_region;	    /**< For a runtime call's kernels, if they have no names. */
+	struct totals_key totals;   /**< What its instances are folded into. The node is not set. */
+	/* The drain can fold a call that no thread has folded, by taking its events back. */
+	bool is_foldable, has_mark;
+	struct spool_mark mark;
+	uint64_t start, kept_events;
+	uint64_t bytes, requested;
 };
+
+typedef ARRAY(struct scope) scope_list;
 
 enum cpu_state {
 	CPU_UNKNOWN,
@@ -137,14 +149,20 @@ struct thread {
 	struct spool_stream *stream;	    /**< NULL while nothing is to be written. */
 	struct spool_stream *metric_stream; /**< NULL until its metric location has a reading. */
 	uint64_t last_time;
-	ARRAY(struct scope) scopes;
+	scope_list scopes;
+	struct totals_table totals;
+	bool is_in_folded_team; /**< Its records of that instance came only because they are old. */
+	uint64_t kept_events;	/**< Counts those that cannot be taken back with a call. */
 	struct paused_thread paused;
 	struct sent_stack sent_stack;
 
 	enum cpu_state cpu_state;
 	int cpu, shown_cpu;
+	int last_shown_cpu;	   /**< That was a CPU. */
+	int64_t unseen_migrations; /**< Neither an event nor a total has them yet. */
 	uint64_t off_since;
-	uint32_t off_node; /**< Of <blocked> or <preempted>, once that has been entered. */
+	uint32_t off_parent; /**< The folded node that it left the CPU in, or ROOT_NODE. */
+	uint32_t off_node;   /**< Of <blocked> or <preempted>, once that has been entered. */
 	PARTS_OF_MODULES(THREAD_PART);
 };
 
@@ -152,6 +170,12 @@ struct drain_state {
 	struct drain_setup setup;
 	const struct drain_module *const *module_table;
 	struct definitions defs;
+	struct budget budget;
+	bool are_totals_closed;
+	bool are_totals_due; /**< At the current checkpoint. */
+	/** NULL, or the scopes of the folded site in which the observation at hand was made. */
+	const scope_list *folded_scopes;
+	struct metrics *metrics;
 	struct hash_map processes, threads; /**< By pid and by tid. */
 	struct observations inbox;
 
@@ -181,6 +205,24 @@ static inline struct process *process_find(const struct drain_state *state, int 
 static inline struct thread *thread_find(const struct drain_state *state, int tid)
 {
 	return hash_map_get_pointer(&state->threads, (uint64_t)tid, 0);
+}
+
+/** Whether the process has had the events that are all kept. */
+static inline bool process_is_folded(const struct process *process)
+{
+	return process->is_folding ||
+	       budget_is_past_first(&process->state->budget, process->events);
+}
+
+static inline unsigned process_weight_bits(const struct process *process)
+{
+	return process_is_folded(process) ? process->state->budget.weight_bits : 0;
+}
+
+/** The scopes that a thread is in, with those that it has not recorded. */
+static inline const scope_list *scopes_of(const struct thread *thread)
+{
+	return thread->state->folded_scopes ? thread->state->folded_scopes : &thread->scopes;
 }
 
 #define for_each_thread(thread, state)                                                             \

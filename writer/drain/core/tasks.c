@@ -2,6 +2,7 @@
 
 #include "writer/drain/core/hooks.h"
 #include "writer/drain/core/jit.h"
+#include "writer/drain/core/metrics.h"
 #include "writer/drain/core/pause.h"
 #include "writer/drain/core/timeline.h"
 
@@ -39,6 +40,7 @@ static void thread_destroy(struct thread *thread, uint64_t time)
 	thread->last_time = max_u64(time, thread->last_time);
 	timeline_close_from(thread, 0, thread->last_time);
 	CALL_HOOKS(thread->state, thread_exit, thread);
+	metrics_end_thread(thread);
 	timeline_end(thread, thread->last_time);
 	array_free(&thread->sent_stack.bytes);
 	free_parts(thread->parts);

@@ -17,6 +17,7 @@ void timeline_init(struct drain_state *state)
 static void write_event(struct thread *thread, enum spool_kind kind, uint64_t time,
 			const uint64_t *fields)
 {
+	thread->kept_events++;
 	if (thread->stream)
 		spool_event(thread->stream, kind, time, fields);
 }
@@ -26,6 +27,11 @@ static void show_cpu(struct thread *thread, uint64_t time, int cpu)
 	if (thread->shown_cpu != cpu)
 		write_event(thread, SPOOL_ON_CPU, time, FIELDS((uint64_t)cpu + 1));
 	thread->shown_cpu = cpu;
+	if (cpu == NO_CPU)
+		return;
+	if (cpu != thread->last_shown_cpu && thread->unseen_migrations > 0)
+		thread->unseen_migrations--;
+	thread->last_shown_cpu = cpu;
 }
 
 void timeline_catch_up(struct thread *thread, size_t depth, uint64_t time)
@@ -35,8 +41,9 @@ void timeline_catch_up(struct thread *thread, size_t depth, uint64_t time)
 			    thread->scopes.items[i].fields);
 	CALL_HOOKS(thread->state, thread_shown, thread, time);
 	thread->last_time = thread->off_since = time;
-	thread->off_node = 0;
+	thread->off_node = thread->off_parent = 0;
 	thread->shown_cpu = NOT_SHOWN;
+	thread->unseen_migrations = 0;
 	if (thread->cpu_state == CPU_RUNNING)
 		show_cpu(thread, time, thread->cpu);
 }
@@ -51,6 +58,41 @@ void timeline_start_stream(struct thread *thread, uint64_t time)
 	timeline_catch_up(thread, 0, time);
 }
 
+uint32_t timeline_observed_node(const struct thread *thread)
+{
+	const scope_list *own = &thread->scopes, *folded = scopes_of(thread);
+	size_t shared = 0;
+	while (shared < min_u64(own->count, folded->count) &&
+	       own->items[shared].node == folded->items[shared].node)
+		shared++;
+	if (shared == own->count)
+		return folded->count ? folded->items[folded->count - 1].node : ROOT_NODE;
+	/* A folded task is not below the task that it interrupts, but that one stays open here. */
+	uint32_t node = timeline_node(thread);
+	size_t task = folded->count;
+	while (task > 0 && !folded->items[task - 1].task)
+		task--;
+	enum scope_type innermost = own->items[own->count - 1].type;
+	if (!task || (innermost != SCOPE_CONSTRUCT && innermost != SCOPE_USER))
+		return node;
+	for (const struct scope *scope = &folded->items[task - 1];
+	     scope < folded->items + folded->count; scope++) {
+		if (scope->region)
+			node = defs_node(&thread->state->defs, node, scope->region,
+					 scope->directive.address);
+	}
+	return node;
+}
+
+static uint32_t off_cpu_node(const struct thread *thread)
+{
+	struct drain_state *state = thread->state;
+	uint32_t region =
+		thread->cpu_state == CPU_BLOCKED ? state->blocked_region : state->preempted_region;
+	uint32_t parent = thread->off_parent ? thread->off_parent : timeline_node(thread);
+	return defs_node(&state->defs, parent, region, NO_ADDRESS);
+}
+
 /*
  * Time off the CPU is written only once something follows it. A thread may take an event's time,
  * lose the CPU, and commit the event afterwards; this way that event still comes first.
@@ -59,10 +101,7 @@ void timeline_show_off_cpu(struct thread *thread, uint64_t time)
 {
 	if (!thread_is_off_cpu(thread) || thread->off_node || thread->off_since >= time)
 		return;
-	struct drain_state *state = thread->state;
-	uint32_t region =
-		thread->cpu_state == CPU_BLOCKED ? state->blocked_region : state->preempted_region;
-	thread->off_node = defs_node(&state->defs, timeline_node(thread), region, NO_ADDRESS);
+	thread->off_node = off_cpu_node(thread);
 	show_cpu(thread, thread->off_since, NO_CPU);
 	write_event(thread, SPOOL_ENTER, thread->off_since, FIELDS(thread->off_node));
 }
@@ -72,20 +111,47 @@ void timeline_interrupt_off_cpu(struct thread *thread, uint64_t time)
 	timeline_show_off_cpu(thread, time);
 	if (thread->off_node)
 		write_event(thread, SPOOL_LEAVE, time, FIELDS(thread->off_node));
-	thread->off_node = 0;
+	thread->off_node = thread->off_parent = 0;
 	thread->off_since = max_u64(thread->off_since, time);
+}
+
+static bool fold_off_cpu(struct thread *thread, uint64_t time, int cpu)
+{
+	if (!thread_is_off_cpu(thread) || !process_is_folded(thread->process))
+		return false;
+	if (thread->off_node || thread->off_since >= time || !thread->stream ||
+	    thread->shown_cpu < 0)
+		return false;
+	struct totals_key key = { .node = off_cpu_node(thread) };
+	struct fold_totals *totals =
+		totals_fold(&thread->totals, &thread->state->budget, key, thread->off_since, time);
+	if (!totals)
+		return false;
+	/* The next event that names the CPU will show one of the changes. */
+	int64_t unseen = thread->unseen_migrations - (cpu != thread->last_shown_cpu);
+	if (unseen > 0) {
+		totals->values[TOTAL_MIGRATIONS] += (uint64_t)unseen;
+		thread->unseen_migrations -= unseen;
+	}
+	thread->off_parent = 0;
+	return true;
 }
 
 void timeline_on_cpu(struct thread *thread, uint64_t time, int cpu)
 {
 	if (!thread->state->setup.scheduling)
 		return;
-
-	timeline_interrupt_off_cpu(thread, time);
+	if (thread->cpu_state != CPU_UNKNOWN && cpu != thread->cpu &&
+	    thread->shown_cpu != NOT_SHOWN)
+		thread->unseen_migrations++;
+	bool is_folded = fold_off_cpu(thread, time, cpu);
+	if (!is_folded)
+		timeline_interrupt_off_cpu(thread, time);
 	thread->cpu_state = CPU_RUNNING;
 	thread->cpu = cpu;
 	thread->last_time = max_u64(thread->last_time, time);
-	show_cpu(thread, time, cpu);
+	if (!is_folded)
+		show_cpu(thread, time, cpu);
 }
 
 void timeline_off_cpu(struct thread *thread, uint64_t time, enum cpu_state state)
@@ -95,6 +161,9 @@ void timeline_off_cpu(struct thread *thread, uint64_t time, enum cpu_state state
 	timeline_interrupt_off_cpu(thread, time);
 	thread->cpu_state = state;
 	thread->last_time = thread->off_since = max_u64(thread->last_time, time);
+	thread->process->events += 2;
+	if (thread->state->folded_scopes)
+		thread->off_parent = timeline_observed_node(thread);
 }
 
 static inline void note_boundary(struct thread *thread, const struct scope *scope, uint64_t time)
@@ -109,18 +178,57 @@ struct scope *timeline_open(struct thread *thread, uint64_t time, const struct s
 	if (unlikely(thread->scopes.count == MAX_SCOPES))
 		timeline_leave(thread, time, 0);
 	note_boundary(thread, scope, time);
+	bool is_call = scope->type == SCOPE_IO_CALL || scope->type == SCOPE_SYSCALL ||
+		       scope->type == SCOPE_RUNTIME_CALL;
+	bool has_mark = is_call && process_is_folded(thread->process) && thread->stream &&
+			!thread_is_off_cpu(thread);
+	struct spool_mark mark = has_mark ? spool_mark(thread->stream) : (struct spool_mark){ 0 };
 	timeline_event(thread, scope->opening, time, scope->fields);
 	array_append(&thread->scopes, *scope);
-	return &thread->scopes.items[thread->scopes.count - 1];
+	struct scope *opened = &thread->scopes.items[thread->scopes.count - 1];
+	if (has_mark) {
+		opened->has_mark = true;
+		opened->mark = mark;
+		opened->start = time;
+		opened->kept_events = thread->kept_events;
+	}
+	return opened;
+}
+
+bool timeline_fold(struct thread *thread, uint64_t time, int error)
+{
+	const struct scope *scope = &thread->scopes.items[thread->scopes.count - 1];
+	bool has_only_own_events = scope->has_mark && scope->kept_events == thread->kept_events;
+	if (!has_only_own_events || !thread->stream || thread_is_off_cpu(thread) ||
+	    !spool_can_rewind(thread->stream, &scope->mark))
+		return false;
+	struct totals_key key = scope->totals;
+	key.node = scope->node;
+	struct fold_totals *totals =
+		totals_fold(&thread->totals, &thread->state->budget, key, scope->start, time);
+	if (!totals)
+		return false;
+	totals->values[TOTAL_BYTES] += scope->bytes;
+	totals->values[TOTAL_REQUESTED] += scope->requested;
+	totals->values[TOTAL_FAILURES] += error != 0;
+	spool_rewind(thread->stream, &scope->mark);
+	thread->kept_events--;
+	thread->last_time = max_u64(thread->last_time, time);
+	thread->scopes.count--;
+	return true;
 }
 
 struct scope *timeline_enter(struct thread *thread, uint64_t time, enum scope_type type,
 			     uint64_t key, uint32_t region)
 {
 	uint32_t node = defs_node(&thread->state->defs, timeline_node(thread), region, NO_ADDRESS);
-	struct scope scope = {
-		.type = type, .opening = SPOOL_ENTER, .fields = { node }, .key = key, .node = node
-	};
+	struct scope scope = { .type = type,
+			       .opening = SPOOL_ENTER,
+			       .fields = { node },
+			       .key = key,
+			       .node = node,
+			       .region = region,
+			       .is_foldable = type == SCOPE_SYSCALL };
 	return timeline_open(thread, time, &scope);
 }
 
@@ -164,6 +272,8 @@ void timeline_leave(struct thread *thread, uint64_t time, int error)
 	struct scope *scope = timeline_innermost(thread);
 	if (unlikely(scope->operation_handles[0] | scope->operation_handles[1]))
 		timeline_cancel_operations(thread, scope, time);
+	if (unlikely(scope->is_foldable) && timeline_fold(thread, time, error))
+		return;
 	note_boundary(thread, scope, time);
 	enum spool_kind closing = error ? SPOOL_LEAVE_FAILED : SPOOL_LEAVE;
 	if (scope->opening == SPOOL_FORK)
@@ -190,8 +300,28 @@ void timeline_close(struct thread *thread, const struct scope *scope, uint64_t t
 		timeline_close_from(thread, (size_t)(scope - thread->scopes.items), time);
 }
 
+void timeline_write_totals(struct thread *thread, uint64_t time, bool is_final)
+{
+	struct spool_stream *stream = thread->stream ? thread->stream : thread->paused.stream;
+	if (!stream || !thread->totals.entries.count)
+		return;
+	if (!is_final) {
+		totals_write_provisionally(&thread->totals, stream, time);
+		return;
+	}
+	/* What has begun before must be written before. Totals do not end it. */
+	if (thread->totals.has_news) {
+		timeline_show_off_cpu(thread, time);
+		pause_show(thread, time);
+		thread->kept_events++;
+	}
+	totals_write(&thread->totals, stream, time);
+}
+
 void timeline_end(struct thread *thread, uint64_t time)
 {
+	timeline_write_totals(thread, time, true);
+	totals_free(&thread->totals);
 	if (thread->paused.stream) {
 		pause_interrupt(thread, time);
 		thread->stream = thread->paused.stream;
@@ -200,7 +330,6 @@ void timeline_end(struct thread *thread, uint64_t time)
 	timeline_event(thread, SPOOL_THREAD_END, time, NULL);
 	if (thread->stream)
 		spool_stream_close(thread->stream);
-	if (thread->metric_stream)
-		spool_stream_close(thread->metric_stream);
+
 	array_free(&thread->scopes);
 }

@@ -28,6 +28,8 @@ static inline void timeline_event(struct thread *thread, enum spool_kind kind, u
 	if (unlikely(thread_is_off_cpu(thread)))
 		timeline_interrupt_off_cpu(thread, time);
 	thread->last_time = max_u64(thread->last_time, time);
+	if (kind != SPOOL_IO_BEGIN && kind != SPOOL_IO_COMPLETE && kind != SPOOL_IO_SEEK)
+		thread->kept_events++;
 	if (likely(thread->stream))
 		spool_event(thread->stream, kind, time, fields);
 }
@@ -45,6 +47,9 @@ static inline uint32_t timeline_node(const struct thread *thread)
 				    : ROOT_NODE;
 }
 
+/** The same during an observation, which may lie in scopes that are folded. */
+uint32_t timeline_observed_node(const struct thread *thread);
+
 /** @return The thread's copy of the scope, which is valid until the next one is opened. */
 struct scope *timeline_open(struct thread *thread, uint64_t time, const struct scope *scope);
 /** Opens a region below the innermost scope. */
@@ -58,7 +63,9 @@ void timeline_close_from(struct thread *thread, size_t depth, uint64_t time);
 void timeline_close(struct thread *thread, const struct scope *scope, uint64_t time);
 /** Closes the innermost scope, a region, with an errno if that is not 0. */
 void timeline_leave(struct thread *thread, uint64_t time, int error);
-/** The same for a call that has given a file this new name. */
+/** Takes the innermost scope back if it can be folded. @return Whether it has. */
+bool timeline_fold(struct thread *thread, uint64_t time, int error);
+/** Closes a call that has given a file this new name. */
 void timeline_leave_with_file(struct thread *thread, uint64_t time, uint32_t file);
 
 /**
@@ -84,3 +91,6 @@ void timeline_on_cpu(struct thread *thread, uint64_t time, int cpu);
 void timeline_off_cpu(struct thread *thread, uint64_t time, enum cpu_state state);
 /** Writes the start of a time off the CPU that has lasted since before @p time. */
 void timeline_show_off_cpu(struct thread *thread, uint64_t time);
+
+/** Writes the thread's totals for good, or else only for the case of a kill. */
+void timeline_write_totals(struct thread *thread, uint64_t time, bool is_final);

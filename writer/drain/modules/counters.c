@@ -35,7 +35,7 @@ void counters_write(struct drain_state *state, struct spool_stream *stream,
 		    const struct observation *seen)
 {
 	const struct group_layout *group = &state->setup.counters->items[seen->counter_group];
-	metric_write(stream, state->counters->first_metric + seen->counter_group, seen->time,
+	metric_write(state, stream, state->counters->first_metric + seen->counter_group, seen->time,
 		     (const union metric_value *)seen->data, group->counter_count + GROUP_TIMES);
 }
 

@@ -62,17 +62,15 @@ static void define_scope(struct drain_state *state, const struct observation *se
 static void write_reading(struct drain_state *state, const struct observation *seen)
 {
 	if (seen->time >= state->setup.window_start)
-		metric_write(location_of(state, seen->collected.location)->stream,
+		metric_write(state, location_of(state, seen->collected.location)->stream,
 			     *metric_of(state, seen->collected.id), seen->time,
 			     (const union metric_value *)seen->data, seen->collected.count);
 }
 
 static void finish(struct drain_state *state)
 {
-	array_for_each (location, &state->readings->locations) {
-		if (location->stream)
-			spool_stream_close(location->stream);
-	}
+	array_for_each (location, &state->readings->locations)
+		metric_stream_close(state, location->stream);
 	array_free(&state->readings->locations);
 	array_free(&state->readings->metrics);
 }

@@ -1,5 +1,6 @@
 #include "writer/drain/modules/samples.h"
 
+#include "protocol/call_path_cache.h"
 #include "writer/drain/core/entry_frame.h"
 #include "writer/drain/core/hooks.h"
 #include "writer/drain/core/pause.h"
@@ -11,6 +12,10 @@ struct samples_run {
 	uint64_t count, cut_stacks, broken_chains;
 	uint32_t tracer_region; /**< 0 until it is needed. */
 	struct dso kernel;
+};
+
+struct samples_thread {
+	uint64_t number; /**< Of its last sample; 0 before the first. */
 };
 
 static struct code_address kernel_address(struct drain_state *state, uint64_t address)
@@ -124,7 +129,7 @@ static uint32_t sample_node(const struct owner *owner, uint32_t node,
 		if (in_tracer && timeline_find(owner->thread, SCOPE_RING_WAIT, 0))
 			return add_tracer(state, node);
 		scope_end_if_returned(owner->thread, state->frames, depth, sample->time);
-		node = timeline_node(owner->thread);
+		node = timeline_observed_node(owner->thread);
 		if (stack_trim(owner->thread, state->frames, &depth))
 			end = UNWIND_WHOLE;
 	}
@@ -155,10 +160,21 @@ static void observe_sample(struct drain_state *state, const struct observation *
 	if (sample->tid <= 0 || (sample->sample.in_kernel && !thread_find(state, sample->tid)))
 		return;
 	struct thread *thread = thread_get(state, sample->pid, sample->tid, sample->time);
-	timeline_on_cpu(thread, sample->time, sample->cpu);
+	thread->process->events++;
+	/* Threads start at different numbers, or those with few samples would never keep one. */
+	if (!thread->samples->number)
+		thread->samples->number = call_path_hash(sample->time, (uint64_t)sample->tid) >> 32;
+	unsigned weight_bits =
+		(unsigned)max_u64(process_weight_bits(thread->process), sample->sample.weight_bits);
+	bool is_kept =
+		sample_is_kept(++thread->samples->number, weight_bits - sample->sample.weight_bits);
+	if (is_kept || thread->cpu_state != CPU_RUNNING)
+		timeline_on_cpu(thread, sample->time, sample->cpu);
+	if (!is_kept)
+		return;
 	uint32_t node = sample_node(&(struct owner){ state, thread->process, thread },
 				    timeline_node(thread), sample);
-	timeline_event(thread, SPOOL_SAMPLE, sample->time, FIELDS(node));
+	timeline_event(thread, sample_kind(weight_bits), sample->time, FIELDS(node, weight_bits));
 }
 
 static void finish(struct drain_state *state)
@@ -183,6 +199,7 @@ static void finish(struct drain_state *state)
 
 const struct drain_module samples_drain_module = {
 	.run_size = sizeof(struct samples_run),
+	.thread_size = sizeof(struct samples_thread),
 	.observations[OBSERVED_SAMPLE] = observe_sample,
 	.finish = finish,
 };

@@ -30,6 +30,7 @@ const HEADING_HEIGHT = 22;
 /** What can be switched off, with the colours for the legend. */
 const LAYERS = {
   regions: { title: 'Regions', height: 17, key: ['parallel', 'work', 'waiting'] },
+  folded: { title: 'Folded', height: 14, key: [] },
   activity: { title: 'Accelerators', height: 17, key: [] },
   samples: { title: 'Samples', height: 14, key: [] },
   scheduling: { title: 'Off CPU', height: 14, key: ['blocked', 'preempted'] },
@@ -92,6 +93,7 @@ function threadRows(owner) {
   const kind = owner.is_stream ? 'activity' : 'regions';
   return [
     ...owner.regions.map((spans, level) => row(kind, level ? '' : kind, spans)),
+    row('folded', 'folded', owner.folded),
     row('samples', 'samples', owner.samples),
     row('scheduling', 'off CPU', owner.blocked, owner.preempted),
     row('io', 'I/O', owner.io),
@@ -170,6 +172,10 @@ function describeSpan(row, track, i) {
       `${plural(count, 'value')} merged`, when, row.owner.name];
   }
   const { name, source, path } = labels[track.value[i]];
+  if (row.layer === 'folded') {
+    return [`${plural(count, 'short instance')} folded into totals`,
+      `most time: ${name} ${source}`, path, when, row.owner.name];
+  }
   if (count === 1) return [name, path, source, when, row.owner.name];
   return [`${plural(count, row.layer === 'samples' ? 'sample' : 'interval')} merged`,
     `among them ${name} ${source}`, path,

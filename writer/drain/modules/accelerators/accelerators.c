@@ -58,10 +58,20 @@ static void forget_process(struct process *process)
 			       "the last activity of the devices is missing, as a process or "
 			       "the recording ended before it was handed over; a smaller -i "
 			       "loses less");
-		devices_close(backend);
+		devices_close(process->state, backend);
 		hash_map_free(&backend->launches);
 		hash_map_free(&backend->older_launches);
 		*backend = (struct backend_state){ 0 };
+	}
+}
+
+static void checkpoint(struct drain_state *state)
+{
+	hash_map_for_each_pointer (struct process, process, &state->processes) {
+		for (enum accelerator accelerator = 0; accelerator < ACCELERATOR_COUNT;
+		     accelerator++)
+			devices_write_totals(state, backend_of(process, accelerator),
+					     state->are_totals_due);
 	}
 }
 
@@ -104,5 +114,6 @@ const struct drain_module accelerators_drain_module = {
 	.fork = devices_inherit,
 	.exec = forget_process,
 	.process_exit = forget_process,
+	.checkpoint = checkpoint,
 	.finish = finish,
 };

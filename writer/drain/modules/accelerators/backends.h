@@ -13,7 +13,7 @@ extern const struct accelerator_terms {
 /** One back end in one process, until its exec. */
 struct backend_state {
 	struct hash_map devices; /**< By number, to a struct device. */
-	struct hash_map streams; /**< By device and stream, to a struct spool_stream. */
+	struct hash_map streams; /**< By device and stream, to a struct device_stream. */
 	/** By correlation. The older map is forgotten when the newer is full. */
 	struct hash_map launches, older_launches;
 	uint64_t buffering_since; /**< 0 unless activity may wait in the vendor's buffers. */

@@ -72,6 +72,7 @@ void call_begin(struct thread *thread, const void *data)
 			       .fields = { node, call->correlation },
 			       .key = accelerator,
 			       .node = node,
+			       .is_foldable = true,
 			       .directive.address = address,
 			       .entry_frame = caller.entry_frame };
 	if (terms->kernels_lack_names)

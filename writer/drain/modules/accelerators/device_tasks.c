@@ -76,12 +76,12 @@ static struct sampled_task *task_create(struct drain_state *state,
 	return task;
 }
 
-static void task_destroy(struct sampled_task *task)
+static void task_destroy(struct drain_state *state, struct sampled_task *task)
 {
 	if (!task)
 		return;
 	spool_stream_close(task->samples);
-	spool_stream_close(task->metrics);
+	metric_stream_close(state, task->metrics);
 	address_space_destroy(task->space);
 	free(task);
 }
@@ -102,17 +102,18 @@ static void observe(struct drain_state *state, const struct observation *seen)
 	uint64_t device = device_key(data->name), id = (uint64_t)data->name.id;
 	struct sampled_task *task = hash_map_get_pointer(tasks, device, id);
 	if (seen->kind == OBSERVED_TASK_BEGIN) {
-		task_destroy(task);
+		task_destroy(state, task);
 		hash_map_put(tasks, device, id, (uintptr_t)task_create(state, data));
 	} else if (!task) {
 		return;
 	} else if (seen->kind == OBSERVED_TASK_SAMPLE) {
 		write_sample(state, task, seen->time, data->number);
 	} else if (seen->kind == OBSERVED_TASK_READING) {
-		metric_write(task->metrics, readings_metric(state, seen->collected.id), seen->time,
-			     (const union metric_value *)data->rest, seen->collected.count);
+		metric_write(state, task->metrics, readings_metric(state, seen->collected.id),
+			     seen->time, (const union metric_value *)data->rest,
+			     seen->collected.count);
 	} else {
-		task_destroy(task);
+		task_destroy(state, task);
 		hash_map_remove(tasks, device, id);
 	}
 }
@@ -120,7 +121,7 @@ static void observe(struct drain_state *state, const struct observation *seen)
 static void finish(struct drain_state *state)
 {
 	hash_map_for_each_pointer (struct sampled_task, task, &state->device_tasks->tasks)
-		task_destroy(task);
+		task_destroy(state, task);
 	hash_map_free(&state->device_tasks->tasks);
 	hash_map_free(&state->device_tasks->groups);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "protocol/trace_names.h"
 #include "writer/drain/core/locations.h"
 #include "writer/drain/core/pause.h"
 #include "writer/drain/core/timeline.h"
@@ -17,6 +18,16 @@
 struct device {
 	uint32_t group; /**< 0 before its first activity. */
 	char *name;
+	uint64_t last_end; /**< Of its activities so far. */
+	struct totals_table totals;
+	struct spool_stream *totals_stream; /**< NULL until there are any. */
+};
+
+struct device_stream {
+	struct spool_stream *spool;
+	struct device *device;
+	/** Folded activities lie between these two, unless they are equal. */
+	uint64_t shown_until, folded_until;
 };
 
 static void define_group(struct drain_state *state, enum accelerator accelerator, uint32_t number,
@@ -83,8 +94,8 @@ void devices_inherit(struct process *child, const struct process *parent)
 	}
 }
 
-static struct spool_stream *stream_of(struct thread *thread, enum accelerator accelerator,
-				      const struct activity *activity)
+static struct device_stream *stream_of(struct thread *thread, enum accelerator accelerator,
+				       const struct activity *activity)
 {
 	struct drain_state *state = thread->state;
 	struct backend_state *backend = backend_of(thread->process, accelerator);
@@ -92,7 +103,7 @@ static struct spool_stream *stream_of(struct thread *thread, enum accelerator ac
 	uint64_t key = activity->stream;
 	if (backend->streams.count >= MAX_STREAMS && !hash_map_get(&backend->streams, number, key))
 		key = OTHER_STREAMS;
-	struct spool_stream *stream = hash_map_get_pointer(&backend->streams, number, key);
+	struct device_stream *stream = hash_map_get_pointer(&backend->streams, number, key);
 	if (stream)
 		return stream;
 	struct device *device = device_of(backend, number);
@@ -109,7 +120,9 @@ static struct spool_stream *stream_of(struct thread *thread, enum accelerator ac
 	else
 		name = xasprintf("%s %" PRIu32 " %s %" PRIu64, terms->device, number, terms->stream,
 				 key);
-	stream = location_open(state, LOCATION_STREAM, device->group, name);
+	stream = xcalloc(1, sizeof(*stream));
+	stream->spool = location_open(state, LOCATION_STREAM, device->group, name);
+	stream->device = device;
 	hash_map_put(&backend->streams, number, key, (uintptr_t)stream);
 	return stream;
 }
@@ -150,6 +163,43 @@ static uint32_t activity_node(struct thread *thread, const struct activity_recor
 	return defs_node(&state->defs, launch, region, NO_ADDRESS);
 }
 
+/** One activity covers them, so that nobody takes their time for a gap. */
+static void show_folded(struct drain_state *state, struct device_stream *stream, uint64_t time)
+{
+	if (stream->folded_until == stream->shown_until)
+		return;
+	uint32_t region = defs_artificial_region(&state->defs, FOLDED_NAME);
+	uint32_t node = defs_node(&state->defs, ROOT_NODE, region, NO_ADDRESS);
+	spool_event(stream->spool, SPOOL_ACTIVITY, time,
+		    FIELDS(node, stream->shown_until, stream->folded_until - stream->shown_until, 0,
+			   0));
+	stream->shown_until = stream->folded_until;
+}
+
+static bool fold_activity(struct thread *thread, struct device_stream *stream,
+			  const struct activity *activity, uint32_t node)
+{
+	const struct budget *budget = &thread->state->budget;
+	struct device *device = stream->device;
+	uint64_t gap = activity->start - min_u64(activity->start, device->last_end);
+	device->last_end = max_u64(device->last_end, activity->end);
+	bool follows_closely = activity->start >= stream->shown_until &&
+			       activity->start < stream->folded_until + budget->long_time;
+	if (!process_is_folded(thread->process) || !follows_closely)
+		return false;
+	struct totals_key key = { .node = node,
+				  .class = (uint8_t)((gap > 0) + (gap >= LONG_DEVICE_GAP)) };
+	struct fold_totals *totals =
+		totals_fold(&device->totals, budget, key, activity->start, activity->end);
+	if (!totals)
+		return false;
+	totals->values[TOTAL_WAITING] += gap;
+	if (activity->kind != ACTIVITY_KERNEL && activity->bytes != UNKNOWN_BYTES)
+		totals->values[TOTAL_BYTES] += activity->bytes;
+	stream->folded_until = max_u64(stream->folded_until, activity->end);
+	return true;
+}
+
 void device_add_activity(struct thread *thread, const void *data)
 {
 	const struct activity_record *record = data;
@@ -171,22 +221,52 @@ void device_add_activity(struct thread *thread, const void *data)
 	if (activity->start < state->setup.window_start ||
 	    (!launch.is_known && was_paused_at(thread->process, activity->start)))
 		return;
-	struct spool_stream *stream = stream_of(thread, accelerator, activity);
+	struct device_stream *stream = stream_of(thread, accelerator, activity);
 	if (!stream) {
 		state->accelerators->without_stream++;
 		return;
 	}
 	uint64_t bytes = activity->kind == ACTIVITY_KERNEL ? UNKNOWN_BYTES : activity->bytes;
-	spool_event(stream, SPOOL_ACTIVITY, record->header.time,
-		    FIELDS(activity_node(thread, record, launch.node), activity->start,
-			   activity->end - activity->start, bytes + 1, activity->correlation));
+	uint32_t node = activity_node(thread, record, launch.node);
+	if (fold_activity(thread, stream, activity, node))
+		return;
+	show_folded(state, stream, record->header.time);
+	stream->shown_until = stream->folded_until = max_u64(stream->folded_until, activity->end);
+	spool_event(stream->spool, SPOOL_ACTIVITY, record->header.time,
+		    FIELDS(node, activity->start, activity->end - activity->start, bytes + 1,
+			   activity->correlation));
 }
 
-void devices_close(struct backend_state *backend)
+void devices_write_totals(struct drain_state *state, struct backend_state *backend, bool is_final)
 {
-	hash_map_for_each_pointer (struct spool_stream, stream, &backend->streams)
-		spool_stream_close(stream);
+	uint64_t time = state->time;
+	hash_map_for_each_pointer (struct device, device, &backend->devices)
+		time = max_u64(time, device->last_end);
+	hash_map_for_each_pointer (struct device_stream, stream, &backend->streams) {
+		if (is_final)
+			show_folded(state, stream, time);
+	}
 	hash_map_for_each_pointer (struct device, device, &backend->devices) {
+		if (device->totals.has_news && !device->totals_stream)
+			device->totals_stream = location_open(state, LOCATION_METRICS,
+							      device->group, "folded activities");
+		if (is_final)
+			totals_write(&device->totals, device->totals_stream, time);
+		else
+			totals_write_provisionally(&device->totals, device->totals_stream, time);
+	}
+}
+
+void devices_close(struct drain_state *state, struct backend_state *backend)
+{
+	devices_write_totals(state, backend, true);
+	hash_map_for_each_pointer (struct device_stream, stream, &backend->streams) {
+		spool_stream_close(stream->spool);
+		free(stream);
+	}
+	hash_map_for_each_pointer (struct device, device, &backend->devices) {
+		spool_stream_close(device->totals_stream);
+		totals_free(&device->totals);
 		free(device->name);
 		free(device);
 	}

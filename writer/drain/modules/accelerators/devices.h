@@ -12,4 +12,6 @@ void device_name(struct thread *thread, enum accelerator accelerator, uint32_t n
 void device_add_activity(struct thread *thread, const void *data);
 /** A runtime does not name its devices again after a fork. */
 void devices_inherit(struct process *child, const struct process *parent);
-void devices_close(struct backend_state *backend);
+/** Writes them for good, or else only for the case of a kill. */
+void devices_write_totals(struct drain_state *state, struct backend_state *backend, bool is_final);
+void devices_close(struct drain_state *state, struct backend_state *backend);

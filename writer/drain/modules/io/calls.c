@@ -11,11 +11,8 @@
 /** A path grows with each relative chdir, so it needs a limit of its own. */
 #define MAX_PATH_SIZE MIB
 
-#define IO_CALL_ROW(name, effect) { #name, EFFECT_##effect },
-static const struct {
-	const char *name;
-	enum io_effect effect;
-} calls[] = { IO_CALLS(IO_CALL_ROW) };
+#define IO_CALL_NAME(name, effect) #name,
+static const char *const call_names[] = { IO_CALLS(IO_CALL_NAME) };
 
 /**
  * Closes the calls that a longjmp or a cancellation has left. One that is still running, under a
@@ -73,13 +70,15 @@ static bool has_event_on_handle(enum io_effect effect)
 static uint32_t file_of_call(struct thread *thread, const struct io_record *record,
 			     enum io_effect effect)
 {
+	const struct descriptor *descriptor = descriptor_find(thread->process, record->fd);
+	if (effect == EFFECT_CLOSE && descriptor && descriptor->is_folded && !descriptor->handle)
+		return descriptor->open->file;
 	if (has_event_on_handle(effect))
 		return 0;
 	free(thread->io->named_path);
 	thread->io->named_path = record->path[0] ? named_path(thread->process, record) : NULL;
 	if (thread->io->named_path)
 		return defs_file(&thread->state->defs, thread->io->named_path);
-	const struct descriptor *descriptor = descriptor_find(thread->process, record->fd);
 	return descriptor ? descriptor->open->file : 0;
 }
 
@@ -112,7 +111,7 @@ static struct scope *enter_call(struct thread *thread, const struct io_record *r
 	uint32_t *region = &state->io->regions[record->header.detail];
 	if (unlikely(!*region))
 		*region = defs_region(&state->defs, ROLE_FILE_IO, NAMING_PLAIN,
-				      calls[record->header.detail].name);
+				      call_names[record->header.detail]);
 	close_abandoned_calls(thread, record);
 	struct caller caller;
 	struct code_address address = find_caller(thread, record, &caller);
@@ -122,15 +121,50 @@ static struct scope *enter_call(struct thread *thread, const struct io_record *r
 			       .fields = { node, file },
 			       .key = record->frame,
 			       .node = node,
+			       .region = *region,
+			       .directive.address = address,
 			       .entry_frame = caller.entry_frame };
 	return timeline_open(thread, record->header.time, &scope);
+}
+
+/** Says what a call counts as if it is folded: by its thread, or else by the drain. */
+static void describe_totals(struct thread *thread, struct scope *call,
+			    const struct io_record *record, enum io_effect effect)
+{
+	static const uint8_t operations[EFFECT_CHANGE_FOLDER + 1] = { [EFFECT_READ] = FOLDED_READ,
+								      [EFFECT_WRITE] = FOLDED_WRITE,
+								      [EFFECT_FLUSH] =
+									      FOLDED_FLUSH };
+	const struct descriptor *descriptor = descriptor_find(thread->process, record->fd);
+	thread->io->last_fd = record->fd;
+	call->totals.file = (uint32_t)call->fields[1];
+	if (operations[effect] && descriptor) {
+		call->requested = record->value > 0 ? (uint64_t)record->value : 0;
+		call->totals =
+			(struct totals_key){ .file = descriptor->open->file,
+					     .operation = operations[effect],
+					     .class = (uint8_t)size_class_of(call->requested) };
+	}
+	bool is_from_bpf = record->call_path == NO_CALL_PATH;
+	call->is_foldable = (is_from_bpf && effect_can_be_folded(effect)) || effect == EFFECT_CLOSE;
+}
+
+static void note_folded_file(struct thread *thread, const struct scope *scope)
+{
+	/* A seek has no file in its totals. */
+	bool may_move_offset = !scope->totals.file || scope->totals.operation != FOLDED_REGION;
+	if (scope->type == SCOPE_IO_CALL && may_move_offset)
+		operations_are_folded(thread, thread->io->last_fd);
 }
 
 static void begin_call(struct thread *thread, const void *data)
 {
 	const struct io_record *record = data;
-	enum io_effect effect = calls[record->header.detail].effect;
+	enum io_effect effect = io_effect_of(record->header.detail);
 	struct scope *call = enter_call(thread, record, file_of_call(thread, record, effect));
+	thread->io->has_folded_call = false;
+	if (process_is_folded(thread->process))
+		describe_totals(thread, call, record, effect);
 	operations_begin(thread, call, record, effect);
 	/* Now, as another thread may get the number before this call returns. */
 	if (effect == EFFECT_CLOSE)
@@ -191,11 +225,13 @@ static void apply_success(struct thread *thread, const struct scope *call,
 static void end_call(struct thread *thread, const void *data)
 {
 	const struct io_record *record = data;
-	enum io_effect effect = calls[record->header.detail].effect;
+	enum io_effect effect = io_effect_of(record->header.detail);
 	uint64_t time = record->header.time;
 	int error = io_error(record);
 	timeline_leave_syscall(thread, time, error);
 	struct scope *call = timeline_find(thread, SCOPE_IO_CALL, record->frame);
+	if (!call && thread->io->has_folded_call)
+		return;
 	if (unlikely(!call))
 		call = enter_call(thread, record, 0);
 	timeline_close_from(thread, (size_t)(call - thread->scopes.items) + 1, time);
@@ -242,6 +278,7 @@ static void finish(struct drain_state *state)
 			  "bytes moved by stdio are missing: this C library's streams work in an "
 			  "unknown way, or another tool has hooked them");
 	hash_map_free(&state->io->open_files);
+	string_set_free(&state->io->folded_files);
 }
 
 #define TAKE_IO(function) TAKE_WITH_DETAIL(function, struct io_record, IO_CALL_COUNT)
@@ -261,6 +298,7 @@ const struct drain_module io_drain_module = {
 	.records[RECORD_IO_FINISHED] = TAKE_IO(operation_finish),
 	.ignores = is_hidden,
 	.observations[OBSERVED_IO] = observe_record,
+	.site_bound = note_folded_file,
 	.fork = io_inherit,
 	.exec = io_exec,
 	.thread_exit = forget_thread,

@@ -77,7 +77,7 @@ void descriptor_close(struct thread *thread, uint64_t time, int fd)
 	struct descriptor *descriptor = descriptor_find(thread->process, fd);
 	if (!descriptor)
 		return;
-	if (descriptor_handle(thread, descriptor))
+	if (descriptor->is_folded ? descriptor->handle : descriptor_handle(thread, descriptor))
 		timeline_event(thread, SPOOL_IO_DESTROY, time, FIELDS(descriptor->handle));
 	hash_map_remove(&thread->process->io->descriptors, (uint64_t)fd, 0);
 	descriptor_destroy(thread->state, descriptor);
@@ -155,6 +155,18 @@ void descriptor_learn(struct thread *thread, const void *data)
 	install(thread, record->header.time, record->fd, open, close_on_exec);
 }
 
+/** It needs no handle then. A call that creates two descriptors stays an event. */
+static bool fold_creation(struct thread *thread, const struct io_record *record, uint32_t file)
+{
+	struct scope *call = timeline_innermost(thread);
+	if (!call || call->type != SCOPE_IO_CALL || record->header.detail == CALL_pipe ||
+	    record->header.detail == CALL_socketpair)
+		return false;
+	call->totals = (struct totals_key){ .file = file, .operation = FOLDED_OPEN };
+	thread->io->has_folded_call = timeline_fold(thread, record->header.time, 0);
+	return thread->io->has_folded_call;
+}
+
 void descriptor_create(struct thread *thread, const void *data)
 {
 	const struct io_record *record = data;
@@ -167,7 +179,8 @@ void descriptor_create(struct thread *thread, const void *data)
 		open_file_create(thread->state, path, record->flags, record->offset);
 	struct descriptor *descriptor =
 		install(thread, record->header.time, record->fd, open, record->flags & O_CLOEXEC);
-	if (!thread->stream)
+	descriptor->is_folded = fold_creation(thread, record, open->file);
+	if (!thread->stream || descriptor->is_folded)
 		return;
 	define_handle(thread, descriptor, false);
 	timeline_event(thread, SPOOL_IO_CREATE, record->header.time, FIELDS(descriptor->handle));

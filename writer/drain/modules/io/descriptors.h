@@ -1,6 +1,7 @@
 /* Each process's table of descriptors, and the trace's handles for them. */
 #pragma once
 
+#include "base/string_set.h"
 #include "writer/drain/core/state.h"
 
 /** What duplicates of a descriptor share, also across fork. */
@@ -9,7 +10,9 @@ struct open_file {
 	uint32_t file; /**< The path's id. */
 	uint32_t references;
 	int flags;
-	int64_t offset; /**< NO_OFFSET if it is unknown, or the file has none. */
+	int64_t offset;		    /**< NO_OFFSET if it is unknown, or the file has none. */
+	bool has_folded_calls;	    /**< They move the offset unseen. */
+	uint64_t folded_files_seen; /**< How many there were when that was last checked. */
 };
 
 struct descriptor {
@@ -17,11 +20,14 @@ struct descriptor {
 	int fd;
 	bool close_on_exec;
 	uint32_t handle; /**< 0 until the trace needs one. */
+	bool is_folded;	 /**< The call that has created it is. */
 };
 
 struct io_thread {
-	char *named_path;    /**< Of its last call that had one. */
-	int64_t copy_offset; /**< In the file that its last copy writes to. */
+	bool has_folded_call; /**< The one whose end is next, when it created a descriptor. */
+	int last_fd;	      /**< Of its last call. */
+	char *named_path;     /**< Of its last call that had one. */
+	int64_t copy_offset;  /**< In the file that its last copy writes to. */
 };
 
 struct io_process {
@@ -34,6 +40,8 @@ struct io_process {
 struct io_run {
 	uint32_t regions[IO_CALL_COUNT];
 	uint64_t submissions;
+	/** The paths that threads fold calls on. Past a limit, any may be one. */
+	struct string_set folded_files;
 	struct hash_map open_files; /**< The newest of each file, by its id. */
 };
 

@@ -7,6 +7,7 @@
 
 /** Past this many, the operations whose end the program never asks for are forgotten. */
 #define MAX_SUBMITTED (1 << 18)
+#define MAX_FOLDED_FILES (1 << 16)
 
 /** A copy has two: its read, then its write. */
 struct operation {
@@ -40,6 +41,26 @@ static bool appends(const struct operation *operation)
 						    operation->offset == OFFSET_AT_END);
 }
 
+void operations_are_folded(struct thread *thread, int fd)
+{
+	const struct descriptor *descriptor = descriptor_find(thread->process, fd);
+	struct string_set *files = &thread->state->io->folded_files;
+	if (descriptor && files->strings.count < MAX_FOLDED_FILES)
+		string_set_add(files, descriptor->open->path, strlen(descriptor->open->path));
+}
+
+/** By its path, as a site lasts through any number of opens and closes. */
+static int64_t known_offset(const struct thread *thread, struct open_file *open)
+{
+	const struct string_set *files = &thread->state->io->folded_files;
+	if (unlikely(open->folded_files_seen != files->strings.count)) {
+		open->folded_files_seen = files->strings.count;
+		open->has_folded_calls = files->strings.count == MAX_FOLDED_FILES ||
+					 string_set_has(files, open->path, strlen(open->path));
+	}
+	return open->has_folded_calls ? NO_OFFSET : open->offset;
+}
+
 /** @return The handle, or 0 if nothing was written. */
 static uint32_t write_begin(struct thread *thread, const struct io_record *record,
 			    const struct operation *operation, uint64_t extra_mode, uint64_t id)
@@ -47,7 +68,8 @@ static uint32_t write_begin(struct thread *thread, const struct io_record *recor
 	struct descriptor *descriptor = operation->descriptor;
 	if (!descriptor || !thread->stream || !descriptor_handle(thread, descriptor))
 		return 0;
-	int64_t offset = operation->offset < 0 ? descriptor->open->offset : operation->offset;
+	int64_t offset =
+		operation->offset < 0 ? known_offset(thread, descriptor->open) : operation->offset;
 	if (offset < 0 || operation->mode == IO_MODE_FLUSH || appends(operation))
 		offset = NO_OFFSET;
 	timeline_event(thread, SPOOL_IO_BEGIN, record->header.time,
@@ -100,6 +122,7 @@ void operations_complete(struct thread *thread, struct scope *call, const struct
 			timeline_event(thread, SPOOL_IO_COMPLETE, record->header.time,
 				       FIELDS(handle, bytes, error, id));
 		call->operation_handles[i] = 0;
+		call->bytes = effect == EFFECT_FLUSH ? 0 : bytes;
 		advance(&operations[i], bytes);
 	}
 }

@@ -9,6 +9,9 @@ void operations_begin(struct thread *thread, struct scope *call, const struct io
 void operations_complete(struct thread *thread, struct scope *call, const struct io_record *record,
 			 enum io_effect effect);
 
+/** From now on, offsets in the descriptor's file cannot be worked out. */
+void operations_are_folded(struct thread *thread, int fd);
+
 /* Asynchronous ones. Both take a struct io_record. */
 void operation_submit(struct thread *thread, const void *data);
 void operation_finish(struct thread *thread, const void *data);

@@ -79,14 +79,17 @@ uint32_t construct_node(struct drain_state *state, uint32_t parent, enum omp_con
 struct scope *construct_open(struct thread *thread, uint64_t time, enum omp_construct construct,
 			     struct directive directive, uint32_t node)
 {
-	struct scope scope = { .type = SCOPE_CONSTRUCT,
-			       .opening = SPOOL_ENTER,
-			       .fields = { node },
-			       .key = construct,
-			       .node = node,
-			       .has_body = construct == OMP_PARALLEL || construct == OMP_TASK,
-			       .ends_with_frame = construct == OMP_SINGLE,
-			       .directive = directive };
+	struct scope scope = {
+		.type = SCOPE_CONSTRUCT,
+		.opening = SPOOL_ENTER,
+		.fields = { node },
+		.key = construct,
+		.node = node,
+		.region = thread->state->openmp->regions[construct][directive.is_function],
+		.has_body = construct == OMP_PARALLEL || construct == OMP_TASK,
+		.ends_with_frame = construct == OMP_SINGLE,
+		.directive = directive
+	};
 	return timeline_open(thread, time, &scope);
 }
 
@@ -119,27 +122,21 @@ struct scope *construct_find(struct thread *thread, enum omp_construct construct
 	return NULL;
 }
 
-static bool shares_work(uint64_t construct)
-{
-	return construct == OMP_LOOP || construct == OMP_DYNAMIC_LOOP ||
-	       construct == OMP_SECTIONS || construct == OMP_SINGLE || construct == OMP_WORKSHARE;
-}
-
-static bool is_in_worksharing(const struct thread *thread)
+static bool ends_innermost(const struct thread *thread, enum omp_construct construct)
 {
 	if (!thread->scopes.count)
 		return false;
 	const struct scope *last = &thread->scopes.items[thread->scopes.count - 1];
-	return last->type == SCOPE_CONSTRUCT && shares_work(last->key);
+	return last->type == SCOPE_CONSTRUCT && omp_ends_worksharing(last->key, construct);
 }
 
 void construct_begin(struct thread *thread, const struct omp_record *record)
 {
 	enum omp_construct construct = record->header.detail;
 	uint64_t time = record->header.time;
-	bool is_barrier = construct == OMP_BARRIER || construct == OMP_IMPLICIT_BARRIER;
+
 	/* These cannot be nested, and gcc's code or a cancellation gives the last one no end. */
-	if (is_in_worksharing(thread) && (is_barrier || shares_work(construct)))
+	if (ends_innermost(thread, construct))
 		timeline_leave(thread, time, 0);
 	const struct scope *member = construct == OMP_LOOP ? team_scope(thread) : NULL;
 	if (member && member->team->shares_dynamic_loop)

@@ -35,6 +35,7 @@ struct new_task {
 struct openmp_thread {
 	struct new_task last_created;
 	uint32_t tasks_created;
+
 	bool is_hidden_helper; /**< Only what it does in regions of the program is shown. */
 	ARRAY(struct held_lock) held_locks;
 };

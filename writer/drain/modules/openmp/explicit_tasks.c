@@ -47,16 +47,18 @@ static void suspend(struct thread *thread, const struct scope *own, struct task 
 struct task_origin {
 	uint32_t base;
 	struct entry_frame entry_frame;
+	uint32_t interrupted; /**< The node that the thread was in. */
 };
 
 static struct task_origin origin_of(const struct thread *thread, const struct scope *running,
 				    uint64_t id)
 {
 	const struct new_task *created = &thread->openmp->last_created;
-	struct task_origin origin = { created->node, created->entry_frame };
+	struct task_origin origin = { .base = created->node, .entry_frame = created->entry_frame };
 	if (created->id != id || created->outer_node != timeline_node(thread))
-		origin = (struct task_origin){ timeline_node(thread),
-					       entry_frame_innermost(thread) };
+		origin = (struct task_origin){ .base = timeline_node(thread),
+					       .entry_frame = entry_frame_innermost(thread) };
+	origin.interrupted = timeline_node(thread);
 	/* A task is never the child of a task, so a recursion of them adds no call paths. */
 	if (running)
 		origin.base = running->task_base;
@@ -72,6 +74,7 @@ static void resume(struct thread *thread, uint64_t time, uint64_t id, const stru
 	struct scope *own = construct_open(thread, time, OMP_TASK, task->directive, node);
 	own->task = id;
 	own->task_base = origin->base;
+	own->totals.interrupted = origin->interrupted;
 	own->entry_frame = keeps_paths ? task->entry_frame : origin->entry_frame;
 	array_for_each (region, &task->regions) {
 		if (region->user_region) {

@@ -4,8 +4,10 @@
 #include "writer/drain/modules/openmp/locks.h"
 #include "writer/drain/modules/openmp/teams.h"
 
-static bool is_of_hidden_helper(struct thread *thread, const struct record *record)
+static bool is_ignored(struct thread *thread, const struct record *record)
 {
+	if (unlikely(thread->is_in_folded_team) && record->kind == RECORD_OMP_ENTER)
+		return true;
 	return unlikely(thread->openmp->is_hidden_helper) && record->kind != RECORD_OMP_FORK &&
 	       !timeline_find(thread, SCOPE_FORK, 0);
 }
@@ -82,7 +84,7 @@ const struct drain_module openmp_drain_module = {
 	.records[RECORD_OMP_TASK_DEPEND] =
 		TAKE_WITH_DETAIL(take_dependence, struct omp_record, DEPENDENCE_COUNT),
 	.records[RECORD_OMP_TASK_SWITCH] = TAKE(task_switch, struct omp_record),
-	.ignores = is_of_hidden_helper,
+	.ignores = is_ignored,
 	.exec = forget_process,
 	.thread_exit = forget_thread,
 	.process_exit = forget_process,

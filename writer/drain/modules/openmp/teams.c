@@ -160,6 +160,7 @@ void team_begin(struct thread *thread, const void *data)
 		/* A worker is in nothing else, unless the join of its last region was lost. */
 		timeline_close_from(thread, 0, time);
 		thread->openmp->is_hidden_helper = team && team->is_hidden;
+		thread->is_in_folded_team = !team && record->id & TEAM_IS_TENTATIVE;
 	} else {
 		const struct scope *fork = timeline_innermost(thread);
 		team = fork && fork->type == SCOPE_FORK ? fork->team : NULL;

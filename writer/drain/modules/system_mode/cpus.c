@@ -2,6 +2,7 @@
 
 #include "writer/drain/core/hooks.h"
 #include "writer/drain/core/locations.h"
+#include "writer/drain/core/metrics.h"
 #include "writer/drain/modules/counters.h"
 #include "writer/drain/modules/samples.h"
 #include "writer/drain/modules/system_mode/system_tasks.h"
@@ -16,7 +17,7 @@ enum level {
 struct cpu_timeline {
 	bool is_recorded;
 	bool is_known; /**< A record has told who runs on it. */
-	uint64_t start;
+	uint64_t start, samples;
 	struct spool_stream *stream, *metric_stream; /**< NULL until --delay is over. */
 	uint32_t nodes[LEVELS];			     /**< Those entered; 0 from some level on. */
 };
@@ -146,11 +147,19 @@ static void observe_sample(struct drain_state *state, const struct observation *
 	struct cpu_timeline *cpu = find_cpu(state, sample->cpu);
 	if (!cpu || !cpu->stream || sample->pid <= 0 || sample->tid <= 0)
 		return;
+	unsigned weight_bits = budget_is_past_first(&state->budget, ++state->system_mode->samples)
+				       ? state->budget.weight_bits
+				       : 0;
+	if (!sample_is_kept(++cpu->samples, weight_bits))
+		return;
 	const struct system_thread *thread =
 		show_running(state, cpu, sample->pid, sample->tid, sample->time);
 	uint32_t node = cpu->nodes[cpu->nodes[LEVEL_SYSCALL] ? LEVEL_SYSCALL : LEVEL_THREAD];
 	struct process *process = system_thread_process(state, thread, sample->time);
-	write_node(cpu, SPOOL_SAMPLE, sample->time, samples_add_stack(process, node, sample));
+	node = samples_add_stack(process, node, sample);
+	if (node)
+		spool_event(cpu->stream, sample_kind(weight_bits), sample->time,
+			    FIELDS(node, weight_bits));
 }
 
 static void observe_counters(struct drain_state *state, const struct observation *seen)
@@ -224,8 +233,7 @@ static void finish(struct drain_state *state)
 		move_to(cpu, state->time, (uint32_t[LEVELS]){ 0 });
 		spool_event(cpu->stream, SPOOL_THREAD_END, state->time, NULL);
 		spool_stream_close(cpu->stream);
-		if (cpu->metric_stream)
-			spool_stream_close(cpu->metric_stream);
+		metric_stream_close(state, cpu->metric_stream);
 	}
 	array_free(&state->system_mode->cpus);
 	system_tasks_forget_ended(state);

@@ -28,6 +28,7 @@ struct system_mode_run {
 	struct hash_map threads;	 /**< By tid. */
 	ARRAY(struct cpu_timeline) cpus; /**< By number. */
 	uint32_t idle_node, ended_node;
+	uint64_t samples;
 };
 
 /** Learns the names of all processes, as one may be gone when its first record is read. */
