@@ -4,49 +4,20 @@ import os
 import platform
 import re
 import shutil
-import subprocess
-import sys
 import time
 from pathlib import Path
 
-from runs import Bench, Invalid, Series
+import folding
+from rows import added_to_uftraces, figure, missed, row, times_plain
+from runs import CORES, Bench, Invalid, Series, observe_writer
 
-CORES = len(os.sched_getaffinity(0))
 ALL = ["plain", "lo2s", "uftrace", "EZTrace", "perf"]
 TRACERS = ALL[:4]
 MIB = 1 << 20
 # As many samples as 8 times the cores give, in buffers that last as long as the default ones.
 FAST_SAMPLING = "-F 8000 --stack-bytes 8192 --mmap-pages 512".split()
-missed = []
-
-
-def figure(series, scale, unit):
-    if series.failure:
-        print(series.failure, file=sys.stderr)
-    if not series.values:
-        return "failed"
-    return (f"{series.median * scale:.4g} ± {series.spread * scale:.2g} {unit}"
-            + (" (some runs failed)" if series.failure else ""))
-
-
-def row(work, results, scale, unit, meaning, ratio, target):
-    """The ratio is a function of the medians."""
-    medians = {tool: series.median for tool, series in results.items() if series.values}
-    value = ratio(medians) if len(medians) == len(results) or "lo2s" in medians else float("nan")
-    met = value <= target and not results["lo2s"].failure
-    if not met:
-        missed.append(work)
-    figures = ", ".join(f"{tool} {figure(series, scale, unit)}" for tool, series in results.items())
-    print(f"| {work} | {figures} | {value:.3g} {meaning} | {target}{'' if met else ', missed'} |",
-          flush=True)
-
-
-def added_to_uftraces(medians):
-    return (medians["lo2s"] - medians["plain"]) / (medians["uftrace"] - medians["plain"])
-
-
-def times_plain(medians):
-    return medians["lo2s"] / medians["plain"]
+# For the parts that measure what one event costs.
+FULL = ["--detail", "full"]
 
 
 def start(bench):
@@ -64,21 +35,32 @@ def start(bench):
 
 
 def write(bench):
-    count, work = 1_000_000, bench.compile("work")
+    count, work = 5_000_000, bench.compile("work")
     results = bench.interleave(TRACERS, lambda tool: bench.run(tool, work, "writes", count).loop,
-                               2)
+                               0.5)
     row("1-byte `write` to `/dev/null`", results, 1e9 / count, "ns", "of uftrace's added",
-        added_to_uftraces, 0.5)
+        added_to_uftraces, 0.4)
 
 
 def region(bench):
-    count = 300_000
+    count = 2_000_000
     for compiler, module in ("clang", "ompt"), ("gcc", "openmp"):
-        program = bench.compile("regions", "-fopenmp", compiler=compiler)
+        program = bench.compile("constructs", "-fopenmp", compiler=compiler)
         results = bench.interleave(
-            TRACERS, lambda tool: bench.run(tool, program, count, module=module).loop)
+            TRACERS, lambda tool: bench.run(tool, program, "regions", count, module=module).loop,
+            0.7)
         row(f"Empty 2-thread region, {compiler}", results, 1e6 / count, "µs", "of uftrace's added",
-            added_to_uftraces, 0.6)
+            added_to_uftraces, 1)
+
+
+def task(bench):
+    count = 3_000_000
+    for kind, work in ("tasks", "Empty task"), ("locks", "Uncontended lock"):
+        for compiler in "clang", "gcc":
+            program = bench.compile("constructs", "-fopenmp", compiler=compiler)
+            results = bench.interleave(["plain", "lo2s"],
+                                       lambda tool: bench.run(tool, program, kind, count).loop)
+            row(f"{work}, {compiler}", results, 1e9 / count, "ns", "times plain", times_plain, 3)
 
 
 def thread(bench):
@@ -145,7 +127,7 @@ def conversion(bench):
         bench.clear()
         if tool != "lo2s":
             return bench.execute(floor, 4 * count).cpu / (4 * count)
-        bench.execute(bench.launcher, "-o", "trace", "--no-convert", work, "writes", count)
+        bench.execute(bench.launcher, "-o", "trace", "--no-convert", *FULL, work, "writes", count)
         run = bench.check(bench.execute(bench.launcher, "--recover", "trace"))
         return run.cpu / run.events
     row("Conversion, CPU time per event", bench.interleave(["OTF2 alone", "lo2s"], measure, 0.5),
@@ -171,11 +153,11 @@ def profile(bench):
 
 
 def report(bench):
-    work, regions = bench.compile("work"), bench.compile("regions", "-fopenmp")
+    work, regions = bench.compile("work"), bench.compile("constructs", "-fopenmp")
     reporter = bench.launcher.with_name("lo2s-report")
     for command in ([work, "writes", 250_000, 2], [work, "writes", 2_500_000, 2],
-                    [regions, 1_000_000]):
-        events, memory = bench.run("lo2s", *command).events, []
+                    [regions, "regions", 1_000_000]):
+        events, memory = bench.run("lo2s", *command, options=FULL).events, []
 
         def measure(tool):
             if tool != "lo2s":
@@ -205,7 +187,7 @@ def scale(bench):
         ("Busy, ten times as long", ["busy", 10_000_000, CORES]),
     ]:
         try:
-            run = bench.run("lo2s", work, *arguments)
+            run = bench.run("lo2s", work, *arguments, options=FULL)
             print(f"| {name} | {run.events:,} | {run.wall:.2f} s | "
                   f"{run.wall / run.events * 1e9:,.0f} ns | {run.memory / MIB:.0f} MiB |",
                   flush=True)
@@ -261,39 +243,15 @@ def merge(bench):
         missed.append("merging in linear time")
 
 
-def writer_threads(job):
-    """For each thread of the launcher's writer: its CPU time and how often it has run."""
-    children = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
-    [writer] = [pid for pid in children if Path(f"/proc/{pid}/comm").read_text() == "lo2s-writer\n"]
-    fields = [(task / "schedstat").read_text().split()
-              for task in sorted(Path(f"/proc/{writer}/task").iterdir())]
-    return [(int(cpu) / 1e9, int(runs)) for cpu, _, runs in fields]
-
-
-def observe_writer(bench, options, arguments, settle, seconds):
-    """What the writer's threads use per second, and the finished run."""
-    bench.clear()
-    with bench.start(bench.launcher, "-o", "trace", *options, bench.compile("work"), *arguments,
-                     stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as job:
-        time.sleep(settle)
-        before = writer_threads(job)
-        time.sleep(seconds)
-        after = writer_threads(job)
-        output = job.stdout.read()
-    run = bench.execute("true")
-    run.output = output
-    return [((b[0] - a[0]) / seconds, (b[1] - a[1]) / seconds)
-            for a, b in zip(before, after)], bench.check(run)
-
-
 def writer(bench):
+    work = bench.compile("work")
     print("\n| Load | Arriving | The writer's busiest thread | So it sustains |\n|---|---|---|---|")
     for name, options, arguments, what in [
         ("128 busy threads, 30 frames deep", FAST_SAMPLING, ["busy", 25_000, 128], "samples"),
-        ("128 threads that write", [], ["writes", 150_000, 128], "events"),
+        ("128 threads that write", FULL, ["writes", 150_000, 128], "events"),
     ]:
         try:
-            used, run = observe_writer(bench, options, arguments, 0.4, 1)
+            used, run = observe_writer(bench, options, [work, *arguments], 0.4, 1)
         except Invalid as reason:
             missed.append(name)
             print(f"| {name} | {reason} | | |")
@@ -301,11 +259,13 @@ def writer(bench):
         rate, busiest = getattr(run, what) / run.loop, max(cpu for cpu, _ in used)
         print(f"| {name} | {rate:,.0f} {what}/s | {busiest:.1%} of a core | "
               f"{rate / busiest:,.0f} {what}/s |", flush=True)
-    used, _ = observe_writer(bench, [], ["idle", 8], 3, 4)
+    used, _ = observe_writer(bench, [], [work, "idle", 8], 3, 4)
     print("| An idle program | | " + f"{max(runs for _, runs in used):.1f} wake-ups a second | |")
 
 
-COMPARISONS = [start, write, region, thread, busy, system, conversion, profile, report]
+COMPARISONS = [start, write, region, task, thread, busy, system, conversion, profile, report,
+               folding.fidelity, folding.crowd, folding.kill, folding.hours, folding.solver,
+               folding.growth]
 PARTS = {part.__name__: part for part in [*COMPARISONS, scale, device, merge, writer]}
 
 

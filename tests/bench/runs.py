@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+CORES = len(os.sched_getaffinity(0))
 PEERS = {
     "plain": [],
     "uftrace": ["uftrace", "record", "--force", "-d", "trace"],
@@ -70,6 +71,7 @@ class Bench:
         self.folder.chmod(0o777)
         for part in "bin", "lib":
             shutil.copytree(build / part, self.folder / part, symlinks=True)
+        shutil.copy(build / "tests/unit/long_run", self.folder)
         self.launcher = self.folder / "bin/lo2s-run"
         self.trace = self.folder / "trace"
         self.user = {}
@@ -140,3 +142,28 @@ class Bench:
                 except Invalid as reason:
                     series.failure = str(reason)
         return results
+
+
+def writer_threads(job):
+    """For each thread of the launcher's writer: its CPU time and how often it has run."""
+    children = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
+    [writer] = [pid for pid in children if Path(f"/proc/{pid}/comm").read_text() == "lo2s-writer\n"]
+    fields = [(task / "schedstat").read_text().split()
+              for task in sorted(Path(f"/proc/{writer}/task").iterdir())]
+    return [(int(cpu) / 1e9, int(runs)) for cpu, _, runs in fields]
+
+
+def observe_writer(bench, options, command, settle, seconds):
+    """What the writer's threads use per second, and the finished run."""
+    bench.clear()
+    with bench.start(bench.launcher, "-o", "trace", *options, *command,
+                     stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as job:
+        time.sleep(settle)
+        before = writer_threads(job)
+        time.sleep(seconds)
+        after = writer_threads(job)
+        output = job.stdout.read()
+    run = bench.execute("true")
+    run.output = output
+    return [((b[0] - a[0]) / seconds, (b[1] - a[1]) / seconds)
+            for a, b in zip(before, after)], bench.check(run)
