@@ -12,7 +12,7 @@
 /** So many events of a site may come at once before its budget folds any. */
 #define SITE_BURST 16
 /** A window of full detail ends early for a thread that has recorded so many instances in it. */
-#define WINDOW_INSTANCES 500
+#define WINDOW_INSTANCES 300
 
 #define TICK_FRACTION_BITS 20
 

@@ -49,16 +49,18 @@ static uint64_t shortest_waits(const struct folded_team *team, uint64_t count)
 static uint64_t imbalance_at_barriers(const struct folded_team *team, uint64_t size,
 				      uint64_t stalled)
 {
-	/* Tasks and locks make members wait for other reasons, and so does a late start. */
+	/* Tasks and locks make members wait for other reasons. */
 	if (team->has_tasks)
 		return 0;
 	uint64_t steps = team->barriers / size;
-	uint64_t excuses = excess(team->time * size, team->member_time) + stalled * (size - 1) +
-			   team->lock_wait * (size - 1);
+	uint64_t excuses = stalled * (size - 1) + team->lock_wait * (size - 1);
 	/* One that has slept in a barrier is late for the next, unless the region has ended. */
 	if (steps > team->forks + team->forks / 2)
 		excuses += team->asleep;
-	return excess(excess(team->barrier_time, excuses) / size, shortest_waits(team, steps));
+	uint64_t wait = excess(excess(team->barrier_time, excuses) / size, shortest_waits(team, steps));
+/* A late start explains a wait of its own size. It shortens a far longer one as often as not. */
+uint64_t late = excess(team->time * size, team->member_time) / size;
+return excess(wait, scale(late, ratio(min_u64(late, wait), wait, 1)));
 }
 
 /** Shares a wait among the samples of the members, by how much more each worked than the least. */
