@@ -57,10 +57,12 @@ static uint64_t imbalance_at_barriers(const struct folded_team *team, uint64_t s
 	/* One that has slept in a barrier is late for the next, unless the region has ended. */
 	if (steps > team->forks + team->forks / 2)
 		excuses += team->asleep;
-	uint64_t wait = excess(excess(team->barrier_time, excuses) / size, shortest_waits(team, steps));
-/* A late start explains a wait of its own size. It shortens a far longer one as often as not. */
-uint64_t late = excess(team->time * size, team->member_time) / size;
-return excess(wait, scale(late, ratio(min_u64(late, wait), wait, 1)));
+	uint64_t wait =
+		excess(excess(team->barrier_time, excuses) / size, shortest_waits(team, steps));
+	/* A late start explains a wait of its own size. It shortens a far longer one as often as
+	 * not. */
+	uint64_t late = excess(team->time * size, team->member_time) / size;
+	return excess(wait, scale(late, ratio(min_u64(late, wait), wait, 1)));
 }
 
 /** Shares a wait among the samples of the members, by how much more each worked than the least. */
