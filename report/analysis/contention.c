@@ -33,7 +33,7 @@ struct process_demand {
 struct thread_demand {
 	enum thread_state state;
 	uint64_t cpu; /**< Plus one; 0 before the first. */
-	uint64_t running_then;
+	uint64_t runnable_then;
 };
 
 struct state {
@@ -128,11 +128,12 @@ static void leave_cpu(struct state *contention, uint32_t location)
 {
 	struct thread_demand *thread = &contention->threads[location];
 	const struct thread *clocks = &contention->run->threads[location];
-	uint64_t running = clocks->time_in[THREAD_RUNNING];
+	/* A thread that other work keeps off its CPU has that CPU all the same. */
+	uint64_t runnable = clocks->time_in[THREAD_RUNNING] + clocks->time_in[THREAD_PREEMPTED];
 	if (thread->cpu)
 		add_to_map(&host_of(contention, location)->cpus, thread->cpu, 0,
-			   running - thread->running_then);
-	thread->running_then = running;
+			   runnable - thread->runnable_then);
+	thread->runnable_then = runnable;
 }
 
 static void on_change(struct state *contention, const struct event *event)

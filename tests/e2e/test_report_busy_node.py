@@ -58,6 +58,18 @@ def test_why_two_threads_share_a_cpu(box, allowed_cpus, properties, kinds):
         (kind, 0.5) for kind in kinds]
 
 
+def test_pinned_threads_that_hardly_get_their_cpus_are_not_too_many(box):
+    with made_up_run(box.folder / "trace") as run:
+        run.allow_cpus(1)
+        other = run.trace.event_writer("app (8)", group=run.process)
+        other.calling_context_enter(0, run.root, 2)
+        for thread, cpu in (run.thread, 3), (other, 4):
+            run.on_cpu(thread, 0, cpu)
+            run.visit(thread, run.state("<preempted>"), 5 * MS, 995 * MS)
+        other.calling_context_leave(1000 * MS, run.root)
+    assert [finding["kind"] for finding in analysis(box)["findings"]] == ["busy_node"]
+
+
 def test_other_work_is_named_beside_a_speedup(box):
     write_shared_cpu(box, "busy", allowed_cpus=2)
     with made_up_run(box.folder / "trace"):
