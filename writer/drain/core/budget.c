@@ -2,6 +2,7 @@
 
 #include "base/tsc.h"
 
+#define FIRST_HALVING (32 * NS_PER_S)
 /* Before the first halving. */
 #define LONG_TIME NS_PER_MS
 #define EVENT_COST (10 * NS_PER_MS)
@@ -27,28 +28,35 @@ void budget_init(struct budget *budget, const struct drain_setup *setup)
 		clock_map_init(&budget->tsc, setup->clock, read_tsc);
 }
 
-static unsigned count_halvings(const struct budget *budget, uint64_t elapsed)
+/** One at @p first, and one more each time that the time has doubled. */
+static unsigned halvings_by_time(uint64_t elapsed, uint64_t first, unsigned most)
 {
-	unsigned by_time = 0, by_size = 0;
-	while (by_time < MAX_SAMPLE_WEIGHT_BITS && elapsed >= FIRST_HALVING << by_time)
-		by_time++;
-	/* Each third of the remaining room lasts longer than the one before, so it never runs out.
-	 */
-	double room = 1 - spool_fill(budget->setup->spool);
-	while (by_size < MAX_SAMPLE_WEIGHT_BITS && room < 2.0 / 3) {
-		room *= 1.5;
-		by_size++;
-	}
-	return (unsigned)max_u64(max_u64(by_time, by_size), budget->halvings);
+	unsigned count = 0;
+	while (count < most && elapsed >= first << count)
+		count++;
+	return count;
 }
 
-static unsigned count_sample_halvings(const struct budget *budget, uint64_t elapsed)
+/** Each third of the remaining room then lasts longer than the one before. */
+static unsigned halvings_by_size(const struct spool_writer *spool)
 {
-	unsigned early = 0;
-	while (budget->setup->period_is_default && early < EARLY_SAMPLE_HALVINGS &&
-	       elapsed >= FIRST_SAMPLE_HALVING << early)
-		early++;
-	return (unsigned)max_u64(early, budget->halvings);
+	unsigned count = 0;
+	double room = 1 - spool_fill(spool);
+	while (count < MAX_SAMPLE_WEIGHT_BITS && room < 2.0 / 3) {
+		room *= 1.5;
+		count++;
+	}
+	return count;
+}
+
+static void update_halvings(struct budget *budget, uint64_t elapsed)
+{
+	unsigned by_time = halvings_by_time(elapsed, FIRST_HALVING, MAX_SAMPLE_WEIGHT_BITS);
+	unsigned by_size = halvings_by_size(budget->setup->spool);
+	budget->halvings = (unsigned)max_u64(max_u64(by_time, by_size), budget->halvings);
+	unsigned most_early = budget->setup->period_is_default ? EARLY_SAMPLE_HALVINGS : 0;
+	unsigned early = halvings_by_time(elapsed, FIRST_SAMPLE_HALVING, most_early);
+	budget->weight_bits = (unsigned)max_u64(early, budget->halvings);
 }
 
 static void publish(const struct budget *budget)
@@ -76,8 +84,7 @@ void budget_update(struct budget *budget, uint64_t time)
 	if (!budget->start)
 		budget->start = max_u64(time, budget->setup->window_start);
 	uint64_t elapsed = time - min_u64(time, budget->start);
-	budget->halvings = count_halvings(budget, elapsed);
-	budget->weight_bits = count_sample_halvings(budget, elapsed);
+	update_halvings(budget, elapsed);
 	budget->long_time = min_u64(LONG_TIME << budget->halvings, MAX_LONG_TIME);
 	budget->event_cost = EVENT_COST << budget->halvings;
 	budget->window_spacing = WINDOW_SPACING << budget->halvings;

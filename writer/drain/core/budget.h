@@ -1,5 +1,5 @@
 /*
- * How much detail the run can afford by now. From FIRST_HALVING on, it halves each time that the
+ * How much detail the run can afford by now. After its start, it halves each time that the
  * run's length doubles, so each doubling adds about the same number of bytes.
  */
 #pragma once
@@ -7,7 +7,6 @@
 #include "base/clock_map.h"
 #include "writer/drain/core/setup.h"
 
-#define FIRST_HALVING (32 * NS_PER_S)
 #define WINDOW_LENGTH (10 * NS_PER_MS)
 
 struct budget {
