@@ -12,18 +12,23 @@ build_packages=(
 	libtraceevent-dev libaudit-dev
 	libpfm4-dev libpapi-dev libjansson-dev
 )
+# Open MPI stays mpirun and mpicc beside MPICH, as Debian gives it the higher priority.
 test_packages=(
 	clang-format clang-tidy shellcheck flake8 git
 	libclang-rt-dev llvm lld libcmocka-dev gfortran clang-19 clang-tools-19
 	python3-pytest python3-pytest-xdist python3-otf2 xz-utils dwz
 	fio sqlite3 g++
-	libopenmpi-dev openmpi-bin
+	libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py
+	slurmctld slurmd slurm-client munge iproute2
 	linux-perf valgrind strace gdb golang-go default-jdk-headless
 	python3-numpy libopenblas0-openmp patchelf busybox-static
 	debuginfod nodejs
 	man-db environment-modules
 	eslint chromium chromium-driver python3-selenium
 )
+
+# Each of these brings a service of its name. The tests start private copies instead.
+service_packages=(munge slurmctld slurmd)
 
 say() {
 	printf '%s: %s\n' "$0" "$*" >&2
@@ -51,6 +56,26 @@ as_root() {
 	fi
 }
 
+# Runs a command during which Debian starts no service. An administrator's own policy stands.
+without_starting_services() (
+	policy=/usr/sbin/policy-rc.d
+	if [[ ! -e $policy && ! -L $policy ]]; then
+		trap 'as_root rm -f "$policy"' EXIT
+		# shellcheck disable=SC2016
+		as_root sh -c 'printf "#!/bin/sh\nexit 101\n" >"$0" && chmod 755 "$0"' "$policy" || exit
+	fi
+	"$@"
+)
+
+# Keeps the services of the named packages from starting at the next boot.
+disable_services() {
+	local package
+	for package; do
+		[[ " ${service_packages[*]} " != *" $package "* ]] ||
+			as_root /usr/sbin/update-rc.d "$package" disable >&2 || return
+	done
+}
+
 install_packages() {
 	if ! command -v dpkg-query >/dev/null; then
 		say "this is not Debian; if a step fails, install the equivalents of: $*"
@@ -64,8 +89,8 @@ install_packages() {
 	if as_root true; then
 		# One unreachable source fails the update, though the others may have all we need.
 		as_root "${apt[@]}" update </dev/null >&2 || true
-		as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" </dev/null >&2 &&
-			return
+		without_starting_services as_root "${apt[@]}" install -y --no-install-recommends \
+			"${missing[@]}" </dev/null >&2 && disable_services "${missing[@]}" && return
 	fi
 	say "cannot install the missing packages. Have an administrator run:"
 	echo "    apt-get install --no-install-recommends ${missing[*]}" >&2
