@@ -5,10 +5,11 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "base/folders.h"
 #include "base/log.h"
 #include "merge/merge.h"
 
-static const char *const unfinished[] = { STAGING_NAME, ARCHIVE_NAME, ARCHIVE_NAME ".def" };
+static const char *const unfinished[] = { MERGE_STAGING_NAME, ARCHIVE_NAME, ARCHIVE_NAME ".def" };
 
 static bool is_unfinished_part(const char *name)
 {
@@ -27,7 +28,7 @@ static bool is_left_by_merge(const char *path)
 		return false;
 	bool has_staging = false, has_others = false;
 	for (const struct dirent *entry; (entry = readdir(folder));) {
-		has_staging |= !strcmp(entry->d_name, STAGING_NAME);
+		has_staging |= !strcmp(entry->d_name, MERGE_STAGING_NAME);
 		has_others |= !is_unfinished_part(entry->d_name);
 	}
 	closedir(folder);
@@ -51,17 +52,17 @@ int folder_claim(const char *path)
 	}
 	for (size_t i = 0; !is_new && i < COUNT_OF(unfinished); i++) {
 		AUTO_FREE char *part = xasprintf("%s/%s", path, unfinished[i]);
-		archive_remove(part);
+		remove_tree(part);
 	}
 	/* At once, as it shows the next merge whose folder this is. */
-	mkdirat(fd, STAGING_NAME, 0777);
+	mkdirat(fd, MERGE_STAGING_NAME, 0777);
 	return fd;
 }
 
 bool folder_publish(const char *path)
 {
 	static const char *const names[] = { ARCHIVE_NAME, ARCHIVE_NAME ".def", ANCHOR_NAME };
-	AUTO_FREE char *staging = xasprintf("%s/" STAGING_NAME, path);
+	AUTO_FREE char *staging = xasprintf("%s/" MERGE_STAGING_NAME, path);
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		AUTO_FREE char *from = xasprintf("%s/%s", staging, names[i]);
 		AUTO_FREE char *to = xasprintf("%s/%s", path, names[i]);

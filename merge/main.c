@@ -3,18 +3,22 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "base/folders.h"
 #include "base/log.h"
 #include "merge/merge.h"
 #include "merge/workers.h"
+#include "otf2/files.h"
 
 #define EXIT_USAGE 2
 
 static const char help[] =
 	"Usage: lo2s-merge -o OUT TRACE...\n"
 	"Joins traces of lo2s, such as those of a job's ranks, into one with a common clock.\n"
+	"A TRACE may also be a folder whose subfolders are traces.\n"
 	"Under mpirun or srun, the processes divide the traces among them.\n"
 	"\n"
 	"  -o, --output OUT  The folder to create for the merged trace.\n"
+	"      --serial      Merge in this process alone, even under mpirun or srun.\n"
 	"  -q, --quiet       Print only errors and warnings.\n"
 	"  -h, --help        Print this text.\n"
 	"  -V, --version     Print the version.\n";
@@ -105,7 +109,7 @@ static void divide(struct merge *merge, struct workers workers)
 
 static bool write_archive(const struct merge *merge, struct workers workers, const char *output)
 {
-	AUTO_FREE char *staging = xasprintf("%s/" STAGING_NAME, output);
+	AUTO_FREE char *staging = xasprintf("%s/" MERGE_STAGING_NAME, output);
 	struct archive archive;
 	archive_open_together(&archive, staging, workers_maximum(largest_definition(merge)),
 			      workers_set_collectives);
@@ -145,7 +149,7 @@ static bool run(struct merge *merge, struct workers workers, const char *output)
 	if (done && is_leader)
 		done = folder_publish(output);
 	if (created && !done)
-		archive_remove(output);
+		remove_tree(output);
 	if (created && done)
 		log_info("merged %zu trace%s into '%s'", merge->inputs.count,
 			 merge->inputs.count == 1 ? "" : "s", output);
@@ -153,20 +157,26 @@ static bool run(struct merge *merge, struct workers workers, const char *output)
 	return all_succeeded(done);
 }
 
-/** @return The output folder. Exits if there is nothing to merge. */
-static const char *parse_options(int count, char **arguments)
+struct request {
+	const char *output;
+	char **traces; /**< Ends with NULL. */
+	bool is_serial;
+};
+
+/** Exits if there is nothing to merge. */
+static struct request parse_options(int count, char **arguments)
 {
 	static const struct option options[] = {
-		{ "output", required_argument, NULL, 'o' },
-		{ "quiet", no_argument, NULL, 'q' },
-		{ "help", no_argument, NULL, 'h' },
-		{ "version", no_argument, NULL, 'V' },
-		{ 0 },
+		{ "output", required_argument, NULL, 'o' }, { "serial", no_argument, NULL, 's' },
+		{ "quiet", no_argument, NULL, 'q' },	    { "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },	    { 0 },
 	};
-	const char *output = NULL;
+	struct request request = { 0 };
 	for (int option; (option = getopt_long(count, arguments, ":o:qhV", options, NULL)) >= 0;) {
 		if (option == 'o') {
-			output = optarg;
+			request.output = optarg;
+		} else if (option == 's') {
+			request.is_serial = true;
 		} else if (option == 'q') {
 			log_set_level(LOG_QUIET);
 		} else if (option == 'h' || option == 'V') {
@@ -178,18 +188,52 @@ static const char *parse_options(int count, char **arguments)
 			exit(EXIT_USAGE);
 		}
 	}
-	if (!output || optind == count) {
+	if (!request.output || optind == count) {
 		log_error("name a new folder and the traces: lo2s-merge -o OUT TRACE...");
 		exit(EXIT_USAGE);
 	}
-	return output;
+	request.traces = arguments + optind;
+	return request;
+}
+
+static void add_input(struct merge *merge, const char *name)
+{
+	struct input input = { .name = name, .position = merge->inputs.count };
+	array_append(&merge->inputs, input);
+}
+
+static bool add_inputs(struct merge *merge, const char *path)
+{
+	/* The names last until the program exits. */
+	static string_list names;
+	AUTO_STRINGS string_list ranks = { 0 };
+	if (!find_rank_traces(path, &ranks))
+		return false;
+	if (!ranks.count)
+		add_input(merge, path);
+	array_for_each (rank, &ranks) {
+		array_append(&names, xstrdup(*rank));
+		add_input(merge, names.items[names.count - 1]);
+	}
+	return true;
+}
+
+/** Only the leader looks into folders. The others learn their inputs' names in divide(). */
+static bool gather_inputs(struct merge *merge, struct workers workers, char *const *paths)
+{
+	bool is_usable = true;
+	for (; !workers.rank && is_usable && *paths; paths++)
+		is_usable = add_inputs(merge, *paths);
+	for (uint64_t count = workers_maximum(merge->inputs.count); merge->inputs.count < count;)
+		add_input(merge, NULL);
+	return all_succeeded(is_usable);
 }
 
 int main(int count, char **arguments)
 {
-	const char *output = parse_options(count, arguments);
+	struct request request = parse_options(count, arguments);
 	signal(SIGXFSZ, SIG_IGN);
-	struct workers launched = launched_workers();
+	struct workers launched = request.is_serial ? (struct workers){ 0, 1 } : launched_workers();
 	struct workers workers = workers_start(arguments, launched.count > 1);
 	bool is_spare = workers.count == 1 && launched.rank;
 	if (workers.count == 1 && launched.count > 1 && !is_spare)
@@ -197,10 +241,8 @@ int main(int count, char **arguments)
 			    "divide the work");
 	/* It lasts until the program exits. */
 	static struct merge merge = { .start = UINT64_MAX };
-	for (int i = optind; i < count; i++)
-		array_append(&merge.inputs,
-			     (struct input){ .name = arguments[i], .position = (size_t)i });
-	bool done = is_spare || run(&merge, workers, output);
+	bool done = is_spare || (gather_inputs(&merge, workers, request.traces) &&
+				 run(&merge, workers, request.output));
 	workers_stop();
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -139,7 +139,6 @@ bool alignment_init(sync_points *alignment, const char *pairs, size_t *steps);
 uint64_t alignment_apply(const sync_points *alignment, size_t *cursor, uint64_t time);
 
 /* folder.c */
-#define STAGING_NAME "merging"
 /** Creates it, or takes over a killed merge's. @return A descriptor that locks it, or -1. */
 int folder_claim(const char *path);
 bool folder_publish(const char *path);

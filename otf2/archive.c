@@ -1,6 +1,5 @@
 #include "otf2/archive.h"
 
-#include <ftw.h>
 #include <malloc.h>
 #include <otf2/OTF2_Pthread_Locks.h>
 
@@ -116,15 +115,4 @@ bool archive_close(struct archive *archive)
 	}
 	OTF2_Error_RegisterCallback(archive->outer_callback, NULL);
 	return !archive_failed(archive);
-}
-
-static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *walk)
-{
-	(void)file, (void)type, (void)walk;
-	return remove(path);
-}
-
-void archive_remove(const char *path)
-{
-	nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }

@@ -5,9 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/util.h"
-
-#define ARCHIVE_NAME "traces"
-#define ANCHOR_NAME ARCHIVE_NAME ".otf2"
+#include "protocol/output_folder.h"
 
 struct archive {
 	OTF2_Archive *otf2;
@@ -32,8 +30,6 @@ bool archive_close(struct archive *archive);
 /** Readers look for this file even though all references are global. */
 void archive_write_local_definitions(struct archive *archive, uint64_t location);
 void archive_fail(struct archive *archive, OTF2_ErrorCode error);
-/** Removes what a failure has left: a file, or a folder with all that is in it. */
-void archive_remove(const char *path);
 
 /** After a failure, no writer may be closed. */
 static inline bool archive_failed(struct archive *archive)

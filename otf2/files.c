@@ -1,24 +1,19 @@
 #include "otf2/files.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "base/folders.h"
 #include "base/log.h"
 #include "base/shell_word.h"
-#include "otf2/archive.h"
+#include "otf2/rank_folders.h"
+#include "protocol/output_folder.h"
 
 /* The anchor has these two bytes and its magic first; the other files have these two last. */
 #define ANCHOR_START "\003BOTF2"
 #define FILE_END "\002\001"
-
-static bool has_file(const char *folder, const char *name)
-{
-	AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
-	return !access(path, F_OK) || errno == EACCES;
-}
 
 /** Other tools name the anchor after the program. */
 static char *only_anchor(const char *folder)
@@ -42,17 +37,34 @@ char *find_anchor(const char *path)
 	}
 	if (!S_ISDIR(file.st_mode))
 		return xstrdup(path);
-	if (has_file(path, ANCHOR_NAME))
+	if (folder_has(path, ANCHOR_NAME))
 		return xasprintf("%s/" ANCHOR_NAME, path);
 	char *anchor = only_anchor(path);
 	AUTO_FREE char *word = shell_word(path);
-	if (!anchor && has_file(path, "spool"))
+	if (!anchor && folder_has(path, "spool"))
 		log_error("the trace in '%s' is unfinished; finish it with: lo2s-run --recover %s",
 			  path, word);
 	else if (!anchor)
 		log_error("'%s' holds no " ANCHOR_NAME "; name a trace's folder or its anchor file",
 			  path);
 	return anchor;
+}
+
+bool find_rank_traces(const char *path, string_list *ret)
+{
+	AUTO_FREE char *anchor = only_anchor(path);
+	if (anchor)
+		return true;
+	*ret = list_rank_folders(path);
+	array_for_each (folder, ret) {
+		if (folder_has(*folder, ANCHOR_NAME))
+			continue;
+		AUTO_FREE char *word = shell_word(path);
+		return log_fail("the trace in '%s' is unfinished; finish all ranks with: lo2s-run "
+				"--recover %s",
+				*folder, word);
+	}
+	return true;
 }
 
 bool is_anchor(const char *path)

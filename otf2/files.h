@@ -7,6 +7,11 @@
 
 /** @param path A trace's folder or its anchor file. The caller frees the result. */
 char *find_anchor(const char *path);
+/**
+ * @param ret Gets the traces in the subfolders of @p path. It stays empty if there are none, or if
+ * @p path is a trace itself.
+ */
+bool find_rank_traces(const char *path, string_list *ret);
 bool is_anchor(const char *path);
 /** OTF2 itself would read on past the end of a file that is cut. */
 bool file_is_whole(const char *path);

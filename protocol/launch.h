@@ -22,6 +22,7 @@
 
 /* Relative to the folder that holds bin/ and lib/. */
 #define WRITER_PATH "bin/lo2s-writer"
+#define MERGE_PATH "bin/lo2s-merge"
 #define PRELOAD_PATH "lib/liblo2s_preload.so"
 
 /** Names the writer's socket for all descendants. */

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/nearest.h"
 #include "otf2/reader.h"
+#include "report/merged_input.h"
 #include "report/output/request.h"
 
 #define EXIT_USAGE 2
@@ -37,7 +38,8 @@ static const struct option options[] = {
 
 static const char help[] =
 	"Usage: lo2s-report [options] TRACE\n"
-	"Says where a run's time went. TRACE is a trace's folder or its traces.otf2.\n\n"
+	"Says where a run's time went. TRACE is a trace's folder or its traces.otf2,\n"
+	"or a folder whose subfolders are the traces of a job's ranks.\n\n"
 	"  -f, --format FORMAT   text, json, html, folded, perfetto or otf2-regions.\n"
 	"                        Default: what the suffix of OUT suggests, or text.\n"
 	"  -o, --output OUT      Write to this file; for otf2-regions, to this new folder.\n"
@@ -253,11 +255,11 @@ static bool write_file(const struct format *format, struct request *request)
 /** The caller closes the request's traces. */
 static bool answer(const struct arguments *arguments, struct request *request)
 {
-	request->trace = trace_open(arguments->trace);
+	request->trace = open_input(arguments->trace);
 	if (!request->trace || !selects_something(request->trace, &request->selection))
 		return false;
 	if (arguments->baseline) {
-		request->baseline = trace_open(arguments->baseline);
+		request->baseline = open_input(arguments->baseline);
 		if (!request->baseline)
 			return false;
 	}
@@ -273,5 +275,6 @@ int main(int argc, char **argv)
 	bool done = answer(&arguments, &arguments.request);
 	trace_close(arguments.request.baseline);
 	trace_close(arguments.request.trace);
+	remove_merged_inputs();
 	return done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

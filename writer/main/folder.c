@@ -2,72 +2,32 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
-#include "base/clock.h"
+#include "base/folders.h"
 #include "base/log.h"
 #include "protocol/spool_format.h"
 
-#define MAX_SUFFIX 1000000
 #define COPY_STEP (4 * MIB)
-
-static void create_parents(char *path)
-{
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		mkdir(path, 0777);
-		*slash = '/';
-	}
-}
-
-/** @return 0 or an errno. */
-static int make(char *path)
-{
-	if (mkdir(path, 0777) == 0)
-		return 0;
-	if (errno != ENOENT)
-		return errno;
-	create_parents(path);
-	int error = errno;
-	if (mkdir(path, 0777) == 0)
-		return 0;
-	return errno == ENOENT ? error : errno;
-}
-
-static char *without_final_slashes(const char *path)
-{
-	size_t length = strlen(path);
-	while (length > 1 && path[length - 1] == '/')
-		length--;
-	return xmemdup(path, length);
-}
 
 /** @return 0 or an errno. */
 static int create(struct folder *folder, const char *wanted_name)
 {
 	AUTO_FREE char *base = without_final_slashes(wanted_name);
 	*folder = (struct folder){ .fd = -1, .spool_copy = -1 };
-	folder->name = xstrdup(base);
-	int error = make(folder->name);
 	/* If all ranks counted from 1, a thousand would make half a million attempts. */
-	int suffix = error == EEXIST && own_rank() > 0 ? own_rank() - 1 : 0;
-	for (int attempt = 0; error == EEXIST && attempt < MAX_SUFFIX; attempt++) {
-		free(folder->name);
-		folder->name = xasprintf("%s_%d", base, ++suffix);
-		error = make(folder->name);
-	}
-	if (!error) {
-		folder->fd = open(folder->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		error = folder->fd < 0 ? errno : 0;
-	}
-	if (error) {
+	folder->name = make_new_folder(base, own_rank() > 0 ? own_rank() : 1);
+	if (!folder->name)
+		return errno;
+	folder->fd = open(folder->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (folder->fd < 0) {
+		int error = errno;
 		folder_close(folder);
 		return error;
 	}
-	folder->taken_name = suffix ? xstrdup(base) : NULL;
+	folder->taken_name = strcmp(folder->name, base) ? xstrdup(base) : NULL;
 	folder->absolute_name = realpath(folder->name, NULL);
 	if (!folder->absolute_name)
 		folder->absolute_name = xstrdup(folder->name);
@@ -171,26 +131,4 @@ bool folder_restore(struct folder *folder, int spool_fd, _Atomic uint32_t *heart
 	if (folder_lacks_spool(folder))
 		copy_spool(folder, spool_fd, heartbeat);
 	return true;
-}
-
-void folder_link(const struct folder *folder, const char *link_name)
-{
-	AUTO_FREE char *link = without_final_slashes(link_name);
-	struct stat status;
-	if (lstat(link, &status) == 0 && !S_ISLNK(status.st_mode)) {
-		log_warning("'%s' is not a symbolic link and was left alone; remove it, or choose "
-			    "another --output-link",
-			    link);
-		return;
-	}
-	/* By rename, so that the link is never missing. Ranks on two nodes may share a pid. */
-	AUTO_FREE char *temporary =
-		xasprintf("%s.%d.%" PRIx64, link, getpid(), clock_read(CLOCK_REALTIME));
-	create_parents(temporary);
-	if (symlink(folder->absolute_name, temporary) != 0) {
-		log_warning("cannot create the link '%s': %m; choose another --output-link", link);
-	} else if (rename(temporary, link) != 0) {
-		log_warning("cannot replace the link '%s': %m; choose another --output-link", link);
-		unlink(temporary);
-	}
 }

@@ -25,5 +25,3 @@ bool folder_lacks_spool(const struct folder *folder);
  * @return false after printing an error.
  */
 bool folder_restore(struct folder *folder, int spool_fd, _Atomic uint32_t *heartbeat);
-/** Creates or repoints a symbolic link. Only warns if it cannot. */
-void folder_link(const struct folder *folder, const char *link_name);

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/procfs.h"
 #include "collectors/options.h"
+#include "otf2/rank_folders.h"
 #include "protocol/launch.h"
 #include "writer/convert/convert.h"
 #include "writer/main/record.h"
@@ -70,11 +71,23 @@ static bool print_list(const char *option)
 	return log_fail("cannot write to standard output: %m");
 }
 
+static bool recover_folder(const char *folder)
+{
+	AUTO_STRINGS string_list ranks = list_rank_folders(folder);
+	if (!ranks.count)
+		return recover(folder, run_options.dwarf);
+	bool all = true;
+	array_for_each (rank, &ranks)
+		if (!recover(*rank, run_options.dwarf))
+			all = false;
+	return all;
+}
+
 static bool recover_all(void)
 {
 	bool all = true;
 	for (char **folder = run_options.arguments; *folder; folder++)
-		if (!recover(*folder, run_options.dwarf))
+		if (!recover_folder(*folder))
 			all = false;
 	return all;
 }

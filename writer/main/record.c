@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "base/folders.h"
 #include "base/log.h"
 #include "base/shell_word.h"
 #include "writer/convert/convert.h"
@@ -88,7 +89,7 @@ static bool session_finish(struct session *session, const struct run_end *end)
 	define_run_end(session, end);
 	bool is_written = write_trace_as_rank(session);
 	if (is_written && run_options.output_link)
-		folder_link(&session->folder, run_options.output_link);
+		link_to_folder(session->folder.absolute_name, run_options.output_link);
 	return is_written;
 }
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/folders.h"
 #include "base/log.h"
 #include "base/string_set.h"
 #include "otf2/archive.h"
@@ -243,6 +244,6 @@ bool write_otf2_regions(const struct request *request)
 	exporter.event_counts = xcalloc(request->trace->locations.count, sizeof(uint64_t));
 	bool written = write_archive(&exporter, request);
 	if (!written)
-		archive_remove(request->output_name);
+		remove_tree(request->output_name);
 	return written;
 }
