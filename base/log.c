@@ -3,13 +3,22 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
+#define ERROR_LABEL "error: "
+
 static int current_level = LOG_NORMAL;
+static int diversion = -1;
 
 void log_set_level(int level)
 {
 	current_level = level;
+}
+
+void log_divert(int fd)
+{
+	diversion = fd;
 }
 
 bool log_enabled(enum log_level level)
@@ -33,8 +42,10 @@ __attribute__((format(printf, 3, 0))) static void print(enum log_level level, co
 			line[length++] = (char)*byte;
 	}
 	line[length++] = '\n';
+	bool is_diverted = diversion >= 0 && strcmp(label, ERROR_LABEL) != 0 &&
+			   write(diversion, line, length) == (ssize_t)length;
 	/* One write, so that the lines of several ranks do not mix. */
-	while (write(STDERR_FILENO, line, length) < 0 && errno == EINTR)
+	while (!is_diverted && write(STDERR_FILENO, line, length) < 0 && errno == EINTR)
 		;
 	errno = saved_errno;
 }
@@ -48,7 +59,7 @@ __attribute__((format(printf, 3, 0))) static void print(enum log_level level, co
 		va_end(arguments);                                                                 \
 	}
 
-DEFINE_LOG_FUNCTION(log_error, LOG_QUIET, "error: ")
+DEFINE_LOG_FUNCTION(log_error, LOG_QUIET, ERROR_LABEL)
 DEFINE_LOG_FUNCTION(log_warning, LOG_QUIET, "warning: ")
 DEFINE_LOG_FUNCTION(log_info, LOG_NORMAL, "")
 DEFINE_LOG_FUNCTION(log_verbose, LOG_VERBOSE, "")

@@ -15,6 +15,8 @@ enum log_level {
 
 void log_set_level(int level);
 bool log_enabled(enum log_level level);
+/** All but errors go to this descriptor from now on, for as long as it takes them. */
+void log_divert(int fd);
 
 /** Something failed. Name the cause and the remedy. */
 void log_error(const char *format, ...) PRINTF_LIKE(1);

@@ -4,7 +4,9 @@
 
 #include "base/installation.h"
 #include "collectors/options.h"
+#include "launcher/job/job.h"
 #include "launcher/program.h"
+#include "launcher/search_path.h"
 #include "launcher/signal_probe.h"
 #include "launcher/supervise.h"
 
@@ -84,15 +86,6 @@ static char *installed_file(const char *relative_path, int needed_access)
 	return path;
 }
 
-/* From here on, signals wait for supervise(), which needs SIGCHLD even where it was ignored. */
-static void hold_signals(struct program_setup *setup)
-{
-	sigset_t all;
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &setup->signal_mask);
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &setup->child_action);
-}
-
 /** @return Only after an error. */
 static void record(const char *writer_path, char **argv)
 {
@@ -103,28 +96,47 @@ static void record(const char *writer_path, char **argv)
 	struct program_setup setup = { .arguments = run_options.arguments, .library = library };
 	if (!options_identity(&setup.identity))
 		return;
+	AUTO_FREE char *file = run_options.job_folder ? find_rank_program(*setup.arguments) : NULL;
+	setup.file = file;
 	if (rank_is_left_out(run_options.ranks, own_rank()))
 		exit(program_run_untouched(&setup));
 	descriptors_fill_standard();
-	hold_signals(&setup);
-
-	struct job job = { .wait_children = run_options.wait_children };
-	job.program = program_fork(&setup);
-	descriptors_keep_only(job.program.socket);
-	job.program.socket = KEPT_SOCKET_FD;
-	job.writer = writer_fork(writer_path, job.program.pid, argv + 1);
-	/* After the program, so that the probe gets no signal that the program has missed. */
-	job.probe = signal_probe_fork(job.program.pid, argv, run_options.arguments);
-
-	if (writer_await_ready(&job.writer, &job.ready)) {
-		program_release(&job.program, &job.ready);
-		supervise(&job);
-		exit_like(job.program.wait_status);
+	enum launcher launcher = job_launcher(&setup);
+	if (launcher != NO_LAUNCHER) {
+		job_run(launcher, &setup, argv);
+		return;
 	}
-	child_signal(&job.probe, SIGKILL);
-	child_signal(&job.program, SIGKILL);
-	child_wait(&job.probe);
-	child_wait(&job.program);
+
+	struct run run = { .wait_children = run_options.wait_children };
+	run.program = program_fork(&setup);
+	run.writer = writer_fork(writer_path, run.program.pid, argv + 1);
+	/* After the program, so that the probe gets no signal that the program has missed. */
+	run.probe = signal_probe_fork(run.program.pid, argv, run_options.arguments);
+
+	if (writer_await_ready(&run.writer, &run.ready)) {
+		program_release(&run.program, &run.ready);
+		supervise(&run);
+		exit_like(run.program.wait_status);
+	}
+	child_signal(&run.probe, SIGKILL);
+	child_signal(&run.program, SIGKILL);
+	child_wait(&run.probe);
+	child_wait(&run.program);
+}
+
+/** The writer recovers all that is not a job's folder. @return The exit status. */
+static int recover(const char *writer_path, char **argv)
+{
+	bool has_all_jobs = job_recover(run_options.arguments);
+	if (!run_options.arguments[0])
+		return has_all_jobs ? EXIT_SUCCESS : EXIT_TRACER_ERROR;
+	if (has_all_jobs)
+		writer_exec(writer_path, argv + 1);
+	struct child writer = child_fork();
+	if (!writer.pid)
+		writer_exec(writer_path, argv + 1);
+	child_wait(&writer);
+	return EXIT_TRACER_ERROR;
 }
 
 int main(int argc, char **argv)
@@ -143,6 +155,8 @@ int main(int argc, char **argv)
 		exit_with_error(
 			"no program to record; use lo2s-run PROGRAM [arguments], or see --help");
 	AUTO_FREE char *writer_path = installed_file(WRITER_PATH, X_OK);
+	if (run_options.action == ACTION_RECOVER)
+		return recover(writer_path, argv);
 	if (!starts_program)
 		writer_exec(writer_path, argv + 1);
 	record(writer_path, argv);

@@ -32,10 +32,10 @@ static bool change_identity(const struct program_setup *setup)
 }
 
 /** @return Only on failure, with the exit status. */
-static int exec_program(char *const *arguments)
+static int exec_program(const struct program_setup *setup)
 {
-	const char *name = arguments[0];
-	execvp(name, arguments);
+	const char *name = setup->arguments[0];
+	execvp(setup->file ? setup->file : name, setup->arguments);
 	int error = errno;
 	struct stat file;
 	bool exists = !stat(name, &file);
@@ -75,7 +75,7 @@ static int become_program(const struct program_setup *setup, int socket)
 	if (recv(socket, &ready, sizeof(ready), 0) != sizeof(ready))
 		return EXIT_TRACER_ERROR;
 	ready.session[sizeof(ready.session) - 1] = '\0';
-	if (!set_variables(setup, &ready)) {
+	if (setup->library && !set_variables(setup, &ready)) {
 		log_error("cannot set the program's environment: %m");
 		return EXIT_TRACER_ERROR;
 	}
@@ -83,21 +83,34 @@ static int become_program(const struct program_setup *setup, int socket)
 		return EXIT_TRACER_ERROR;
 	sigaction(SIGCHLD, &setup->child_action, NULL);
 	sigprocmask(SIG_SETMASK, &setup->signal_mask, NULL);
-	return exec_program(setup->arguments);
+	return exec_program(setup);
 }
 
 int program_run_untouched(const struct program_setup *setup)
 {
 	if (!change_identity(setup))
 		return EXIT_TRACER_ERROR;
-	return exec_program(setup->arguments);
+	return exec_program(setup);
 }
 
-struct child program_fork(const struct program_setup *setup)
+/* From here on, signals wait for supervise(), which needs SIGCHLD even where it was ignored. */
+static void hold_signals(struct program_setup *setup)
 {
+	sigset_t all;
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &setup->signal_mask);
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &setup->child_action);
+}
+
+struct child program_fork(struct program_setup *setup)
+{
+	hold_signals(setup);
 	struct child program = child_fork();
-	if (program.pid)
+	if (program.pid) {
+		descriptors_keep_only(program.socket);
+		program.socket = KEPT_SOCKET_FD;
 		return program;
+	}
 	int status = become_program(setup, program.socket);
 	/* The status alone could also be the program's own. */
 	send(program.socket, "", 1, MSG_NOSIGNAL);
@@ -112,5 +125,5 @@ void program_release(const struct child *program, const struct writer_ready *rea
 bool program_started(const struct child *program)
 {
 	char failure;
-	return recv(program->socket, &failure, 1, MSG_DONTWAIT) != 1;
+	return recv(program->socket, &failure, 1, MSG_DONTWAIT | MSG_PEEK) != 1;
 }

@@ -9,15 +9,19 @@
 
 struct program_setup {
 	char **arguments;
-	const char *library;
+	const char *file;    /**< NULL to search PATH for the first argument. */
+	const char *library; /**< NULL for an MPI launcher, which runs unrecorded. */
 	struct identity identity;
 	/* As lo2s-run got them. */
 	sigset_t signal_mask;
 	struct sigaction child_action;
 };
 
-/** The process waits for program_release(), and ends if its socket closes first. */
-struct child program_fork(const struct program_setup *setup);
+/**
+ * The process waits for program_release(), and ends if its socket closes first. The caller is left
+ * with all signals blocked, and with only the descriptors of descriptors_keep_only().
+ */
+struct child program_fork(struct program_setup *setup);
 void program_release(const struct child *program, const struct writer_ready *ready);
 
 /** For a process that has ended: false if it failed before or in exec, and has said why. */

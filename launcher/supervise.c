@@ -14,9 +14,9 @@ static uint64_t nanoseconds(struct timeval time)
 }
 
 /* Other children are reaped too: a container's first process inherits every orphan. */
-static void collect_states(struct job *job)
+static void collect_states(struct run *run)
 {
-	struct child *children[] = { &job->program, &job->writer, &job->probe };
+	struct child *children[] = { &run->program, &run->writer, &run->probe };
 	int status;
 	struct rusage usage;
 	for (pid_t pid; (pid = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage)) > 0;) {
@@ -43,10 +43,10 @@ static bool continue_is_pending(void)
 	return !sigpending(&pending) && sigismember(&pending, SIGCONT);
 }
 
-static void pass_on(const struct job *job, const siginfo_t *signal)
+static void pass_on(const struct run *run, const siginfo_t *signal)
 {
-	pid_t program = job->program.pid;
-	if (signal_probe_saw(&job->probe, signal)) {
+	pid_t program = run->program.pid;
+	if (signal_probe_saw(&run->probe, signal)) {
 		/* In our place as the leader, a program that makes its own group would stay in. */
 		if (getpgrp() == getpid() && getpgid(program) == program)
 			killpg(program, signal->si_signo);
@@ -70,18 +70,18 @@ static void take_default_action(int number)
 	sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-static void handle(struct job *job, const siginfo_t *signal)
+static void handle(struct run *run, const siginfo_t *signal)
 {
 	int number = signal->si_signo;
 	if (is_stop_signal(number))
-		job->stop_request = number;
+		run->stop_request = number;
 	else if (number == SIGCONT)
-		job->stop_request = 0;
+		run->stop_request = 0;
 
-	if (!job->program.ended)
-		pass_on(job, signal);
-	else if (job->wait_children && (number == SIGINT || number == SIGTERM))
-		child_signal(&job->writer, number);
+	if (!run->program.ended)
+		pass_on(run, signal);
+	else if (run->wait_children && (number == SIGINT || number == SIGTERM))
+		child_signal(&run->writer, number);
 	else if (is_stop_signal(number))
 		take_default_action(number);
 }
@@ -90,55 +90,61 @@ static void handle(struct job *job, const siginfo_t *signal)
  * The shell must get the terminal back only when the program has stopped, which it may do late or
  * never. A stop aimed at the program alone is not followed, as its SIGCONT would miss us.
  */
-static void follow_stop(struct job *job)
+static void follow_stop(struct run *run)
 {
-	if (!job->stop_request || !job->program.stopped)
+	if (!run->stop_request || !run->program.stopped)
 		return;
 	if (!continue_is_pending())
-		take_default_action(job->stop_request);
-	job->stop_request = 0;
+		take_default_action(run->stop_request);
+	run->stop_request = 0;
 }
 
 /* At once: the user may not want a long job to go on unrecorded. */
-static void report_dead_writer(const struct job *job)
+static void report_dead_writer(const struct run *run)
 {
-	int status = job->writer.wait_status;
-	if (WIFSIGNALED(status))
+	int status = run->writer.wait_status;
+	if (WIFSIGNALED(status) && run_options.job_folder)
+		log_warning(
+			"rank %d: lo2s-writer ended by signal %d (%s), so the rest of this rank "
+			"is not recorded",
+			own_rank(), WTERMSIG(status), strsignal(WTERMSIG(status)));
+	else if (WIFSIGNALED(status))
 		log_error("lo2s-writer ended by signal %d (%s); save what it has recorded with: "
 			  "lo2s-run --recover %s",
-			  WTERMSIG(status), strsignal(WTERMSIG(status)), job->ready.folder);
+			  WTERMSIG(status), strsignal(WTERMSIG(status)), run->ready.folder);
 }
 
-static void await_event(struct job *job)
+static void await_event(struct run *run)
 {
 	sigset_t all;
 	sigfillset(&all);
 	siginfo_t signal;
 	if (sigwaitinfo(&all, &signal) > 0 && signal.si_signo != SIGCHLD)
-		handle(job, &signal);
-	bool had_writer = !job->writer.ended;
-	collect_states(job);
-	if (had_writer && job->writer.ended)
-		report_dead_writer(job);
-	follow_stop(job);
+		handle(run, &signal);
+	bool had_writer = !run->writer.ended;
+	collect_states(run);
+	if (had_writer && run->writer.ended)
+		report_dead_writer(run);
+	follow_stop(run);
 }
 
-void supervise(struct job *job)
+void supervise(struct run *run)
 {
-	while (!job->program.ended)
-		await_event(job);
-	child_signal(&job->probe, SIGKILL);
+	while (!run->program.ended)
+		await_event(run);
+	child_signal(&run->probe, SIGKILL);
 
-	struct program_end end = { .wait_status = job->program.wait_status,
-				   .started = program_started(&job->program),
-				   .cpu_time = job->program.cpu_time };
-	send(job->writer.socket, &end, sizeof(end), MSG_NOSIGNAL);
-	while (!job->writer.ended) {
-		if (job->writer.stopped)
-			child_signal(&job->writer, SIGCONT);
-		await_event(job);
+	struct program_end end = { .wait_status = run->program.wait_status,
+				   .started = program_started(&run->program),
+				   .cpu_time = run->program.cpu_time };
+	if (!run->writer.ended)
+		send(run->writer.socket, &end, sizeof(end), MSG_NOSIGNAL);
+	while (!run->writer.ended) {
+		if (run->writer.stopped)
+			child_signal(&run->writer, SIGCONT);
+		await_event(run);
 	}
-	child_wait(&job->probe);
+	child_wait(&run->probe);
 }
 
 void exit_like(int wait_status)

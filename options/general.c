@@ -52,7 +52,7 @@ const struct option_row leading_options[] = {
 	  .value_name = "DIR",
 	  .help = "The trace's folder. Expands {DATE}, {HOSTNAME}, {ENV=VAR}, {PID} and {RANK}. "
 		  "A taken name gets a numeric suffix. Default: lo2s_trace_{DATE}, plus _r{RANK} "
-		  "under an MPI launcher." },
+		  "where an MPI launcher starts lo2s-run." },
 	{ .name = "output-link", OPTION(STRING, run_options.output_link), .value_name = "PATH",
 	  .help = "Point this symbolic link at the newest trace." },
 	{ .name = "detail", OPTION(KEYWORD, run_options.full_detail), .value_name = "auto|full",
@@ -65,7 +65,8 @@ const struct option_row leading_options[] = {
 	{ .name = "convert", OPTION(SWITCH, run_options.convert), .initial = "on", .shows_no = true,
 	  .help = "Write OTF2 at the end. Without it, only the spool is left, for --recover." },
 	{ .name = "recover", .type = OPTION_ACTION, .action = ACTION_RECOVER,
-	  .help = "Finish the unconverted or interrupted traces in the folders that follow." },
+	  .help = "Finish the unconverted or interrupted traces in the folders that follow. "
+		  "A job's ranks are merged too." },
 
 	{ .section = "What to record",
 	  .name = "pid", .letter = 'p', OPTION(NUMBER, run_options.pid), .value_name = "PID",

@@ -49,6 +49,8 @@ struct options {
 
 	const char *output_trace; /**< With its {FIELDS} still in it. */
 	const char *output_link;
+	/** For a rank that lo2s-run has put behind a launcher: where its own folder belongs. */
+	const char *job_folder;
 	bool convert;
 	bool full_detail;
 	uint64_t max_size;

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "options/help.h"
+#include "options/rank_settings.h"
 #include "options/value.h"
 #include "protocol/launch.h"
 
@@ -211,6 +212,23 @@ static bool read_flags(enum origin *origins, int argc, char **argv)
 	return valid;
 }
 
+/** See options/rank_settings.h. */
+static bool read_job_flags(enum origin *origins, char **argv)
+{
+	/* The settings point into it. */
+	static string_list words;
+	string_list_free(&words);
+	words = rank_settings_unpack(argv[2]);
+	if (!words.count)
+		return log_fail(JOB_RANK_FLAG " is for lo2s-run's own use; record a job with: "
+					      "lo2s-run mpirun [options] PROGRAM");
+	array_append(&words, NULL);
+	bool valid = read_flags(origins, (int)words.count - 1, words.items);
+	run_options.job_folder = words.items[0];
+	run_options.arguments = argv + 3;
+	return valid;
+}
+
 static bool is_decided_by_flag(enum origin *origins, const struct option_row *row)
 {
 	array_for_each (other, &option_table) {
@@ -334,7 +352,8 @@ bool options_parse(int argc, char **argv, const struct option_row *const *groups
 	option_table_build(groups);
 	set_defaults();
 	AUTO_FREE enum origin *origins = xcalloc(option_table.count, sizeof(*origins));
-	if (!read_flags(origins, argc, argv))
+	bool is_job_rank = argc > 2 && !strcmp(argv[1], JOB_RANK_FLAG);
+	if (is_job_rank ? !read_job_flags(origins, argv) : !read_flags(origins, argc, argv))
 		return false;
 	if (run_options.action == ACTION_DONE)
 		return true;

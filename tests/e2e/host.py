@@ -52,6 +52,12 @@ def paranoid_level():
     return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
 
+def may_make_nodes():
+    """As slurm_cluster.py makes them."""
+    return succeeds("PATH=/usr/sbin:/usr/bin:/sbin:/bin", "unshare", "--net", "--mount", "--uts",
+                    "--pid", "--fork", "--mount-proc", "ip", "link", "add", "type", "veth")
+
+
 def has_pmu():
     """Some virtual machines list one that counts nothing."""
     return succeeds("sh", "-c", "perf stat -x, -e instructions true 2>&1 | grep -q '^[1-9]'")

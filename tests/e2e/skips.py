@@ -79,6 +79,7 @@ PRESENT_IF = [
     (r"(may not make a|no|and a) mount namespace", root_may_unshare("-m")),
     (r"needs a PID namespace", lambda: succeeds("unshare", "--pid", "--fork", "--mount-proc",
                                                 "test", "-w", "/proc/sys/kernel/ns_last_pid")),
+    (r"cannot make nodes", host.may_make_nodes),
     (r"tracefs cannot be mounted", lambda: with_tracefs("true")),
     (r"this kernel has no uprobes", lambda: with_tracefs("test -e /mnt/uprobe_events")),
     (r"everyone can read tracefs", lambda: with_tracefs("test $(stat -c %a /mnt) = 700")),

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import line_of
+from harness import Recorder, line_of
 from reports import analysis, by, report
 
 MPIRUN = ("mpirun", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1", "--mca", "btl",
@@ -50,8 +50,9 @@ def check_planted_delay(figures, rank):
         assert each["kind"] != "serial_code" or each["line"] == finding["line"]
 
 
-def test_one_trace_for_the_node_names_the_slow_rank(box, hybrid):
-    run_job(box, box.launcher, "-o", "trace", *MPIRUN, hybrid, 1)
+def test_a_script_that_calls_mpirun_names_the_slow_rank(box, hybrid):
+    run_job(box, box.launcher, "-o", "trace", "sh", "-c", '"$@"; exit', "script", *MPIRUN,
+            hybrid, 1)
     assert "LO2S::RANK" not in box.trace().properties
     check_planted_delay(analysis(box), 1)
     assert [row["rank"] for row in analysis(box, "--rank", 2)["ranks"]] == [2]
@@ -108,13 +109,13 @@ def test_a_bad_list_is_an_error(record, ranks):
 
 
 def test_a_list_without_a_rank_shows_the_right_order(record):
-    assert "mpirun [options] lo2s-run --ranks" in record("true", options={"ranks": 0}).stderr
+    assert "lo2s-run --ranks LIST mpirun" in record("true", options={"ranks": 0}).stderr
 
 
-def test_srun_as_the_program_shows_the_right_order(box, record):
+def test_a_preloaded_srun_shows_the_right_command(box):
     shutil.copy("/bin/true", box.folder / "srun")
-    result = record("./srun", env={"SLURM_JOB_ID": 9, "SLURM_PROCID": 0})
-    assert "only srun itself" in result.stderr and "srun [options] lo2s-run" in result.stderr
+    result = Recorder(box, "preload")("./srun", env={"SLURM_JOB_ID": 9, "SLURM_PROCID": 0})
+    assert "only srun itself" in result.stderr and "lo2s-run srun" in result.stderr
     assert "LO2S::RANK" not in result.trace.properties
 
 

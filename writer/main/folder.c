@@ -8,6 +8,7 @@
 
 #include "base/folders.h"
 #include "base/log.h"
+#include "protocol/output_folder.h"
 #include "protocol/spool_format.h"
 
 #define COPY_STEP (4 * MIB)
@@ -60,6 +61,7 @@ void folder_discard(struct folder *folder)
 	if (folder->fd < 0)
 		return;
 	unlinkat(folder->fd, SPOOL_FILE_NAME, 0);
+	unlinkat(folder->fd, MESSAGES_NAME, 0);
 	rmdir(folder->absolute_name);
 }
 

@@ -1,11 +1,14 @@
 #include "writer/main/ranks.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/file.h>
 
 #include "base/log.h"
 #include "base/procfs.h"
 #include "collectors/collection.h"
+#include "protocol/output_folder.h"
 #include "protocol/sockets.h"
 
 /**
@@ -50,6 +53,42 @@ int take_role_among_ranks(struct collector_context *context)
 	return fd;
 }
 
+/** That of the launcher which has given us our rank, or NO_RANK. */
+static int job_size(void)
+{
+	static const char *const variables[][2] = {
+		{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
+		{ "PMI_RANK", "PMI_SIZE" },
+		{ "PMI_ID", "PMI_SIZE" },
+		{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
+	};
+	for (size_t i = 0; i < COUNT_OF(variables); i++) {
+		const char *size = getenv(variables[i][1]);
+		if (getenv(variables[i][0]))
+			return size ? rank_read_number(&size) : NO_RANK;
+	}
+	return NO_RANK;
+}
+
+bool join_job(struct folder *folder)
+{
+	int rank = own_rank() == NO_RANK ? 0 : own_rank();
+	AUTO_FREE char *name = xasprintf("%s/%d", run_options.job_folder, rank);
+	AUTO_FREE char *size = xasprintf("%d", job_size());
+	if (job_size() != NO_RANK)
+		append_text(&name, RANK_SIZE_SEPARATOR, size);
+	if (!folder_create(folder, name))
+		return false;
+	/* It stays open, as its lock tells that we may still have something to say. */
+	int fd = openat(folder->fd, MESSAGES_NAME, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+	if (fd < 0)
+		return true;
+	flock(fd, LOCK_EX);
+	if (!log_enabled(LOG_VERBOSE))
+		log_divert(fd);
+	return true;
+}
+
 void warn_of_wrong_order(int first_pid)
 {
 	const char *program = run_options.arguments[0];
@@ -57,11 +96,11 @@ void warn_of_wrong_order(int first_pid)
 	if (!program && task_status_read(first_pid, WHOLE_PROCESS, &first))
 		program = first.name;
 	if (program && !strcmp(basename(program), "srun"))
-		log_warning("only srun itself is recorded, as Slurm's daemons start the ranks; put "
-			    "lo2s-run after it: srun [options] lo2s-run PROGRAM");
+		log_warning("only srun itself is recorded, as Slurm's daemons start the ranks; "
+			    "record them with: lo2s-run srun [options] PROGRAM");
 	else if (run_options.ranks && own_rank() == NO_RANK)
 		log_warning(
 			"--ranks has no effect, as this is no rank and all that it starts is in "
-			"one trace; to choose ranks, use: mpirun [options] lo2s-run --ranks LIST "
+			"one trace; to choose ranks, use: lo2s-run --ranks LIST mpirun [options] "
 			"PROGRAM");
 }

@@ -60,7 +60,8 @@ static bool write_trace(struct session *session)
 			return false;
 	}
 	AUTO_FREE char *word = shell_word(folder->name);
-	log_info("the run is spooled; make it a trace with: lo2s-run --recover %s", word);
+	if (!run_options.job_folder)
+		log_info("the run is spooled; make it a trace with: lo2s-run --recover %s", word);
 	return true;
 }
 
@@ -87,6 +88,8 @@ static bool write_trace_as_rank(struct session *session)
 static bool session_finish(struct session *session, const struct run_end *end)
 {
 	define_run_end(session, end);
+	if (run_options.job_folder)
+		return write_trace(session);
 	bool is_written = write_trace_as_rank(session);
 	if (is_written && run_options.output_link)
 		link_to_folder(session->folder.absolute_name, run_options.output_link);

@@ -79,10 +79,15 @@ static uint64_t spool_limit(void)
 	return run_options.max_size ? run_options.max_size / 6 : UINT64_MAX;
 }
 
-static bool open_spool(struct session *session)
+static bool create_own_folder(struct session *session)
 {
 	AUTO_FREE char *name = options_trace_name(&run_options, session->context.first_pid);
-	if (!name || !folder_create(&session->folder, name))
+	return name && folder_create(&session->folder, name);
+}
+
+static bool open_spool(struct session *session)
+{
+	if (!run_options.job_folder && !create_own_folder(session))
 		return false;
 	session->spool = spool_writer_create(session->folder.fd, spool_limit());
 	if (session->spool) {
@@ -143,6 +148,9 @@ static bool start_recording(struct session *session, uid_t program_user)
 
 static bool start(struct session *session)
 {
+	/* First, so that the job gets all of its warnings. */
+	if (run_options.job_folder && !join_job(&session->folder))
+		return false;
 	struct identity user;
 	if (!can_name_samples() || !options_identity(&user))
 		return false;
