@@ -25,7 +25,7 @@ static bool change_identity(const struct program_setup *setup)
 		return log_fail(
 			"cannot become the user %s: %m; that needs CAP_SETUID and CAP_SETGID",
 			user->name);
-	if (access(setup->library, R_OK))
+	if (setup->library && access(setup->library, R_OK))
 		return log_fail("the user %s cannot read %s: %m; install lo2s where all users can",
 				user->name, setup->library);
 	return true;

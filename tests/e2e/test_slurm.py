@@ -15,9 +15,8 @@ pytestmark = pytest.mark.as_root
 BOTH_NODES = {0: "node1", 1: "node1", 2: "node2", 3: "node2"}
 FOUR_TASKS = "--nodes=2", "--ntasks-per-node=2"
 WAITING = "sh", "-c", "touch ready$SLURM_PROCID; exec sleep 1000"
-# UCX would take the nodes for one host, and try to share memory between them.
 BETWEEN_NODES = {"OMPI_MCA_btl": "self,vader,tcp", "OMPI_MCA_oob_tcp_if_include": "eth0",
-                 "HYDRA_IFACE": "eth0", "UCX_TLS": "self,tcp", "FI_TCP_IFACE": "eth0"}
+                 "HYDRA_IFACE": "eth0"}
 
 
 @pytest.fixture(scope="module")
@@ -77,10 +76,9 @@ def submit_waiting_job(cluster, box, *options, start=""):
     return job
 
 
-@mpis.each()
+@mpis.each(mpis.OPEN_MPI)
 def test_a_batch_job_with_srun_leaves_one_trace(cluster, box, mpi):
-    interface = "pmix" if mpi.family == mpis.OPEN_MPI else "pmi2"
-    submit(cluster, box, recorded(box, "srun", "--mpi", interface, mpi.compile(box, "greet")),
+    submit(cluster, box, recorded(box, "srun", "--mpi", "pmix", mpi.compile(box, "greet")),
            env=mpi.environment(box) | BETWEEN_NODES)
     output, errors = outcome(cluster, box)
     assert output == "4 ranks\n"
@@ -88,9 +86,21 @@ def test_a_batch_job_with_srun_leaves_one_trace(cluster, box, mpi):
     assert finished_ranks(box) == BOTH_NODES
 
 
+@mpis.each(mpis.MPICH)
+def test_srun_records_mpich_on_another_node(cluster, box, mpi):
+    result = cluster.run(box, box.launcher, "-o", "trace", "srun", "--mpi=pmi2", "-w", "node2",
+                         "-n", 2, mpi.compile(box, "greet"), env=mpi.environment(box))
+    assert (result.status, result.stdout) == (0, "2 ranks\n")
+    assert finished_ranks(box) == {0: "node2", 1: "node2"}
+
+
 @mpis.each()
 def test_mpirun_in_an_allocation_records_both_nodes(cluster, box, mpi):
-    submit(cluster, box, recorded(box, *two_on_each_node(mpi), mpi.compile(box, "greet")),
+    # Over TCP, MPICH 4.0 often hangs in MPI_Finalize, with or without lo2s.
+    program = ("sh", "-c", 'test "$PMI_RANK" != 0 || echo "$PMI_SIZE ranks"')
+    if mpi.family == mpis.OPEN_MPI:
+        program = (mpi.compile(box, "greet"),)
+    submit(cluster, box, recorded(box, *two_on_each_node(mpi), *program),
            env=mpi.environment(box) | BETWEEN_NODES)
     assert outcome(cluster, box)[0] == "4 ranks\n"
     assert finished_ranks(box) == BOTH_NODES
