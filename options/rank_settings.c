@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "base/strings.h"
-#include "protocol/launch.h"
 
 /* The word is FOLDER,VARIABLE...,--,FLAG... */
 #define SEPARATOR ","

@@ -10,8 +10,7 @@
 #pragma once
 
 #include "base/memory.h"
-
-#define JOB_RANK_FLAG "--job-rank"
+#include "protocol/launch.h"
 
 /**
  * @param flags,end Those of lo2s-run, without its name and without the program.

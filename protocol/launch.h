@@ -20,6 +20,9 @@
 #define WRITER_PRELOADED "--preloaded"
 #define WRITER_CONTROL_FD 3
 
+/** The first argument of the lo2s-run that records one rank of a job. */
+#define JOB_RANK_FLAG "--job-rank"
+
 /* Relative to the folder that holds bin/ and lib/. */
 #define WRITER_PATH "bin/lo2s-writer"
 #define MERGE_PATH "bin/lo2s-merge"

@@ -36,6 +36,18 @@ static int parent_of(int pid)
 	return (int)proc_stat_field(status, 4);
 }
 
+/** That lo2s-run records the rank itself, even if the job also preloads this library. */
+static bool is_launcher_of_rank(void)
+{
+	static char words[PATH_MAX];
+	proc_read(AT_FDCWD, "/proc/self/cmdline", words, sizeof(words) - 1);
+	const char *name_end = words;
+	while (*name_end)
+		name_end++;
+	const char *rest = str_skip_prefix(name_end + 1, JOB_RANK_FLAG);
+	return rest && !*rest;
+}
+
 static int register_process(const char *name, struct register_reply *reply_ret, int *shm_fd_ret)
 {
 	str_append(library.session, library.session + sizeof(library.session), name);
@@ -51,7 +63,7 @@ static int find_writer(struct register_reply *reply_ret, int *shm_fd_ret)
 	if (inherited)
 		return register_process(inherited, reply_ret, shm_fd_ret);
 
-	if (rank_is_left_out(environment_value("LO2S_RANKS"), rank))
+	if (rank_is_left_out(environment_value("LO2S_RANKS"), rank) || is_launcher_of_rank())
 		return -ECONNREFUSED;
 
 	/* A program of a run may have dropped the variable and kept LD_PRELOAD. */

@@ -97,6 +97,13 @@ def test_programs_keep_their_arguments_variables_and_libraries(box, mpi):
 
 
 @mpis.each()
+def test_a_job_that_also_preloads_lo2s_is_recorded_once(box, mpi):
+    run_job(box, mpi, *mpi.mpirun(2), *mpi.export("LD_PRELOAD", box.library), "true")
+    assert programs(box) == ["rank 0: true", "rank 1: true"]
+    assert not list(box.folder.glob("lo2s_trace_*"))
+
+
+@mpis.each()
 def test_a_static_program_is_sampled(box, mpi):
     run_job(box, mpi, *mpi.mpirun(1), "busybox", "awk", "BEGIN { while (i++ < 500000); }")
     assert programs(box) == ["rank 0: busybox"] and box.trace().samples
