@@ -47,9 +47,27 @@ static inline void *hash_map_entry_pointer(const struct hash_map_entry *entry)
 	return (void *)(uintptr_t)entry->value;
 }
 
+static inline void hash_map_remove(struct hash_map *map, uint64_t a, uint64_t b)
+{
+	if (!hash_map_get(map, a, b))
+		return;
+	/* Later entries of the run move up, so that no search ends early at the hole. */
+	size_t mask = map->capacity - 1;
+	size_t hole = (size_t)(hash_map_probe(map, a, b) - map->entries);
+	for (size_t i = (hole + 1) & mask; map->entries[i].value; i = (i + 1) & mask) {
+		size_t home = hash_map_home(map, map->entries[i].key[0], map->entries[i].key[1]);
+		if (((i - home) & mask) >= ((i - hole) & mask)) {
+			map->entries[hole] = map->entries[i];
+			hole = i;
+		}
+	}
+	map->entries[hole].value = 0;
+	map->count--;
+}
+
 /** Adds or replaces. */
 void hash_map_put(struct hash_map *map, uint64_t a, uint64_t b, uint64_t value);
-void hash_map_remove(struct hash_map *map, uint64_t a, uint64_t b);
+
 /** Leaves an empty hash map that can be used again. */
 void hash_map_free(struct hash_map *map);
 

@@ -1,5 +1,6 @@
 add_library(lo2s_merge OBJECT
-  clock.c contexts.c definitions.c events.c folder.c input.c main.c properties.c unify.c)
+  causality.c clock.c contexts.c definitions.c events.c folder.c input.c main.c pairing.c
+  properties.c unify.c)
 target_link_libraries(lo2s_merge PUBLIC lo2s_archive lo2s_reader)
 
 add_executable(lo2s-merge workers_single.c)

@@ -91,3 +91,11 @@ uint64_t alignment_apply(const sync_points *alignment, size_t *cursor, uint64_t 
 	return from->wall +
 	       scale(time - from->own, from[1].wall - from->wall, from[1].own - from->own);
 }
+
+uint64_t merged_time(const struct input *input, struct clock_cursor *cursor, uint64_t time)
+{
+	time = alignment_apply(&input->alignment, &cursor->alignment, time);
+	return input->correction.count
+		       ? alignment_apply(&input->correction, &cursor->correction, time)
+		       : time;
+}

@@ -90,6 +90,8 @@ ON(Paradigm, (OTF2_Paradigm paradigm, uint32_t name, OTF2_ParadigmClass class),
    ADD(PARADIGM, 0, paradigm, name, class))
 ON(Comm, (uint32_t self, uint32_t name, uint32_t group, uint32_t parent, OTF2_CommFlag flags),
    ADD(COMMUNICATOR, self, name, group, parent, flags))
+ON(RmaWin, (uint32_t self, uint32_t name, uint32_t communicator, OTF2_RmaWinFlag flags),
+   ADD(WINDOW, self, name, communicator, flags))
 ON(IoParadigm,
    (OTF2_IoParadigmRef self, uint32_t id, uint32_t name, OTF2_IoParadigmClass class,
     OTF2_IoParadigmFlag flags, uint8_t count, const OTF2_IoParadigmProperty *properties,
@@ -106,15 +108,19 @@ ON(IoPreCreatedHandleState, (uint32_t handle, OTF2_IoAccessMode mode, OTF2_IoSta
    ADD(HANDLE_STATE, 0, handle, mode, flags))
 /* clang-format on */
 
-/* A paradigm's group lists all locations in order, so other groups' members are locations. */
+/*
+ * Except for MPI, a paradigm's group lists all locations in order, so other groups' members are
+ * locations. MPI's has a place for each rank, and those places are the same in all inputs.
+ */
 static OTF2_CallbackCode on_Group(void *definitions, uint32_t self, uint32_t name,
 				  OTF2_GroupType type, OTF2_Paradigm paradigm, OTF2_GroupFlag flags,
 				  uint32_t count, const uint64_t *members)
 {
-	bool lists_all = type == OTF2_GROUP_TYPE_COMM_LOCATIONS;
+	bool is_mpi = paradigm == OTF2_PARADIGM_MPI;
+	bool lists_all = type == OTF2_GROUP_TYPE_COMM_LOCATIONS && !is_mpi;
 	for (size_t i = 0; i < count; i++)
 		lists_all &= members[i] == i;
-	if (lists_all || type == OTF2_GROUP_TYPE_COMM_GROUP) {
+	if (lists_all || is_mpi || type == OTF2_GROUP_TYPE_COMM_GROUP) {
 		ADD(GROUP, self, name, type, paradigm, flags);
 		for (size_t i = 0; i < count && !lists_all; i++)
 			add_field(definitions, members[i]);
@@ -128,7 +134,7 @@ static OTF2_CallbackCode on_Group(void *definitions, uint32_t self, uint32_t nam
 	X(SystemTreeNodeDomain) X(LocationGroup) X(LocationGroupProperty) X(Location) X(Region)    \
 	X(SourceCodeLocation) X(CallingContext) X(CallingContextProperty) X(InterruptGenerator)    \
 	X(MetricMember) X(MetricClass) X(MetricInstance) X(Paradigm) X(Group) X(Comm)              \
-	X(IoParadigm) X(IoRegularFile) X(IoHandle) X(IoPreCreatedHandleState)
+	X(IoParadigm) X(IoRegularFile) X(IoHandle) X(IoPreCreatedHandleState) X(RmaWin)
 /* clang-format on */
 
 bool definitions_load(struct definitions *definitions, const struct input *input)
@@ -166,7 +172,8 @@ bool definitions_load(struct definitions *definitions, const struct input *input
 
 size_t largest_definition(const struct merge *merge)
 {
-	size_t size = NUMBER_SIZE * merge->definitions[LOCATION].strings.count;
+	size_t size = NUMBER_SIZE * max_u64(merge->definitions[LOCATION].strings.count,
+					    merge->rank_locations.count);
 	array_for_each (string, &merge->definitions[STRING].strings)
 		size = max_u64(size, string->size);
 	return size;
@@ -192,7 +199,10 @@ static void write_group(const struct merge *merge, OTF2_GlobalDefWriter *writer,
 	const uint64_t *members = fields + 4;
 	count -= 4;
 	AUTO_FREE uint64_t *all = NULL;
-	if (fields[1] == OTF2_GROUP_TYPE_COMM_LOCATIONS) {
+	if (fields[1] == OTF2_GROUP_TYPE_COMM_LOCATIONS && fields[2] == OTF2_PARADIGM_MPI) {
+		count = merge->rank_locations.count;
+		members = merge->rank_locations.items;
+	} else if (fields[1] == OTF2_GROUP_TYPE_COMM_LOCATIONS) {
 		count = merge->definitions[LOCATION].strings.count;
 		members = all = xcalloc(count, sizeof(*all));
 		for (size_t i = 0; i < count; i++)
@@ -238,6 +248,8 @@ static OTF2_ErrorCode write_simple(OTF2_GlobalDefWriter *writer, enum kind kind,
 			     BYTE(5), (int64_t)fields[6], WORD(7));
 	case PARADIGM:
 		return WRITE(Paradigm, BYTE(0), WORD(1), BYTE(2));
+	case WINDOW:
+		return WRITE(RmaWin, self, WORD(0), WORD(1), WORD(2));
 	case COMMUNICATOR:
 		return WRITE(Comm, self, WORD(0), WORD(1), WORD(2), WORD(3));
 	case IO_PARADIGM:

@@ -77,6 +77,13 @@ static bool plan(struct merge *merge)
 			    inputs[i - 1].name, inputs[i].name, inputs[i].rank);
 		break;
 	}
+	if (!pair_events(merge))
+		return false;
+	array_for_each (input, &merge->inputs) {
+		struct clock_cursor cursor = { 0 };
+		merge->start = min_u64(merge->start, merged_time(input, &cursor, input->start));
+		merge->end = max_u64(merge->end, merged_time(input, &cursor, input->end));
+	}
 	return true;
 }
 
@@ -94,6 +101,9 @@ static void divide(struct merge *merge, struct workers workers)
 			continue;
 		SEND(&input->anchor);
 		SEND(&input->alignment);
+		SEND(&input->correction);
+		SEND(&input->unpaired);
+		SEND(&input->mpi_references);
 		SEND(&input->locations);
 		for (size_t kind = 0; kind < KINDS; kind++)
 			SEND(&input->maps[kind]);

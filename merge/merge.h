@@ -7,6 +7,7 @@
 #include "base/string_set.h"
 #include "otf2/archive.h"
 #include "otf2/trace.h"
+#include "otf2/unpaired.h"
 
 #define UNRANKED UINT64_MAX
 #define UNDEFINED OTF2_UNDEFINED_UINT32
@@ -32,6 +33,7 @@ enum kind {
 	PARADIGM,
 	GROUP,
 	COMMUNICATOR,
+	WINDOW,
 	IO_PARADIGM,
 	IO_FILE,
 	HANDLE,
@@ -65,9 +67,18 @@ struct input {
 	char *description;
 	char *notes; /**< Its own and the merge's, one on each line; may be NULL. */
 
+	uint64_t start, end; /**< On its own clock. */
+	bool has_mpi;
+
 	/* What copying its events needs. */
 	ARRAY(char) anchor;
 	sync_points alignment;
+	sync_points correction; /**< Follows the alignment. Empty where there is none. */
+	/** For each of its messages and collective operations, by location: whether it is unpaired.
+	 */
+	ARRAY(bool) unpaired;
+	/** One item, or none without MPI. They are the input's own references. */
+	ARRAY(struct unpaired_references) mpi_references;
 	ARRAY(struct input_location) locations;
 	ARRAY(uint32_t) maps[KINDS]; /**< From its references to the merged ones plus 1. */
 };
@@ -89,6 +100,7 @@ struct merge {
 	ARRAY(struct use) uses[KINDS];
 	struct hash_map runs; /**< To the input that holds each. */
 	uint64_t start, end;
+	ARRAY(uint64_t) rank_locations; /**< The threads that stand for the MPI ranks. */
 	ARRAY(struct merged_context) tree;
 	bool has_cut_call_paths; /**< The inputs' unwind distances then no longer hold. */
 	bool has_several_hosts;
@@ -138,6 +150,13 @@ bool alignment_init(sync_points *alignment, const char *pairs, size_t *steps);
 /** @param cursor Starts at 0, and serves a series of times that never fall. */
 uint64_t alignment_apply(const sync_points *alignment, size_t *cursor, uint64_t time);
 
+/** From an input's own clock to the merged trace's. All zeros starts a series of times. */
+struct clock_cursor {
+	size_t alignment, correction;
+};
+
+uint64_t merged_time(const struct input *input, struct clock_cursor *cursor, uint64_t time);
+
 /* folder.c */
 /** Creates it, or takes over a killed merge's. @return A descriptor that locks it, or -1. */
 int folder_claim(const char *path);
@@ -180,6 +199,10 @@ uint32_t contexts_distance(const struct merge *merge, uint32_t previous, uint32_
 
 /* unify.c */
 bool unify(struct merge *merge, struct input *input);
+
+/* pairing.c */
+/** Finds which of MPI's events belong together, and corrects the inputs' clocks by them. */
+bool pair_events(struct merge *merge);
 
 /* properties.c */
 void write_properties(const struct merge *merge, OTF2_Archive *archive);

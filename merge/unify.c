@@ -32,6 +32,7 @@ static const struct layout layouts[KINDS] = {
 	[PARADIGM] = { { PLAIN, STRING }, .is_nameless = true },
 	[GROUP] = { .fields = { STRING, [4] = LOCATION, LOCATION, LOCATION, LOCATION, LOCATION } },
 	[COMMUNICATOR] = { { STRING, GROUP, COMMUNICATOR }, .is_private = true },
+	[WINDOW] = { .fields = { STRING, COMMUNICATOR } },
 	[IO_PARADIGM] = { .fields = { STRING, STRING } },
 	[IO_FILE] = { .fields = { STRING, NODE } },
 	[HANDLE] = { { STRING, IO_FILE, IO_PARADIGM, PLAIN, COMMUNICATOR, HANDLE },
@@ -39,6 +40,8 @@ static const struct layout layouts[KINDS] = {
 	[HANDLE_STATE] = { { HANDLE }, .is_nameless = true },
 };
 static const struct layout instance_layout = { .fields = { PLAIN, METRIC, LOCATION, NODE } };
+
+static const struct layout mpi_group_layout = { .fields = { STRING } };
 
 struct unifier {
 	struct merge *merge;
@@ -164,6 +167,28 @@ static void name_node_location(struct unifier *unifier, uint64_t *fields)
 	fields[0] = merged_string(merge, string_set_add_distinct(&merge->node_locations, name));
 }
 
+static bool is_of_mpi(const uint64_t *group)
+{
+	return group[2] == OTF2_PARADIGM_MPI;
+}
+
+/** Takes the members out of the key, as each input knows only its own ranks. */
+static void add_rank_locations(struct unifier *unifier)
+{
+	__auto_type all = &unifier->merge->rank_locations;
+	const size_t first = 5;
+	for (size_t rank = 0; first + rank < unifier->key.count; rank++) {
+		uint64_t location = unifier->key.items[first + rank];
+		if (rank == all->count)
+			array_append(all, OTF2_UNDEFINED_LOCATION);
+		if (all->items[rank] == OTF2_UNDEFINED_LOCATION &&
+		    input_translate(unifier->input, LOCATION, &location))
+			all->items[rank] = location;
+	}
+	unifier->key.count = first;
+	unifier->input->has_mpi = true;
+}
+
 static uint32_t add_key(struct unifier *unifier, enum kind kind, uint64_t self)
 {
 	struct merge *merge = unifier->merge;
@@ -172,6 +197,12 @@ static uint32_t add_key(struct unifier *unifier, enum kind kind, uint64_t self)
 		return add_process(unifier, self, fields);
 	if (kind == CONTEXT)
 		return add_context(unifier);
+	if (kind == GROUP && is_of_mpi(fields) && fields[1] == OTF2_GROUP_TYPE_COMM_LOCATIONS)
+		add_rank_locations(unifier);
+	/* Its name is the same in all its members, and in no other. */
+	if (kind == COMMUNICATOR && fields[1] != UNDEFINED &&
+	    is_of_mpi(key_of(merge, GROUP, fields[1]) + 1))
+		return intern_apart(unifier, kind);
 	if (kind == LOCATION)
 		name_node_location(unifier, fields);
 	if (kind == NODE && fields[2] == UNDEFINED && strcmp(text_of(merge, fields[1]), "job") != 0)
@@ -190,6 +221,8 @@ static bool make_key(struct unifier *unifier, const struct definition *definitio
 	const struct layout *layout = definition->kind == METRIC && fields[0] == FORM_INSTANCE
 					      ? &instance_layout
 					      : &layouts[definition->kind];
+	if (definition->kind == GROUP && is_of_mpi(fields))
+		layout = &mpi_group_layout;
 	unifier->key.count = 0;
 	array_append(&unifier->key, 0);
 	for (size_t i = 0; i < definition->count; i++) {
@@ -272,12 +305,8 @@ static bool add_all(struct unifier *unifier)
 		if (definition->kind != STRING && !add(unifier, definition))
 			return false;
 	}
-	struct merge *merge = unifier->merge;
-	const sync_points *alignment = &unifier->input->alignment;
-	size_t cursor = 0;
-	uint64_t start = definitions->start, end = start + definitions->length;
-	merge->start = min_u64(merge->start, alignment_apply(alignment, &cursor, start));
-	merge->end = max_u64(merge->end, alignment_apply(alignment, &cursor, end));
+	unifier->input->start = definitions->start;
+	unifier->input->end = definitions->start + definitions->length;
 	return true;
 }
 

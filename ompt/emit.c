@@ -52,7 +52,7 @@ static inline void end_worksharing(struct reservation reservation, enum omp_cons
 	if (!omp_ends_worksharing(last, next) || scope_close(reservation, stack->top))
 		return;
 	/* The writer would take the next construct for the end, but that may be folded. */
-	if (stack->area) {
+	if (stack->is_folding) {
 		omp_fill(reservation, 0, 0);
 		level_publish(reservation.level, scope_next_record(reservation), RECORD_OMP_LEAVE,
 			      last, sizeof(struct omp_record));
@@ -96,7 +96,7 @@ void omp_enter_at(enum omp_construct construct, uint64_t code)
 static inline struct site *find_untimed_site(struct scope_stack *stack,
 					     const struct scope_opening *opening)
 {
-	if (!stack || !stack->area || stack->window_left ||
+	if (!stack || !stack->is_folding || stack->window_left ||
 	    stack->folded_lock_count == MAX_FOLDED_LOCKS)
 		return NULL;
 	struct site *site = site_find(stack, site_key_in(scope_context(stack->top, opening)));
@@ -134,7 +134,7 @@ void omp_leave(enum omp_construct construct)
 	struct scope_stack *stack = scope_stack_of(reservation);
 	struct open_scope *scope = find_construct(stack, construct);
 	/* Each thread that does not execute a single leaves it. The writer would ignore that. */
-	bool is_stray = !scope && stack && stack->area && !stack->has_forgotten;
+	bool is_stray = !scope && stack && stack->is_folding && !stack->has_forgotten;
 	if (is_stray || scope_close(reservation, scope))
 		level_release(reservation.level);
 	else

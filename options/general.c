@@ -93,6 +93,8 @@ const struct option_row leading_options[] = {
 	  .help = "Scheduling: each thread's CPU, and its time off it. Default: on." },
 	{ .name = "openmp", OPTION(SWITCH, run_options.openmp), .initial = "on", .shows_no = true,
 	  .help = "OpenMP constructs." },
+	{ .name = "mpi", OPTION(SWITCH, run_options.mpi), .initial = "on", .shows_no = true,
+	  .help = "MPI calls and messages." },
 	{ .name = "posix-io", OPTION(SWITCH, run_options.posix_io), .initial = "on",
 	  .shows_no = true,
 	  .help = "File I/O." },

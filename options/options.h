@@ -74,7 +74,7 @@ struct options {
 
 	enum choice scheduling, disassemble;
 	enum dwarf_level dwarf;
-	bool python, openmp, posix_io, start_paused;
+	bool python, openmp, mpi, posix_io, start_paused;
 	string_list kernel_metrics;
 	struct kernel_choice kernel_choice; /**< From those names. */
 

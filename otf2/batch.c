@@ -25,7 +25,7 @@ static void enter_window(struct batch *batch)
 	batch->has_begun = true;
 }
 
-static inline void end_innermost(struct batch *batch, uint16_t error)
+static inline void end_innermost(struct batch *batch, const struct event *result)
 {
 	struct event event = batch->open.items[--batch->open.count];
 	if (event.kind == EVENT_ENTER)
@@ -34,7 +34,11 @@ static inline void end_innermost(struct batch *batch, uint16_t error)
 		event.kind = EVENT_JOIN;
 	else
 		event.kind = EVENT_TEAM_END;
-	event.error = error;
+	if (result) {
+		event.error = result->error;
+		event.bytes = max_u64(event.bytes, result->bytes);
+		event.polled = result->polled;
+	}
 	if (likely(batch->state == BATCH_IN_WINDOW))
 		append(batch, &event);
 }
@@ -42,7 +46,7 @@ static inline void end_innermost(struct batch *batch, uint16_t error)
 void batch_finish(struct batch *batch)
 {
 	while (batch->open.count)
-		end_innermost(batch, 0);
+		end_innermost(batch, NULL);
 	if (batch->has_begun && batch->state != BATCH_ENDED)
 		append(batch, &(struct event){ .kind = EVENT_END, .file = NONE });
 	batch->state = BATCH_ENDED;
@@ -69,7 +73,7 @@ static bool cross_window(struct batch *batch, uint64_t time)
 		return false;
 	}
 	while (batch->state == BATCH_IN_WINDOW && batch->open.count)
-		end_innermost(batch, 0);
+		end_innermost(batch, NULL);
 	batch->state = BATCH_AFTER_WINDOW;
 	return true;
 }
@@ -160,7 +164,7 @@ void batch_clear(struct batch *batch)
 void batch_begin(struct batch *batch, struct event *event)
 {
 	if (unlikely(batch->open.count == MAX_OPEN))
-		end_innermost(batch, 0);
+		end_innermost(batch, NULL);
 	/* A Leave that is still owed by now was never written. */
 	if (event->kind == EVENT_ENTER)
 		batch->left_early.count = 0;
@@ -185,12 +189,12 @@ void batch_end(struct batch *batch, enum event_kind opening, uint32_t id)
 				array_append(&batch->left_early, region_entered(batch, inner));
 		}
 		while (batch->open.count > depth)
-			end_innermost(batch, 0);
+			end_innermost(batch, NULL);
 		return;
 	}
 }
 
-void batch_leave(struct batch *batch, uint32_t region, uint16_t error)
+void batch_leave(struct batch *batch, uint32_t region, const struct event *result)
 {
 	size_t depth = batch->open.count;
 	while (depth && region_entered(batch, &batch->open.items[depth - 1]) != region)
@@ -202,5 +206,5 @@ void batch_leave(struct batch *batch, uint32_t region, uint16_t error)
 		return;
 	}
 	while (depth && batch->open.count >= depth)
-		end_innermost(batch, batch->open.count == depth ? error : 0);
+		end_innermost(batch, batch->open.count == depth ? result : NULL);
 }

@@ -25,6 +25,7 @@ struct batch {
 	ARRAY(struct event) open;	     /**< What has begun and must end. */
 	ARRAY(uint32_t) left_early; /**< Regions that a team's end has left, the innermost last. */
 	ARRAY(struct event) readings; /**< Of each series, the last one before the window. */
+	struct hash_map sequences;    /**< Counts the MPI events of other tools. */
 };
 
 /** Moves to a record's time. @return false past the window. */
@@ -38,7 +39,8 @@ void batch_add_totals(struct batch *batch, struct event *event, struct event_tot
 void batch_clear(struct batch *batch);
 /** Ends the innermost fork or team, with all inside it. @param id NONE for any. */
 void batch_end(struct batch *batch, enum event_kind opening, uint32_t id);
-/** Leaves the innermost visit to a region, with all inside it. */
-void batch_leave(struct batch *batch, uint32_t region, uint16_t error);
+/** Leaves the innermost visit to a region, with all inside it. @param result NULL, or what the
+ * LEAVE has beside its context. */
+void batch_leave(struct batch *batch, uint32_t region, const struct event *result);
 /** Ends all that is open, and the location. */
 void batch_finish(struct batch *batch);

@@ -50,22 +50,41 @@ CALLBACK(String, OTF2_StringRef self, const char *string)
 	return DONE;
 }
 
+#define KNOWN(name, member)                                                                        \
+	{                                                                                          \
+		name##_ATTRIBUTE, offsetof(struct references, member)                              \
+	}
+static const struct {
+	const char *name;
+	size_t offset;
+} known_attributes[] = {
+	KNOWN(PATH, path_attribute),
+	KNOWN(ERRNO, errno_attribute),
+	KNOWN(BYTES, bytes_attribute),
+	KNOWN(CONTEXT, context_attribute),
+	KNOWN(INTERRUPTED, interrupted_attribute),
+	KNOWN(OPERATION, operation_attribute),
+	KNOWN(RECEIVER, receiver_attribute),
+	KNOWN(POLLED, polled_attribute),
+	KNOWN(SEQUENCE, sequence_attribute),
+	KNOWN(TAG, unpaired.tag),
+	KNOWN(COMMUNICATOR, unpaired.communicator),
+	KNOWN(ROOT, unpaired.root),
+};
+
+static OTF2_AttributeRef *attribute_at(const struct trace *trace, size_t index)
+{
+	return (void *)trace->references + known_attributes[index].offset;
+}
+
 CALLBACK(Attribute, OTF2_AttributeRef self, OTF2_StringRef name, OTF2_StringRef description,
 	 OTF2_Type type)
 {
 	struct trace *trace = data;
-	if (!strcmp(text(trace, name), PATH_ATTRIBUTE))
-		trace->references->path_attribute = self;
-	else if (!strcmp(text(trace, name), ERRNO_ATTRIBUTE))
-		trace->references->errno_attribute = self;
-	else if (!strcmp(text(trace, name), BYTES_ATTRIBUTE))
-		trace->references->bytes_attribute = self;
-	else if (!strcmp(text(trace, name), CONTEXT_ATTRIBUTE))
-		trace->references->context_attribute = self;
-	else if (!strcmp(text(trace, name), INTERRUPTED_ATTRIBUTE))
-		trace->references->interrupted_attribute = self;
-	else if (!strcmp(text(trace, name), OPERATION_ATTRIBUTE))
-		trace->references->operation_attribute = self;
+	for (size_t i = 0; i < COUNT_OF(known_attributes); i++) {
+		if (!strcmp(text(trace, name), known_attributes[i].name))
+			*attribute_at(trace, i) = self;
+	}
 	return DONE;
 }
 
@@ -209,6 +228,7 @@ CALLBACK(LocationGroup, OTF2_LocationGroupRef self, OTF2_StringRef name,
 	struct process group = { .name = text(trace, name),
 				 .host = host_of(trace, node),
 				 .rank = rank,
+				 .rank_index = NONE,
 				 .is_accelerator = type == OTF2_LOCATION_GROUP_TYPE_ACCELERATOR,
 				 .creator = find(trace, DEFINED_PROCESS, creator),
 				 .device = text(trace, name),
@@ -244,6 +264,7 @@ CALLBACK(Location, OTF2_LocationRef self, OTF2_StringRef name, OTF2_LocationType
 		       (struct process){ .name = "",
 					 .host = "",
 					 .rank = NO_RANK,
+					 .rank_index = NONE,
 					 .creator = NONE,
 					 .device = "",
 					 .device_node = NONE });
@@ -268,12 +289,49 @@ CALLBACK(Location, OTF2_LocationRef self, OTF2_StringRef name, OTF2_LocationType
 	return DONE;
 }
 
+/** EZTrace tells its ranks apart in no other way. */
+static void define_ranks(struct trace *trace, uint32_t count, const uint64_t *locations)
+{
+	for (uint32_t i = (uint32_t)trace->ranks.count; i < count; i++) {
+		uint32_t location = find(trace, DEFINED_LOCATION, locations[i]);
+		array_append(&trace->ranks, location);
+		if (location == NONE)
+			continue;
+		struct process *process =
+			&trace->processes.items[trace->locations.items[location].process];
+		process->rank_index = i;
+		if (process->rank == NO_RANK)
+			process->rank = (int)i;
+	}
+}
+
+static void define_rank_group(struct trace *trace, OTF2_GroupRef self, struct rank_group group,
+			      const uint64_t *members)
+{
+	group.members = xcalloc(group.size, sizeof(*group.members));
+	for (uint32_t i = 0; i < group.size; i++)
+		group.members[i] = (uint32_t)min_u64(members[i], NONE);
+	DEFINE(trace, DEFINED_RANK_GROUP, self, &trace->references->rank_groups, group);
+}
+
 CALLBACK(Group, OTF2_GroupRef self, OTF2_StringRef name, OTF2_GroupType type,
 	 OTF2_Paradigm paradigm, OTF2_GroupFlag flags, uint32_t size, const uint64_t *members)
 {
 	struct trace *trace = data;
 	struct references *references = trace->references;
-	if (type != OTF2_GROUP_TYPE_COMM_LOCATIONS && type != OTF2_GROUP_TYPE_COMM_GROUP)
+	bool is_self = type == OTF2_GROUP_TYPE_COMM_SELF;
+	if (paradigm == OTF2_PARADIGM_MPI && type == OTF2_GROUP_TYPE_COMM_LOCATIONS)
+		define_ranks(trace, size, members);
+	else if (paradigm == OTF2_PARADIGM_MPI && (is_self || type == OTF2_GROUP_TYPE_COMM_GROUP))
+		define_rank_group(
+			trace, self,
+			(struct rank_group){ .size = size,
+					     .is_self = is_self,
+					     .has_global_ranks =
+						     flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS },
+			members);
+	if (paradigm == OTF2_PARADIGM_MPI ||
+	    (type != OTF2_GROUP_TYPE_COMM_LOCATIONS && type != OTF2_GROUP_TYPE_COMM_GROUP))
 		return DONE;
 	uint32_t all = references->all_locations[paradigm];
 	struct team ranks = all ? references->groups.items[all - 1] : (struct team){ 0 };
@@ -291,10 +349,50 @@ CALLBACK(Group, OTF2_GroupRef self, OTF2_StringRef name, OTF2_GroupType type,
 	return DONE;
 }
 
+static void define_communicator(struct trace *trace, OTF2_CommRef self, const char *name,
+				OTF2_GroupRef first, OTF2_GroupRef second)
+{
+	uint32_t groups[] = { find(trace, DEFINED_RANK_GROUP, first),
+			      find(trace, DEFINED_RANK_GROUP, second) };
+	struct communicator communicator = {
+		.reference = self,
+		.is_inter = groups[1] != NONE || starts_with(name, INTERCOMMUNICATOR_PREFIX)
+	};
+	for (size_t i = 0; i < COUNT_OF(groups); i++) {
+		if (groups[i] != NONE)
+			communicator.groups[i] = trace->references->rank_groups.items[groups[i]];
+	}
+	if (communicator.groups[0].is_self && !strcmp(name, SELF_NAME))
+		trace->references->unpaired.self = self;
+	if (groups[0] != NONE)
+		DEFINE(trace, DEFINED_COMMUNICATOR, self, &trace->communicators, communicator);
+}
+
+CALLBACK(InterComm, OTF2_CommRef self, OTF2_StringRef name, OTF2_GroupRef first,
+	 OTF2_GroupRef second, OTF2_CommRef common, OTF2_CommFlag flags)
+{
+	define_communicator(data, self, text(data, name), first, second);
+	return DONE;
+}
+
+CALLBACK(RmaWin, OTF2_RmaWinRef self, OTF2_StringRef name, OTF2_CommRef reference,
+	 OTF2_RmaWinFlag flags)
+{
+	/* Each has a communicator of its own here, as its fences are numbered apart. */
+	struct trace *trace = data;
+	uint32_t index = find(trace, DEFINED_COMMUNICATOR, reference);
+	if (index == NONE)
+		return DONE;
+	struct communicator copy = trace->communicators.items[index];
+	DEFINE(trace, DEFINED_WINDOW, self, &trace->communicators, copy);
+	return DONE;
+}
+
 CALLBACK(Comm, OTF2_CommRef self, OTF2_StringRef name, OTF2_GroupRef members, OTF2_CommRef parent,
 	 OTF2_CommFlag flags)
 {
 	struct trace *trace = data;
+	define_communicator(trace, self, text(trace, name), members, OTF2_UNDEFINED_GROUP);
 	uint32_t group = find(trace, DEFINED_GROUP, members);
 	if (group != NONE && trace->references->groups.items[group].size)
 		DEFINE(trace, DEFINED_TEAM, self, &trace->teams,
@@ -406,17 +504,16 @@ CALLBACK(IoHandle, OTF2_IoHandleRef self, OTF2_StringRef name, OTF2_IoFileRef re
 	X(ClockProperties) X(String) X(Attribute) X(Region) X(SourceCodeLocation)                  \
 	X(CallingContext) X(CallingContextProperty) X(InterruptGenerator) X(SystemTreeNode)        \
 	X(LocationGroup) X(LocationGroupProperty) X(Location) X(Group) X(Comm) X(MetricMember)     \
-	X(MetricClass) X(MetricInstance) X(IoParadigm) X(IoRegularFile) X(IoHandle)
+	X(MetricClass) X(MetricInstance) X(IoParadigm) X(IoRegularFile) X(IoHandle)               \
+	X(InterComm) X(RmaWin)
 /* clang-format on */
 
 OTF2_ErrorCode definitions_read(struct trace *trace)
 {
 	struct references *references = trace->references;
 	references->ticks_per_second = NS_PER_S;
-	references->path_attribute = references->errno_attribute = references->bytes_attribute =
-		OTF2_UNDEFINED_ATTRIBUTE;
-	references->context_attribute = references->interrupted_attribute =
-		references->operation_attribute = OTF2_UNDEFINED_ATTRIBUTE;
+	for (size_t i = 0; i < COUNT_OF(known_attributes); i++)
+		*attribute_at(trace, i) = OTF2_UNDEFINED_ATTRIBUTE;
 	trace->sample_event = "";
 	OTF2_GlobalDefReader *reader = OTF2_Reader_GetGlobalDefReader(references->reader);
 	if (!reader)

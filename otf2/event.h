@@ -3,12 +3,13 @@
 
 #include "base/util.h"
 #include "protocol/totals.h"
+#include "protocol/trace_names.h"
 
 enum event_kind {
 	EVENT_BEGIN,
 	EVENT_END,
 	EVENT_ENTER,  /**< id: the context. file: the one that the call names. bytes. */
-	EVENT_LEAVE,  /**< id: the context. error. */
+	EVENT_LEAVE,  /**< id: the context. error. Of an MPI call: bytes and polled. */
 	EVENT_SAMPLE, /**< id: the context. period, weight. */
 	EVENT_METRIC, /**< id: the series. value, scaled to its unit. */
 	EVENT_FORK,
@@ -29,6 +30,19 @@ enum event_kind {
 	EVENT_IO_COMPLETE, /**< id, file, match, bytes moved, error. */
 	EVENT_IO_CANCEL,   /**< id, file, match. */
 	EVENT_TOTALS,	   /**< id: the context of the folded instances. file. totals. */
+			   /**
+			    * id: the communicator, or NONE if that is undefined. peer, tag, sequence, bytes, and
+			    * match,		    which is 0 for a blocking call and otherwise names a request of
+			    * the		    process.
+			    */
+	EVENT_SEND,
+	EVENT_RECEIVE, /**< The same. */
+	/** id, sequence and match as above. peer: the root. mode. bytes: of its larger buffer. */
+	EVENT_COLLECTIVE,
+	EVENT_REQUEST_BEGIN, /**< Of a receive or a collective operation. match. */
+	EVENT_REQUEST_END,   /**< A send is complete, or any request is cancelled. match. */
+	EVENT_REMOTE_ACCESS, /**< bytes. */
+	EVENT_SENT_TOTALS,   /**< peer, totals: the messages of folded calls. */
 	/** No trace has this: the report makes it for its analyses. See run->hidden. */
 	EVENT_HIDDEN_OFF_CPU,
 	EVENT_KINDS,
@@ -42,13 +56,18 @@ struct event_totals {
 	uint64_t values[TOTALS_SIZE];
 };
 
+#define WINDOW_FENCE UINT8_MAX
+
 struct event {
 	uint64_t time;
 	uint32_t location, id;
-	uint32_t file;	/**< NONE without one. */
+	union {
+		uint32_t file; /**< NONE without one. */
+		uint32_t peer; /**< An index into the trace's ranks, or NONE. */
+	};
 	uint16_t error; /**< An errno, or 0. */
 	uint8_t kind;	/**< enum event_kind */
-	uint8_t mode;	/**< OTF2_IoOperationMode */
+	uint8_t mode;	/**< OTF2_IoOperationMode, OTF2_CollectiveOp or WINDOW_FENCE */
 	union {
 		double value;
 		uint64_t bytes;	 /**< 0 if unknown. */
@@ -58,5 +77,15 @@ struct event {
 		uint64_t match;
 		uint64_t weight; /**< How many samples it stands for. The period includes that. */
 		const struct event_totals *totals;
+		uint64_t polled; /**< The length of the polling loop that the call ends, or 0. */
 	};
+	uint32_t tag;
+	uint32_t sequence; /**< See message_key(). A collective operation's number on its
+			      communicator. */
 };
+
+/** With the two ranks and the sequence, this is the same only for a send and its receive. */
+static inline uint64_t message_key(const struct event *message)
+{
+	return (uint64_t)message->id * (SEQUENCE_TAG_MASK + 1) + (message->tag & SEQUENCE_TAG_MASK);
+}

@@ -61,17 +61,64 @@
 	SKIP(IoOperationIssued, (uint32_t handle, uint64_t id), REF(HANDLE, handle), id)           \
 	READ(IoOperationComplete, (uint32_t handle, uint64_t bytes, uint64_t id),                  \
 	     REF(HANDLE, handle), bytes, id)                                                       \
-	READ(IoOperationCancelled, (uint32_t handle, uint64_t id), REF(HANDLE, handle), id)
+	READ(IoOperationCancelled, (uint32_t handle, uint64_t id), REF(HANDLE, handle), id)        \
+	READ(MpiIrecvRequest, (uint64_t id), id)                                                   \
+	READ(MpiIsendComplete, (uint64_t id), id)                                                  \
+	READ(MpiRequestCancelled, (uint64_t id), id)                                               \
+	READ(NonBlockingCollectiveRequest, (uint64_t id), id)                                      \
+	READ(MpiCollectiveBegin, ())                                                               \
+	SKIP(RmaWinCreate, (uint32_t window), REF(WINDOW, window))                                 \
+	SKIP(RmaWinDestroy, (uint32_t window), REF(WINDOW, window))                                \
+	READ(RmaPut, (uint32_t window, uint32_t peer, uint64_t bytes, uint64_t id),                \
+	     REF(WINDOW, window), peer, bytes, id)                                                 \
+	READ(RmaGet, (uint32_t window, uint32_t peer, uint64_t bytes, uint64_t id),                \
+	     REF(WINDOW, window), peer, bytes, id)                                                 \
+	READ(RmaAtomic,                                                                            \
+	     (uint32_t window, uint32_t peer, OTF2_RmaAtomicType type, uint64_t sent,              \
+	      uint64_t received, uint64_t id),                                                     \
+	     REF(WINDOW, window), peer, type, sent, received, id)                                  \
+	SKIP(RmaOpCompleteNonBlocking, (uint32_t window, uint64_t id), REF(WINDOW, window), id)    \
+	SKIP(RmaCollectiveBegin, ())                                                               \
+	READ(RmaCollectiveEnd,                                                                     \
+	     (OTF2_CollectiveOp operation, OTF2_RmaSyncLevel level, uint32_t window,               \
+	      uint32_t root, uint64_t sent, uint64_t received),                                    \
+	     operation, level, REF(WINDOW, window), root, sent, received)                          \
+	SKIP(RmaRequestLock, (uint32_t window, uint32_t peer, uint64_t lock, OTF2_LockType type),  \
+	     REF(WINDOW, window), peer, lock, type)                                                \
+	SKIP(RmaReleaseLock, (uint32_t window, uint32_t peer, uint64_t lock),                      \
+	     REF(WINDOW, window), peer, lock)
+
+/** Those that lo2s-merge pairs. Each has `comm`, and a `tag` or a `root`. The reader takes all. */
+#define OTF2_PAIRED_EVENTS(MESSAGE, COLLECTIVE)                                                    \
+	MESSAGE(MpiSend, (uint32_t peer, uint32_t comm, uint32_t tag, uint64_t bytes),             \
+		peer, comm, tag, bytes)                                                            \
+	MESSAGE(MpiRecv, (uint32_t peer, uint32_t comm, uint32_t tag, uint64_t bytes),             \
+		peer, comm, tag, bytes)                                                            \
+	MESSAGE(MpiIsend,                                                                          \
+		(uint32_t peer, uint32_t comm, uint32_t tag, uint64_t bytes, uint64_t id),         \
+		peer, comm, tag, bytes, id)                                                        \
+	MESSAGE(MpiIrecv,                                                                          \
+		(uint32_t peer, uint32_t comm, uint32_t tag, uint64_t bytes, uint64_t id),         \
+		peer, comm, tag, bytes, id)                                                        \
+	COLLECTIVE(MpiCollectiveEnd,                                                               \
+		   (OTF2_CollectiveOp operation, uint32_t comm, uint32_t root, uint64_t sent,      \
+		    uint64_t received),                                                            \
+		   operation, comm, root, sent, received)                                          \
+	COLLECTIVE(NonBlockingCollectiveComplete,                                                  \
+		   (OTF2_CollectiveOp operation, uint32_t comm, uint32_t root, uint64_t sent,      \
+		    uint64_t received, uint64_t id),                                               \
+		   operation, comm, root, sent, received, id)
 /* clang-format on */
 
-#define UNPACK(...) __VA_ARGS__
+/** Puts a comma before a list, unless that is empty. */
+#define AND(...) __VA_OPT__(, ) __VA_ARGS__
 
 /** The head of a row's callback, whose body has `time`, `data` and `attributes`. */
 #define EVENT_CALLBACK(name, parameters)                                                           \
 	static OTF2_CallbackCode on_##name(__attribute__((unused)) OTF2_LocationRef location,      \
 					   OTF2_TimeStamp time,                                    \
 					   __attribute__((unused)) uint64_t position, void *data,  \
-					   OTF2_AttributeList *attributes, UNPACK parameters)
+					   OTF2_AttributeList *attributes AND parameters)
 
 /** Adds a row's callback to the variable `callbacks`. */
 #define SET_EVENT_CALLBACK(name, ...)                                                              \

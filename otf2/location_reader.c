@@ -128,4 +128,5 @@ void location_reader_deinit(struct location_reader *reader)
 	array_free(&reader->batch.open);
 	array_free(&reader->batch.left_early);
 	array_free(&reader->batch.readings);
+	hash_map_free(&reader->batch.sequences);
 }

@@ -75,6 +75,11 @@ struct trace *trace_open(const char *path)
 	return NULL;
 }
 
+struct unpaired_references trace_unpaired_references(const struct trace *trace)
+{
+	return trace->references->unpaired;
+}
+
 static void references_destroy(struct references *references)
 {
 	if (references->reader)
@@ -85,6 +90,9 @@ static void references_destroy(struct references *references)
 		free(*string);
 	array_for_each (group, &references->groups)
 		free(group->locations);
+	array_for_each (group, &references->rank_groups)
+		free(group->members);
+	array_free(&references->rank_groups);
 	array_free(&references->strings);
 	array_free(&references->source_lines);
 	array_free(&references->generators);
@@ -115,6 +123,8 @@ void trace_close(struct trace *trace)
 	array_free(&trace->processes);
 	array_free(&trace->locations);
 	array_free(&trace->teams);
+	array_free(&trace->ranks);
+	array_free(&trace->communicators);
 	array_free(&trace->files);
 	array_free(&trace->contexts);
 	array_free(&trace->series);

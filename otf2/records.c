@@ -1,24 +1,7 @@
 /* From OTF2's records to events. One that refers to something undefined is left out. */
 #include "otf2/records.h"
 
-#include "otf2/batch.h"
-#include "otf2/event_list.h"
-#include "otf2/references.h"
-
-/* OTF2 dictates the callbacks' parameters. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-/** Takes the arguments of a row in event_list.h. The body also has `batch` and `attributes`. */
-#define TAKE(name, ...)                                                                            \
-	static inline void take_##name(struct batch *batch, OTF2_AttributeList *attributes,        \
-				       __VA_ARGS__)
-
-#define EVENT(name, ...) (&(struct event){ .kind = EVENT_##name, __VA_ARGS__ })
-
-static uint32_t find(const struct batch *batch, enum definition_kind kind, uint64_t reference)
-{
-	return references_find(batch->trace->references, kind, reference);
-}
+#include "otf2/mpi_records.h"
 
 static uint16_t error_in(const struct batch *batch, const OTF2_AttributeList *attributes)
 {
@@ -41,12 +24,7 @@ static uint32_t file_in(const struct batch *batch, const OTF2_AttributeList *att
 
 static uint64_t bytes_in(const struct batch *batch, const OTF2_AttributeList *attributes)
 {
-	OTF2_AttributeRef attribute = batch->trace->references->bytes_attribute;
-	uint64_t bytes = 0;
-	if (unlikely(is_stream(&batch->trace->locations.items[batch->location])) &&
-	    OTF2_AttributeList_TestAttributeByID(attributes, attribute))
-		OTF2_AttributeList_GetUint64(attributes, attribute, &bytes);
-	return bytes;
+	return number_in(attributes, batch->trace->references->bytes_attribute);
 }
 
 TAKE(CallingContextEnter, OTF2_CallingContextRef reference, uint32_t distance)
@@ -61,9 +39,16 @@ TAKE(CallingContextLeave, OTF2_CallingContextRef reference)
 {
 	/* By its region, as a frame that has moved to another line leaves by another context. */
 	uint32_t context = find(batch, DEFINED_CONTEXT, reference);
-	if (context != NONE)
-		batch_leave(batch, batch->trace->contexts.items[context].region,
-			    error_in(batch, attributes));
+	if (context == NONE)
+		return;
+	struct event result = { 0 };
+	if (unlikely(OTF2_AttributeList_GetNumberOfElements(attributes)))
+		result = (struct event){
+			.error = error_in(batch, attributes),
+			.bytes = bytes_in(batch, attributes),
+			.polled = number_in(attributes, batch->trace->references->polled_attribute)
+		};
+	batch_leave(batch, batch->trace->contexts.items[context].region, &result);
 }
 
 /** Samples of another event than the trace's cannot be added to its own, and weigh nothing. */
@@ -113,7 +98,7 @@ TAKE(Leave, OTF2_RegionRef reference)
 {
 	uint32_t region = find(batch, DEFINED_REGION, reference);
 	if (region != NONE)
-		batch_leave(batch, region, 0);
+		batch_leave(batch, region, NULL);
 }
 
 static double metric_value(OTF2_Type type, OTF2_MetricValue value)
@@ -150,7 +135,7 @@ static enum fold_operation operation_in(const struct batch *batch,
 	return FOLDED_REGION;
 }
 
-static void take_totals(struct batch *batch, const OTF2_AttributeList *attributes,
+static void take_totals(struct batch *batch, OTF2_AttributeList *attributes,
 			const OTF2_MetricValue *values)
 {
 	const struct references *references = batch->trace->references;
@@ -160,7 +145,11 @@ static void take_totals(struct batch *batch, const OTF2_AttributeList *attribute
 				       .operation = operation_in(batch, attributes) };
 	for (size_t i = 0; i < TOTALS_SIZE; i++)
 		totals.values[i] = values[i].unsigned_int;
-	if (context != NONE)
+	uint32_t receiver = NONE;
+	take_attribute(attributes, references->receiver_attribute, &receiver);
+	if (receiver < batch->trace->ranks.count)
+		batch_add_totals(batch, EVENT(SENT_TOTALS, .peer = receiver), totals);
+	else if (context != NONE)
 		batch_add_totals(batch,
 				 EVENT(TOTALS, .id = context, .file = file_in(batch, attributes)),
 				 totals);
@@ -286,10 +275,11 @@ TAKE(IoOperationCancelled, OTF2_IoHandleRef handle, uint64_t match)
 	{                                                                                          \
 		if (!batch_advance(data, time))                                                    \
 			return OTF2_CALLBACK_INTERRUPT;                                            \
-		take_##name(data, attributes, __VA_ARGS__);                                        \
+		take_##name(data, attributes AND(__VA_ARGS__));                                    \
 		return OTF2_CALLBACK_SUCCESS;                                                      \
 	}
 OTF2_EVENTS(READ, IGNORE)
+OTF2_PAIRED_EVENTS(READ, READ)
 
 const OTF2_EvtReaderCallbacks *record_callbacks(void)
 {
@@ -298,5 +288,6 @@ const OTF2_EvtReaderCallbacks *record_callbacks(void)
 		return callbacks;
 	callbacks = OTF2_EvtReaderCallbacks_New();
 	OTF2_EVENTS(SET_EVENT_CALLBACK, IGNORE)
+	OTF2_PAIRED_EVENTS(SET_EVENT_CALLBACK, SET_EVENT_CALLBACK)
 	return callbacks;
 }

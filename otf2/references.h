@@ -14,6 +14,9 @@ enum definition_kind {
 	DEFINED_LOCATION,
 	DEFINED_GROUP,
 	DEFINED_TEAM,
+	DEFINED_RANK_GROUP,
+	DEFINED_COMMUNICATOR,
+	DEFINED_WINDOW, /**< To the index of its communicator. */
 	DEFINED_MEMBER,
 	DEFINED_METRIC,
 	DEFINED_IO_PARADIGM, /**< To the index of its name. */
@@ -56,6 +59,8 @@ struct references {
 	uint64_t start_ticks, ticks_per_second;
 	OTF2_AttributeRef path_attribute, errno_attribute, bytes_attribute;
 	OTF2_AttributeRef context_attribute, interrupted_attribute, operation_attribute;
+	OTF2_AttributeRef receiver_attribute, polled_attribute, sequence_attribute;
+	struct unpaired_references unpaired;
 
 	struct id_map maps[DEFINITION_KINDS];
 	ARRAY(char *) strings;
@@ -64,6 +69,7 @@ struct references {
 	ARRAY(struct tree_node) nodes;
 	ARRAY(struct team) groups;	       /**< Own the members of the teams. */
 	uint32_t all_locations[UINT8_MAX + 1]; /**< By paradigm: its group of those, plus 1. */
+	ARRAY(struct rank_group) rank_groups;  /**< Own the members of the communicators. */
 	ARRAY(struct metric_member) members;
 	ARRAY(uint32_t) metric_members;
 	ARRAY(struct metric) metrics;

@@ -7,6 +7,7 @@
 #include <otf2/otf2.h>
 
 #include "base/id_map.h"
+#include "otf2/unpaired.h"
 #include "protocol/rank.h"
 #include "protocol/trace_names.h"
 
@@ -30,6 +31,7 @@ struct context {
 struct process {
 	const char *name, *host;
 	int rank;
+	uint32_t rank_index; /**< Into the trace's ranks, if it has initialised MPI; or NONE. */
 	bool is_accelerator;
 	uint32_t creator;      /**< May be NONE. */
 	const char *device;    /**< What its streams run on. */
@@ -50,6 +52,20 @@ struct location {
 struct team {
 	uint32_t size;
 	uint32_t *locations; /**< By rank; NONE where undefined. The first has forked it. */
+};
+
+struct rank_group {
+	uint32_t size;
+	uint32_t *members;     /**< Indices into the trace's ranks, or else beyond them. */
+	bool is_self;	       /**< It has no members, and means whoever uses it. */
+	bool has_global_ranks; /**< Events name their peers by those indices already. */
+};
+
+/** Of MPI. */
+struct communicator {
+	uint32_t reference; /**< OTF2's. */
+	bool is_inter;	    /**< lo2s puts the members of both its groups into the first. */
+	struct rank_group groups[2];
 };
 
 struct file {
@@ -76,6 +92,7 @@ struct trace {
 	ARRAY(struct property) properties;
 	uint64_t duration; /**< Times are nanoseconds since the trace's start. */
 	uint64_t lost_events;
+
 	bool has_totals; /**< Some instances are folded. */
 	const char *sample_event;
 	uint64_t sample_period; /**< In nanoseconds if sample_is_timed. 0 if it varies. */
@@ -85,7 +102,10 @@ struct trace {
 	ARRAY(struct region) regions;
 	ARRAY(struct process) processes;
 	ARRAY(struct location) locations;
-	ARRAY(struct team) teams; /**< All communicators. */
+	ARRAY(struct team) teams; /**< The communicators of threads. */
+	/** The thread that stands for each MPI rank; NONE if that rank is not in the trace. */
+	ARRAY(uint32_t) ranks;
+	ARRAY(struct communicator) communicators;
 	ARRAY(struct file) files;
 	/* These two grow while a stream is read: contexts only where Enter and Leave are plain. */
 	ARRAY(struct context) contexts;
@@ -112,6 +132,13 @@ static inline uint32_t process_behind(const struct trace *trace, uint32_t index)
 {
 	const struct process *group = &trace->processes.items[index];
 	return group->is_accelerator && group->creator != NONE ? group->creator : index;
+}
+
+/** The number of one of the trace's ranks. It differs from the index only in a second job. */
+static inline int rank_at(const struct trace *trace, uint32_t index)
+{
+	uint32_t location = trace->ranks.items[index];
+	return location == NONE ? (int)index : process_of(trace, location)->rank;
 }
 
 /** @return The value of a property of the archive, or NULL. */

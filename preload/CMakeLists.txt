@@ -8,6 +8,8 @@ add_library(lo2s_preload SHARED main.c syscall.c
   interpose/stack_guards.c interpose/threads.c
   io/aio.c io/call.c io/control.c io/descriptors.c io/dprintf.c io/metadata.c io/open.c
   io/pointers.c io/stdio.c io/system_calls.c io/transfer.c
+  mpi/abi.c mpi/call.c mpi/collectives.c mpi/communicators.c mpi/memory.c mpi/messages.c
+  mpi/redirect.c mpi/requests.c mpi/windows.c mpi/wrappers.c
   api/accelerator.c api/user.c)
 add_subdirectory(${PROJECT_SOURCE_DIR}/ompt ${PROJECT_BINARY_DIR}/ompt)
 

@@ -3,6 +3,7 @@
 #include "preload/interpose/processes.h"
 #include "preload/interpose/real.h"
 #include "preload/io/stdio.h"
+#include "preload/mpi/redirect.h"
 #include "preload/runtime/environment.h"
 #include "preload/runtime/kernel_metrics.h"
 #include "preload/runtime/readable.h"
@@ -32,6 +33,7 @@ __attribute__((constructor)) static void on_load(int count, char **arguments)
 	if (!library.shm)
 		return;
 	stack_prefault();
+	mpi_redirect_new_library();
 	processes_follow_forks();
 	exit_register_handlers();
 }

@@ -72,6 +72,14 @@ struct site {
 #define NO_SITE 0
 #define HISTORY_LENGTH (1 << 17)
 
+#define MAX_RECEIVERS 4096
+
+/** What a thread's folded MPI calls have sent to one rank. */
+struct receiver_totals {
+	uint32_t rank, pause; /**< enum pause_request */
+	_Atomic uint64_t messages, bytes;
+};
+
 /** One thread's, from its first site_record until the drain has seen its end and zeroed it. */
 struct fold_area {
 	_Atomic uint64_t history_count;
@@ -79,6 +87,10 @@ struct fold_area {
 	/** The latest changes of the innermost folded site. The drain finds a sample's site here.
 	 */
 	_Atomic uint64_t history[HISTORY_LENGTH];
+	_Atomic uint32_t receiver_count;
+	uint16_t receivers_by_hash[2 *
+				   MAX_RECEIVERS]; /**< Indices plus 1. Only the thread uses it. */
+	struct receiver_totals receivers[MAX_RECEIVERS];
 };
 
 static inline uint64_t history_entry(uint64_t ticks, uint32_t site)
@@ -93,6 +105,7 @@ enum site_kind {
 	SITE_MEMBER, /**< A parallel region on any other thread than the one that forks it. */
 	SITE_CONSTRUCT,
 	SITE_TASK,
+	SITE_MPI_CALL,
 	SITE_KIND_COUNT,
 };
 
@@ -112,7 +125,8 @@ struct site_record {
 	struct record header;
 	uint32_t area, site;
 	uint64_t serial;
-	uint64_t pause; /**< enum pause_request */
+	uint32_t pause;		/**< enum pause_request */
+	uint32_t is_past_first; /**< Until then, it folds only polling loops. */
 };
 
 /** The site has made room for another. header.detail is its index. */

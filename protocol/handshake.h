@@ -9,7 +9,7 @@
 #include "protocol/shm.h"
 
 /** Raise it with any change to this file, sockets.h, shm.h, ring.h or the records. */
-#define HANDSHAKE_VERSION 8
+#define HANDSHAKE_VERSION 9
 
 enum register_kind {
 	REGISTER_PROCESS,   /**< The library was loaded. The reply carries the shm's descriptor. */

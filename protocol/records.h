@@ -35,6 +35,14 @@ enum record_kind {
 	RECORD_RUNTIME_RETURN,
 	RECORD_ACCELERATOR_MESSAGE,
 
+	RECORD_MPI_BEGIN, /**< See mpi_records.h, as for the next five. */
+	RECORD_MPI_EVENT,
+	RECORD_MPI_END,
+	RECORD_MPI_RANK,
+	RECORD_MPI_MEMBERS,
+	RECORD_MPI_COMMUNICATOR,
+	RECORD_MPI_NOTICE, /**< header.detail is the enum mpi_notice. */
+
 	RECORD_OMP_FORK, /**< See omp_records.h, as for all below. */
 	RECORD_OMP_TEAM_BEGIN,
 	RECORD_OMP_JOIN,

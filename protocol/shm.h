@@ -23,7 +23,8 @@ enum domain {
 	DOMAIN_THREADS = 1 << 0,
 	DOMAIN_IO = 1 << 1,
 	DOMAIN_OPENMP = 1 << 2,
-	DOMAIN_FIRST_ACCELERATOR = 1 << 3,
+	DOMAIN_MPI = 1 << 3,
+	DOMAIN_FIRST_ACCELERATOR = 1 << 4,
 };
 
 static inline enum domain domain_of_accelerator(enum accelerator accelerator)

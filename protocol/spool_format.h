@@ -9,11 +9,13 @@
  */
 #pragma once
 
-#define SPOOL_VERSION 4
+#include <stdint.h>
+
+#define SPOOL_VERSION 5
 #define SPOOL_FILE_NAME "spool"
 #define SPOOL_DEFINITIONS 0
 #define JIT_DSO "[jit]"
-#define SPOOL_MAX_FIELDS 6
+#define SPOOL_MAX_FIELDS 8
 #define MAX_SAMPLE_WEIGHT_BITS 20
 #define SPOOL_FAILURE_SENTENCE                                                                     \
 	"the spool had too little room; choose an output folder with more, or raise --max-size"
@@ -78,7 +80,14 @@
 	/* for a file that was removed or replaced during the run. */                              \
 	X(DSO_PART, 3, true)                                                                       \
 	/* A process's id; the most CPUs that one of its threads may use. The last one wins. */    \
-	X(ALLOWED_CPUS, 2, false)
+	X(ALLOWED_CPUS, 2, false)                                                                  \
+	/* The thread that has initialised MPI, a number for its job, its rank, the job's size. */ \
+	X(MPI_RANK, 4, false)                                                                      \
+	/* A communicator's id, whether they are its remote group; more struct rank_run. */        \
+	X(MPI_MEMBERS, 2, true)                                                                    \
+	/* After its members: id, parent's id, job, enum communicator_kind, and an identity */     \
+	/* that is the same in all its members. */                                                 \
+	X(MPI_COMMUNICATOR, 5, false)
 
 #define SPOOL_EVENT_KINDS(X)                                                                       \
 	X(THREAD_BEGIN, 0, false)                                                                  \
@@ -149,7 +158,15 @@
 	X(TOTAL, 2, false)                                                                         \
 	/* Node, the node that a task has interrupted, file, enum fold_operation, round, and */    \
 	/* whether it is provisional: it is void then if its round has come before. */             \
-	X(TOTALS, 6, false)
+	/* With FOLDED_SEND, the receiver's rank plus 1 stands for the file, and the job for */    \
+	/* the interrupted node. */                                                                \
+	X(TOTALS, 6, false)                                                                        \
+	/* enum mpi_event_kind, communicator, peer, tag, sequence, sent, received, request. */     \
+	X(MPI, 8, false)                                                                           \
+	/* For the LEAVE that follows: bytes that no event states, and the time of polling. */     \
+	X(MPI_RESULT, 2, false)                                                                    \
+	/* Some messages or collective operations of the process have had no event by now. */      \
+	X(MPI_THINNED, 0, false)
 
 #define SPOOL_KIND_ENUMERATOR(name, fields, text) SPOOL_##name,
 enum spool_kind {
@@ -191,6 +208,16 @@ enum spool_role {
 	ROLE_OFFLOAD_KERNEL,
 	ROLE_OFFLOAD_TRANSFER,
 	ROLE_DYNAMIC_LOOP, /**< Its threads take iterations as they become free. */
+	ROLE_MPI_CALL,
+	ROLE_MPI_POINT_TO_POINT,
+	ROLE_MPI_BARRIER,
+	ROLE_MPI_ONE_TO_ALL,
+	ROLE_MPI_ALL_TO_ONE,
+	ROLE_MPI_ALL_TO_ALL,
+	ROLE_MPI_OTHER_COLLECTIVE,
+	ROLE_MPI_ONE_SIDED,
+	ROLE_MPI_FILE,
+	ROLE_MPI_FILE_CONTROL,
 };
 
 /** Where lines come from. */
@@ -241,4 +268,79 @@ enum spool_io_mode {
 	IO_MODE_FLUSH,
 	/** Added to the above: it completes later, perhaps on another thread. */
 	IO_MODE_ASYNCHRONOUS = 4,
+};
+
+/** Ranks of MPI_COMM_WORLD at equal distances. */
+struct rank_run {
+	int32_t first, stride, count;
+};
+
+enum communicator_kind {
+	COMMUNICATOR_WORLD,
+	COMMUNICATOR_SELF,
+	COMMUNICATOR_INTRA,
+	COMMUNICATOR_INTER,
+	COMMUNICATOR_WINDOW, /**< It has the members of its parent. */
+	COMMUNICATOR_KINDS,
+};
+
+/** A request of 0 stands for a blocking call. A peer is a rank in the communicator. */
+enum mpi_event_kind {
+	MPI_EVENT_SEND,	   /**< communicator, peer, tag, sequence, sent, request */
+	MPI_EVENT_RECEIVE, /**< The same, with received. */
+	/* These four have only a request. */
+	MPI_EVENT_SEND_COMPLETE,
+	MPI_EVENT_RECEIVE_REQUEST,
+	MPI_EVENT_CANCELLED,
+	MPI_EVENT_COLLECTIVE_REQUEST,
+	MPI_EVENT_COLLECTIVE_BEGIN,
+	/** communicator, peer (the root), tag (enum mpi_operation), and all the rest. */
+	MPI_EVENT_COLLECTIVE,
+	/* The communicator of these is a window. */
+	MPI_EVENT_WINDOW_CREATE,
+	MPI_EVENT_WINDOW_FREE,
+	MPI_EVENT_PUT,		   /**< peer, sent, request */
+	MPI_EVENT_GET,		   /**< peer, received, request */
+	MPI_EVENT_ATOMIC,	   /**< peer, tag (enum mpi_atomic), sent, received, request */
+	MPI_EVENT_ACCESS_COMPLETE, /**< request */
+	MPI_EVENT_FENCE_BEGIN,
+	MPI_EVENT_FENCE,  /**< sequence */
+	MPI_EVENT_LOCK,	  /**< peer, tag (whether it is shared) */
+	MPI_EVENT_UNLOCK, /**< peer */
+	MPI_EVENT_KINDS,
+};
+
+/* In place of a peer. OTF2 has the same values for roots. */
+#define NO_PEER UINT32_MAX
+#define ROOT_IS_SELF (UINT32_MAX - 1)
+#define ROOT_IS_IN_OWN_GROUP (UINT32_MAX - 2)
+
+/** Numbered as in OTF2. */
+enum mpi_operation {
+	OPERATION_BARRIER,
+	OPERATION_BCAST,
+	OPERATION_GATHER,
+	OPERATION_GATHERV,
+	OPERATION_SCATTER,
+	OPERATION_SCATTERV,
+	OPERATION_ALLGATHER,
+	OPERATION_ALLGATHERV,
+	OPERATION_ALLTOALL,
+	OPERATION_ALLTOALLV,
+	OPERATION_ALLTOALLW,
+	OPERATION_ALLREDUCE,
+	OPERATION_REDUCE,
+	OPERATION_REDUCE_SCATTER,
+	OPERATION_SCAN,
+	OPERATION_EXSCAN,
+	OPERATION_REDUCE_SCATTER_BLOCK,
+	OPERATION_CREATE,
+	OPERATION_NONE,
+};
+
+enum mpi_atomic {
+	ATOMIC_ACCUMULATE,
+	ATOMIC_FETCH_AND_ACCUMULATE,
+	ATOMIC_COMPARE_AND_SWAP,
+	ATOMIC_KINDS,
 };

@@ -44,12 +44,13 @@ enum fold_operation {
 	FOLDED_FLUSH,
 	FOLDED_OPEN,
 	FOLDED_FORK, /**< A parallel region on the thread that forks it. */
+	FOLDED_SEND, /**< No region: the messages to one rank that folded calls have sent. */
 	FOLD_OPERATION_COUNT,
 };
 
 static inline const char *fold_operation_name(enum fold_operation operation)
 {
-	static const char names[][8] = { "", "read", "write", "flush", "open", "fork" };
+	static const char names[][8] = { "", "read", "write", "flush", "open", "fork", "send" };
 	return names[operation];
 }
 
@@ -99,3 +100,8 @@ static inline uint64_t longest_totals_period(uint64_t time)
 {
 	return 3 * NS_PER_S + time / 16;
 }
+
+/** Up to this size, an MPI message costs about as much as an empty one. */
+#define TINY_MESSAGE 256
+/** Unsuccessful MPI tests that are closer than this, in nanoseconds, are a polling loop. */
+#define POLLING_GAP 1000

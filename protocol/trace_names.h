@@ -90,3 +90,16 @@
 #define DRAM_ENERGY "DRAM energy"
 #define PACKAGE_ENERGY "package energy"
 #define ENERGY_UNIT "J"
+
+/* MPI. See otf2/unpaired.h for the last three attributes. */
+#define WORLD_NAME "MPI_COMM_WORLD"
+#define SELF_NAME "MPI_COMM_SELF"
+#define INTERCOMMUNICATOR_PREFIX "Intercommunicator"
+#define RECEIVER_ATTRIBUTE "receiver"
+#define POLLED_ATTRIBUTE "polled"
+#define SEQUENCE_ATTRIBUTE "sequence"
+#define TAG_ATTRIBUTE "tag"
+#define COMMUNICATOR_ATTRIBUTE "communicator"
+#define ROOT_ATTRIBUTE "root"
+/** Messages between two ranks are numbered together if their tags agree in these bits. */
+#define SEQUENCE_TAG_MASK 1023U

@@ -211,6 +211,7 @@ EXPORT int dlclose(void *handle)
 {
 	int result = REAL(dlclose)(handle);
 	call_paths_forget();
+	library.unloads++;
 	bool in_use = false;
 	for (size_t i = 0; i < MAX_RUNTIMES; i++) {
 		uintptr_t start = gomp_runtimes[i].start;

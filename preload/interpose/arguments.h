@@ -16,7 +16,9 @@
 #define PARAMS_8 PARAMS_7, long h
 #define PARAMS_9 PARAMS_8, long i
 #define PARAMS_10 PARAMS_9, long j
-#define PARAMS_13 PARAMS_10, long k, long l, long m
+#define PARAMS_11 PARAMS_10, long k
+#define PARAMS_12 PARAMS_11, long l
+#define PARAMS_13 PARAMS_12, long m
 #define ARGS_1 a
 #define ARGS_2 ARGS_1, b
 #define ARGS_3 ARGS_2, c
@@ -27,4 +29,6 @@
 #define ARGS_8 ARGS_7, h
 #define ARGS_9 ARGS_8, i
 #define ARGS_10 ARGS_9, j
-#define ARGS_13 ARGS_10, k, l, m
+#define ARGS_11 ARGS_10, k
+#define ARGS_12 ARGS_11, l
+#define ARGS_13 ARGS_12, m

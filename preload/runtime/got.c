@@ -15,7 +15,9 @@ bool got_visit(const struct object *object, enum got_entries which, got_visitor 
 		size_t count = object_dynamic_value(object, tables[table].size) / sizeof(*list);
 		for (size_t i = 0; list && i < count; i++) {
 			const ElfW(Sym) *symbol = &object->symbols[ELF64_R_SYM(list[i].r_info)];
-			if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
+			/* An import has no type if its library was not named to the linker. */
+			int type = ELF64_ST_TYPE(symbol->st_info);
+			if (!symbol->st_name || (type != STT_FUNC && type != STT_NOTYPE) ||
 			    (which == GOT_IMPORTS && symbol->st_shndx != SHN_UNDEF))
 				continue;
 			void **entry = (void *)(object->base + list[i].r_offset);

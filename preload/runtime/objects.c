@@ -1,7 +1,7 @@
 #include "preload/runtime/objects.h"
 
+#include "preload/runtime/state.h"
 #include "preload/runtime/str.h"
-#include "preload/runtime/util.h"
 
 #define VERSION_HIDDEN 0x8000
 
@@ -39,6 +39,8 @@ static int visit_headers(struct dl_phdr_info *info, UNUSED size_t size, void *ar
 	struct iteration *iteration = argument;
 	struct object object = { .path = info->dlpi_name, .base = info->dlpi_addr };
 	object.start = UINTPTR_MAX;
+	object.segments = info->dlpi_phdr;
+	object.segment_count = info->dlpi_phnum;
 	for (size_t i = 0; i < info->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
 		uintptr_t start = object.base + segment->p_vaddr;
@@ -75,10 +77,15 @@ OWN_CALLS bool objects_visit_next(object_visitor *visit, void *context)
 /* Weak, so that the library needs libc alone. */
 #pragma weak _r_debug
 
-bool objects_visit_during_relocation(object_visitor *visit, void *context)
+static const struct link_map *first_map(void)
 {
 	const struct r_debug *loader = &_r_debug;
-	for (const struct link_map *map = loader ? loader->r_map : NULL; map; map = map->l_next) {
+	return loader ? loader->r_map : NULL;
+}
+
+static bool visit_maps(const struct link_map *map, object_visitor *visit, void *context)
+{
+	for (; map; map = map->l_next) {
 		struct object object = { .path = map->l_name,
 					 .base = map->l_addr,
 					 .dynamic = map->l_ld };
@@ -87,6 +94,27 @@ bool objects_visit_during_relocation(object_visitor *visit, void *context)
 			return true;
 	}
 	return false;
+}
+
+bool objects_visit_during_relocation(object_visitor *visit, void *context)
+{
+	return visit_maps(first_map(), visit, context);
+}
+
+bool objects_visit_new(object_visitor *visit, void *context)
+{
+	static const ElfW(Dyn) * last;
+	static uint32_t unloads;
+	/* The loader appends to its list. A new object may lie where an unloaded one was. */
+	const ElfW(Dyn) *known = unloads == library.unloads ? last : NULL;
+	unloads = library.unloads;
+	const struct link_map *first = first_map();
+	for (const struct link_map *map = first; map; map = map->l_next) {
+		if (known && map->l_ld == known)
+			first = map->l_next;
+		last = map->l_ld;
+	}
+	return visit_maps(first, visit, context);
 }
 
 bool object_is_ours(const struct object *object)
@@ -120,19 +148,17 @@ bool object_find_libc(struct object *ret)
 	return objects_visit(keep_if_libc, ret);
 }
 
-static void *symbol_if_named(const struct object *object, size_t index, const char *name)
+static const ElfW(Sym) *
+	symbol_if_named(const struct object *object, size_t index, const char *name)
 {
 	const ElfW(Sym) *symbol = &object->symbols[index];
 	if (symbol->st_shndx == SHN_UNDEF || !str_equal(object->strings + symbol->st_name, name) ||
 	    (object->versions && object->versions[index] & VERSION_HIDDEN))
 		return NULL;
-	void *address = (void *)(object->base + symbol->st_value);
-	if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
-		return ARCH_CALL_IFUNC_RESOLVER(address);
-	return address;
+	return symbol;
 }
 
-static void *search_gnu_hash(const struct object *object, const char *name)
+static const ElfW(Sym) * search_gnu_hash(const struct object *object, const char *name)
 {
 	uint32_t hash = 5381;
 	for (const char *letter = name; *letter; letter++)
@@ -144,14 +170,14 @@ static void *search_gnu_hash(const struct object *object, const char *name)
 	for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
 		uint32_t entry = chain[index - first_symbol];
 		bool has_hash = (entry | 1) == (hash | 1), is_last = entry & 1;
-		void *found = has_hash ? symbol_if_named(object, index, name) : NULL;
+		const ElfW(Sym) *found = has_hash ? symbol_if_named(object, index, name) : NULL;
 		if (found || is_last)
 			return found;
 	}
 	return NULL;
 }
 
-static void *search_sysv_hash(const struct object *object, const char *name)
+static const ElfW(Sym) * search_sysv_hash(const struct object *object, const char *name)
 {
 	uint32_t hash = 0;
 	for (const char *letter = name; *letter; letter++) {
@@ -160,18 +186,41 @@ static void *search_sysv_hash(const struct object *object, const char *name)
 	}
 	Elf_Symndx bucket_count = object->sysv_hash[0];
 	const Elf_Symndx *buckets = object->sysv_hash + 2, *chain = buckets + bucket_count;
-	void *found = NULL;
+	const ElfW(Sym) *found = NULL;
 	for (size_t index = bucket_count ? buckets[hash % bucket_count] : 0; index && !found;
 	     index = chain[index])
 		found = symbol_if_named(object, index, name);
 	return found;
 }
 
-void *object_symbol(const struct object *object, const char *name)
+const ElfW(Sym) * object_symbol_entry(const struct object *object, const char *name)
 {
 	if (object->gnu_hash)
 		return search_gnu_hash(object, name);
 	return object->sysv_hash ? search_sysv_hash(object, name) : NULL;
+}
+
+void *object_symbol(const struct object *object, const char *name)
+{
+	const ElfW(Sym) *symbol = object_symbol_entry(object, name);
+	if (!symbol)
+		return NULL;
+	void *address = (void *)(object->base + symbol->st_value);
+	if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+		return ARCH_CALL_IFUNC_RESOLVER(address);
+	return address;
+}
+
+int object_protection(const struct object *object, const void *address)
+{
+	for (size_t i = 0; i < object->segment_count; i++) {
+		const ElfW(Phdr) *segment = &object->segments[i];
+		uintptr_t offset = (uintptr_t)address - object->base - segment->p_vaddr;
+		if (segment->p_type == PT_LOAD && offset < segment->p_memsz)
+			return PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+			       (segment->p_flags & PF_X ? PROT_EXEC : 0);
+	}
+	return 0;
 }
 
 uintptr_t object_dynamic_value(const struct object *object, ElfW(Sxword) tag)

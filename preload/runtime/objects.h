@@ -14,6 +14,8 @@ struct object {
 	uintptr_t start, end;	 /**< Its segments lie between. */
 	uintptr_t data_start;	 /**< Of its last segment. */
 	uintptr_t read_only_end; /**< Of the part of that which is protected after loading. */
+	const ElfW(Phdr) * segments;
+	size_t segment_count;
 	const ElfW(Dyn) * dynamic;
 	const ElfW(Sym) * symbols;
 	const char *strings;
@@ -35,6 +37,10 @@ bool objects_visit_next(object_visitor *visit, void *context);
  */
 bool objects_visit_during_relocation(object_visitor *visit, void *context);
 
+/** The same for those loaded since the last call. It needs the loader's lock, as in a constructor.
+ */
+bool objects_visit_new(object_visitor *visit, void *context);
+
 static inline bool object_contains(const struct object *object, const void *address)
 {
 	return object->start <= (uintptr_t)address && (uintptr_t)address < object->end;
@@ -45,6 +51,11 @@ bool object_find(const void *address, struct object *ret);
 bool object_find_libc(struct object *ret);
 /** The default version of a symbol that the object defines, or NULL. */
 void *object_symbol(const struct object *object, const char *name);
+
+/** Its entry in the table of symbols. */
+const ElfW(Sym) * object_symbol_entry(const struct object *object, const char *name);
+/** The protection with which the segment at an address was mapped, or 0. */
+int object_protection(const struct object *object, const void *address);
 
 /* An entry of the dynamic section, or 0. */
 uintptr_t object_dynamic_value(const struct object *object, ElfW(Sxword) tag);

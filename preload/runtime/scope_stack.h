@@ -12,6 +12,7 @@
 enum scope_duty {
 	DUE_NOTHING,
 	DUE_COUNT,
+	DUE_AREA,
 	DUE_BINDING,
 	DUE_EVICTION,
 };
@@ -38,7 +39,8 @@ struct open_scope {
 
 struct scope_stack {
 	struct open_scope *top;
-	struct fold_area *area; /**< NULL until the thread folds. */
+	struct fold_area *area; /**< NULL until the thread folds anything. */
+	bool is_folding;	/**< It has had its first instances. */
 	uint64_t history_count;
 	uint32_t site_in_history;
 	uint32_t window_left; /**< Instances that the current window may still record. */

@@ -27,6 +27,7 @@ enum fold_choice {
 	FOLD_IF_BUSY,
 	FOLD_NEVER,
 	FOLD_IF_POSSIBLE, /**< Another thread has decided. */
+	FOLD_ALWAYS,	  /**< Also among the first instances and in windows, and at no charge. */
 };
 
 struct scope_opening {
@@ -72,7 +73,8 @@ static inline void scope_choose_site(struct scope_stack *stack, struct open_scop
 		return;
 	}
 	bool is_bound = atomic_load_explicit(&site->serial, memory_order_relaxed);
-	if (site_admits_event(stack, site, scope->start) && choice == FOLD_IF_BUSY)
+	if (choice != FOLD_ALWAYS && site_admits_event(stack, site, scope->start) &&
+	    choice == FOLD_IF_BUSY)
 		scope->is_of_busy_site = is_bound;
 	else if (likely(is_bound))
 		scope->site = (uint16_t)(site - stack->area->sites);
@@ -106,7 +108,11 @@ scope_open(struct reservation reservation, const struct scope_opening *opening)
 				      .site_key = site_key_in(context),
 				      .task_context = outer->task_context,
 				      .kind = (uint8_t)opening->kind };
-	if (!stack->area) {
+	if (opening->choice == FOLD_ALWAYS && !stack->area) {
+		scope->due = DUE_AREA;
+		return scope;
+	}
+	if (opening->choice != FOLD_ALWAYS && !stack->is_folding) {
 		if (unlikely(++stack->instances % INSTANCES_PER_COUNT == 0))
 			scope->due = DUE_COUNT;
 		return scope;
@@ -264,7 +270,7 @@ static inline bool scope_admits_point(uint64_t key)
 	if (!reservation.record)
 		return true;
 	struct scope_stack *stack = scope_stack_of(reservation);
-	bool admits = !stack || !stack->area;
+	bool admits = !stack || !stack->is_folding;
 	if (!admits) {
 		struct site *site =
 			site_find(stack, site_key_in(call_path_hash(stack->top->context, ~key)));

@@ -98,7 +98,8 @@ static void record_site(struct reservation reservation, const struct scope_stack
 		(struct site_record){ .area = stack->area_index,
 				      .site = (uint32_t)(site - stack->area->sites),
 				      .serial = site->serial,
-				      .pause = pause };
+				      .pause = (uint32_t)pause,
+				      .is_past_first = stack->is_folding };
 	level_publish(reservation.level, reservation.record, RECORD_SITE, kind,
 		      sizeof(struct site_record));
 }
@@ -106,6 +107,11 @@ static void record_site(struct reservation reservation, const struct scope_stack
 static bool take_area(struct scope_stack *stack)
 {
 	struct shm *shm = library.shm;
+	/* The drain publishes its schedule in each round. */
+	if (!shm->schedule.ns_per_tick) {
+		shm_wake_drain(shm);
+		return false;
+	}
 	uint32_t count = (uint32_t)min_u64(library.settings.fold_area_count, SHM_MAX_FOLD_AREAS);
 	uint32_t index = 0;
 	while (index < count && atomic_exchange(&shm->fold_area_is_taken[index], true))
@@ -124,6 +130,7 @@ static bool take_area(struct scope_stack *stack)
 	}
 	stack->area = mapped_areas[index];
 	stack->area_index = index;
+	shm->has_folding = true;
 	return true;
 }
 
@@ -132,16 +139,11 @@ static void count_instances(struct reservation reservation, struct scope_stack *
 {
 	struct process_state *process = library.process;
 	process->instances += INSTANCES_PER_COUNT;
-	if (process->instances < library.settings.first_instances || stack->area)
+	if (process->instances < library.settings.first_instances || stack->is_folding)
 		return;
-	/* The drain publishes its schedule in each round. */
-	if (!library.shm->schedule.ns_per_tick) {
-		shm_wake_drain(library.shm);
+	if (!stack->area && !take_area(stack))
 		return;
-	}
-	if (!take_area(stack))
-		return;
-	library.shm->has_folding = true;
+	stack->is_folding = true;
 	process->is_folding = true;
 	record_site(reservation, stack, &stack->area->sites[NO_SITE], 0, 0);
 }
@@ -186,9 +188,11 @@ void sites_do_what_is_due(struct open_scope *scope)
 	if (stack && stack->top == scope) {
 		if (duty == DUE_COUNT)
 			count_instances(reservation, stack);
+		else if (duty == DUE_AREA && take_area(stack))
+			record_site(reservation, stack, &stack->area->sites[NO_SITE], 0, 0);
 		else if (duty == DUE_BINDING)
 			bind_site(reservation, stack, scope);
-		else
+		else if (duty == DUE_EVICTION)
 			evict_site(reservation, stack, scope->site_key);
 	}
 	level_release(reservation.level);

@@ -28,7 +28,7 @@ struct process_state {
 	int32_t native_pid;
 	bool waits_at_exit;
 	_Atomic bool has_last_readings; /**< Of the kernel metrics. */
-	_Atomic bool is_folding;	/**< One of its threads has a fold area. */
+	_Atomic bool is_folding;	/**< It has had its first instances. */
 	_Atomic uint8_t pause;		/**< enum pause_request */
 	_Atomic uint64_t instances;	/**< About how many it has recorded before that. */
 	/** For the child of a raw fork, which the kernel has left without glibc's list. */
@@ -54,6 +54,7 @@ struct library_state {
 	uint64_t time_namespace;   /**< In which clock_offset holds. */
 	uintptr_t first_stack_top; /**< 0 before the constructor. */
 	uint32_t generations;
+	_Atomic uint32_t unloads;    /**< Calls of dlclose. */
 	_Atomic bool passive;	     /**< The library makes no more system calls of its own. */
 	bool in_other_pid_namespace; /**< The writer is in another PID namespace. */
 	bool is_rank;

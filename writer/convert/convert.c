@@ -128,8 +128,10 @@ static const char *write_archive(struct trace *trace, const struct convert_job *
 
 	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d/" STAGING_NAME, job->folder_fd);
 	struct archive archive;
-	if (archive_open(&archive, path,
-			 max_u64(trace->longest_string, MEMBER_SIZE * trace->locations.count)))
+	if (archive_open(
+		    &archive, path,
+		    max_u64(trace->longest_string,
+			    MEMBER_SIZE * max_u64(trace->locations.count, trace->largest_group))))
 		write_locations(trace, &archive);
 	if (!archive_failed(&archive)) {
 		complete_time_span(trace);

@@ -14,5 +14,6 @@
 	X(openmp) \
 	X(device_streams) \
 	X(io) \
-	X(folding)
+	X(folding) \
+	X(mpi)
 // clang-format on

@@ -130,6 +130,7 @@ static void add_totals(struct totals *sum, const struct totals *more)
 	sum->last_time = max_u64(sum->last_time, more->last_time);
 	sum->samples += more->samples;
 	sum->io_calls += more->io_calls;
+	sum->mpi_calls += more->mpi_calls;
 	sum->undefined += more->undefined;
 	sum->unreadable += more->unreadable;
 	sum->skipped += more->skipped;

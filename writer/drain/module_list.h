@@ -6,7 +6,8 @@
 
 // clang-format off
 #define DRAIN_MODULES(X) \
-	/* These three look at a thread before lifecycle changes or ends it. */ \
+	/* These four look at a thread before lifecycle changes or ends it. */ \
+	X(mpi) \
 	X(sites) \
 	X(counters) \
 	X(affinity) \

@@ -39,6 +39,7 @@ static struct shm_settings choose_settings(const struct run_plan *plan, uint64_t
 	return (struct shm_settings){
 		.domains = DOMAIN_THREADS | (wraps_io ? DOMAIN_IO : 0) |
 			   (run_options.openmp ? DOMAIN_OPENMP : 0) |
+			   (run_options.mpi ? DOMAIN_MPI : 0) |
 			   plan->accelerators * DOMAIN_FIRST_ACCELERATOR,
 		.clock = run_options.clock,
 		.uses_tsc = runs_on_tsc(run_options.clock),

@@ -44,7 +44,8 @@ static void send_site(struct long_run *run, int rank, enum site_kind kind, uint3
 	     &(struct site_record){ { RECORD_SITE, sizeof(struct site_record), kind, time },
 				    (uint32_t)rank,
 				    site,
-				    .serial = site });
+				    .serial = site,
+				    .is_past_first = true });
 }
 
 /** Each construct has two sites: its region's, and after that its barrier's. */

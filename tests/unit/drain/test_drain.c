@@ -229,14 +229,15 @@ static uint64_t send_every_kind(uint16_t size, uint32_t detail)
 
 static void every_kind_of_record_has_a_module(void **state)
 {
-	/* The one loss is that of the UNSEEN_FORK record. */
-	assert_int_equal(send_every_kind(LARGE_RECORD, 1), 1);
+	/* The losses are that of the UNSEEN_FORK record, and an MPI job of no ranks. */
+	assert_int_equal(send_every_kind(LARGE_RECORD, 1), 2);
 }
 
 static void a_record_too_short_for_its_kind_is_counted(void **state)
 {
 	enum {
-		KINDS_WITHOUT_DATA = 5 /* Two of waits, USER_END, CONTROL and RUNTIME_RETURN. */
+		KINDS_WITHOUT_DATA =
+			6 /* Two of waits, USER_END, CONTROL, RUNTIME_RETURN, MPI_NOTICE. */
 	};
 	assert_int_equal(send_every_kind(sizeof(struct record), 1),
 			 RECORD_KIND_COUNT - (RECORD_OWNER + 1) - KINDS_WITHOUT_DATA);

@@ -45,6 +45,16 @@ static const struct {
 	[ROLE_OFFLOAD_KERNEL] = AS(FUNCTION, OPENMP, KERNEL_DESCRIPTION),
 	[ROLE_OFFLOAD_TRANSFER] = AS(DATA_TRANSFER, OPENMP, TRANSFER_DESCRIPTION),
 	[ROLE_DYNAMIC_LOOP] = AS(LOOP, OPENMP, DYNAMIC_LOOP_DESCRIPTION),
+	[ROLE_MPI_CALL] = AS(FUNCTION, MPI, ""),
+	[ROLE_MPI_POINT_TO_POINT] = AS(POINT2POINT, MPI, ""),
+	[ROLE_MPI_BARRIER] = AS(BARRIER, MPI, ""),
+	[ROLE_MPI_ONE_TO_ALL] = AS(COLL_ONE2ALL, MPI, ""),
+	[ROLE_MPI_ALL_TO_ONE] = AS(COLL_ALL2ONE, MPI, ""),
+	[ROLE_MPI_ALL_TO_ALL] = AS(COLL_ALL2ALL, MPI, ""),
+	[ROLE_MPI_OTHER_COLLECTIVE] = AS(COLL_OTHER, MPI, ""),
+	[ROLE_MPI_ONE_SIDED] = AS(RMA, MPI, ""),
+	[ROLE_MPI_FILE] = AS(FILE_IO, MPI, ""),
+	[ROLE_MPI_FILE_CONTROL] = AS(FILE_IO_METADATA, MPI, ""),
 };
 
 struct builder {
@@ -94,9 +104,11 @@ static uint32_t context_at_address(struct builder *builder, uint32_t parent, uin
 			.instruction = address == NONE
 					       ? EMPTY_STRING
 					       : trace->addresses.items[address].instruction,
-			.is_io_call =
-				trace_region_at(trace, region)->role == OTF2_REGION_ROLE_FILE_IO,
+			.is_mpi_call =
+				trace_region_at(trace, region)->paradigm == OTF2_PARADIGM_MPI,
 		};
+		context.is_io_call = !context.is_mpi_call && trace_region_at(trace, region)->role ==
+								     OTF2_REGION_ROLE_FILE_IO;
 		array_append(&trace->contexts, context);
 		number = trace->contexts.count;
 		hash_map_put(&builder->contexts, owner, key, number);

@@ -77,6 +77,7 @@ bool region_enter(struct event_writer *writer, uint64_t node_id, struct attribut
 	array_append(&writer->entered, context);
 	writer->context = context;
 	writer->totals.io_calls += context_at(writer, context)->is_io_call;
+	writer->totals.mpi_calls += context_at(writer, context)->is_mpi_call;
 	return true;
 }
 
@@ -95,6 +96,13 @@ bool region_leave(struct event_writer *writer, uint64_t node_id, struct attribut
 	}
 	regions_leave_until(writer, count);
 	add_attribute(writer, attribute);
+	if (writer->result.bytes)
+		OTF2_AttributeList_AddUint64(writer->attributes, ATTRIBUTE_BYTES,
+					     writer->result.bytes);
+	if (writer->result.polled)
+		OTF2_AttributeList_AddUint64(writer->attributes, ATTRIBUTE_POLLED,
+					     writer->result.polled);
+	writer->result = (struct call_result){ 0 };
 	leave_innermost(writer);
 	return true;
 }

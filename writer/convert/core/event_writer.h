@@ -3,6 +3,11 @@
 
 #include "writer/convert/core/trace.h"
 
+/** What the next Leave says of an MPI call. 0 is left out. */
+struct call_result {
+	uint64_t bytes, polled;
+};
+
 struct event_writer {
 	struct trace *trace;
 	OTF2_EvtWriter *otf2;
@@ -12,6 +17,7 @@ struct event_writer {
 
 	ARRAY(uint32_t) entered; /**< Contexts, the root first; each lies below the one before. */
 	uint32_t context;	 /**< The one that the next unwind distance is measured from. */
+	struct call_result result;
 	PARTS_OF_MODULES(LOCATION_PART);
 };
 

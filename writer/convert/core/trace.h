@@ -56,10 +56,17 @@ enum {
 	ATTRIBUTE_NEW_PATH,
 	ATTRIBUTE_BYTES,
 	ATTRIBUTE_CORRELATION,
-	/* Only a trace with totals has these. */
+	/* Only a trace with totals or MPI has these. */
 	ATTRIBUTE_CONTEXT,
 	ATTRIBUTE_INTERRUPTED,
 	ATTRIBUTE_OPERATION,
+	/* Only one with MPI has these. */
+	ATTRIBUTE_RECEIVER,
+	ATTRIBUTE_POLLED,
+	ATTRIBUTE_SEQUENCE,
+	ATTRIBUTE_TAG,
+	ATTRIBUTE_COMMUNICATOR,
+	ATTRIBUTE_ROOT,
 };
 
 struct wall_pair {
@@ -164,12 +171,12 @@ struct context {
 	/** The positions that it and its descendants take in a depth-first order. */
 	uint32_t order, subtree_size;
 	uint32_t instruction; /**< EMPTY_STRING without one. */
-	bool is_io_call;
+	bool is_io_call, is_mpi_call;
 };
 
 struct totals {
 	uint64_t first_time, last_time;
-	uint64_t samples, io_calls;
+	uint64_t samples, io_calls, mpi_calls;
 	uint64_t undefined, unreadable; /**< Events that were not written. */
 	uint64_t skipped, supplied; /**< Ends without a beginning, and ends that were missing. */
 };
@@ -177,7 +184,7 @@ struct totals {
 /** What the totals stand for. The summary adds it to the counts of events. */
 struct folded_counts {
 	_Atomic uint64_t instances, switches, parallel_regions, io_calls, bytes_read, bytes_written;
-	_Atomic uint64_t kernels, transfers;
+	_Atomic uint64_t kernels, transfers, mpi_calls, messages;
 };
 
 struct trace {
@@ -231,6 +238,9 @@ struct trace {
 
 	struct totals totals;
 	struct folded_counts folded;
+	bool has_mpi;
+	size_t largest_group; /**< Of MPI. */
+	uint32_t team_count;
 	uint32_t metric_count, metric_member_count; /**< The references given so far. */
 	PARTS_OF_MODULES(TRACE_PART);
 };

@@ -5,6 +5,7 @@
 #include "protocol/trace_names.h"
 #include "writer/convert/core/hooks.h"
 #include "writer/convert/modules/io_matching.h"
+#include "writer/convert/modules/mpi_definitions.h"
 
 struct folding_trace {
 	uint32_t operations[FOLD_OPERATION_COUNT]; /**< Their names. */
@@ -47,7 +48,9 @@ static void count_instances(const struct event_writer *writer, uint32_t context,
 		counts->switches += count;
 	else
 		counts->instances += count;
-	if (region->role == OTF2_REGION_ROLE_FILE_IO)
+	if (region->paradigm == OTF2_PARADIGM_MPI)
+		counts->mpi_calls += count;
+	else if (region->role == OTF2_REGION_ROLE_FILE_IO)
 		counts->io_calls += count;
 	else if (region->role == OTF2_REGION_ROLE_DATA_TRANSFER)
 		counts->transfers += count;
@@ -59,6 +62,19 @@ static void count_instances(const struct event_writer *writer, uint32_t context,
 		counts->bytes_read += bytes;
 	else if (operation == FOLDED_WRITE)
 		counts->bytes_written += bytes;
+}
+
+static void write_reading(struct event_writer *writer, uint64_t operation)
+{
+	const struct trace *trace = writer->trace;
+	if (operation != FOLDED_REGION)
+		OTF2_AttributeList_AddStringRef(writer->attributes, ATTRIBUTE_OPERATION,
+						trace->folding->operations[operation]);
+	OTF2_Type types[TOTALS_SIZE];
+	memset(types, OTF2_TYPE_UINT64, sizeof(types));
+	OTF2_EvtWriter_Metric(AT(writer), trace->metric_count, TOTALS_SIZE, types,
+			      writer->folding->values);
+	trace->folding->has_totals = true;
 }
 
 static void write_totals(struct event_writer *writer, uint32_t context, const uint64_t *fields)
@@ -74,25 +90,30 @@ static void write_totals(struct event_writer *writer, uint32_t context, const ui
 	if (file != NONE)
 		OTF2_AttributeList_AddStringRef(attributes, ATTRIBUTE_PATH,
 						trace->io->file_names.items[file]);
-	if (fields[3] != FOLDED_REGION)
-		OTF2_AttributeList_AddStringRef(attributes, ATTRIBUTE_OPERATION,
-						trace->folding->operations[fields[3]]);
-	OTF2_Type types[TOTALS_SIZE];
-	memset(types, OTF2_TYPE_UINT64, sizeof(types));
-	OTF2_EvtWriter_Metric(AT(writer), trace->metric_count, TOTALS_SIZE, types,
-			      writer->folding->values);
-	trace->folding->has_totals = true;
+	write_reading(writer, fields[3]);
 	count_instances(writer, context, fields[3]);
+}
+
+static void write_sent_totals(struct event_writer *writer, uint32_t receiver)
+{
+	OTF2_AttributeList_AddUint32(writer->attributes, ATTRIBUTE_RECEIVER, receiver);
+	write_reading(writer, FOLDED_SEND);
+	writer->trace->folded.messages += writer->folding->values[TOTAL_COUNT].unsigned_int;
 }
 
 static bool on_totals(struct event_writer *writer, const uint64_t *fields)
 {
-	uint32_t context = context_of(writer, fields[0]);
+	bool is_sent = fields[3] == FOLDED_SEND;
+	uint32_t subject = is_sent ? mpi_index_of(writer->trace, fields[1], fields[2] - 1)
+				   : context_of(writer, fields[0]);
 	uint64_t round = fields[4];
 	bool is_provisional = fields[5];
-	bool is_valid = context != NONE && fields[3] < FOLD_OPERATION_COUNT;
-	if (is_valid && (!is_provisional || round > writer->folding->round))
-		write_totals(writer, context, fields);
+	bool is_valid = subject != NONE && fields[3] < FOLD_OPERATION_COUNT;
+	bool is_new = !is_provisional || round > writer->folding->round;
+	if (is_valid && is_new && is_sent)
+		write_sent_totals(writer, subject);
+	else if (is_valid && is_new)
+		write_totals(writer, subject, fields);
 	if (!is_provisional)
 		writer->folding->round = round;
 	drop_values(writer);
@@ -129,9 +150,10 @@ static void write_definitions(struct definition_writer *writer)
 {
 #define MEMBER_TEXTS(member, ...) { __VA_ARGS__ },
 	static const char *const texts[][3] = { TOTALS_MEMBERS(MEMBER_TEXTS) };
+	if (writer->trace->folding->has_totals || writer->trace->has_mpi)
+		write_attributes(writer);
 	if (!writer->trace->folding->has_totals)
 		return;
-	write_attributes(writer);
 	OTF2_MetricMemberRef members[TOTALS_SIZE];
 	for (size_t i = 0; i < TOTAL_HISTOGRAM; i++)
 		members[i] = write_member(writer, texts[i][0], texts[i][1], texts[i][2],

@@ -72,6 +72,7 @@ static int compare_team_changes(const void *left, const void *right)
 
 static void sort_team_changes(struct trace *trace)
 {
+	trace->team_count = (uint32_t)trace->openmp->teams.strings.count;
 	if (trace->openmp->team_changes.count)
 		qsort(trace->openmp->team_changes.items, trace->openmp->team_changes.count,
 		      sizeof(*trace->openmp->team_changes.items), compare_team_changes);

@@ -82,6 +82,7 @@ enum scope_type {
 	SCOPE_USER,	 /**< key: the region. */
 	SCOPE_SYSCALL,
 	SCOPE_RUNTIME_CALL, /**< key: the enum accelerator. */
+	SCOPE_MPI_CALL,
 };
 
 /** Where an OpenMP directive is in the code. */

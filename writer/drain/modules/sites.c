@@ -1,4 +1,5 @@
-/* Reads the totals that threads keep for their folded sites, and finds the site of a sample. */
+#include "writer/drain/modules/sites.h"
+
 #include <sys/mman.h>
 
 #include "protocol/omp_records.h"
@@ -120,6 +121,8 @@ static bool is_instance(const struct scope *scope, enum site_kind kind)
 {
 	if (kind == SITE_IO_CALL)
 		return scope->type == SCOPE_IO_CALL;
+	if (kind == SITE_MPI_CALL)
+		return scope->type == SCOPE_MPI_CALL;
 	if (kind == SITE_USER_REGION)
 		return scope->type == SCOPE_USER;
 	bool is_parallel = kind == SITE_FORK || kind == SITE_MEMBER;
@@ -127,8 +130,12 @@ static bool is_instance(const struct scope *scope, enum site_kind kind)
 	       (scope->key == OMP_TASK) == (kind == SITE_TASK);
 }
 
-/** The library does not know of a pause that the process has inherited. */
-static bool is_in_pause(const struct process *process, uint64_t request)
+const struct fold_area *fold_area_of(const struct thread *thread)
+{
+	return thread->sites->area;
+}
+
+bool is_in_pause(const struct process *process, uint64_t request)
 {
 	if (request == REQUESTED_NOTHING)
 		return process->pause != PAUSE_NONE;
@@ -170,7 +177,7 @@ static void take_site(struct thread *thread, const void *data)
 	own->area =
 		(void *)((char *)setup->shm + shm_fold_area_offset(setup->settings, record->area));
 	own->area_index = record->area;
-	thread->process->is_folding = true;
+	thread->process->is_folding |= record->is_past_first != 0;
 	if (record->site != NO_SITE)
 		bind(thread, record);
 }

@@ -1,9 +1,8 @@
 /* I/O calls as regions, and what each does to its process's descriptors. */
 #include <fcntl.h>
 
-#include "writer/drain/core/call_paths.h"
+#include "writer/drain/core/caller.h"
 #include "writer/drain/core/hooks.h"
-#include "writer/drain/core/stacks.h"
 #include "writer/drain/core/tasks.h"
 #include "writer/drain/core/timeline.h"
 #include "writer/drain/modules/io/operations.h"
@@ -82,28 +81,6 @@ static uint32_t file_of_call(struct thread *thread, const struct io_record *reco
 	return descriptor ? descriptor->open->file : 0;
 }
 
-/** Without a call path, only the return address is known. @return The call's address. */
-static struct code_address find_caller(struct thread *thread, const struct io_record *record,
-				       struct caller *ret)
-{
-	static const struct call_path_rules rules = { NULL, MAX_FRAMES_OF_FREQUENT_CALL };
-	/* First, as it may read the mappings that a new call path needs. */
-	struct code_address address =
-		process_call_address(thread->process, record->caller, record->header.time);
-	*ret = call_path_resolve(thread, record->call_path, &rules, record->header.time);
-	if (likely(ret->call_path && ret->call_path->count > 0))
-		return ret->call_path->address;
-	if (is_tracer(address.dso))
-		return NO_ADDRESS;
-	/* BPF's records never have a call path. */
-	if (record->call_path == NO_CALL_PATH || !address.dso)
-		return address;
-	uint32_t gap = stack_truncated(thread->state, timeline_node(thread));
-	ret->node = defs_node(&thread->state->defs, gap, 0, address);
-	ret->entry_frame = (struct entry_frame){ .call = { address.dso, address.offset, 0 } };
-	return address;
-}
-
 static struct scope *enter_call(struct thread *thread, const struct io_record *record,
 				uint32_t file)
 {
@@ -114,7 +91,9 @@ static struct scope *enter_call(struct thread *thread, const struct io_record *r
 				      call_names[record->header.detail]);
 	close_abandoned_calls(thread, record);
 	struct caller caller;
-	struct code_address address = find_caller(thread, record, &caller);
+	static const struct call_path_rules rules = { NULL, MAX_FRAMES_OF_FREQUENT_CALL };
+	struct code_address address = find_caller(thread, record->caller, record->call_path, &rules,
+						  record->header.time, &caller);
 	uint32_t node = defs_node(&state->defs, caller.node, *region, address);
 	struct scope scope = { .type = SCOPE_IO_CALL,
 			       .opening = file ? SPOOL_ENTER_FILE : SPOOL_ENTER,
