@@ -17,7 +17,9 @@
 	X(scheduling)                                                                              \
 	X(profile)                                                                                 \
 	X(comparison)                                                                              \
+	X(mpi)                                                                                     \
 	X(ranks)                                                                                   \
+	X(mpi_tables)                                                                              \
 	X(accelerators)                                                                            \
 	X(functions)                                                                               \
 	X(instructions)                                                                            \

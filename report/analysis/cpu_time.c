@@ -17,7 +17,7 @@ struct timed_thread {
 	ARRAY(uint32_t) regions;     /**< The contexts that it has entered. */
 	uint64_t running, preempted; /**< Its clocks at its last event. */
 	uint64_t time, running_at_sample;
-	uint32_t mpi_call; /**< That of its last sample, or NONE. */
+
 	uint64_t records, record_time, sampled_in_tracer;
 	uint64_t running_at_record;
 };
@@ -40,8 +40,7 @@ static bool init(struct state *timing, struct run *run)
 {
 	timing->run = run;
 	timing->threads = RUN_ARRAY(run, locations, struct timed_thread);
-	for (size_t i = 0; i < run->trace->locations.count; i++)
-		timing->threads[i].mpi_call = NONE;
+
 	return true;
 }
 
@@ -160,14 +159,6 @@ static void on_sample(struct state *timing, const struct event *event)
 		timed->sampled_in_tracer += sample->time;
 	sample->missed = run->has_scheduling ? missed_before(timed, sample->time) : 0;
 	timed->running_at_sample = timed->running;
-
-	/* MPI polls and copies in the kernel, and no region shows that a thread is in it. */
-	uint32_t call = run->has_mpi ? mpi_call_of(run, event->id) : NONE;
-	if (call != NONE && call == timed->mpi_call) {
-		add_to_balance(timing, region, waits, -(int64_t)sample->missed);
-		add_to_balance(timing, call, true, (int64_t)sample->missed);
-	}
-	timed->mpi_call = call;
 }
 
 /** Outside any parallel region, a worker waits and any other thread works. */
@@ -211,9 +202,11 @@ static void on_end(struct state *timing, const struct event *event)
 static void add_unsampled(struct state *timing, uint32_t context, const char *name, uint64_t time,
 			  bool waits)
 {
+	bool is_mpis = context != NONE && is_in_mpi(timing->run, context);
 	if (time)
-		array_append(&timing->unsampled,
-			     (struct unsampled_time){ context, name, time, waits });
+		array_append(
+			&timing->unsampled,
+			(struct unsampled_time){ context, name, time, waits || is_mpis, is_mpis });
 }
 
 static bool is_call_of_kernel(const struct run *run, uint32_t context)

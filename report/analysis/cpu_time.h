@@ -7,7 +7,7 @@ struct unsampled_time {
 	uint32_t context; /**< The innermost region that was open, or NONE. */
 	const char *name; /**< Of the frame below that which gets it; NULL for the region itself. */
 	uint64_t time;
-	bool waits;
+	bool waits, is_mpis;
 };
 
 typedef ARRAY(struct unsampled_time) unsampled_times;

@@ -1,22 +1,18 @@
-/* Divides each rank's time into work and communication, and finds the rank that others wait for. */
-#include "report/analysis/ranks.h"
-
+/* Divides each rank's lifetime, and finds a rank that has more to do than the others. */
 #include "report/analysis/core/findings.h"
-#include "report/analysis/core/mpi.h"
+#include "report/analysis/core/scopes.h"
 #include "report/analysis/core/user_code.h"
-
-/* An MPI that polls sleeps no longer than this, even with the wait for a CPU after it. */
-#define LONGEST_POLL (20 * NS_PER_MS)
+#include "report/analysis/mpi/mpi.h"
 
 #define MOST_RANKS 16
 
 struct rank_use {
 	int rank;
 	const char *host;
-	uint64_t time;		/**< From its first thread's begin to its last one's end. */
-	uint64_t work;		/**< CPU time of all threads, outside MPI and OpenMP's waits. */
-	uint64_t communication; /**< Running or blocked in MPI, summed over threads. */
-	uint64_t blocked;	/**< Of the threads that call MPI, outside it and OpenMP's waits. */
+	uint64_t time; /**< From its first thread's begin to its last one's end. */
+	uint64_t work; /**< CPU time of all threads, outside MPI and OpenMP's waits. */
+	struct mpi_process_times mpi;
+	uint64_t blocked; /**< Of the threads that call MPI, outside it and OpenMP's waits. */
 	uint64_t preempted;
 	uint64_t load; /**< Work and blocked time of the thread that has most. */
 	uint32_t threads;
@@ -24,17 +20,16 @@ struct rank_use {
 
 struct rank_thread {
 	uint32_t rank; /**< An index into the ranks, or NONE. */
-	uint32_t last_call, last_sample;
-	uint64_t work, communication, blocked;
+	uint32_t last_sample;
+	uint64_t work, blocked;
 	uint64_t blocked_since;
-	uint64_t short_blocks, long_blocks; /**< Since its last sample. */
-	bool calls_mpi, is_in_openmp_wait;
+	bool calls_mpi, was_at_work, is_in_openmp_wait;
 };
 
 struct state {
 	struct run *run;
 	ARRAY(struct rank_use) ranks;
-	uint64_t mpi_time;
+	struct hash_map numbers;       /**< Of the ranks. */
 	struct rank_thread *threads;   /**< By location. */
 	uint64_t *begins;	       /**< By rank, plus one. */
 	struct hash_map work, blocked; /**< From rank and context to time. */
@@ -59,19 +54,19 @@ static bool init(struct state *job, struct run *run)
 	job->run = run;
 	job->threads = RUN_ARRAY(run, locations, struct rank_thread);
 	job->begins = RUN_ARRAY(run, processes, uint64_t);
-	struct hash_map numbers = { 0 };
+
 	for (size_t i = 0; i < run->trace->locations.count; i++) {
 		const struct process *process = process_of(run->trace, i);
 		struct rank_thread *thread = &job->threads[i];
-		thread->rank = thread->last_call = thread->last_sample = NONE;
+		thread->rank = thread->last_sample = NONE;
 		if (process->rank == NO_RANK)
 			continue;
-		thread->rank = (uint32_t)index_in_map(&numbers, (uint64_t)process->rank, 0);
+		thread->rank = (uint32_t)index_in_map(&job->numbers, (uint64_t)process->rank, 0);
 		if (thread->rank == job->ranks.count)
 			array_append(&job->ranks, (struct rank_use){ .rank = process->rank,
 								     .host = process->host });
 	}
-	hash_map_free(&numbers);
+
 	return true;
 }
 
@@ -81,35 +76,6 @@ static void add_time(struct hash_map *times, uint32_t rank, uint32_t context, ui
 		add_to_map(times, rank, context, time);
 }
 
-/** These sleep for long, until the launcher and all other ranks have answered. */
-static bool starts_or_ends_mpi(const struct run *run, uint32_t call)
-{
-	const char *name = call == NONE ? "" : name_of(run, call);
-	return strcasestr(name, "mpi_init") || strcasestr(name, "mpi_finalize");
-}
-
-/** A blocked thread gives no stack, so the samples before and after must tell where it was. */
-static void settle_blocks(struct state *job, uint32_t location, uint32_t next_call)
-{
-	struct rank_thread *thread = &job->threads[location];
-	uint64_t all = thread->short_blocks + thread->long_blocks, inside = 0;
-	bool is_between = next_call != NONE && next_call == thread->last_call;
-	if (all && (is_between || starts_or_ends_mpi(job->run, next_call) ||
-		    starts_or_ends_mpi(job->run, thread->last_call)))
-		inside = all;
-	else if (next_call != NONE || thread->last_call != NONE)
-		inside = thread->short_blocks;
-	thread->short_blocks = thread->long_blocks = 0;
-	thread->last_call = next_call;
-	/* Others sleep all along, as do MPI's own threads and a script that waits for the rank. */
-	if (!thread->calls_mpi)
-		return;
-	thread->communication += inside;
-	thread->blocked += all - inside;
-	job->run->threads[location].blocked_in_mpi += inside;
-	add_time(&job->blocked, thread->rank, thread->last_sample, all - inside);
-}
-
 static void on_sample(struct state *job, const struct event *event)
 {
 	struct run *run = job->run;
@@ -117,45 +83,53 @@ static void on_sample(struct state *job, const struct event *event)
 	const struct current_sample *sample = &run->sample;
 	if (sample->is_tracers)
 		return;
-	uint32_t call = mpi_call_of(run, event->id);
-	/* Kernel time, too, belongs where the samples before and after it agree. */
-	bool agrees = call == thread->last_call;
-	uint64_t time = sample->time + (agrees ? sample->missed : 0);
-	settle_blocks(job, event->location, call);
-	if (call != NONE) {
-		thread->calls_mpi |=
-			is_mpi_interface(&run->trace->regions.items[region_of(run, call)]);
-		thread->communication += time;
-		job->mpi_time += time;
-	} else if (sample->waits) {
+	bool is_work = !sample->waits && !is_in_mpi(run, event->id) &&
+		       run->threads[event->location].is_listed;
+	/* Time in the kernel belongs where the samples before and after it agree. */
+	uint64_t time = sample->time + (thread->was_at_work ? sample->missed : 0);
+	thread->was_at_work = is_work;
+	if (!is_work)
 		return;
-	} else if (run->threads[event->location].is_listed) {
-		thread->work += time;
-		add_time(&job->work, thread->rank, event->id, time);
-	}
+	thread->work += time;
 	thread->last_sample = event->id;
+	add_time(&job->work, thread->rank, event->id, time);
+}
+
+/** Other threads sleep all along, as does a script that waits for the rank. */
+static void add_blocked(struct state *job, const struct event *event, uint64_t time)
+{
+	struct rank_thread *thread = &job->threads[event->location];
+	if (!thread->calls_mpi || is_in_mpi(job->run, event->id))
+		return;
+	thread->blocked += time;
+	add_time(&job->blocked, thread->rank, thread->last_sample, time);
 }
 
 static void on_enter_or_leave(struct state *job, const struct event *event)
 {
-	if (kind_of(job->run, event->id) != REGION_BLOCKED)
-		return;
 	struct rank_thread *thread = &job->threads[event->location];
-	uint64_t time = event->time - thread->blocked_since;
-	thread->blocked_since = event->time;
+	enum region_kind kind = kind_of(job->run, event->id);
+	thread->calls_mpi |= kind == REGION_MPI_CALL;
+	if (kind != REGION_BLOCKED)
+		return;
 	if (event->kind == EVENT_ENTER)
 		thread->is_in_openmp_wait = job->run->threads[event->location].waits_in_openmp;
-	else if (!thread->is_in_openmp_wait && time > LONGEST_POLL)
-		thread->long_blocks += time;
 	else if (!thread->is_in_openmp_wait)
-		thread->short_blocks += time;
+		add_blocked(job, event, event->time - thread->blocked_since);
+	thread->blocked_since = event->time;
+}
+
+static void on_totals(struct state *job, const struct event *event)
+{
+	if (kind_of(job->run, event->id) == REGION_BLOCKED && !waits_at(job->run, event->id, false))
+		add_blocked(job, event, event->totals->values[TOTAL_TIME]);
 }
 
 static void on_begin_or_end(struct state *job, const struct event *event)
 {
 	struct run *run = job->run;
 	const struct rank_thread *thread = &job->threads[event->location];
-	settle_blocks(job, event->location, NONE);
+
 	if (thread->rank == NONE || !run->threads[event->location].is_listed)
 		return;
 	struct rank_use *use = &job->ranks.items[thread->rank];
@@ -167,7 +141,7 @@ static void on_begin_or_end(struct state *job, const struct event *event)
 		return;
 	use->threads++;
 	use->work += thread->work;
-	use->communication += thread->communication;
+
 	use->blocked += thread->blocked;
 	use->preempted += run->threads[event->location].time_in[THREAD_PREEMPTED];
 	use->load = max_u64(use->load, thread->work + thread->blocked);
@@ -217,7 +191,7 @@ static void find_slow_rank(struct state *job)
 			count++;
 		sum.load += use->load;
 		sum.blocked += use->blocked;
-		sum.communication += use->communication;
+
 		if (!slow || use->load > slow->load)
 			slow = use;
 	}
@@ -233,57 +207,102 @@ static void find_slow_rank(struct state *job)
 	struct line_amount extra = largest_excess(run, blocks ? &job->blocked : &job->work,
 						  (size_t)(slow - job->ranks.items), others);
 	add_finding(run, &slow_rank_kind, cost, extra.source,
-		    "Rank %d%s%s needed %s outside MPI; the other ranks needed %s on average, and "
-		    "spent %s in MPI. It %s %s longer than they did %s.",
+		    "Rank %d%s%s needed %s outside MPI; the other ranks needed %s on average. It "
+		    "%s %s longer than they did %s.",
 		    slow->rank, *slow->host ? " on " : "", slow->host, say_time(slow->load).text,
 		    say_time(usual).text,
-		    say_time((sum.communication - slow->communication) / others).text,
+
 		    blocks ? "slept or waited" : "computed", say_time(extra.amount).text,
 		    blocks ? "after this line, where it was last sampled" : "at this line");
 	run->findings.items[run->findings.count - 1].rank = slow->rank;
 }
 
-static void finish(struct state *job)
+static void add_mpi_times(struct state *job)
 {
-	/* Without samples of a clock, a rank that spins in MPI looks like one that works. */
-	if (!job->run->samples || !is_time(job->run->measure))
-		job->ranks.count = 0;
-	find_slow_rank(job);
-	array_keep_if(use, &job->ranks, use->threads);
-	array_sort(&job->ranks, compare_ranks);
+	const struct trace *trace = job->run->trace;
+	const struct mpi_process_times *all = mpi_of(job->run)->processes;
+	for (size_t i = 0; all && i < trace->processes.count; i++) {
+		uint64_t number =
+			hash_map_get(&job->numbers, (uint64_t)trace->processes.items[i].rank, 0);
+		if (!number || !all[i].has_calls)
+			continue;
+		struct rank_use *use = &job->ranks.items[number - 1];
+		use->mpi.has_calls = true;
+		/* The folded calls of several threads may have overlapped. */
+		use->mpi.startup = min_u64(use->mpi.startup + all[i].startup, use->time);
+		use->mpi.in_mpi =
+			min_u64(use->mpi.in_mpi + all[i].in_mpi, use->time - use->mpi.startup);
+		use->mpi.waiting = min_u64(use->mpi.waiting + all[i].waiting, use->mpi.in_mpi);
+	}
 }
 
-static void describe_mpi_time(struct row *row, const void *item)
+/** Without samples of a clock, nothing tells the work of threads from their waiting. */
+static bool knows_work(const struct run *run)
 {
-	row_field(row, "mpi_time", AS_TIME(*(const uint64_t *)item));
+	return run->samples && is_time(run->measure);
+}
+
+static uint64_t time_outside_mpi(const struct rank_use *use)
+{
+	return use->time - use->mpi.startup - use->mpi.in_mpi;
+}
+
+static void finish(struct state *job)
+{
+	add_mpi_times(job);
+	if (knows_work(job->run))
+		find_slow_rank(job);
+	array_keep_if(use, &job->ranks,
+		      use->threads && (use->mpi.has_calls || knows_work(job->run)));
+	array_for_each (use, &job->ranks)
+		use->load = knows_work(job->run) ? use->load : time_outside_mpi(use);
+	array_sort(&job->ranks, compare_ranks);
 }
 
 static void describe(struct row *row, const void *item)
 {
 	const struct rank_use *use = item;
+	const struct mpi_process_times *mpi = &use->mpi;
+	bool has_work = knows_work(row->run),
+	     knows_waits = mpi->has_calls && mpi_of(row->run)->knows_waits;
+	int parts = mpi_of(row->run)->processes ? 9 : 0, others = 9 - parts;
+	int waits = mpi_of(row->run)->knows_waits ? 9 : 0;
 	row_detail(row, "rank", "Rank", AS_COUNT((uint64_t)use->rank));
 	row_detail(row, "host", "Host", AS_STRING(use->host));
-	row_column(row, "load", "Load", 9, AS_TIME(use->load));
-	row_column(row, "work", "Work", 9, AS_TIME(use->work));
-	row_column(row, "communication", "In MPI", 9, AS_TIME(use->communication));
-	row_column(row, "blocked", "Blocked", 9, AS_TIME(use->blocked));
-	row_column(row, "preempted", "Preempted", 9, AS_TIME(use->preempted));
-	row_detail(row, "time", "Lifetime", AS_TIME(use->time));
+	row_column(row, "time", "Lifetime", 9, AS_TIME(use->time));
+	row_column(row, "startup", "Start-up", parts,
+		   value_if(mpi->has_calls, AS_TIME(mpi->startup)));
+	row_column(row, "communication", "In MPI", parts - waits,
+		   value_if(mpi->has_calls, AS_TIME(mpi->in_mpi)));
+	row_column(row, "wait_time", "Waiting", waits,
+		   value_if(knows_waits, AS_TIME(mpi->waiting)));
+	row_column(row, "transfer", "Transfer", waits,
+		   value_if(knows_waits, AS_TIME(mpi->in_mpi - mpi->waiting)));
+	row_column(row, "outside", "Outside", parts,
+		   value_if(mpi->has_calls, AS_TIME(time_outside_mpi(use))));
+	row_column(row, "load", "Load", others, AS_TIME(use->load));
+	row_column(row, "work", "Work", others, value_if(has_work, AS_TIME(use->work)));
+	row_detail(row, "blocked", "Blocked", AS_TIME(use->blocked));
+	row_column(row, "preempted", "Preempted", others, AS_TIME(use->preempted));
 	row_detail(row, "threads", "Threads", AS_COUNT(use->threads));
 	row->label.before = row_text(row, "%d%s%s", use->rank, *use->host ? " on " : "", use->host);
 }
 
 static void add_tables(struct state *job, struct run *run)
 {
-	add_record(run, NULL, &job->mpi_time, describe_mpi_time);
+
 	struct table *table = add_table(run, "ranks", "Ranks", &job->ranks, describe);
 	table->text_rows = MOST_RANKS;
 	table->text_order = offsetof(struct rank_use, load);
 	if (table->count > MOST_RANKS)
 		table->text_title = "Ranks, the slowest first";
-	if (table->count)
-		table_add_note(table, "Load is the busiest thread's time outside MPI; the rest are "
-				      "sums over threads.");
+	if (table->count && mpi_of(run)->processes)
+		table_add_note(table,
+			       "Start-up is MPI_Init and MPI_Finalize. The time in MPI is that of "
+			       "all other calls: waiting for a rank that is late, and transfer.");
+	else if (table->count)
+		table_add_note(table, "No MPI calls were recorded. Load is the busiest thread's "
+				      "work, which leaves out MPI's own code.");
 }
 
 const struct analysis ranks_analysis = {
@@ -293,12 +312,8 @@ const struct analysis ranks_analysis = {
 		[EVENT_END] = on_begin_or_end,
 		[EVENT_ENTER] = on_enter_or_leave,
 		[EVENT_LEAVE] = on_enter_or_leave,
-		[EVENT_SAMPLE] = on_sample },
+		[EVENT_SAMPLE] = on_sample,
+		[EVENT_TOTALS] = on_totals },
 	.finish = finish,
 	.add_tables = add_tables,
 };
-
-uint64_t mpi_time_of(const struct run *run)
-{
-	return run_state(run, &ranks_analysis)->mpi_time;
-}

@@ -78,6 +78,13 @@ class Mpi:
     def run(self, box, *command, **keywords):
         return self.start(box, *command, **keywords).wait()
 
+    def record(self, box, ranks, *command, options=(), **keywords):
+        """Records a job that succeeds into the folder "trace"."""
+        result = self.run(box, box.launcher, "-o", "trace", *options, *self.mpirun(ranks), *command,
+                          **keywords)
+        assert result.status == 0, result.stderr
+        return result
+
 
 def installed_in(prefix):
     return Mpi(OPEN_MPI if Path(prefix, "bin/ompi_info").exists() else MPICH, Path(prefix))

@@ -238,7 +238,7 @@ def cut(box, name):
 
 
 def unknown_event(_, writer, time):
-    writer.mpi_collective_begin(time)
+    writer.mpi_request_test(time, 1)
 
 
 BAD_INPUTS = {

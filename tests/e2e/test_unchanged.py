@@ -336,7 +336,8 @@ def test_the_library_imports_nothing_that_allocates_or_prints(installation):
 
 
 def test_the_library_exports_only_what_it_wraps_or_offers(installation):
-    offered = {"ompt_start_tool", "__asan_default_options", "lo2s_accelerator_port"}
+    offered = {"ompt_start_tool", "__asan_default_options", "__gmon_start__",
+               "lo2s_accelerator_port"}
     libc, *runtimes = (
         dynamic_symbols(output_of(compiler, f"-print-file-name={name}").strip(), "defined")
         for name, compiler in {"libc.so.6": "gcc", "libgomp.so": "gcc",

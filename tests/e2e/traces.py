@@ -72,7 +72,7 @@ class Thread:
     instances: list[Instance] = field(default_factory=list)
     metrics: dict = field(default_factory=lambda: defaultdict(list))
     event_counts: Counter = field(default_factory=Counter)
-    others: list = field(default_factory=list)  # Events of tasks, locks and teams.
+    others: list = field(default_factory=list)  # Events of tasks, locks, teams and MPI.
 
     @property
     def tid(self):
@@ -215,7 +215,7 @@ class Trace:
         elif isinstance(event, events.Metric):
             for member, value in zip(event.metric.members, event.values):
                 thread.metrics[member.name].append(value)
-        elif type(event).__name__.startswith(("Thread", "Parameter")):
+        elif type(event).__name__.startswith(("Thread", "Parameter", "Mpi", "Rma", "NonBlocking")):
             thread.others.append(event)
 
 

@@ -1,10 +1,10 @@
-/* Recognises MPI's code and files. */
+/* Recognises MPI's calls and its code. */
 #pragma once
 
 #include "otf2/trace.h"
 
+/** A call that a tracer has recorded. */
+bool is_mpi_call(const struct region *region);
+/** A stack frame inside MPI: below such a call, in one that is not recorded, or in MPI's threads.
+ */
 bool is_mpi_code(const struct region *region);
-/** Whether a function of MPI is one that programs call, as opposed to its own threads' code. */
-bool is_mpi_interface(const struct region *region);
-/** One of its shared segments, session files or settings. */
-bool is_mpi_file(const char *path);

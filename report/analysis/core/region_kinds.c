@@ -48,6 +48,8 @@ static bool is_device_call(const struct region *region)
 
 enum region_kind classify_region(const struct region *region)
 {
+	if (is_mpi_call(region))
+		return REGION_MPI_CALL;
 	if (is_device_call(region))
 		return REGION_DEVICE_CALL;
 	if (!strcmp(region->description, KERNEL_DESCRIPTION))
@@ -65,7 +67,7 @@ enum region_kind classify_region(const struct region *region)
 	if (region->paradigm == OTF2_PARADIGM_USER && region->role != OTF2_REGION_ROLE_ARTIFICIAL)
 		return REGION_USER;
 	if (is_mpi_code(region))
-		return REGION_MPI;
+		return REGION_MPI_CODE;
 	if (region->role == OTF2_REGION_ROLE_DATA_TRANSFER)
 		return REGION_TRANSFER;
 	if (region->role != OTF2_REGION_ROLE_ARTIFICIAL)

@@ -18,7 +18,8 @@ enum region_kind {
 	REGION_USER,
 	REGION_PAUSED,
 	REGION_SYSCALL,
-	REGION_MPI,
+	REGION_MPI_CALL,
+	REGION_MPI_CODE,
 	REGION_DEVICE_CALL,
 	REGION_KERNEL,
 	REGION_TRANSFER,
@@ -38,5 +39,5 @@ static inline bool is_off_cpu(enum region_kind kind)
 /** A thread in such a call waits for something else than a CPU, even if it spins. */
 static inline bool waits_for_device(enum region_kind kind)
 {
-	return kind == REGION_IO_CALL || kind == REGION_DEVICE_CALL;
+	return kind == REGION_IO_CALL || kind == REGION_DEVICE_CALL || kind == REGION_MPI_CALL;
 }

@@ -7,7 +7,8 @@ void run_init(struct run *run, const struct trace *trace, const struct selection
 	run->region_kinds = RUN_ARRAY(run, regions, uint8_t);
 	for (size_t i = 0; i < trace->regions.count; i++)
 		run->region_kinds[i] = (uint8_t)classify_region(&trace->regions.items[i]);
-	run->has_mpi = has_region_kind(run, REGION_MPI);
+	run->has_mpi =
+		has_region_kind(run, REGION_MPI_CALL) || has_region_kind(run, REGION_MPI_CODE);
 	run->threads = RUN_ARRAY(run, locations, struct thread);
 	for (size_t i = 0; i < trace->locations.count; i++) {
 		run->threads[i] = (struct thread){ .location = (uint32_t)i, .last_sample = NONE };
@@ -56,7 +57,8 @@ uint32_t mpi_call_of(struct run *run, uint32_t context)
 		uint32_t next = (uint32_t)run->mpi_calls.count;
 		uint32_t parent = trace->contexts.items[next].parent;
 		uint32_t call = parent == NONE ? NONE : run->mpi_calls.items[parent];
-		if (call == NONE && kind_of(run, next) == REGION_MPI)
+		enum region_kind kind = kind_of(run, next);
+		if (call == NONE && (kind == REGION_MPI_CALL || kind == REGION_MPI_CODE))
 			call = next;
 		array_append(&run->mpi_calls, call);
 	}

@@ -66,11 +66,11 @@ struct thread {
 	uint64_t time_in[THREAD_STATES], since;
 	enum thread_state state;
 	uint64_t samples, migrations;
-	uint64_t blocked_in_mpi;
+
 	uint64_t tracer_time; /**< An estimate of what lo2s has held it up by, so far. */
 	uint32_t location;
 	uint32_t last_sample; /**< A context, or NONE. */
-	bool is_listed;	      /**< It is a thread, and the selection has it. */
+	bool is_listed;	      /**< It is a thread of the program, and the selection has it. */
 	bool waits_in_openmp, is_worker;
 	bool is_cpu;	  /**< It is a CPU of system mode. */
 	bool is_idle_cpu; /**< No thread is on that CPU now. */

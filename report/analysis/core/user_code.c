@@ -135,7 +135,7 @@ static struct source_location source_of(const struct trace *trace, uint32_t inde
 		return (struct source_location){ .file = context->file,
 						 .function = "",
 						 .line = context->line };
-	if (is_stack_frame(region) && region->line)
+	if ((is_stack_frame(region) || region->paradigm == OTF2_PARADIGM_COMPILER) && region->line)
 		return (struct source_location){ .file = region->file,
 						 .function = "",
 						 .line = region->line };

@@ -1,5 +1,4 @@
 /* I/O by file, and by the line that calls for it. */
-#include "report/analysis/core/mpi.h"
 #include "report/analysis/files/state.h"
 
 /** On a pipe, a socket or a terminal, a slow call only shows that the other side is busy. */
@@ -7,14 +6,6 @@ static bool is_storage(const char *path)
 {
 	return *path == '/' &&
 	       (strncmp(path, "/dev/", strlen("/dev/")) != 0 || strstr(path, "/dev/shm/") == path);
-}
-
-static enum ownership ownership_of(const char *path)
-{
-	if (is_mpi_file(path))
-		return MPIS;
-	bool is_kernels = strstr(path, "/sys/") == path || strstr(path, "/proc/") == path;
-	return is_kernels || !is_storage(path) ? MPIS_IF_NO_LINE : NOT_MPIS;
 }
 
 static bool init(struct state *io, struct run *run)
@@ -25,8 +16,7 @@ static bool init(struct state *io, struct run *run)
 	io->open = RUN_ARRAY(run, locations, calls);
 	array_for_each (file, &run->trace->files) {
 		struct file_use use = { .path = file->path, .is_storage = is_storage(file->path) };
-		if (run->has_mpi)
-			use.ownership = ownership_of(file->path);
+
 		array_append(&io->files, use);
 	}
 	return true;
@@ -73,12 +63,13 @@ static void on_enter(struct state *io, const struct event *event)
 	call_site->callers++;
 }
 
+/** What MPI does for a program's MPI_File calls is the program's. */
 static bool is_made_by_mpi(struct state *io, uint32_t file, uint32_t context)
 {
-	if (file == NONE || io->files.items[file].ownership == NOT_MPIS)
+	if (!is_in_mpi(io->run, context))
 		return false;
-	return io->files.items[file].ownership == MPIS || is_in_mpi(io->run, context) ||
-	       !io->run->trace->contexts.items[context].line;
+	return file == NONE || !io->files.items[file].is_storage ||
+	       !strcasestr(name_of(io->run, mpi_call_of(io->run, context)), "MPI_File_");
 }
 
 static void add_to_call_site(struct state *io, const struct call *call, const struct event *leave)

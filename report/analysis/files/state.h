@@ -6,17 +6,9 @@
 
 #define TRANSFERS_PER_CALL 2
 
-enum ownership {
-	NOT_MPIS,
-	/** A socket, a pipe or the kernel's description of the machine, in an MPI job. */
-	MPIS_IF_NO_LINE,
-	MPIS,
-};
-
 struct file_use {
 	const char *path;
 	bool is_storage;
-	enum ownership ownership;
 	uint64_t bytes_read, bytes_written, reads, writes, opens, failures, metadata_calls;
 	uint64_t time, max_latency, bytes_requested;
 	uint64_t requests[SIZE_CLASSES];

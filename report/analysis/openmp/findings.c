@@ -84,7 +84,7 @@ static void sum_processes(struct state *openmp)
 		const struct openmp_thread *thread = &openmp->threads[i];
 		if (thread->has_forked && !run->threads[i].is_worker)
 			thread->process->unjudged += thread->unjudged +
-						     run->threads[i].blocked_in_mpi +
+
 						     run->threads[i].time_in[THREAD_NOT_RECORDED];
 	}
 	for (size_t i = 0; i < run->trace->processes.count; i++) {

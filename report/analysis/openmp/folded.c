@@ -154,10 +154,27 @@ static void take_locks(struct state *openmp, struct folded_team *team, const str
 	add_to_map(&team->lock_waits, event->id, 0, time);
 }
 
+static void take_mpi_calls(struct state *openmp, const struct event *event)
+{
+	struct openmp_thread *thread = &openmp->threads[event->location];
+	struct folded_team *team = team_at(openmp, thread->process, event->id);
+	uint64_t time = event->totals->values[TOTAL_TIME];
+	if (!team) {
+		thread->unjudged += time;
+		return;
+	}
+	take_from_task(openmp, event->id, time);
+	member_of(team, event->location)->work -= (int64_t)time;
+	team->in_mpi += time;
+	team->has_totals = true;
+}
+
 void folded_take_totals(struct state *openmp, const struct event *event)
 {
 	struct run *run = openmp->run;
 	enum region_kind kind = kind_of(run, event->id);
+	if (kind == REGION_MPI_CALL)
+		take_mpi_calls(openmp, event);
 	if (run->trace->regions.items[region_of(run, event->id)].paradigm != OTF2_PARADIGM_OPENMP)
 		return;
 	struct folded_team *team =

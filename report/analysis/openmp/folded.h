@@ -18,7 +18,7 @@ struct folded_team {
 	uint64_t waits, tasks_in_waits; /**< Folded barriers and task waits, and what ran in any. */
 	uint64_t barriers, barrier_time; /**< The barriers among those. */
 	uint64_t histogram[HISTOGRAM_BUCKETS];
-	uint64_t lock_wait, preempted, asleep;
+	uint64_t lock_wait, preempted, asleep, in_mpi;
 	/* Of the instances that are events. */
 	struct openmp_times events;
 	uint64_t event_steps_imbalance, event_barrier_wait;

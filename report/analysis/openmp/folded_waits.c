@@ -53,7 +53,7 @@ static uint64_t imbalance_at_barriers(const struct folded_team *team, uint64_t s
 	if (team->has_tasks)
 		return 0;
 	uint64_t steps = team->barriers / size;
-	uint64_t excuses = stalled * (size - 1) + team->lock_wait * (size - 1);
+	uint64_t excuses = (stalled + team->lock_wait + team->in_mpi) * (size - 1);
 	/* One that has slept in a barrier is late for the next, unless the region has ended. */
 	if (steps > team->forks + team->forks / 2)
 		excuses += team->asleep;
@@ -166,7 +166,10 @@ static void add_to_construct(struct state *openmp, const struct folded_team *tea
 		imbalance = excess(imbalance, stalled * size);
 		step_imbalance = excess(step_imbalance, stalled);
 	}
-	imbalance = min_u64(imbalance, inside - useful);
+	/* As in serial code, MPI counts neither for nor against OpenMP. */
+	inside -= min_u64(inside - useful, team->in_mpi * size);
+	step_imbalance = excess(step_imbalance, team->in_mpi / size);
+	imbalance = min_u64(excess(imbalance, team->in_mpi), inside - useful);
 	uint64_t delay = min_u64(inside - useful - imbalance, stalled * size);
 	uint64_t least_idle = inside - useful - imbalance - delay;
 

@@ -33,7 +33,8 @@ struct instance *instance_begin(struct state *openmp, const struct event *event)
 
 void instance_end_step(struct instance *instance, uint64_t now)
 {
-	uint64_t mean_work = instance->step.work / max_u64(instance->joined, 1);
+	uint64_t mean_work =
+		(instance->step.work + instance->step.in_mpi) / max_u64(instance->joined, 1);
 	uint64_t imbalance = excess(instance->step.most_work, mean_work);
 	uint64_t stalled = stall_clock(instance->process, now);
 	if (instance->step.is_dynamic) {
@@ -43,6 +44,7 @@ void instance_end_step(struct instance *instance, uint64_t now)
 	instance->step.imbalance += imbalance;
 	instance->step.stalled_then = stalled;
 	instance->step.is_dynamic = false;
+	instance->step.in_mpi = 0;
 	instance->step.work = instance->step.most_work = instance->step.arrived = 0;
 }
 
@@ -60,6 +62,11 @@ static void add_instance(struct state *openmp, struct instance *instance, uint64
 		max_u64(instance->preempted_of_busiest, instance->most_preempted_at_work);
 	uint64_t delay = min_u64(least_idle, max_u64(stalled, hindered));
 	uint64_t imbalance = instance->most_work * members - instance->work;
+	/* As in serial code, MPI counts neither for nor against OpenMP. */
+	uint64_t for_mpi = min_u64(least_idle - delay, instance->most_in_mpi);
+	uint64_t beside_work = min_u64(imbalance, instance->in_mpi);
+	least_idle -= for_mpi;
+	imbalance -= beside_work;
 	uint64_t taken_over = instance->is_dynamic ? min_u64(imbalance, stalled * members) : 0;
 	struct construct *construct =
 		&openmp->constructs[region_of(openmp->run, instance->context)];
@@ -80,7 +87,8 @@ static void add_instance(struct state *openmp, struct instance *instance, uint64
 	construct->step_imbalance += instance->step.imbalance;
 	construct->dynamic_imbalance += instance->step.dynamic_imbalance;
 	construct->mean_work += instance->work / members;
-	construct->mean_idle += excess(time - delay, (instance->work + taken_over) / members);
+	construct->mean_idle += excess(time - delay - for_mpi,
+				       (instance->work + taken_over + beside_work) / members);
 	construct->serial_before += instance->serial_before;
 	if (openmp->folded)
 		folded_note_instance(

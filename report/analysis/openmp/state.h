@@ -61,8 +61,9 @@ struct instance {
 	uint64_t serial_before, stalled_then;
 	uint64_t work, most_work, preempted_of_busiest, most_preempted_at_work;
 	uint64_t barrier_wait, lock_wait;
+	uint64_t in_mpi, most_in_mpi; /**< Of all members, and of one. */
 	struct {
-		uint64_t count, imbalance, work, most_work;
+		uint64_t count, imbalance, work, most_work, in_mpi;
 		uint64_t dynamic_imbalance, stalled_then;
 		uint32_t arrived;
 		uint32_t still_leaving; /**< Members in the barrier of a step that has been ended
@@ -77,7 +78,7 @@ struct instance {
 struct membership {
 	struct instance *instance;
 	size_t frames_outside;
-	uint64_t work, step_work, preempted, preempted_at_work;
+	uint64_t work, step_work, preempted, preempted_at_work, in_mpi;
 	double blame_seen, blame_owed;
 	uint32_t sample; /**< Its last one at work here, or NONE. */
 };
@@ -93,8 +94,7 @@ struct openmp_thread {
 	uint64_t stalled_at_lock, preempted_since;
 	uint64_t in_lock_call; /**< Work or waiting, which shows when it gets the lock. */
 	uint32_t last_task;
-	uint64_t unjudged; /**< Its CPU time outside parallel regions that is in MPI, or in lost
-			      ones. */
+	uint64_t unjudged; /**< Its time in MPI outside parallel regions, and in lost ones. */
 	uint8_t wait;
 	bool is_forking, has_forked;
 };

@@ -48,6 +48,8 @@ static struct openmp_thread *account(struct state *openmp, const struct event *e
 	thread->since = event->time;
 	thread->preempted_then = clock;
 	struct membership *membership = array_last(&thread->memberships);
+	if (!membership && thread->wait == REGION_MPI_CALL)
+		thread->unjudged += elapsed - preempted;
 	if (!membership)
 		return thread;
 	membership->preempted += preempted;
@@ -62,6 +64,12 @@ static struct openmp_thread *account(struct state *openmp, const struct event *e
 		const struct frame *frame = array_last(&thread->frames);
 		if (frame && frame->task != NONE)
 			openmp->constructs[frame->task].task_time += work;
+	} else if (thread->wait == REGION_MPI_CALL) {
+		struct instance *instance = membership->instance;
+		membership->in_mpi += elapsed - preempted;
+		instance->in_mpi += elapsed - preempted;
+		instance->step.in_mpi += elapsed - preempted;
+		instance->most_in_mpi = max_u64(instance->most_in_mpi, membership->in_mpi);
 	} else if (thread->wait == REGION_LOCK_WAIT) {
 		thread->in_lock_call += elapsed - preempted;
 	} else {
@@ -121,7 +129,7 @@ static void follow_absence(struct state *openmp, const struct event *event, enum
 	} else if (begins) {
 		thread->blocked_since = event->time;
 	} else if (openmp->run->threads[event->location].waits_in_openmp &&
-		   thread->wait != REGION_LOCK_WAIT &&
+		   thread->wait != REGION_LOCK_WAIT && thread->wait != REGION_MPI_CALL &&
 		   process->last_release > thread->blocked_since &&
 		   event->time > process->last_release + LONGEST_WAKE_UP) {
 		uint64_t delay = event->time - USUAL_WAKE_UP - process->last_release;
@@ -150,7 +158,7 @@ static void on_enter(struct state *openmp, const struct event *event)
 		lock_begin_wait(thread, event->time);
 	if (membership && (kind == REGION_DYNAMIC_LOOP || kind == REGION_TASK))
 		membership->instance->is_dynamic = membership->instance->step.is_dynamic = true;
-	if (kind == REGION_LOCK_WAIT || is_team_wait(kind))
+	if (kind == REGION_LOCK_WAIT || kind == REGION_MPI_CALL || is_team_wait(kind))
 		frame.wait = (uint8_t)kind;
 	else if (kind == REGION_TASK || kind == REGION_LOCK_BODY)
 		frame.wait = REGION_CODE;
@@ -341,7 +349,9 @@ static void on_sample(struct state *openmp, const struct event *event)
 	    (frame && waits_for_device(kind_of(run, frame->context))))
 		return;
 	if (is_in_mpi(run, event->id)) {
-		openmp->threads[event->location].unjudged += run->sample.time + run->sample.missed;
+		/* A recorded call has its whole time counted. */
+		if (kind_of(run, mpi_call_of(run, event->id)) != REGION_MPI_CALL)
+			openmp->threads[event->location].unjudged += run->sample.time;
 		return;
 	}
 	add_to_map(&openmp->serial_samples, event->location, event->id, run->sample.time);

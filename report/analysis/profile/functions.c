@@ -2,7 +2,6 @@
 #include "report/analysis/core/short_names.h"
 #include "report/analysis/core/user_code.h"
 #include "report/analysis/profile/cells.h"
-#include "report/analysis/ranks.h"
 
 static void describe_function(struct row *row, const void *item)
 {
@@ -41,15 +40,15 @@ static const char *text_title(struct run *run)
 
 static void note_waiting(struct table *table, const struct run *run)
 {
-	uint64_t waiting = profile_of(run)->waiting, in_mpi = mpi_time_of(run);
+	uint64_t waiting = profile_of(run)->waiting, in_mpi = profile_of(run)->in_mpi;
 	if (!is_time(run->measure) && waiting)
 		table_add_note(table, "Self counts leave out %s in OpenMP waits and in MPI.",
 			       say_value(as_short_amount(run, waiting)).text);
 	else if (waiting > in_mpi)
 		table_add_note(table, "Self times leave out %s of spinning in OpenMP waits.",
 			       say_time(waiting - in_mpi).text);
-	if (in_mpi)
-		table_add_note(table, "Self times leave out %s in MPI.", say_time(in_mpi).text);
+	if (in_mpi && is_time(run->measure))
+		table_add_note(table, "Self times leave out MPI's own code.");
 }
 
 static void describe_line(struct row *row, const void *item)

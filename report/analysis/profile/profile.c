@@ -29,8 +29,11 @@ static void on_sample(struct state *state, const struct event *event)
 	const struct current_sample *sample = &profile->run->sample;
 	add_weight(&weight->self,
 		   (struct weight){ .samples = event->weight, .amount = sample->amount });
-	if (sample->waits || (!sample->is_tracers && is_in_mpi(profile->run, event->id)))
+	bool is_mpis = !sample->is_tracers && is_in_mpi(profile->run, event->id);
+	if (sample->waits || is_mpis)
 		weight->waiting += sample->amount;
+	if (is_mpis)
+		profile->in_mpi += sample->amount;
 	profile->whole.samples += event->weight;
 }
 
@@ -48,8 +51,11 @@ static void sum_contexts(struct profile *profile)
 	array_cover(&profile->weights, trace->contexts.count);
 	struct context_weight *weights = profile->weights.items;
 	array_for_each (part, unsampled_times_of(run)) {
+		if (part->is_mpis)
+			profile->in_mpi += part->time;
 		if (!part->name) {
 			weights[part->context].self.amount += part->time;
+			weights[part->context].waiting += part->is_mpis ? part->time : 0;
 			continue;
 		}
 		profile->whole.amount += part->time;

@@ -57,6 +57,7 @@ struct profile {
 	struct run *run;
 	struct weight whole;
 	uint64_t waiting;
+	uint64_t in_mpi; /**< A part of that. */
 	ARRAY(struct function) functions;
 	ARRAY(struct line) lines;
 	ARRAY(struct call_path) call_paths;   /**< In the order of the tree. */
