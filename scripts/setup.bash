@@ -18,7 +18,7 @@ test_packages=(
 	libclang-rt-dev llvm lld libcmocka-dev gfortran clang-19 clang-tools-19
 	python3-pytest python3-pytest-xdist python3-otf2 xz-utils dwz
 	fio sqlite3 g++
-	libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py
+	libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py eztrace
 	slurmctld slurmd slurm-client munge iproute2
 	linux-perf valgrind strace gdb golang-go default-jdk-headless
 	python3-numpy libopenblas0-openmp patchelf busybox-static

@@ -15,15 +15,17 @@ struct rank_use {
 	uint64_t blocked; /**< Of the threads that call MPI, outside it and OpenMP's waits. */
 	uint64_t preempted;
 	uint64_t load; /**< Work and blocked time of the thread that has most. */
-	uint32_t threads;
+	uint32_t threads, threads_in_mpi;
 };
 
 struct rank_thread {
 	uint32_t rank; /**< An index into the ranks, or NONE. */
-	uint32_t last_sample;
 	uint64_t work, blocked;
+	uint64_t blocked_since_call;
 	uint64_t blocked_since;
-	bool calls_mpi, was_at_work, is_in_openmp_wait;
+	bool calls_mpi, was_at_work;
+	bool awaits_own_thread; /**< While it is blocked: in OpenMP, or beside one that is in MPI.
+				 */
 };
 
 struct state {
@@ -58,7 +60,7 @@ static bool init(struct state *job, struct run *run)
 	for (size_t i = 0; i < run->trace->locations.count; i++) {
 		const struct process *process = process_of(run->trace, i);
 		struct rank_thread *thread = &job->threads[i];
-		thread->rank = thread->last_sample = NONE;
+		thread->rank = NONE;
 		if (process->rank == NO_RANK)
 			continue;
 		thread->rank = (uint32_t)index_in_map(&job->numbers, (uint64_t)process->rank, 0);
@@ -91,7 +93,7 @@ static void on_sample(struct state *job, const struct event *event)
 	if (!is_work)
 		return;
 	thread->work += time;
-	thread->last_sample = event->id;
+
 	add_time(&job->work, thread->rank, event->id, time);
 }
 
@@ -102,21 +104,35 @@ static void add_blocked(struct state *job, const struct event *event, uint64_t t
 	if (!thread->calls_mpi || is_in_mpi(job->run, event->id))
 		return;
 	thread->blocked += time;
-	add_time(&job->blocked, thread->rank, thread->last_sample, time);
+	thread->blocked_since_call += time;
+}
+
+/** A blocked thread gives no sample, so its next call has to tell where it was. */
+static void note_call(struct state *job, struct rank_thread *thread, uint32_t context)
+{
+	thread->calls_mpi = true;
+	add_time(&job->blocked, thread->rank, context, thread->blocked_since_call);
+	thread->blocked_since_call = 0;
 }
 
 static void on_enter_or_leave(struct state *job, const struct event *event)
 {
 	struct rank_thread *thread = &job->threads[event->location];
 	enum region_kind kind = kind_of(job->run, event->id);
-	thread->calls_mpi |= kind == REGION_MPI_CALL;
-	if (kind != REGION_BLOCKED)
+	if (thread->rank == NONE || (kind != REGION_MPI_CALL && kind != REGION_BLOCKED))
 		return;
-	if (event->kind == EVENT_ENTER)
-		thread->is_in_openmp_wait = job->run->threads[event->location].waits_in_openmp;
-	else if (!thread->is_in_openmp_wait)
+	struct rank_use *use = &job->ranks.items[thread->rank];
+	bool enters = event->kind == EVENT_ENTER;
+	if (kind == REGION_MPI_CALL) {
+		use->threads_in_mpi = enters ? use->threads_in_mpi + 1 : use->threads_in_mpi - 1;
+		note_call(job, thread, event->id);
+	} else if (enters) {
+		thread->awaits_own_thread =
+			job->run->threads[event->location].waits_in_openmp || use->threads_in_mpi;
+		thread->blocked_since = event->time;
+	} else if (!thread->awaits_own_thread && !use->threads_in_mpi) {
 		add_blocked(job, event, event->time - thread->blocked_since);
-	thread->blocked_since = event->time;
+	}
 }
 
 static void on_totals(struct state *job, const struct event *event)
@@ -206,14 +222,20 @@ static void find_slow_rank(struct state *job)
 	bool blocks = excess(slow->blocked, (sum.blocked - slow->blocked) / others) > cost / 2;
 	struct line_amount extra = largest_excess(run, blocks ? &job->blocked : &job->work,
 						  (size_t)(slow - job->ranks.items), others);
+	bool is_summary = false;
+	array_for_each (finding, &run->findings)
+		is_summary |= finding->rank == slow->rank;
 	add_finding(run, &slow_rank_kind, cost, extra.source,
 		    "Rank %d%s%s needed %s outside MPI; the other ranks needed %s on average. It "
-		    "%s %s longer than they did %s.",
+		    "%s %s longer than they did %s.%s",
 		    slow->rank, *slow->host ? " on " : "", slow->host, say_time(slow->load).text,
 		    say_time(usual).text,
 
 		    blocks ? "slept or waited" : "computed", say_time(extra.amount).text,
-		    blocks ? "after this line, where it was last sampled" : "at this line");
+		    blocks ? "on the way to this line" : "at this line",
+		    is_summary ? " This time is a part of the findings above, and no further loss."
+			       : "");
+	run->findings.items[run->findings.count - 1].is_summary = is_summary;
 	run->findings.items[run->findings.count - 1].rank = slow->rank;
 }
 

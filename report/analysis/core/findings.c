@@ -32,6 +32,8 @@ static int compare_findings(const void *left, const void *right)
 	const struct finding *a = left, *b = right;
 	if (a->kind->is_outside_program != b->kind->is_outside_program)
 		return a->kind->is_outside_program ? 1 : -1;
+	if (a->is_summary != b->is_summary)
+		return a->is_summary ? 1 : -1;
 	return descending(a->cost, b->cost);
 }
 

@@ -12,8 +12,9 @@ struct finding {
 	const struct finding_kind *kind;
 	const char *evidence;
 	struct source_location source;
-	uint64_t cost; /**< Of the run's time. */
-	int rank;      /**< The one at fault, or NO_RANK. */
+	uint64_t cost;	 /**< Of the run's time. */
+	int rank;	 /**< The one at fault, or NO_RANK. */
+	bool is_summary; /**< Other findings have the same time in detail, and come first. */
 };
 
 /** Whether a cost is large enough to tell the user of. */

@@ -127,6 +127,8 @@ static void on_enter(struct state *mpi, const struct event *event)
 	enum region_kind kind = kind_of(mpi->run, event->id);
 	if (is_off_cpu(kind)) {
 		thread->off_since = mpi->run->now;
+		thread->has_thread_in_mpi =
+			mpi->processes[process_index(mpi, event->location)].threads_in_mpi;
 	} else if (thread->depth) {
 		thread->depth++;
 	} else {
@@ -227,7 +229,11 @@ static void leave_blocked(struct state *mpi, const struct event *event)
 	    is_in_mpi(run, event->id))
 		return;
 	uint32_t scope = scope_at(run, event->id);
-	if (scope == NONE || is_thread_root(run, scope) || kind_of(run, scope) == REGION_USER)
+	if (thread->has_thread_in_mpi ||
+	    mpi->processes[process_index(mpi, event->location)].threads_in_mpi)
+		history_add(&thread->history, ACTIVITY_HINDERED, NONE, run->now,
+			    run->now - thread->off_since);
+	else if (scope == NONE || is_thread_root(run, scope) || kind_of(run, scope) == REGION_USER)
 		thread->blocked += run->now - thread->off_since;
 	else
 		history_add(&thread->history, ACTIVITY_WORK, scope, run->now,

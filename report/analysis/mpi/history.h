@@ -6,7 +6,7 @@
 enum activity_kind {
 	ACTIVITY_WORK,
 	ACTIVITY_BLOCKED,  /**< Somewhere before the MPI call of its context. */
-	ACTIVITY_HINDERED, /**< By other programs, by lo2s, or by the start of MPI. */
+	ACTIVITY_HINDERED, /**< By other programs, by lo2s, by MPI's start, or by another thread. */
 	ACTIVITY_CALL,
 };
 

@@ -49,6 +49,8 @@ struct mpi_thread {
 	uint64_t since, hindered_then; /**< Up to when its history goes. */
 	uint64_t blocked;	       /**< Since its last call, outside any region. */
 	uint64_t off_since;
+	bool has_thread_in_mpi;	   /**< Its process had, when it left the CPU. It may be waiting for
+				      that. */
 	uint64_t last_folded_call; /**< When a sample last showed it in one. */
 	bool has_called;
 
