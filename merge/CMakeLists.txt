@@ -1,7 +1,7 @@
 add_library(lo2s_merge OBJECT
-  causality.c clock.c contexts.c definitions.c events.c folder.c input.c main.c pairing.c
+  clock.c contexts.c definitions.c events.c folder.c input.c main.c mpi.c
   properties.c unify.c)
-target_link_libraries(lo2s_merge PUBLIC lo2s_archive lo2s_reader)
+target_link_libraries(lo2s_merge PUBLIC lo2s_archive lo2s_pairing)
 
 add_executable(lo2s-merge workers_single.c)
 target_link_libraries(lo2s-merge PRIVATE lo2s_merge)

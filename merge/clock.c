@@ -77,25 +77,8 @@ bool alignment_init(sync_points *alignment, const char *pairs, size_t *steps)
 	return true;
 }
 
-uint64_t alignment_apply(const sync_points *alignment, size_t *cursor, uint64_t time)
-{
-	const struct sync_point *points = alignment->items;
-	size_t last = alignment->count - 1;
-	while (*cursor < last && time >= points[*cursor + 1].own)
-		++*cursor;
-	const struct sync_point *from = &points[*cursor];
-	if (time < from->own)
-		return distance(from->own - time, from->wall);
-	if (*cursor == last)
-		return from->wall + (time - from->own);
-	return from->wall +
-	       scale(time - from->own, from[1].wall - from->wall, from[1].own - from->own);
-}
-
 uint64_t merged_time(const struct input *input, struct clock_cursor *cursor, uint64_t time)
 {
-	time = alignment_apply(&input->alignment, &cursor->alignment, time);
-	return input->correction.count
-		       ? alignment_apply(&input->correction, &cursor->correction, time)
-		       : time;
+	time = sync_points_apply(&input->alignment, &cursor->alignment, time);
+	return sync_points_apply(&input->correction, &cursor->correction, time);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/string_set.h"
+#include "base/sync_points.h"
 #include "otf2/archive.h"
 #include "otf2/trace.h"
 #include "otf2/unpaired.h"
@@ -47,13 +48,6 @@ enum metric_form {
 	FORM_INSTANCE,
 };
 
-/** One moment on a trace's own clock and on the wall clock, which is the merged trace's. */
-struct sync_point {
-	uint64_t own, wall;
-};
-/** Straight lines lead through them; neither time falls from one to the next. */
-typedef ARRAY(struct sync_point) sync_points;
-
 struct input_location {
 	uint64_t reference, events;
 };
@@ -72,7 +66,7 @@ struct input {
 
 	/* What copying its events needs. */
 	ARRAY(char) anchor;
-	sync_points alignment;
+	sync_points alignment;	/**< To the wall clock, which is the merged trace's. */
 	sync_points correction; /**< Follows the alignment. Empty where there is none. */
 	/** For each of its messages and collective operations, by location: whether it is unpaired.
 	 */
@@ -147,8 +141,6 @@ static inline bool input_translate(const struct input *input, enum kind kind, ui
  * @return false, without an error, if the text is not a list of pairs.
  */
 bool alignment_init(sync_points *alignment, const char *pairs, size_t *steps);
-/** @param cursor Starts at 0, and serves a series of times that never fall. */
-uint64_t alignment_apply(const sync_points *alignment, size_t *cursor, uint64_t time);
 
 /** From an input's own clock to the merged trace's. All zeros starts a series of times. */
 struct clock_cursor {
@@ -200,7 +192,7 @@ uint32_t contexts_distance(const struct merge *merge, uint32_t previous, uint32_
 /* unify.c */
 bool unify(struct merge *merge, struct input *input);
 
-/* pairing.c */
+/* mpi.c */
 /** Finds which of MPI's events belong together, and corrects the inputs' clocks by them. */
 bool pair_events(struct merge *merge);
 

@@ -83,6 +83,8 @@ bool batch_advance(struct batch *batch, uint64_t ticks)
 	const struct references *references = batch->trace->references;
 	uint64_t time =
 		ticks_to_nanoseconds(references, ticks - min_u64(ticks, references->start_ticks));
+	time = sync_points_apply(&process_of(batch->trace, batch->location)->correction,
+				 &batch->correction_cursor, time);
 	time = batch->record_time = max_u64(time, batch->record_time);
 	if (unlikely(batch->state != BATCH_IN_WINDOW || time > batch->selection->to))
 		return cross_window(batch, time);

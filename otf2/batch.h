@@ -19,6 +19,7 @@ struct batch {
 	enum batch_state state;
 	bool has_begun;
 	uint64_t time;
+	size_t correction_cursor;
 	uint64_t record_time; /**< The same, unless it lies after the window. */
 	ARRAY(struct event) events;
 	ARRAY(struct event_totals *) totals; /**< Of those events. */

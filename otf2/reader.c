@@ -120,6 +120,8 @@ void trace_close(struct trace *trace)
 	}
 	array_free(&trace->properties);
 	array_free(&trace->regions);
+	array_for_each (process, &trace->processes)
+		array_free(&process->correction);
 	array_free(&trace->processes);
 	array_free(&trace->locations);
 	array_free(&trace->teams);

@@ -7,6 +7,7 @@
 #include <otf2/otf2.h>
 
 #include "base/id_map.h"
+#include "base/sync_points.h"
 #include "otf2/unpaired.h"
 #include "protocol/rank.h"
 #include "protocol/trace_names.h"
@@ -33,10 +34,11 @@ struct process {
 	int rank;
 	uint32_t rank_index; /**< Into the trace's ranks, if it has initialised MPI; or NONE. */
 	bool is_accelerator;
-	uint32_t creator;      /**< May be NONE. */
-	const char *device;    /**< What its streams run on. */
-	uint32_t device_node;  /**< The same for all groups on that device; NONE if unknown. */
-	uint32_t allowed_cpus; /**< The most that one of its threads could use; 0 if unknown. */
+	uint32_t creator;	/**< May be NONE. */
+	const char *device;	/**< What its streams run on. */
+	uint32_t device_node;	/**< The same for all groups on that device; NONE if unknown. */
+	sync_points correction; /**< Of its times. See foreign_clocks.h. */
+	uint32_t allowed_cpus;	/**< The most that one of its threads could use; 0 if unknown. */
 };
 
 struct location {

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/nearest.h"
+#include "otf2/foreign_clocks.h"
 #include "otf2/reader.h"
 #include "report/merged_input.h"
 #include "report/output/request.h"
@@ -256,11 +257,12 @@ static bool write_file(const struct format *format, struct request *request)
 static bool answer(const struct arguments *arguments, struct request *request)
 {
 	request->trace = open_input(arguments->trace);
-	if (!request->trace || !selects_something(request->trace, &request->selection))
+	if (!request->trace || !correct_foreign_clocks(request->trace) ||
+	    !selects_something(request->trace, &request->selection))
 		return false;
 	if (arguments->baseline) {
 		request->baseline = open_input(arguments->baseline);
-		if (!request->baseline)
+		if (!request->baseline || !correct_foreign_clocks(request->baseline))
 			return false;
 	}
 	const struct format *format = arguments->format;

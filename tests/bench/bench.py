@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import folding
+import mpi
 from rows import added_to_uftraces, figure, missed, row, times_plain
 from runs import CORES, Bench, Invalid, Series, observe_writer
 
@@ -265,7 +266,7 @@ def writer(bench):
 
 COMPARISONS = [start, write, region, task, thread, busy, system, conversion, profile, report,
                folding.fidelity, folding.crowd, folding.kill, folding.hours, folding.solver,
-               folding.growth]
+               folding.growth, mpi.ping_pong, mpi.applications, mpi.messages, mpi.delays]
 PARTS = {part.__name__: part for part in [*COMPARISONS, scale, device, merge, writer]}
 
 

@@ -108,6 +108,7 @@ PRESENT_IF = [
     (r"needs hipcc", lambda: shutil.which("hipcc")),
     (r"needs ncc", lambda: shutil.which("ncc")),
     (r"no Python 3.12", has_new_python),
+    (r"needs an MPI with the standard ABI", lambda: shutil.which("mpicc_abi")),
 ]
 
 

@@ -161,11 +161,10 @@ def test_an_mpi_that_is_loaded_later(box, mpi, binding):
     check_exchange(box, result, "mpi_exchange.c")
 
 
-@mpis.each(mpis.OPEN_MPI)
+@mpis.each(None if "LO2S_TEST_MPIS" in os.environ else mpis.OPEN_MPI)
 def test_mpi4py(box, mpi):
+    """Debian builds it only for Open MPI."""
     python = mpi.prefix / "bin/python3"
-    if not python.exists() or box.run(python, "-c", "import mpi4py").status:
-        pytest.skip("needs mpi4py")
     assert mpi.record(box, 2, python, "-c", EXCHANGE_IN_PYTHON).stdout == "2\n"
     trace = box.trace()
     assert [calls(trace)[name] for name in ("MPI_Init_thread", "MPI_Allreduce")] == [2, 2]

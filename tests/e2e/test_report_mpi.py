@@ -65,8 +65,8 @@ def test_a_planted_delay_has_its_rank_and_line(box, mpi, case, kind, mark):
     if case == "asleep":
         assert found["ranks"][2]["outside"] > PLANTED
     if case == "in_region":
-        [region] = found["openmp"]["regions"]
-        assert found["openmp"]["useful"] < 3 * 20 * 0.012 + PLANTED and region["instances"] == 60
+        # As work, the waiting in MPI would make one thread of each team look far busier.
+        assert found["openmp"]["regions"][0]["load_balance"] > 0.7
         assert found["mpi"]["hybrid_efficiency"] < found["mpi"]["parallel_efficiency"]
         assert not {"load_imbalance", "fine_regions"} & by("kind", found["findings"]).keys()
 

@@ -3,23 +3,20 @@
  * What that shows of a host's offset is applied from the start, and the replay is repeated, so that
  * only drift is left to stretch any interval.
  */
-#include "merge/causality.h"
+#include "otf2/causality.h"
 
 /** After so many receives, a clock has caught up and has hardly drifted. */
 #define EARLY_SINKS 64
 #define ATTEMPTS_WITHOUT_DRIFT 2
-#define NOTABLE_SHIFT NS_PER_MS
 
 struct group {
 	uint64_t latest; /**< Of its sources so far. */
 	uint32_t sources_left;
-	uint32_t first_waiter; /**< An input's index plus 1, or 0. */
+	uint32_t first_waiter; /**< A clock's index plus 1, or 0. */
 };
 
 struct clock {
-	const mpi_points *points;
-	sync_points *correction;
-	uint32_t host;
+	struct event_clock *source;
 	uint64_t offset, shift, early_shift;
 	uint64_t last_source; /**< Its time must stay as it is. */
 	size_t next, sinks;
@@ -37,7 +34,7 @@ struct replay {
 /** The clock runs faster from its last source on, and has caught up by the sink. */
 static void catch_up(struct clock *clock, uint64_t time, uint64_t corrected)
 {
-	sync_points *correction = clock->correction;
+	sync_points *correction = &clock->source->correction;
 	struct sync_point *last = &correction->items[correction->count - 1];
 	uint64_t from = min_u64(clock->last_source, time - 1);
 	if (last->own >= time)
@@ -63,8 +60,8 @@ static void pass_source(struct replay *replay, struct group *group, uint64_t cor
 static void advance(struct replay *replay, uint32_t index)
 {
 	struct clock *clock = &replay->clocks.items[index];
-	for (; clock->next < clock->points->count; clock->next++) {
-		const struct mpi_point *point = &clock->points->items[clock->next];
+	for (; clock->next < clock->source->points.count; clock->next++) {
+		const struct mpi_point *point = &clock->source->points.items[clock->next];
 		if (point->group == NONE)
 			continue;
 		struct group *group = &replay->groups.items[point->group];
@@ -92,9 +89,9 @@ static bool release_earliest(struct replay *replay)
 {
 	const struct mpi_point *earliest = NULL;
 	array_for_each (clock, &replay->clocks) {
-		if (clock->next < clock->points->count &&
-		    (!earliest || clock->points->items[clock->next].time < earliest->time))
-			earliest = &clock->points->items[clock->next];
+		if (clock->next < clock->source->points.count &&
+		    (!earliest || clock->source->points.items[clock->next].time < earliest->time))
+			earliest = &clock->source->points.items[clock->next];
 	}
 	if (earliest) {
 		replay->groups.items[earliest->group].sources_left = 1;
@@ -109,9 +106,10 @@ static void replay_all(struct replay *replay)
 	replay->has_jumped = false;
 	array_for_each (clock, &replay->clocks) {
 		clock->shift = clock->early_shift = clock->offset;
-		clock->last_source = clock->next = clock->sinks = clock->correction->count = 0;
-		array_append(clock->correction, (struct sync_point){ 0, clock->offset });
-		array_for_each (point, clock->points) {
+		clock->last_source = clock->next = clock->sinks = clock->source->correction.count =
+			0;
+		array_append(&clock->source->correction, (struct sync_point){ 0, clock->offset });
+		array_for_each (point, &clock->source->points) {
 			if (point->group != NONE && !point->is_sink)
 				replay->groups.items[point->group].sources_left++;
 		}
@@ -126,15 +124,15 @@ static uint64_t *largest_shifts(const struct replay *replay, bool is_early)
 {
 	uint64_t *shifts = xcalloc(replay->host_count, sizeof(*shifts));
 	array_for_each (clock, &replay->clocks)
-		shifts[clock->host] =
-			max_u64(shifts[clock->host], is_early ? clock->early_shift : clock->shift);
+		shifts[clock->source->host] = max_u64(shifts[clock->source->host],
+						      is_early ? clock->early_shift : clock->shift);
 	return shifts;
 }
 
 static void replay_with(struct replay *replay, const uint64_t *offsets)
 {
 	array_for_each (clock, &replay->clocks)
-		clock->offset = offsets[clock->host];
+		clock->offset = offsets[clock->source->host];
 	replay_all(replay);
 }
 
@@ -152,28 +150,17 @@ static void find_corrections(struct replay *replay)
 		replay_with(replay, early);
 }
 
-void correct_clocks(struct merge *merge, const mpi_points *points, size_t group_count)
+void correct_clocks(struct event_clock *clocks, size_t count, size_t group_count)
 {
 	struct replay replay = { 0 };
 	array_cover(&replay.groups, group_count);
-	struct string_set hosts = { 0 };
-	array_for_each (input, &merge->inputs) {
-		const char *host = input_property(input, PROPERTY_HOST);
-		host = host ? host : input->name;
-		array_append(&replay.clocks,
-			     (struct clock){ .points = &points[input - merge->inputs.items],
-					     .correction = &input->correction,
-					     .host = string_set_add(&hosts, host, strlen(host)) });
+	for (struct event_clock *clock = clocks; clock < clocks + count; clock++) {
+		array_append(&replay.clocks, (struct clock){ .source = clock });
+		replay.host_count = max_u64(replay.host_count, clock->host + UINT64_C(1));
 	}
-	replay.host_count = hosts.strings.count;
 	find_corrections(&replay);
-	for (size_t i = 0; i < merge->inputs.count; i++) {
-		if (replay.clocks.items[i].shift >= NOTABLE_SHIFT)
-			append_text(&merge->inputs.items[i].notes, "\n",
-				    "the clock was moved forward by a millisecond or more, as "
-				    "messages would otherwise arrive before they were sent");
-	}
-	string_set_free(&hosts);
+	array_for_each (clock, &replay.clocks)
+		clock->source->shift = clock->shift;
 	array_free(&replay.clocks);
 	array_free(&replay.groups);
 	array_free(&replay.ready);
