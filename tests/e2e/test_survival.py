@@ -10,6 +10,7 @@ import pytest
 
 from devices import activities
 from harness import ROOT, Recorder, process_state, wait_until
+from messages import paired_messages
 from reports import analysis, by, faults
 from runs import NORMAL_END, Run, exit_status, lost, processes, recover, signal_each, writes
 from small_disk import SmallDisk
@@ -266,6 +267,23 @@ def test_a_spool_of_version_4(box):
     found = analysis(box)
     assert (found["samples"], sum(row["self_samples"] for row in found["functions"])) == (21, 84)
     assert found["cpu_time"] == pytest.approx(1.3238, abs=1e-4)
+
+
+def test_a_spool_of_version_5(box):
+    messages = paired_messages(stored(box, 5))
+    assert (len(messages), sum(message.size for message in messages)) == (322, 1664)
+    assert by("name", analysis(box)["mpi"]["calls"])["MPI_Put"]["bytes"] == 48
+
+
+def test_a_trace_of_version_3(box):
+    """Its MPI calls are folded, and some messages are unpaired."""
+    shutil.copytree(ROOT / "tests/fixtures/trace3", box.folder / "stored")
+    assert box.run(box.launcher.with_name("lo2s-merge"), "-o", "merged", "stored").status == 0
+    for name in "stored", "merged":
+        assert box.trace(name).regions("MPI_Recv")
+        found = analysis(box, trace=name)["mpi"]
+        assert found["pairs"] == [{"from": 1, "to": 0, "messages": 113967, "bytes": 911736}]
+        assert by("name", found["calls"])["MPI_Recv"]["count"] == 111167
 
 
 def test_a_trace_of_version_2(box):

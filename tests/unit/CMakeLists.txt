@@ -9,6 +9,6 @@ function(lo2s_unit_test name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-foreach(part block_io collection base events options unwind symbols spool convert drain perf preload html report system_counters)
+foreach(part block_io collection base events options unwind symbols spool convert drain perf preload html otf2 report system_counters)
   add_subdirectory(${part})
 endforeach()

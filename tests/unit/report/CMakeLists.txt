@@ -1,1 +1,2 @@
 lo2s_unit_test(report_text lo2s_report_output)
+lo2s_unit_test(history lo2s_report_analysis)

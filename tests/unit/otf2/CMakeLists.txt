@@ -1,0 +1,1 @@
+lo2s_unit_test(causality lo2s_pairing)
