@@ -102,7 +102,8 @@ static bool release_earliest(struct replay *replay)
 
 static void replay_all(struct replay *replay)
 {
-	memset(replay->groups.items, 0, replay->groups.count * sizeof(*replay->groups.items));
+	array_for_each (group, &replay->groups)
+		*group = (struct group){ 0 };
 	replay->has_jumped = false;
 	array_for_each (clock, &replay->clocks) {
 		clock->shift = clock->early_shift = clock->offset;

@@ -97,8 +97,10 @@ static int dispatch(const struct mpi_function *function, long *arguments, void *
 				__builtin_return_address(0));                                      \
 	}
 #define TWIN_WRAPPER(name, ...) WRAPPER(name##_c, __VA_ARGS__)
+// NOLINTBEGIN(readability-function-size): MPI dictates the parameters.
 MPI_CALLS(WRAPPER, WRAPPER)
 MPI_CALLS(NO_TWIN, TWIN_WRAPPER)
+// NOLINTEND(readability-function-size)
 
 #define ROW(symbol, name, kind, operation, letters)                                                \
 	{ "PMPI_" #symbol, (void *)wrap_##symbol, letters,                                         \

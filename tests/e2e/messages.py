@@ -27,8 +27,8 @@ def ranks_of_processes(trace):
 def mpi_events(trace, *kinds):
     """Each with its rank, in the order of time."""
     ranks = ranks_of_processes(trace)
-    found = [(ranks[thread.process._ref], event) for thread in trace.threads for event in thread.others
-             if isinstance(event, kinds)]
+    found = [(ranks[thread.process._ref], event) for thread in trace.threads
+             for event in thread.others if isinstance(event, kinds)]
     return sorted(found, key=lambda pair: pair[1].time)
 
 

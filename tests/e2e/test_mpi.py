@@ -100,7 +100,7 @@ def check_every_call(box, result):
     for check in check_messages, check_requests, check_collectives, check_windows:
         check(trace)
     # MPI makes calls of its own for the files.
-    assert [calls(trace)[name] for name in ("MPI_Barrier", "MPI_Bcast", "MPI_Comm_dup")] == [6, 3, 3]
+    assert [calls(trace)["MPI_" + name] for name in ("Barrier", "Bcast", "Comm_dup")] == [6, 3, 3]
     assert trace.regions("MPI_Bcast")[0].role == otf2.RegionRole.COLL_ONE2ALL
     moved = Counter()
     for row in analysis(box)["mpi"]["calls"]:

@@ -107,7 +107,8 @@ def move_to_other_host(anchor, offset, drift):
 @pytest.mark.parametrize("offset, drift", [(-300 * MS, 0), (300 * MS, 0), (-5 * MS, 5e-4)])
 def test_messages_correct_the_clock_of_another_host(box, mpi, offset, drift):
     program = mpi.compile(box, "mpi_delays")
-    assert mpi.run(box, *mpi.mpirun(2), box.launcher, "-o", "run/{RANK}", program, "chain").status == 0
+    result = mpi.run(box, *mpi.mpirun(2), box.launcher, "-o", "run/{RANK}", program, "chain")
+    assert result.status == 0
     merge = box.launcher.with_name("lo2s-merge")
     assert box.run(merge, "-o", "right", "run").status == 0
     move_to_other_host(box.folder / "run/0/traces.otf2", offset, drift)
@@ -150,8 +151,9 @@ class ScorePTrace:
         self.now[rank] = end
 
     def work(self, rank, name, line, until):
-        self.visit(rank, self.define.region(name, paradigm=otf2.Paradigm.COMPILER,
-                                            source_file="/src/app.c", begin_line_number=line), until)
+        region = self.define.region(name, paradigm=otf2.Paradigm.COMPILER, source_file="/src/app.c",
+                                    begin_line_number=line)
+        self.visit(rank, region, until)
 
     def call(self, rank, name, until, **events):
         self.visit(rank, self.define.region(name, paradigm=otf2.Paradigm.MPI), until, **events)

@@ -40,7 +40,8 @@ void mpi_define_rank(struct trace *trace, const struct spool_record *record)
 {
 	struct mpi_trace *mpi = trace->mpi;
 	uint64_t job = record->fields[1], size = record->fields[3];
-	if (!job_numbered(mpi, job) && size && size <= MAX_RANKS - mpi->locations.count)
+	if (!hash_map_get(&mpi->job_indices, job, 0) && size &&
+	    size <= MAX_RANKS - mpi->locations.count)
 		add_job(trace, job, (uint32_t)size);
 	uint32_t index = mpi_index_of(trace, job, record->fields[2]);
 	uint32_t location = id_map_get(&trace->location_ids, record->fields[0]);
