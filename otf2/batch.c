@@ -7,10 +7,8 @@
 
 static inline void append(struct batch *batch, const struct event *event)
 {
-	array_append(&batch->events, *event);
-	struct event *added = &batch->events.items[batch->events.count - 1];
-	added->time = batch->time;
-	added->location = batch->location;
+	pack_event(&batch->events, batch->time - batch->packed_time, event);
+	batch->packed_time = batch->time;
 }
 
 static void enter_window(struct batch *batch)
@@ -95,7 +93,7 @@ bool batch_advance(struct batch *batch, uint64_t ticks)
 static void remember_reading(struct batch *batch, const struct event *event)
 {
 	array_for_each (reading, &batch->readings) {
-		if (reading->id == event->id) {
+		if (reading->id == event->id && reading->mode == event->mode) {
 			*reading = *event;
 			return;
 		}
@@ -151,16 +149,8 @@ void batch_add_totals(struct batch *batch, struct event *event, struct event_tot
 	batch->has_begun = true;
 	struct event_totals *kept = xreallocarray(NULL, 1, sizeof(*kept));
 	*kept = totals;
-	array_append(&batch->totals, kept);
 	event->totals = kept;
 	append(batch, event);
-}
-
-void batch_clear(struct batch *batch)
-{
-	array_for_each (totals, &batch->totals)
-		free(*totals);
-	batch->events.count = batch->totals.count = 0;
 }
 
 void batch_begin(struct batch *batch, struct event *event)
@@ -176,7 +166,11 @@ void batch_begin(struct batch *batch, struct event *event)
 
 static uint32_t region_entered(const struct batch *batch, const struct event *open)
 {
-	return open->kind == EVENT_ENTER ? batch->trace->contexts.items[open->id].region : NONE;
+	if (open->kind != EVENT_ENTER)
+		return NONE;
+	return open->mode == PLAIN_ENTER
+		       ? open->id
+		       : batch->trace->references->context_regions.items[open->id];
 }
 
 void batch_end(struct batch *batch, enum event_kind opening, uint32_t id)

@@ -125,8 +125,10 @@ CALLBACK(CallingContext, OTF2_CallingContextRef self, OTF2_RegionRef region,
 		context.file = trace->references->source_lines.items[line].file;
 		context.line = trace->references->source_lines.items[line].line;
 	}
-	if (context.region != NONE)
-		DEFINE(trace, DEFINED_CONTEXT, self, &trace->contexts, context);
+	if (context.region == NONE)
+		return DONE;
+	DEFINE(trace, DEFINED_CONTEXT, self, &trace->contexts, context);
+	array_append(&trace->references->context_regions, context.region);
 	return DONE;
 }
 

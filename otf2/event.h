@@ -30,11 +30,11 @@ enum event_kind {
 	EVENT_IO_COMPLETE, /**< id, file, match, bytes moved, error. */
 	EVENT_IO_CANCEL,   /**< id, file, match. */
 	EVENT_TOTALS,	   /**< id: the context of the folded instances. file. totals. */
-			   /**
-			    * id: the communicator, or NONE if that is undefined. peer, tag, sequence, bytes, and
-			    * match,		    which is 0 for a blocking call and otherwise names a request of
-			    * the		    process.
-			    */
+
+	/**
+	 * id: the communicator, or NONE if that is undefined. peer, tag, sequence, bytes, and
+	 * match, which is 0 for a blocking call and otherwise names a request of the process.
+	 */
 	EVENT_SEND,
 	EVENT_RECEIVE, /**< The same. */
 	/** id, sequence and match as above. peer: the root. mode. bytes: of its larger buffer. */

@@ -85,18 +85,24 @@ bool is_anchor(const char *path)
 			path);
 }
 
-bool file_is_whole(const char *path)
+char *check_file(const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
-		return log_fail("cannot read '%s': %m; copy the trace's folder as a whole", path);
+		return xasprintf("cannot read '%s': %m; copy the trace's folder as a whole", path);
 	char end[sizeof(FILE_END) - 1];
 	off_t offset = lseek(fd, -(off_t)sizeof(end), SEEK_END);
 	bool is_read = offset > 0 && read(fd, end, sizeof(end)) == sizeof(end);
 	if (is_read && !memcmp(end, FILE_END, sizeof(end)))
-		return true;
-	return log_fail("'%s' is cut short; copy the trace again, to a disk with room for it",
-			path);
+		return NULL;
+	return xasprintf("'%s' is cut short; copy the trace again, to a disk with room for it",
+			 path);
+}
+
+bool file_is_whole(const char *path)
+{
+	AUTO_FREE char *error = check_file(path);
+	return !error || log_fail("%s", error);
 }
 
 uint64_t file_most_records(const char *path)

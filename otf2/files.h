@@ -1,4 +1,5 @@
-/* Finds and checks the files of an archive. Whatever returns false or NULL has printed an error. */
+/* Finds and checks the files of an archive. Unless it says otherwise, what fails prints an error.
+ */
 #pragma once
 
 #include "otf2/trace.h"
@@ -13,7 +14,12 @@ char *find_anchor(const char *path);
  */
 bool find_rank_traces(const char *path, string_list *ret);
 bool is_anchor(const char *path);
-/** OTF2 itself would read on past the end of a file that is cut. */
+/**
+ * OTF2 itself would read on past the end of a file that is cut.
+ *
+ * @return NULL if it is whole, or else an error for the caller to print and free.
+ */
+char *check_file(const char *path);
 bool file_is_whole(const char *path);
 /** A limit for reading, as OTF2 takes zeros for the end of a chunk and then repeats that chunk. */
 uint64_t file_most_records(const char *path);

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "otf2/definitions.h"
 #include "otf2/files.h"
-#include "otf2/references.h"
+#include "otf2/shards.h"
 
 /** The callers of OTF2 print errors themselves, with a remedy. */
 static OTF2_ErrorCode keep_quiet(void *unused, const char *file, uint64_t line,
@@ -57,10 +57,10 @@ static bool load(struct trace *trace)
 	if (error)
 		return log_fail("'%s' is damaged (%s); copy the trace again", definitions,
 				OTF2_Error_GetDescription(error));
-	array_for_each (location, &trace->locations)
-		OTF2_Reader_SelectLocation(references->reader, location->reference);
-	OTF2_Reader_OpenDefFiles(references->reader);
-	OTF2_Reader_OpenEvtFiles(references->reader);
+	array_cover(&references->has_mappings, trace->locations.count);
+	if (!shards_open(trace))
+		return log_fail("cannot open '%s' again; leave it in place while it is read",
+				trace->anchor);
 	return true;
 }
 
@@ -82,6 +82,7 @@ struct unpaired_references trace_unpaired_references(const struct trace *trace)
 
 static void references_destroy(struct references *references)
 {
+	shards_close(references);
 	if (references->reader)
 		OTF2_Reader_Close(references->reader);
 	for (size_t kind = 0; kind < DEFINITION_KINDS; kind++)
@@ -95,6 +96,7 @@ static void references_destroy(struct references *references)
 	array_free(&references->rank_groups);
 	array_free(&references->strings);
 	array_free(&references->source_lines);
+	array_free(&references->context_regions);
 	array_free(&references->generators);
 	array_free(&references->nodes);
 	array_free(&references->groups);

@@ -19,7 +19,7 @@ static uint32_t file_in(const struct batch *batch, const OTF2_AttributeList *att
 	if (!OTF2_AttributeList_TestAttributeByID(attributes, attribute) ||
 	    OTF2_AttributeList_GetStringRef(attributes, attribute, &path))
 		return NONE;
-	return implied_file(batch->trace, path);
+	return path;
 }
 
 static uint64_t bytes_in(const struct batch *batch, const OTF2_AttributeList *attributes)
@@ -48,7 +48,7 @@ TAKE(CallingContextLeave, OTF2_CallingContextRef reference)
 			.bytes = bytes_in(batch, attributes),
 			.polled = number_in(attributes, batch->trace->references->polled_attribute)
 		};
-	batch_leave(batch, batch->trace->contexts.items[context].region, &result);
+	batch_leave(batch, batch->trace->references->context_regions.items[context], &result);
 }
 
 /** Samples of another event than the trace's cannot be added to its own, and weigh nothing. */
@@ -76,22 +76,11 @@ TAKE(CallingContextSample, OTF2_CallingContextRef reference, uint32_t distance,
 				       .weight = known ? known->weight : 1));
 }
 
-static uint32_t innermost_context(const struct batch *batch)
-{
-	for (size_t depth = batch->open.count; depth-- > 0;) {
-		if (batch->open.items[depth].kind == EVENT_ENTER)
-			return batch->open.items[depth].id;
-	}
-	return NONE;
-}
-
 TAKE(Enter, OTF2_RegionRef reference)
 {
 	uint32_t region = find(batch, DEFINED_REGION, reference);
-	if (region == NONE)
-		return;
-	uint32_t context = implied_context(batch->trace, innermost_context(batch), region);
-	batch_begin(batch, EVENT(ENTER, .id = context, .file = NONE));
+	if (region != NONE)
+		batch_begin(batch, EVENT(ENTER, .id = region, .file = NONE, .mode = PLAIN_ENTER));
 }
 
 TAKE(Leave, OTF2_RegionRef reference)
@@ -166,12 +155,11 @@ TAKE(Metric, OTF2_MetricRef reference, uint8_t count, const OTF2_Type *types,
 		take_totals(batch, attributes, values);
 		return;
 	}
-	uint32_t first = implied_first_series(batch->trace, batch->location, index);
 	for (uint8_t i = 0; i < count; i++) {
 		uint32_t member = references->metric_members
 					  .items[references->metrics.items[index].first_member + i];
 		double value = metric_value(types[i], values[i]);
-		batch_add(batch, EVENT(METRIC, .id = first + i, .file = NONE,
+		batch_add(batch, EVENT(METRIC, .id = index, .mode = i, .file = NONE,
 				       .value = value * references->members.items[member].scale));
 	}
 }
@@ -281,13 +269,18 @@ TAKE(IoOperationCancelled, OTF2_IoHandleRef handle, uint64_t match)
 OTF2_EVENTS(READ, IGNORE)
 OTF2_PAIRED_EVENTS(READ, READ)
 
-const OTF2_EvtReaderCallbacks *record_callbacks(void)
+static OTF2_EvtReaderCallbacks *callbacks;
+
+static void create_callbacks(void)
 {
-	static OTF2_EvtReaderCallbacks *callbacks;
-	if (callbacks)
-		return callbacks;
 	callbacks = OTF2_EvtReaderCallbacks_New();
 	OTF2_EVENTS(SET_EVENT_CALLBACK, IGNORE)
 	OTF2_PAIRED_EVENTS(SET_EVENT_CALLBACK, SET_EVENT_CALLBACK)
+}
+
+const OTF2_EvtReaderCallbacks *record_callbacks(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, create_callbacks);
 	return callbacks;
 }

@@ -1,6 +1,8 @@
 /* Resolves OTF2's references to indices into a trace's arrays. Private to this folder. */
 #pragma once
 
+#include <pthread.h>
+
 #include "otf2/trace.h"
 
 enum definition_kind {
@@ -54,8 +56,15 @@ struct metric {
 	bool is_totals;
 };
 
+/** See shards.h. */
+struct shard {
+	OTF2_Reader *reader;
+	pthread_mutex_t lock; /**< For opening and closing files. Reading one needs none. */
+};
+
 struct references {
 	OTF2_Reader *reader;
+	ARRAY(struct shard) shards;
 	uint64_t start_ticks, ticks_per_second;
 	OTF2_AttributeRef path_attribute, errno_attribute, bytes_attribute;
 	OTF2_AttributeRef context_attribute, interrupted_attribute, operation_attribute;
@@ -65,6 +74,8 @@ struct references {
 	struct id_map maps[DEFINITION_KINDS];
 	ARRAY(char *) strings;
 	ARRAY(struct source_line) source_lines;
+	/** For the decoding threads, as the trace's contexts move when they grow. */
+	ARRAY(uint32_t) context_regions;
 	ARRAY(struct generator) generators;
 	ARRAY(struct tree_node) nodes;
 	ARRAY(struct team) groups;	       /**< Own the members of the teams. */

@@ -1,114 +1,173 @@
+/* A thread interleaves the events ahead of the caller, and hands them over in blocks. */
 #include "otf2/stream.h"
 
-#include <sys/resource.h>
+#include <semaphore.h>
 
-#include "base/heap.h"
-#include "otf2/location_reader.h"
+#include "base/log.h"
+#include "base/thread.h"
+#include "otf2/batch.h"
+#include "otf2/interleaver.h"
+#include "otf2/references.h"
 
-#define BATCH_RECORDS 256
-/** Each holds a descriptor and a chunk of its file. */
-#define MAX_OPEN_FILES 512
-#define OTHER_DESCRIPTORS 16
+#define BLOCK_EVENTS 4096
+#define BLOCKS_AHEAD 8
+/** Without that thread, a block stays in the cache until it is taken. */
+#define SERIAL_BLOCK_EVENTS 256
 
-struct stream {
-	struct selection selection;
-	ARRAY(struct location_reader) readers;
-	ARRAY(void *) heap; /**< Those with an event, the earliest first. */
-	size_t open_files, max_files;
-	uint64_t limit; /**< Up to this time, the first of the heap stays the first. */
-	bool failed;
+struct block {
+	struct event *events;
+	size_t count; /**< The last block is the one that is not full. */
 };
 
-static uint64_t next_time(const void *item)
+typedef ARRAY(uint32_t) context_stack;
+
+struct stream {
+	struct trace *trace;
+	struct interleaver *interleaver;
+	struct block blocks[BLOCKS_AHEAD];
+	size_t room; /**< Of each block. */
+
+	bool has_thread;
+	pthread_t thread;
+	sem_t empty, filled;
+	_Atomic bool is_closing;
+
+	/* These are the caller's. */
+	struct block *block; /**< NULL before the first. */
+	size_t taken, block_number;
+	context_stack *entered; /**< By location, less the first one. */
+	size_t first_location, location_count;
+};
+
+static void wait_for(sem_t *semaphore)
 {
-	const struct location_reader *reader = item;
-	return reader->batch.events.items[reader->taken].time;
+	while (sem_wait(semaphore))
+		;
 }
 
-/** Past the limit of open files, a file stays open for one batch, which is then a large one. */
-static bool refill(struct stream *stream, struct location_reader *reader)
+/** @return Whether more may follow. */
+static bool fill(struct stream *stream, struct block *block)
 {
-	if (reader->file)
-		stream->open_files--;
-	bool stays_open = stream->open_files < stream->max_files;
-	bool reopens = !reader->file && reader->position > BATCH_RECORDS;
-	uint64_t records = reopens && !stays_open ? 16 * BATCH_RECORDS : BATCH_RECORDS;
-	if (!location_reader_refill(reader, records))
-		stream->failed = true;
-	if (!stays_open)
-		location_reader_close_file(reader);
-	if (reader->file)
-		stream->open_files++;
-	if (reader->batch.events.count && !stream->failed)
-		return true;
-	location_reader_deinit(reader);
-	return false;
+	if (!block->events)
+		block->events = xreallocarray(NULL, stream->room, sizeof(*block->events));
+	block->count = interleaver_fill(stream->interleaver, block->events, stream->room);
+	return block->count == stream->room;
 }
 
-static size_t open_file_limit(void)
+static void *fill_ahead(void *argument)
 {
-	struct rlimit files = { 0 };
-	getrlimit(RLIMIT_NOFILE, &files);
-	return min_u64(MAX_OPEN_FILES, files.rlim_cur - min_u64(files.rlim_cur, OTHER_DESCRIPTORS));
+	struct stream *stream = argument;
+	bool has_more = true;
+	for (size_t number = 0; has_more; number++) {
+		wait_for(&stream->empty);
+		has_more =
+			!stream->is_closing && fill(stream, &stream->blocks[number % BLOCKS_AHEAD]);
+		sem_post(&stream->filled);
+	}
+	return NULL;
 }
 
 struct stream *stream_open(struct trace *trace, const struct selection *selection)
 {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
-	stream->selection = *selection;
-	stream->max_files = open_file_limit();
 	bool single = selection->location != NONE;
-	size_t end = single ? selection->location + 1 : trace->locations.count;
-	for (uint32_t i = single ? selection->location : 0; i < end; i++) {
-		if (selection_has(selection, trace, i) ||
-		    (!single && cpu_of_location(&trace->locations.items[i]) >= 0))
-			array_append(&stream->readers,
-				     (struct location_reader){
-					     .batch = { .trace = trace,
-							.selection = &stream->selection,
-							.location = i } });
-	}
-	array_for_each (reader, &stream->readers) {
-		if (!stream->failed && refill(stream, reader))
-			array_append(&stream->heap, reader);
-	}
-	for (size_t i = stream->heap.count / 2; i-- > 0;)
-		heap_sift_down(stream->heap.items, stream->heap.count, i, next_time);
+	stream->trace = trace;
+	stream->first_location = single ? selection->location : 0;
+	stream->location_count = single ? 1 : trace->locations.count;
+	stream->entered = xcalloc(stream->location_count, sizeof(*stream->entered));
+	stream->interleaver = interleaver_open(trace, selection);
+	stream->room = BLOCK_EVENTS;
+	sem_init(&stream->empty, 0, BLOCKS_AHEAD);
+	sem_init(&stream->filled, 0, 0);
+	stream->has_thread = interleaver_is_parallel(stream->interleaver) &&
+			     !thread_start(&stream->thread, fill_ahead, stream);
+	if (!stream->has_thread)
+		stream->room = SERIAL_BLOCK_EVENTS;
 	return stream;
 }
 
-static struct location_reader *choose_reader(struct stream *stream)
+static void resolve_context(struct stream *stream, struct event *event)
 {
-	void **heap = stream->heap.items;
-	struct location_reader *first = heap[0];
-	if (first->taken == first->batch.events.count && !refill(stream, first))
-		heap[0] = heap[--stream->heap.count];
-	if (!stream->heap.count || stream->failed) {
-		stream->heap.count = 0;
-		return NULL;
+	context_stack *entered = &stream->entered[event->location - stream->first_location];
+	if (event->kind == EVENT_LEAVE) {
+		event->id = entered->items[--entered->count];
+		return;
 	}
-	heap_sift_down(heap, stream->heap.count, 0, next_time);
-	stream->limit = heap_lead(heap, stream->heap.count, next_time);
-	return heap[0];
+	if (event->mode == PLAIN_ENTER) {
+		uint32_t parent = entered->count ? entered->items[entered->count - 1] : NONE;
+		event->id = implied_context(stream->trace, parent, event->id);
+	}
+	array_append(entered, event->id);
+}
+
+/** Only the caller's thread adds to the trace, and so it needs no lock to read that. */
+static void resolve(struct stream *stream, struct event *event)
+{
+	struct trace *trace = stream->trace;
+	bool is_region = event->kind == EVENT_ENTER || event->kind == EVENT_LEAVE;
+	if (is_region)
+		resolve_context(stream, event);
+	if ((is_region || event->kind == EVENT_TOTALS) && event->file != NONE)
+		event->file = implied_file(trace, event->file);
+	else if (event->kind == EVENT_METRIC)
+		event->id = implied_first_series(trace, event->location, event->id) + event->mode;
+}
+
+static void empty_block(const struct stream *stream, struct block *block)
+{
+	for (size_t i = 0; stream->trace->has_totals && i < block->count; i++)
+		event_deinit(&block->events[i]);
+	block->count = 0;
+}
+
+/** @return false at the end. */
+static bool next_block(struct stream *stream)
+{
+	if (stream->block && stream->block->count < stream->room)
+		return false;
+	if (stream->block) {
+		empty_block(stream, stream->block);
+		if (stream->has_thread)
+			sem_post(&stream->empty);
+	}
+	if (stream->has_thread) {
+		wait_for(&stream->filled);
+		stream->block = &stream->blocks[stream->block_number++ % BLOCKS_AHEAD];
+	} else {
+		stream->block = stream->blocks;
+		fill(stream, stream->block);
+	}
+	stream->taken = 0;
+	return stream->block->count;
 }
 
 const struct event *stream_next(struct stream *stream)
 {
-	if (unlikely(!stream->heap.count))
+	if (unlikely(!stream->block || stream->taken == stream->block->count) &&
+	    !next_block(stream))
 		return NULL;
-	struct location_reader *reader = stream->heap.items[0];
-	if (reader->taken == reader->batch.events.count || next_time(reader) > stream->limit)
-		reader = choose_reader(stream);
-	return reader ? &reader->batch.events.items[reader->taken++] : NULL;
+	struct event *event = &stream->block->events[stream->taken++];
+	resolve(stream, event);
+	return event;
 }
 
 bool stream_close(struct stream *stream)
 {
-	bool whole = !stream->failed;
-	array_for_each (reader, &stream->readers)
-		location_reader_deinit(reader);
-	array_free(&stream->readers);
-	array_free(&stream->heap);
+	if (stream->has_thread) {
+		stream->is_closing = true;
+		sem_post(&stream->empty);
+		pthread_join(stream->thread, NULL);
+	}
+	AUTO_FREE char *error = interleaver_close(stream->interleaver);
+	for (size_t i = 0; i < BLOCKS_AHEAD; i++) {
+		empty_block(stream, &stream->blocks[i]);
+		free(stream->blocks[i].events);
+	}
+	for (size_t i = 0; i < stream->location_count; i++)
+		array_free(&stream->entered[i]);
+	free(stream->entered);
 	free(stream);
-	return whole;
+	if (error)
+		log_error("%s", error);
+	return !error;
 }

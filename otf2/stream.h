@@ -3,7 +3,8 @@
  *
  * Each location's events lie between a BEGIN and an END. ENTER, FORK and TEAM_BEGIN always get
  * their LEAVE, JOIN and TEAM_END, properly nested, also where the selection's window cuts them.
- * Events of different locations at the same time come in no particular order.
+ * Events of different locations at the same time come in an order that means nothing, but is the
+ * same however many threads read them.
  */
 #pragma once
 
@@ -19,5 +20,5 @@ struct stream;
 struct stream *stream_open(struct trace *trace, const struct selection *selection);
 /** @return NULL at the end or after an error. The event holds until the next call. */
 const struct event *stream_next(struct stream *stream);
-/** @return false if the events were cut or damaged, which has been printed. */
+/** @return false if the events were cut or damaged, which it prints. */
 bool stream_close(struct stream *stream);

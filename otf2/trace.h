@@ -108,8 +108,9 @@ struct trace {
 	/** The thread that stands for each MPI rank; NONE if that rank is not in the trace. */
 	ARRAY(uint32_t) ranks;
 	ARRAY(struct communicator) communicators;
+	/* These three grow while a stream is read: contexts only where Enter and Leave are plain.
+	 */
 	ARRAY(struct file) files;
-	/* These two grow while a stream is read: contexts only where Enter and Leave are plain. */
 	ARRAY(struct context) contexts;
 	ARRAY(struct series) series;
 
