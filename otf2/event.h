@@ -34,6 +34,7 @@ enum event_kind {
 	/**
 	 * id: the communicator, or NONE if that is undefined. peer, tag, sequence, bytes, and
 	 * match, which is 0 for a blocking call and otherwise names a request of the process.
+	 * mode: MESSAGE_UNPAIRED if the trace says that the partner may be missing.
 	 */
 	EVENT_SEND,
 	EVENT_RECEIVE, /**< The same. */
@@ -57,6 +58,7 @@ struct event_totals {
 };
 
 #define WINDOW_FENCE UINT8_MAX
+#define MESSAGE_UNPAIRED 1
 
 struct event {
 	uint64_t time;

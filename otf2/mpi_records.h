@@ -56,6 +56,8 @@ static inline void add_message(struct batch *batch, OTF2_AttributeList *attribut
 {
 	event->id = find(batch, DEFINED_COMMUNICATOR, event->id);
 	event->peer = peer_index(batch, event->id, event->peer);
+	if (event->tag == UNPAIRED_SEND_TAG || event->tag == UNPAIRED_RECEIVE_TAG)
+		event->mode = MESSAGE_UNPAIRED;
 	take_attribute(attributes, batch->trace->references->unpaired.tag, &event->tag);
 	add_numbered(batch, attributes, event);
 }

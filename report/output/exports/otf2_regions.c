@@ -10,6 +10,8 @@
 #include "report/output/request.h"
 
 #define LONGEST_TEXT (4 * MIB)
+#define USUAL_DEFINITION (128 * KIB)
+#define BYTES_PER_MEMBER 9
 
 struct exporter {
 	struct trace *trace;
@@ -20,6 +22,9 @@ struct exporter {
 	ARRAY(uint32_t) metric_of_series; /**< Plus 1. */
 	ARRAY(struct series) series_of_metric;
 	uint64_t *event_counts; /**< By location. */
+	/** Viewers pair messages by their order, which a part of the trace would upset. */
+	bool has_messages;
+	size_t largest_definition;
 };
 
 static void enter(void *context, const struct event *cause, uint32_t frame, bool own)
@@ -91,6 +96,15 @@ static void write_totals(struct exporter *exporter, const struct event *event)
 	}
 }
 
+static void write_message(struct exporter *exporter, const struct event *event)
+{
+	if (!exporter->has_messages || event->peer == NONE || event->mode == MESSAGE_UNPAIRED)
+		return;
+	(event->kind == EVENT_SEND ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(
+		exporter->events, NULL, event->time, event->peer, event->id, event->tag,
+		event->bytes);
+}
+
 static bool take(void *context, const struct event *event)
 {
 	struct exporter *exporter = context;
@@ -98,6 +112,8 @@ static bool take(void *context, const struct event *event)
 		write_value(exporter, event->time, metric_of(exporter, event->id), event->value);
 	else if (event->kind == EVENT_TOTALS)
 		write_totals(exporter, event);
+	else if (event->kind == EVENT_SEND || event->kind == EVENT_RECEIVE)
+		write_message(exporter, event);
 	return !archive_failed(&exporter->archive);
 }
 
@@ -121,7 +137,8 @@ static bool write_location(struct exporter *exporter, const struct selection *se
 static uint32_t string(struct exporter *exporter, const char *text)
 {
 	size_t known = exporter->strings.strings.count;
-	uint32_t id = string_set_add(&exporter->strings, text, strnlen(text, LONGEST_TEXT));
+	uint32_t id = string_set_add(&exporter->strings, text,
+				     strnlen(text, exporter->largest_definition));
 	if (id == known)
 		OTF2_GlobalDefWriter_WriteString(exporter->definitions, id,
 						 exporter->strings.strings.items[id].text);
@@ -175,6 +192,33 @@ static void define_locations(struct exporter *exporter, const struct selection *
 	}
 }
 
+/** Events name their peers by the ranks of the whole job, so every communicator has all those. */
+static void define_communicators(struct exporter *exporter)
+{
+	enum {
+		LOCATIONS,
+		RANKS
+	};
+	const struct trace *trace = exporter->trace;
+	OTF2_GlobalDefWriter *writer = exporter->definitions;
+	uint32_t count = (uint32_t)trace->ranks.count, name = string(exporter, "MPI");
+	AUTO_FREE uint64_t *members = xcalloc(count, sizeof(*members));
+	for (uint32_t i = 0; i < count; i++)
+		members[i] = trace->ranks.items[i] == NONE ? OTF2_UNDEFINED_LOCATION
+							   : trace->ranks.items[i];
+	OTF2_GlobalDefWriter_WriteGroup(writer, LOCATIONS, name, OTF2_GROUP_TYPE_COMM_LOCATIONS,
+					OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, count, members);
+	for (uint32_t i = 0; i < count; i++)
+		members[i] = i;
+	OTF2_GlobalDefWriter_WriteGroup(writer, RANKS, name, OTF2_GROUP_TYPE_COMM_GROUP,
+					OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, count, members);
+	for (uint32_t i = 0; i < trace->communicators.count; i++) {
+		AUTO_FREE char *text = xasprintf("communicator %u", i);
+		OTF2_GlobalDefWriter_WriteComm(writer, i, string(exporter, text), RANKS,
+					       OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+	}
+}
+
 static void write_definitions(struct exporter *exporter, const struct selection *selection)
 {
 	const struct trace *trace = exporter->trace;
@@ -187,6 +231,8 @@ static void write_definitions(struct exporter *exporter, const struct selection 
 							  selection->from,
 						  OTF2_UNDEFINED_TIMESTAMP);
 	define_locations(exporter, selection);
+	if (exporter->has_messages)
+		define_communicators(exporter);
 	for (uint32_t i = 0; i < trace->regions.count; i++) {
 		const struct region *region = &trace->regions.items[i];
 		OTF2_GlobalDefWriter_WriteRegion(
@@ -206,11 +252,23 @@ static void write_definitions(struct exporter *exporter, const struct selection 
 	}
 }
 
+/** OTF2 clears a chunk of this size for every location, so it should be no larger than needed. */
+static size_t largest_definition(const struct trace *trace)
+{
+	size_t size = max_u64(USUAL_DEFINITION, BYTES_PER_MEMBER * trace->ranks.count);
+	array_for_each (region, &trace->regions) {
+		size = max_u64(size, strnlen(region->name, LONGEST_TEXT));
+		size = max_u64(size, strnlen(region->canonical_name, LONGEST_TEXT));
+	}
+	return size;
+}
+
 static bool write_archive(struct exporter *exporter, const struct request *request)
 {
 	const struct trace *trace = exporter->trace;
 	bool whole = true;
-	if (archive_open(&exporter->archive, request->output_name, LONGEST_TEXT)) {
+	exporter->largest_definition = largest_definition(trace);
+	if (archive_open(&exporter->archive, request->output_name, exporter->largest_definition)) {
 		OTF2_Archive_SetDescription(exporter->archive.otf2, trace->description);
 		OTF2_Archive_SetCreator(exporter->archive.otf2, "lo2s-report " LO2S_VERSION);
 	}
@@ -241,6 +299,8 @@ bool write_otf2_regions(const struct request *request)
 	/* It lasts until the program exits. */
 	static struct exporter exporter;
 	exporter.trace = request->trace;
+	exporter.has_messages = request->trace->ranks.count &&
+				selection_is_whole(&request->selection, request->trace);
 	exporter.event_counts = xcalloc(request->trace->locations.count, sizeof(uint64_t));
 	bool written = write_archive(&exporter, request);
 	if (!written)
