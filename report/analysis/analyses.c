@@ -111,7 +111,7 @@ static bool read_events(struct run *run, struct trace *trace, const struct obser
 	for (const struct event *event; (event = stream_next(stream));) {
 		take_event(run, dispatch, event);
 		if (observer)
-			observer->take(observer->state, event);
+			observer->take(observer->state, run, event);
 	}
 	return stream_close(stream);
 }

@@ -5,7 +5,7 @@
 
 /** Gets each event as the trace holds it, for an output that needs more than the tables. */
 struct observer {
-	void (*take)(void *state, const struct event *event);
+	void (*take)(void *state, const struct run *run, const struct event *event);
 	void *state;
 };
 

@@ -20,11 +20,13 @@ function(bundle name)
 endfunction()
 
 bundle(STYLE page.css)
-bundle(SCRIPT text.js rows.js paint.js timeline.js flame.js sources.js tables.js main.js)
+bundle(SCRIPT text.js rows.js messages.js paint.js timeline.js matrix.js flame.js sources.js
+  tables.js main.js)
 set(page ${CMAKE_CURRENT_BINARY_DIR}/page.html)
 configure_file(page/page.html ${page} @ONLY)
 
-add_library(lo2s_report_html STATIC flame.c html.c sources.c timeline.c timeline_json.c track.c)
+add_library(lo2s_report_html STATIC
+  flame.c html.c matrix.c messages.c sources.c timeline.c timeline_json.c track.c)
 set_source_files_properties(html.c PROPERTIES
   OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS PAGE_TEMPLATE="${page}")
 target_link_libraries(lo2s_report_html PUBLIC lo2s_report_output)

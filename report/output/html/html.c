@@ -92,6 +92,7 @@ static void write_page(const struct request *request, const struct run *run,
 	json_run(&json, "analysis", run, false);
 	json_tables(&json, run);
 	json_timeline(&json, timeline);
+	json_matrix(&json, run);
 	json_flame(&json, run);
 	json_sources(&json, run);
 	json_end_object(&json);

@@ -11,5 +11,6 @@
 const char *colour_of(const struct region *region);
 
 void json_timeline(struct json_writer *json, const struct timeline *timeline);
+void json_matrix(struct json_writer *json, const struct run *run);
 void json_flame(struct json_writer *json, const struct run *run);
 void json_sources(struct json_writer *json, const struct run *run);

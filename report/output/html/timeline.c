@@ -18,6 +18,8 @@ static enum track_kind track_of(const struct region *region)
 		return TRACK_PREEMPTED;
 	case REGION_IO_CALL:
 		return TRACK_IO;
+	case REGION_MPI_CALL:
+		return TRACK_MPI;
 	default:
 		return TRACK_REGIONS;
 	}
@@ -30,6 +32,7 @@ void timeline_init(struct timeline *timeline, const struct trace *trace,
 		.trace = trace,
 		.selection = selection,
 		.rows = xcalloc(trace->locations.count + 1, sizeof(struct timeline_row *)),
+		.is_helper = xcalloc(trace->locations.count + 1, sizeof(bool)),
 		.track_of_region = xcalloc(trace->regions.count + 1, 1),
 	};
 	for (size_t i = 0; i < trace->regions.count; i++)
@@ -49,11 +52,17 @@ static void add_interval(struct timeline *timeline, struct timeline_row *row,
 				  .lead = length + 1 });
 }
 
-static void begin_row(struct timeline *timeline, const struct event *event)
+static void begin_row(struct timeline *timeline, const struct run *run, const struct event *event)
 {
 	const struct location *location = &timeline->trace->locations.items[event->location];
 	if (location->type == OTF2_LOCATION_TYPE_METRIC)
 		return;
+	if (location->type == OTF2_LOCATION_TYPE_CPU_THREAD && cpu_of_location(location) < 0 &&
+	    !run->threads[event->location].is_listed) {
+		timeline->is_helper[event->location] = true;
+		timeline->omitted_helpers++;
+		return;
+	}
 	if (timeline->row_count == MOST_TIMELINE_ROWS) {
 		timeline->omitted_threads++;
 		return;
@@ -182,6 +191,8 @@ static void begin_plot(struct timeline *timeline, const struct event *event)
 	const struct series *series = &timeline->trace->series.items[event->id];
 	struct plot *plot = &timeline->plots.items[event->id];
 	plot->is_seen = true;
+	if (is_helpers_series(timeline, series))
+		return;
 	if (timeline->plot_count == MOST_PLOTS) {
 		timeline->omitted_series++;
 		return;
@@ -259,12 +270,12 @@ static bool is_selected(const struct timeline *timeline, const struct event *eve
 	return selection_has(timeline->selection, timeline->trace, event->location);
 }
 
-void timeline_add(void *state, const struct event *event)
+void timeline_add(void *state, const struct run *run, const struct event *event)
 {
 	struct timeline *timeline = state;
 	struct timeline_row *row = timeline->rows[event->location];
 	if (event->kind == EVENT_BEGIN && is_selected(timeline, event))
-		begin_row(timeline, event);
+		begin_row(timeline, run, event);
 	else if (event->kind == EVENT_METRIC && is_selected(timeline, event))
 		metric(timeline, event);
 	if (!row)
@@ -290,6 +301,10 @@ void timeline_add(void *state, const struct event *event)
 		break;
 	case EVENT_TOTALS:
 		totals(timeline, row, event);
+		break;
+	case EVENT_SEND:
+	case EVENT_RECEIVE:
+		message_set_add(&timeline->messages, timeline->trace, event);
 		break;
 	case EVENT_IO_OPEN:
 	case EVENT_IO_CLOSE:

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "otf2/stream.h"
+#include "report/analysis/core/run.h"
+#include "report/output/html/messages.h"
 #include "report/output/html/track.h"
 
 #define MOST_TIMELINE_ROWS 10000
@@ -13,6 +15,7 @@ enum track_kind {
 	TRACK_BLOCKED,
 	TRACK_PREEMPTED,
 	TRACK_IO,
+	TRACK_MPI,
 	TRACK_FOLDED,
 	TRACK_REGIONS, /**< The outermost ones; the deeper levels follow. */
 	TRACK_KINDS = TRACK_REGIONS + REGION_LEVELS,
@@ -55,13 +58,20 @@ struct timeline {
 	uint8_t *track_of_region;
 	struct hash_map requests; /**< The pending ones of block devices. */
 	ARRAY(struct plot) plots; /**< By series. */
+	struct message_set messages;
+	bool *is_helper; /**< By location: a thread of MPI's own, which gets no row. */
 	size_t row_count, plot_count;
-	uint64_t omitted_threads, omitted_series, omitted_regions;
+	uint64_t omitted_threads, omitted_series, omitted_regions, omitted_helpers;
 };
+
+static inline bool is_helpers_series(const struct timeline *timeline, const struct series *series)
+{
+	return series->thread != NONE && timeline->is_helper[series->thread];
+}
 
 void timeline_init(struct timeline *timeline, const struct trace *trace,
 		   const struct selection *selection);
 /** For an observer, whose state is the timeline. */
-void timeline_add(void *state, const struct event *event);
+void timeline_add(void *state, const struct run *run, const struct event *event);
 /** Call it after the last event. */
 void timeline_finish(struct timeline *timeline);

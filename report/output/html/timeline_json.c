@@ -23,6 +23,8 @@ const char *colour_of(const struct region *region)
 		return "io";
 	case REGION_DEVICE_CALL:
 		return "call";
+	case REGION_MPI_CALL:
+		return "mpi";
 	case REGION_KERNEL:
 		return "function";
 	case REGION_PARALLEL:
@@ -102,6 +104,7 @@ static void pack_thread(struct packer *packer, size_t index, const struct timeli
 	pack_track(packer, "blocked", row->tracks[TRACK_BLOCKED]);
 	pack_track(packer, "preempted", row->tracks[TRACK_PREEMPTED]);
 	pack_track(packer, "io", row->tracks[TRACK_IO]);
+	pack_track(packer, "mpi", row->tracks[TRACK_MPI]);
 	/* Its spans have counts although the page has merged nothing. */
 	uint64_t grain = packer->grain;
 	pack_track(packer, "folded", row->tracks[TRACK_FOLDED]);
@@ -158,13 +161,16 @@ void json_timeline(struct json_writer *json, const struct timeline *timeline)
 	json_end_array(json);
 	json_begin_array(json, "series");
 	for (size_t i = 0; i < timeline->plots.count; i++)
-		if (timeline->plots.items[i].track)
+		if (timeline->plots.items[i].track &&
+		    !is_helpers_series(timeline, &trace->series.items[i]))
 			pack_series(&packer, &trace->series.items[i], &timeline->plots.items[i]);
 	json_end_array(json);
 	json_begin_array(json, "labels");
 	array_for_each (span, &packer.labels)
 		pack_label(&packer, *span);
 	json_end_array(json);
+	json_messages(json, &timeline->messages);
+	json_unsigned(json, "omitted_helpers", timeline->omitted_helpers);
 	json_unsigned(json, "grain", packer.grain);
 	json_unsigned(json, "omitted_threads", timeline->omitted_threads);
 	json_unsigned(json, "omitted_series", timeline->omitted_series);

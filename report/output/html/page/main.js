@@ -1,6 +1,6 @@
 /* Writes the header and the findings, and starts the other views. */
 /* global report, byId, element, format, plural, showSources, sourceLink, showTables */
-/* global Timeline, FlameGraph, rowCount */
+/* global Timeline, Matrix, FlameGraph, rowCount */
 
 /** @param {?[string, string, boolean?][]} facts A title, a value, and whether that is bad news. */
 const factList = (facts) => facts.filter(Boolean).map(([title, value, isBad]) => (
@@ -22,6 +22,7 @@ function showHeader(analysis) {
       && ['Other work in this run', format.seconds(analysis.other_work), true],
     analysis.cpu_time && ['CPU time', format.seconds(analysis.cpu_time)],
     analysis.tracer.is_large && ['Cost of recording', format.share(analysis.tracer.share), true],
+    analysis.mpi.ranks > 1 && ['Ranks', format.count(analysis.mpi.ranks)],
     ['Threads', format.count(rowCount('threads'))],
     devices && ['Accelerators', format.count(devices)],
     ['Samples', format.count(analysis.samples)],
@@ -59,6 +60,8 @@ showHeader(report.analysis);
 showFindings(report.analysis);
 showTables();
 new Timeline();
+byId('matrix').hidden = !report.matrix.cells.length;
+if (!byId('matrix').hidden) new Matrix();
 byId('flame').hidden = report.flame.nodes.length < 2;
 if (!byId('flame').hidden) new FlameGraph();
 for (const link of document.querySelectorAll('nav a')) {

@@ -1,5 +1,5 @@
 /* Paints the visible part of the timeline. */
-/* global report, format, clamp, firstEndingAfter, colourOf */
+/* global report, format, clamp, firstEndingAfter, colourOf, threadTitle, placeMessages */
 /* exported AXIS_HEIGHT, GUTTER, paintTimeline */
 
 /**
@@ -12,10 +12,14 @@
  * @property {Row[]} rows
  * @property {?Row} row The one that the keys act on.
  * @property {?{track: Track, index: number}} span The chosen one in that row.
+ * @property {?Message} message The chosen one.
+ * @property {boolean} hasMessages Whether they are drawn.
  */
 
 const AXIS_HEIGHT = 24;
 const GUTTER = 112;
+const ARROW_HEAD = 6;
+const THIN_ROW = 6;
 
 class Painter {
   /**
@@ -40,8 +44,13 @@ class Painter {
   }
 
   /** @param {number} time */
+  unclampedX(time) {
+    return GUTTER + (time - this.view.from) * this.scale;
+  }
+
+  /** @param {number} time */
   x(time) {
-    return clamp(GUTTER + (time - this.view.from) * this.scale, GUTTER, this.view.width);
+    return clamp(this.unclampedX(time), GUTTER, this.view.width);
   }
 
   fill(colour, x, y, width, height, opacity = 1) {
@@ -79,7 +88,8 @@ class Painter {
 
   /** Paler where intervals fill only part of the time. */
   intervals(row, track, y) {
-    const height = row.height - 1;
+    const height = row.height < THIN_ROW ? row.height : row.height - 1;
+    const hasNames = !['scheduling', 'io', 'thread'].includes(row.layer);
     this.sweep(track, (first, last, x, width) => {
       let longest = first;
       let busy = 0;
@@ -93,7 +103,7 @@ class Painter {
       const extent = Math.max(track.end[last] - track.start[first], 1 / this.scale);
       const gap = isExact && width > 4 && row.layer !== 'samples' ? 1 : 0;
       this.fill(colour, x, y, width - gap, height, clamp(0.35 + busy / extent, 0, 1));
-      if (isExact && !isMixed && width > 48 && row.layer !== 'scheduling' && row.layer !== 'io') {
+      if (isExact && !isMixed && width > 48 && hasNames) {
         this.write('on-colour', name, x + 4, y + height / 2 + 0.5, width - 8);
       }
     });
@@ -127,15 +137,16 @@ class Painter {
     if (row.layer === 'heading') {
       this.fill('line', 0, y, width, 1);
       this.context.font = `600 12px ${this.style.fontFamily}`;
-      const rank = row.owner.rank >= 0 ? `, rank ${row.owner.rank}` : '';
-      this.write('text', row.title + rank, 8, y + 11, width - 16);
+      this.write('text', threadTitle(row.owner), 8, y + 11, width - 16);
       this.context.font = `11px ${this.style.fontFamily}`;
       return;
     }
-    this.write('muted', row.title, 16, y + Math.min(row.height / 2, 11), GUTTER - 20);
+    if (row.layer !== 'thread' || row.isLabelled) {
+      this.write('muted', row.title, 16, y + clamp(row.height / 2, 6, 11), GUTTER - 20);
+    }
     const begin = this.x(row.owner.begin);
     this.fill('raised', begin, y, this.x(row.owner.end) - begin, row.height - 1, 0.6);
-    for (const track of row.tracks) {
+    for (const track of [...row.tracks].reverse()) {
       if (row.layer === 'metrics') this.plot(row, track, y);
       else this.intervals(row, track, y);
     }
@@ -156,6 +167,32 @@ class Painter {
     return ticks;
   }
 
+  /** @param {Arrow[]} arrows */
+  arrows(arrows) {
+    const { context, view } = this;
+    context.save();
+    context.beginPath();
+    context.rect(GUTTER, 0, view.width, view.height);
+    context.clip();
+    for (const { message, x0, y0, x1, y1 } of arrows) {
+      const isChosen = message === view.message;
+      const angle = Math.atan2(y1 - y0, x1 - x0);
+      const head = Math.min(ARROW_HEAD, 1 + Math.hypot(x1 - x0, y1 - y0) / 2);
+      context.strokeStyle = this.colour(isChosen ? 'accent' : 'message');
+      context.lineWidth = isChosen ? 3 : 1;
+      context.globalAlpha = isChosen ? 1 : 0.7;
+      context.beginPath();
+      context.moveTo(x0, y0);
+      context.lineTo(x1, y1);
+      for (const side of [angle - 0.45, angle + 0.45]) {
+        context.moveTo(x1, y1);
+        context.lineTo(x1 - head * Math.cos(side), y1 - head * Math.sin(side));
+      }
+      context.stroke();
+    }
+    context.restore();
+  }
+
   outline() {
     const { row, span, scroll } = this.view;
     const x = this.x(span.track.start[span.index]);
@@ -169,6 +206,7 @@ class Painter {
 /**
  * @param {HTMLCanvasElement} canvas
  * @param {View} view
+ * @returns {{arrows: Arrow[], inView: number}} The messages, as from placeMessages.
  */
 function paintTimeline(canvas, view) {
   canvas.width = Math.round(view.width * devicePixelRatio);
@@ -179,6 +217,10 @@ function paintTimeline(canvas, view) {
   for (const row of view.rows) {
     if (row.top + row.height > view.scroll && row.top < view.scroll + view.height) painter.row(row);
   }
+  const placed = view.hasMessages
+    ? placeMessages(view, (time) => painter.unclampedX(time), AXIS_HEIGHT)
+    : { arrows: [], inView: 0 };
+  painter.arrows(placed.arrows);
   if (view.span) painter.outline();
   painter.fill('raised', 0, 0, view.width, AXIS_HEIGHT);
   for (const { x, text } of ticks) {
@@ -186,4 +228,5 @@ function paintTimeline(canvas, view) {
     if (x + 7 * text.length > view.width) break;
     painter.write('muted', text, x + 4, AXIS_HEIGHT / 2, 105);
   }
+  return placed;
 }

@@ -1,6 +1,6 @@
 /* Turns the timeline's packed tracks into rows, and describes their intervals. */
-/* global report, format, colourFor, sourceName, plural */
-/* exported LAYERS, layOut, firstEndingAfter, colourOf, describeSpan */
+/* global report, format, colourFor, sourceName, plural, clamp */
+/* exported LAYERS, layOut, layOutCompactly, threadTitle, firstEndingAfter, colourOf, describeSpan */
 
 /**
  * Intervals in order of time, in nanoseconds. Each is one event's, or `count` merged ones.
@@ -16,9 +16,10 @@
 
 /**
  * @typedef {object} Row
- * @property {string} layer A key of LAYERS, or "heading".
+ * @property {string} layer A key of LAYERS, "heading", or "thread" for a whole one.
  * @property {string} title
- * @property {Track[]} tracks
+ * @property {boolean} [isLabelled] Whether a whole thread's row has room for its title.
+ * @property {Track[]} tracks Where they overlap, the first lies on top.
  * @property {any} owner Its thread, or the group of series.
  * @property {any} [series]
  * @property {number} [top] In pixels, like height.
@@ -26,10 +27,14 @@
  */
 
 const HEADING_HEIGHT = 22;
+const COMPACT_HEIGHT = 640;
+const LABEL_HEIGHT = 14;
 
 /** What can be switched off, with the colours for the legend. */
 const LAYERS = {
   regions: { title: 'Regions', height: 17, key: ['parallel', 'work', 'waiting'] },
+  mpi: { title: 'MPI calls', height: 17, key: ['mpi'] },
+  messages: { title: 'Messages', key: ['message'] },
   folded: { title: 'Folded', height: 14, key: [] },
   activity: { title: 'Accelerators', height: 17, key: [] },
   samples: { title: 'Samples', height: 14, key: [] },
@@ -93,6 +98,7 @@ function threadRows(owner) {
   const kind = owner.is_stream ? 'activity' : 'regions';
   return [
     ...owner.regions.map((spans, level) => row(kind, level ? '' : kind, spans)),
+    row('mpi', 'MPI', owner.mpi),
     row('folded', 'folded', owner.folded),
     row('samples', 'samples', owner.samples),
     row('scheduling', 'off CPU', owner.blocked, owner.preempted),
@@ -117,9 +123,13 @@ function buildGroups() {
 
 const groups = buildGroups();
 
+const threadTitle = ({ name, rank }) => (rank >= 0 ? `${name}, rank ${rank}` : name);
+const matchingGroups = (filter) => groups.filter(
+  ({ owner }) => threadTitle(owner).toLowerCase().includes(filter));
+
 /**
  * @param {Set<string>} hiddenLayers
- * @param {string} filter Part of a thread's name, in lower case.
+ * @param {string} filter Part of a thread's title, in lower case.
  * @returns {Row[]} The rows to show, with their positions.
  */
 function layOut(hiddenLayers, filter) {
@@ -129,8 +139,7 @@ function layOut(hiddenLayers, filter) {
     shown.push(Object.assign(row, { top, height }));
     top += height;
   };
-  for (const { owner, rows } of groups) {
-    if (!owner.name.toLowerCase().includes(filter)) continue;
+  for (const { owner, rows } of matchingGroups(filter)) {
     append({ layer: 'heading', title: owner.name, tracks: [], owner }, HEADING_HEIGHT);
     for (const row of rows) {
       if (!hiddenLayers.has(row.layer)) append(row, LAYERS[row.layer].height);
@@ -138,6 +147,28 @@ function layOut(hiddenLayers, filter) {
     top += 4;
   }
   return shown;
+}
+
+/**
+ * As layOut, with one thin row for each thread: its MPI calls on top of what else it has done.
+ * @type {(hiddenLayers: Set<string>, filter: string) => Row[]}
+ */
+function layOutCompactly(hiddenLayers, filter) {
+  const threads = matchingGroups(filter).filter(({ owner }) => owner.regions);
+  const height = clamp(Math.floor(COMPACT_HEIGHT / threads.length), 2, LAYERS.mpi.height);
+  const layers = ['mpi', 'io', 'activity', 'samples', 'regions'].filter(
+    (layer) => !hiddenLayers.has(layer));
+  const labelStep = 2 ** Math.ceil(Math.log2(LABEL_HEIGHT / height));
+  return threads.map(({ owner, rows }, index) => ({
+    layer: 'thread',
+    title: owner.rank >= 0 ? `rank ${owner.rank}` : owner.name,
+    isLabelled: index % labelStep === 0,
+    tracks: layers.flatMap((layer) => rows.filter((row) => row.layer === layer).reverse())
+      .flatMap((row) => row.tracks),
+    owner,
+    top: index * height,
+    height,
+  }));
 }
 
 /**
@@ -161,23 +192,24 @@ const colourOf = (row, value) => (row.series
 
 /** @type {(row: Row, track: Track, i: number) => string[]} */
 function describeSpan(row, track, i) {
+  const thread = threadTitle(row.owner);
   const count = track.count[i];
   const length = track.end[i] - track.start[i];
   const when = `${format.ns(length)} from ${(track.start[i] / 1e9).toFixed(6)} s`;
   if (row.series) {
     const show = (value) => `${format.number(value)} ${row.series.is_cpu ? '' : row.series.unit}`;
     const range = `${show(track.least[i])} to ${show(track.most[i])}`;
-    if (count === 1) return [`${row.title}: ${show(track.value[i])}`, when, row.owner.name];
+    if (count === 1) return [`${row.title}: ${show(track.value[i])}`, when, thread];
     return [`${row.title}: ${range}`, row.series.is_cpu ? '' : `mean ${show(track.value[i])}`,
-      `${plural(count, 'value')} merged`, when, row.owner.name];
+      `${plural(count, 'value')} merged`, when, thread];
   }
   const { name, source, path } = labels[track.value[i]];
   if (row.layer === 'folded') {
     return [`${plural(count, 'short instance')} folded into totals`,
-      `most time: ${name} ${source}`, path, when, row.owner.name];
+      `most time: ${name} ${source}`, path, when, thread];
   }
-  if (count === 1) return [name, path, source, when, row.owner.name];
+  if (count === 1) return [name, path, source, when, thread];
   return [`${plural(count, row.layer === 'samples' ? 'sample' : 'interval')} merged`,
     `among them ${name} ${source}`, path,
-    `they fill ${format.share(length ? track.busy[i] / length : 1)} of ${when}`, row.owner.name];
+    `they fill ${format.share(length ? track.busy[i] / length : 1)} of ${when}`, thread];
 }

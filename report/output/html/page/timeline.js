@@ -1,10 +1,14 @@
 /* The timeline's controls: pointer, wheel, keys and legend. */
 /* global report, byId, element, format, clamp, showTip, hideTip, plural */
 /* global LAYERS, layOut, firstEndingAfter, describeSpan, AXIS_HEIGHT, GUTTER, paintTimeline */
+/* global layOutCompactly, threadTitle */
+/* global messages, arrowNear, describeMessage, describeShownMessages */
 /* exported Timeline */
 
 const SHORTEST_VIEW = 100;
 const POINTER_REACH = 2;
+/** From so many ranks on, the timeline starts with one line for each thread. */
+const MANY_RANKS = 32;
 
 class Timeline {
   constructor() {
@@ -14,14 +18,19 @@ class Timeline {
     this.end = Math.max(report.to, report.from + SHORTEST_VIEW);
     /** @type {View} */
     this.view = { from: report.from, to: this.end, rows: [], row: null, span: null };
+    byId('compact-choice').hidden = report.analysis.mpi.ranks < 2;
+    byId('compact').checked = report.analysis.mpi.ranks >= MANY_RANKS;
+    byId('message-help').hidden = !messages.length;
     this.arrange();
     this.addLegend();
+    this.mentionHelpers();
     this.addNotice();
     this.listenToPointer();
     this.box.addEventListener('keydown', (event) => this.onKey(event));
     this.box.addEventListener('scroll', () => this.paint());
     this.box.addEventListener('blur', hideTip);
     byId('thread-filter').addEventListener('input', () => this.arrange());
+    byId('compact').addEventListener('change', () => this.arrange());
     byId('zoom-in').addEventListener('click', () => this.zoom(0.5));
     byId('zoom-out').addEventListener('click', () => this.zoom(2));
     byId('zoom-all').addEventListener('click', () => this.show(0, Infinity));
@@ -30,15 +39,18 @@ class Timeline {
   }
 
   arrange() {
-    const rows = layOut(this.hiddenLayers, byId('thread-filter').value.trim().toLowerCase());
-    Object.assign(this.view, { rows, row: null, span: null });
+    const filter = byId('thread-filter').value.trim().toLowerCase();
+    const rows = (byId('compact').checked ? layOutCompactly : layOut)(this.hiddenLayers, filter);
+    const hasMessages = messages.length > 0 && !this.hiddenLayers.has('messages');
+    Object.assign(this.view, { rows, hasMessages, row: null, span: null, message: null });
     const last = rows[rows.length - 1] || { top: 0, height: 0 };
     this.box.firstElementChild.style.height = `${AXIS_HEIGHT + last.top + last.height + 6}px`;
     this.paint();
   }
 
   addLegend() {
-    const present = new Set(this.view.rows.map((row) => row.layer));
+    const present = new Set(layOut(this.hiddenLayers, '').map((row) => row.layer));
+    if (messages.length) present.add('messages');
     for (const [layer, { title, key }] of Object.entries(LAYERS)) {
       if (!present.has(layer)) continue;
       const toggle = Object.assign(element('input'), { type: 'checkbox', checked: true });
@@ -53,6 +65,12 @@ class Timeline {
       });
       byId('legend').append(element('span', element('label', toggle, title), ...swatches));
     }
+  }
+
+  mentionHelpers() {
+    const count = report.timeline.omitted_helpers;
+    byId('helpers').hidden = !count;
+    byId('helpers').textContent = `The timeline leaves out ${plural(count, 'thread')} of MPI itself.`;
   }
 
   addNotice() {
@@ -78,7 +96,10 @@ class Timeline {
     view.height = box.clientHeight;
     view.scroll = box.scrollTop;
     this.canvas.style.height = `${view.height}px`;
-    paintTimeline(this.canvas, view);
+    const { arrows, inView } = paintTimeline(this.canvas, view);
+    this.arrows = arrows;
+    byId('thinned').textContent = describeShownMessages(arrows.length, inView);
+    byId('thinned').hidden = !byId('thinned').textContent;
     const digits = clamp(12 - Math.floor(Math.log10(view.to - view.from)), 3, 9);
     const [from, to] = [view.from, view.to].map((time) => (time / 1e9).toFixed(digits));
     byId('range').textContent = `${from} to ${to} s (${format.ns(view.to - view.from)})`;
@@ -148,8 +169,12 @@ class Timeline {
         return;
       }
       const { row, span } = this.locate(event);
-      if (span) showTip(describeSpan(row, span.track, span.index), event.clientX, event.clientY);
-      else if (row && row.series) showTip([row.title], event.clientX, event.clientY);
+      const arrow = event.offsetY > AXIS_HEIGHT && event.offsetX >= GUTTER
+        && arrowNear(this.arrows, event.offsetX, event.offsetY);
+      const tell = (lines) => showTip(lines, event.clientX, event.clientY);
+      if (arrow) tell(describeMessage(arrow.message));
+      else if (span) tell(describeSpan(row, span.track, span.index));
+      else if (row && row.series) tell([row.title]);
       else hideTip();
     });
     canvas.addEventListener('dblclick', (event) => this.zoomTo(this.locate(event).span));
@@ -172,10 +197,10 @@ class Timeline {
     const rows = view.rows.filter((row) => row.tracks.length);
     const row = rows[clamp(rows.indexOf(view.row) + direction, 0, rows.length - 1)];
     if (!row) return;
-    Object.assign(view, { row, span: null });
+    Object.assign(view, { row, span: null, message: null });
     const lowest = row.top + row.height + AXIS_HEIGHT - view.height;
     box.scrollTop = clamp(box.scrollTop, lowest, row.top - AXIS_HEIGHT);
-    byId('spoken').textContent = `${row.owner.name}, ${row.title || 'inner regions'}`;
+    byId('spoken').textContent = `${threadTitle(row.owner)}, ${row.title || 'inner regions'}`;
     hideTip();
     this.paint();
   }
@@ -196,13 +221,36 @@ class Timeline {
     }).filter((next) => startOf(next) !== undefined)
       .sort((a, b) => direction * (startOf(a) - startOf(b)));
     if (!span) return;
-    view.span = span;
+    Object.assign(view, { span, message: null });
+    this.reveal(startOf(span), span.track.end[span.index],
+      describeSpan(view.row, span.track, span.index));
+  }
+
+  /** @param {number} direction 1 or -1 */
+  stepMessage(direction) {
+    const { view } = this;
+    if (!view.row) this.stepRow(1);
+    if (!view.row || !view.hasMessages) return;
+    const { owner } = view.row;
+    const own = messages.filter(({ sender, receiver }) => sender === owner || receiver === owner);
+    if (direction < 0) own.reverse();
+    const message = view.message ? own[own.indexOf(view.message) + 1]
+      : own.find(({ sent, received }) => (direction > 0 ? received >= view.from : sent <= view.to));
+    if (!message) return;
+    Object.assign(view, { message, span: null });
+    this.reveal(message.sent, message.received, describeMessage(message));
+  }
+
+  /**
+   * Brings what the keys have chosen into view, and describes it at the chosen row.
+   * @type {(start: number, end: number, lines: string[]) => void}
+   */
+  reveal(start, end, lines) {
+    const { view } = this;
     const length = view.to - view.from;
-    const isVisible = startOf(span) < view.to && span.track.end[span.index] > view.from;
-    this.show(isVisible ? view.from : startOf(span) - length / 2, length);
-    const lines = describeSpan(view.row, span.track, span.index);
+    this.show(start < view.to && end > view.from ? view.from : start - length / 2, length);
     const { left, top } = this.canvas.getBoundingClientRect();
-    const x = GUTTER + Math.max(0, startOf(span) - view.from) / length * (view.width - GUTTER);
+    const x = GUTTER + Math.max(0, start - view.from) / length * (view.width - GUTTER);
     showTip(lines, left + x, top + AXIS_HEIGHT + view.row.top - view.scroll + 4);
     byId('spoken').textContent = lines.filter(Boolean).join(', ');
   }
@@ -220,6 +268,8 @@ class Timeline {
       ArrowDown: () => this.stepRow(1),
       n: () => this.stepSpan(1),
       p: () => this.stepSpan(-1),
+      m: () => this.stepMessage(1),
+      M: () => this.stepMessage(-1),
       Enter: () => this.zoomTo(this.view.span),
       Escape: hideTip,
     }[event.key];
