@@ -4,7 +4,8 @@
  * Any thread may fill a batch, so that adds nothing to the trace. Until stream.c resolves them:
  * - The file of an ENTER, a LEAVE or TOTALS is OTF2's reference to the string of its path.
  * - The id of a METRIC is the index of its metric, and its mode that of the member.
- * - The id of an ENTER whose mode is PLAIN_ENTER, and of its LEAVE, is a region.
+ * - The id of an ENTER whose mode is PLAIN_ENTER, and of its LEAVE, is a region. Its tag is
+ *   the context around it plus 1, or 0 if that is a plain region too, or if there is none.
  */
 #pragma once
 

@@ -3,7 +3,6 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-#include "base/heap.h"
 #include "otf2/decoders.h"
 #include "otf2/references.h"
 
@@ -32,19 +31,33 @@ struct lane {
 	struct decoding *decoding;
 };
 
+/** It repeats the lane's time, as thousands of lanes do not fit into the cache. */
+struct turn {
+	uint64_t time;
+	struct lane *lane;
+};
+
 struct interleaver {
 	struct selection selection;
 	ARRAY(struct lane) lanes;
-	ARRAY(void *) heap; /**< Those with an event, the earliest first. */
+	ARRAY(struct turn) heap; /**< Of the lanes with an event, the earliest first. */
 	struct decoders *decoders;
 	size_t open_files, max_files;
 	bool is_parallel;
 	char *error;
 };
 
-static uint64_t next_time(const void *item)
+/** Puts a turn at @p index or below. */
+static inline void sift_down(struct turn *heap, size_t count, size_t index, struct turn turn)
 {
-	return ((const struct lane *)item)->time;
+	for (size_t child; (child = 2 * index + 1) < count; index = child) {
+		if (likely(child + 1 < count))
+			child += heap[child + 1].time < heap[child].time;
+		if (turn.time <= heap[child].time)
+			break;
+		heap[index] = heap[child];
+	}
+	heap[index] = turn;
 }
 
 /** Past the limit of open files, a file stays open for one batch, which is then a large one. */
@@ -159,10 +172,11 @@ struct interleaver *interleaver_open(struct trace *trace, const struct selection
 		if (interleaver->error || !take_batch(interleaver, lane))
 			continue;
 		make_first_series(trace, lane);
-		array_append(&interleaver->heap, lane);
+		array_append(&interleaver->heap, (struct turn){ lane->time, lane });
 	}
 	for (size_t i = interleaver->heap.count / 2; i-- > 0;)
-		heap_sift_down(interleaver->heap.items, interleaver->heap.count, i, next_time);
+		sift_down(interleaver->heap.items, interleaver->heap.count, i,
+			  interleaver->heap.items[i]);
 	return interleaver;
 }
 
@@ -186,19 +200,34 @@ static bool take_event(struct interleaver *interleaver, struct lane *lane, struc
 	return true;
 }
 
+/** The lanes just below the top of the heap come next, and those below them after that. */
+static inline __attribute__((always_inline)) void prefetch_lanes(const struct turn *heap,
+								 size_t count)
+{
+	if (count < 7)
+		return;
+	for (size_t i = 1; i < 3; i++)
+		__builtin_prefetch(heap[i].lane->at);
+	for (size_t i = 3; i < 7; i++)
+		__builtin_prefetch(heap[i].lane);
+}
+
 size_t interleaver_fill(struct interleaver *interleaver, struct event *events, size_t room)
 {
-	void **heap = interleaver->heap.items;
+	struct turn *heap = interleaver->heap.items;
 	size_t count = 0;
 	while (count < room && interleaver->heap.count && !interleaver->error) {
-		struct lane *first = heap[0];
-		uint64_t lead = heap_lead(heap, interleaver->heap.count, next_time);
+		struct lane *first = heap[0].lane;
+		uint64_t lead = UINT64_MAX;
+		for (size_t child = 1; child <= 2 && child < interleaver->heap.count; child++)
+			lead = min_u64(lead, heap[child].time);
+		prefetch_lanes(heap, interleaver->heap.count);
 		bool has_more = true;
 		while (has_more && count < room && first->time <= lead)
 			has_more = take_event(interleaver, first, &events[count++]);
-		if (!has_more)
-			heap[0] = heap[--interleaver->heap.count];
-		heap_sift_down(heap, interleaver->heap.count, 0, next_time);
+		struct turn moved = has_more ? (struct turn){ first->time, first }
+					     : heap[--interleaver->heap.count];
+		sift_down(heap, interleaver->heap.count, 0, moved);
 	}
 	return count;
 }

@@ -76,11 +76,22 @@ TAKE(CallingContextSample, OTF2_CallingContextRef reference, uint32_t distance,
 				       .weight = known ? known->weight : 1));
 }
 
+static uint32_t defined_context_around(const struct batch *batch)
+{
+	for (size_t depth = batch->open.count; depth-- > 0;) {
+		const struct event *open = &batch->open.items[depth];
+		if (open->kind == EVENT_ENTER)
+			return open->mode == PLAIN_ENTER ? NONE : open->id;
+	}
+	return NONE;
+}
+
 TAKE(Enter, OTF2_RegionRef reference)
 {
 	uint32_t region = find(batch, DEFINED_REGION, reference);
 	if (region != NONE)
-		batch_begin(batch, EVENT(ENTER, .id = region, .file = NONE, .mode = PLAIN_ENTER));
+		batch_begin(batch, EVENT(ENTER, .id = region, .file = NONE, .mode = PLAIN_ENTER,
+					 .tag = defined_context_around(batch) + 1));
 }
 
 TAKE(Leave, OTF2_RegionRef reference)

@@ -35,7 +35,7 @@ struct stream {
 	/* These are the caller's. */
 	struct block *block; /**< NULL before the first. */
 	size_t taken, block_number;
-	context_stack *entered; /**< By location, less the first one. */
+	context_stack *entered; /**< The open plain regions, by location less the first one. */
 	size_t first_location, location_count;
 };
 
@@ -86,17 +86,17 @@ struct stream *stream_open(struct trace *trace, const struct selection *selectio
 	return stream;
 }
 
-static void resolve_context(struct stream *stream, struct event *event)
+static void resolve_plain_region(struct stream *stream, struct event *event)
 {
 	context_stack *entered = &stream->entered[event->location - stream->first_location];
 	if (event->kind == EVENT_LEAVE) {
 		event->id = entered->items[--entered->count];
 		return;
 	}
-	if (event->mode == PLAIN_ENTER) {
-		uint32_t parent = entered->count ? entered->items[entered->count - 1] : NONE;
-		event->id = implied_context(stream->trace, parent, event->id);
-	}
+	uint32_t parent = event->tag - 1;
+	if (parent == NONE && entered->count)
+		parent = entered->items[entered->count - 1];
+	event->id = implied_context(stream->trace, parent, event->id);
 	array_append(entered, event->id);
 }
 
@@ -105,8 +105,8 @@ static void resolve(struct stream *stream, struct event *event)
 {
 	struct trace *trace = stream->trace;
 	bool is_region = event->kind == EVENT_ENTER || event->kind == EVENT_LEAVE;
-	if (is_region)
-		resolve_context(stream, event);
+	if (is_region && event->mode == PLAIN_ENTER)
+		resolve_plain_region(stream, event);
 	if ((is_region || event->kind == EVENT_TOTALS) && event->file != NONE)
 		event->file = implied_file(trace, event->file);
 	else if (event->kind == EVENT_METRIC)
@@ -149,6 +149,12 @@ const struct event *stream_next(struct stream *stream)
 	struct event *event = &stream->block->events[stream->taken++];
 	resolve(stream, event);
 	return event;
+}
+
+uint32_t stream_later_location(const struct stream *stream, size_t distance)
+{
+	size_t index = stream->taken + distance;
+	return index < stream->block->count ? stream->block->events[index].location : NONE;
 }
 
 bool stream_close(struct stream *stream)

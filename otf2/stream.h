@@ -20,5 +20,7 @@ struct stream;
 struct stream *stream_open(struct trace *trace, const struct selection *selection);
 /** @return NULL at the end or after an error. The event holds until the next call. */
 const struct event *stream_next(struct stream *stream);
+/** For prefetching: that of an event so far after the one at hand, or NONE if it is unknown. */
+uint32_t stream_later_location(const struct stream *stream, size_t distance);
 /** @return false if the events were cut or damaged, which it prints. */
 bool stream_close(struct stream *stream);

@@ -43,6 +43,11 @@
 ANALYSES(DECLARE)
 static const struct analysis *const analyses[] = { ANALYSES(ADDRESS) };
 
+/** With so many, the analyses' state outgrows the cache, and each event is another thread's. */
+#define MANY_LOCATIONS 1000
+#define PREFETCH_DISTANCE 8
+#define CACHE_LINE_SIZE 64
+
 struct handler {
 	event_handler *take;
 	struct state *state;
@@ -102,6 +107,20 @@ static void take_event(struct run *run, const struct dispatch *dispatch, const s
 	}
 }
 
+static inline __attribute__((always_inline)) void prefetch_thread(const struct run *run,
+								  uint32_t location)
+{
+	if (location == NONE)
+		return;
+	__builtin_prefetch(&run->trace->locations.items[location]);
+	array_for_each (array, &run->thread_arrays) {
+		const char *item = array->items + location * array->item_size;
+		for (size_t offset = 0; offset < array->item_size; offset += CACHE_LINE_SIZE)
+			__builtin_prefetch(item + offset);
+		__builtin_prefetch(item + array->item_size - 1);
+	}
+}
+
 static bool read_events(struct run *run, struct trace *trace, const struct observer *observer)
 {
 	AUTO_FREE struct dispatch *dispatch = xcalloc(1, sizeof(*dispatch));
@@ -109,6 +128,8 @@ static bool read_events(struct run *run, struct trace *trace, const struct obser
 		start_analysis(run, dispatch, analyses[i]);
 	struct stream *stream = stream_open(trace, &run->selection);
 	for (const struct event *event; (event = stream_next(stream));) {
+		if (trace->locations.count > MANY_LOCATIONS)
+			prefetch_thread(run, stream_later_location(stream, PREFETCH_DISTANCE));
 		take_event(run, dispatch, event);
 		if (observer)
 			observer->take(observer->state, run, event);

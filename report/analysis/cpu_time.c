@@ -39,7 +39,7 @@ struct state {
 static bool init(struct state *timing, struct run *run)
 {
 	timing->run = run;
-	timing->threads = RUN_ARRAY(run, locations, struct timed_thread);
+	timing->threads = THREAD_ARRAY(run, struct timed_thread);
 
 	return true;
 }

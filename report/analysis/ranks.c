@@ -54,7 +54,7 @@ static bool init(struct state *job, struct run *run)
 	if (!run->has_mpi)
 		return false;
 	job->run = run;
-	job->threads = RUN_ARRAY(run, locations, struct rank_thread);
+	job->threads = THREAD_ARRAY(run, struct rank_thread);
 	job->begins = RUN_ARRAY(run, processes, uint64_t);
 
 	for (size_t i = 0; i < run->trace->locations.count; i++) {

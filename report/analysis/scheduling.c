@@ -36,7 +36,7 @@ static const struct finding_kind migration_kind = {
 static bool init(struct state *scheduling, struct run *run)
 {
 	scheduling->run = run;
-	scheduling->histories = RUN_ARRAY(run, locations, struct cpu_history);
+	scheduling->histories = THREAD_ARRAY(run, struct cpu_history);
 	scheduling->has_off_cpu_regions =
 		has_region_kind(run, REGION_BLOCKED) || has_region_kind(run, REGION_PREEMPTED);
 	run->has_scheduling = scheduling->has_off_cpu_regions;

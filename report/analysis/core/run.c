@@ -9,11 +9,18 @@ void run_init(struct run *run, const struct trace *trace, const struct selection
 		run->region_kinds[i] = (uint8_t)classify_region(&trace->regions.items[i]);
 	run->has_mpi =
 		has_region_kind(run, REGION_MPI_CALL) || has_region_kind(run, REGION_MPI_CODE);
-	run->threads = RUN_ARRAY(run, locations, struct thread);
+	run->threads = THREAD_ARRAY(run, struct thread);
 	for (size_t i = 0; i < trace->locations.count; i++) {
 		run->threads[i] = (struct thread){ .location = (uint32_t)i, .last_sample = NONE };
 		run->has_mpi |= process_of(trace, i)->rank != NO_RANK;
 	}
+}
+
+void *run_add_thread_array(struct run *run, size_t item_size)
+{
+	char *items = xcalloc(run->trace->locations.count + 1, item_size);
+	array_append(&run->thread_arrays, (struct thread_array){ items, item_size });
+	return items;
 }
 
 struct state *run_state(const struct run *run, const struct analysis *analysis)

@@ -101,6 +101,11 @@ struct hidden_off_cpu {
 	bool is_preempted;
 };
 
+struct thread_array {
+	const char *items;
+	size_t item_size;
+};
+
 struct run {
 	const struct trace *trace;
 	struct selection selection;
@@ -136,6 +141,7 @@ struct run {
 
 	/* Private to core/ and analyses.c. */
 	ARRAY(struct analysis_instance) analyses;
+	ARRAY(struct thread_array) thread_arrays;
 	uint8_t *region_kinds;
 	ARRAY(uint32_t) mpi_calls; /**< By context. */
 	struct pauses *pauses;	   /**< NULL without any. */
@@ -161,6 +167,10 @@ void add_record(struct run *run, const char *group, const void *item, row_descri
 
 /** An array of zeros, with an item for each of the trace's @p kind. */
 #define RUN_ARRAY(run, kind, type) ((type *)xcalloc((run)->trace->kind.count + 1, sizeof(type)))
+
+/** The same by location, for items that most events touch. They are fetched ahead of time. */
+#define THREAD_ARRAY(run, type) ((type *)run_add_thread_array(run, sizeof(type)))
+void *run_add_thread_array(struct run *run, size_t item_size);
 
 /** An amount for each context. */
 typedef ARRAY(uint64_t) context_amounts;

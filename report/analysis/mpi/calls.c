@@ -36,7 +36,7 @@ static bool init(struct state *mpi, struct run *run)
 		return false;
 	const struct trace *trace = run->trace;
 	mpi->run = run;
-	mpi->threads = RUN_ARRAY(run, locations, struct mpi_thread);
+	mpi->threads = THREAD_ARRAY(run, struct mpi_thread);
 	mpi->processes = RUN_ARRAY(run, processes, struct mpi_process);
 	mpi->communicators = RUN_ARRAY(run, communicators, struct communicator_state);
 	mpi->classes = RUN_ARRAY(run, regions, uint8_t);
