@@ -9,6 +9,7 @@ from pathlib import Path
 
 import folding
 import mpi
+from many_ranks import many_ranks
 from rows import added_to_uftraces, figure, missed, row, times_plain
 from runs import CORES, Bench, Invalid, Series, observe_writer
 
@@ -266,7 +267,8 @@ def writer(bench):
 
 COMPARISONS = [start, write, region, task, thread, busy, system, conversion, profile, report,
                folding.fidelity, folding.crowd, folding.kill, folding.hours, folding.solver,
-               folding.growth, mpi.ping_pong, mpi.applications, mpi.messages, mpi.delays]
+               folding.growth, mpi.ping_pong, mpi.applications, mpi.messages, mpi.delays,
+               many_ranks]
 PARTS = {part.__name__: part for part in [*COMPARISONS, scale, device, merge, writer]}
 
 
