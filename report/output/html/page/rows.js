@@ -1,6 +1,7 @@
 /* Turns the timeline's packed tracks into rows, and describes their intervals. */
 /* global report, format, colourFor, sourceName, plural, clamp */
-/* exported LAYERS, layOut, layOutCompactly, threadTitle, firstEndingAfter, colourOf, describeSpan */
+/* exported LAYERS, layOut, layOutCompactly, threadTitle */
+/* exported firstEndingAfter, colourOf, describeSpan */
 
 /**
  * Intervals in order of time, in nanoseconds. Each is one event's, or `count` merged ones.

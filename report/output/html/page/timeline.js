@@ -70,7 +70,8 @@ class Timeline {
   mentionHelpers() {
     const count = report.timeline.omitted_helpers;
     byId('helpers').hidden = !count;
-    byId('helpers').textContent = `The timeline leaves out ${plural(count, 'thread')} of MPI itself.`;
+    byId('helpers').textContent = `The timeline leaves out ${plural(count, 'thread')}
+      that MPI has started for itself.`;
   }
 
   addNotice() {
