@@ -2,10 +2,15 @@
 
 #define SHARD_LOCATIONS 128
 
+static size_t shard_count(const struct trace *trace)
+{
+	return max_u64((trace->locations.count + SHARD_LOCATIONS - 1) / SHARD_LOCATIONS, 1);
+}
+
 bool shards_open(struct trace *trace)
 {
 	struct references *references = trace->references;
-	array_cover(&references->shards, trace->locations.count / SHARD_LOCATIONS);
+	array_cover(&references->shards, shard_count(trace) - 1);
 	array_for_each (shard, &references->shards) {
 		pthread_mutex_init(&shard->lock, NULL);
 		bool is_first = shard == references->shards.items;
@@ -28,7 +33,7 @@ bool shards_open(struct trace *trace)
 /** Neighbours are read at about the same time, so they get different locks. */
 struct shard *shard_of(const struct trace *trace, uint32_t location)
 {
-	return &trace->references->shards.items[location % trace->references->shards.count];
+	return &trace->references->shards.items[location % shard_count(trace)];
 }
 
 void shards_close(struct references *references)
