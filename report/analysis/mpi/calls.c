@@ -100,6 +100,18 @@ static void extend_history(struct state *mpi, const struct event *event)
 			    time - hindered);
 }
 
+static uint32_t main_thread(const struct state *mpi, uint32_t location)
+{
+	uint32_t rank = process_of(mpi->run->trace, location)->rank_index;
+	return rank == NONE ? location : mpi->run->trace->ranks.items[rank];
+}
+
+static uint64_t main_blocked(const struct state *mpi, const struct event *event)
+{
+	return thread_clock(&mpi->run->threads[main_thread(mpi, event->location)], THREAD_BLOCKED,
+			    event->time);
+}
+
 static void enter_call(struct state *mpi, const struct event *event)
 {
 	uint64_t now = mpi->run->now;
@@ -114,6 +126,7 @@ static void enter_call(struct state *mpi, const struct event *event)
 	thread->context = event->id;
 	thread->site = site_index(mpi, event->location, event->id);
 	thread->enter = now;
+	thread->main_blocked_then = main_blocked(mpi, event);
 	process->is_starting |= class == CALL_STARTS_MPI;
 	if (class == CALL_ENDS_MPI)
 		process->last = now;
@@ -141,13 +154,14 @@ static void on_enter(struct state *mpi, const struct event *event)
 }
 
 /** A thread that only serves messages may wait all the time, at no cost to the others. */
-static bool holds_rank_up(const struct state *mpi, uint32_t location)
+static bool holds_rank_up(const struct state *mpi, const struct event *leave)
 {
-	const struct run *run = mpi->run;
-	uint32_t rank = process_of(run->trace, location)->rank_index;
-	uint32_t main = rank == NONE ? location : run->trace->ranks.items[rank];
-	return main == location || run->threads[location].is_worker ||
-	       (run->threads[main].state == THREAD_BLOCKED && !mpi->threads[main].depth);
+	const struct mpi_thread *thread = &mpi->threads[leave->location];
+	uint32_t main = main_thread(mpi, leave->location);
+	if (main == leave->location || mpi->run->threads[leave->location].is_worker)
+		return true;
+	uint64_t idle = excess(main_blocked(mpi, leave), thread->main_blocked_then);
+	return !mpi->threads[main].depth && idle >= (mpi->run->now - thread->enter) / 10 * 9;
 }
 
 static void add_to_process(struct state *mpi, const struct finished_call *call)
@@ -199,7 +213,7 @@ static void leave_call(struct state *mpi, const struct event *event)
 				      .context = thread->context,
 				      .enter = thread->enter,
 				      .leave = mpi->run->now,
-				      .holds_rank_up = holds_rank_up(mpi, event->location) };
+				      .holds_rank_up = holds_rank_up(mpi, event) };
 	struct call_site *site = &mpi->sites.items[thread->site];
 	site->count++;
 	site->time += call.leave - call.enter;

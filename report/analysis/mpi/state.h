@@ -57,7 +57,7 @@ struct mpi_thread {
 	/* Of the call that it is in. */
 	uint32_t depth, context;
 	size_t site;
-	uint64_t enter;
+	uint64_t enter, main_blocked_then;
 	ARRAY(struct event) completions; /**< To be looked at when it ends. */
 
 	struct finished_call last_call;
