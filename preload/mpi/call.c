@@ -130,9 +130,9 @@ int mpi_through(const struct mpi_call *call)
 {
 	const long *a = call->arguments;
 	/* A function ignores arguments beyond its own. */
-	if (call->function->argument_count <= 6)
-		return ((int (*)(PARAMS_6))call->function->real)(a[0], a[1], a[2], a[3], a[4],
-								 a[5]);
+	if (call->function->argument_count <= FEW_ARGUMENTS)
+		return ((int (*)(PARAMS_7))call->function->real)(a[0], a[1], a[2], a[3], a[4], a[5],
+								 a[6]);
 	return ((int (*)(PARAMS_13))call->function->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6],
 							  a[7], a[8], a[9], a[10], a[11], a[12]);
 }

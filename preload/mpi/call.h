@@ -5,6 +5,7 @@
 #include "preload/runtime/record.h"
 #include "protocol/mpi_records.h"
 
+#define FEW_ARGUMENTS 7
 #define MAX_ARGUMENTS 13
 
 /** A row of the table of calls, for the library at hand. */
@@ -19,7 +20,7 @@ struct mpi_function {
 
 struct mpi_call {
 	const struct mpi_function *function;
-	long *arguments; /**< MAX_ARGUMENTS of them. */
+	long *arguments; /**< FEW_ARGUMENTS of them if that is enough, or MAX_ARGUMENTS. */
 	uint64_t caller;
 	struct mpi_thread *thread;
 	uint64_t time; /**< In ticks: first of the begin, and then of the return. */

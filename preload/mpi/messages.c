@@ -138,8 +138,7 @@ int record_message(struct mpi_call *call)
 	bool is_blocking = !has(call, 'q');
 	call->sends_tiny_message = request.sends && request.event.sent <= TINY_MESSAGE;
 	mpi_begin(call);
-	struct receiver_totals *receiver =
-		request.sends ? mpi_receiver(call, world_rank_of(&request)) : NULL;
+
 	{
 		LOCKED;
 		start_request(call, &request, is_blocking);
@@ -152,6 +151,8 @@ int record_message(struct mpi_call *call)
 		add_receive(call, &request, status);
 	if (!result && !is_blocking)
 		complete_if_shared(call, &request);
+	struct receiver_totals *receiver =
+		request.sends ? mpi_receiver(call, world_rank_of(&request)) : NULL;
 	request.is_event = mpi_end(call);
 	if (!request.is_event)
 		receiver_add(receiver, request.event.sent);

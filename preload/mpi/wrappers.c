@@ -92,7 +92,9 @@ static int dispatch(const struct mpi_function *function, long *arguments, void *
 	_Static_assert(sizeof(letters) == (count) + 1, "a letter for each argument");              \
 	static int wrap_##name(PARAMS_##count)                                                     \
 	{                                                                                          \
-		long arguments[MAX_ARGUMENTS + 1] = { 0, ARGS_##count };                           \
+		long arguments[1 + ((count) <= FEW_ARGUMENTS ? FEW_ARGUMENTS : MAX_ARGUMENTS)] = { \
+			0, ARGS_##count                                                            \
+		};                                                                                 \
 		return dispatch(&mpi_functions[MPI_CALL_##name], arguments + 1,                    \
 				__builtin_return_address(0));                                      \
 	}

@@ -40,7 +40,8 @@ static inline uint64_t record_time(enum record_kind kind)
 		return clock_now();
 	/* Any other may follow from another thread's last step, and must be dated after it. */
 	return tsc_read(kind != RECORD_IO_BEGIN && kind != RECORD_IO_END &&
-			kind != RECORD_OMP_FORK && kind != RECORD_OMP_ENTER);
+			kind != RECORD_OMP_FORK && kind != RECORD_OMP_ENTER &&
+			kind != RECORD_MPI_BEGIN);
 }
 
 static inline struct record record_header(enum record_kind kind, uint32_t detail, size_t size,
