@@ -1,6 +1,7 @@
 """MPI jobs of two ranks in shared memory, on Debian's Open MPI."""
 import json
 import re
+import statistics
 from pathlib import Path
 
 from rows import plain_row, row, times_plain
@@ -39,10 +40,12 @@ def mpi_findings(bench):
 def ping_pong(bench):
     count, program = 1_000_000, bench.compile("mpi_ping_pong", compiler="mpicc.openmpi")
     results = bench.interleave(["plain", "lo2s", "EZTrace"],
-                               lambda tool: job(bench, tool, program, count).loop)
-    row("8-byte ping-pong, one way", results, 0.5e9 / count, "ns", "of EZTrace's added",
-        lambda median: (median["lo2s"] - median["plain"]) / (median["EZTrace"] - median["plain"]),
-        0.5)
+                               lambda tool: job(bench, tool, program, count).loop, 2)
+    # A host moves a guest's CPUs now and then, which changes all three times by a factor of two.
+    rounds = zip(*(series.values for series in results.values()))
+    ratios = [(ours - plain) / (theirs - plain) for plain, ours, theirs in rounds]
+    row("8-byte ping-pong, one way", results, 0.5e9 / count, "ns",
+        "of EZTrace's added, as the median of the rounds", lambda _: statistics.median(ratios), 0.5)
 
 
 def melt(bench, steps):

@@ -1,5 +1,6 @@
 /* lo2s-writer: the one helper process of a run. See protocol/launch.h for how it is started. */
 #include <fcntl.h>
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 
@@ -120,6 +121,13 @@ static bool act(enum run_mode mode, int first_pid)
 	return true;
 }
 
+/** Or malloc would give each batch of samples back to the kernel, and fault the next one in. */
+static void keep_freed_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, BATCH_BYTES);
+	mallopt(M_TRIM_THRESHOLD, 8 * BATCH_BYTES);
+}
+
 int main(int argc, char **argv)
 {
 	enum run_mode mode = MODE_ATTACHED;
@@ -138,6 +146,7 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
 	use_what_is_allowed();
+	keep_freed_memory();
 
 	if (!options_parse(argc, argv, option_groups))
 		return EXIT_TRACER_ERROR;
