@@ -156,7 +156,7 @@ int record_message(struct mpi_call *call)
 	request.is_event = mpi_end(call);
 	if (!request.is_event)
 		receiver_add(receiver, request.event.sent);
-	if (!result && !is_blocking && request.is_active && request_is_needed(&request))
+	if (!result && !is_blocking && request_is_needed(&request))
 		request_remember(handle_behind(call, 'q'), OF_REQUEST, &request);
 	communicator_release(request.communicator);
 	return result;

@@ -1,8 +1,6 @@
 #include "preload/mpi/requests.h"
 
-/** Added to the kind in a key: the request that had the handle before the present one. */
-#define DISPLACED 2
-
+/** The newest request of each handle. */
 static struct hash_map by_handle;
 static _Atomic uint64_t last_serial;
 
@@ -29,18 +27,17 @@ static void release(struct request *request)
 
 void request_remember(mpi_handle handle, enum request_kind kind, const struct request *request)
 {
-	struct request *earlier = (void *)map_take(&by_handle, handle, kind);
-	if (unlikely(earlier)) {
-		release((void *)map_take(&by_handle, handle, kind + DISPLACED));
-		if (!mpi_lock.is_needed ||
-		    !map_put(&by_handle, handle, kind + DISPLACED, (uintptr_t)earlier))
-			release(earlier);
+	struct request *earlier = hash_map_get_pointer(&by_handle, handle, kind);
+	if (unlikely(earlier) && !mpi_lock.is_needed) {
+		request_forget(handle, kind, earlier);
+		earlier = NULL;
 	}
 	struct request *kept = memory_allocate(sizeof(*kept));
 	if (!kept)
 		return;
 	*kept = *request;
 	kept->serial = request_new_id();
+	kept->earlier = earlier;
 	if (kept->communicator)
 		kept->communicator->references++;
 	if (!map_put(&by_handle, handle, kind, (uintptr_t)kept))
@@ -50,14 +47,18 @@ void request_remember(mpi_handle handle, enum request_kind kind, const struct re
 struct request *request_find(mpi_handle handle, enum request_kind kind, uint64_t before)
 {
 	struct request *request = hash_map_get_pointer(&by_handle, handle, kind);
-	if (unlikely(mpi_lock.is_needed) && (!request || request->serial > before))
-		request = hash_map_get_pointer(&by_handle, handle, kind + DISPLACED);
-	return request && request->serial <= before ? request : NULL;
+	while (request && unlikely(request->serial > before))
+		request = request->earlier;
+	return request;
 }
 
 void request_forget(mpi_handle handle, enum request_kind kind, struct request *request)
 {
-	bool is_present = hash_map_get_pointer(&by_handle, handle, kind) == request;
-	map_take(&by_handle, handle, is_present ? kind : kind + DISPLACED);
+	struct request *newest = (void *)map_take(&by_handle, handle, kind), **link = &newest;
+	while (unlikely(*link != request))
+		link = &(*link)->earlier;
+	*link = request->earlier;
+	if (unlikely(newest))
+		map_put(&by_handle, handle, kind, (uintptr_t)newest);
 	release(request);
 }

@@ -6,9 +6,11 @@
 struct request {
 	struct communicator *communicator; /**< It holds a reference. May be NULL. */
 	uint64_t serial;		   /**< Rises with each that is remembered. */
-	struct mpi_event event;		   /**< Of a send or a collective operation. */
-	uint64_t receive_id; /**< One handle may stand for both a send and a receive. */
-	int source, tag;     /**< Of a receive, as they were asked for. */
+	/** One with the same handle, whose thread has yet to record its completion. */
+	struct request *earlier;
+	struct mpi_event event; /**< Of a send or a collective operation. */
+	uint64_t receive_id;	/**< One handle may stand for both a send and a receive. */
+	int source, tag;	/**< Of a receive, as they were asked for. */
 	bool sends, receives, is_collective;
 	bool is_persistent, is_active;
 	bool is_event; /**< Its start is. */
@@ -28,7 +30,8 @@ uint64_t requests_now(void);
 /** With several threads each is, or its completion could find another's that has just ended. */
 static inline bool request_is_needed(const struct request *request)
 {
-	return request->receives || request->is_event || mpi_lock.is_needed;
+	return mpi_lock.is_needed ||
+	       (request->is_active && (request->receives || request->is_event));
 }
 
 /* These need the lock. */

@@ -191,8 +191,8 @@ def test_an_exception_may_leave_a_call(box, mpi):
 def test_threads_in_mpi_at_once(box, mpi):
     mpi.record(box, 2, mpi.compile(box, "mpi_threads"))
     assert Counter(message[:4] for message in paired_messages(box.trace())) == {
-        (rank, 1 - rank, thread, 4 * (thread + 1)): 500 for rank in (0, 1) for thread in range(4)}
-    assert [row["threads"] for row in analysis(box)["ranks"]] == [5, 5]
+        (rank, 1 - rank, thread, 4 * (thread + 1)): 500 for rank in (0, 1) for thread in range(12)}
+    assert [row["threads"] for row in analysis(box)["ranks"]] == [13, 13]
 
 
 @mpis.each()

@@ -1,10 +1,12 @@
-/* Four threads of each of two ranks exchange messages at once, each on a communicator of its own.
+/*
+ * The threads of two ranks exchange messages at once, each on a communicator of its own. They are
+ * so many that MPI uses a request's handle several times before its first owner has returned.
  */
 #include "check.h"
 
 #include <mpi.h>
 
-#define THREADS 4
+#define THREADS 12
 #define MESSAGES 500
 
 static int rank;
