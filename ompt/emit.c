@@ -86,7 +86,10 @@ void omp_enter_at(enum omp_construct construct, uint64_t code)
 	if (!recording(DOMAIN_OPENMP))
 		return;
 	kernel_metrics_at_boundary();
-	uint32_t call_path = omp_call_path(code);
+	/* In LLVM's runtime, the end of any critical section clears the first thread's address. */
+	bool has_lost_code =
+		unlikely(!code) && (construct == OMP_BARRIER || construct == OMP_CRITICAL);
+	uint32_t call_path = omp_call_path(has_lost_code ? (uint64_t)construct + 1 : code);
 	struct reservation reservation = record_reserve(2 * sizeof(struct omp_record));
 	if (likely(reservation.record))
 		enter(reservation, construct, code, call_path);

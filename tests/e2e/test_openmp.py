@@ -333,3 +333,12 @@ def test_parallel_regions_and_barriers(box, record, compiler):
     assert all(worker.time_in(barrier) > 0.1 for worker in workers)
     stacks = trace.samples_in("straggle")
     assert stacks and all(stack.has("main", parallel, "main", "straggle") for stack in stacks)
+
+
+def test_a_barrier_keeps_its_line_when_llvms_runtime_loses_it(box, launch):
+    assert launch.start(box.compile("omp_after_critical", compiler="clang")).wait().status == 0
+    definitions = subprocess.check_output(["otf2-print", "-G", box.folder / "trace/traces.otf2"],
+                                          text=True)
+    assert set(re.findall(r'"!\$omp (barrier|critical) @omp_after_critical.c:(\d+)"',
+                          definitions)) == {
+        (name, str(line_of("omp_after_critical.c", name))) for name in ("barrier", "critical")}

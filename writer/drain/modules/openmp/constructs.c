@@ -143,6 +143,9 @@ void construct_begin(struct thread *thread, const struct omp_record *record)
 		construct = OMP_DYNAMIC_LOOP;
 	struct directive directive = directive_of_code(thread, record->code, time);
 	struct caller caller = construct_caller(thread, record->id, time);
+	if (unlikely(!record->code) && caller.call_path && caller.call_path->count)
+		directive = (struct directive){ .address = { caller.call_path->frames[0].dso,
+							     caller.call_path->frames[0].offset } };
 	uint32_t node = construct_node(thread->state, caller.node, construct, directive);
 	struct scope *scope = construct_open(thread, time, construct, directive, node);
 	scope->entry_frame = caller.entry_frame;
