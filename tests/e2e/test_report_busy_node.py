@@ -79,9 +79,9 @@ def test_other_work_is_named_beside_a_speedup(box):
     assert analysis(box, "--baseline", "busy")["baseline"]["other_work"] == 0.5
 
 
-@pytest.mark.parametrize("call, is_slow", [("PMPI_Init", False), ("PMPI_Barrier", True)])
-def test_a_wait_in_mpi_init_makes_no_rank_slow(box, call, is_slow):
-    """Rank 1 sleeps between its last sample in that call and its first in main."""
+@pytest.mark.parametrize("call", ["PMPI_Init", "PMPI_Barrier"])
+def test_without_recorded_calls_a_sleep_makes_no_rank_slow(box, call):
+    """Rank 1 sleeps after a sample in that call. Nothing tells whether the call had returned."""
     for rank in 0, 1:
         with made_up_run(box.folder / f"rank{rank}", rank=rank, tid=7 + rank) as run:
             main = [("main", "/src/app.c", 4)]
@@ -91,7 +91,9 @@ def test_a_wait_in_mpi_init_makes_no_rank_slow(box, call, is_slow):
                 run.sample(run.thread, run.context(main), time * MS)
     assert box.run(box.launcher.with_name("lo2s-merge"), "-o", "trace",
                    "rank0", "rank1").status == 0
-    assert [each["kind"] for each in faults(analysis(box))] == ["slow_rank"] * is_slow
+    found = analysis(box)
+    assert [rank["work"] for rank in found["ranks"]] == pytest.approx([0.1, 0.1], abs=0.01)
+    assert faults(found) == []
 
 
 def test_no_more_threads_run_than_a_node_has_cpus(box):

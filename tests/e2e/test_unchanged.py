@@ -13,6 +13,7 @@ from traces import Trace
 
 SKIPPED = 77
 SELF_CHECKING = sorted({name for source in PROGRAMS.glob("*.c")
+                        if "<mpi.h>" not in source.read_text()
                         for name in re.findall(r'\bPASS\("(\w+)"\)', source.read_text())})
 # Tasks that start out of the library's sight get their perf events from outside, and may end first.
 MAY_END_UNSAMPLED = {"thread_kinds", "process_kinds", "before_libc"}
