@@ -87,8 +87,7 @@ void omp_enter_at(enum omp_construct construct, uint64_t code)
 		return;
 	kernel_metrics_at_boundary();
 	/* In LLVM's runtime, the end of any critical section clears the first thread's address. */
-	bool has_lost_code =
-		unlikely(!code) && (construct == OMP_BARRIER || construct == OMP_CRITICAL);
+	bool has_lost_code = unlikely(!code) && construct == OMP_BARRIER;
 	uint32_t call_path = omp_call_path(has_lost_code ? (uint64_t)construct + 1 : code);
 	struct reservation reservation = record_reserve(2 * sizeof(struct omp_record));
 	if (likely(reservation.record))

@@ -130,6 +130,15 @@ static bool ends_innermost(const struct thread *thread, enum omp_construct const
 	return last->type == SCOPE_CONSTRUCT && omp_ends_worksharing(last->key, construct);
 }
 
+/** LLVM's runtime then gives none, or one of its own. No tail call begins a critical section. */
+static bool has_lost_code(struct thread *thread, const struct omp_record *record)
+{
+	if (!record->code || record->header.detail != OMP_CRITICAL)
+		return !record->code;
+	struct dso *dso = address_of_code(thread, record->code, record->header.time).dso;
+	return dso && is_openmp_runtime(dso);
+}
+
 void construct_begin(struct thread *thread, const struct omp_record *record)
 {
 	enum omp_construct construct = record->header.detail;
@@ -143,7 +152,7 @@ void construct_begin(struct thread *thread, const struct omp_record *record)
 		construct = OMP_DYNAMIC_LOOP;
 	struct directive directive = directive_of_code(thread, record->code, time);
 	struct caller caller = construct_caller(thread, record->id, time);
-	if (unlikely(!record->code) && caller.call_path && caller.call_path->count)
+	if (caller.call_path && caller.call_path->count && unlikely(has_lost_code(thread, record)))
 		directive = (struct directive){ .address = { caller.call_path->frames[0].dso,
 							     caller.call_path->frames[0].offset } };
 	uint32_t node = construct_node(thread->state, caller.node, construct, directive);
