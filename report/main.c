@@ -30,11 +30,17 @@ static const struct format {
 };
 
 static const struct option options[] = {
-	{ "format", required_argument, NULL, 'f' },   { "output", required_argument, NULL, 'o' },
-	{ "from", required_argument, NULL, '<' },     { "to", required_argument, NULL, '>' },
-	{ "thread", required_argument, NULL, 't' },   { "rank", required_argument, NULL, 'r' },
-	{ "baseline", required_argument, NULL, 'b' }, { "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'V' },	      { 0 },
+	{ "format", required_argument, NULL, 'f' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "from", required_argument, NULL, '<' },
+	{ "to", required_argument, NULL, '>' },
+	{ "thread", required_argument, NULL, 't' },
+	{ "rank", required_argument, NULL, 'r' },
+	{ "baseline", required_argument, NULL, 'b' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "libraries", no_argument, NULL, 'l' },
+	{ "version", no_argument, NULL, 'V' },
+	{ 0 },
 };
 
 static const char help[] =
@@ -48,6 +54,8 @@ static const char help[] =
 	"      --thread TID      Only this thread.\n"
 	"      --rank N          Only this rank.\n"
 	"      --baseline OTHER  Compare with another trace, by function and region.\n"
+	"      --libraries       Show the functions of libraries in the text, instead of\n"
+	"                        charging their time to the code that calls them.\n"
 	"  -h, --help\n"
 	"  -V, --version\n";
 
@@ -141,6 +149,9 @@ static bool take_option(struct arguments *arguments, int option, const char *wor
 		return true;
 	case 'b':
 		arguments->baseline = optarg;
+		return true;
+	case 'l':
+		arguments->request.shows_libraries = true;
 		return true;
 	case '<':
 		return parse_time("from", optarg, &selection->from);

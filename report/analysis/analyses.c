@@ -7,7 +7,7 @@
 
 /*
  * Each line names a `const struct analysis NAME_analysis`. Their tables appear in this order, and
- * each sees what those before it have made of an event. The first four have no tables; they keep
+ * each sees what those before it have made of an event. The first five have no tables; they keep
  * the clocks and weights that the others use.
  */
 /* clang-format off */
@@ -16,6 +16,9 @@
 	X(cpu_time)                                                                                \
 	X(scheduling)                                                                              \
 	X(profile)                                                                                 \
+	X(own_code)                                                                                \
+	X(wall_clock)                                                                              \
+	X(library_calls)                                                                           \
 	X(comparison)                                                                              \
 	X(mpi)                                                                                     \
 	X(ranks)                                                                                   \
@@ -23,6 +26,7 @@
 	X(accelerators)                                                                            \
 	X(functions)                                                                               \
 	X(instructions)                                                                            \
+	X(call_tree)                                                                               \
 	X(call_paths)                                                                              \
 	X(user_regions)                                                                            \
 	X(threads)                                                                                 \
@@ -144,7 +148,7 @@ static void finish_analyses(struct run *run)
 	array_for_each (instance, &run->analyses)
 		if (instance->is_active && instance->analysis->finish)
 			instance->analysis->finish(instance->state);
-	sort_findings(run);
+	finish_findings(run);
 	array_for_each (instance, &run->analyses)
 		if (instance->analysis->add_tables)
 			instance->analysis->add_tables(instance->state, run);

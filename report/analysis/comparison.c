@@ -1,7 +1,8 @@
-/* A run beside its baseline. Functions and regions are matched by name. */
+/* A run beside its baseline. An edit moves lines, so nothing is matched by its line alone. */
 #include "report/analysis/core/short_names.h"
 #include "report/analysis/openmp/openmp.h"
 #include "report/analysis/profile/cells.h"
+#include "report/analysis/profile/own_code.h"
 
 enum side {
 	CURRENT,
@@ -12,7 +13,7 @@ enum side {
 struct function_pair {
 	const char *name, *file;
 	uint64_t self[SIDES], total[SIDES];
-	uint64_t work[SIDES]; /**< The first without waiting. */
+	uint64_t work[SIDES]; /**< What the text compares, without waiting. */
 	uint64_t change;
 };
 
@@ -38,26 +39,52 @@ static bool measures_agree(const struct run *current, const struct run *baseline
 	       !strcmp(current->trace->sample_event, baseline->trace->sample_event);
 }
 
+/** Another build has another folder. */
+static uint32_t number_of_function(struct string_set *keys, const char *name, const char *file)
+{
+	AUTO_FREE char *key = xasprintf("%s\n%s", name, base_name(file));
+	return string_set_add(keys, key, strlen(key));
+}
+
+static void add_to_pair(function_pairs *pairs, struct string_set *keys, enum side side,
+			const struct function *function, uint64_t work)
+{
+	uint32_t i = number_of_function(keys, function->name, function->file);
+	array_cover(pairs, i);
+	struct function_pair *pair = &pairs->items[i];
+	pair->name = function->name;
+	pair->file = pair->file ? pair->file : function->file;
+	pair->self[side] += function->self.amount;
+	pair->total[side] += function->total.amount;
+	pair->work[side] += work;
+	pair->change = distance(pair->work[CURRENT], pair->work[BASELINE]);
+}
+
 static function_pairs match_functions(const struct run *const *runs)
 {
 	function_pairs pairs = { 0 };
-	if (!measures_agree(runs[CURRENT], runs[BASELINE]))
-		return pairs;
+	struct string_set keys = { 0 };
+	for (enum side side = CURRENT; side < SIDES; side++)
+		array_for_each (function, &profile_of(runs[side])->functions)
+			add_to_pair(&pairs, &keys, side, function,
+				    function->self.amount - function->waiting);
+	string_set_free(&keys);
+	array_sort_by(&pairs, change);
+	return pairs;
+}
+
+static function_pairs match_own_functions(const struct run *const *runs)
+{
+	function_pairs pairs = { 0 };
 	struct string_set keys = { 0 };
 	for (enum side side = CURRENT; side < SIDES; side++) {
-		array_for_each (function, &profile_of(runs[side])->functions) {
-			/* An edit moves lines, and another build has another folder. */
-			AUTO_FREE char *key =
-				xasprintf("%s\n%s", function->name, base_name(function->file));
-			uint32_t i = string_set_add(&keys, key, strlen(key));
-			array_cover(&pairs, i);
-			struct function_pair *pair = &pairs.items[i];
-			pair->name = function->name;
-			pair->file = pair->file ? pair->file : function->file;
-			pair->self[side] += function->self.amount;
-			pair->total[side] += function->total.amount;
-			pair->work[side] += function->self.amount - function->waiting;
-			pair->change = distance(pair->work[CURRENT], pair->work[BASELINE]);
+		array_for_each (own, &own_code_of(runs[side])->functions) {
+			struct function function = { .name = own->source.function,
+						     .file = own->source.file,
+						     .self = own->self.weight,
+						     .total.amount = own->total };
+			if (own->total)
+				add_to_pair(&pairs, &keys, side, &function, own->total_work);
 		}
 	}
 	string_set_free(&keys);
@@ -65,23 +92,81 @@ static function_pairs match_functions(const struct run *const *runs)
 	return pairs;
 }
 
+struct placed_region {
+	const struct parallel_region *region;
+	uint32_t function;
+	enum side side;
+};
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct placed_region *a = left, *b = right;
+	int order = descending(b->function, a->function);
+	order = order ? order : descending(b->side, a->side);
+	order = order ? order : descending(b->region->source.line, a->region->source.line);
+	return order ? order : strcmp(a->region->name, b->region->name);
+}
+
+static void add_region_pair(region_pairs *pairs, const struct parallel_region *now,
+			    const struct parallel_region *before)
+{
+	struct region_pair pair = {
+		.name = now ? now->name : before->name,
+		.region = { [CURRENT] = now, [BASELINE] = before },
+		.time = { [CURRENT] = now ? now->time : 0, [BASELINE] = before ? before->time : 0 }
+	};
+	pair.change = distance(pair.time[CURRENT], pair.time[BASELINE]);
+	array_append(pairs, pair);
+}
+
+/**
+ * Pairs the regions of one function, in the order of their lines. If one has come or gone, that
+ * order is no guide, and only those that have kept their name are the same.
+ */
+static void match_in_function(region_pairs *pairs, struct placed_region *now, size_t count)
+{
+	struct placed_region *before = now, *end = now + count;
+	while (before < end && before->side == CURRENT)
+		before++;
+	bool is_by_order = before - now == end - before;
+	for (const struct placed_region *at = now; at < before; at++) {
+		struct placed_region *other = is_by_order ? before + (at - now) : before;
+		while (!is_by_order && other < end &&
+		       (!other->region || strcmp(other->region->name, at->region->name) != 0))
+			other++;
+		add_region_pair(pairs, at->region, other < end ? other->region : NULL);
+		if (other < end)
+			other->region = NULL;
+	}
+	for (; before < end; before++)
+		if (before->region)
+			add_region_pair(pairs, NULL, before->region);
+}
+
 static region_pairs match_regions(const struct run *const *runs)
 {
-	region_pairs pairs = { 0 };
-	struct string_set names = { 0 };
+	AUTO_ARRAY ARRAY(struct placed_region) placed = { 0 };
+	struct string_set keys = { 0 };
 	for (enum side side = CURRENT; side < SIDES; side++) {
 		array_for_each (region, &openmp_of(runs[side])->regions) {
-			uint32_t i = string_set_add(&names, region->name, strlen(region->name));
-			array_cover(&pairs, i);
-			struct region_pair *pair = &pairs.items[i];
-			pair->name = region->name;
-			if (!pair->region[side])
-				pair->region[side] = region;
-			pair->time[side] = pair->region[side]->time;
-			pair->change = distance(pair->time[CURRENT], pair->time[BASELINE]);
+			struct source_location source = region->source;
+			const char *function = *source.function ? source.function : region->name;
+			array_append(&placed,
+				     (struct placed_region){
+					     region,
+					     number_of_function(&keys, function, source.file),
+					     side });
 		}
 	}
-	string_set_free(&names);
+	string_set_free(&keys);
+	array_sort(&placed, compare_places);
+	region_pairs pairs = { 0 };
+	for (size_t first = 0, end = 0; first < placed.count; first = end) {
+		while (end < placed.count &&
+		       placed.items[end].function == placed.items[first].function)
+			end++;
+		match_in_function(&pairs, &placed.items[first], end - first);
+	}
 	array_sort_by(&pairs, change);
 	return pairs;
 }
@@ -108,6 +193,9 @@ static void add_summary(struct run *run, const struct run *baseline)
 	table_add_note(table, "Speedup %.2f: from %s with %zu thread%s to %s with %zu.",
 		       ratio(time_before, time, 1), say_time(time_before).text, threads_before,
 		       plural(threads_before), say_time(time).text, threads);
+	if (baseline->cpu_time && run->cpu_time)
+		table_add_note(table, "That is wall-clock time. CPU time went from %s to %s.",
+			       say_time(baseline->cpu_time).text, say_time(run->cpu_time).text);
 	if (baseline->other_work)
 		table_add_note(
 			table,
@@ -143,7 +231,8 @@ static void describe_function(struct row *row, const void *item)
 {
 	const struct function_pair *pair = item;
 	const struct run *run = row->run;
-	struct value change = as_change(pair->self[CURRENT], pair->self[BASELINE]);
+	const uint64_t *compared = row->table->view == VIEW_OWN_CODE ? pair->total : pair->self;
+	struct value change = as_change(compared[CURRENT], compared[BASELINE]);
 	row_detail(row, "name", "Function", AS_STRING(pair->name));
 	row_field(row, "file", AS_STRING(pair->file));
 	row_amount(row, "self_time", "self_count", "Self", pair->self[CURRENT]);
@@ -172,6 +261,8 @@ static void describe_region(struct row *row, const void *item)
 	struct value balance = AS_SHARE(efficiencies_of(&now->times).load_balance);
 	struct value balance_before = AS_SHARE(efficiencies_of(&before->times).load_balance);
 	row_detail(row, "name", "Parallel region", AS_STRING(pair->name));
+	row_field(row, "baseline_name",
+		  value_if(is_before, AS_STRING(is_before ? before->name : "")));
 	row_detail(row, "time", "Time", value_if(is_now, AS_TIME(now->time)));
 	row_detail(row, "baseline_time", "Baseline time",
 		   value_if(is_before, AS_TIME(before->time)));
@@ -186,7 +277,24 @@ static void describe_region(struct row *row, const void *item)
 	row_text_column(row, "baseline", 9, AS_TIME(before->time));
 	row_text_column(row, "now", 9, AS_TIME(now->time));
 	add_change_to_text(row, now->time, before->time, AS_TIME(pair->change));
-	row_text_column(row, "speedup", 8, value_if(now->time && before->time, speedup));
+	row_column(row, "speedup", "Speedup", 8, value_if(now->time && before->time, speedup));
+}
+
+static void add_functions(struct run *run, enum code_view view, function_pairs pairs)
+{
+	bool is_own = view == VIEW_OWN_CODE;
+	const char *title = title_with_measure(run, is_own ? "Your functions against the baseline"
+							   : "Functions against the baseline");
+	struct table *table =
+		add_table(run, is_own ? "baseline.own_functions" : "baseline.functions", title,
+			  &pairs, describe_function);
+	const char *time = run->measure == MEASURE_CPU_TIME ? "CPU time" : "time";
+	table->label_heading =
+		xasprintf("function, by %s %s of all threads", is_own ? "total" : "self",
+			  is_time(run->measure) ? time : "count");
+	table->view = view;
+	table->is_excerpt = true;
+	table->text_title = "";
 }
 
 static void add_tables(struct state *state, struct run *run)
@@ -195,18 +303,17 @@ static void add_tables(struct state *state, struct run *run)
 	if (!run->baseline)
 		return;
 	const struct run *runs[SIDES] = { [CURRENT] = run, [BASELINE] = run->baseline };
-	function_pairs by_function = match_functions(runs);
-	region_pairs by_region = match_regions(runs);
 	add_summary(run, run->baseline);
-	const char *title = title_with_measure(run, "Functions against the baseline");
-	struct table *functions =
-		add_table(run, "baseline.functions", title, &by_function, describe_function);
-	functions->label_heading = xasprintf("function, by self %s of all threads",
-					     is_time(run->measure) ? "time" : "count");
-	functions->is_excerpt = true;
+	bool agree = measures_agree(run, run->baseline);
+	add_functions(run, VIEW_OWN_CODE,
+		      agree && run->samples && run->baseline->samples ? match_own_functions(runs)
+								      : (function_pairs){ 0 });
+	add_functions(run, VIEW_LIBRARIES, agree ? match_functions(runs) : (function_pairs){ 0 });
+	region_pairs by_region = match_regions(runs);
 	struct table *regions = add_table(run, "baseline.regions", "Regions against the baseline",
 					  &by_region, describe_region);
-	functions->text_title = regions->text_title = "";
+	regions->label_heading = "parallel region, by wall-clock time";
+	regions->text_title = "";
 }
 
 const struct analysis comparison_analysis = { .add_tables = add_tables };

@@ -61,6 +61,7 @@ static void put_findings(struct json_writer *json, const struct run *run)
 		json_string(json, "file", finding->source.file);
 		json_unsigned(json, "line", finding->source.line);
 		json_string(json, "function", finding->source.function);
+		json_unsigned(json, "places", finding->places);
 		json_string(json, "evidence", finding->evidence);
 		json_string(json, "advice", finding->kind->advice);
 		json_end_object(json);

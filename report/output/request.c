@@ -16,5 +16,8 @@ struct run *analyse_request(const struct request *request, const struct observer
 			log_warning("the baseline has no thread to compare with; --from, --to and "
 				    "--rank apply to it too");
 	}
-	return run_analyse(request->trace, &request->selection, baseline, observer);
+	struct run *run = run_analyse(request->trace, &request->selection, baseline, observer);
+	if (run)
+		run->shows_libraries = request->shows_libraries;
+	return run;
 }

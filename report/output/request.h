@@ -7,6 +7,7 @@ struct request {
 	struct trace *trace;
 	struct trace *baseline; /**< NULL without one. */
 	struct selection selection;
+	bool shows_libraries;
 	const char *output_name; /**< NULL for standard output. */
 	FILE *output;		 /**< NULL for a format that writes a folder. */
 };

@@ -121,8 +121,12 @@ void print_text(FILE *output, const struct run *run)
 {
 	struct terminal terminal = terminal_of(output);
 	put_summary(&terminal, run);
+	array_for_each (table, &run->tables)
+		if ((*table)->opens_report)
+			put_table(&terminal, run, *table);
 	put_findings(&terminal, run);
 	array_for_each (table, &run->tables)
-		put_table(&terminal, run, *table);
+		if (!(*table)->opens_report)
+			put_table(&terminal, run, *table);
 	put_notes(&terminal, run->trace);
 }

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "report/analysis/core/arithmetic.h"
+#include "report/analysis/core/run.h"
 #include "report/analysis/core/short_names.h"
 #include "report/analysis/core/units.h"
 
@@ -77,7 +77,8 @@ static void put_item(const struct terminal *terminal, struct row *row, const voi
 	if (!label.before && !label.part)
 		label.before = value_text(row, row->cells.items[0].value);
 	if (label.wraps) {
-		put_hanging(terminal, figures, label.part);
+		put_hanging(terminal, row_text(row, "%s%*s", figures, label.indent, ""),
+			    label.part);
 		return;
 	}
 	const char *before = or_empty(label.before), *after = or_empty(label.after);
@@ -151,7 +152,9 @@ static size_t count_shown(const struct run *run, const struct table *table)
 
 void put_table(const struct terminal *terminal, const struct run *run, const struct table *table)
 {
-	if (table->is_record || table->skips_text)
+	enum code_view hidden =
+		run->shows_libraries || !run->samples ? VIEW_OWN_CODE : VIEW_LIBRARIES;
+	if (table->is_record || table->skips_text || table->view == hidden)
 		return;
 	size_t shown = count_shown(run, table);
 	if (!shown && !table->notes.count)

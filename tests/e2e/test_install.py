@@ -66,7 +66,8 @@ def test_moved_installation_records_and_reports(box, prefix, mode):
     assert box.run(*launcher, "./imbalance", env=env).status == 0
     box.trace()
     report = output_of(box, prefix / "bin/lo2s-report", "trace")
-    assert "!$omp parallel @imbalance.c:" in report and "mandelbrot.pgm" in report
+    assert "parallel region\n" in report and "imbalance.c:56" in report
+    assert "mandelbrot.pgm" in report
 
 
 @pytest.mark.parametrize("is_installed", [True, False])

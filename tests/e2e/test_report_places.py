@@ -101,5 +101,5 @@ def test_a_call_path_keeps_the_user_regions_above_main(box):
             run.thread.calling_context_enter(start, phase, 2)
             run.sample(run.thread, run.frames([("main", "/src/a.c", 3)], caller), start + MS)
             run.thread.calling_context_leave(start + MS, phase)
-    rows = report(box).partition("Call paths")[2]
+    rows = report(box, "--libraries").partition("Call paths")[2]
     assert "  setup > main\n" in rows and "  solve > main\n" in rows

@@ -10,21 +10,59 @@ bool is_worth_finding(const struct run *run, uint64_t cost)
 	return cost >= LEAST_COST && ratio(cost, run->undisturbed_duration, 0) >= LEAST_SHARE;
 }
 
+static void add_small_finding(struct run *run, struct finding finding)
+{
+	size_t index = 0;
+	while (index < run->small_findings.count &&
+	       run->small_findings.items[index].largest.kind != finding.kind)
+		index++;
+	array_cover(&run->small_findings, index);
+	struct small_findings *sum = &run->small_findings.items[index];
+	sum->count++;
+	sum->cost += finding.cost;
+	if (finding.cost > sum->largest.cost) {
+		free(sum->evidence);
+		sum->largest = finding;
+		sum->largest.evidence = sum->evidence = xstrdup(finding.evidence);
+	}
+}
+
 void add_finding(struct run *run, const struct finding_kind *kind, uint64_t cost,
 		 struct source_location source, const char *format, ...)
 {
-	if (!is_worth_finding(run, cost))
+	bool is_large = is_worth_finding(run, cost);
+	if (!is_large && (!kind->adds_up || !cost))
 		return;
 	char evidence[2048];
 	va_list arguments;
 	va_start(arguments, format);
 	vsnprintf(evidence, sizeof(evidence), format, arguments);
 	va_end(arguments);
-	array_append(&run->findings, (struct finding){ .kind = kind,
-						       .evidence = xstrdup(evidence),
-						       .source = source,
-						       .cost = min_u64(cost, recorded_time(run)),
-						       .rank = NO_RANK });
+	struct finding finding = { .kind = kind,
+				   .evidence = is_large ? xstrdup(evidence) : evidence,
+				   .source = source,
+				   .cost = min_u64(cost, recorded_time(run)),
+				   .rank = NO_RANK,
+				   .places = 1 };
+	if (is_large)
+		array_append(&run->findings, finding);
+	else
+		add_small_finding(run, finding);
+}
+
+/** A sum must cost twice as much as one place, since it takes more work to cure. */
+static void add_sums(struct run *run)
+{
+	array_for_each (sum, &run->small_findings) {
+		if (!is_worth_finding(run, sum->cost / 2))
+			continue;
+		add_finding(run, sum->largest.kind, sum->cost, sum->largest.source,
+			    "This is the sum of %s places that each cost little. The one above is "
+			    "the largest, with %s. %s",
+			    say_count(sum->count).text, say_time(sum->largest.cost).text,
+			    sum->evidence);
+		run->findings.items[run->findings.count - 1].places = sum->count;
+	}
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -37,7 +75,8 @@ static int compare_findings(const void *left, const void *right)
 	return descending(a->cost, b->cost);
 }
 
-void sort_findings(struct run *run)
+void finish_findings(struct run *run)
 {
+	add_sums(run);
 	array_sort(&run->findings, compare_findings);
 }

@@ -6,6 +6,8 @@
 struct finding_kind {
 	const char *name, *title, *advice;
 	bool is_outside_program; /**< There is nothing to change then, so it is listed last. */
+	/** Places of one kind share no time, and chance makes none, so small ones can be summed. */
+	bool adds_up;
 };
 
 struct finding {
@@ -13,13 +15,22 @@ struct finding {
 	const char *evidence;
 	struct source_location source;
 	uint64_t cost;	 /**< Of the run's time. */
+	uint64_t places; /**< More than 1 for a sum, whose source is its largest part. */
 	int rank;	 /**< The one at fault, or NO_RANK. */
 	bool is_summary; /**< Other findings have the same time in detail, and come first. */
 };
 
+/** The places of one kind that are each too small for a finding. */
+struct small_findings {
+	struct finding largest;
+	char *evidence; /**< Of that one. */
+	uint64_t count, cost;
+};
+
 /** Whether a cost is large enough to tell the user of. */
 bool is_worth_finding(const struct run *run, uint64_t cost);
-/** Does nothing if it is not. The format is that of the evidence. */
+/** If it is not, it counts only in a sum. The format is that of the evidence. */
 void add_finding(struct run *run, const struct finding_kind *kind, uint64_t cost,
 		 struct source_location source, const char *format, ...) PRINTF_LIKE(5);
-void sort_findings(struct run *run);
+/** Adds those sums, and sorts. */
+void finish_findings(struct run *run);

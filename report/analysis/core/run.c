@@ -1,5 +1,7 @@
 #include "report/analysis/core/run.h"
 
+#include "report/analysis/core/short_names.h"
+
 void run_init(struct run *run, const struct trace *trace, const struct selection *selection)
 {
 	*run = (struct run){ .trace = trace, .selection = *selection, .folded_scope = NONE };
@@ -76,4 +78,16 @@ void add_to_context(context_amounts *amounts, uint32_t context, uint64_t amount)
 {
 	array_cover(amounts, context);
 	amounts->items[context] += amount;
+}
+
+const char *binary_at(const struct run *run, uint32_t context)
+{
+	const struct region *region = &run->trace->regions.items[region_of(run, context)];
+	return region->paradigm == OTF2_PARADIGM_SAMPLING ? base_name(region->description) : "";
+}
+
+bool is_storage(const char *path)
+{
+	return *path == '/' &&
+	       (strncmp(path, "/dev/", strlen("/dev/")) != 0 || strstr(path, "/dev/shm/") == path);
 }

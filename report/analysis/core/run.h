@@ -129,7 +129,8 @@ struct run {
 	enum measure measure;
 	uint64_t cpu_time; /**< 0 if unknown. */
 	struct tracer_cost tracer;
-	uint64_t other_work; /**< What other programs on the node have cost the run, if much. */
+	bool shows_libraries; /**< See enum code_view. */
+	uint64_t other_work;  /**< What other programs on the node have cost the run, if much. */
 	size_t listed_threads;
 	size_t recorded_cpus; /**< The selected ones of system mode. */
 	uint32_t cpus;	      /**< Those that a thread was seen on. */
@@ -146,6 +147,7 @@ struct run {
 	ARRAY(uint32_t) mpi_calls; /**< By context. */
 	struct pauses *pauses;	   /**< NULL without any. */
 	struct user_code *user_code;
+	ARRAY(struct small_findings) small_findings;
 };
 
 void run_init(struct run *run, const struct trace *trace, const struct selection *selection);
@@ -213,6 +215,12 @@ static inline bool is_thread_root(const struct run *run, uint32_t context)
 {
 	return kind_of(run, context) == REGION_THREAD_ROOT;
 }
+
+/** The file name of the binary that holds a context's frame; empty if that is not known. */
+const char *binary_at(const struct run *run, uint32_t context);
+
+/** On a pipe, a socket or a terminal, a slow call only shows that the other side is busy. */
+bool is_storage(const char *path);
 
 static inline bool is_block_request(const struct run *run, const struct event *event)
 {

@@ -78,12 +78,20 @@ struct label {
 	const char *before, *part, *after;
 	char *(*shorten)(const char *part, size_t room); /**< By default as a function's name. */
 	bool wraps;					 /**< Breaks @p part into lines instead. */
+	int indent;					 /**< Of those lines. */
 };
 
 struct row;
 
 /** Adds the same cells for every item. The first one names the row. */
 typedef void row_describer(struct row *row, const void *item);
+
+/** The text shows time either in the user's own code, or where it was sampled. */
+enum code_view {
+	VIEW_EITHER,
+	VIEW_OWN_CODE,
+	VIEW_LIBRARIES,
+};
 
 /** A table without rows and notes appears only in JSON. */
 struct table {
@@ -107,6 +115,8 @@ struct table {
 	const char *page_id;
 
 	bool skips_text;
+	enum code_view view;
+	bool opens_report;	   /**< It precedes the findings. */
 	const char *text_title;	   /**< By default the title. Empty continues the table before. */
 	const char *label_heading; /**< By default that of the first cell. */
 	bool has_no_header;

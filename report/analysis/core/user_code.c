@@ -222,6 +222,18 @@ bool is_user_code(const struct run *run, uint32_t context)
 	return run->user_code->contexts[context].users == context;
 }
 
+static bool is_function(const struct region *region)
+{
+	return region->paradigm != OTF2_PARADIGM_OPENMP && region->paradigm != OTF2_PARADIGM_USER &&
+	       region->role != OTF2_REGION_ROLE_ARTIFICIAL;
+}
+
+bool is_user_function(const struct run *run, uint32_t context)
+{
+	return is_user_code(run, context) && kind_of(run, context) == REGION_CODE &&
+	       is_function(&run->trace->regions.items[region_of(run, context)]);
+}
+
 bool is_user_line(const struct run *run, uint32_t context)
 {
 	return is_user_code(run, context) && source_of(run->trace, context).line;
@@ -237,9 +249,7 @@ const char *function_at(const struct trace *trace, uint32_t context)
 			is_call = true;
 			continue;
 		}
-		if (region->paradigm != OTF2_PARADIGM_OPENMP &&
-		    region->paradigm != OTF2_PARADIGM_USER &&
-		    region->role != OTF2_REGION_ROLE_ARTIFICIAL)
+		if (is_function(region))
 			return region->name;
 		/* An I/O call without a stack hangs below an open region, whoever has made it. */
 		if (is_call && region->paradigm != OTF2_PARADIGM_OPENMP)

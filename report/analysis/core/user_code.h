@@ -13,6 +13,8 @@ const file_list *source_files(const struct run *run);
 /** A construct has the name of the function around it. Empty if unknown. */
 const char *function_at(const struct trace *trace, uint32_t context);
 bool is_user_code(const struct run *run, uint32_t context);
+/** The same, and it is a function rather than a construct or a recorded call. */
+bool is_user_function(const struct run *run, uint32_t context);
 /** The same, and its line is known. */
 bool is_user_line(const struct run *run, uint32_t context);
 /** The user's innermost line on a context's call path. @param context May be NONE. */

@@ -1,13 +1,6 @@
 /* I/O by file, and by the line that calls for it. */
 #include "report/analysis/files/state.h"
 
-/** On a pipe, a socket or a terminal, a slow call only shows that the other side is busy. */
-static bool is_storage(const char *path)
-{
-	return *path == '/' &&
-	       (strncmp(path, "/dev/", strlen("/dev/")) != 0 || strstr(path, "/dev/shm/") == path);
-}
-
 static bool init(struct state *io, struct run *run)
 {
 	if (!run->trace->files.count)

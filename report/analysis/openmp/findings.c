@@ -15,12 +15,14 @@ static const struct finding_kind fine_tasks_kind = {
 	.name = "fine_tasks",
 	.title = "Tasks too fine",
 	.advice = "Give each task more work, with a cutoff or a larger grainsize.",
+	.adds_up = true,
 };
 
 static const struct finding_kind fine_regions_kind = {
 	.name = "fine_regions",
 	.title = "Parallel region too fine",
 	.advice = "Parallelize an outer loop, so that threads do more work between two barriers.",
+	.adds_up = true,
 };
 
 static const struct finding_kind dynamic_imbalance_kind = {
@@ -28,6 +30,7 @@ static const struct finding_kind dynamic_imbalance_kind = {
 	.title = "Load imbalance",
 	.advice = "The threads take work as they become free, but some pieces are too large: make "
 		  "the chunks or tasks smaller, or start the largest first.",
+	.adds_up = true,
 };
 
 static const struct finding_kind load_imbalance_kind = {
@@ -35,6 +38,7 @@ static const struct finding_kind load_imbalance_kind = {
 	.title = "Load imbalance",
 	.advice = "Share the work more evenly, for a loop with schedule(dynamic) or "
 		  "schedule(guided).",
+	.adds_up = true,
 };
 
 static const struct finding_kind lock_contention_kind = {
@@ -42,6 +46,7 @@ static const struct finding_kind lock_contention_kind = {
 	.title = "Lock contention",
 	.advice = "Do less while holding the lock, or replace it with a reduction or data for each "
 		  "thread.",
+	.adds_up = true,
 };
 
 static const struct finding_kind serial_code_kind = {
@@ -213,10 +218,11 @@ static void find_parallel_faults(struct state *openmp, uint32_t region)
 	}
 	uint64_t cost = per_process(openmp, construct->step_imbalance);
 	/* Equal work varies by some percent with caches and clock rates. */
-	if (!is_worth_finding(openmp->run, cost) ||
-	    construct->step_imbalance < construct->mean_work / 8)
+	if (construct->step_imbalance < construct->mean_work / 8)
 		return;
-	struct line_amount awaited = awaited_in(openmp, region);
+	struct line_amount awaited = { .source = UNKNOWN_SOURCE };
+	if (is_worth_finding(openmp->run, cost))
+		awaited = awaited_in(openmp, region);
 	AUTO_FREE char *code = describe_source(awaited.source);
 	AUTO_FREE char *remark = xasprintf(" The others waited longest for %s.", code);
 	bool is_dynamic = construct->dynamic_imbalance > construct->step_imbalance / 2;

@@ -87,6 +87,7 @@ static void add_tables(struct state *state, struct run *run)
 	hottest.count = min_u64(hottest.count, MOST_ROWS);
 	struct table *table = add_table(run, "call_paths", "Call paths", &hottest, describe);
 	table->skips_page = true;
+	table->view = VIEW_LIBRARIES;
 	table->text_rows = MOST_TEXT_ROWS;
 	table->is_excerpt = table->has_no_header = true;
 }

@@ -6,7 +6,7 @@
 #include "report/analysis/core/findings.h"
 #include "report/analysis/core/short_names.h"
 #include "report/analysis/core/user_code.h"
-#include "report/analysis/profile/profile.h"
+#include "report/analysis/profile/own_code.h"
 #include "report/output/html/parts.h"
 
 #define MOST_EXCERPTS 30
@@ -61,10 +61,15 @@ static const char *read_source(const char *path, char **text_ret)
 	return read(fd, *text_ret, size) < 0 ? strerror(errno) : NULL;
 }
 
-/** Inlining gives one line to several functions. */
+/** Inlining gives one line to several functions. A line of the user's includes its libraries. */
 static uint64_t amount_at(const struct profile *profile, const char *file, uint64_t number)
 {
 	uint64_t amount = 0;
+	array_for_each (line, &own_code_of(profile->run)->lines)
+		if (line->source.line == number && !strcmp(line->source.file, file))
+			amount += line->charged.weight.amount;
+	if (amount)
+		return amount;
 	array_for_each (line, &profile->lines)
 		if (line->source.line == number && !strcmp(line->source.file, file))
 			amount += line->weight.amount;
@@ -132,6 +137,9 @@ void json_sources(struct json_writer *json, const struct run *run)
 	array_for_each (finding, &run->findings)
 		add_excerpt(&excerpts, finding->source);
 	const struct profile *profile = profile_of(run);
+	array_for_each (line, &own_code_of(run)->lines)
+		if (ratio(line->charged.work, profile->whole.amount, 0) >= LEAST_SHARE)
+			add_excerpt(&excerpts, line->source);
 	array_for_each (line, &profile->lines)
 		if (ratio(line->weight.amount - line->waiting, profile->whole.amount, 0) >=
 		    LEAST_SHARE)

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "report/analysis/core/run.h"
+
+/**
+ * By context: the part of the run's time that its samples stand for. Threads that work at the same
+ * moment share it. Empty without samples of a clock and scheduling.
+ */
+const context_amounts *wall_times_of(const struct run *run);
