@@ -20,8 +20,7 @@ uint64_t requests_now(void)
 
 static void release(struct request *request)
 {
-	if (request)
-		communicator_release(request->communicator);
+	communicator_release(request->communicator);
 	memory_release(request, sizeof(*request));
 }
 

@@ -119,9 +119,10 @@ static void find(struct run *run, const struct finding_kind *kind, const line_am
 		xasprintf(" It does so at %s places, and this one has %s of the time.",
 			  say_count(lines->count).text,
 			  say_share(ratio(lines->items[0].amount, cost, 0)).text);
-	add_finding(run, kind, cost, lines->items[0].source, "The program spends this time %s.%s",
-		    activity, lines->count > 1 ? others : "");
-	run->findings.items[run->findings.count - 1].places = lines->count;
+	struct finding *added = add_finding(run, kind, cost, lines->items[0].source,
+					    "The program spends this time %s.%s", activity,
+					    lines->count > 1 ? others : "");
+	added->places = lines->count;
 }
 
 static bool init(struct state *state, struct run *run)

@@ -225,18 +225,19 @@ static void find_slow_rank(struct state *job)
 	bool is_summary = false;
 	array_for_each (finding, &run->findings)
 		is_summary |= finding->rank == slow->rank;
-	add_finding(run, &slow_rank_kind, cost, extra.source,
-		    "Rank %d%s%s needed %s outside MPI; the other ranks needed %s on average. It "
-		    "%s %s longer than they did %s.%s",
-		    slow->rank, *slow->host ? " on " : "", slow->host, say_time(slow->load).text,
-		    say_time(usual).text,
+	struct finding *added = add_finding(
+		run, &slow_rank_kind, cost, extra.source,
+		"Rank %d%s%s needed %s outside MPI; the other ranks needed %s on average. It "
+		"%s %s longer than they did %s.%s",
+		slow->rank, *slow->host ? " on " : "", slow->host, say_time(slow->load).text,
+		say_time(usual).text,
 
-		    blocks ? "slept or waited" : "computed", say_time(extra.amount).text,
-		    blocks ? "on the way to this line" : "at this line",
-		    is_summary ? " This time is a part of the findings above, and no further loss."
-			       : "");
-	run->findings.items[run->findings.count - 1].is_summary = is_summary;
-	run->findings.items[run->findings.count - 1].rank = slow->rank;
+		blocks ? "slept or waited" : "computed", say_time(extra.amount).text,
+		blocks ? "on the way to this line" : "at this line",
+		is_summary ? " This time is a part of the findings above, and no further loss."
+			   : "");
+	added->is_summary = is_summary;
+	added->rank = slow->rank;
 }
 
 static void add_mpi_times(struct state *job)

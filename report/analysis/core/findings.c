@@ -27,12 +27,12 @@ static void add_small_finding(struct run *run, struct finding finding)
 	}
 }
 
-void add_finding(struct run *run, const struct finding_kind *kind, uint64_t cost,
-		 struct source_location source, const char *format, ...)
+struct finding *add_finding(struct run *run, const struct finding_kind *kind, uint64_t cost,
+			    struct source_location source, const char *format, ...)
 {
 	bool is_large = is_worth_finding(run, cost);
 	if (!is_large && (!kind->adds_up || !cost))
-		return;
+		return NULL;
 	char evidence[2048];
 	va_list arguments;
 	va_start(arguments, format);
@@ -44,10 +44,12 @@ void add_finding(struct run *run, const struct finding_kind *kind, uint64_t cost
 				   .cost = min_u64(cost, recorded_time(run)),
 				   .rank = NO_RANK,
 				   .places = 1 };
-	if (is_large)
-		array_append(&run->findings, finding);
-	else
+	if (!is_large) {
 		add_small_finding(run, finding);
+		return NULL;
+	}
+	array_append(&run->findings, finding);
+	return &run->findings.items[run->findings.count - 1];
 }
 
 /** A sum must cost twice as much as one place, since it takes more work to cure. */
@@ -56,12 +58,14 @@ static void add_sums(struct run *run)
 	array_for_each (sum, &run->small_findings) {
 		if (!is_worth_finding(run, sum->cost / 2))
 			continue;
-		add_finding(run, sum->largest.kind, sum->cost, sum->largest.source,
-			    "This is the sum of %s places that each cost little. The one above is "
-			    "the largest, with %s. %s",
-			    say_count(sum->count).text, say_time(sum->largest.cost).text,
-			    sum->evidence);
-		run->findings.items[run->findings.count - 1].places = sum->count;
+		struct finding *finding = add_finding(
+			run, sum->largest.kind, sum->cost, sum->largest.source,
+			"This is the sum of %s places that each cost little. The one above is "
+			"the largest, with %s. %s",
+			say_count(sum->count).text, say_time(sum->largest.cost).text,
+			sum->evidence);
+		if (finding)
+			finding->places = sum->count;
 	}
 }
 

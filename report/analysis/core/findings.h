@@ -29,8 +29,13 @@ struct small_findings {
 
 /** Whether a cost is large enough to tell the user of. */
 bool is_worth_finding(const struct run *run, uint64_t cost);
-/** If it is not, it counts only in a sum. The format is that of the evidence. */
-void add_finding(struct run *run, const struct finding_kind *kind, uint64_t cost,
-		 struct source_location source, const char *format, ...) PRINTF_LIKE(5);
+/**
+ * The format is that of the evidence.
+ *
+ * @return The finding, until the next is added. NULL for a smaller cost, which counts only in a
+ * sum.
+ */
+struct finding *add_finding(struct run *run, const struct finding_kind *kind, uint64_t cost,
+			    struct source_location source, const char *format, ...) PRINTF_LIKE(5);
 /** Adds those sums, and sorts. */
 void finish_findings(struct run *run);

@@ -287,14 +287,15 @@ static void report(struct state *mpi, const struct culprit *culprit)
 		xasprintf(" At times, so did %s other rank%s.",
 			  say_count(culprit->rank_count - 1).text, plural(culprit->rank_count - 1));
 	bool is_same_call = !strcmp(late, waiting);
-	add_finding(run, &kinds[culprit->cause->kind], cost, culprit->source,
-		    "Rank %d%s%s %s, and so came late to %s.%s That made the others wait for %s in "
-		    "all, directly or through further ranks%s%s.",
-		    process->rank, *process->host ? " on " : "", process->host,
-		    activities[culprit->activity], late, culprit->rank_count > 1 ? turns : "",
-		    say_time(culprit->wait_time).text, is_same_call ? "" : ", first in ",
-		    is_same_call ? "" : waiting);
-	run->findings.items[run->findings.count - 1].rank = process->rank;
+	struct finding *added = add_finding(
+		run, &kinds[culprit->cause->kind], cost, culprit->source,
+		"Rank %d%s%s %s, and so came late to %s.%s That made the others wait for %s in "
+		"all, directly or through further ranks%s%s.",
+		process->rank, *process->host ? " on " : "", process->host,
+		activities[culprit->activity], late, culprit->rank_count > 1 ? turns : "",
+		say_time(culprit->wait_time).text, is_same_call ? "" : ", first in ",
+		is_same_call ? "" : waiting);
+	added->rank = process->rank;
 }
 
 static void free_tallies(struct tallies *tallies)

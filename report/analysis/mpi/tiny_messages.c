@@ -71,13 +71,14 @@ void find_tiny_messages(struct state *mpi)
 			continue;
 		hash_map_put(&reported, line_key(run, line->source), line->source.line, 1);
 		int rank = run->trace->processes.items[line->process].rank;
-		add_finding(run, &tiny_messages_kind, line->cost, line->source,
-			    "Rank %d sent %s messages of %s on average from here. Sending and "
-			    "receiving took it %s for each message, without the waiting.",
-			    rank, say_count(line->messages).text,
-			    say_bytes(line->bytes / line->messages).text,
-			    say_time(line->cost / line->messages).text);
-		run->findings.items[run->findings.count - 1].rank = rank;
+		struct finding *added = add_finding(
+			run, &tiny_messages_kind, line->cost, line->source,
+			"Rank %d sent %s messages of %s on average from here. Sending and "
+			"receiving took it %s for each message, without the waiting.",
+			rank, say_count(line->messages).text,
+			say_bytes(line->bytes / line->messages).text,
+			say_time(line->cost / line->messages).text);
+		added->rank = rank;
 	}
 	hash_map_free(&indices);
 	hash_map_free(&reported);

@@ -119,8 +119,7 @@ static void set_up_tables(struct run *run, struct table *functions, struct table
 	functions->is_excerpt = lines->is_excerpt = lines->has_no_header = true;
 	/* The page includes the waiting in its self times. */
 	functions->notes_skip_page = true;
-	if (view == VIEW_LIBRARIES || run->samples)
-		note_waiting(functions, run);
+	note_waiting(functions, run);
 }
 
 static int compare_own_functions(const void *left, const void *right)

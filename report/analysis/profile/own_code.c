@@ -35,8 +35,7 @@ static size_t place_number(struct builder *builder, const char *name, const char
 			    (uintptr_t)intern(builder->run, origin));
 }
 
-static uint32_t add_call(struct builder *builder, uint32_t parent, const struct region *region,
-			 bool is_users)
+static uint32_t add_call(struct builder *builder, uint32_t parent, const struct region *region)
 {
 	struct own_code *code = builder->code;
 	const char *binary = *region->file ? "" : region->description;
@@ -46,7 +45,6 @@ static uint32_t add_call(struct builder *builder, uint32_t parent, const struct 
 	struct own_function *known = &code->functions.items[function];
 	known->source = (struct source_location){ region->file, region->name, region->line };
 	known->binary = binary;
-	known->is_users |= is_users;
 	/* As in a recursion, or in the body of one of its own parallel regions. */
 	if (parent != NONE && code->calls.items[parent].function == function)
 		return parent;
@@ -68,7 +66,7 @@ static struct position find_position(struct builder *builder, uint32_t context)
 	if (parent != NONE)
 		position = builder->positions[parent];
 	if (is_user_function(run, context))
-		return (struct position){ add_call(builder, position.call, region, true), NONE };
+		return (struct position){ add_call(builder, position.call, region), NONE };
 	if (region->paradigm == OTF2_PARADIGM_OPENMP || region->paradigm == OTF2_PARADIGM_USER)
 		position.callee = NONE;
 	else if (position.callee == NONE)
@@ -138,7 +136,7 @@ static void charge(struct builder *builder, uint32_t context, const char *name,
 					 .file = "" };
 		if (!name && !is_thread_root(run, context))
 			region = run->trace->regions.items[region_of(run, context)];
-		charge_call(builder, add_call(builder, NONE, &region, false), part);
+		charge_call(builder, add_call(builder, NONE, &region), part);
 		return;
 	}
 	if (position.callee != NONE) {

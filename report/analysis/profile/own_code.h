@@ -18,7 +18,6 @@ struct own_function {
 	const char *binary;
 	struct charged self;
 	uint64_t total, total_work;
-	bool is_users;
 };
 
 struct own_line {
