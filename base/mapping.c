@@ -14,12 +14,12 @@ static uint64_t next_field(char **text, int base)
 }
 
 /* A line reads "start-end rwxp offset major:minor inode path". */
-bool parse_executable_mapping(char *line, struct mapping *mapping)
+bool parse_mapping(char *line, struct mapping *mapping)
 {
 	line[strcspn(line, "\n")] = '\0';
 	mapping->start = next_field(&line, 16);
 	mapping->size = next_field(&line, 16) - mapping->start;
-	if (strlen(line) < strlen("rwxp") || line[2] != 'x')
+	if (strlen(line) < strlen("rwxp"))
 		return false;
 	line += strlen("rwxp");
 	mapping->file_offset = next_field(&line, 16);
@@ -28,6 +28,13 @@ bool parse_executable_mapping(char *line, struct mapping *mapping)
 	mapping->inode = next_field(&line, 10);
 	mapping->path = line + strspn(line, " ");
 	return true;
+}
+
+bool parse_executable_mapping(char *line, struct mapping *mapping)
+{
+	const char *permissions = strchrnul(line, ' ');
+	return strlen(permissions) > strlen(" rw") && permissions[strlen(" rw")] == 'x' &&
+	       parse_mapping(line, mapping);
 }
 
 bool is_system_binary(const char *path)

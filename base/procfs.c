@@ -65,6 +65,7 @@ bool task_status_read(int pid, int tid, struct task_status *ret)
 		fields[field] = strtoll(rest, NULL, 10);
 	ret->parent_pid = (int)fields[4];
 	ret->exiting = fields[9] & TASK_FLAG_EXITING;
+	ret->page_faults = (uint64_t)(fields[10] + fields[12]);
 	ret->thread_count = (int)fields[20];
 	uint64_t tick = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 	ret->start_time = (uint64_t)fields[22] * tick;

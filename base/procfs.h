@@ -31,9 +31,10 @@ struct task_status {
 	char state; /**< As ps shows it: R, S, Z. */
 	int parent_pid;
 	int thread_count;
-	int cpu;		/**< Where it ran last. */
-	int wait_status;	/**< Of a zombie. */
-	bool exiting;		/**< True of a zombie too. */
+	int cpu;	 /**< Where it ran last. */
+	int wait_status; /**< Of a zombie. */
+	bool exiting;	 /**< True of a zombie too. */
+	uint64_t page_faults;
 	uint64_t start_time;	/**< On CLOCK_BOOTTIME, rounded down to a tick. */
 	uint64_t children_time; /**< The CPU time of those that it has waited for, likewise. */
 };

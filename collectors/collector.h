@@ -36,6 +36,7 @@ struct run_plan {
 	/** Those that a thread opens for itself; NULL without perf. */
 	const struct perf_event_attr *thread_events;
 	bool threads_have_counters;
+	bool needs_ptracer; /**< Yama hides a process's blocked stacks until it names the writer. */
 	uint32_t stack_bytes; /**< That a sample of the program may copy. */
 	const char *sampled_event;
 	uint64_t sampling_period;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <grp.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -81,6 +82,9 @@ static int become_program(const struct program_setup *setup, int socket)
 	}
 	if (!change_identity(setup))
 		return EXIT_TRACER_ERROR;
+	/* The library does the same, but a static program lacks it. */
+	if (ready.ptracer)
+		prctl(PR_SET_PTRACER, ready.ptracer);
 	sigaction(SIGCHLD, &setup->child_action, NULL);
 	sigprocmask(SIG_SETMASK, &setup->signal_mask, NULL);
 	return exec_program(setup);

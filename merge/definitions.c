@@ -63,9 +63,9 @@ ON(Region,
    ADD(REGION, self, name, canonical, description, role, paradigm, flags, file, first, last))
 ON(SourceCodeLocation, (uint32_t self, uint32_t file, uint32_t line),
    ADD(SOURCE_LINE, self, file, line))
-/* The last two fields await its property. */
+/* The last four fields await its instruction and the trait of its code. */
 ON(CallingContext, (uint32_t self, uint32_t region, uint32_t line, uint32_t parent),
-   ADD(CONTEXT, self, region, line, parent, UNDEFINED, UNDEFINED))
+   ADD(CONTEXT, self, region, line, parent, UNDEFINED, UNDEFINED, UNDEFINED, UNDEFINED))
 ON(CallingContextProperty,
    (uint32_t context, uint32_t name, OTF2_Type type, OTF2_AttributeValue value),
    if (type == OTF2_TYPE_STRING) ADD(CONTEXT_PROPERTY, 0, context, name, value.stringRef))

@@ -24,7 +24,7 @@ static const struct layout layouts[KINDS] = {
 	[LOCATION] = { { STRING, PLAIN, PLAIN, PROCESS }, .is_private = true },
 	[REGION] = { .fields = { STRING, STRING, STRING, PLAIN, PLAIN, PLAIN, STRING } },
 	[SOURCE_LINE] = { .fields = { STRING } },
-	[CONTEXT] = { .fields = { REGION, SOURCE_LINE, CONTEXT, STRING, STRING } },
+	[CONTEXT] = { .fields = { REGION, SOURCE_LINE, CONTEXT, STRING, STRING, STRING, STRING } },
 	[CONTEXT_PROPERTY] = { { CONTEXT, STRING, STRING }, .is_nameless = true },
 	[GENERATOR] = { .fields = { STRING } },
 	[MEMBER] = { .fields = { STRING, STRING, [7] = STRING } },
@@ -271,7 +271,8 @@ static void copy_properties_into_contexts(struct definitions *definitions)
 			continue;
 		uint64_t *context = hash_map_get_pointer(&contexts, fields[0], 0);
 		if (context)
-			memcpy(context + 3, fields + 1, 2 * sizeof(*fields));
+			memcpy(context + (context[3] == UNDEFINED ? 3 : 5), fields + 1,
+			       2 * sizeof(*fields));
 	}
 	hash_map_free(&contexts);
 }

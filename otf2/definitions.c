@@ -66,6 +66,9 @@ static const struct {
 	KNOWN(OPERATION, operation_attribute),
 	KNOWN(RECEIVER, receiver_attribute),
 	KNOWN(POLLED, polled_attribute),
+	KNOWN(PERIOD, period_attribute),
+	KNOWN(HOLDER, holder_attribute),
+	KNOWN(PAGE, page_attribute),
 	KNOWN(SEQUENCE, sequence_attribute),
 	KNOWN(TAG, unpaired.tag),
 	KNOWN(COMMUNICATOR, unpaired.communicator),
@@ -137,9 +140,14 @@ CALLBACK(CallingContextProperty, OTF2_CallingContextRef owner, OTF2_StringRef na
 {
 	struct trace *trace = data;
 	uint32_t context = find(trace, DEFINED_CONTEXT, owner);
-	if (context != NONE && type == OTF2_TYPE_STRING &&
-	    !strcmp(text(trace, name), PROPERTY_INSTRUCTION))
+	if (context == NONE || type != OTF2_TYPE_STRING)
+		return DONE;
+	if (!strcmp(text(trace, name), PROPERTY_INSTRUCTION))
 		trace->contexts.items[context].instruction = text(trace, value.stringRef);
+	for (enum code_trait trait = 0;
+	     trait < CODE_TRAIT_COUNT && !strcmp(text(trace, name), PROPERTY_CODE); trait++)
+		if (!strcmp(text(trace, value.stringRef), code_trait_text(trait)))
+			trace->contexts.items[context].trait = trait;
 	return DONE;
 }
 
@@ -193,6 +201,7 @@ CALLBACK(SystemTreeNode, OTF2_SystemTreeNodeRef self, OTF2_StringRef name, OTF2_
 		!strcmp(text(trace, class), MACHINE_CLASS) || !strcmp(text(trace, class), "node");
 	struct tree_node node = { text(trace, name),
 				  is_host ? text(trace, name) : host_of(trace, parent), is_host };
+	trace->cpu_count += !strcmp(text(trace, class), CPU_CLASS);
 	DEFINE(trace, DEFINED_NODE, self, &trace->references->nodes, node);
 	return DONE;
 }

@@ -8,10 +8,13 @@
 enum event_kind {
 	EVENT_BEGIN,
 	EVENT_END,
-	EVENT_ENTER,  /**< id: the context. file: the one that the call names. bytes. */
-	EVENT_LEAVE,  /**< id: the context. error. Of an MPI call: bytes and polled. */
-	EVENT_SAMPLE, /**< id: the context. period, weight. */
-	EVENT_METRIC, /**< id: the series. value, scaled to its unit. */
+	/** id: the context. file: the one that the call names. bytes. Of a wait: look_period,
+	 * holder. */
+	EVENT_ENTER,
+	EVENT_LEAVE,	  /**< id: the context. error. Of an MPI call: bytes and polled. */
+	EVENT_SAMPLE,	  /**< id: the context. period, weight. */
+	EVENT_PAGE_FAULT, /**< A sampled one. id: a child of its context. period, page, file. */
+	EVENT_METRIC,	  /**< id: the series. value, scaled to its unit. */
 	EVENT_FORK,
 	EVENT_JOIN,
 	EVENT_TEAM_BEGIN, /**< id: the team. */
@@ -77,13 +80,21 @@ struct event {
 	};
 	union {
 		uint64_t match;
+		uint64_t page;
 		uint64_t weight; /**< How many samples it stands for. The period includes that. */
 		const struct event_totals *totals;
 		uint64_t polled; /**< The length of the polling loop that the call ends, or 0. */
 	};
-	uint32_t tag;
-	uint32_t sequence; /**< See message_key(). A collective operation's number on its
-			      communicator. */
+	union {
+		uint32_t tag;
+		uint32_t look_period; /**< In microseconds: a shorter wait was seen only by chance.
+				       */
+	};
+	union {
+		/** See message_key(). A collective operation's number on its communicator. */
+		uint32_t sequence;
+		uint32_t holder; /**< A context plus one, or 0. */
+	};
 };
 
 /** With the two ranks and the sequence, this is the same only for a send and its receive. */

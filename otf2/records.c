@@ -27,12 +27,41 @@ static uint64_t bytes_in(const struct batch *batch, const OTF2_AttributeList *at
 	return number_in(attributes, batch->trace->references->bytes_attribute);
 }
 
+static uint32_t context_in(const struct batch *batch, const OTF2_AttributeList *attributes,
+			   OTF2_AttributeRef attribute)
+{
+	OTF2_CallingContextRef context;
+	if (!OTF2_AttributeList_TestAttributeByID(attributes, attribute) ||
+	    OTF2_AttributeList_GetCallingContextRef(attributes, attribute, &context))
+		return NONE;
+	return find(batch, DEFINED_CONTEXT, context);
+}
+
 TAKE(CallingContextEnter, OTF2_CallingContextRef reference, uint32_t distance)
 {
 	uint32_t context = find(batch, DEFINED_CONTEXT, reference);
-	if (context != NONE)
-		batch_begin(batch, EVENT(ENTER, .id = context, .file = file_in(batch, attributes),
-					 .bytes = bytes_in(batch, attributes)));
+	if (context == NONE)
+		return;
+	if (likely(!OTF2_AttributeList_GetNumberOfElements(attributes))) {
+		batch_begin(batch, EVENT(ENTER, .id = context, .file = NONE));
+		return;
+	}
+	const struct references *references = batch->trace->references;
+	uint32_t file = file_in(batch, attributes);
+	uint64_t period = number_in(attributes, references->period_attribute);
+	uint64_t page = number_in(attributes, references->page_attribute);
+	/* Its Leave then finds nothing open, and is left out. */
+	if (page && period)
+		batch_add(batch, EVENT(PAGE_FAULT, .id = context, .file = file, .period = period,
+				       .page = page));
+	else
+		batch_begin(batch,
+			    EVENT(ENTER, .id = context, .file = file,
+				  .bytes = bytes_in(batch, attributes),
+				  .look_period = (uint32_t)min_u64(period / NS_PER_US, UINT32_MAX),
+				  .holder = context_in(batch, attributes,
+						       references->holder_attribute) +
+					    1));
 }
 
 TAKE(CallingContextLeave, OTF2_CallingContextRef reference)
@@ -106,16 +135,6 @@ static double metric_value(OTF2_Type type, OTF2_MetricValue value)
 	if (type == OTF2_TYPE_DOUBLE)
 		return value.floating_point;
 	return type == OTF2_TYPE_INT64 ? (double)value.signed_int : (double)value.unsigned_int;
-}
-
-static uint32_t context_in(const struct batch *batch, const OTF2_AttributeList *attributes,
-			   OTF2_AttributeRef attribute)
-{
-	OTF2_CallingContextRef context;
-	if (!OTF2_AttributeList_TestAttributeByID(attributes, attribute) ||
-	    OTF2_AttributeList_GetCallingContextRef(attributes, attribute, &context))
-		return NONE;
-	return find(batch, DEFINED_CONTEXT, context);
 }
 
 static enum fold_operation operation_in(const struct batch *batch,

@@ -68,6 +68,7 @@ struct references {
 	uint64_t start_ticks, ticks_per_second;
 	OTF2_AttributeRef path_attribute, errno_attribute, bytes_attribute;
 	OTF2_AttributeRef context_attribute, interrupted_attribute, operation_attribute;
+	OTF2_AttributeRef period_attribute, holder_attribute, page_attribute;
 	OTF2_AttributeRef receiver_attribute, polled_attribute, sequence_attribute;
 	struct unpaired_references unpaired;
 

@@ -107,7 +107,8 @@ static void resolve(struct stream *stream, struct event *event)
 	bool is_region = event->kind == EVENT_ENTER || event->kind == EVENT_LEAVE;
 	if (is_region && event->mode == PLAIN_ENTER)
 		resolve_plain_region(stream, event);
-	if ((is_region || event->kind == EVENT_TOTALS) && event->file != NONE)
+	if ((is_region || event->kind == EVENT_TOTALS || event->kind == EVENT_PAGE_FAULT) &&
+	    event->file != NONE)
 		event->file = implied_file(trace, event->file);
 	else if (event->kind == EVENT_METRIC)
 		event->id = implied_first_series(trace, event->location, event->id) + event->mode;

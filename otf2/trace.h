@@ -9,6 +9,7 @@
 #include "base/id_map.h"
 #include "base/sync_points.h"
 #include "otf2/unpaired.h"
+#include "protocol/code_traits.h"
 #include "protocol/rank.h"
 #include "protocol/trace_names.h"
 
@@ -25,6 +26,7 @@ struct context {
 	uint32_t parent; /**< NONE for a root. */
 	const char *file;
 	uint32_t line;		 /**< The one being executed; 0 if unknown. */
+	enum code_trait trait;	 /**< Of a sampled address. */
 	const char *instruction; /**< At a sampled address. */
 };
 
@@ -95,7 +97,8 @@ struct trace {
 	uint64_t duration; /**< Times are nanoseconds since the trace's start. */
 	uint64_t lost_events;
 
-	bool has_totals; /**< Some instances are folded. */
+	uint32_t cpu_count; /**< Of all its hosts; 0 if unknown. */
+	bool has_totals;    /**< Some instances are folded. */
 	const char *sample_event;
 	uint64_t sample_period; /**< In nanoseconds if sample_is_timed. 0 if it varies. */
 	bool sample_is_timed;

@@ -9,7 +9,7 @@
 #include "protocol/shm.h"
 
 /** Raise it with any change to this file, sockets.h, shm.h, ring.h or the records. */
-#define HANDSHAKE_VERSION 9
+#define HANDSHAKE_VERSION 10
 
 enum register_kind {
 	REGISTER_PROCESS,   /**< The library was loaded. The reply carries the shm's descriptor. */

@@ -33,6 +33,7 @@
 #define SESSION_NAME_SIZE 64
 
 struct writer_ready {
+	int32_t ptracer;		 /**< See struct shm_settings. */
 	char session[SESSION_NAME_SIZE]; /**< The value for SESSION_VARIABLE. */
 	char folder[512];		 /**< The trace's folder as a word of the shell. */
 	/** More variables for the program, each NAME=value and a zero. An empty one ends them. */

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "base/memory.h"
+#include "protocol/waits.h"
 
 enum observation_kind {
-	OBSERVED_SAMPLE, /**< data: kernel and user frames innermost first, registers, stack. */
+	OBSERVED_SAMPLE,     /**< data: kernel and user frames innermost first, registers, stack. */
+	OBSERVED_PAGE_FAULT, /**< The same. It stands for PAGE_FAULT_PERIOD of them. */
+	OBSERVED_WAIT,	     /**< A blocked thread's state. data: its stack. */
 	OBSERVED_SWITCH_IN,
 	OBSERVED_BLOCK,
 	OBSERVED_PREEMPTION,
@@ -47,6 +50,9 @@ enum observation_kind {
 	OBSERVATION_KIND_COUNT,
 };
 
+/** A prime, so that samples do not fall into step with a loop over pages. */
+#define PAGE_FAULT_PERIOD 1009
+
 #define NO_CPU (-1)
 /** The event set of all that system mode observes on the CPUs. */
 #define CPU_WIDE_EVENT_SET UINT32_MAX
@@ -68,6 +74,7 @@ struct observation {
 	union {
 		struct {
 			uint64_t address;
+			uint64_t data_address; /**< Of a page fault. */
 			uint32_t kernel_depth, user_depth;
 			uint32_t register_count; /**< 0 without a user stack. */
 			uint32_t stack_size;
@@ -76,6 +83,14 @@ struct observation {
 			uint8_t weight_bits; /**< Its period was the plan's times 2 to this power.
 					      */
 		} sample;
+		struct {
+			uint64_t pc, sp;
+			uint64_t futex;	 /**< Its address, or 0. */
+			uint32_t period; /**< The microseconds since the writer last looked. */
+			int32_t holder;	 /**< The thread that a lock names as its owner, or 0. */
+			uint32_t stack_size;
+			uint8_t kind; /**< enum wait_kind */
+		} wait;
 		struct {
 			int32_t pid, tid;
 			bool blocked; /**< The found task is. */

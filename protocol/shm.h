@@ -65,6 +65,8 @@ struct shm_settings {
 	uint64_t readout_interval;
 	uint32_t fold_area_count; /**< 0 if nothing is to be folded. */
 	uint32_t first_instances; /**< So many of a process all stay events. */
+	int32_t ptracer; /**< The writer, if Yama lets it read only a process that names it; or 0.
+			  */
 };
 
 enum run_state {
@@ -95,6 +97,7 @@ struct shm {
 	_Atomic uint32_t exit_code; /**< Plus 1, once the first process waits in exit. */
 	_Atomic uint32_t may_exit;  /**< The futex that it waits on. */
 	_Atomic uint32_t slots_used;
+	_Atomic uint32_t program_sets_ptracer; /**< A process has called PR_SET_PTRACER itself. */
 	/** When the library last created a thread that is to hand over its own events. */
 	_Atomic uint64_t announced_at;
 	_Atomic uint64_t dropped_while_stuck, dropped_without_ring;

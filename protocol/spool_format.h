@@ -11,7 +11,7 @@
 
 #include <stdint.h>
 
-#define SPOOL_VERSION 5
+#define SPOOL_VERSION 6
 #define SPOOL_FILE_NAME "spool"
 #define SPOOL_DEFINITIONS 0
 #define JIT_DSO "[jit]"
@@ -166,7 +166,12 @@
 	/* For the LEAVE that follows: bytes that no event states, and the time of polling. */     \
 	X(MPI_RESULT, 2, false)                                                                    \
 	/* Some messages or collective operations of the process have had no event by now. */      \
-	X(MPI_THINNED, 0, false)
+	X(MPI_THINNED, 0, false)                                                                   \
+	/* The node of <blocked>, the nanoseconds between two looks at blocked threads, and */     \
+	/* the node that the holder of the lock was in. Either may be 0. */                        \
+	X(ENTER_WAIT, 3, false)                                                                    \
+	/* Its node, how many faults it stands for, the page's number, its file. */                \
+	X(PAGE_FAULT, 4, false)
 
 #define SPOOL_KIND_ENUMERATOR(name, fields, text) SPOOL_##name,
 enum spool_kind {

@@ -27,8 +27,9 @@
 #define PROPERTY_RANK PROPERTY_PREFIX "RANK"
 #define PROPERTY_RUN PROPERTY_PREFIX "RUN"
 
-/* The property of a calling context. */
+/* Properties of a calling context. */
 #define PROPERTY_INSTRUCTION "instruction"
+#define PROPERTY_CODE "code" /* See code_traits.h. */
 
 /* Artificial regions. */
 #define BLOCKED_NAME "<blocked>"
@@ -37,6 +38,7 @@
 #define NOT_RECORDED_NAME "<not recorded>"
 #define PAUSED_NAME "<paused>"
 #define PREEMPTED_NAME "<preempted>"
+#define SAMPLED_FAULT_NAME "<sampled page fault>"
 #define THREAD_ROOT_NAME "thread"
 #define TRACER_NAME "<tracer>"
 #define TRUNCATED_NAME "<truncated>"
@@ -59,9 +61,12 @@
 #define BYTES_ATTRIBUTE "bytes"
 #define CONTEXT_ATTRIBUTE "context"
 #define ERRNO_ATTRIBUTE "errno"
+#define HOLDER_ATTRIBUTE "holder"
 #define INTERRUPTED_ATTRIBUTE "interrupted"
 #define OPERATION_ATTRIBUTE "operation"
+#define PAGE_ATTRIBUTE "page"
 #define PATH_ATTRIBUTE "path"
+#define PERIOD_ATTRIBUTE "period"
 
 /* Parts of the names of locations. A path or a number follows each. */
 #define BLOCK_LOCATION_PREFIX "block I/O events for "
@@ -72,6 +77,7 @@
 
 /* Classes of nodes in the system tree. */
 #define ACCELERATOR_CLASS "accelerator"
+#define CPU_CLASS "cpu"
 #define MACHINE_CLASS "machine"
 #define PROCESS_CLASS "process"
 

@@ -172,6 +172,8 @@ static void catch_up(struct attacher *attacher, const id_list *tids)
 			continue;
 		attach_task(attacher, task, false);
 		synthesize_task(&attacher->queue, start, task->pid, task->tid, false);
+		/* No record would tell of a wait that has begun already. */
+		task_table_switch(&attacher->tasks, task, start, true);
 		hash_map_put(&processes, (uint64_t)task->pid, 0, 1);
 		consider_creator(attacher, task, true);
 		expect_children(attacher, task->pid, task->tid);

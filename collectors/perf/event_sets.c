@@ -31,6 +31,7 @@ void event_sets_init(struct event_sets *sets, const struct perf_plan *plan,
 	sets->budget = perf_budget(plan, cpus.count, perf_allowance(cpus.count));
 	size_t limit = resource_limit(RLIMIT_NOFILE).rlim_cur;
 	sets->descriptors_left = limit - min_u64(limit / 8 + OTHER_DESCRIPTORS, limit * 3 / 4);
+	sets->descriptors_kept = sets->descriptors_left / 2;
 }
 
 static bool changes_tasks(const struct observation *seen)
@@ -53,6 +54,9 @@ static void review(struct event_sets *sets, size_t first)
 	for (size_t i = first; i < queue->list.count; i++) {
 		if (changes_tasks(items[i]))
 			task_table_observe(sets->tasks, items[i]);
+		if (items[i]->kind == OBSERVED_BLOCK || items[i]->kind == OBSERVED_SWITCH_IN)
+			task_table_switch(sets->tasks, task_table_find(sets->tasks, items[i]->tid),
+					  items[i]->time, items[i]->kind == OBSERVED_BLOCK);
 		if (items[i]->kind != OBSERVED_SAMPLE ||
 		    task_table_wants_sample(sets->tasks, items[i]))
 			items[kept++] = items[i];
@@ -90,6 +94,10 @@ static void close_own(struct event_sets *sets, size_t index)
 		epoll_ctl(sets->epoll_fd, EPOLL_CTL_DEL, own.fds[i], NULL);
 		ioctl(own.fds[i], PERF_EVENT_IOC_DISABLE, 0);
 	}
+	if (own.fault_fd >= 0) {
+		close_sampler(sets, own.fault_fd);
+		sets->descriptors_left++;
+	}
 	read_own(sets, &own);
 	for (size_t i = 0; i < THREAD_EVENT_COUNT; i++)
 		perf_buffer_unmap(&own.buffers[i]);
@@ -108,7 +116,7 @@ static void close_events(const int *fds, size_t count)
 /** Leaves the events open if it fails. */
 static bool map_own(struct event_sets *sets, int tid, const int *fds, size_t pages)
 {
-	struct own_set own = { .tid = tid };
+	struct own_set own = { .tid = tid, .fault_fd = -1 };
 	memcpy(own.fds, fds, sizeof(own.fds));
 	struct perf_buffer *forks = &own.buffers[EVENT_FORKS];
 	if (!perf_buffer_map(forks, fds[EVENT_FORKS], FORK_EVENT_PAGES, false))
@@ -247,7 +255,7 @@ static uint64_t event_id(int fd)
 	return id;
 }
 
-static void close_inherited(struct event_sets *sets, id_list *fds)
+static void close_per_cpu(struct event_sets *sets, id_list *fds)
 {
 	array_for_each (fd, fds) {
 		hash_map_remove(&sets->reader.set_ids, event_id(*fd), 0);
@@ -281,13 +289,13 @@ int event_sets_open_inherited(struct event_sets *sets, int tid, bool at_exec)
 	}
 	sets->descriptors_left -= fds.count;
 	if (error) {
-		close_inherited(sets, &fds);
+		close_per_cpu(sets, &fds);
 		return error;
 	}
 	sets->newest++;
 	array_for_each (fd, &fds)
 		hash_map_put(&sets->reader.set_ids, event_id(*fd), 0, sets->newest);
-	array_append(&sets->inherited, fds);
+	array_append(&sets->per_cpu, fds);
 	note_stack(sets, &attr);
 	size_t first = sets->reader.queue->list.count;
 	for (size_t i = sets->own.count; i-- > 0;) {
@@ -298,6 +306,47 @@ int event_sets_open_inherited(struct event_sets *sets, int tid, bool at_exec)
 	log_debug("thread %d and its children use the CPUs' perf buffers of %zu pages", tid,
 		  sets->budget.cpu_pages);
 	return 0;
+}
+
+/** @return The descriptor, or -1. */
+static int open_fault_sampler(struct event_sets *sets, int tid, int cpu, int output_fd,
+			      size_t pages)
+{
+	struct perf_event_attr sampler = perf_sampler_for(sets->plan, pages);
+	struct perf_event_attr attr = perf_fault_sampler(&sampler);
+	int fd = sets->descriptors_left > sets->descriptors_kept ? perf_open(&attr, tid, cpu) : -1;
+	if (fd < 0)
+		return -1;
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, output_fd) < 0) {
+		close(fd);
+		return -1;
+	}
+	sets->descriptors_left--;
+	return fd;
+}
+
+void event_sets_sample_faults(struct event_sets *sets, const struct task *task)
+{
+	array_for_each (own, &sets->own) {
+		if (own->tid == task->tid && own->fault_fd < 0)
+			own->fault_fd =
+				open_fault_sampler(sets, own->tid, -1, own->fds[EVENT_SAMPLER],
+						   own->buffers[EVENT_SAMPLER].pages);
+	}
+	if (task->event_mode != EVENT_MODE_INHERITED || !sets->cpus_mapped)
+		return;
+	AUTO_ARRAY id_list allowed = list_allowed_cpus(task->tid);
+	id_list fds = { 0 };
+	array_for_each (cpu, &sets->cpus) {
+		int fd = id_list_has(&allowed, cpu->cpu)
+				 ? open_fault_sampler(sets, task->tid, cpu->cpu, cpu->fd,
+						      sets->budget.cpu_pages)
+				 : -1;
+		if (fd >= 0)
+			array_append(&fds, fd);
+	}
+	if (fds.count)
+		array_append(&sets->per_cpu, fds);
 }
 
 void event_sets_read(struct event_sets *sets)
@@ -351,14 +400,14 @@ void event_sets_slow_sampling(struct event_sets *sets, weight_bits_getter *get, 
 
 void event_sets_prune(struct event_sets *sets)
 {
-	for (size_t i = sets->inherited.count; i-- > 0;) {
-		id_list *fds = &sets->inherited.items[i];
+	for (size_t i = sets->per_cpu.count; i-- > 0;) {
+		id_list *fds = &sets->per_cpu.items[i];
 		struct pollfd first = { .fd = fds->items[0] };
 		if (poll(&first, 1, 0) == 1 && first.revents & POLLHUP) {
 			/* While its last records can still be told from others. */
 			event_sets_read(sets);
-			close_inherited(sets, fds);
-			*fds = sets->inherited.items[--sets->inherited.count];
+			close_per_cpu(sets, fds);
+			*fds = sets->per_cpu.items[--sets->per_cpu.count];
 		}
 	}
 	event_sets_read(sets);
@@ -367,7 +416,7 @@ void event_sets_prune(struct event_sets *sets)
 void event_sets_close(struct event_sets *sets)
 {
 	/* Closing takes its time, and the events that are still open would fill their buffers. */
-	array_for_each (fds, &sets->inherited) {
+	array_for_each (fds, &sets->per_cpu) {
 		array_for_each (fd, fds)
 			ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
 		event_sets_read(sets);
@@ -376,11 +425,11 @@ void event_sets_close(struct event_sets *sets)
 	while (sets->own.count)
 		close_own(sets, sets->own.count - 1);
 	review(sets, first);
-	array_for_each (fds, &sets->inherited)
-		close_inherited(sets, fds);
+	array_for_each (fds, &sets->per_cpu)
+		close_per_cpu(sets, fds);
 	unmap_cpus(sets);
 	hash_map_free(&sets->reader.set_ids);
 	array_free(&sets->own);
-	array_free(&sets->inherited);
+	array_free(&sets->per_cpu);
 	array_free(&sets->cpus);
 }

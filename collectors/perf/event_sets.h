@@ -17,6 +17,7 @@ struct own_set {
 	int fds[THREAD_EVENT_COUNT];
 	struct perf_buffer buffers[THREAD_EVENT_COUNT];
 	size_t charged_pages;
+	int fault_fd; /**< Its sampler of page faults, or -1. */
 };
 
 struct cpu_output {
@@ -33,10 +34,12 @@ struct event_sets {
 
 	struct perf_budget budget; /**< What is left of it. */
 	size_t descriptors_left;
+	size_t descriptors_kept; /**< The samplers of page faults leave so many for new tasks. */
 	ARRAY(struct own_set) own;
 	ARRAY(struct cpu_output) cpus;
 	bool cpus_mapped;
-	ARRAY(id_list) inherited;  /**< The descriptors of each. */
+	/** The descriptors of each inherited set, and of each task's samplers of page faults. */
+	ARRAY(id_list) per_cpu;
 	uint64_t lost_by_counters; /**< Includes what no record could report any more. */
 	uint32_t shortest_stack; /**< In bytes; the plan's, unless a buffer was too small for it. */
 };
@@ -58,6 +61,9 @@ int event_sets_open_own(struct event_sets *sets, int tid, bool at_exec);
 int event_sets_open_inherited(struct event_sets *sets, int tid, bool at_exec);
 /** The last resort: a small buffer of its own, from memory that no budget promises. */
 int event_sets_open_small(struct event_sets *sets, int tid, bool at_exec);
+
+/** Samples a task's page faults too, into the buffers that it has. Its children are left out. */
+void event_sets_sample_faults(struct event_sets *sets, const struct task *task);
 
 /** Reads all buffers, and closes those of threads that have ended. */
 void event_sets_read(struct event_sets *sets);

@@ -43,7 +43,12 @@ const struct option_row perf_options[] = {
 	{ .name = "stack-bytes", OPTION(NUMBER, perf_settings.stack_bytes), .value_name = "N",
 	  .initial = "65528", .min = 1, .max = MAX_STACK_BYTES, .round = to_whole_words,
 	  .help = "How much of the stack a sample copies." },
+	{ .name = "blocked-stacks", OPTION(SWITCH, perf_settings.blocked_stacks), .initial = "on",
+	  .shows_no = true,
+	  .help = "Record where blocked threads wait, and for what. Needs samples with call stacks, "
+		  "and scheduling." },
 	{ .name = "kernel", OPTION(CHOICE, perf_settings.kernel), .shows_no = true,
-	  .help = "Samples in the kernel. Default: on where permitted." },
+	  .help = "Samples in the kernel, and of frequent page faults. Default: on where "
+		  "permitted." },
 	{ 0 },
 };

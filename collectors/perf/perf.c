@@ -10,6 +10,7 @@
 #include "collectors/events/resolve.h"
 #include "collectors/perf/attach.h"
 #include "collectors/perf/check.h"
+#include "collectors/perf/inspector.h"
 #include "collectors/perf/losses.h"
 #include "collectors/perf/native_clock.h"
 #include "collectors/perf/synthesize.h"
@@ -19,6 +20,7 @@ struct perf_state {
 	struct perf_plan plan;
 	struct counter_plan counter_plan;
 	const struct collector_context *context; /**< NULL until it is opened. */
+	struct inspector *inspector;		 /**< May be NULL. */
 
 	pthread_mutex_t lock; /**< Guards all below. No other lock is taken under it. */
 	int alarm_fd;	      /**< Tells the main thread that its timeout is out of date. */
@@ -80,6 +82,12 @@ static bool has_new_user_binary(struct perf_state *perf)
 	return false;
 }
 
+static void wake_drain_if_due(struct perf_state *perf)
+{
+	if (has_new_user_binary(perf) || perf->attacher.queue.bytes > BATCH_BYTES)
+		shm_wake_drain(perf->context->shm);
+}
+
 static int handle_input(void *state, bool is_readable)
 {
 	/* Another thread's reading may have used up the readiness. */
@@ -92,9 +100,7 @@ static int handle_input(void *state, bool is_readable)
 	event_sets_read(&perf->attacher.sets);
 	int timeout = attach_waiting_tasks(&perf->attacher);
 	thread_counters_update(perf->counters);
-
-	if (has_new_user_binary(perf) || perf->attacher.queue.bytes > BATCH_BYTES)
-		shm_wake_drain(perf->context->shm);
+	wake_drain_if_due(perf);
 	return sooner_timeout(timeout, next_comparison);
 }
 
@@ -105,6 +111,12 @@ static void read_from_other_thread(struct perf_state *perf)
 	if (attach_waiting_tasks(&perf->attacher) >= 0)
 		eventfd_write(perf->alarm_fd, 1);
 	thread_counters_update(perf->counters);
+}
+
+static void read_for_inspector(void *perf)
+{
+	read_from_other_thread(perf);
+	wake_drain_if_due(perf);
 }
 
 static void await_exec(struct perf_state *perf, int pid)
@@ -159,6 +171,8 @@ static bool open_perf(void *state, const struct collector_context *context)
 	perf->alarm_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	perf->attacher = (struct attacher){ .clock = context->clock,
 					    .tasks.shm = context->shm,
+					    .tasks.lists_blocked = plan->reads_blocked_stacks,
+					    .tasks.lists_sampled = plan->samples_faults,
 					    .can_open = plan->available };
 	struct event_sets *sets = &perf->attacher.sets;
 	event_sets_init(sets, plan, &perf->attacher.tasks, &perf->attacher.queue,
@@ -170,12 +184,17 @@ static bool open_perf(void *state, const struct collector_context *context)
 	}
 	epoll_watch(sets->epoll_fd, perf->alarm_fd, EPOLLIN);
 	perf->counters = thread_counters_create(&perf->counter_plan, sets, context);
-	return follow_first_process(perf);
+	if (!follow_first_process(perf))
+		return false;
+	perf->inspector = inspector_start(&(struct inspected){
+		&perf->attacher, &perf->lock, read_for_inspector, perf, context->window_start });
+	return true;
 }
 
 static void close_perf(void *state)
 {
 	struct perf_state *perf = state;
+	inspector_stop(perf->inspector);
 	if (perf->context) {
 		thread_counters_destroy(perf->counters);
 		event_sets_close(&perf->attacher.sets);
@@ -295,6 +314,8 @@ static void sweep(void *state)
 static void stop(void *state)
 {
 	struct perf_state *perf = state;
+	inspector_stop(perf->inspector);
+	perf->inspector = NULL;
 	LOCK_FOR_SCOPE(perf);
 	struct attacher *attacher = &perf->attacher;
 	if (perf->counters)

@@ -281,12 +281,35 @@ bool perf_plan_complete(struct perf_plan *plan)
 		return false;
 
 	plan_buffers(plan);
+	bool has_stacks = plan->sampling && plan->settings.call_graph;
+	plan->reads_blocked_stacks =
+		has_stacks && plan->settings.blocked_stacks && sampler->context_switch;
+	plan->samples_faults =
+		has_stacks && plan->period_is_time && plan->settings.kernel != CHOICE_OFF;
+	/* Both samplers' records then have one layout, in which only a fault has an address. */
+	if (plan->samples_faults)
+		sampler->sample_type |= PERF_SAMPLE_ADDR;
 	return true;
+}
+
+struct perf_event_attr perf_fault_sampler(const struct perf_event_attr *sampler)
+{
+	struct perf_event_attr attr = *sampler;
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+	attr.sample_period = PAGE_FAULT_PERIOD;
+	/* A fault inside a system call is a part of that call's time. */
+	attr.exclude_kernel = attr.exclude_callchain_kernel = 1;
+	attr.exclude_user = attr.pinned = 0;
+	attr.precise_ip = 0;
+	attr.task = attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.context_switch = 0;
+	return attr;
 }
 
 void perf_plan_publish(const struct perf_plan *plan, struct run_plan *run)
 {
 	run->stack_bytes = plan->events[EVENT_SAMPLER].sample_stack_user;
+	run->needs_ptracer = plan->reads_blocked_stacks && read_number(YAMA_SCOPE_PATH, 0) == 1;
 	run->sampled_event = plan->event_name;
 	run->sampling_period = plan->period;
 	run->period_is_time = plan->period_is_time;

@@ -6,14 +6,17 @@
 
 #define ORIGIN_SIZE (4 * WORD)
 
+/** @param is_sample Its data address, if it has one, lies among these fields. */
 static void take_origin(const struct perf_reader *reader, struct cursor *cursor,
-			struct observation *observation)
+			struct observation *observation, bool is_sample)
 {
 	int32_t reserved;
 	take_pair(cursor, &observation->pid, &observation->tid);
 	observation->time = take_word(cursor);
 	if (reader->times.clock)
 		observation->time = clock_map_convert(&reader->times, observation->time);
+	if (is_sample && reader->attr->sample_type & PERF_SAMPLE_ADDR)
+		observation->sample.data_address = take_word(cursor);
 	uint64_t event_id = take_word(cursor);
 	if (observation->inheritable)
 		observation->event_set = (uint32_t)hash_map_get(&reader->set_ids, event_id, 0);
@@ -44,10 +47,10 @@ static struct cursor take_frames(struct cursor *chain, uint64_t context)
 static void read_sample(struct perf_reader *reader, struct cursor *cursor, uint16_t misc,
 			struct observation sample)
 {
-	sample.kind = OBSERVED_SAMPLE;
 	sample.sample.address = take_word(cursor);
 	sample.sample.in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
-	take_origin(reader, cursor, &sample);
+	take_origin(reader, cursor, &sample, true);
+	sample.kind = sample.sample.data_address ? OBSERVED_PAGE_FAULT : OBSERVED_SAMPLE;
 	if (sample.time < reader->first_sample_time || backlog_is_full(reader))
 		return;
 
@@ -125,7 +128,7 @@ static void read_side_record(struct perf_reader *reader, struct cursor *whole,
 			     const struct perf_event_header *header, struct observation seen)
 {
 	struct cursor body = take_part(whole, part_size(*whole) - ORIGIN_SIZE);
-	take_origin(reader, whole, &seen);
+	take_origin(reader, whole, &seen, false);
 	int32_t running_tid = seen.tid;
 	switch (header->type) {
 	case PERF_RECORD_SWITCH:

@@ -13,6 +13,8 @@ void task_table_deinit(struct task_table *tasks)
 		free(task);
 	hash_map_free(&tasks->by_tid);
 	array_free(&tasks->waiting);
+	array_free(&tasks->blocked);
+	array_free(&tasks->sampled);
 }
 
 void task_table_count_error(struct task_table *tasks, struct task *task)
@@ -116,6 +118,17 @@ void task_table_observe(struct task_table *tasks, const struct observation *seen
 		task_table_wait(tasks, task, seen->time + EXEC_GRACE_NS);
 }
 
+void task_table_switch(struct task_table *tasks, struct task *task, uint64_t time, bool blocks)
+{
+	if (!task || time < task->switched_at || !tasks->lists_blocked)
+		return;
+	task->switched_at = time;
+	task->look_at = blocks ? time : 0;
+	if (blocks && !task->is_listed_as_blocked)
+		array_append(&tasks->blocked, task->tid);
+	task->is_listed_as_blocked |= blocks;
+}
+
 void task_table_hang_up(struct task_table *tasks, int tid, uint32_t event_set)
 {
 	struct task *task = task_table_find(tasks, tid);
@@ -132,5 +145,8 @@ bool task_table_wants_sample(struct task_table *tasks, const struct observation 
 	if (!task || sample->time < task->known_since || sample->time <= task->inheritable_since)
 		return true;
 	task->event_set = (uint32_t)max_u64(task->event_set, sample->event_set);
+	if (tasks->lists_sampled && !task->is_listed_as_sampled)
+		array_append(&tasks->sampled, task->tid);
+	task->is_listed_as_sampled = true;
 	return sample->event_set == task->event_set;
 }

@@ -20,6 +20,13 @@ struct task {
 	/** Its inheritable events were opened as it ran. Earlier children may have only some. */
 	uint64_t inheritable_since;
 	bool may_be_in_fork; /**< So may the next one, if its fork had begun by then. */
+
+	/* For the inspector. */
+	uint64_t switched_at;
+	uint64_t look_at; /**< When its stack is to be read; 0 if it runs, or has been read. */
+	bool is_listed_as_blocked, is_listed_as_sampled;
+	uint64_t page_faults, faults_counted_at;
+	uint32_t fault_event_set; /**< The set whose buffers its page faults go to, or 0. */
 };
 
 static inline bool task_has_events(const struct task *task)
@@ -31,6 +38,9 @@ struct task_table {
 	const struct shm *shm;
 	struct hash_map by_tid;
 	id_list waiting; /**< Tids that have a deadline. */
+	/** Those that have blocked or been sampled lately, if the inspector wants them. */
+	id_list blocked, sampled;
+	bool lists_blocked, lists_sampled;
 	/** The tasks that never had events, by cause. They are counted as they are forgotten. */
 	uint64_t missed, without_memory, without_descriptors, denied;
 };
@@ -51,6 +61,8 @@ void task_table_count_error(struct task_table *tasks, struct task *task);
 
 /** Takes a fork, exec or exit from a buffer. */
 void task_table_observe(struct task_table *tasks, const struct observation *seen);
+/** @param task May be NULL. */
+void task_table_switch(struct task_table *tasks, struct task *task, uint64_t time, bool blocks);
 /** A task's own events are dead. No record says so if that was before their buffer was mapped. */
 void task_table_hang_up(struct task_table *tasks, int tid, uint32_t event_set);
 /**

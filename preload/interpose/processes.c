@@ -28,6 +28,8 @@ static void in_forked_child(void)
 {
 	if (self.child_registers)
 		task_register();
+	if (library.domains)
+		task_name_ptracer();
 }
 
 /* Handlers rather than a wrapper, as daemon and forkpty fork inside libc. */

@@ -145,6 +145,8 @@ void before_prctl(int option, unsigned long mode, unsigned long argument)
 		before_seccomp(SECCOMP_SET_MODE_STRICT, 0, 0);
 	else if (option == PR_SET_SECCOMP)
 		before_seccomp(SECCOMP_SET_MODE_FILTER, 0, argument);
+	if (option == PR_SET_PTRACER && recording(DOMAIN_THREADS))
+		library.shm->program_sets_ptracer = true;
 	/* The vDSO reads the time stamp counter. */
 	if (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV && recording(DOMAIN_THREADS)) {
 		library.settings.uses_tsc = false;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include "preload/runtime/register.h"
@@ -78,9 +79,22 @@ static void accept_reply(const struct register_reply *reply)
 	library.in_other_pid_namespace = reply->pid != library.process->native_pid;
 }
 
+void task_name_ptracer(void)
+{
+	if (!library.settings.ptracer || library.passive)
+		return;
+	BLOCK_SIGNALS;
+	notice_fork();
+	if (!library.in_other_pid_namespace)
+		sys(prctl, PR_SET_PTRACER, library.settings.ptracer);
+}
+
 void task_start(const struct register_reply *reply)
 {
 	accept_reply(reply);
+	/* A process has only one, and keeps it across exec. */
+	if (!library.shm->program_sets_ptracer)
+		task_name_ptracer();
 	library.clock_offset = reply->clock_offset;
 	library.time_namespace = time_namespace();
 	library.process->waits_at_exit = reply->waits_at_exit;

@@ -36,3 +36,5 @@ void task_announce_child(void);
 
 /** Call it before creating a child that will run on this thread's thread-local storage. */
 void task_share_tls(enum tls_sharing sharing);
+/** Lets the writer read this process's stacks under Yama. A child does not inherit that. */
+void task_name_ptracer(void);

@@ -7,7 +7,7 @@
 
 /*
  * Each line names a `const struct analysis NAME_analysis`. Their tables appear in this order, and
- * each sees what those before it have made of an event. The first five have no tables; they keep
+ * each sees what those before it have made of an event. The first six have no tables; they keep
  * the clocks and weights that the others use.
  */
 /* clang-format off */
@@ -15,10 +15,16 @@
 	X(folded_scopes)                                                                           \
 	X(cpu_time)                                                                                \
 	X(scheduling)                                                                              \
+	X(kernel_time)                                                                             \
 	X(profile)                                                                                 \
 	X(own_code)                                                                                \
 	X(wall_clock)                                                                              \
+	X(waits)                                                                                   \
 	X(library_calls)                                                                           \
+	X(kernel_findings)                                                                         \
+	X(locks)                                                                                   \
+	X(sleeping)                                                                                \
+	X(slow_code)                                                                               \
 	X(comparison)                                                                              \
 	X(mpi)                                                                                     \
 	X(ranks)                                                                                   \
@@ -28,6 +34,7 @@
 	X(instructions)                                                                            \
 	X(call_tree)                                                                               \
 	X(call_paths)                                                                              \
+	X(blocked_table)                                                                           \
 	X(user_regions)                                                                            \
 	X(threads)                                                                                 \
 	X(cpus)                                                                                    \

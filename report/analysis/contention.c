@@ -50,7 +50,8 @@ struct state {
 static const struct finding_kind oversubscription_kind = {
 	.name = "oversubscription",
 	.title = "More threads than CPUs",
-	.advice = "Start fewer threads, or check the CPU binding that the job was given.",
+	.advice = "Give the job a CPU for each thread, as with srun -c, and check its binding. "
+		  "Starting fewer threads instead saves only their switching and spinning.",
 };
 
 static const struct finding_kind busy_node_kind = {
@@ -285,6 +286,10 @@ static void find_oversubscription(struct state *contention, const struct shortag
 {
 	struct run *run = contention->run;
 	if (!is_worth_finding(run, worst->queueing_cost))
+		return;
+	/* Independent threads lose nothing by queueing, if the node has no more CPUs to give. */
+	if (!openmp_of(run)->threads && !run->has_mpi && run->trace->cpu_count &&
+	    worst->most_cpus >= run->trace->cpu_count)
 		return;
 	/* A short run is over before the writer has read its affinity. */
 	if (!worst->knows_affinity && other_cpu_time(run) > worst->queueing_time / 2)

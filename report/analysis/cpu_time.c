@@ -203,10 +203,11 @@ static void add_unsampled(struct state *timing, uint32_t context, const char *na
 			  bool waits)
 {
 	bool is_mpis = context != NONE && is_in_mpi(timing->run, context);
+	bool is_io_call = context != NONE && kind_of(timing->run, context) == REGION_IO_CALL;
 	if (time)
-		array_append(
-			&timing->unsampled,
-			(struct unsampled_time){ context, name, time, waits || is_mpis, is_mpis });
+		array_append(&timing->unsampled,
+			     (struct unsampled_time){ context, name, time, waits || is_mpis,
+						      is_mpis, .is_at_line = is_io_call });
 }
 
 static bool is_call_of_kernel(const struct run *run, uint32_t context)
@@ -319,7 +320,7 @@ const struct analysis cpu_time_analysis = {
 	.finish = finish,
 };
 
-const unsampled_times *unsampled_times_of(const struct run *run)
+unsampled_times *unsampled_times_of(const struct run *run)
 {
 	return &run_state(run, &cpu_time_analysis)->unsampled;
 }

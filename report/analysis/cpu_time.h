@@ -8,8 +8,11 @@ struct unsampled_time {
 	const char *name; /**< Of the frame below that which gets it; NULL for the region itself. */
 	uint64_t time;
 	bool waits, is_mpis;
+	bool is_at_line; /**< The context has the line that caused it, as that of an I/O call does.
+			  */
 };
 
 typedef ARRAY(struct unsampled_time) unsampled_times;
 
-const unsampled_times *unsampled_times_of(const struct run *run);
+/** Only kernel_time changes them. */
+unsampled_times *unsampled_times_of(const struct run *run);

@@ -5,9 +5,6 @@
 #include "report/analysis/core/user_code.h"
 #include "report/analysis/wall_clock.h"
 
-/* Every program allocates and prints a little, and few samples give no reliable share. */
-#define LEAST_SHARE 0.1
-#define LEAST_COST (50 * NS_PER_MS)
 /** With this much in printf or strtod, a line's Fortran I/O is known to be formatted. */
 #define LEAST_FORMATTING_IN_FORTRAN 0.25
 
@@ -106,25 +103,6 @@ static void add_formatted_fortran(struct state *state, line_amounts *formatted)
 	array_sort_by(formatted, amount);
 }
 
-static void find(struct run *run, const struct finding_kind *kind, const line_amounts *lines,
-		 const char *activity)
-{
-	uint64_t cost = 0;
-	array_for_each (line, lines)
-		cost += line->amount;
-	if (cost < LEAST_COST || ratio(cost, run->undisturbed_duration, 0) < LEAST_SHARE ||
-	    !is_worth_finding(run, cost))
-		return;
-	AUTO_FREE char *others =
-		xasprintf(" It does so at %s places, and this one has %s of the time.",
-			  say_count(lines->count).text,
-			  say_share(ratio(lines->items[0].amount, cost, 0)).text);
-	struct finding *added = add_finding(run, kind, cost, lines->items[0].source,
-					    "The program spends this time %s.%s", activity,
-					    lines->count > 1 ? others : "");
-	added->places = lines->count;
-}
-
 static bool init(struct state *state, struct run *run)
 {
 	state->run = run;
@@ -146,9 +124,11 @@ static void finish(struct state *state)
 	AUTO_ARRAY line_amounts formatted =
 		sum_by_user_line(run, &state->times[PURPOSE_FORMATTING]);
 	add_formatted_fortran(state, &formatted);
-	find(run, &allocator_kind, &allocated, "allocating and freeing memory");
-	find(run, &formatted_io_kind, &formatted,
-	     "converting between values and text, without the reads and writes themselves");
+	add_finding_of_lines(run, &allocator_kind, &allocated,
+			     "The program spends this time allocating and freeing memory.");
+	add_finding_of_lines(run, &formatted_io_kind, &formatted,
+			     "The program spends this time converting between values and text, "
+			     "without the reads and writes themselves.");
 }
 
 const struct analysis library_calls_analysis = {

@@ -40,8 +40,9 @@ struct state {
 static const struct finding_kind slow_rank_kind = {
 	.name = "slow_rank",
 	.title = "Slow rank",
-	.advice = "Share the work more evenly among the ranks. If it is even, check that rank's "
-		  "node and CPU binding.",
+	.advice =
+		"Shorten that rank's extra work. Sharing it evenly among N ranks gains all but an "
+		"Nth of the cost. If the work is even, check that rank's node and CPU binding.",
 };
 
 static int compare_ranks(const void *a, const void *b)

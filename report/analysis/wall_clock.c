@@ -11,6 +11,7 @@
 
 #include "base/strings.h"
 #include "report/analysis/core/scopes.h"
+#include "report/analysis/core/wait_reasons.h"
 #include "report/analysis/cpu_time.h"
 
 enum part {
@@ -47,7 +48,6 @@ static const struct {
 
 struct sharing_thread {
 	enum part part;
-	uint32_t file; /**< Of its last I/O call. */
 	/* What it does while it runs is known only from its last sample, as regions may be folded.
 	 */
 	bool is_idle_worker, waits;
@@ -127,7 +127,6 @@ static void set_part(struct state *wall, uint32_t location, enum part part)
 
 static void on_begin_or_end(struct state *wall, const struct event *event)
 {
-	wall->threads[event->location].file = NONE;
 	set_part(wall, event->location, PART_COMPUTING);
 }
 
@@ -148,20 +147,21 @@ static enum part part_of_call(struct run *run, uint32_t context)
 
 static enum part part_when_blocked(const struct state *wall, uint32_t location, uint32_t context)
 {
-	struct run *run = wall->run;
-	enum part part = part_of_call(run, context);
-	if (part == PART_MPI || part == PART_ACCELERATOR)
-		return part;
-	if (part == PART_IO) {
-		uint32_t file = wall->threads[location].file;
-		return file != NONE && is_storage(run->trace->files.items[file].path)
-			       ? PART_IO
-			       : PART_BLOCKED;
-	}
-	uint32_t parent = parent_context(run, context);
-	if (parent != NONE && kind_of(run, parent) == REGION_TRACER)
+	switch (wait_reason_at(wall->run, context, wall->run->threads[location].last_file)) {
+	case REASON_MPI:
+		return PART_MPI;
+	case REASON_ACCELERATOR:
+		return PART_ACCELERATOR;
+	case REASON_FILE:
+	case REASON_PAGE_FAULT:
+		return PART_IO;
+	case REASON_TRACER:
 		return PART_TRACER;
-	return waits_at(run, context, false) ? PART_OPENMP : PART_BLOCKED;
+	case REASON_OPENMP:
+		return PART_OPENMP;
+	default:
+		return PART_BLOCKED;
+	}
 }
 
 static bool is_idle_worker_at(const struct run *run, const struct event *event, uint32_t context)
@@ -171,7 +171,7 @@ static bool is_idle_worker_at(const struct run *run, const struct event *event, 
 
 static void on_file(struct state *wall, const struct event *event)
 {
-	wall->threads[event->location].file = event->file;
+	wall->run->threads[event->location].last_file = event->file;
 }
 
 static void on_enter(struct state *wall, const struct event *event)
@@ -271,8 +271,7 @@ static enum part part_of_sample(struct run *run, uint32_t context)
 	const char *binary = binary_at(run, context);
 	if (part != PART_COMPUTING)
 		return part;
-	if (starts_with(binary, "libgomp") || starts_with(binary, "libomp") ||
-	    starts_with(binary, "libiomp"))
+	if (is_openmp_runtime(run, context))
 		return PART_OPENMP;
 	return strcmp(binary, "[kernel]") ? PART_COMPUTING : PART_KERNEL;
 }
@@ -290,7 +289,7 @@ static void add_unsampled(struct state *wall)
 				continue;
 			part = PART_OPENMP;
 		} else if (part == PART_COMPUTING) {
-			part = strcmp(unsampled->name, KERNEL_NAME) ? PART_UNKNOWN : PART_KERNEL;
+			part = strcmp(unsampled->name, UNSAMPLED_NAME) ? PART_KERNEL : PART_UNKNOWN;
 		}
 		wall->sampled[part] += factor * (double)unsampled->time;
 	}
@@ -405,4 +404,17 @@ const struct analysis wall_clock_analysis = {
 const context_amounts *wall_times_of(const struct run *run)
 {
 	return &run_state(run, &wall_clock_analysis)->worked;
+}
+
+uint32_t working_threads(const struct run *run)
+{
+	return (uint32_t)max_u64(run_state(run, &wall_clock_analysis)->working, 1);
+}
+
+uint64_t all_blocked_time(const struct run *run)
+{
+	array_for_each (share, &run_state(run, &wall_clock_analysis)->shares)
+		if (share->part == PART_BLOCKED)
+			return share->time;
+	return 0;
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import folding
 import mpi
+from advice import advice
 from many_ranks import many_ranks
 from rows import added_to_uftraces, figure, missed, row, times_plain
 from runs import CORES, Bench, Invalid, Series, observe_writer
@@ -263,12 +264,17 @@ def writer(bench):
               f"{rate / busiest:,.0f} {what}/s |", flush=True)
     used, _ = observe_writer(bench, [], [work, "idle", 8], 3, 4)
     print("| An idle program | | " + f"{max(runs for _, runs in used):.1f} wake-ups a second | |")
+    used, _ = observe_writer(bench, [], [work, "idle", 8, 1000], 1, 6)
+    share = sum(cpu for cpu, _ in used)
+    print(f"| 1,000 sleeping threads | | {share:.2%} of a core, in all its threads | |")
+    if share >= 0.01:
+        missed.append("1,000 sleeping threads")
 
 
 COMPARISONS = [start, write, region, task, thread, busy, system, conversion, profile, report,
                folding.fidelity, folding.crowd, folding.kill, folding.hours, folding.solver,
                folding.growth, mpi.ping_pong, mpi.applications, mpi.messages, mpi.delays,
-               many_ranks]
+               many_ranks, advice]
 PARTS = {part.__name__: part for part in [*COMPARISONS, scale, device, merge, writer]}
 
 

@@ -51,7 +51,7 @@ static void OWN_FRAME fine_tasks(void)
 {
 #pragma omp parallel num_threads(2)
 #pragma omp single
-	for (int task = 0; task < 100000; task++) {
+	for (int task = 0; task < 1000000; task++) {
 #pragma omp task // mark: fine_tasks
 		__asm__ volatile("");
 	}

@@ -7,7 +7,7 @@
 static void OWN_FRAME compute(long microseconds)
 {
 	for (long end = cpu_time_us() + microseconds; cpu_time_us() < end;)
-		for (int spin = 0; spin < 20000; spin++)
+		for (int spin = 0; spin < 100000; spin++)
 			__asm__ volatile("" : "+r"(spin));
 }
 

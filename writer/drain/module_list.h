@@ -16,6 +16,8 @@
 	X(messages) \
 	X(rings) \
 	X(samples) \
+	X(waits) \
+	X(page_faults) \
 	X(system_mode) \
 	X(syscalls) \
 	X(io) \

@@ -99,6 +99,7 @@ static bool session_finish(struct session *session, const struct run_end *end)
 static void announce_ready(struct session *session)
 {
 	struct writer_ready *ready = &session->ready;
+	ready->ptracer = session->shared.settings.ptracer;
 	memcpy(ready->session, session->listener.name, sizeof(ready->session));
 	AUTO_FREE char *word = shell_word(session->folder.name);
 	snprintf(ready->folder, sizeof(ready->folder), "%s",

@@ -58,6 +58,7 @@ static struct shm_settings choose_settings(const struct run_plan *plan, uint64_t
 		.starts_paused = run_options.start_paused,
 		.readout_interval = run_options.readout_interval_ns,
 		.first_instances = choose_first_instances(spool_limit),
+		.ptracer = plan->needs_ptracer ? getpid() : 0,
 	};
 }
 

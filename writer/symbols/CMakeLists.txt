@@ -5,7 +5,8 @@ target_link_libraries(lo2s_elf_file PUBLIC lo2s_base PkgConfig::DW PkgConfig::EL
 
 add_library(lo2s_symbols STATIC
   binary.c debug_file.c debug_info.c debug_server.c disassembler.c frames.c functions.c line_table.c
-  names.c package.c perf_map.c ranges.c sections.c signatures.c symbol_table.c unit.c x86_64.c)
+  names.c package.c perf_map.c ranges.c sections.c signatures.c symbol_table.c unit.c x86_64.c
+  x86_64_traits.c)
 target_link_libraries(lo2s_symbols PUBLIC lo2s_base lo2s_elf_file PkgConfig::ZLIB)
 target_include_directories(lo2s_symbols SYSTEM PRIVATE
   ${CAPSTONE_INCLUDE_DIRS} ${DEBUGINFOD_INCLUDE_DIRS})

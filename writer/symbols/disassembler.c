@@ -5,15 +5,22 @@
 #if HAVE_CAPSTONE
 #include <capstone.h>
 
+#include "base/hash_map.h"
 #include "base/lazy_library.h"
+#include "writer/symbols/cfi_table.h"
+#include "writer/symbols/x86_64_traits.h"
 
 #define MAX_INSTRUCTION_SIZE 15
 /* Enough for the prefix and opcode of an AVX-512 or AMX instruction. */
 #define SHOWN_BYTES 6
+/* In bytes. A longer loop is not judged, and a longer function only by its start. */
+#define LONGEST_LOOP KIB
+#define LONGEST_FUNCTION (4 * KIB)
 #define QUOTE(text) #text
 #define LIBRARY_NAME(version) "libcapstone.so." QUOTE(version)
 
-LAZY_LIBRARY(capstone, LIBRARY_NAME(CS_API_MAJOR), cs_open, cs_close, cs_disasm, cs_free);
+LAZY_LIBRARY(capstone, LIBRARY_NAME(CS_API_MAJOR), cs_open, cs_close, cs_disasm, cs_free, cs_malloc,
+	     cs_disasm_iter);
 
 const char *disassembler_load(void)
 {
@@ -38,7 +45,112 @@ static char *text_at(csh handle, const struct elf_file *file, uint64_t offset)
 	return text;
 }
 
-void disassemble(const struct binary_description *binary, const instruction_list *instructions)
+struct reader {
+	csh handle;
+	const struct elf_file *file;
+	struct cfi_table functions;
+	struct hash_map function_traits; /**< By address: the trait plus one. */
+	/* Addresses come in rising order, and those up to the next branch share their loop. */
+	uint64_t block_end;
+	enum code_trait block_trait;
+};
+
+/** Decodes up to the first branch, or else to the return that ends a function. */
+static decoded_list decode(const struct reader *reader, uint64_t address, bool is_function)
+{
+	uint8_t bytes[LONGEST_FUNCTION];
+	uint64_t offset, furthest = 0;
+	size_t size = elf_file_offset(reader->file, address, &offset)
+			      ? elf_file_read(reader->file, offset, bytes,
+					      is_function ? LONGEST_FUNCTION : LONGEST_LOOP)
+			      : 0;
+	decoded_list list = { 0 };
+	cs_insn *found = capstone.cs_malloc(reader->handle);
+	for (const uint8_t *at = bytes;
+	     found && capstone.cs_disasm_iter(reader->handle, &at, &size, &address, found);) {
+		struct decoded decoded = { found->address, .next = address };
+		memcpy(decoded.mnemonic, found->mnemonic, sizeof(decoded.mnemonic) - 1);
+		memcpy(decoded.operands, found->op_str, sizeof(decoded.operands) - 1);
+		array_append(&list, decoded);
+		furthest = max_u64(furthest, jump_target(&decoded));
+		if (is_function ? strstr(decoded.mnemonic, "ret") && address > furthest
+				: is_branch(&decoded))
+			break;
+	}
+	if (found)
+		capstone.cs_free(found, 1);
+	return list;
+}
+
+static enum code_trait trait_of_function(struct reader *reader, uint64_t address)
+{
+	uint64_t start = cfi_table_find_function(&reader->functions, address), offset;
+	uint64_t known = hash_map_get(&reader->function_traits, start, 0);
+	if (known || !start || !elf_file_offset(reader->file, start, &offset))
+		return known ? (enum code_trait)(known - 1) : CODE_PLAIN;
+	uint8_t bytes[MAX_INSTRUCTION_SIZE];
+	AUTO_ARRAY decoded_list function = { 0 };
+	if (sets_frame_pointer(bytes, elf_file_read(reader->file, offset, bytes, sizeof(bytes))))
+		function = decode(reader, start, true);
+	enum code_trait trait = is_unoptimized(&function) ? CODE_UNOPTIMIZED : CODE_PLAIN;
+	hash_map_put(&reader->function_traits, start, 0, trait + 1U);
+	return trait;
+}
+
+static enum code_trait trait_of_loop(struct reader *reader, uint64_t address)
+{
+	if (address < reader->block_end)
+		return reader->block_trait;
+	AUTO_ARRAY decoded_list rest = decode(reader, address, false);
+	if (!rest.count)
+		return CODE_PLAIN;
+	const struct decoded *branch = &rest.items[rest.count - 1];
+	uint64_t start = jump_target(branch);
+	bool is_loop = start && start <= branch->address;
+	/* The address may lie before the loop, in the code that prepares it. */
+	reader->block_end = is_loop && start > address ? start : branch->next;
+	reader->block_trait = CODE_PLAIN;
+	if (!is_loop || start > address)
+		return CODE_PLAIN;
+	AUTO_ARRAY decoded_list loop = decode(reader, start, false);
+	if (loop.count && loop.items[loop.count - 1].address == branch->address)
+		reader->block_trait = judge_loop(&loop);
+	return reader->block_trait;
+}
+
+static enum code_trait trait_at(struct reader *reader, uint64_t offset)
+{
+	uint8_t before[2];
+	uint64_t address;
+	if (!elf_file_address(reader->file, offset, &address))
+		return CODE_PLAIN;
+	if (elf_file_read(reader->file, offset - sizeof(before), before, sizeof(before)) ==
+		    sizeof(before) &&
+	    !memcmp(before, "\x0f\x05", sizeof(before)))
+		return CODE_SYSTEM_CALL;
+	enum code_trait trait = trait_of_function(reader, address);
+	return trait == CODE_PLAIN ? trait_of_loop(reader, address) : trait;
+}
+
+static int compare_requests(const void *left, const void *right)
+{
+	const struct instruction_request *a = left, *b = right;
+	return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static void find_traits(csh handle, const struct elf_file *file, instruction_list *instructions)
+{
+	struct reader reader = { handle, .file = file };
+	cfi_table_read_eh_frame(&reader.functions, file);
+	qsort(instructions->items, instructions->count, sizeof(*instructions->items),
+	      compare_requests);
+	array_for_each (instruction, instructions)
+		instruction->ret->trait = trait_at(&reader, instruction->offset);
+	cfi_table_free(&reader.functions);
+	hash_map_free(&reader.function_traits);
+}
+
+void disassemble(const struct binary_description *binary, instruction_list *instructions)
 {
 	struct elf_file file;
 	if (!instructions->count || binary_open_file(binary, &file) != BINARY_USABLE)
@@ -49,7 +161,9 @@ void disassemble(const struct binary_description *binary, const instruction_list
 	if ((machine == EM_X86_64 || machine == EM_386) &&
 	    !capstone.cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, &handle)) {
 		array_for_each (instruction, instructions)
-			*instruction->text_ret = text_at(handle, &file, instruction->offset);
+			instruction->ret->text = text_at(handle, &file, instruction->offset);
+		if (machine == EM_X86_64)
+			find_traits(handle, &file, instructions);
 		capstone.cs_close(&handle);
 	}
 	elf_file_close(&file);
@@ -60,7 +174,7 @@ const char *disassembler_load(void)
 	return "this lo2s was built without Capstone";
 }
 
-void disassemble(const struct binary_description *binary, const instruction_list *instructions)
+void disassemble(const struct binary_description *binary, instruction_list *instructions)
 {
 	(void)binary, (void)instructions;
 }

@@ -173,3 +173,26 @@ void symbol_table_free(struct symbol_table *table)
 	array_free(&table->symbols);
 	array_free(&table->ranges);
 }
+
+char *symbol_name_of_variable(const struct elf_file *file, uint64_t address)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		GElf_Shdr header;
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+			continue;
+		Elf_Data *data = elf_getdata(section, NULL);
+		GElf_Sym symbol;
+		for (int i = 0; i < INT32_MAX && gelf_getsym(data, i, &symbol); i++) {
+			if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT ||
+			    address - symbol.st_value >= symbol.st_size)
+				continue;
+			const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+			/* gcc numbers the static variables of functions, as in "lock.0". */
+			AUTO_FREE char *plain =
+				name ? xmemdup(name, strcspn(name, ".@")) : xstrdup("");
+			return name_demangle(plain);
+		}
+	}
+	return xstrdup("");
+}

@@ -36,3 +36,6 @@ struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t addr
 const char *symbol_table_distinguishing_file(struct symbol_table *table,
 					     const struct symbol *symbol);
 void symbol_table_free(struct symbol_table *table);
+
+/** The variable that holds an address, as its author named it. @return Allocated; empty if none. */
+char *symbol_name_of_variable(const struct elf_file *file, uint64_t address);

@@ -122,3 +122,13 @@ struct frame address_space_locate(struct address_space *space, uint64_t address)
 	return (struct frame){ .dso = range->dso,
 			       .offset = address - range->start + range->offset };
 }
+
+/* A binary's variables follow its code. */
+const char *address_space_variable(const struct address_space *space, uint64_t address)
+{
+	size_t following = first_ending_after(space, address);
+	if (!following)
+		return NULL;
+	const struct mapped_range *code = &space->ranges.items[following - 1];
+	return dso_variable_name(code->dso, code->offset + (address - code->start));
+}

@@ -49,5 +49,7 @@ bool address_space_load(struct address_space *space, int pid);
 bool address_space_mark_trampolines(struct address_space *space, uint64_t address);
 /** @return NULL for an address in no mapping. */
 struct mapped_range *address_space_find(struct address_space *space, uint64_t address);
+/** @return The name of the global variable at an address, which its DSO owns; or NULL. */
+const char *address_space_variable(const struct address_space *space, uint64_t address);
 /** Fills in DSO and offset. */
 struct frame address_space_locate(struct address_space *space, uint64_t address);

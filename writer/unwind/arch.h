@@ -43,3 +43,5 @@ struct rule;
  */
 bool arch_rule_from_code(const struct elf_file *code, uint64_t offset, bool after_call,
 			 struct rule *rule_ret);
+/** See dso_frame_size(). @param offset Of the function's first instruction. */
+bool arch_frame_size(const struct elf_file *code, uint64_t offset, uint64_t *size_ret);

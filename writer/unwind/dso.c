@@ -8,11 +8,15 @@
 #include <sys/auxv.h>
 
 #include "base/string_set.h"
+#include "writer/symbols/names.h"
+#include "writer/symbols/symbol_table.h"
 #include "writer/unwind/mapped_file.h"
 #include "writer/unwind/rule.h"
 
 #define DELETED_SUFFIX " (deleted)"
 #define PART_SIZE MIB
+/** Each takes a search through the symbols. */
+#define MOST_VARIABLES 256
 
 struct loaded_dso {
 	struct dso dso;
@@ -28,6 +32,10 @@ struct loaded_dso {
 	bool is_native; /* Its code is for this processor. */
 	struct cfi_table eh_frame, debug_frame;
 	struct go_table go;
+	struct hash_map
+		frame_sizes;	   /* By function: the size plus 2, or 1 without a frame pointer. */
+	struct hash_map variables; /* By address: a name from variable_names, which may be empty. */
+	struct string_set variable_names;
 };
 
 struct dso_set {
@@ -60,6 +68,9 @@ void dso_set_destroy(struct dso_set *set)
 		cfi_table_free(&loaded->eh_frame);
 		cfi_table_free(&loaded->debug_frame);
 		elf_file_close(&loaded->file);
+		hash_map_free(&loaded->frame_sizes);
+		hash_map_free(&loaded->variables);
+		string_set_free(&loaded->variable_names);
 		free(loaded->dso.path);
 		free(loaded->dso.build_id);
 		free(loaded);
@@ -229,6 +240,18 @@ static void need_tables(struct loaded_dso *loaded)
 	read_tables(loaded, &file);
 }
 
+static bool is_native(struct loaded_dso *loaded)
+{
+	if (loaded->dso.is_file)
+		need_tables(loaded);
+	return loaded->is_native;
+}
+
+static bool address_at(struct loaded_dso *loaded, uint64_t offset, uint64_t *address_ret)
+{
+	return is_native(loaded) && elf_file_address(&loaded->file, offset, address_ret);
+}
+
 static bool find_in_tables(const struct loaded_dso *loaded, uint64_t address, struct rule *rule_ret)
 {
 	return cfi_find_rule(&loaded->eh_frame, address, rule_ret) ||
@@ -240,9 +263,8 @@ void dso_find_rule(struct dso *dso, uint64_t offset, bool after_call, struct rul
 {
 	struct loaded_dso *loaded = (struct loaded_dso *)dso;
 	*rule_ret = (struct rule){ .kind = RULE_FRAME_POINTER };
-	need_tables(loaded);
 	uint64_t address;
-	if (!loaded->is_native || !elf_file_address(&loaded->file, offset, &address))
+	if (!address_at(loaded, offset, &address))
 		return;
 	struct elf_file code;
 	if (find_in_tables(loaded, address, rule_ret) || !reopen(loaded, &code))
@@ -251,6 +273,56 @@ void dso_find_rule(struct dso *dso, uint64_t offset, bool after_call, struct rul
 	if (arch_rule_from_code(&code, after_call ? offset + 1 : offset, after_call, &inferred))
 		*rule_ret = inferred;
 	elf_file_close(&code);
+}
+
+bool dso_frame_size(struct dso *dso, uint64_t offset, uint64_t *size_ret)
+{
+	struct loaded_dso *loaded = (struct loaded_dso *)dso;
+	uint64_t address;
+	uint64_t function = address_at(loaded, offset, &address)
+				    ? cfi_table_find_function(&loaded->eh_frame, address)
+				    : 0;
+	uint64_t known = hash_map_get(&loaded->frame_sizes, function, 0);
+	struct elf_file code;
+	if (function && !known && reopen(loaded, &code)) {
+		known = arch_frame_size(&code, offset - (address - function), size_ret)
+				? *size_ret + 2
+				: 1;
+		hash_map_put(&loaded->frame_sizes, function, 0, known);
+		elf_file_close(&code);
+	}
+	*size_ret = known - 2;
+	return known >= 2;
+}
+
+static bool address_after_code(const struct elf_file *file, uint64_t offset, uint64_t *address_ret)
+{
+	GElf_Phdr segment;
+	*address_ret = 0;
+	elf_file_for_each_segment (segment, file) {
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+			*address_ret = offset - segment.p_offset + segment.p_vaddr;
+		else if (segment.p_type == PT_LOAD && *address_ret &&
+			 *address_ret - segment.p_vaddr < segment.p_memsz)
+			return true;
+	}
+	return false;
+}
+
+const char *dso_variable_name(struct dso *dso, uint64_t offset)
+{
+	struct loaded_dso *loaded = (struct loaded_dso *)dso;
+	uint64_t address;
+	if (!is_native(loaded) || !address_after_code(&loaded->file, offset, &address))
+		return NULL;
+	const char *name = hash_map_get_pointer(&loaded->variables, address, 0);
+	struct elf_file file;
+	if (!name && loaded->variables.count < MOST_VARIABLES && reopen(loaded, &file)) {
+		name = name_adopt(&loaded->variable_names, symbol_name_of_variable(&file, address));
+		hash_map_put(&loaded->variables, address, 0, (uintptr_t)name);
+		elf_file_close(&file);
+	}
+	return name && *name ? name : NULL;
 }
 
 bool dso_is_displaced(const struct dso *dso)

@@ -28,6 +28,20 @@ struct rule;
 /** For a file. @param after_call Whether @p offset is the last byte of a call. */
 void dso_find_rule(struct dso *dso, uint64_t offset, bool after_call, struct rule *rule_ret);
 
+/**
+ * For the function at @p offset: how far below its frame pointer its prologue puts the stack
+ * pointer.
+ *
+ * @return false if it sets up no frame pointer, or cannot be read.
+ */
+bool dso_frame_size(struct dso *dso, uint64_t offset, uint64_t *size_ret);
+/**
+ * @param offset The one that the variable would have if the mapping of the DSO's code reached it.
+ *
+ * @return Its name, which the DSO owns; NULL if the DSO has no symbol there.
+ */
+const char *dso_variable_name(struct dso *dso, uint64_t offset);
+
 struct dso_set *dso_set_create(void);
 void dso_set_destroy(struct dso_set *set);
 struct dso *dso_set_get(struct dso_set *set, int pid, const struct mapping *mapping);

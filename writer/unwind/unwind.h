@@ -30,6 +30,15 @@ size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 		    struct frame *frames, size_t capacity, enum unwind_end *end_ret);
 
 /**
+ * The same for a blocked thread, of which the kernel tells only two registers.
+ *
+ * @param stack Its registers are not used.
+ */
+size_t unwind_blocked(struct address_space *space, uint64_t pc, uint64_t sp,
+		      const struct stack_copy *stack, struct frame *frames, size_t capacity,
+		      enum unwind_end *end_ret);
+
+/**
  * The same for the addresses that the kernel has found by frame pointers, of which there must be
  * one. It is whole only if it ends in a thread's entry point.
  */

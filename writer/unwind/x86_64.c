@@ -299,3 +299,28 @@ bool arch_rule_from_code(const struct elf_file *code, uint64_t offset, bool afte
 	*rule_ret = (struct rule){ .kind = RULE_OUTERMOST };
 	return is_in_entry_code(code, after_call ? offset - 1 : offset);
 }
+
+bool arch_frame_size(const struct elf_file *code, uint64_t offset, uint64_t *size_ret)
+{
+	static const char sets_fp[] = { 0x48, (char)0x89, (char)0xe5 }; /* mov %rsp,%rbp */
+	char start[2 * WINDOW_SIZE];
+	const char *found = memmem(start, elf_file_read(code, offset, start, sizeof(start)),
+				   sets_fp, sizeof(sets_fp));
+	if (!found)
+		return false;
+	offset += (uint64_t)(found - start) + sizeof(sets_fp);
+	*size_ret = 0;
+	/* Registers are pushed first, and one subtraction then makes room for all else. */
+	for (int i = 0; i < MAX_INSTRUCTIONS; i++) {
+		struct instruction next = decode(code, offset);
+		offset += next.size;
+		if (next.effect == HARMLESS || next.effect == CLOBBERS_FRAME)
+			continue;
+		if (next.effect != MOVES_SP || next.operand >= 0)
+			break;
+		*size_ret += (uint64_t) - (int64_t)next.operand;
+		if (next.size > 2)
+			break;
+	}
+	return true;
+}

@@ -4,6 +4,9 @@
 
 #define LEAST_COST (10 * NS_PER_MS)
 #define LEAST_SHARE 0.05
+/* Few samples give no reliable share either. */
+#define LEAST_COST_OF_LINES (50 * NS_PER_MS)
+#define LEAST_SHARE_OF_LINES 0.1
 
 bool is_worth_finding(const struct run *run, uint64_t cost)
 {
@@ -50,6 +53,22 @@ struct finding *add_finding(struct run *run, const struct finding_kind *kind, ui
 	}
 	array_append(&run->findings, finding);
 	return &run->findings.items[run->findings.count - 1];
+}
+
+void add_finding_of_lines(struct run *run, const struct finding_kind *kind,
+			  const line_amounts *lines, const char *evidence)
+{
+	uint64_t cost = sum_of_lines(lines);
+	if (cost < LEAST_COST_OF_LINES ||
+	    ratio(cost, run->undisturbed_duration, 0) < LEAST_SHARE_OF_LINES)
+		return;
+	double share = ratio(lines->items[0].amount, cost, 0);
+	AUTO_FREE char *others =
+		xasprintf(" There are %s such places, and this one has %s of the time.",
+			  say_count(lines->count).text, say_share(share).text);
+	struct finding *added = add_finding(run, kind, cost, lines->items[0].source, "%s%s",
+					    evidence, lines->count > 1 ? others : "");
+	added->places = lines->count;
 }
 
 /** A sum must cost twice as much as one place, since it takes more work to cure. */

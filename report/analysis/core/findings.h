@@ -1,7 +1,7 @@
 /* Faults that an analysis has found, and which of them are worth the user's attention. */
 #pragma once
 
-#include "report/analysis/core/run.h"
+#include "report/analysis/core/user_code.h"
 
 struct finding_kind {
 	const char *name, *title, *advice;
@@ -37,5 +37,12 @@ bool is_worth_finding(const struct run *run, uint64_t cost);
  */
 struct finding *add_finding(struct run *run, const struct finding_kind *kind, uint64_t cost,
 			    struct source_location source, const char *format, ...) PRINTF_LIKE(5);
+/**
+ * One finding for a kind of time that every program has a little of, so it must cost more.
+ *
+ * @param lines Their costs, the largest first. @param evidence A whole sentence.
+ */
+void add_finding_of_lines(struct run *run, const struct finding_kind *kind,
+			  const line_amounts *lines, const char *evidence);
 /** Adds those sums, and sorts. */
 void finish_findings(struct run *run);

@@ -1,5 +1,6 @@
 #include "report/analysis/core/run.h"
 
+#include "protocol/waits.h"
 #include "report/analysis/core/short_names.h"
 
 void run_init(struct run *run, const struct trace *trace, const struct selection *selection)
@@ -13,7 +14,9 @@ void run_init(struct run *run, const struct trace *trace, const struct selection
 		has_region_kind(run, REGION_MPI_CALL) || has_region_kind(run, REGION_MPI_CODE);
 	run->threads = THREAD_ARRAY(run, struct thread);
 	for (size_t i = 0; i < trace->locations.count; i++) {
-		run->threads[i] = (struct thread){ .location = (uint32_t)i, .last_sample = NONE };
+		run->threads[i] = (struct thread){ .location = (uint32_t)i,
+						   .last_sample = NONE,
+						   .last_file = NONE };
 		run->has_mpi |= process_of(trace, i)->rank != NO_RANK;
 	}
 }
@@ -86,8 +89,14 @@ const char *binary_at(const struct run *run, uint32_t context)
 	return region->paradigm == OTF2_PARADIGM_SAMPLING ? base_name(region->description) : "";
 }
 
+bool is_openmp_runtime(const struct run *run, uint32_t context)
+{
+	const char *binary = binary_at(run, context);
+	return starts_with(binary, "libgomp") || starts_with(binary, "libomp") ||
+	       starts_with(binary, "libiomp");
+}
+
 bool is_storage(const char *path)
 {
-	return *path == '/' &&
-	       (strncmp(path, "/dev/", strlen("/dev/")) != 0 || strstr(path, "/dev/shm/") == path);
+	return wait_kind_of_file(path) == WAIT_FILE;
 }

@@ -9,6 +9,7 @@
 
 /* The frames that stand for CPU time without samples. */
 #define KERNEL_NAME "<kernel>"
+#define PAGE_FAULTS_NAME "<page faults>"
 #define UNSAMPLED_NAME "<unsampled>"
 
 /**
@@ -70,6 +71,7 @@ struct thread {
 	uint64_t tracer_time; /**< An estimate of what lo2s has held it up by, so far. */
 	uint32_t location;
 	uint32_t last_sample; /**< A context, or NONE. */
+	uint32_t last_file;   /**< Of its last I/O call, or NONE. */
 	bool is_listed;	      /**< It is a thread of the program, and the selection has it. */
 	bool waits_in_openmp, is_worker;
 	bool is_cpu;	  /**< It is a CPU of system mode. */
@@ -144,8 +146,9 @@ struct run {
 	ARRAY(struct analysis_instance) analyses;
 	ARRAY(struct thread_array) thread_arrays;
 	uint8_t *region_kinds;
-	ARRAY(uint32_t) mpi_calls; /**< By context. */
-	struct pauses *pauses;	   /**< NULL without any. */
+	ARRAY(uint32_t) mpi_calls;   /**< By context. */
+	ARRAY(uint8_t) wait_reasons; /**< The same, plus one. */
+	struct pauses *pauses;	     /**< NULL without any. */
 	struct user_code *user_code;
 	ARRAY(struct small_findings) small_findings;
 };
@@ -218,6 +221,8 @@ static inline bool is_thread_root(const struct run *run, uint32_t context)
 
 /** The file name of the binary that holds a context's frame; empty if that is not known. */
 const char *binary_at(const struct run *run, uint32_t context);
+
+bool is_openmp_runtime(const struct run *run, uint32_t context);
 
 /** On a pipe, a socket or a terminal, a slow call only shows that the other side is busy. */
 bool is_storage(const char *path);

@@ -239,6 +239,16 @@ bool is_user_line(const struct run *run, uint32_t context)
 	return is_user_code(run, context) && source_of(run->trace, context).line;
 }
 
+bool is_in_runtime(const struct run *run, uint32_t context)
+{
+	return run->user_code->contexts[context].binary == BINARY_RUNTIME;
+}
+
+bool is_installed_code(const struct run *run, uint32_t context)
+{
+	return run->user_code->contexts[context].binary == BINARY_INSTALLED;
+}
+
 const char *function_at(const struct trace *trace, uint32_t context)
 {
 	for (bool is_call = false; context != NONE;

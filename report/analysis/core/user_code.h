@@ -17,6 +17,10 @@ bool is_user_code(const struct run *run, uint32_t context);
 bool is_user_function(const struct run *run, uint32_t context);
 /** The same, and its line is known. */
 bool is_user_line(const struct run *run, uint32_t context);
+/** Whether a context lies in the kernel, the C library or a compiler's runtime. */
+bool is_in_runtime(const struct run *run, uint32_t context);
+/** Whether its binary belongs to the distribution. */
+bool is_installed_code(const struct run *run, uint32_t context);
 /** The user's innermost line on a context's call path. @param context May be NONE. */
 struct source_location user_source(const struct run *run, uint32_t context);
 
@@ -29,6 +33,15 @@ typedef ARRAY(struct line_amount) line_amounts;
 
 /** Sums amounts by the user's lines. @return The largest first; the caller frees the array. */
 line_amounts sum_by_user_line(struct run *run, const context_amounts *amounts);
+
+static inline uint64_t sum_of_lines(const line_amounts *lines)
+{
+	uint64_t sum = 0;
+	array_for_each (line, lines)
+		sum += line->amount;
+	return sum;
+}
+
 /** The first of those, or an empty one. */
 struct line_amount largest_user_line(struct run *run, const context_amounts *amounts);
 /** "solve (a.c:7)", or as much of it as is known. The caller frees it. */

@@ -37,7 +37,10 @@ struct counter_results {
 
 /** Adds the columns that the totals allow. */
 void counters_add_quotients(struct counter_results *results);
+/** By the name of its event without PMU and modifiers. @return The number of columns for none. */
+size_t counter_column_of(const struct counter_results *results, const char *event);
 /** NAN where nothing was counted, or a divisor is 0. */
 double counter_value(const struct counter_results *results, const struct counter_row *row,
 		     size_t column);
+void counters_find_memory_bound(struct run *run, const struct counter_results *results);
 void counters_add_tables(struct run *run, const struct counter_results *results);

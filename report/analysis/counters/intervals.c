@@ -256,6 +256,7 @@ static void finish(struct state *counting)
 	for (size_t i = 0; i < COUNTER_TABLES; i++)
 		array_sort(&counting->results.tables[i], compare_rows);
 	counters_add_quotients(&counting->results);
+	counters_find_memory_bound(counting->run, &counting->results);
 }
 
 static void add_tables(struct state *counting, struct run *run)

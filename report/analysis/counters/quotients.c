@@ -41,6 +41,18 @@ static size_t find_column(const struct counter_results *results, const char *nam
 	return i;
 }
 
+size_t counter_column_of(const struct counter_results *results, const char *event)
+{
+	size_t i = 0;
+	for (; i < results->columns.count; i++) {
+		struct spelling spelt = spelling_of(results->columns.items[i].name);
+		if (spelt.length == strlen(event) &&
+		    !strncasecmp(spelt.text + spelt.start, event, spelt.length))
+			break;
+	}
+	return i;
+}
+
 static void add_quotient(struct counter_results *results, size_t dividend, const char *divisor_core,
 			 const char *name, enum column_kind kind)
 {

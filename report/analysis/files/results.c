@@ -17,12 +17,14 @@ static const struct finding_kind tiny_io_kind = {
 	.name = "tiny_io",
 	.title = "Tiny I/O requests",
 	.advice = "Move 64 KiB or more in each call: buffer the data, and flush less often.",
+	.adds_up = true,
 };
 
 static const struct finding_kind slow_io_kind = {
 	.name = "slow_io",
 	.title = "Slow I/O",
 	.advice = "Make fewer of these calls, overlap them with work, or use faster storage.",
+	.adds_up = true,
 };
 
 /** Many call paths may lead to one line. The caller frees the result. */
@@ -79,7 +81,7 @@ static void find_slow_calls(struct state *io, const struct call_site *line, stru
 {
 	struct run *run = io->run;
 	uint64_t cost = scale(line->busy_time, ratio(line->own_time, line->time, 0));
-	if (!most.time || !is_worth_finding(run, cost))
+	if (!most.time || !cost)
 		return;
 	const char *call = name_of(run, line->context);
 	const char *path = run->trace->files.items[most.file].path;

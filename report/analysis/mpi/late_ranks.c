@@ -11,20 +11,21 @@
 /** A function with less than this part of an excess gets no finding of its own. */
 #define MINOR_DIVISOR 4
 
+#define SHARING "Sharing it evenly among N ranks gains all but an Nth of the cost."
+
 static const struct finding_kind kinds[WAIT_KINDS] = {
 	[WAIT_FOR_SENDER] = { .name = "late_sender",
 			      .title = "Late sender",
-			      .advice = "Share this work more evenly, send before doing it, or "
-					"give the receivers other work until the message comes." },
+			      .advice = "Shorten this work, send before doing it, or give the "
+					"receivers other work until the message comes. " SHARING },
 	[WAIT_FOR_RECEIVER] = { .name = "late_receiver",
 				.title = "Late receiver",
-				.advice = "Share this work more evenly, receive before doing it, "
-					  "or let the senders go on with MPI_Isend." },
+				.advice = "Shorten this work, receive before doing it, or let the "
+					  "senders go on with MPI_Isend. " SHARING },
 	[WAIT_IN_COLLECTIVE] = { .name = "collective_imbalance",
 				 .title = "Imbalance before a collective",
-				 .advice = "Give all ranks the same amount of this work in each "
-					   "step, or let the others go on with a non-blocking "
-					   "collective." },
+				 .advice = "Shorten this work, or let the others go on with a "
+					   "non-blocking collective. " SHARING },
 };
 
 /** The time of the late ranks and of the waiting ones, in something that two words name. */

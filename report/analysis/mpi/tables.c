@@ -1,7 +1,10 @@
 /* MPI's efficiencies, and the tables of its calls and of the pairs of ranks. */
+#include "base/strings.h"
 #include "report/analysis/core/user_code.h"
 #include "report/analysis/mpi/state.h"
 #include "report/analysis/openmp/openmp.h"
+
+#include <math.h>
 
 #define MOST_TEXT_PAIRS 5
 
@@ -132,6 +135,26 @@ static struct table *add_calls(const struct state *mpi, struct run *run)
 	return add_table(run, "mpi.calls", "MPI calls, summed over ranks", &rows, describe_call);
 }
 
+/** Findings name only single causes, and only large ones. */
+static void explain_low_efficiency(struct table *table, const struct summary *summary)
+{
+	const char *cause = "the transfers themselves";
+	if (summary->load_balance < fmin(summary->serialization, summary->transfer))
+		cause = "ranks that have more work than others over the whole run";
+	else if (summary->serialization < summary->transfer)
+		cause = "ranks that take turns at waiting for each other";
+	const struct call_row *longest = table->items, *last = table_item(table, table->count - 1);
+	while (longest < last && (starts_with(longest->name, "MPI_Init") ||
+				  starts_with(longest->name, "MPI_Finalize")))
+		longest++;
+	AUTO_FREE char *place = describe_source(longest->source);
+	table_add_note(
+		table,
+		"The efficiency is low mostly because of %s. %s of the time in MPI is in %s in %s.",
+		cause, say_share(fmin(ratio(longest->time, summary->time, 0), 1)).text,
+		longest->name, place);
+}
+
 static void note_efficiencies(struct table *table, const struct state *mpi,
 			      const struct summary *summary)
 {
@@ -153,6 +176,8 @@ static void note_efficiencies(struct table *table, const struct state *mpi,
 			"With OpenMP's parallel efficiency of %s, the hybrid efficiency is %s.",
 			say_share(summary->openmp).text,
 			say_share(summary->parallel * summary->openmp).text);
+	if (summary->parallel < LOW_EFFICIENCY && mpi->results.knows_waits && table->count)
+		explain_low_efficiency(table, summary);
 	size_t absent = mpi->run->trace->ranks.count - mpi->rank_count;
 	if (!mpi->results.knows_waits)
 		table_add_note(table, "Waiting is known only in a report of several ranks.");

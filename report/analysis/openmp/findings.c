@@ -1,13 +1,15 @@
 /* The efficiencies of OpenMP, and what is wrong with its use. */
 #include "report/analysis/core/findings.h"
+#include "report/analysis/core/scopes.h"
 #include "report/analysis/core/short_names.h"
 #include "report/analysis/core/user_code.h"
 #include "report/analysis/openmp/state.h"
+#include "report/analysis/wall_clock.h"
 
 /* Below this, work is of the order of a barrier, or of making and scheduling a task. */
 #define FINE_WORK (20 * NS_PER_US)
 #define FINE_TASK (5 * NS_PER_US)
-/* The runtime's work for a task looks like the program's own, so it is estimated. */
+/* The runtime's work for a task, where no samples show it. */
 #define TASK_COST NS_PER_US
 #define MANY_PIECES 1000
 
@@ -159,6 +161,25 @@ static uint64_t per_process(const struct state *openmp, uint64_t sum)
 	return spans > whole ? scale(sum, ratio(whole, spans, 1)) : sum;
 }
 
+/** The samples inside a parallel region in which its runtime works rather than waits. */
+static uint64_t time_in_runtime(const struct run *run, uint32_t region)
+{
+	const context_amounts *times = wall_times_of(run);
+	uint64_t time = 0;
+	for (uint32_t i = 0; i < times->count; i++) {
+		uint32_t parallel = times->items[i] ? scope_of_kind(run, i, REGION_PARALLEL) : NONE;
+		if (parallel == NONE || region_of(run, parallel) != region)
+			continue;
+		/* The runtime calls malloc for each task. */
+		uint32_t frame = i;
+		while (is_in_runtime(run, frame) && frame != parallel &&
+		       !is_openmp_runtime(run, frame))
+			frame = parent_context(run, frame);
+		time += is_openmp_runtime(run, frame) ? times->items[i] : 0;
+	}
+	return time;
+}
+
 static void find_fine_tasks(struct state *openmp, const struct construct *task)
 {
 	if (task->tasks < MANY_PIECES || !task->parallel ||
@@ -166,16 +187,20 @@ static void find_fine_tasks(struct state *openmp, const struct construct *task)
 		return;
 	struct construct *parallel = &openmp->constructs[task->parallel - 1];
 	uint64_t explained = task->tasks * FINE_WORK;
-	uint64_t cost = task->tasks * TASK_COST / max_u64(parallel->sums.threads, 1) +
-			min_u64(parallel->mean_idle, explained);
+	uint64_t overhead =
+		wall_times_of(openmp->run)->count
+			? time_in_runtime(openmp->run, task->parallel - 1)
+			: per_process(openmp,
+				      task->tasks * TASK_COST / max_u64(parallel->sums.threads, 1));
+	uint64_t cost = overhead + per_process(openmp, min_u64(parallel->mean_idle, explained));
 	parallel->has_fine_tasks |= explained >= parallel->step_imbalance;
 	add_finding(openmp->run, &fine_tasks_kind,
-		    per_process(openmp, min_u64(cost, parallel->sums.time)),
+		    min_u64(cost, per_process(openmp, parallel->sums.time)),
 		    user_source(openmp->run, task->context - 1),
 		    "%s tasks worked for %s each on average. The cost is the idle time of their "
-		    "team, and an estimated %s for making and scheduling each.",
+		    "team, and about %s for making and scheduling them.",
 		    say_count(task->tasks).text, say_time(task->task_time / task->tasks).text,
-		    say_time(TASK_COST).text);
+		    say_time(overhead).text);
 }
 
 /** The line inside a parallel region that its barriers waited for most. */

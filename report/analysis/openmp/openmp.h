@@ -35,6 +35,9 @@ struct openmp_results {
 
 const struct openmp_results *openmp_of(const struct run *run);
 
+/** Below this, the report says why, whether or not it has a finding. */
+#define LOW_EFFICIENCY 0.8
+
 struct efficiencies {
 	double parallel, serialization, load_balance, scheduling;
 };

@@ -100,6 +100,36 @@ static void describe_wait(struct row *row, const void *item)
 	row->is_minor = wait->time < longest->time / 100;
 }
 
+static void explain_low_efficiency(struct table *table, const struct openmp_results *results)
+{
+	const struct openmp_times *all = &results->times;
+	if (all->outside >= max_u64(all->imbalance, all->least_idle)) {
+		table_add_note(
+			table,
+			"The efficiency is low mostly because all but one thread are idle outside "
+			"parallel regions, "
+			"for %s each. The wall-clock time and the lines show what goes on then.",
+			say_time(all->outside / max_u64(results->threads - 1, 1)).text);
+		return;
+	}
+	bool is_uneven = all->imbalance >= all->least_idle;
+	const struct parallel_region *worst = results->regions.items;
+	array_for_each (region, &results->regions)
+		if (is_uneven ? region->times.imbalance > worst->times.imbalance
+			      : region->times.least_idle > worst->times.least_idle)
+			worst = region;
+	AUTO_FREE char *place = describe_source(worst->source);
+	table_add_note(
+		table,
+		"The efficiency is low mostly because %s. The region in %s has %s of that loss.",
+		is_uneven ? "threads wait for others that have more work"
+			  : "all threads wait in turn, for locks or at many barriers",
+		place,
+		say_share(is_uneven ? ratio(worst->times.imbalance, all->imbalance, 0)
+				    : ratio(worst->times.least_idle, all->least_idle, 0))
+			.text);
+}
+
 void openmp_add_tables(struct state *openmp, struct run *run)
 {
 	const struct openmp_results *results = &openmp->results;
@@ -109,6 +139,8 @@ void openmp_add_tables(struct state *openmp, struct run *run)
 	struct table *regions = add_table(run, "openmp.regions", "OpenMP regions",
 					  &results->regions, describe_region);
 	regions->page_id = "regions";
+	if (results->regions.count && efficiencies_of(&results->times).parallel < LOW_EFFICIENCY)
+		explain_low_efficiency(regions, results);
 	struct table *waits = add_table(run, "openmp.waits", "Code that other threads waited for",
 					&results->waits, describe_wait);
 	waits->label_heading = "code that the others waited for";

@@ -120,15 +120,17 @@ static const char *name_of_callee(const struct run *run, uint32_t context)
 	return *binary && starts_with(name, binary) ? binary : name;
 }
 
-/** @param name That of a frame below the context which has the weight, or NULL. */
+/**
+ * @param context NONE for time that may have been spent on any line.
+ * @param name That of a frame below the context which has the weight, or NULL.
+ */
 static void charge(struct builder *builder, uint32_t context, const char *name,
 		   struct weight weight, uint64_t waiting)
 {
 	const struct run *run = builder->run;
 	struct charged part = { weight, waiting, .work = weight.amount - waiting };
 	struct position position = { NONE, NONE };
-	/* Unsampled time in a region may have been spent on any of its lines. */
-	if (context != NONE && (!name || kind_of(run, context) == REGION_IO_CALL))
+	if (context != NONE)
 		position = builder->positions[context];
 	if (position.call == NONE) {
 		struct region region = { .name = name ? name : UNKNOWN_NAME,
@@ -139,9 +141,10 @@ static void charge(struct builder *builder, uint32_t context, const char *name,
 		charge_call(builder, add_call(builder, NONE, &region), part);
 		return;
 	}
-	if (position.callee != NONE) {
-		part.callee = intern(run, name_of_callee(run, position.callee));
-		builder->code->in_libraries += part.work;
+	if (position.callee != NONE || name) {
+		part.callee = intern(
+			run, position.callee == NONE ? name : name_of_callee(run, position.callee));
+		builder->code->in_libraries += position.callee == NONE ? 0 : part.work;
 	}
 	charge_call(builder, position.call, part);
 	charge_line(builder, user_source(run, context), part);
@@ -185,7 +188,7 @@ static void finish(struct state *state)
 	}
 	array_for_each (part, unsampled_times_of(run))
 		if (part->name)
-			charge(&builder, part->context, part->name,
+			charge(&builder, part->is_at_line ? part->context : NONE, part->name,
 			       (struct weight){ .amount = part->time },
 			       part->waits ? part->time : 0);
 	sum_totals(&state->code);

@@ -257,8 +257,7 @@ static void sum_lines(struct profile *profile)
 		add_to_line(profile, &builder, source_at(run, i), weight->self, weight->waiting);
 	}
 	array_for_each (part, unsampled_times_of(run)) {
-		if (!part->name || part->context == NONE ||
-		    kind_of(run, part->context) != REGION_IO_CALL)
+		if (!part->name || !part->is_at_line)
 			continue;
 		struct source_location source = user_source(run, part->context);
 		source.function = part->name;

@@ -76,7 +76,7 @@ static void json_tables(struct json_writer *json, const struct run *run)
 	json_end_array(json);
 }
 
-static void write_page(const struct request *request, const struct run *run,
+static void write_page(const struct request *request, struct run *run,
 		       const struct timeline *timeline)
 {
 	const char *mark = strstr(page_template, DATA_MARK);
@@ -91,7 +91,7 @@ static void write_page(const struct request *request, const struct run *run,
 	json_bool(&json, "is_part", from || to < request->trace->duration);
 	json_run(&json, "analysis", run, false);
 	json_tables(&json, run);
-	json_timeline(&json, timeline);
+	json_timeline(&json, run, timeline);
 	json_matrix(&json, run);
 	json_flame(&json, run);
 	json_sources(&json, run);
@@ -105,8 +105,7 @@ bool write_html(const struct request *request)
 	/* It lasts until the program exits, as the run does. */
 	static struct timeline timeline;
 	timeline_init(&timeline, request->trace, &request->selection);
-	const struct run *run =
-		analyse_request(request, &(struct observer){ timeline_add, &timeline });
+	struct run *run = analyse_request(request, &(struct observer){ timeline_add, &timeline });
 	if (!run)
 		return false;
 	timeline_finish(&timeline);

@@ -10,7 +10,7 @@
 /** Names a colour of page.css, or "function" for one that depends on the region's name. */
 const char *colour_of(const struct region *region);
 
-void json_timeline(struct json_writer *json, const struct timeline *timeline);
+void json_timeline(struct json_writer *json, struct run *run, const struct timeline *timeline);
 void json_matrix(struct json_writer *json, const struct run *run);
 void json_flame(struct json_writer *json, const struct run *run);
 void json_sources(struct json_writer *json, const struct run *run);

@@ -89,7 +89,10 @@ static void enter(struct timeline *timeline, struct timeline_row *row, const str
 		track = NO_TRACK;
 	if (track != NO_TRACK)
 		row->is_open[track] = true;
-	array_append(&row->stack, (struct open_region){ event->time, event->file, (uint8_t)track });
+	/* The file of its I/O call tells what a thread is blocked for. */
+	const struct open_region *outer = array_last(&row->stack);
+	uint32_t file = track == TRACK_BLOCKED && outer ? outer->file : event->file;
+	array_append(&row->stack, (struct open_region){ event->time, file, (uint8_t)track });
 }
 
 static void leave(struct timeline *timeline, struct timeline_row *row, const struct event *event)

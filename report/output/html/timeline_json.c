@@ -1,8 +1,14 @@
 /* page/rows.js describes how spans are packed. */
+#include "report/analysis/core/scopes.h"
+#include "report/analysis/core/user_code.h"
+#include "report/analysis/core/wait_reasons.h"
 #include "report/output/html/parts.h"
+
+#define MOST_CALLERS 4
 
 struct packer {
 	struct json_writer *json;
+	struct run *run;
 	const struct trace *trace;
 	struct hash_map label_numbers; /**< By region and file, and source location. */
 	ARRAY(const struct span *) labels;
@@ -45,12 +51,18 @@ static const struct context *context_of(const struct trace *trace, const struct 
 	return span->context == NONE ? &none : &trace->contexts.items[span->context];
 }
 
+static bool is_wait(const struct packer *packer, const struct span *span)
+{
+	return span->context != NONE && kind_of(packer->run, span->context) == REGION_BLOCKED;
+}
+
 static uint64_t label_of(struct packer *packer, const struct span *span)
 {
 	const struct context *context = context_of(packer->trace, span);
 	uint64_t what = (uint64_t)context->region << 32 | span->file;
 	uint64_t where = (uint64_t)context->line << 48 ^ (uintptr_t)context->file;
-	size_t index = index_in_map(&packer->label_numbers, what, where);
+	size_t index = index_in_map(&packer->label_numbers, what,
+				    is_wait(packer, span) ? span->context : where);
 	if (index == packer->labels.count)
 		array_append(&packer->labels, span);
 	return index;
@@ -133,8 +145,48 @@ static void pack_series(struct packer *packer, const struct series *series, cons
 	json_end_object(json);
 }
 
+/** The user's innermost functions, and the call that waits. */
+static char *describe_call_path(const struct run *run, uint32_t blocked)
+{
+	char *path = xstrdup(library_call_at(run, blocked));
+	size_t shown = 0;
+	for (uint32_t at = blocked; at != NONE && shown < MOST_CALLERS;
+	     at = parent_context(run, at)) {
+		if (!is_user_function(run, at))
+			continue;
+		AUTO_FREE char *inner = path;
+		path = xasprintf("%s%s%s", name_of(run, at), *inner ? " > " : "", inner);
+		shown++;
+	}
+	return path;
+}
+
+static void pack_wait(struct packer *packer, const struct span *span)
+{
+	enum wait_reason reason = wait_reason_at(packer->run, span->context, span->file);
+	bool is_known = reason != REASON_UNKNOWN;
+	struct source_location source =
+		is_known ? user_source(packer->run, span->context) : UNKNOWN_SOURCE;
+	AUTO_FREE char *variable = awaited_variable(packer->run, span->context);
+	AUTO_FREE char *name = xasprintf(BLOCKED_NAME " %s %s", wait_reason_name(reason),
+					 variable ? variable : "");
+	AUTO_FREE char *path = describe_call_path(packer->run, span->context);
+	name[strlen(name) - !variable] = '\0';
+	json_begin_array(packer->json, NULL);
+	json_string(packer->json, NULL, "blocked");
+	json_string(packer->json, NULL, is_known ? name : BLOCKED_NAME);
+	json_string(packer->json, NULL, source.file);
+	json_unsigned(packer->json, NULL, source.line);
+	json_string(packer->json, NULL, is_known ? path : "");
+	json_end_array(packer->json);
+}
+
 static void pack_label(struct packer *packer, const struct span *span)
 {
+	if (is_wait(packer, span)) {
+		pack_wait(packer, span);
+		return;
+	}
 	const struct trace *trace = packer->trace;
 	const struct context *context = context_of(trace, span);
 	const struct region *region =
@@ -149,10 +201,10 @@ static void pack_label(struct packer *packer, const struct span *span)
 	json_end_array(packer->json);
 }
 
-void json_timeline(struct json_writer *json, const struct timeline *timeline)
+void json_timeline(struct json_writer *json, struct run *run, const struct timeline *timeline)
 {
 	const struct trace *trace = timeline->trace;
-	struct packer packer = { .json = json, .trace = trace };
+	struct packer packer = { .json = json, .run = run, .trace = trace };
 	json_begin_object(json, "timeline");
 	json_begin_array(json, "threads");
 	for (size_t i = 0; i < trace->locations.count; i++)

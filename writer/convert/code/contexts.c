@@ -104,6 +104,7 @@ static uint32_t context_at_address(struct builder *builder, uint32_t parent, uin
 			.instruction = address == NONE
 					       ? EMPTY_STRING
 					       : trace->addresses.items[address].instruction,
+			.trait = address == NONE ? 0 : trace->addresses.items[address].trait,
 			.is_mpi_call =
 				trace_region_at(trace, region)->paradigm == OTF2_PARADIGM_MPI,
 		};

@@ -32,10 +32,12 @@ void instructions_adopt(struct instructions *found, struct trace *trace)
 				"--no-disassemble",
 				found->failure);
 	for (size_t i = 0; found->by_address && i < trace->addresses.count; i++) {
-		if (found->by_address[i])
+		const struct found_instruction *instruction = &found->by_address[i];
+		if (instruction->text)
 			trace->addresses.items[i].instruction =
-				trace_string(trace, found->by_address[i]);
-		free(found->by_address[i]);
+				trace_string(trace, instruction->text);
+		trace->addresses.items[i].trait = (uint8_t)instruction->trait;
+		free(instruction->text);
 		progress_step(&trace->progress, i);
 	}
 	free(found->by_address);

@@ -6,7 +6,7 @@
 
 /** All zeros is none. */
 struct instructions {
-	char **by_address;
+	struct found_instruction *by_address;
 	const char *failure;
 };
 

@@ -48,11 +48,16 @@ uint32_t unwind_distance(const struct event_writer *writer, uint32_t context)
 	return distance;
 }
 
-uint32_t move_to_context(struct event_writer *writer, uint32_t context)
+void regions_leave_outside(struct event_writer *writer, uint32_t context)
 {
 	const struct context *target = context_at(writer, context);
 	while (unlikely(!contains(context_at(writer, innermost(writer)), target)))
 		regions_leave_until(writer, writer->entered.count - 1);
+}
+
+uint32_t move_to_context(struct event_writer *writer, uint32_t context)
+{
+	regions_leave_outside(writer, context);
 	uint32_t distance = unwind_distance(writer, context);
 	writer->context = context;
 	return distance;

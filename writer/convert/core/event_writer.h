@@ -28,11 +28,9 @@ struct event_writer {
 uint32_t context_of(const struct event_writer *writer, uint64_t node_id);
 /** From the writer's current context. */
 uint32_t unwind_distance(const struct event_writer *writer, uint32_t context);
-/**
- * Leaves the regions that a context lies outside of, whose Leaves must have been lost.
- *
- * @return The context's unwind distance.
- */
+/** Leaves the regions that a context lies outside of, whose Leaves must have been lost. */
+void regions_leave_outside(struct event_writer *writer, uint32_t context);
+/** Does that, and makes it the current context. @return Its unwind distance. */
 uint32_t move_to_context(struct event_writer *writer, uint32_t context);
 
 /** An attribute of one event. All zeros is none. */

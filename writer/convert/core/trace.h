@@ -56,6 +56,9 @@ enum {
 	ATTRIBUTE_NEW_PATH,
 	ATTRIBUTE_BYTES,
 	ATTRIBUTE_CORRELATION,
+	ATTRIBUTE_PERIOD,
+	ATTRIBUTE_HOLDER,
+	ATTRIBUTE_PAGE,
 	/* Only a trace with totals or MPI has these. */
 	ATTRIBUTE_CONTEXT,
 	ATTRIBUTE_INTERRUPTED,
@@ -147,6 +150,7 @@ struct code_address {
 	uint32_t dso;
 	uint32_t first_frame, frame_count;
 	bool is_sampled;      /**< By a leaf. */
+	uint8_t trait;	      /**< enum code_trait */
 	uint32_t instruction; /**< EMPTY_STRING without one. */
 	struct address_construct construct;
 };
@@ -171,6 +175,7 @@ struct context {
 	/** The positions that it and its descendants take in a depth-first order. */
 	uint32_t order, subtree_size;
 	uint32_t instruction; /**< EMPTY_STRING without one. */
+	uint8_t trait;	      /**< enum code_trait */
 	bool is_io_call, is_mpi_call;
 };
 

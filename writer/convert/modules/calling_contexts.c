@@ -1,10 +1,50 @@
 /* Where a thread is: its regions and its samples. */
 #include "writer/convert/core/hooks.h"
 #include "writer/convert/core/text.h"
+#include "writer/convert/modules/io_matching.h"
 
 static bool on_enter(struct event_writer *writer, const uint64_t *fields)
 {
 	return region_enter(writer, fields[0], NO_ATTRIBUTE);
+}
+
+/** Call it before adding attributes to an Enter, or a Leave that is supplied would get them. */
+static bool prepare_enter(struct event_writer *writer, uint64_t node)
+{
+	uint32_t context = context_of(writer, node);
+	if (context == NONE || context == ROOT_CONTEXT)
+		return false;
+	regions_leave_outside(writer, writer->trace->contexts.items[context].parent);
+	return true;
+}
+
+static bool on_enter_wait(struct event_writer *writer, const uint64_t *fields)
+{
+	if (!prepare_enter(writer, fields[0]))
+		return false;
+	uint32_t holder = context_of(writer, fields[2]);
+	if (fields[1])
+		OTF2_AttributeList_AddUint64(writer->attributes, ATTRIBUTE_PERIOD, fields[1]);
+	if (holder != NONE)
+		OTF2_AttributeList_AddCallingContextRef(writer->attributes, ATTRIBUTE_HOLDER,
+							holder);
+	return region_enter(writer, fields[0], NO_ATTRIBUTE);
+}
+
+/** A region without a length. Readers would take a sample for one of the trace's own event. */
+static bool on_page_fault(struct event_writer *writer, const uint64_t *fields)
+{
+	if (!prepare_enter(writer, fields[0]))
+		return false;
+	const struct io_trace *io = writer->trace->io;
+	uint32_t file = id_map_get(&io->file_ids, fields[3]);
+	OTF2_AttributeList_AddUint64(writer->attributes, ATTRIBUTE_PERIOD, fields[1]);
+	OTF2_AttributeList_AddUint64(writer->attributes, ATTRIBUTE_PAGE, fields[2]);
+	if (file != NONE)
+		OTF2_AttributeList_AddStringRef(writer->attributes, ATTRIBUTE_PATH,
+						io->file_names.items[file]);
+	return region_enter(writer, fields[0], NO_ATTRIBUTE) &&
+	       region_leave(writer, fields[0], NO_ATTRIBUTE);
 }
 
 static bool on_leave(struct event_writer *writer, const uint64_t *fields)
@@ -96,6 +136,8 @@ static void summarize(const struct trace *trace, FILE *line)
 
 const struct convert_module calling_contexts_convert_module = {
 	.events[SPOOL_ENTER] = on_enter,
+	.events[SPOOL_ENTER_WAIT] = on_enter_wait,
+	.events[SPOOL_PAGE_FAULT] = on_page_fault,
 	.events[SPOOL_LEAVE] = on_leave,
 	.events[SPOOL_LEAVE_FAILED] = on_leave_failed,
 	.events[SPOOL_SAMPLE] = on_sample,

@@ -1,6 +1,7 @@
 /* Binaries, regions, and the nodes of the call tree. code/ turns these into calling contexts. */
 #include <sys/mman.h>
 
+#include "protocol/code_traits.h"
 #include "writer/convert/core/hooks.h"
 
 static void define_dso(struct trace *trace, const struct spool_record *record)
@@ -135,6 +136,13 @@ static void write_instructions(struct definition_writer *writer)
 		if (value.stringRef != EMPTY_STRING)
 			OTF2_GlobalDefWriter_WriteCallingContextProperty(writer->otf2, i, name,
 									 OTF2_TYPE_STRING, value);
+		if (trace->contexts.items[i].trait == CODE_PLAIN)
+			continue;
+		uint32_t property = define_string(writer, PROPERTY_CODE);
+		value.stringRef =
+			define_string(writer, code_trait_text(trace->contexts.items[i].trait));
+		OTF2_GlobalDefWriter_WriteCallingContextProperty(writer->otf2, i, property,
+								 OTF2_TYPE_STRING, value);
 	}
 }
 

@@ -110,6 +110,15 @@ static void write_attributes(struct definition_writer *writer)
 		[ATTRIBUTE_CORRELATION] = { "correlation",
 					    "The same for a call and the activity that it causes",
 					    OTF2_TYPE_UINT64 },
+		[ATTRIBUTE_PERIOD] = { PERIOD_ATTRIBUTE,
+				       "The page faults that a sample stands for, or the "
+				       "nanoseconds between two looks at blocked threads",
+				       OTF2_TYPE_UINT64 },
+		[ATTRIBUTE_HOLDER] = { HOLDER_ATTRIBUTE, "Where the thread was that held the lock",
+				       OTF2_TYPE_CALLING_CONTEXT },
+		[ATTRIBUTE_PAGE] = { PAGE_ATTRIBUTE,
+				     "The faulting address, divided by the page size",
+				     OTF2_TYPE_UINT64 },
 	};
 	for (uint32_t i = 0; i < COUNT_OF(attributes); i++)
 		write_attribute(writer, i, attributes[i].name, attributes[i].description,

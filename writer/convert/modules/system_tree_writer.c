@@ -51,7 +51,8 @@ static void write_hardware(struct tree *tree)
 		hash_map_put(nodes, METRIC_OF_PACKAGE, cpu->package, node);
 		node = hardware_node(tree, node, "core", cpu->core, OTF2_SYSTEM_TREE_DOMAIN_CORE);
 		hash_map_put(nodes, METRIC_OF_CORE, cpu->number, node);
-		node = hardware_node(tree, node, "cpu", cpu->number, OTF2_SYSTEM_TREE_DOMAIN_PU);
+		node = hardware_node(tree, node, CPU_CLASS, cpu->number,
+				     OTF2_SYSTEM_TREE_DOMAIN_PU);
 		hash_map_put(nodes, METRIC_OF_CPU, cpu->number, node);
 	}
 	hash_map_free(&tree->parts);

@@ -40,6 +40,19 @@ size_t stack_unwind(struct process *process, const struct stack_copy *stack, uin
 	return depth;
 }
 
+size_t stack_unwind_blocked(struct process *process, const struct observation *wait,
+			    enum unwind_end *end_ret)
+{
+	struct frame *frames = process->state->frames;
+	struct stack_copy stack = { .bytes = wait->data, .size = wait->wait.stack_size };
+	size_t depth;
+	do
+		depth = unwind_blocked(process->space, wait->wait.pc, wait->wait.sp, &stack, frames,
+				       MAX_FRAMES, end_ret);
+	while (learn_trampoline(process, frames, depth, wait->time));
+	return depth;
+}
+
 struct code_address frame_address(struct process *process, const struct frame *frame, uint64_t time)
 {
 	if (unlikely(frame_is_generated(frame)))

@@ -21,5 +21,9 @@ static inline uint32_t stack_truncated(struct drain_state *state, uint32_t node)
 size_t stack_unwind(struct process *process, const struct stack_copy *stack, uint64_t time,
 		    enum unwind_end *end_ret);
 
+/** The same for an OBSERVED_WAIT. */
+size_t stack_unwind_blocked(struct process *process, const struct observation *wait,
+			    enum unwind_end *end_ret);
+
 struct code_address frame_address(struct process *process, const struct frame *frame,
 				  uint64_t time);

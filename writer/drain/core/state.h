@@ -139,6 +139,13 @@ struct sent_stack {
 	uint64_t key, pc, sp, fp;
 };
 
+/** What the writer has seen of the wait that a thread is in. All zeros if it has not looked. */
+struct known_wait {
+	uint32_t node;	 /**< The parent of <blocked>. */
+	uint32_t holder; /**< The node that the lock's holder is in, or 0. */
+	uint64_t period;
+};
+
 struct thread {
 	struct drain_state *state;
 	struct process *process;
@@ -164,6 +171,8 @@ struct thread {
 	uint64_t off_since;
 	uint32_t off_parent; /**< The folded node that it left the CPU in, or ROOT_NODE. */
 	uint32_t off_node;   /**< Of <blocked> or <preempted>, once that has been entered. */
+	struct known_wait wait;
+	uint32_t last_sample; /**< Its node; 0 if it was not kept. */
 	PARTS_OF_MODULES(THREAD_PART);
 };
 

@@ -42,6 +42,7 @@ void timeline_catch_up(struct thread *thread, size_t depth, uint64_t time)
 	CALL_HOOKS(thread->state, thread_shown, thread, time);
 	thread->last_time = thread->off_since = time;
 	thread->off_node = thread->off_parent = 0;
+	thread->wait = (struct known_wait){ 0 };
 	thread->shown_cpu = NOT_SHOWN;
 	thread->unseen_migrations = 0;
 	if (thread->cpu_state == CPU_RUNNING)
@@ -84,13 +85,14 @@ uint32_t timeline_observed_node(const struct thread *thread)
 	return node;
 }
 
-static uint32_t off_cpu_node(const struct thread *thread)
+uint32_t timeline_off_cpu_node(const struct thread *thread)
 {
 	struct drain_state *state = thread->state;
 	uint32_t region =
 		thread->cpu_state == CPU_BLOCKED ? state->blocked_region : state->preempted_region;
 	uint32_t parent = thread->off_parent ? thread->off_parent : timeline_node(thread);
-	return defs_node(&state->defs, parent, region, NO_ADDRESS);
+	return defs_node(&state->defs, thread->wait.node ? thread->wait.node : parent, region,
+			 NO_ADDRESS);
 }
 
 /*
@@ -101,9 +103,10 @@ void timeline_show_off_cpu(struct thread *thread, uint64_t time)
 {
 	if (!thread_is_off_cpu(thread) || thread->off_node || thread->off_since >= time)
 		return;
-	thread->off_node = off_cpu_node(thread);
+	thread->off_node = timeline_off_cpu_node(thread);
 	show_cpu(thread, thread->off_since, NO_CPU);
-	write_event(thread, SPOOL_ENTER, thread->off_since, FIELDS(thread->off_node));
+	write_event(thread, thread->wait.node ? SPOOL_ENTER_WAIT : SPOOL_ENTER, thread->off_since,
+		    FIELDS(thread->off_node, thread->wait.period, thread->wait.holder));
 }
 
 void timeline_interrupt_off_cpu(struct thread *thread, uint64_t time)
@@ -112,6 +115,7 @@ void timeline_interrupt_off_cpu(struct thread *thread, uint64_t time)
 	if (thread->off_node)
 		write_event(thread, SPOOL_LEAVE, time, FIELDS(thread->off_node));
 	thread->off_node = thread->off_parent = 0;
+	thread->wait = (struct known_wait){ 0 };
 	thread->off_since = max_u64(thread->off_since, time);
 }
 
@@ -119,10 +123,10 @@ static bool fold_off_cpu(struct thread *thread, uint64_t time, int cpu)
 {
 	if (!thread_is_off_cpu(thread) || !process_is_folded(thread->process))
 		return false;
-	if (thread->off_node || thread->off_since >= time || !thread->stream ||
+	if (thread->off_node || thread->wait.node || thread->off_since >= time || !thread->stream ||
 	    thread->shown_cpu < 0)
 		return false;
-	struct totals_key key = { .node = off_cpu_node(thread) };
+	struct totals_key key = { .node = timeline_off_cpu_node(thread) };
 	struct fold_totals *totals =
 		totals_fold(&thread->totals, &thread->state->budget, key, thread->off_since, time);
 	if (!totals)

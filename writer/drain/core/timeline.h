@@ -89,6 +89,8 @@ static inline uint64_t timeline_operation_id(const struct thread *thread, const 
 
 void timeline_on_cpu(struct thread *thread, uint64_t time, int cpu);
 void timeline_off_cpu(struct thread *thread, uint64_t time, enum cpu_state state);
+/** That of <blocked> or <preempted>, for a thread that is off the CPU. */
+uint32_t timeline_off_cpu_node(const struct thread *thread);
 /** Writes the start of a time off the CPU that has lasted since before @p time. */
 void timeline_show_off_cpu(struct thread *thread, uint64_t time);
 

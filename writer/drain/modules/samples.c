@@ -78,7 +78,8 @@ static uint32_t add_frame(const struct owner *owner, uint32_t node, const struct
 	struct drain_state *state = owner->state;
 	struct code_address address = frame_address(owner->process, frame, sample->time);
 	bool is_in_file = frame->dso && !frame_is_generated(frame);
-	if (is_innermost && is_in_file && state->setup.disassemble && !sample->sample.in_kernel)
+	if (is_innermost && is_in_file && state->setup.disassemble &&
+	    sample->kind == OBSERVED_SAMPLE)
 		return defs_leaf(&state->defs, node, address);
 	return defs_node(&state->defs, node, 0, address);
 }
@@ -151,6 +152,12 @@ uint32_t samples_add_stack(struct process *process, uint32_t node, const struct 
 	return sample_node(&(struct owner){ process->state, process, NULL }, node, sample);
 }
 
+uint32_t samples_node_on_thread(struct thread *thread, const struct observation *sample)
+{
+	return sample_node(&(struct owner){ thread->state, thread->process, thread },
+			   timeline_node(thread), sample);
+}
+
 static void observe_sample(struct drain_state *state, const struct observation *sample)
 {
 	const struct process *process = process_find(state, sample->pid);
@@ -161,6 +168,7 @@ static void observe_sample(struct drain_state *state, const struct observation *
 		return;
 	struct thread *thread = thread_get(state, sample->pid, sample->tid, sample->time);
 	thread->process->events++;
+	thread->last_sample = 0;
 	/* Threads start at different numbers, or those with few samples would never keep one. */
 	if (!thread->samples->number)
 		thread->samples->number = call_path_hash(sample->time, (uint64_t)sample->tid) >> 32;
@@ -172,9 +180,9 @@ static void observe_sample(struct drain_state *state, const struct observation *
 		timeline_on_cpu(thread, sample->time, sample->cpu);
 	if (!is_kept)
 		return;
-	uint32_t node = sample_node(&(struct owner){ state, thread->process, thread },
-				    timeline_node(thread), sample);
-	timeline_event(thread, sample_kind(weight_bits), sample->time, FIELDS(node, weight_bits));
+	thread->last_sample = samples_node_on_thread(thread, sample);
+	timeline_event(thread, sample_kind(weight_bits), sample->time,
+		       FIELDS(thread->last_sample, weight_bits));
 }
 
 static void finish(struct drain_state *state)

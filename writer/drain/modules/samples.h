@@ -7,6 +7,9 @@
 uint32_t samples_add_stack(struct process *process, uint32_t node,
 			   const struct observation *sample);
 
+/** The same inside the regions that a thread is in. */
+uint32_t samples_node_on_thread(struct thread *thread, const struct observation *sample);
+
 /** A long run keeps one sample of every 2 to the power of @p weight_bits, with that weight. */
 static inline bool sample_is_kept(uint64_t number, unsigned weight_bits)
 {

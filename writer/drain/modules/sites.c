@@ -231,7 +231,8 @@ static bool needs_site(const struct observation *seen)
 {
 	return seen->event_set != CPU_WIDE_EVENT_SET &&
 	       (seen->kind == OBSERVED_SAMPLE || seen->kind == OBSERVED_BLOCK ||
-		seen->kind == OBSERVED_PREEMPTION);
+		seen->kind == OBSERVED_PREEMPTION || seen->kind == OBSERVED_PAGE_FAULT ||
+		seen->kind == OBSERVED_WAIT);
 }
 
 /** As early as possible, as a busy thread goes round its history in milliseconds. */
@@ -269,6 +270,8 @@ const struct drain_module sites_drain_module = {
 	.records[RECORD_SITE_EVICTED] =
 		TAKE_WITH_DETAIL(take_evicted_site, struct evicted_site_record, MAX_SITES),
 	.observations[OBSERVED_SAMPLE] = enter_folded_scopes,
+	.observations[OBSERVED_PAGE_FAULT] = enter_folded_scopes,
+	.observations[OBSERVED_WAIT] = enter_folded_scopes,
 	.observations[OBSERVED_BLOCK] = enter_folded_scopes,
 	.observations[OBSERVED_PREEMPTION] = enter_folded_scopes,
 	.preview = look_up_site,

@@ -21,8 +21,7 @@ const NARROWEST_LABEL = 0.025;
 const MOST_DRAWN_FRAMES = 5000;
 
 /** @returns {Frame[]} Parents come before their children. */
-function readFrames() {
-  const { names, nodes } = report.flame;
+function readFrames({ names, nodes }) {
   const frames = [];
   for (const [above, name, self, total, samples] of nodes) {
     const parent = frames[above] || null;
@@ -37,28 +36,37 @@ function readFrames() {
 
 class FlameGraph {
   constructor() {
-    this.frames = readFrames();
-    [this.root] = this.frames;
     this.box = byId('flame-view');
     this.query = '';
     /** @type {Map<Frame, HTMLElement>} */
     this.buttons = new Map();
-    this.zoomTo(this.root);
-    this.search();
+    const choice = byId('flame-measure');
+    choice.hidden = report.blocked_flame.nodes.length < 2;
+    choice.addEventListener('change', () => this.load());
+    this.load();
     byId('flame-search').addEventListener('input', () => this.search());
     byId('flame-reset').addEventListener('click', () => this.zoomTo(this.root));
     this.box.addEventListener('pointerleave', hideTip);
     this.box.addEventListener('focusout', hideTip);
-    if (report.flame.least_time > 1) {
-      byId('pruned').hidden = false;
-      byId('pruned').textContent = `Call paths of less than
-        ${measure.format(report.flame.least_time)} are neither drawn nor searched.`;
-    }
+  }
+
+  /** Shows the tree that is chosen. */
+  load() {
+    const isBlocked = byId('flame-measure').querySelector(':checked').value === 'blocked';
+    const tree = isBlocked ? report.blocked_flame : report.flame;
+    this.measure = isBlocked ? { isCount: false, format: format.ns } : measure;
+    this.frames = readFrames(tree);
+    [this.root] = this.frames;
+    byId('pruned').hidden = tree.least_time <= 1;
+    byId('pruned').textContent = `Call paths of less than
+      ${this.measure.format(tree.least_time)} are neither drawn nor searched.`;
+    this.zoomTo(this.root);
+    this.search();
   }
 
   /** @param {Frame} frame */
   describe(frame) {
-    const part = (some) => `${measure.format(some)}, ${format.share(some / this.root.total)}`;
+    const part = (some) => `${this.measure.format(some)}, ${format.share(some / this.root.total)}`;
     return [frame.name, `total: ${part(frame.total)}`, `self: ${part(frame.self)}`,
       frame.samples ? plural(frame.samples, 'sample') : ''];
   }
@@ -125,10 +133,10 @@ class FlameGraph {
       if (frame.matches && !counted.has(frame.parent)) time += frame.total;
       if (frame.matches || counted.has(frame.parent)) counted.add(frame);
     }
-    const unit = measure.isCount ? ` (${measure.title})` : '';
-    const all = measure.format(this.root.total) + unit;
+    const unit = this.measure.isCount ? ` (${this.measure.title})` : '';
+    const all = this.measure.format(this.root.total) + unit;
     byId('matched').textContent = this.query
-      ? `${measure.format(time)} of ${all} match (${format.share(time / this.root.total)})`
+      ? `${this.measure.format(time)} of ${all} match (${format.share(time / this.root.total)})`
       : all;
     this.highlight();
   }

@@ -62,7 +62,7 @@ showTables();
 new Timeline();
 byId('matrix').hidden = !report.matrix.cells.length;
 if (!byId('matrix').hidden) new Matrix();
-byId('flame').hidden = report.flame.nodes.length < 2;
+byId('flame').hidden = report.flame.nodes.length < 2 && report.blocked_flame.nodes.length < 2;
 if (!byId('flame').hidden) new FlameGraph();
 for (const link of document.querySelectorAll('nav a')) {
   link.hidden = byId(link.hash.slice(1)).hidden;
