@@ -27,6 +27,13 @@ static const struct finding_kind mapped_file_kind = {
 		  "Write it with write instead.",
 };
 
+static const struct finding_kind major_faults_kind = {
+	.name = "page_faults",
+	.title = "Waiting for pages from storage",
+	.advice = "Have the file read ahead, with MAP_POPULATE or madvise(MADV_WILLNEED), or keep "
+		  "it in /dev/shm. If the node swaps, use less memory.",
+};
+
 static const struct finding_kind system_calls_kind = {
 	.name = "system_calls",
 	.title = "Time in system calls",
@@ -87,25 +94,42 @@ static bool find_refaults(struct run *run, const struct kernel_times *times)
 	return run->findings.count > before;
 }
 
+/** @return NULL if no fault in a file was sampled, or if they are those of loading a library. */
+static const char *most_faulted_file(const struct run *run, const context_amounts *faults)
+{
+	uint32_t file = 0;
+	for (uint32_t i = 0; i < faults->count; i++)
+		file = faults->items[i] > faults->items[file] ? i : file;
+	const char *path = faults->count ? run->trace->files.items[file].path : NULL;
+	return path && !strstr(base_name(path), ".so") ? path : NULL;
+}
+
 static void find_mapped_files(struct run *run, const struct kernel_times *times)
 {
+	const char *path = most_faulted_file(run, &times->faults_by_file);
 	AUTO_ARRAY context_amounts costs = { 0 };
-	for (uint32_t i = 0; i < times->wall[CAUSE_MAPPED_FILE].count; i++)
+	uint64_t faulting = 0, waiting = 0;
+	for (uint32_t i = 0; path && i < times->wall[CAUSE_MAPPED_FILE].count; i++) {
 		add_to_context(&costs, i, times->wall[CAUSE_MAPPED_FILE].items[i]);
-	uint32_t file = 0;
-	for (uint32_t i = 0; i < times->faults_by_file.count; i++)
-		file = times->faults_by_file.items[i] > times->faults_by_file.items[file] ? i
-											  : file;
-	if (!times->faults_by_file.count || strstr(run->trace->files.items[file].path, ".so"))
-		return;
-	array_for_each (wait, waits_of(run))
-		if (wait->reason == REASON_PAGE_FAULT)
-			add_to_context(&costs, wait->context, wait->time / run->listed_threads);
+		faulting += times->wall[CAUSE_MAPPED_FILE].items[i];
+	}
+	/* The loader's own faults have no line of the user's. */
+	array_for_each (wait, waits_of(run)) {
+		if (wait->reason != REASON_PAGE_FAULT || !*user_source(run, wait->context).function)
+			continue;
+		add_to_context(&costs, wait->context, wait->time / run->listed_threads);
+		waiting += wait->time / run->listed_threads;
+	}
 	AUTO_ARRAY line_amounts lines = sum_by_user_line(run, &costs);
+	if (!path || waiting >= faulting) {
+		add_finding_of_lines(run, &major_faults_kind, &lines,
+				     "The program waits in page faults while the kernel reads a "
+				     "mapped file, its own code or swap from storage.");
+		return;
+	}
 	AUTO_FREE char *evidence = xasprintf(
 		"The program has about %s page faults in mapped files, most of them in %s.",
-		say_count(times->faults[CAUSE_MAPPED_FILE] / 1000 * 1000).text,
-		run->trace->files.items[file].path);
+		say_count(times->faults[CAUSE_MAPPED_FILE] / 1000 * 1000).text, path);
 	add_finding_of_lines(run, &mapped_file_kind, &lines, evidence);
 }
 

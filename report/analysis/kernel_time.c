@@ -9,7 +9,7 @@
 #include "report/analysis/cpu_time.h"
 #include "report/analysis/wall_clock.h"
 
-#define LONGEST_FAULT (8 * NS_PER_US)
+#define LONGEST_FAULT (16 * NS_PER_US)
 /** The kernel maps the pages around one of a file too. */
 #define LONGEST_FILE_FAULT (40 * NS_PER_US)
 /** In periods of the one sample that shows the calls. */

@@ -27,7 +27,8 @@ static const struct finding_kind allocator_kind = {
 	.name = "allocator",
 	.title = "Time in the allocator",
 	.advice = "Allocate once, outside the loop, and reuse the memory. Give containers their "
-		  "size in advance.",
+		  "size in advance. Without the source, try preloading another allocator, such as "
+		  "mimalloc.",
 };
 
 static const struct finding_kind formatted_io_kind = {

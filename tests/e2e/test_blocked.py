@@ -130,8 +130,6 @@ def test_under_yama_each_process_names_the_writer(box, scope, calls):
 def contention(box, launch, *command):
     launch(*ON_BOTH, *command)
     found = analysis(box)
-    if found["other_work"] or found["wall_clock"]["preempted"] > found["duration"] / 10:
-        pytest.skip("the node is too busy to leave a lock's waiter a CPU")
     return faults(found)[0], found
 
 
@@ -142,7 +140,7 @@ def test_queue_lock(box, launch):
         "lock_contention", line_of("queue_lock.c", "cause"), "worker")
     assert "the lock queue_lock" in finding["evidence"]
     assert "working in process (queue_lock.c:" in finding["evidence"]
-    assert finding["share"] == approx(0.5, abs=0.15)
+    assert finding["cost"] == approx(found["cpu_time"] / 2, rel=0.3)
     assert faults(found) == [finding]
 
 
@@ -156,12 +154,30 @@ def test_the_mutex_of_cxx(box, launch):
 
 
 @needs_two_cpus
-@pytest.mark.parametrize("case, kind", [
-    ("rwlock", "lock_contention"), ("semaphore", "lock_contention"), ("barrier", "load_imbalance"),
-])
-def test_other_locks(box, launch, case, kind):
+@pytest.mark.parametrize("case", ["rwlock", "semaphore"])
+def test_other_locks(box, launch, case):
     finding, _ = contention(box, launch, box.compile("advice_threads"), case, "before")
-    assert (finding["kind"], finding["line"]) == (kind, line_of("advice_threads.c", case))
+    assert (finding["kind"], finding["line"]) == (
+        "lock_contention", line_of("advice_threads.c", case))
+
+
+@pytest.mark.parametrize("steps, costs", [(20, [0.4]), (5, [])])
+def test_a_barrier_at_which_one_thread_always_waits(box, steps, costs):
+    """One thread works throughout, and the other for a fifth of each step."""
+    with made_up_run(box.folder / "trace") as run:
+        run.allow_cpus(2)
+        call = run.define.region("pthread_barrier_wait", description="/lib/libc.so.6",
+                                 paradigm=otf2.Paradigm.SAMPLING)
+        frame = run.define.calling_context(call, None, run.frames([("step", "/src/app.c", 5)]))
+        blocked = run.state("<blocked>", run.state("<futex>", frame))
+        other = run.trace.event_writer("app (8)", group=run.process)
+        other.calling_context_enter(0, run.root, 2)
+        length = 1000 * MS // steps
+        for start in range(0, 1000 * MS, length):
+            run.visit(other, blocked, start + length // 5, start + length)
+        other.calling_context_leave(1000 * MS, run.root)
+    assert [(each["kind"], each["line"], each["cost"]) for each in analysis(box)["findings"]] == [
+        ("load_imbalance", 5, approx(cost)) for cost in costs]
 
 
 @pytest.mark.parametrize("case", ["idle_pool", "gate", "heartbeat"])
@@ -180,3 +196,13 @@ def test_polling_is_sleeping(box, launch):
     launch(box.compile("advice_system"), "sleeping", "before")
     [finding] = faults(analysis(box))
     assert (finding["kind"], finding["line"]) == ("sleeping", line_of("advice_system.c", "sleep"))
+
+
+def test_pages_that_come_from_storage(box):
+    with made_up_run(box.folder / "trace") as run:
+        fault = run.state("<page fault>", run.frames([("load", "/src/app.c", 5)]))
+        run.visit(run.thread, run.state("<blocked>", fault), 100 * MS, 700 * MS)
+    found = analysis(box)
+    assert [(each["kind"], each["line"], each["cost"]) for each in found["findings"]] == [
+        ("page_faults", 5, approx(0.6))]
+    assert (found["blocked"][0]["reason"], found["wall_clock"]["io"]) == ("file", approx(0.6))

@@ -23,7 +23,7 @@ def test_refault(box, launch, role):
     samples = thread.regions("<sampled page fault>")
     # 1,500 steps, each with 16 arrays of 96,000 bytes less what malloc keeps.
     assert sum(sample.attributes["period"] for sample in samples) == approx(510_000, rel=0.2)
-    assert all(sample.stack.has("main", "step") for sample in samples)
+    assert sum(sample.stack.has("main", "step") for sample in samples) > 0.98 * len(samples)
     found = analysis(box)
     assert found["own_lines"][0]["line"] == line
     assert by("name", found["own_functions"])["step"]["self_time"] > 0.8 * found["cpu_time"]

@@ -275,6 +275,23 @@ def test_a_spool_of_version_5(box):
     assert by("name", analysis(box)["mpi"]["calls"])["MPI_Put"]["bytes"] == 48
 
 
+def test_a_spool_of_version_6(box):
+    trace = stored(box, 6)
+    assert sum(each.attributes["period"] for each in trace.regions("<sampled page fault>")) == (
+        500464)
+    waits = [wait for wait in trace.regions("<blocked>") if wait.stack.has("<futex queue_lock>")]
+    assert (len(waits), sum("holder" in wait.attributes for wait in waits)) == (94, 26)
+
+
+def test_a_trace_of_version_4(box):
+    shutil.copytree(ROOT / "tests/fixtures/trace4", box.folder / "stored")
+    assert box.run(box.launcher.with_name("lo2s-merge"), "-o", "merged", "stored").status == 0
+    for name in "stored", "merged":
+        findings = by("kind", analysis(box, trace=name)["findings"])
+        assert (findings["lock_contention"]["line"], findings["page_faults"]["line"]) == (23, 16)
+        assert "working in process" in findings["lock_contention"]["evidence"]
+
+
 def test_a_trace_of_version_3(box):
     """Its MPI calls are folded, and some messages are unpaired."""
     shutil.copytree(ROOT / "tests/fixtures/trace3", box.folder / "stored")

@@ -94,6 +94,25 @@ OWN_FRAME static void mapped_file(void)
 	unlink("mapped.out");
 }
 
+OWN_FRAME static void cold_file(void)
+{
+	enum {
+		PAGES = 8192,
+		PAGE = 4096
+	};
+	int fd = open("cold.out", O_RDWR | O_CREAT | O_TRUNC, 0600);
+	static char contents[PAGES * PAGE];
+	REQUIRE(write(fd, contents, sizeof(contents)) == sizeof(contents));
+	fsync(fd);
+	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+	volatile char *data = mmap(NULL, sizeof(contents), PROT_READ,
+				   MAP_SHARED | (is_fixed ? MAP_POPULATE : 0), fd, 0);
+	madvise((void *)data, sizeof(contents), MADV_RANDOM);
+	for (size_t i = 0; i < PAGES; i++)
+		(void)data[i * 1237 % PAGES * PAGE];
+	unlink("cold.out");
+}
+
 /** No fault: all memory is faulted in once. */
 OWN_FRAME static void first_touch(void)
 {
@@ -152,17 +171,12 @@ OWN_FRAME static void memory_bound(void)
 int main(int argc, char **argv)
 {
 	static const struct advice_case cases[] = {
-		{ "tiny_io", tiny_io },
-		{ "slow_io", slow_io },
-		{ "formatted_io", formatted_io },
-		{ "allocator", allocator },
-		{ "system_calls", system_calls },
-		{ "mapped_file", mapped_file },
-		{ "first_touch", first_touch },
-		{ "sleeping", sleeping },
-		{ "migration", migration },
-		{ "memory_bound", memory_bound },
-		{ 0 },
+		{ "tiny_io", tiny_io },		  { "slow_io", slow_io },
+		{ "formatted_io", formatted_io }, { "allocator", allocator },
+		{ "system_calls", system_calls }, { "mapped_file", mapped_file },
+		{ "cold_file", cold_file },	  { "first_touch", first_touch },
+		{ "sleeping", sleeping },	  { "migration", migration },
+		{ "memory_bound", memory_bound }, { 0 },
 	};
 	run_case(cases, argc, argv);
 }

@@ -35,8 +35,7 @@ static void on_two_threads(void *(*routine)(void *))
 
 OWN_FRAME static void *hold_mutex(void *unused)
 {
-	HOLDING(pthread_mutex_lock(&shared_mutex),
-		pthread_mutex_unlock(&shared_mutex)) // mark: mutex
+	HOLDING(pthread_mutex_lock(&shared_mutex), pthread_mutex_unlock(&shared_mutex))
 	return unused;
 }
 
@@ -70,7 +69,7 @@ OWN_FRAME static void *meet(void *rank)
 {
 	for (int job = 0; job < 100; job++) {
 		step(is_fixed ? 3000 : rank ? 5000 : 1000);
-		pthread_barrier_wait(&step_barrier); // mark: barrier
+		pthread_barrier_wait(&step_barrier);
 	}
 	return NULL;
 }

@@ -1,5 +1,6 @@
 #include "report/analysis/core/user_code.h"
 
+#include "base/strings.h"
 #include "report/analysis/core/short_names.h"
 
 /** Of the contexts on a call path, the innermost with the highest of these is the user's. */
@@ -142,6 +143,14 @@ static struct source_location source_of(const struct trace *trace, uint32_t inde
 	return UNKNOWN_SOURCE;
 }
 
+/** Code without a symbol is named after its binary, such as Python's _ssl.so. */
+static bool has_reserved_name(const struct run *run, uint32_t context)
+{
+	const char *name = name_of(run, context), *binary = binary_at(run, context);
+	return matches_any(name, reserved_names, COUNT_OF(reserved_names)) &&
+	       !(*binary && starts_with(name, binary));
+}
+
 static enum ownership ownership_of(struct run *run, struct pattern_cache *known, uint32_t context,
 				   enum binary_kind binary)
 {
@@ -156,7 +165,7 @@ static enum ownership ownership_of(struct run *run, struct pattern_cache *known,
 	if (source.line)
 		return binary == BINARY_INSTALLED ? INSTALLED_CODE : OWN_CODE;
 	if (region->role != OTF2_REGION_ROLE_FUNCTION || kind_of(run, context) != REGION_CODE ||
-	    matches_any(region->name, reserved_names, COUNT_OF(reserved_names)))
+	    has_reserved_name(run, context))
 		return NOT_USERS;
 	return binary == BINARY_INSTALLED ? INSTALLED_CODE : OWN_CODE_WITHOUT_LINE;
 }

@@ -154,12 +154,15 @@ static uint64_t cost_of(const struct run *run, const struct contended *group,
 		running += run->threads[entry->key[0]].time_in[THREAD_RUNNING];
 		preempted =
 			max_u64(preempted, run->threads[entry->key[0]].time_in[THREAD_PREEMPTED]);
+		shareable =
+			max_u64(shareable, processes[process_at(run, entry->key[0])].most_running);
 		room = max_u64(
 			room, room_in(run, processes, process_at(run, entry->key[0]), !is_barrier));
 	}
 	uint64_t mean = scale(group->time, ratio(excess(span.end, span.begin), lifetimes, 0));
 	if (is_barrier) {
-		if (group->count < FEWEST_BARRIER_WAITS || (double)group->time < group->count * (double)SHORTEST_IMBALANCE)
+		if (group->count < FEWEST_BARRIER_WAITS ||
+		    (double)group->time < group->count * (double)SHORTEST_IMBALANCE)
 			return 0;
 		/* A thread that is always the last is not among the waiters. */
 		uint64_t idle = excess(group->by_location.count > 1 ? mean : mean / 2, preempted);

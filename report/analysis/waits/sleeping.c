@@ -3,6 +3,9 @@
 #include "report/analysis/waits/waits.h"
 #include "report/analysis/wall_clock.h"
 
+/** A thread that has been woken still counts as blocked, until it has a CPU. */
+#define LONGEST_WAKE_UP (200 * NS_PER_US)
+
 struct state {
 	struct run *run;
 };
@@ -23,6 +26,9 @@ static bool init(struct state *state, struct run *run)
 /** Whether only another thread or process of the program can end the wait. */
 static bool waits_for_program(const struct run *run, const struct thread_wait *wait)
 {
+	/* A wait for storage that was not seen has not kept its thread busy. */
+	if (wait->reason == REASON_FILE || wait->reason == REASON_PAGE_FAULT)
+		return !wait->weight;
 	bool is_external = wait->reason == REASON_UNKNOWN || wait->reason == REASON_NETWORK ||
 			   wait->reason == REASON_PIPE || wait->reason == REASON_OTHER;
 	return !is_external && !is_timed_wait(run, wait->context);
@@ -44,6 +50,8 @@ static void finish(struct state *state)
 			count += wait->count;
 		} else if (!waits_for_program(run, wait)) {
 			external += wait->time;
+		} else {
+			external += min_u64(wait->time, scale(LONGEST_WAKE_UP, wait->count));
 		}
 	}
 	AUTO_ARRAY line_amounts lines = sum_by_user_line(run, &slept);
