@@ -8,6 +8,8 @@
 #define SHORTEST_PERIOD (10 * NS_PER_MS)
 #define LONGEST_PERIOD NS_PER_S
 #define PERIODS_PER_RUN 200
+/** The same for a time in which there has been nothing to look at. */
+#define PERIODS_PER_QUIET_TIME 4
 /* Beyond these, the next look comes later. */
 #define READS_PER_PERIOD 2
 #define READ_BURST 2048
@@ -28,6 +30,7 @@ struct inspector {
 	char *stack;
 	size_t stack_capacity;
 	uint64_t read_count, denials;
+	uint64_t quiet_since;
 };
 
 struct visit {
@@ -160,12 +163,22 @@ static size_t take_look(struct inspector *inspector, uint64_t period)
 	with_shared(inspector, choose_tasks, &look);
 	visit_tasks(inspector, &look);
 	size_t count = look.blocked.count;
-	if (count || look.sampled.count)
+	if (count || look.sampled.count) {
 		with_shared(inspector, take_results, &look);
+		inspector->quiet_since = look.time;
+	}
 	array_free(&look.blocked);
 	array_free(&look.sampled);
 	observations_free(&look.waits);
 	return count;
+}
+
+static double period_at(const struct inspector *inspector, uint64_t start, uint64_t now)
+{
+	uint64_t quiet_time = now - min_u64(max_u64(inspector->quiet_since, start), now);
+	uint64_t period =
+		max_u64((now - start) / PERIODS_PER_RUN, quiet_time / PERIODS_PER_QUIET_TIME);
+	return (double)min_u64(max_u64(period, SHORTEST_PERIOD), LONGEST_PERIOD);
 }
 
 static void *run(void *argument)
@@ -180,16 +193,16 @@ static void *run(void *argument)
 			futex_wait(&inspector->is_stopped, 0, due - now);
 			continue;
 		}
-		double period = (double)min_u64(
-			max_u64((now - start) / PERIODS_PER_RUN, SHORTEST_PERIOD), LONGEST_PERIOD);
+		size_t reads = take_look(inspector, now - last);
+		double period = period_at(inspector, start, now);
 		credit += (double)(now - last) / period * READS_PER_PERIOD;
-		credit = (credit < READ_BURST ? credit : READ_BURST) -
-			 (double)take_look(inspector, now - last);
+		credit = (credit < READ_BURST ? credit : READ_BURST) - (double)reads;
 		last = now;
 		/* At random, or the looks could fall into step with the program's own timers. */
 		double periods = 0.5 + (double)rand_r(&seed) / RAND_MAX;
-		due = now + (uint64_t)(period * (credit < 0 ? periods - credit / READS_PER_PERIOD
-							    : periods));
+		if (credit < 0)
+			periods -= credit / READS_PER_PERIOD;
+		due = now + (uint64_t)(period * periods);
 	}
 	return NULL;
 }

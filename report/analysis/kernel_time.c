@@ -21,6 +21,8 @@
 
 struct kernel_thread {
 	uint64_t gap, gap_at;
+	uint64_t running_at_sample, period;
+	uint64_t counted; /**< The part of the gap since that sample that page faults have found. */
 	uint64_t sampled; /**< The time of samples in the kernel that were in no system call. */
 };
 
@@ -91,13 +93,12 @@ static uint64_t take_up_to(uint64_t *time, uint64_t most)
 	return taken;
 }
 
-static struct kernel_thread *thread_at(struct state *kernel, const struct event *event,
-				       uint64_t lifetime)
+static void add_gap(struct kernel_thread *thread, uint64_t now, uint64_t gap, uint64_t lifetime)
 {
-	struct kernel_thread *thread = &kernel->threads[event->location];
-	if (event->time > thread->gap_at + lifetime)
+	if (now > thread->gap_at + lifetime)
 		thread->gap = thread->sampled = 0;
-	return thread;
+	thread->gap_at = now;
+	thread->gap = min_u64(thread->gap, lifetime) + gap;
 }
 
 static void on_sample(struct state *kernel, const struct event *event)
@@ -106,13 +107,17 @@ static void on_sample(struct state *kernel, const struct event *event)
 	const struct current_sample *sample = &run->sample;
 	uint32_t context = outside_kernel(kernel, event->id);
 	bool is_in_call = run->trace->contexts.items[context].trait == CODE_SYSTEM_CALL;
-	if (likely(!sample->missed && !is_in_call && context == event->id) ||
+	struct kernel_thread *thread = &kernel->threads[event->location];
+	uint64_t missed = excess(sample->missed, thread->counted);
+	thread->counted = 0;
+	thread->period = sample->time;
+	thread->running_at_sample =
+		thread_clock(&run->threads[event->location], THREAD_RUNNING, event->time);
+	if (likely(!missed && !is_in_call && context == event->id) ||
 	    !run->threads[event->location].is_listed)
 		return;
 	uint64_t lifetime = GAP_LIFETIME * event->weight;
-	struct kernel_thread *thread = thread_at(kernel, event, lifetime);
-	thread->gap_at = event->time;
-	thread->gap = min_u64(thread->gap, lifetime) + sample->missed;
+	add_gap(thread, event->time, missed, lifetime);
 	if (is_in_call)
 		add_claim(kernel, context, CAUSE_SYSTEM_CALL,
 			  take_up_to(&thread->gap, LONGEST_CALLS * sample->time), sample->time);
@@ -138,7 +143,14 @@ static void on_page_fault(struct state *kernel, const struct event *event)
 	enum kernel_cause cause = cause_of_fault(kernel, event);
 	uint64_t most =
 		event->period * (cause == CAUSE_MAPPED_FILE ? LONGEST_FILE_FAULT : LONGEST_FAULT);
-	struct kernel_thread *thread = thread_at(kernel, event, GAP_LIFETIME + most);
+	struct kernel_thread *thread = &kernel->threads[event->location];
+	/* A thread that does little but fault may have no sample for a long time. */
+	uint64_t running =
+		thread_clock(&kernel->run->threads[event->location], THREAD_RUNNING, event->time);
+	uint64_t unsampled =
+		excess(running, thread->running_at_sample + thread->counted + 2 * thread->period);
+	thread->counted += unsampled;
+	add_gap(thread, event->time, unsampled, GAP_LIFETIME + most);
 	uint64_t gap = take_up_to(&thread->gap, most);
 	uint32_t context = parent_context(kernel->run, event->id);
 	add_claim(kernel, context == NONE ? event->id : context, cause, gap,

@@ -4,7 +4,7 @@
 #include "report/analysis/core/user_code.h"
 
 /* A trace does not show cold caches; this is about the time to fill a core's own again. */
-#define MIGRATION_COST (25 * NS_PER_US)
+#define MIGRATION_COST (10 * NS_PER_US)
 /* A longer wait for the new CPU is due to other work there. */
 #define LONGEST_MOVE (200 * NS_PER_US)
 #define MANY_MIGRATIONS 100

@@ -288,7 +288,7 @@ def test_a_trace_of_version_4(box):
     assert box.run(box.launcher.with_name("lo2s-merge"), "-o", "merged", "stored").status == 0
     for name in "stored", "merged":
         findings = by("kind", analysis(box, trace=name)["findings"])
-        assert (findings["lock_contention"]["line"], findings["page_faults"]["line"]) == (23, 16)
+        assert (findings["lock_contention"]["line"], findings["page_faults"]["line"]) == (23, 19)
         assert "working in process" in findings["lock_contention"]["evidence"]
 
 
