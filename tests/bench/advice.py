@@ -107,7 +107,8 @@ def has_counters(bench):
 
 def advice(bench):
     for pair in PAIRS:
-        work = f"`{pair.kind}`: {pair.case or pair.program}" + ", clang" * (pair.compiler == "clang")
+        work = f"`{pair.kind}`: {pair.case or pair.program}"
+        work += ", clang" if pair.compiler == "clang" else ""
         if not re.search(os.environ.get("PAIRS", ""), work):
             continue
         if pair.options and not has_counters(bench):

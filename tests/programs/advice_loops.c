@@ -11,7 +11,12 @@ static int order[LENGTH];
 static volatile int length = LENGTH;
 static volatile double result;
 
-#define REPEAT(times) for (int pass = 0, n = length; pass < (times); pass++, result = y[pass % n])
+INLINED void keep(double value)
+{
+	result = value;
+}
+
+#define REPEAT(times) for (int pass = 0, n = length; pass < (times); pass++, keep(y[pass % n]))
 
 OWN_FRAME static void polynomial(void)
 {

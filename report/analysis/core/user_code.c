@@ -214,13 +214,18 @@ const file_list *source_files(const struct run *run)
 	return &run->user_code->source_files;
 }
 
+const char *intern_copy(const struct run *run, const char *text)
+{
+	uint32_t number = string_set_add(&run->user_code->texts, text, strlen(text));
+	return run->user_code->texts.strings.items[number].text;
+}
+
 const char *intern(const struct run *run, const char *text)
 {
 	struct user_code *user_code = run->user_code;
 	const char *known = hash_map_get_pointer(&user_code->by_address, (uintptr_t)text, 0);
 	if (!known) {
-		uint32_t number = string_set_add(&user_code->texts, text, strlen(text));
-		known = user_code->texts.strings.items[number].text;
+		known = intern_copy(run, text);
 		hash_map_put(&user_code->by_address, (uintptr_t)text, 0, (uintptr_t)known);
 	}
 	return known;

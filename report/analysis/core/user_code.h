@@ -8,6 +8,8 @@ typedef ARRAY(const char *) file_list;
 void user_code_create(struct run *run);
 /** Equal texts get one address. */
 const char *intern(const struct run *run, const char *text);
+/** The same for a text that does not last. */
+const char *intern_copy(const struct run *run, const char *text);
 /** Those of the trace, each once. */
 const file_list *source_files(const struct run *run);
 /** A construct has the name of the function around it. Empty if unknown. */

@@ -71,12 +71,11 @@ static contended_list group_waits(const struct run *run)
 				 : xasprintf("%d\n%u %s", wait->reason, source.line,
 					     source.line ? source.file : source.function);
 		uint32_t index = string_set_add(&keys, key, strlen(key));
-		if (index == groups.count)
-			array_append(&groups,
-				     (struct contended){ wait->reason, .variable = variable });
-		else
-			free(variable);
+		array_cover(&groups, index);
 		struct contended *group = &groups.items[index];
+		free(group->variable);
+		group->reason = wait->reason;
+		group->variable = variable;
 		group_of[wait - waits->items] = index + 1;
 		add_to_map(&group->by_location, wait->location, 0, wait->time);
 		add_to_map(&group->by_context, wait->context, 0, wait->time);
@@ -84,7 +83,7 @@ static contended_list group_waits(const struct run *run)
 		group->count += wait->count;
 	}
 	array_for_each (sighting, holder_sightings_of(run)) {
-		if (!group_of[sighting->wait])
+		if (!group_of[sighting->wait] || !groups.items)
 			continue;
 		struct contended *group = &groups.items[group_of[sighting->wait] - 1];
 		add_to_map(&group->holders, sighting->context, 0, sighting->time);

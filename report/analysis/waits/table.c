@@ -13,6 +13,17 @@ struct blocked_row {
 
 typedef ARRAY(struct blocked_row) blocked_rows;
 
+static struct blocked_row row_of(const struct run *run, const struct thread_wait *wait)
+{
+	AUTO_FREE char *variable = awaited_variable(run, wait->context);
+	/* An unseen wait may lie anywhere in the region that is open. */
+	return (struct blocked_row){ wait->reason == REASON_UNKNOWN
+					     ? UNKNOWN_SOURCE
+					     : user_source(run, wait->context),
+				     wait->reason, library_call_at(run, wait->context),
+				     .variable = variable ? intern_copy(run, variable) : NULL };
+}
+
 static blocked_rows sum_rows(const struct run *run)
 {
 	blocked_rows rows = { 0 };
@@ -21,24 +32,17 @@ static blocked_rows sum_rows(const struct run *run)
 	array_for_each (wait, waits_of(run)) {
 		uint64_t number = hash_map_get(&row_of_context, wait->context, wait->reason);
 		if (!number) {
-			/* An unseen wait may lie anywhere in the region that is open. */
-			struct blocked_row row = {
-				wait->reason == REASON_UNKNOWN ? UNKNOWN_SOURCE
-							       : user_source(run, wait->context),
-				wait->reason, library_call_at(run, wait->context),
-				.variable = awaited_variable(run, wait->context)
-			};
+			struct blocked_row row = row_of(run, wait);
 			AUTO_FREE char *key =
-				xasprintf("%d %u %s\n%s\n%s\n%s", row.reason, row.source.line,
+				xasprintf("%d %u %s\n%s\n%s\n%p", row.reason, row.source.line,
 					  row.source.file, row.source.function, row.call,
-					  row.variable ? row.variable : "");
+					  (const void *)row.variable);
 			number = 1 + string_set_add(&keys, key, strlen(key));
 			hash_map_put(&row_of_context, wait->context, wait->reason, number);
 			if (number > rows.count)
 				array_append(&rows, row);
-			else
-				free((char *)row.variable);
 		}
+		array_cover(&rows, number - 1);
 		rows.items[number - 1].time += wait->time;
 	}
 	string_set_free(&keys);
