@@ -11,6 +11,7 @@ enum side {
 };
 
 struct function_pair {
+	uint32_t line; /**< 0 if only the baseline has it. */
 	const char *name, *file;
 	uint64_t self[SIDES], total[SIDES];
 	uint64_t work[SIDES]; /**< What the text compares, without waiting. */
@@ -54,6 +55,8 @@ static void add_to_pair(function_pairs *pairs, struct string_set *keys, enum sid
 	struct function_pair *pair = &pairs->items[i];
 	pair->name = function->name;
 	pair->file = pair->file ? pair->file : function->file;
+	if (side == CURRENT && !strcmp(pair->file, function->file))
+		pair->line = function->line;
 	pair->self[side] += function->self.amount;
 	pair->total[side] += function->total.amount;
 	pair->work[side] += work;
@@ -81,6 +84,7 @@ static function_pairs match_own_functions(const struct run *const *runs)
 		array_for_each (own, &own_code_of(runs[side])->functions) {
 			struct function function = { .name = own->source.function,
 						     .file = own->source.file,
+						     .line = own->source.line,
 						     .self = own->self.weight,
 						     .total.amount = own->total };
 			if (own->total)
@@ -235,6 +239,8 @@ static void describe_function(struct row *row, const void *item)
 	struct value change = as_change(compared[CURRENT], compared[BASELINE]);
 	row_detail(row, "name", "Function", AS_STRING(pair->name));
 	row_field(row, "file", AS_STRING(pair->file));
+	row_link(row, pair->line ? (struct source_location){ pair->file, pair->name, pair->line }
+				 : UNKNOWN_SOURCE);
 	row_amount(row, "self_time", "self_count", "Self", pair->self[CURRENT]);
 	row_amount(row, "baseline_self_time", "baseline_self_count", "Baseline self",
 		   pair->self[BASELINE]);
@@ -261,6 +267,7 @@ static void describe_region(struct row *row, const void *item)
 	struct value balance = AS_SHARE(efficiencies_of(&now->times).load_balance);
 	struct value balance_before = AS_SHARE(efficiencies_of(&before->times).load_balance);
 	row_detail(row, "name", "Parallel region", AS_STRING(pair->name));
+	row_link(row, is_now ? now->source : UNKNOWN_SOURCE);
 	row_field(row, "baseline_name",
 		  value_if(is_before, AS_STRING(is_before ? before->name : "")));
 	row_detail(row, "time", "Time", value_if(is_now, AS_TIME(now->time)));

@@ -187,6 +187,7 @@ static void add_tables(struct state *state, struct run *run)
 	struct table *table =
 		add_table(run, "folded", "Folded into totals, which the tables above include",
 			  &folding->rows, describe);
+	table->line_note = "folded";
 	table->text_rows = MOST_TEXT_ROWS;
 }
 

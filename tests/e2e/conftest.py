@@ -13,6 +13,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 import host  # noqa: E402
 import skips  # noqa: E402
+from browsers import BROWSERS, Page  # noqa: E402
 from harness import ROOT, Installation, Recorder, Sandbox  # noqa: E402
 
 
@@ -21,6 +22,8 @@ def pytest_addoption(parser):
                      help="the build tree to test (default: $E2E_BUILD_DIR, or build)")
     parser.addoption("--stay-root", action="store_true",
                      help="when root, do not run commands as nobody")
+    parser.addoption("--browser", choices=BROWSERS, default="chromium",
+                     help="the browser for the HTML report (default: chromium)")
     parser.addoption("--keep", action="store_true", help="keep the programs and traces")
     parser.addoption("--strict-skips", action="store_true",
                      help="fail a test whose skip does not follow from the machine; see skips.py")
@@ -105,3 +108,17 @@ def record(request, box):
 @pytest.fixture
 def launch(box):
     return Recorder(box, "launcher")
+
+
+@pytest.fixture(scope="module")
+def browser(pytestconfig):
+    driver = BROWSERS[pytestconfig.getoption("browser")]()
+    yield driver
+    driver.quit()
+
+
+@pytest.fixture
+def page(browser, box):
+    shown = Page(browser, box)
+    yield shown
+    assert shown.errors() == []

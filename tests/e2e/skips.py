@@ -56,6 +56,7 @@ def user_is_ordinary():
 
 
 PRESENT_IF = [
+    (r"^Firefox cannot", lambda: False),
     # Privileges.
     (r"^needs root$", is_root),
     (r"root may read everything|root can write anywhere|does not bind root", user_is_ordinary),

@@ -1,4 +1,4 @@
-"""MPI in the HTML report, in Chromium, and in the exports."""
+"""MPI in the HTML report, in a browser, and in the exports."""
 import re
 from collections import Counter
 
@@ -12,7 +12,7 @@ from made_up_jobs import write_job
 from messages import paired_messages
 from reports import analysis, report
 from test_report_exports import perfetto_slices
-from test_report_page import browser, page, write_calls  # noqa: F401
+from test_report_page import write_calls
 
 AXIS, GUTTER, HEADING, MPI_ROW, SAMPLE_ROW, GAP = 24, 112, 22, 17, 14, 4
 MATRIX_MARGIN = 44
@@ -32,12 +32,12 @@ def numbers_in(text):
 
 
 @mpis.each()
-def test_page_of_a_real_job(page, box, mpi):  # noqa: F811
+def test_page_of_a_real_job(page, box, mpi):
     mpi.record(box, 3, mpi.compile(box, "mpi_delays"), "chain", 2)
     page.open()
     assert {"MPI calls", "Messages"} <= set(page.texts("#legend label"))
     assert not page.find("#thinned").is_displayed()
-    rows = page.browser.execute_script("return report.timeline.threads.map((row) => row.name)")
+    rows = page.run("return report.timeline.threads.map((row) => row.name)")
     assert sorted(rows) == sorted(thread["name"] for thread in analysis(box)["threads"])
     page.find("#timeline-view").send_keys("m")
     assert page.texts("#tip > *")[:2] == ["Message from rank 1 to rank 0", "1.00 KiB with tag 0"]
@@ -45,7 +45,7 @@ def test_page_of_a_real_job(page, box, mpi):  # noqa: F811
     assert page.texts("#tip > *") == ["From rank 1 to rank 0", "20.0 KiB in 20 messages"]
 
 
-def test_page_without_messages_has_no_matrix(page, box):  # noqa: F811
+def test_page_without_messages_has_no_matrix(page, box):
     write_calls(box.folder / "trace")
     page.open()
     for selector in "#matrix", "nav [href='#matrix']", "#message-help", "#compact":
@@ -53,7 +53,7 @@ def test_page_without_messages_has_no_matrix(page, box):  # noqa: F811
     assert not {"MPI calls", "Messages"} & set(page.texts("#legend label"))
 
 
-def test_calls_and_messages_by_pointer(page, box):  # noqa: F811
+def test_calls_and_messages_by_pointer(page, box):
     """Rank 0 sends to rank 1 at 5.007 ms, which has the message at 5.107919 ms."""
     write_job(box, 4, 1)
     page.open("--from", "5ms", "--to", "5.4ms")
@@ -71,7 +71,7 @@ def test_calls_and_messages_by_pointer(page, box):  # noqa: F811
     assert "Message from rank 0 to rank 1" not in point_at(page, canvas, *on_arrow)
 
 
-def test_matrix_by_pointer_and_keyboard(page, box):  # noqa: F811
+def test_matrix_by_pointer_and_keyboard(page, box):
     write_job(box, 4, 2)
     page.open()
     assert point_at(page, "#matrix-view", MATRIX_MARGIN + 64 * 1.5, MATRIX_MARGIN + 32) == [
@@ -85,7 +85,7 @@ def test_matrix_by_pointer_and_keyboard(page, box):  # noqa: F811
     assert page.texts("#matrix-most") == ["2 messages"]
 
 
-def test_page_of_a_thousand_ranks(page, box):  # noqa: F811
+def test_page_of_a_thousand_ranks(page, box):
     write_job(box, 1024, 60)
     page.open()
     assert page.file.stat().st_size < 10_000_000

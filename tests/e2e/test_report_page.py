@@ -1,12 +1,10 @@
-"""Drives the HTML report in Chromium. Synthetic traces give it known times and awkward names."""
+"""Drives the HTML report in a browser. Synthetic traces give it known times and awkward names."""
 import os
 import re
 from contextlib import contextmanager
 
 import otf2
 import pytest
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -19,60 +17,6 @@ from test_energy import write_energy_trace
 
 MS = 1_000_000
 MARKUP = "<img src=x onerror=document.body.remove()><!--"
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync",
-           "--disable-default-apps", "--disable-domain-reliability", "--no-first-run",
-           "--no-pings", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
-
-
-def start_browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = "/usr/bin/chromium"
-    for argument in ["--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
-                     "--disable-smooth-scrolling", "--window-size=1280,1000", *OFFLINE]:
-        options.add_argument(argument)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    return webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    driver = start_browser()
-    yield driver
-    driver.quit()
-
-
-class Page:
-    def __init__(self, browser, box):
-        self.browser, self.box, self.file = browser, box, box.folder / "report.html"
-
-    def open(self, *options):
-        result = self.box.run(self.box.launcher.with_name("lo2s-report"), "--format=html",
-                              "-o", self.file, *options, "trace")
-        assert result.status == 0, result.stderr
-        self.browser.get(self.file.as_uri())
-
-    def find(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
-    def texts(self, selector):
-        return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
-        return self.browser.switch_to.active_element
-
-    def visible_time(self):
-        return tuple(map(float, re.match(r"(\S+) to (\S+)", self.find("#range").text).groups()))
-
-    def picture(self):
-        return self.browser.execute_script("return document.querySelector('canvas').toDataURL()")
-
-
-@pytest.fixture
-def page(browser, box):
-    yield Page(browser, box)
-    assert browser.get_log("browser") == []
 
 
 @contextmanager
@@ -119,7 +63,7 @@ def test_names_stay_text_and_tables_sort(calls):
     assert calls.texts(names) == ["main", "</script>", MARKUP]
     calls.press(Keys.ENTER)
     assert calls.texts(names) == [MARKUP, "</script>", "main"]
-    assert calls.texts("th[aria-sort=ascending]") == ["Total"]
+    assert calls.texts("#table-functions th[aria-sort=ascending]") == ["Total"]
 
 
 def test_timeline_by_keyboard(calls):
@@ -155,7 +99,7 @@ def test_timeline_by_pointer(calls):
 
 
 def test_timeline_survives_having_no_room(calls):
-    calls.browser.execute_script("document.querySelector('#timeline-view').style.width = '20px'")
+    calls.run("document.querySelector('#timeline-view').style.width = '20px'")
     calls.find("#zoom-in").click()
     assert calls.visible_time() == (0.25, 0.75)
 
@@ -174,6 +118,8 @@ def test_flame_graph_searches_and_zooms(calls):
 
 
 def test_colours_follow_the_system(calls):
+    if calls.browser.name == "firefox":
+        pytest.skip("Firefox cannot change its colour scheme while it runs")
     looks = []
     for scheme in "dark", "light":
         calls.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
@@ -201,8 +147,8 @@ def test_baseline_gets_a_table(page, box):
     write_calls(box.folder / "trace")
     write_calls(box.folder / "before")
     page.open("--baseline=before")
-    assert page.texts("#table-baseline-functions tbody tr:first-child td")[:4] == [
-        "</script>", "600 ms", "600 ms", "0"]
+    assert page.texts("#table-baseline-functions tbody tr:first-child td")[:5] == [
+        "</script>", "app.c:2", "600 ms", "600 ms", "0"]
 
 
 def test_finding_leads_to_its_line(page, box, launch):
@@ -225,7 +171,7 @@ def test_folded_stretches_have_a_row(page, box, launch):
     count = 400_000
     launch("dd", "if=/dev/zero", "of=/dev/null", "bs=1", f"count={count}")
     page.open()
-    events, folded = page.browser.execute_script("""return ['io', 'folded'].map(layer =>
+    events, folded = page.run("""return ['io', 'folded'].map(layer =>
         groups[0].rows.find(r => r.layer === layer).tracks[0].count.reduce((a, b) => a + b))""")
     rows = analysis(box)["folded"]
     totals = {row["name"]: row["count"] for row in rows}
@@ -241,7 +187,7 @@ def test_large_trace_is_aggregated_until_a_part_is_chosen(page, box, launch):
     page.open()
     assert page.file.stat().st_size < 8 << 20
     assert "aggregated" in page.find("#aggregated").text
-    drawn = page.browser.execute_script(
+    drawn = page.run(
         "return groups[0].rows.find(r => r.layer === 'io').tracks[0].count.reduce((a, b) => a + b)")
     assert 2 * count <= drawn < 2 * count + 100
     page.find("#timeline-view").send_keys("+" * 12)
@@ -279,7 +225,7 @@ def test_energy_is_plotted_as_power(box, page):
     page.open()
     assert page.texts("#table-energy tbody tr:first-child td")[:3] == [
         "packages and DRAM together", "", "422"]
-    assert page.browser.execute_script(
+    assert page.run(
         "const { name, unit, most } = report.timeline.series[0]; return [name, unit, most]"
     ) == ["package power", "W", 300]
 
@@ -287,7 +233,7 @@ def test_energy_is_plotted_as_power(box, page):
 def test_streams_are_rows_and_no_threads(page, box):
     write_pipeline(box.folder / "trace")
     page.open()
-    facts = dict(zip(page.texts("#facts dt"), page.texts("#facts dd")))
+    facts = dict(zip(page.texts("#facts dt"), page.texts("#facts dd:not(.meaning)")))
     assert (facts["Threads"], facts["Accelerators"]) == ("1", "2")
     assert page.texts("#table-accelerators td.bar") == ["46.0%"]
     assert page.texts("#table-kernels td:first-child") == [SAXPY, "reduce"]

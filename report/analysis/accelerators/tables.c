@@ -4,7 +4,6 @@
 
 #define MOST_DEVICES 16
 #define MOST_LINES 5
-#define LEAST_NOTABLE_SHARE 0.005
 
 /** The context of a table of operations. */
 struct operation_kind {
@@ -169,13 +168,6 @@ static const struct operation_kind kinds[OPERATION_TABLES] = {
 			   .heading = "Function", .is_by_line = true },
 };
 
-static void add_notable_sources(struct run *run, const operation_rows *rows)
-{
-	array_for_each (row, rows)
-		if (ratio(row->sums.time, run->duration, 0) >= LEAST_NOTABLE_SHARE)
-			array_append(&run->notable_sources, row->source);
-}
-
 void accelerators_add_tables(struct state *offload, struct run *run)
 {
 	const struct accelerator_results *results = &offload->results;
@@ -200,7 +192,8 @@ void accelerators_add_tables(struct state *offload, struct run *run)
 	}
 	tables[KERNELS]->page_id = "kernels";
 	tables[IDLE_GAPS]->text_rows = MOST_LINES;
-	add_notable_sources(run, &results->tables[KERNEL_LINES]);
-	add_notable_sources(run, &results->tables[TRANSFER_LINES]);
-	add_notable_sources(run, &results->tables[DEVICE_LINES]);
+	tables[KERNEL_LINES]->line_note = "kernels";
+	tables[TRANSFER_LINES]->line_note = "transfers";
+	tables[DEVICE_LINES]->line_note = "on the device";
+	tables[IDLE_GAPS]->line_note = "idle device";
 }

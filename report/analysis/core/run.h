@@ -139,8 +139,6 @@ struct run {
 
 	ARRAY(struct finding) findings;
 	ARRAY(struct table *) tables;
-	/** The page shows their text, if it has room after the findings and the hottest lines. */
-	ARRAY(struct source_location) notable_sources;
 
 	/* Private to core/ and analyses.c. */
 	ARRAY(struct analysis_instance) analyses;

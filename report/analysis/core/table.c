@@ -50,10 +50,15 @@ void row_text_column(struct row *row, const char *heading, int width, struct val
 			     (struct cell){ .heading = heading, .width = width, .value = value });
 }
 
-void row_source(struct row *row, struct source_location source)
+void row_link(struct row *row, struct source_location source)
 {
 	struct value link = { .type = VALUE_SOURCE, .source = source };
 	row_detail(row, NULL, "Source", value_if(*source.file, link));
+}
+
+void row_source(struct row *row, struct source_location source)
+{
+	row_link(row, source);
 	row_field(row, "file", AS_STRING(source.file));
 	row_field(row, "line", AS_COUNT(source.line));
 }

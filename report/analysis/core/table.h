@@ -113,6 +113,8 @@ struct table {
 
 	bool skips_page, notes_skip_page;
 	const char *page_id;
+	/** The page shows a row's time beside its line of source, after these words. */
+	const char *line_note;
 
 	bool skips_text;
 	enum code_view view;
@@ -157,7 +159,9 @@ void row_detail(struct row *row, const char *key, const char *heading, struct va
 void row_field(struct row *row, const char *key, struct value value);
 /** A cell for the text alone. */
 void row_text_column(struct row *row, const char *heading, int width, struct value value);
-/** The keys "file" and "line", and a link on the page. */
+/** A link on the page. */
+void row_link(struct row *row, struct source_location source);
+/** That, and the keys "file" and "line". */
 void row_source(struct row *row, struct source_location source);
 
 /** A string for a label or a cell of the text. The other formats are spared the work. */

@@ -18,6 +18,7 @@ struct counter_column {
 
 struct counter_row {
 	const char *name;
+	struct source_location source;
 	ARRAY(double) totals; /**< By column; use counter_value(). */
 };
 

@@ -155,6 +155,15 @@ static const char *row_name(const struct run *run, enum counter_table table, uin
 	return classify_region(region) == REGION_THREAD_ROOT ? UNKNOWN_NAME : region->name;
 }
 
+static struct source_location source_of_row(const struct run *run, enum counter_table table,
+					    uint64_t key)
+{
+	if (table == BY_THREAD || key == NONE || key == IN_KERNEL)
+		return UNKNOWN_SOURCE;
+	const struct region *region = &run->trace->regions.items[key];
+	return (struct source_location){ region->file, region->name, region->line };
+}
+
 /** @param key A location or a region. */
 static void add_to_row(struct state *counting, enum counter_table table, uint64_t key,
 		       size_t column, double amount)
@@ -162,8 +171,9 @@ static void add_to_row(struct state *counting, enum counter_table table, uint64_
 	counter_rows *rows = &counting->results.tables[table];
 	size_t index = index_in_map(&counting->rows[table], key, 0);
 	if (index == rows->count)
-		array_append(rows,
-			     (struct counter_row){ .name = row_name(counting->run, table, key) });
+		array_append(rows, (struct counter_row){
+					   .name = row_name(counting->run, table, key),
+					   .source = source_of_row(counting->run, table, key) });
 	struct counter_row *row = &rows->items[index];
 	while (row->totals.count <= column)
 		array_append(&row->totals, NAN);

@@ -55,6 +55,7 @@ static void describe(struct row *row, const void *item)
 	const struct counter_results *results = row->table->context;
 	const struct counter_row *counted = item;
 	row_detail(row, "name", row->table->label_heading, AS_STRING(counted->name));
+	row_link(row, counted->source);
 	for (size_t i = 0; i < results->columns.count; i++) {
 		const struct counter_column *column = &results->columns.items[i];
 		double value = counter_value(results, counted, i);

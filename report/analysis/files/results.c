@@ -173,7 +173,7 @@ static void describe(struct row *row, const void *item)
 	row_field(row, "metadata_calls", AS_COUNT(file->metadata_calls));
 	row_text_column(row, "read", 8, file->reads ? AS_BYTES(file->bytes_read) : DASH);
 	row_text_column(row, "written", 8, file->writes ? AS_BYTES(file->bytes_written) : DASH);
-	row_text_column(row, "calls", 7, AS_COUNT(transfers + file->metadata_calls));
+	row_column(row, NULL, "Calls", 7, AS_COUNT(transfers + file->metadata_calls));
 	row_text_column(row, "request", 8,
 			requests ? AS_BYTES(file->bytes_requested / requests) : DASH);
 	row_column(row, "failures", "Failed", 6, AS_COUNT(file->failures));

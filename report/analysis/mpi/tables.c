@@ -196,6 +196,7 @@ static void add_tables(struct state *state, struct run *run)
 	add_record(run, "mpi", summary, describe_summary);
 	struct table *calls = add_calls(mpi, run);
 	calls->label_heading = "Call";
+	calls->line_note = "in MPI";
 	if (summary->ranks)
 		note_efficiencies(calls, mpi, summary);
 	struct table *pairs = add_table(run, "mpi.pairs", "Messages between ranks",

@@ -139,11 +139,13 @@ void openmp_add_tables(struct state *openmp, struct run *run)
 	struct table *regions = add_table(run, "openmp.regions", "OpenMP regions",
 					  &results->regions, describe_region);
 	regions->page_id = "regions";
+	regions->line_note = "region";
 	if (results->regions.count && efficiencies_of(&results->times).parallel < LOW_EFFICIENCY)
 		explain_low_efficiency(regions, results);
 	struct table *waits = add_table(run, "openmp.waits", "Code that other threads waited for",
 					&results->waits, describe_wait);
 	waits->label_heading = "code that the others waited for";
+	waits->line_note = "others waited";
 	waits->text_rows = MOST_WAITS;
 	waits->is_excerpt = true;
 	regions->text_title = waits->text_title = "";

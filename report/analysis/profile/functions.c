@@ -115,6 +115,7 @@ static void set_up_tables(struct run *run, struct table *functions, struct table
 {
 	functions->text_title = text_title(run);
 	lines->text_title = "Lines";
+	functions->line_note = "in all";
 	functions->view = lines->view = view;
 	functions->is_excerpt = lines->is_excerpt = lines->has_no_header = true;
 	/* The page includes the waiting in its self times. */

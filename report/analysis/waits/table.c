@@ -81,8 +81,10 @@ static void add_tables(struct state *state, struct run *run)
 		if (row->reason < REASON_OPENMP && row->time > recorded_time(run) / 100)
 			array_append(&shown, *row);
 	array_keep_if(row, &rows, row->time);
-	add_table(run, "blocked", title, &rows, describe)->skips_text = true;
-	struct table *table = add_table(run, NULL, title, &shown, describe);
+	struct table *table = add_table(run, "blocked", title, &rows, describe);
+	table->skips_text = true;
+	table->line_note = "blocked";
+	table = add_table(run, NULL, title, &shown, describe);
 	table->skips_page = true;
 	table->label_heading = "where";
 	table->text_rows = MOST_TEXT_ROWS;

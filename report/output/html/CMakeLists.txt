@@ -20,8 +20,8 @@ function(bundle name)
 endfunction()
 
 bundle(STYLE page.css)
-bundle(SCRIPT text.js rows.js messages.js paint.js timeline.js matrix.js flame.js sources.js
-  tables.js main.js)
+bundle(SCRIPT text.js tip.js rows.js marks.js messages.js paint.js timeline.js pointer.js keys.js
+  matrix.js flame.js sources.js tables.js main.js)
 set(page ${CMAKE_CURRENT_BINARY_DIR}/page.html)
 configure_file(page/page.html ${page} @ONLY)
 

@@ -4,7 +4,6 @@
 #include "report/output/request.h"
 
 #define DATA_MARK "<!--data-->"
-#define MOST_ROWS 10000
 
 __asm__(".pushsection .rodata\n"
 	"page_template: .incbin \"" PAGE_TEMPLATE "\"\n"
@@ -49,6 +48,9 @@ static void put_table(struct json_writer *json, const struct run *run, const str
 	json_begin_object(json, NULL);
 	json_string(json, "id", table->page_id);
 	json_string(json, "title", table->title);
+	json_string(json, "line_note", table->line_note);
+	json_bool(json, "has_total", table->total);
+	json_bool(json, "opens_report", table->opens_report);
 	json_begin_array(json, "notes");
 	for (size_t i = 0; !table->notes_skip_page && i < table->notes.count; i++)
 		json_string(json, NULL, table->notes.items[i]);
@@ -71,7 +73,7 @@ static void json_tables(struct json_writer *json, const struct run *run)
 {
 	json_begin_array(json, "tables");
 	array_for_each (table, &run->tables)
-		if ((*table)->count && !(*table)->is_record && !(*table)->skips_page)
+		if (is_on_page(*table))
 			put_table(json, run, *table);
 	json_end_array(json);
 }

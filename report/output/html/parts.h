@@ -7,6 +7,13 @@
 #include "report/analysis/core/run.h"
 #include "report/output/html/timeline.h"
 
+#define MOST_ROWS 10000
+
+static inline bool is_on_page(const struct table *table)
+{
+	return table->count && !table->is_record && !table->skips_page;
+}
+
 /** Names a colour of page.css, or "function" for one that depends on the region's name. */
 const char *colour_of(const struct region *region);
 

@@ -1,4 +1,4 @@
-/* The text around the findings' lines and the hottest ones, as the files hold it now. */
+/* The text around each line that a finding or a table names, as the files hold it now. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -9,35 +9,50 @@
 #include "report/analysis/profile/own_code.h"
 #include "report/output/html/parts.h"
 
-#define MOST_EXCERPTS 30
-#define LEAST_SHARE 0.005
+#define MOST_PLACES 20000
 #define LINES_AROUND 3
 #define LONGEST_LINE 300
 #define LARGEST_FILE (16 * MIB)
 
+/** Both maps are by the number of a file and a line. */
 struct excerpts {
 	struct string_set files;
-	struct {
-		uint32_t file, line;
-	} items[MOST_EXCERPTS];
-	size_t count;
+	struct hash_map places, amounts;
 };
 
-static void add_excerpt(struct excerpts *excerpts, struct source_location source)
+static uint32_t file_number(struct excerpts *excerpts, const char *file)
 {
-	if (!*source.file || !source.line || excerpts->count == MOST_EXCERPTS)
-		return;
-	excerpts->items[excerpts->count].file =
-		string_set_add(&excerpts->files, source.file, strlen(source.file));
-	excerpts->items[excerpts->count++].line = source.line;
+	return string_set_add(&excerpts->files, file, strlen(file));
+}
+
+static void add_place(struct excerpts *excerpts, struct source_location source)
+{
+	if (*source.file && source.line && excerpts->places.count < MOST_PLACES)
+		hash_map_put(&excerpts->places, file_number(excerpts, source.file), source.line, 1);
+}
+
+/** Takes a row of each table in turn, so that a long table leaves room for the others. */
+static void add_places_of_tables(struct excerpts *excerpts, const struct run *run)
+{
+	struct row row = { .run = run };
+	for (size_t i = 0; i < MOST_ROWS; i++) {
+		array_for_each (table, &run->tables) {
+			if (!is_on_page(*table) || i >= (*table)->count)
+				continue;
+			row.table = *table;
+			row_load(&row, table_item(*table, i));
+			array_for_each (cell, &row.cells)
+				if (cell->value.type == VALUE_SOURCE)
+					add_place(excerpts, cell->value.source);
+		}
+	}
+	row_deinit(&row);
 }
 
 static bool is_near(const struct excerpts *excerpts, uint32_t file, uint64_t line)
 {
-	for (size_t i = 0; i < excerpts->count; i++)
-		if (excerpts->items[i].file == file &&
-		    line + LINES_AROUND >= excerpts->items[i].line &&
-		    line <= (uint64_t)excerpts->items[i].line + LINES_AROUND)
+	for (uint64_t other = excess(line, LINES_AROUND); other <= line + LINES_AROUND; other++)
+		if (hash_map_get(&excerpts->places, file, other))
 			return true;
 	return false;
 }
@@ -62,22 +77,23 @@ static const char *read_source(const char *path, char **text_ret)
 }
 
 /** Inlining gives one line to several functions. A line of the user's includes its libraries. */
-static uint64_t amount_at(const struct profile *profile, const char *file, uint64_t number)
+static void add_amounts(struct excerpts *excerpts, const struct run *run)
 {
-	uint64_t amount = 0;
-	array_for_each (line, &own_code_of(profile->run)->lines)
-		if (line->source.line == number && !strcmp(line->source.file, file))
-			amount += line->charged.weight.amount;
-	if (amount)
-		return amount;
-	array_for_each (line, &profile->lines)
-		if (line->source.line == number && !strcmp(line->source.file, file))
-			amount += line->weight.amount;
-	return amount;
+	struct hash_map own = { 0 };
+	array_for_each (line, &profile_of(run)->lines)
+		if (string_set_has(&excerpts->files, line->source.file, strlen(line->source.file)))
+			add_to_map(&excerpts->amounts, file_number(excerpts, line->source.file),
+				   line->source.line, line->weight.amount);
+	array_for_each (line, &own_code_of(run)->lines)
+		if (string_set_has(&excerpts->files, line->source.file, strlen(line->source.file)))
+			add_to_map(&own, file_number(excerpts, line->source.file),
+				   line->source.line, line->charged.weight.amount);
+	hash_map_for_each (entry, &own)
+		hash_map_put(&excerpts->amounts, entry->key[0], entry->key[1], entry->value);
+	hash_map_free(&own);
 }
 
-static void json_source(struct json_writer *json, const struct profile *profile,
-			const struct excerpts *excerpts, uint32_t file)
+static void json_source(struct json_writer *json, const struct excerpts *excerpts, uint32_t file)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	const char *path = excerpts->files.strings.items[file].text;
@@ -98,7 +114,7 @@ static void json_source(struct json_writer *json, const struct profile *profile,
 		json_begin_array(json, NULL);
 		json_unsigned(json, NULL, number);
 		json_string(json, NULL, line);
-		json_unsigned(json, NULL, amount_at(profile, path, number));
+		json_unsigned(json, NULL, hash_map_get(&excerpts->amounts, file, number));
 		json_end_array(json);
 		has_lines = true;
 	}
@@ -135,20 +151,14 @@ void json_sources(struct json_writer *json, const struct run *run)
 	json_short_files(json, run);
 	struct excerpts excerpts = { 0 };
 	array_for_each (finding, &run->findings)
-		add_excerpt(&excerpts, finding->source);
-	const struct profile *profile = profile_of(run);
-	array_for_each (line, &own_code_of(run)->lines)
-		if (ratio(line->charged.work, profile->whole.amount, 0) >= LEAST_SHARE)
-			add_excerpt(&excerpts, line->source);
-	array_for_each (line, &profile->lines)
-		if (ratio(line->weight.amount - line->waiting, profile->whole.amount, 0) >=
-		    LEAST_SHARE)
-			add_excerpt(&excerpts, line->source);
-	array_for_each (source, &run->notable_sources)
-		add_excerpt(&excerpts, *source);
+		add_place(&excerpts, finding->source);
+	add_places_of_tables(&excerpts, run);
+	add_amounts(&excerpts, run);
 	json_begin_array(json, "sources");
 	for (uint32_t file = 0; file < excerpts.files.strings.count; file++)
-		json_source(json, profile, &excerpts, file);
+		json_source(json, &excerpts, file);
 	json_end_array(json);
 	string_set_free(&excerpts.files);
+	hash_map_free(&excerpts.places);
+	hash_map_free(&excerpts.amounts);
 }

@@ -121,7 +121,9 @@ static void sample(struct timeline *timeline, struct timeline_row *row, const st
 		event->weight * (trace->sample_is_timed ? trace->sample_period : NS_PER_MS);
 	if (trace->device_sample_period && is_stream(&trace->locations.items[event->location]))
 		period = trace->device_sample_period;
-	uint64_t length = min_u64(event->time - row->last_sample, period);
+	/* A timer that fires a little late has left no gap. */
+	uint64_t since_last = event->time - row->last_sample;
+	uint64_t length = since_last < period + period / 2 ? since_last : period;
 	add_interval(timeline, row,
 		     &(struct open_region){ event->time - length, NONE, TRACK_SAMPLES }, event);
 	row->last_sample = event->time;

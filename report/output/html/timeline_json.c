@@ -105,7 +105,10 @@ static void pack_thread(struct packer *packer, size_t index, const struct timeli
 	json_begin_object(json, NULL);
 	json_unsigned(json, "location", index);
 	json_string(json, "name", location->name);
-	json_integer(json, "rank", process_of(packer->trace, index)->rank);
+	json_integer(
+		json, "rank",
+		packer->trace->processes.items[process_behind(packer->trace, location->process)]
+			.rank);
 	if (is_stream(location)) {
 		json_bool(json, "is_stream", true);
 		json_unsigned(json, "group", location->process);

@@ -1,5 +1,6 @@
 /* The flame graph: callers above callees, each as wide as its share of the time. */
 /* global report, byId, element, format, colourFor, plural, showTip, hideTip, measure */
+/* global hideTipOnLeave, clamp */
 /* exported FlameGraph */
 
 /**
@@ -13,6 +14,7 @@
  * @property {number} total
  * @property {number} samples With those of its callees.
  * @property {boolean} [matches]
+ * @property {boolean} [leadsToMatch] It or a frame below it matches.
  */
 
 const FRAME_HEIGHT = 20;
@@ -37,7 +39,6 @@ function readFrames({ names, nodes }) {
 class FlameGraph {
   constructor() {
     this.box = byId('flame-view');
-    this.query = '';
     /** @type {Map<Frame, HTMLElement>} */
     this.buttons = new Map();
     const choice = byId('flame-measure');
@@ -45,8 +46,11 @@ class FlameGraph {
     choice.addEventListener('change', () => this.load());
     this.load();
     byId('flame-search').addEventListener('input', () => this.search());
-    byId('flame-reset').addEventListener('click', () => this.zoomTo(this.root));
-    this.box.addEventListener('pointerleave', hideTip);
+    byId('flame-reset').addEventListener('click', () => this.showAll());
+    document.addEventListener('keydown', ({ key }) => key === 'Escape' && this.zoomOut());
+    // After Back, a browser may fill in the controls without an event.
+    addEventListener('pageshow', () => setTimeout(() => this.load()));
+    hideTipOnLeave(this.box);
     this.box.addEventListener('focusout', hideTip);
   }
 
@@ -54,35 +58,50 @@ class FlameGraph {
   load() {
     const isBlocked = byId('flame-measure').querySelector(':checked').value === 'blocked';
     const tree = isBlocked ? report.blocked_flame : report.flame;
-    this.measure = isBlocked ? { isCount: false, format: format.ns } : measure;
-    this.frames = readFrames(tree);
-    [this.root] = this.frames;
+    if (tree !== this.tree) {
+      this.tree = tree;
+      this.measure = isBlocked ? { isCount: false, format: format.ns } : measure;
+      this.frames = readFrames(tree);
+      /** The frames that have been zoomed to, from the root on. */
+      this.levels = [this.frames[0]];
+    }
     byId('pruned').hidden = tree.least_time <= 1;
     byId('pruned').textContent = `Call paths of less than
       ${this.measure.format(tree.least_time)} are neither drawn nor searched.`;
-    this.zoomTo(this.root);
     this.search();
+  }
+
+  get top() {
+    return this.levels[this.levels.length - 1];
   }
 
   /** @param {Frame} frame */
   describe(frame) {
-    const part = (some) => `${this.measure.format(some)}, ${format.share(some / this.root.total)}`;
+    const [root] = this.frames;
+    const part = (some) => `${this.measure.format(some)}, ${format.share(some / root.total)}`;
     return [frame.name, `total: ${part(frame.total)}`, `self: ${part(frame.self)}`,
       frame.samples ? plural(frame.samples, 'sample') : ''];
   }
 
   /** @type {(frame: Frame, left: number, width: number) => void} */
-  draw(frame, left, width) {
+  addButton(frame, left, width) {
     const button = element('button.frame', frame.name);
     button.tabIndex = frame === this.top ? 0 : -1;
     button.classList.toggle('above', frame.depth < this.top.depth);
+    button.classList.toggle('match', frame.matches);
+    button.classList.toggle('narrow', width < NARROWEST_LABEL);
     button.setAttribute('aria-label', this.describe(frame).join(', '));
     button.style.setProperty('--colour', `var(--${colourFor(frame.kind, frame.name)})`);
-    button.classList.toggle('narrow', width < NARROWEST_LABEL);
     Object.assign(button.style, {
-      left: `${100 * left}%`, width: `${100 * width}%`, top: `${frame.depth * FRAME_HEIGHT}px`,
+      left: `min(${100 * left}%, 100% - 3px)`,
+      width: `${100 * width}%`,
+      top: `${frame.depth * FRAME_HEIGHT}px`,
     });
-    button.onclick = () => this.zoomTo(frame).focus();
+    button.onclick = (event) => {
+      this.zoomTo(frame);
+      // A finger cannot point without tapping.
+      if (event.detail) showTip(this.describe(frame), event.clientX, event.clientY);
+    };
     button.onkeydown = (event) => this.onKey(event, frame);
     button.onpointermove = (event) => showTip(this.describe(frame), event.clientX, event.clientY);
     button.onfocus = () => {
@@ -92,59 +111,93 @@ class FlameGraph {
     this.buttons.set(frame, button);
   }
 
-  /**
-   * @param {Frame} top
-   * @returns {HTMLElement} Its button.
-   */
-  zoomTo(top) {
-    this.top = top;
+  /** A match is drawn however narrow it is. */
+  draw() {
+    const { top } = this;
     this.buttons.clear();
-    for (let frame = top.parent; frame; frame = frame.parent) this.draw(frame, 0, 1);
+    for (let frame = top.parent; frame; frame = frame.parent) this.addButton(frame, 0, 1);
     const queue = [{ frame: top, left: 0 }];
     for (const { frame, left } of queue) {
-      this.draw(frame, left, frame.total / top.total);
+      this.addButton(frame, left, frame.total / top.total);
       let next = left;
       for (const child of frame.children) {
-        if (child.total < NARROWEST_FRAME * top.total || queue.length > MOST_DRAWN_FRAMES) break;
-        queue.push({ frame: child, left: next });
+        const isWide = child.total >= NARROWEST_FRAME * top.total;
+        if ((isWide || child.leadsToMatch) && queue.length <= MOST_DRAWN_FRAMES) {
+          queue.push({ frame: child, left: next });
+        }
         next += child.total / top.total;
       }
     }
     const [floor] = this.box.children;
     floor.style.height = `${(queue.pop().frame.depth + 1) * FRAME_HEIGHT}px`;
     floor.replaceChildren(...this.buttons.values());
-    this.highlight();
-    return this.buttons.get(top);
+    this.box.classList.toggle('searching', Boolean(this.query));
+    byId('matched').textContent = this.describeMatches();
   }
 
-  highlight() {
-    for (const [frame, button] of this.buttons) {
-      button.classList.toggle('match', Boolean(frame.matches));
-    }
-    this.box.classList.toggle('searching', Boolean(this.query));
+  /** Counts only what is drawn. */
+  describeMatches() {
+    const { top, measure: { format: show, isCount, title } } = this;
+    const all = show(top.total) + (isCount ? ` (${title})` : '');
+    if (!this.query) return all;
+    const hasMatchAbove = (frame) => {
+      let above = frame.parent;
+      while (above && !above.matches) above = above.parent;
+      return Boolean(above);
+    };
+    const drawn = [...this.buttons.keys()].filter(({ matches }) => matches);
+    const time = drawn.filter((frame) => !hasMatchAbove(frame)).reduce(
+      (sum, { total }) => sum + Math.min(total, top.total), 0);
+    const more = this.frames.filter(({ matches }) => matches).length > drawn.length;
+    const remedy = this.levels.length > 1 ? 'Show all' : 'zooming in';
+    return `${show(time)} of ${all} match (${format.share(time / top.total)})`
+      + (more ? `; ${remedy} finds more` : '');
+  }
+
+  /** @param {Frame} frame */
+  scrollTo(frame) {
+    const { box } = this;
+    const y = frame.depth * FRAME_HEIGHT;
+    box.scrollTop = clamp(box.scrollTop, y + 3 * FRAME_HEIGHT - box.clientHeight, y);
+  }
+
+  /** @param {Frame} frame */
+  zoomTo(frame) {
+    this.levels = [...this.levels.filter(({ depth }) => depth < frame.depth), frame];
+    const hadFocus = this.box.contains(document.activeElement);
+    this.draw();
+    this.scrollTo(frame);
+    if (hadFocus) this.buttons.get(frame).focus({ preventScroll: true });
+  }
+
+  zoomOut() {
+    if (this.levels.length > 1) this.zoomTo(this.levels[this.levels.length - 2]);
+  }
+
+  showAll() {
+    this.zoomTo(this.frames[0]);
+    this.buttons.get(this.top).scrollIntoView({ block: 'nearest' });
   }
 
   search() {
     this.query = byId('flame-search').value.trim().toLowerCase();
-    const counted = new Set();
-    let time = 0;
-    for (const frame of this.frames.slice(1)) {
-      frame.matches = Boolean(this.query) && frame.name.toLowerCase().includes(this.query);
-      if (frame.matches && !counted.has(frame.parent)) time += frame.total;
-      if (frame.matches || counted.has(frame.parent)) counted.add(frame);
+    for (const frame of this.frames) {
+      frame.matches = Boolean(this.query && frame.parent)
+        && frame.name.toLowerCase().includes(this.query);
+      frame.leadsToMatch = frame.matches;
     }
-    const unit = this.measure.isCount ? ` (${this.measure.title})` : '';
-    const all = this.measure.format(this.root.total) + unit;
-    byId('matched').textContent = this.query
-      ? `${this.measure.format(time)} of ${all} match (${format.share(time / this.root.total)})`
-      : all;
-    this.highlight();
+    for (const frame of this.frames.slice(1).reverse()) {
+      if (frame.leadsToMatch) frame.parent.leadsToMatch = true;
+    }
+    this.draw();
+    const [widest] = [...this.buttons.keys()].filter(({ matches }) => matches)
+      .sort((a, b) => b.total - a.total);
+    if (widest) this.scrollTo(widest);
   }
 
   /** @type {(event: KeyboardEvent, frame: Frame) => void} */
   onKey(event, frame) {
     if (event.altKey) return;
-    if (event.key === 'Escape') this.zoomTo(this.root).focus();
     const level = [...this.buttons.keys()].filter(({ depth }) => depth === frame.depth);
     const targets = {
       ArrowUp: frame.parent,

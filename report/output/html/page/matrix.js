@@ -1,5 +1,5 @@
 /* The matrix of pairs: how much each rank has sent to each other. */
-/* global report, byId, format, plural, clamp, showTip, hideTip */
+/* global report, byId, format, plural, clamp, showTip, hideTip, hideTipOnLeave */
 /* exported Matrix */
 
 const MATRIX_SIZE = 512;
@@ -25,7 +25,9 @@ class Matrix {
       ? `Each cell sums ${ranksPerBin} senders and ${ranksPerBin} receivers.` : '';
     byId('matrix-measure').addEventListener('change', () => this.paint());
     this.canvas.addEventListener('pointermove', (event) => this.onPointer(event));
-    this.canvas.addEventListener('pointerleave', hideTip);
+    this.canvas.addEventListener('pointerup', (event) => this.onPointer(event));
+    hideTipOnLeave(this.canvas);
+    addEventListener('pageshow', () => setTimeout(() => this.paint()));
     this.canvas.addEventListener('blur', hideTip);
     this.canvas.addEventListener('keydown', (event) => this.onKey(event));
     matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.paint());

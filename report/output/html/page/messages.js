@@ -87,7 +87,7 @@ function arrowNear(arrows, x, y) {
 const describeMessage = ({ sent, received, sender, receiver, tag, bytes }) => [
   `Message from rank ${sender.rank} to rank ${receiver.rank}`,
   `${format.bytes(bytes)} with tag ${tag}`,
-  `sent at ${(sent / 1e9).toFixed(6)} s, received ${format.ns(received - sent)} later`,
+  `sent at ${format.instant(sent, 1e3)} s, received ${format.ns(received - sent)} later`,
 ];
 
 /** @type {(drawn: number, inView: number) => string} */

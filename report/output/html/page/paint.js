@@ -1,5 +1,6 @@
 /* Paints the visible part of the timeline. */
-/* global report, format, clamp, firstEndingAfter, colourOf, threadTitle, placeMessages */
+/* global format, clamp, firstEndingAfter, colourOf, threadTitle, placeMessages */
+/* global marksOf */
 /* exported AXIS_HEIGHT, GUTTER, paintTimeline */
 
 /**
@@ -11,7 +12,8 @@
  * @property {number} scroll
  * @property {Row[]} rows
  * @property {?Row} row The one that the keys act on.
- * @property {?{track: Track, index: number}} span The chosen one in that row.
+ * @property {?Span} span The chosen one in that row.
+ * @property {?number} moment The time that has been chosen, which holds for all rows.
  * @property {?Message} message The chosen one.
  * @property {boolean} hasMessages Whether they are drawn.
  */
@@ -20,6 +22,8 @@ const AXIS_HEIGHT = 24;
 const GUTTER = 112;
 const ARROW_HEAD = 6;
 const THIN_ROW = 6;
+const NARROWEST_CAPTION = 48;
+const LOWEST_CAPTION = 12;
 
 class Painter {
   /**
@@ -30,6 +34,8 @@ class Painter {
     this.view = view;
     this.style = getComputedStyle(canvas);
     this.colours = new Map();
+    /** @type {Map<Row, Mark[]>} */
+    this.marks = new Map();
     this.context = canvas.getContext('2d');
     this.context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     this.context.textBaseline = 'middle';
@@ -70,58 +76,46 @@ class Painter {
     this.context.fillText(shown, x, y, room);
   }
 
-  /**
-   * Visits a track's visible spans. Those narrower than a pixel come as one for each pixel.
-   * @param {Track} track
-   * @param {(first: number, last: number, x: number, width: number) => void} visit
-   */
-  sweep(track, visit) {
-    const { start, end } = track;
-    for (let i = firstEndingAfter(track, this.view.from); start[i] <= this.view.to; i++) {
-      const first = i;
-      const x = Math.round(this.x(start[i]));
-      const limit = this.view.from + (x + 1.5 - GUTTER) / this.scale;
-      while (end[i + 1] < limit) i++;
-      visit(first, i, x, Math.max(1, Math.round(this.x(end[i])) - x));
+  /** Paler where intervals fill only part of the time. */
+  intervals(row, marks, y) {
+    const height = row.height < THIN_ROW ? row.height : row.height - 1;
+    const captions = [];
+    for (const { x, width, span: { track, index }, filled } of marks) {
+      const { caption, colour } = colourOf(row, Math.round(track.value[index]));
+      this.fill(colour, GUTTER + x, y, width, height, clamp(0.35 + filled, 0, 1));
+      const isSample = row.layer === 'samples';
+      const isExact = track.count[index] === 1;
+      if (isExact && width > 4 && !isSample && track.start[index] > this.view.from) {
+        this.fill('on-colour', GUTTER + x, y, 1, height, 0.3);
+      }
+      const last = captions[captions.length - 1];
+      if (isSample && last && last.caption === caption && last.end === x) last.end += width;
+      else if (isExact || isSample) captions.push({ caption, x, end: x + width });
+    }
+    for (const { caption, x, end } of height < LOWEST_CAPTION ? [] : captions) {
+      if (end - x < NARROWEST_CAPTION) continue;
+      this.write('on-colour', caption, GUTTER + x + 4, y + height / 2 + 0.5, end - x - 8);
     }
   }
 
-  /** Paler where intervals fill only part of the time. */
-  intervals(row, track, y) {
-    const height = row.height < THIN_ROW ? row.height : row.height - 1;
-    const hasNames = !['scheduling', 'io', 'thread'].includes(row.layer);
-    this.sweep(track, (first, last, x, width) => {
-      let longest = first;
-      let busy = 0;
-      for (let i = first; i <= last; i++) {
-        busy += track.busy[i];
-        if (track.busy[i] > track.busy[longest]) longest = i;
-      }
-      const isExact = track.count[longest] === 1;
-      const isMixed = row.series && track.least[longest] !== track.most[longest];
-      const { name, colour } = colourOf(row, Math.round(track.value[longest]));
-      const extent = Math.max(track.end[last] - track.start[first], 1 / this.scale);
-      const gap = isExact && width > 4 && row.layer !== 'samples' ? 1 : 0;
-      this.fill(colour, x, y, width - gap, height, clamp(0.35 + busy / extent, 0, 1));
-      if (isExact && !isMixed && width > 48 && hasNames) {
-        this.write('on-colour', name, x + 4, y + height / 2 + 0.5, width - 8);
-      }
-    });
-  }
-
-  plot(row, track, y) {
+  /** Each pixel reaches from the least to the greatest of all its values. */
+  plot(row, marks, y) {
     const { least, most, unit } = row.series;
+    const [track] = row.tracks;
     const level = (value) => y + 3 + (row.height - 6) * (1 - (value - least) / (most - least || 1));
-    this.sweep(track, (first, last, x, width) => {
-      let low = Infinity;
-      let high = -Infinity;
-      for (let i = first; i <= last; i++) {
-        low = Math.min(low, track.least[i]);
-        high = Math.max(high, track.most[i]);
+    const timeAt = (x) => this.view.from + x / this.scale;
+    for (const { x, width, span: { index } } of marks) {
+      for (let pixel = x; pixel < x + width; pixel++) {
+        let [low, high] = [track.least[index], track.most[index]];
+        let i = firstEndingAfter(track, timeAt(pixel));
+        for (; track.start[i] < timeAt(pixel + 1); i++) {
+          low = Math.min(low, track.least[i]);
+          high = Math.max(high, track.most[i]);
+        }
+        this.fill('metric', GUTTER + pixel, level(high), 1, level(0) - level(high), 0.25);
+        this.fill('metric', GUTTER + pixel, level(high) - 1, 1, level(low) - level(high) + 2);
       }
-      this.fill('metric', x, level(high), width, level(0) - level(high), 0.25);
-      this.fill('metric', x, level(high) - 1, width, level(low) - level(high) + 2);
-    });
+    }
     this.write('muted', `≤ ${format.number(most)} ${unit}`, 16, y + 26, GUTTER - 20);
     // The gutter cuts off what tells one sensor or CPU from the next.
     if (row.series.scope) {
@@ -146,10 +140,10 @@ class Painter {
     }
     const begin = this.x(row.owner.begin);
     this.fill('raised', begin, y, this.x(row.owner.end) - begin, row.height - 1, 0.6);
-    for (const track of [...row.tracks].reverse()) {
-      if (row.layer === 'metrics') this.plot(row, track, y);
-      else this.intervals(row, track, y);
-    }
+    const marks = marksOf(row, this.view.from, 1 / this.scale, width - GUTTER);
+    this.marks.set(row, marks);
+    if (row.layer === 'metrics') this.plot(row, marks, y);
+    else this.intervals(row, marks, y);
   }
 
   /** @returns {{x: number, text: string}[]} */
@@ -158,11 +152,9 @@ class Painter {
     const least = Math.max(1, 110 / this.scale);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= least);
-    const [unit, size] = report.to < 1e9 ? ['ms', 1e6] : ['s', 1e9];
-    const digits = Math.max(0, Math.ceil(Math.log10(size / step) - 1e-9));
     const ticks = [];
     for (let time = Math.ceil(from / step) * step; time < to; time += step) {
-      ticks.push({ x: Math.round(this.x(time)), text: `${(time / size).toFixed(digits)} ${unit}` });
+      ticks.push({ x: Math.round(this.x(time)), text: `${format.instant(time, step)} s` });
     }
     return ticks;
   }
@@ -195,18 +187,20 @@ class Painter {
 
   outline() {
     const { row, span, scroll } = this.view;
-    const x = this.x(span.track.start[span.index]);
+    const { start, end } = span.track;
+    if (end[span.index] < this.view.from || start[span.index] > this.view.to) return;
+    const x = this.x(start[span.index]);
     this.context.strokeStyle = this.colour('text');
     this.context.lineWidth = 2;
     this.context.strokeRect(x, AXIS_HEIGHT + row.top - scroll,
-      Math.max(1, this.x(span.track.end[span.index]) - x), row.height - 1);
+      Math.max(1, this.x(end[span.index]) - x), row.height - 1);
   }
 }
 
 /**
  * @param {HTMLCanvasElement} canvas
  * @param {View} view
- * @returns {{arrows: Arrow[], inView: number}} The messages, as from placeMessages.
+ * @returns {{marks: Map<Row, Mark[]>, arrows: Arrow[], inView: number}} What is drawn.
  */
 function paintTimeline(canvas, view) {
   canvas.width = Math.round(view.width * devicePixelRatio);
@@ -228,5 +222,5 @@ function paintTimeline(canvas, view) {
     if (x + 7 * text.length > view.width) break;
     painter.write('muted', text, x + 4, AXIS_HEIGHT / 2, 105);
   }
-  return placed;
+  return { ...placed, marks: painter.marks };
 }

@@ -1,7 +1,7 @@
 /* Turns the timeline's packed tracks into rows, and describes their intervals. */
 /* global report, format, colourFor, sourceName, plural, clamp */
 /* exported LAYERS, layOut, layOutCompactly, threadTitle */
-/* exported firstEndingAfter, colourOf, describeSpan */
+/* exported firstEndingAfter, colourOf, describeSpan, rankCount */
 
 /**
  * Intervals in order of time, in nanoseconds. Each is one event's, or `count` merged ones.
@@ -47,6 +47,7 @@ const LAYERS = {
 
 const labels = report.timeline.labels.map(([kind, name, file, line, path]) => ({
   name,
+  caption: kind === 'io' && path ? `${name} ${path}` : name,
   path,
   source: file && sourceName(file, line),
   colour: colourFor(kind, name),
@@ -125,12 +126,19 @@ function buildGroups() {
 const groups = buildGroups();
 
 const threadTitle = ({ name, rank }) => (rank >= 0 ? `${name}, rank ${rank}` : name);
-const matchingGroups = (filter) => groups.filter(
-  ({ owner }) => threadTitle(owner).toLowerCase().includes(filter));
+const rankCount = new Set(groups.map(({ owner }) => owner.rank).filter((rank) => rank >= 0)).size;
+
+/** @param {string} filter Part of a thread's title, or "rank" and a whole number. */
+function matchingGroups(filter) {
+  const plain = (text) => text.trim().toLowerCase().replace(/\s+/g, ' ');
+  const [, rank] = plain(filter).match(/^rank ?(\d+)$/) || [];
+  return groups.filter(({ owner }) => (rank && rankCount
+    ? owner.rank === Number(rank) : plain(threadTitle(owner)).includes(plain(filter))));
+}
 
 /**
  * @param {Set<string>} hiddenLayers
- * @param {string} filter Part of a thread's title, in lower case.
+ * @param {string} filter
  * @returns {Row[]} The rows to show, with their positions.
  */
 function layOut(hiddenLayers, filter) {
@@ -187,16 +195,17 @@ function firstEndingAfter(track, time) {
   return low;
 }
 
-/** @type {(row: Row, value: number) => {name: string, colour: string}} */
+/** @type {(row: Row, value: number) => {caption: string, colour: string}} */
 const colourOf = (row, value) => (row.series
-  ? { name: `CPU ${value}`, colour: `cpu${value % 2}` } : labels[value]);
+  ? { caption: `CPU ${value}`, colour: `cpu${value % 2}` } : labels[value]);
 
 /** @type {(row: Row, track: Track, i: number) => string[]} */
 function describeSpan(row, track, i) {
   const thread = threadTitle(row.owner);
   const count = track.count[i];
   const length = track.end[i] - track.start[i];
-  const when = `${format.ns(length)} from ${(track.start[i] / 1e9).toFixed(6)} s`;
+  const start = format.instant(track.start[i], length < 1e4 ? 1 : 1e3);
+  const when = `${format.ns(length)} from ${start} s`;
   if (row.series) {
     const show = (value) => `${format.number(value)} ${row.series.is_cpu ? '' : row.series.unit}`;
     const range = `${show(track.least[i])} to ${show(track.most[i])}`;

@@ -1,6 +1,5 @@
 /* The report's data, and the means to show it. Text from the trace only ever becomes text nodes. */
-/* exported report, byId, element, format, colourFor, sourceName, plural, clamp, showTip, hideTip */
-/* exported measure */
+/* exported report, byId, element, format, colourFor, sourceName, plural, clamp, measure */
 
 const FUNCTION_COLOURS = 8;
 
@@ -47,6 +46,9 @@ const format = {
   seconds: (value) => format.ns(value * 1e9),
   change: (value) => (value > 0 ? '+' : '') + format.seconds(value),
   share: (value) => `${(100 * value).toFixed(1)}%`,
+  /** Every point in time is in seconds, as for --from, and as exact as `resolution` needs. */
+  instant: (time, resolution) => (time / 1e9).toFixed(
+    clamp(Math.ceil(9 - Math.log10(resolution) - 1e-9), 0, 9)),
 };
 
 /** @type {(count: number, noun: string) => string} */
@@ -81,24 +83,4 @@ function colourFor(kind, name) {
   let hash = 0x811c9dc5;
   for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 0x01000193);
   return `function${(hash >>> 8) % FUNCTION_COLOURS}`;
-}
-
-/**
- * @param {string[]} lines The first is the title.
- * @param {number} x In the viewport, like y.
- * @param {number} y
- */
-function showTip([title, ...lines], x, y) {
-  const tip = byId('tip');
-  tip.replaceChildren(element('strong', title),
-    ...lines.filter(Boolean).map((line) => element('div', line)));
-  tip.hidden = false;
-  const { clientWidth, clientHeight } = document.documentElement;
-  const fitsBelow = y + 16 + tip.offsetHeight < clientHeight;
-  tip.style.left = `${clamp(x + 12, 4, clientWidth - tip.offsetWidth - 4)}px`;
-  tip.style.top = `${fitsBelow ? y + 16 : y - tip.offsetHeight - 16}px`;
-}
-
-function hideTip() {
-  byId('tip').hidden = true;
 }

@@ -1,12 +1,10 @@
-/* The timeline's controls: pointer, wheel, keys and legend. */
-/* global report, byId, element, format, clamp, showTip, hideTip, plural */
-/* global LAYERS, layOut, firstEndingAfter, describeSpan, AXIS_HEIGHT, GUTTER, paintTimeline */
-/* global layOutCompactly, threadTitle */
-/* global messages, arrowNear, describeMessage, describeShownMessages */
+/* The timeline: which rows and which time are in view, and what has been chosen. */
+/* global report, byId, element, format, clamp, hideTip, plural */
+/* global LAYERS, layOut, layOutCompactly, rankCount, AXIS_HEIGHT, GUTTER, paintTimeline */
+/* global messages, describeShownMessages */
 /* exported Timeline */
 
 const SHORTEST_VIEW = 100;
-const POINTER_REACH = 2;
 /** From so many ranks on, the timeline starts with one line for each thread. */
 const MANY_RANKS = 32;
 
@@ -14,50 +12,54 @@ class Timeline {
   constructor() {
     this.box = byId('timeline-view');
     this.canvas = this.box.querySelector('canvas');
-    this.hiddenLayers = new Set();
     this.end = Math.max(report.to, report.from + SHORTEST_VIEW);
     /** @type {View} */
-    this.view = { from: report.from, to: this.end, rows: [], row: null, span: null };
-    byId('compact-choice').hidden = report.analysis.mpi.ranks < 2;
-    byId('compact').checked = report.analysis.mpi.ranks >= MANY_RANKS;
+    this.view = { from: report.from, to: this.end, rows: [], row: null, span: null, moment: null };
+    /** @type {?number} The pointer's x, while it is over the rows. */
+    this.pointedAt = null;
+    byId('compact-choice').hidden = rankCount < 2;
+    byId('compact').checked = rankCount >= MANY_RANKS;
     byId('message-help').hidden = !messages.length;
-    this.arrange();
     this.addLegend();
+    this.arrange();
     this.mentionHelpers();
     this.addNotice();
-    this.listenToPointer();
-    this.box.addEventListener('keydown', (event) => this.onKey(event));
     this.box.addEventListener('scroll', () => this.paint());
     this.box.addEventListener('blur', hideTip);
     byId('thread-filter').addEventListener('input', () => this.arrange());
     byId('compact').addEventListener('change', () => this.arrange());
+    byId('legend').addEventListener('change', () => this.arrange());
     byId('zoom-in').addEventListener('click', () => this.zoom(0.5));
     byId('zoom-out').addEventListener('click', () => this.zoom(2));
     byId('zoom-all').addEventListener('click', () => this.show(0, Infinity));
+    // After Back, a browser may fill in the controls without an event.
+    addEventListener('pageshow', () => setTimeout(() => this.arrange()));
     new ResizeObserver(() => this.paint()).observe(this.box);
     matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.paint());
   }
 
+  /** The controls alone hold the choice of rows. */
   arrange() {
-    const filter = byId('thread-filter').value.trim().toLowerCase();
-    const rows = (byId('compact').checked ? layOutCompactly : layOut)(this.hiddenLayers, filter);
-    const hasMessages = messages.length > 0 && !this.hiddenLayers.has('messages');
-    Object.assign(this.view, { rows, hasMessages, row: null, span: null, message: null });
-    const last = rows[rows.length - 1] || { top: 0, height: 0 };
+    const { view } = this;
+    const hidden = new Set([...byId('legend').querySelectorAll('input:not(:checked)')].map(
+      (toggle) => toggle.name));
+    const filter = byId('thread-filter').value;
+    view.rows = (byId('compact').checked ? layOutCompactly : layOut)(hidden, filter);
+    view.hasMessages = messages.length > 0 && !hidden.has('messages');
+    if (!view.rows.includes(view.row)) this.choose(null, null, view.moment);
+    byId('no-rows').hidden = view.rows.length > 0 || !filter.trim();
+    byId('no-rows').textContent = `No thread or rank matches “${filter.trim()}”.`;
+    const last = view.rows[view.rows.length - 1] || { top: 0, height: 0 };
     this.box.firstElementChild.style.height = `${AXIS_HEIGHT + last.top + last.height + 6}px`;
     this.paint();
   }
 
   addLegend() {
-    const present = new Set(layOut(this.hiddenLayers, '').map((row) => row.layer));
+    const present = new Set(layOut(new Set(), '').map((row) => row.layer));
     if (messages.length) present.add('messages');
-    for (const [layer, { title, key }] of Object.entries(LAYERS)) {
-      if (!present.has(layer)) continue;
-      const toggle = Object.assign(element('input'), { type: 'checkbox', checked: true });
-      toggle.addEventListener('change', () => {
-        if (!this.hiddenLayers.delete(layer)) this.hiddenLayers.add(layer);
-        this.arrange();
-      });
+    for (const [name, { title, key }] of Object.entries(LAYERS)) {
+      if (!present.has(name)) continue;
+      const toggle = Object.assign(element('input'), { type: 'checkbox', checked: true, name });
       const swatches = key.map((colour) => {
         const swatch = element('span.swatch', key.length > 1 ? colour : '');
         swatch.style.setProperty('--colour', `var(--${colour})`);
@@ -97,14 +99,54 @@ class Timeline {
     view.height = box.clientHeight;
     view.scroll = box.scrollTop;
     this.canvas.style.height = `${view.height}px`;
-    const { arrows, inView } = paintTimeline(this.canvas, view);
-    this.arrows = arrows;
+    this.drawn = paintTimeline(this.canvas, view);
+    this.placeCursor();
+    const { arrows, inView } = this.drawn;
     byId('thinned').textContent = describeShownMessages(arrows.length, inView);
     byId('thinned').hidden = !byId('thinned').textContent;
-    const digits = clamp(12 - Math.floor(Math.log10(view.to - view.from)), 3, 9);
-    const [from, to] = [view.from, view.to].map((time) => (time / 1e9).toFixed(digits));
-    byId('range').textContent = `${from} to ${to} s (${format.ns(view.to - view.from)})`;
+    const length = view.to - view.from;
+    const [from, to] = [view.from, view.to].map(
+      (time) => format.instant(time, Math.min(length / 1000, 1e6)));
+    byId('range').textContent = `${from} to ${to} s (${format.ns(length)})`;
     if (this.flags) this.flags.textContent = `--from ${from} --to ${to}`;
+  }
+
+  /** Nanoseconds. */
+  get perPixel() {
+    return (this.view.to - this.view.from) / (this.view.width - GUTTER);
+  }
+
+  /** @param {number} x On the canvas. */
+  timeAt(x) {
+    return this.view.from + Math.max(0, x - GUTTER) * this.perPixel;
+  }
+
+  /** @param {number} time */
+  xOf(time) {
+    return GUTTER + (time - this.view.from) / this.perPixel;
+  }
+
+  /** The line follows the pointer, and otherwise marks the chosen moment. */
+  placeCursor() {
+    const { moment, width } = this.view;
+    const cursor = byId('cursor');
+    const x = this.pointedAt === null && moment !== null ? this.xOf(moment) : this.pointedAt;
+    cursor.hidden = x === null || x < GUTTER || x > width;
+    if (cursor.hidden) return;
+    cursor.style.left = `${x}px`;
+    cursor.classList.toggle('is-late', x > (GUTTER + width) / 2);
+    cursor.firstElementChild.textContent = `${format.instant(this.timeAt(x), this.perPixel)} s`;
+  }
+
+  /** @type {(row: ?Row, span: ?Span, moment: ?number, message?: Message) => void} */
+  choose(row, span, moment, message = null) {
+    Object.assign(this.view, { row, span, moment, message });
+  }
+
+  /** @returns {?number} The chosen moment, unless the view has left it. */
+  momentInView() {
+    const { from, to, moment } = this.view;
+    return moment !== null && moment >= from && moment <= to ? moment : null;
   }
 
   /** @type {(from: number, length: number) => void} */
@@ -116,11 +158,12 @@ class Timeline {
     this.paint();
   }
 
-  /** @type {(factor: number, fixedTime?: number) => void} */
-  zoom(factor, fixedTime = (this.view.from + this.view.to) / 2) {
+  /** @type {(factor: number, fixedTime?: ?number) => void} */
+  zoom(factor, fixedTime = this.momentInView()) {
     const { from, to } = this.view;
+    const fixed = fixedTime === null ? (from + to) / 2 : fixedTime;
     const length = Math.max((to - from) * factor, SHORTEST_VIEW);
-    this.show(fixedTime - (fixedTime - from) * length / (to - from), length);
+    this.show(fixed - (fixed - from) * length / (to - from), length);
   }
 
   /** @param {number} share Of the visible time. */
@@ -129,153 +172,10 @@ class Timeline {
     this.show(from + (to - from) * share, to - from);
   }
 
-  /** @param {?{track: Track, index: number}} span */
+  /** @param {?Span} span */
   zoomTo(span) {
     if (!span) return;
     const length = span.track.end[span.index] - span.track.start[span.index];
     this.show(span.track.start[span.index] - length / 10, length * 1.2);
-  }
-
-  /** @param {MouseEvent} event */
-  locate(event) {
-    const { from, to, width, scroll, rows } = this.view;
-    const perPixel = (to - from) / (width - GUTTER);
-    const time = from + Math.max(0, event.offsetX - GUTTER) * perPixel;
-    const y = event.offsetY + scroll - AXIS_HEIGHT;
-    const row = event.offsetY > AXIS_HEIGHT && rows.find((r) => y >= r.top && y < r.top + r.height);
-    if (!row || event.offsetX < GUTTER) return { time, row };
-    for (const reach of [0, POINTER_REACH * perPixel]) {
-      for (const track of row.tracks) {
-        const index = firstEndingAfter(track, time - reach);
-        if (track.start[index] <= time + reach) return { time, row, span: { track, index } };
-      }
-    }
-    return { time, row };
-  }
-
-  listenToPointer() {
-    const { canvas, view } = this;
-    let dragX = null;
-    canvas.addEventListener('pointerdown', (event) => {
-      if (event.button) return;
-      dragX = event.clientX;
-      canvas.setPointerCapture(event.pointerId);
-    });
-    canvas.addEventListener('lostpointercapture', () => { dragX = null; });
-    canvas.addEventListener('pointerleave', hideTip);
-    canvas.addEventListener('pointermove', (event) => {
-      if (dragX !== null) {
-        this.pan((dragX - event.clientX) / (view.width - GUTTER));
-        dragX = event.clientX;
-        return;
-      }
-      const { row, span } = this.locate(event);
-      const arrow = event.offsetY > AXIS_HEIGHT && event.offsetX >= GUTTER
-        && arrowNear(this.arrows, event.offsetX, event.offsetY);
-      const tell = (lines) => showTip(lines, event.clientX, event.clientY);
-      if (arrow) tell(describeMessage(arrow.message));
-      else if (span) tell(describeSpan(row, span.track, span.index));
-      else if (row && row.series) tell([row.title]);
-      else hideTip();
-    });
-    canvas.addEventListener('dblclick', (event) => this.zoomTo(this.locate(event).span));
-    canvas.addEventListener('wheel', (event) => {
-      const pixels = event.deltaMode ? 30 : 1;
-      if (event.ctrlKey || event.metaKey) {
-        this.zoom(2 ** clamp(event.deltaY * pixels / 120, -1, 1), this.locate(event).time);
-      } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-        this.pan(event.deltaX * pixels / view.width);
-      } else {
-        return;
-      }
-      event.preventDefault();
-    }, { passive: false });
-  }
-
-  /** @param {number} direction 1 or -1 */
-  stepRow(direction) {
-    const { view, box } = this;
-    const rows = view.rows.filter((row) => row.tracks.length);
-    const row = rows[clamp(rows.indexOf(view.row) + direction, 0, rows.length - 1)];
-    if (!row) return;
-    Object.assign(view, { row, span: null, message: null });
-    const lowest = row.top + row.height + AXIS_HEIGHT - view.height;
-    box.scrollTop = clamp(box.scrollTop, lowest, row.top - AXIS_HEIGHT);
-    byId('spoken').textContent = `${threadTitle(row.owner)}, ${row.title || 'inner regions'}`;
-    hideTip();
-    this.paint();
-  }
-
-  /** @param {number} direction 1 or -1 */
-  stepSpan(direction) {
-    const { view } = this;
-    if (!view.row) this.stepRow(1);
-    if (!view.row) return;
-    const startOf = ({ track, index }) => track.start[index];
-    const edge = direction > 0 ? view.from : view.to;
-    const time = view.span ? startOf(view.span) : edge;
-    const [span] = view.row.tracks.map((track) => {
-      if (view.span && view.span.track === track) {
-        return { track, index: view.span.index + direction };
-      }
-      return { track, index: firstEndingAfter(track, time + 1) - (direction < 0) };
-    }).filter((next) => startOf(next) !== undefined)
-      .sort((a, b) => direction * (startOf(a) - startOf(b)));
-    if (!span) return;
-    Object.assign(view, { span, message: null });
-    this.reveal(startOf(span), span.track.end[span.index],
-      describeSpan(view.row, span.track, span.index));
-  }
-
-  /** @param {number} direction 1 or -1 */
-  stepMessage(direction) {
-    const { view } = this;
-    if (!view.row) this.stepRow(1);
-    if (!view.row || !view.hasMessages) return;
-    const { owner } = view.row;
-    const own = messages.filter(({ sender, receiver }) => sender === owner || receiver === owner);
-    if (direction < 0) own.reverse();
-    const message = view.message ? own[own.indexOf(view.message) + 1]
-      : own.find(({ sent, received }) => (direction > 0 ? received >= view.from : sent <= view.to));
-    if (!message) return;
-    Object.assign(view, { message, span: null });
-    this.reveal(message.sent, message.received, describeMessage(message));
-  }
-
-  /**
-   * Brings what the keys have chosen into view, and describes it at the chosen row.
-   * @type {(start: number, end: number, lines: string[]) => void}
-   */
-  reveal(start, end, lines) {
-    const { view } = this;
-    const length = view.to - view.from;
-    this.show(start < view.to && end > view.from ? view.from : start - length / 2, length);
-    const { left, top } = this.canvas.getBoundingClientRect();
-    const x = GUTTER + Math.max(0, start - view.from) / length * (view.width - GUTTER);
-    showTip(lines, left + x, top + AXIS_HEIGHT + view.row.top - view.scroll + 4);
-    byId('spoken').textContent = lines.filter(Boolean).join(', ');
-  }
-
-  /** @param {KeyboardEvent} event */
-  onKey(event) {
-    const action = {
-      '+': () => this.zoom(0.5),
-      '=': () => this.zoom(0.5),
-      '-': () => this.zoom(2),
-      0: () => this.show(0, Infinity),
-      ArrowLeft: () => this.pan(-0.2),
-      ArrowRight: () => this.pan(0.2),
-      ArrowUp: () => this.stepRow(-1),
-      ArrowDown: () => this.stepRow(1),
-      n: () => this.stepSpan(1),
-      p: () => this.stepSpan(-1),
-      m: () => this.stepMessage(1),
-      M: () => this.stepMessage(-1),
-      Enter: () => this.zoomTo(this.view.span),
-      Escape: hideTip,
-    }[event.key];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    action();
   }
 }
