@@ -118,9 +118,9 @@ class Page:
     def touch(self, *paths):
         """Each finger comes down on the first point of its path, and leaves from the last."""
         actions = ActionBuilder(self.browser, mouse=PointerInput("touch", "finger0"))
-        fingers = [actions.pointer_inputs[0],
-                   *(actions.add_pointer_input("touch", f"finger{i}") for i in range(1, len(paths)))]
-        for finger, path in zip(fingers, paths):
+        for number in range(1, len(paths)):
+            actions.add_pointer_input("touch", f"finger{number}")
+        for finger, path in zip(actions.pointer_inputs, paths):
             for step, (x, y) in enumerate(path):
                 finger.create_pointer_move(duration=30, x=round(x), y=round(y), origin="viewport")
                 if not step:
@@ -138,7 +138,8 @@ class Page:
     def rows(self):
         """Those of the timeline, each with the y of its middle on the canvas."""
         return self.run(f"""return timeline.view.rows.map(({{ layer, title, top, height }}) => (
-            {{ layer, title, y: {AXIS} + top + Math.floor(height / 2) - timeline.view.scroll }}))""")
+            {{ layer, title, y: {AXIS} + top + Math.floor(height / 2) - timeline.view.scroll }}
+        ))""")
 
     def row(self, layer):
         return next(row["y"] for row in self.rows() if row["layer"] == layer)

@@ -86,7 +86,7 @@ def test_tap_and_pinch(phases):
     assert phases.tip()[0] in ("steady", "cpu_time_us") or "clock_gettime" in phases.tip()[0]
     start, end = phases.visible_time()
     middle = (left + right) / 2
-    phases.touch(*([(middle + side * spread, y) for spread in (20, 40, 60, 80)] for side in (-1, 1)))
+    phases.touch(*([(middle + side * gap, y) for gap in (20, 40, 60, 80)] for side in (-1, 1)))
     first, last = phases.visible_time()
     assert last - first == approx((end - start) / 4, rel=0.1)
     assert (first + last) / 2 == approx((start + end) / 2, abs=(end - start) / 20)
