@@ -111,11 +111,11 @@ static int compare_places(const void *left, const void *right)
 	return order ? order : strcmp(a->region->name, b->region->name);
 }
 
-static void add_region_pair(region_pairs *pairs, const struct parallel_region *now,
-			    const struct parallel_region *before)
+static void add_region_pair(region_pairs *pairs, const char *name,
+			    const struct parallel_region *now, const struct parallel_region *before)
 {
 	struct region_pair pair = {
-		.name = now ? now->name : before->name,
+		.name = name,
 		.region = { [CURRENT] = now, [BASELINE] = before },
 		.time = { [CURRENT] = now ? now->time : 0, [BASELINE] = before ? before->time : 0 }
 	};
@@ -138,13 +138,14 @@ static void match_in_function(region_pairs *pairs, struct placed_region *now, si
 		while (!is_by_order && other < end &&
 		       (!other->region || strcmp(other->region->name, at->region->name) != 0))
 			other++;
-		add_region_pair(pairs, at->region, other < end ? other->region : NULL);
+		add_region_pair(pairs, at->region->name, at->region,
+				other < end ? other->region : NULL);
 		if (other < end)
 			other->region = NULL;
 	}
 	for (; before < end; before++)
 		if (before->region)
-			add_region_pair(pairs, NULL, before->region);
+			add_region_pair(pairs, before->region->name, NULL, before->region);
 }
 
 static region_pairs match_regions(const struct run *const *runs)

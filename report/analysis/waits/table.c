@@ -42,8 +42,8 @@ static blocked_rows sum_rows(const struct run *run)
 			if (number > rows.count)
 				array_append(&rows, row);
 		}
-		array_cover(&rows, number - 1);
-		rows.items[number - 1].time += wait->time;
+		if (number - 1 < rows.count)
+			rows.items[number - 1].time += wait->time;
 	}
 	string_set_free(&keys);
 	hash_map_free(&row_of_context);
