@@ -19,9 +19,14 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Libraries outside the system's folders, as OTF2 is on a cluster, are then found without a module.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON CACHE BOOL "Keep the folders of libraries as run paths")
 
+set(LO2S_ARCH_FOLDER ${PROJECT_SOURCE_DIR}/arch/${CMAKE_SYSTEM_PROCESSOR})
+if(NOT EXISTS ${LO2S_ARCH_FOLDER})
+  message(FATAL_ERROR "lo2s supports x86_64 and aarch64, but not ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE LO2S_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${LO2S_WERROR}>:-Werror>)
+add_compile_options(-fsigned-char -Wall -Wextra -Wconversion $<$<BOOL:${LO2S_WERROR}>:-Werror>)
 include(cmake/Dependencies.cmake)
 
 foreach(file lo2s.h lo2s_muse.h lo2s_plugin.h lo2s.f90)

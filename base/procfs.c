@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/syscall.h"
 
 #define MAX_PROCESS_DEPTH 4096
 #define TASK_FLAG_EXITING 4
@@ -77,7 +78,8 @@ bool task_status_read(int pid, int tid, struct task_status *ret)
 
 bool task_exists(int pid, int tid)
 {
-	return tgkill(pid, tid, 0) == 0 || errno == EPERM;
+	long result = sys(tgkill, pid, tid, 0);
+	return !result || result == -EPERM;
 }
 
 bool process_runs(int pid)

@@ -7,11 +7,26 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/arch.h"
+
+/* Newer than the oldest headers. Such calls have one number on all processors. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+#ifndef SYS_clone3
+#define SYS_clone3 435
+#endif
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+#ifndef SYS_openat2
+#define SYS_openat2 437
+#endif
 
 #define SYS_PADDED(number, a, b, c, d, e, f, ...)                                                  \
 	arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
@@ -32,6 +47,17 @@
 		SYS_LIST(SYS_##name);                                                              \
 		SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0);                        \
 	})
+
+/** closefrom, which glibc has only from 2.34 on. */
+static inline void close_descriptors_from(int first)
+{
+	if (sys(close_range, first, UINT_MAX) == 0)
+		return;
+	struct rlimit limit = { 0 };
+	sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+	for (rlim_t fd = (rlim_t)first; fd < limit.rlim_cur; fd++)
+		sys(close, fd);
+}
 
 static inline struct timespec timespec_from_ns(uint64_t ns)
 {

@@ -80,15 +80,24 @@ static void *run_thread(void *argument)
 	return NULL;
 }
 
+/** glibc 2.28 waits only by this clock, which may be set, so no deadline is taken from it. */
+static struct timespec next_heartbeat(void)
+{
+	return timespec_from_ns(clock_read(CLOCK_REALTIME) + HEARTBEAT_NS);
+}
+
 /** @return false after printing an error; the thread is then left behind. */
 static bool await_step(struct instance *thread, const char *step)
 {
 	const struct collector *collector = thread->collector;
 	uint64_t timeout =
 		collector->start_timeout_ns ? collector->start_timeout_ns : START_TIMEOUT_NS;
-	struct timespec deadline = timespec_from_ns(clock_read(CLOCK_MONOTONIC) + timeout);
-	if (!TEMP_FAILURE_RETRY(sem_clockwait(&thread->step_done, CLOCK_MONOTONIC, &deadline)))
-		return true;
+	uint64_t deadline = clock_read(CLOCK_MONOTONIC) + timeout;
+	do {
+		struct timespec limit = next_heartbeat();
+		if (!sem_timedwait(&thread->step_done, &limit))
+			return true;
+	} while (clock_read(CLOCK_MONOTONIC) < deadline);
 	log_error("the collector of %s did not %s within %g seconds; check its device, or record "
 		  "without it",
 		  collector->name, step, (double)timeout / NS_PER_S);
@@ -270,9 +279,8 @@ static void join_thread(struct instance *thread, uint64_t deadline,
 		/* The program's threads take a writer without progress for stuck. */
 		if (context->shm)
 			context->shm->progress++;
-		struct timespec limit =
-			timespec_from_ns(clock_read(CLOCK_MONOTONIC) + HEARTBEAT_NS);
-		if (!pthread_clockjoin_np(thread->id, NULL, CLOCK_MONOTONIC, &limit))
+		struct timespec limit = next_heartbeat();
+		if (!pthread_timedjoin_np(thread->id, NULL, &limit))
 			return;
 		if (empty_sink && !sink_has_room(context->sink))
 			empty_sink(argument);

@@ -10,6 +10,7 @@
 
 #include "base/installation.h"
 #include "base/memory.h"
+#include "base/syscall.h"
 
 /** A process that hangs in a driver outlasts even SIGKILL. */
 #define KILL_TIMEOUT_MS 1000
@@ -106,7 +107,7 @@ bool helper_enter(void)
 		       &(socklen_t){ sizeof(writer) }))
 		return false;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	closefrom(HELPER_SOCKET + 1);
+	close_descriptors_from(HELPER_SOCKET + 1);
 	fcntl(HELPER_SOCKET, F_SETFD, FD_CLOEXEC);
 	/* The writer may have died before the signal was asked for. */
 	return getppid() == writer.pid;

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "base/memory.h"
+#include "base/syscall.h"
 
 #define ANSWER_TIMEOUT_MS 1000
 
@@ -58,7 +59,7 @@ void descriptors_fill_standard(void)
 void descriptors_keep_only(int socket)
 {
 	dup2(socket, KEPT_SOCKET_FD);
-	closefrom(KEPT_SOCKET_FD + 1);
+	close_descriptors_from(KEPT_SOCKET_FD + 1);
 	fcntl(KEPT_SOCKET_FD, F_SETFD, 0);
 	fcntl(STDERR_FILENO, F_SETFD, 0);
 	AUTO_CLOSE int null = open("/dev/null", O_RDWR);

@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 #include <otf2/OTF2_Pthread_Locks.h>
+#include <sys/random.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/memory.h"
@@ -115,4 +117,14 @@ bool archive_close(struct archive *archive)
 	}
 	OTF2_Error_RegisterCallback(archive->outer_callback, NULL);
 	return !archive_failed(archive);
+}
+
+/*
+ * OTF2 mixes this into a new trace's id. libc's looks the host's name up, which takes seconds on a
+ * node whose name server does not answer.
+ */
+__attribute__((visibility("default"))) long gethostid(void)
+{
+	int32_t id = 0;
+	return getrandom(&id, sizeof(id), GRND_NONBLOCK) < 0 ? 0 : id;
 }

@@ -2,6 +2,7 @@
 #include "preload/interpose/exit.h"
 #include "preload/interpose/processes.h"
 #include "preload/interpose/real.h"
+#include "preload/interpose/versions.h"
 #include "preload/io/stdio.h"
 #include "preload/mpi/redirect.h"
 #include "preload/runtime/environment.h"
@@ -33,6 +34,7 @@ __attribute__((constructor)) static void on_load(int count, char **arguments)
 	if (!library.shm)
 		return;
 	stack_prefault();
+	versions_publish_wrappers();
 	mpi_redirect_new_library();
 	processes_follow_forks();
 	exit_register_handlers();

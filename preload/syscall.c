@@ -30,7 +30,4 @@ __attribute__((used)) static void *before_syscall(int number, unsigned long a, u
 }
 
 /* It must jump, not call, as a clone returns on another stack. */
-EXPORT __attribute__((naked)) long syscall(UNUSED long number, ...)
-{
-	ARCH_JUMP_TO_RESULT_OF(before_syscall);
-}
+ASSEMBLY_FUNCTION(syscall, ARCH_JUMP_TO_RESULT_OF(before_syscall));

@@ -7,13 +7,14 @@
 #include "base/folders.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/syscall.h"
 
 static _Noreturn void remove_once_unused(const char *path, int pipe_end)
 {
 	/* What kills our process group must not kill this too. */
 	setsid();
 	dup2(pipe_end, STDIN_FILENO);
-	closefrom(STDIN_FILENO + 1);
+	close_descriptors_from(STDIN_FILENO + 1);
 	char nothing;
 	while (read(STDIN_FILENO, &nothing, 1) > 0)
 		;

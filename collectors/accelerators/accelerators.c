@@ -4,6 +4,7 @@
 
 #include "base/installation.h"
 #include "base/log.h"
+#include "collectors/accelerators/options.h"
 #include "collectors/collector.h"
 
 struct backend {
@@ -22,7 +23,6 @@ struct backend {
 #if HAVE_CUPTI
 #include <glob.h>
 
-#include "collectors/accelerators/options.h"
 #include "protocol/cupti_libraries.h"
 
 /** Asking the driver would initialise it, which can take seconds. */

@@ -1,6 +1,7 @@
 # Writes the system calls that a header of the kernel knows, as rows for syscalls.c.
 function(write_syscall_rows header file)
-  execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include ${header} -x c /dev/null
+  separate_arguments(flags NATIVE_COMMAND "${CMAKE_C_FLAGS}")
+  execute_process(COMMAND ${CMAKE_C_COMPILER} ${flags} -E -dM -include ${header} -x c /dev/null
     OUTPUT_VARIABLE macros ERROR_QUIET)
   set(pattern "#define __NR_([a-z0-9_]+) ([^\n]+)")
   string(REGEX MATCHALL "${pattern}" calls "${macros}")

@@ -42,7 +42,10 @@ LAZY_LIBRARY(audit, "libaudit.so.1", audit_detect_machine, audit_name_to_syscall
 
 static int audit_machine(enum syscall_abi abi)
 {
-	return abi == ABI_COMPAT ? MACH_X86 : audit.audit_detect_machine();
+	int native = audit.audit_detect_machine();
+	if (abi != ABI_COMPAT)
+		return native;
+	return native == MACH_AARCH64 ? MACH_ARM : MACH_X86;
 }
 #endif
 

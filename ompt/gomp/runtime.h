@@ -83,8 +83,10 @@ void runtime_before_fork(const struct runtime *runtime, const void *body, bool i
  */
 #define GOMP_WRAPPER(type, function, version, parameters)                                          \
 	GOMP_LOOK_UP(type, function, parameters);                                                  \
-	__asm__(".symver wrap_" #function ", " #function "@" version);                             \
+	GOMP_NAME(function, version);                                                              \
 	type wrap_##function parameters
+
+#define GOMP_NAME(function, version) __asm__(".symver wrap_" #function ", " #function "@" version)
 
 /** In a return statement this is a jump, so that an OMPT runtime sees the program as its caller. */
 #define NEXT(runtime, function)                                                                    \

@@ -6,10 +6,9 @@
 
 /* These take any number of arguments, so they must jump with the stack as they found it. */
 #define WRAP_FORK(function)                                                                        \
-	GOMP_WRAPPER(__attribute__((naked)) void, function, LLVM_VERSION, (void))                  \
-	{                                                                                          \
-		ARCH_JUMP_TO_RESULT_OF(before##function);                                          \
-	}                                                                                          \
+	GOMP_LOOK_UP(void, function, (void));                                                      \
+	GOMP_NAME(function, LLVM_VERSION);                                                         \
+	ASSEMBLY_FUNCTION(wrap_##function, ARCH_JUMP_TO_RESULT_OF(before##function));              \
 	__attribute__((used)) static void *before##function(UNUSED void *location,                 \
 							    UNUSED int count, void *body)          \
 	{                                                                                          \

@@ -115,9 +115,8 @@ void flusher_stop(void)
 bool flusher_finish(void)
 {
 	flusher_stop();
-	struct timespec deadline =
-		timespec_from_ns(clock_read(CLOCK_MONOTONIC) + FINISH_TIMEOUT_NS);
-	if (pthread_mutex_clocklock(&flushing, CLOCK_MONOTONIC, &deadline))
+	struct timespec deadline = timespec_from_ns(clock_read(CLOCK_REALTIME) + FINISH_TIMEOUT_NS);
+	if (pthread_mutex_timedlock(&flushing, &deadline))
 		return false;
 	pthread_mutex_unlock(&flushing);
 	return true;

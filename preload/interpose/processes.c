@@ -72,10 +72,7 @@ __attribute__((used)) static void *before_vfork(void)
 }
 
 /* It must jump, not call: the child would overwrite any frame that the parent returns through. */
-EXPORT __attribute__((naked)) pid_t vfork(void)
-{
-	ARCH_JUMP_TO_RESULT_OF(before_vfork);
-}
+ASSEMBLY_FUNCTION(vfork, ARCH_JUMP_TO_RESULT_OF(before_vfork));
 
 /* Another time namespace shifts the clocks at once. */
 EXPORT int setns(int fd, int type)

@@ -1,5 +1,6 @@
 #include "preload/interpose/stack_guards.h"
 
+#include <sys/auxv.h>
 #include <sys/resource.h>
 
 #include "preload/runtime/str.h"
@@ -7,7 +8,7 @@
 #include "protocol/kernel_files.h"
 
 /** More than the largest signal frame, with that of the handler. */
-#define ROOM (16 * KIB)
+#define ROOM max_u64(16 * KIB, getauxval(AT_PAGESZ))
 #ifndef MADV_GUARD_REMOVE
 #define MADV_GUARD_REMOVE 103
 #endif

@@ -4,6 +4,7 @@
  */
 #include <aio.h>
 
+#include "preload/interpose/versions.h"
 #include "preload/io/call.h"
 
 static void record_operation(enum record_kind kind, enum io_call name, const struct aiocb *request,
@@ -99,3 +100,18 @@ static void begin_list(struct call *call, int mode, long list, int count)
 /* Without waiting, a request may have been finished and freed by the time the call returns. */
 WITH_64(WRAP_IO, int, lio_listio, 4, begin_list(&call, (int)a, b, (int)c),
 	end_wait(&call, b, (int)a == LIO_WAIT ? (int)c : 0, result), lio_listio, .fd = NO_FD)
+
+MOVED_TO_LIBC(aio_read, "2.2.5");
+MOVED_TO_LIBC(aio_read64, "2.2.5");
+MOVED_TO_LIBC(aio_write, "2.2.5");
+MOVED_TO_LIBC(aio_write64, "2.2.5");
+MOVED_TO_LIBC(aio_fsync, "2.2.5");
+MOVED_TO_LIBC(aio_fsync64, "2.2.5");
+MOVED_TO_LIBC(aio_error, "2.2.5");
+MOVED_TO_LIBC(aio_error64, "2.2.5");
+MOVED_TO_LIBC(aio_return, "2.2.5");
+MOVED_TO_LIBC(aio_return64, "2.2.5");
+MOVED_TO_LIBC(aio_suspend, "2.2.5");
+MOVED_TO_LIBC(aio_suspend64, "2.2.5");
+MOVED_TO_LIBC(lio_listio, "2.4");
+MOVED_TO_LIBC(lio_listio64, "2.4");

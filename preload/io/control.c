@@ -1,6 +1,7 @@
 /* Wrappers of the calls on an open file that move no bytes. */
 #include <dirent.h>
 
+#include "preload/interpose/versions.h"
 #include "preload/io/call.h"
 
 WITH_64(WRAP_ON_FD, off_t, lseek, 3, lseek, .fd = (int)a, .offset = b, .flags = (int)c)
@@ -98,3 +99,8 @@ DEFINE_WRAPPER(int, login_tty, (int fd))
 
 WRAP_MMAP(mmap)
 WRAP_MMAP(mmap64)
+
+ONLY_IN_VERSION(close_range, "GLIBC_2.34");
+ONLY_IN_VERSION(closefrom, "GLIBC_2.34");
+MOVED_TO_LIBC(login_tty, "2.2.5");
+MOVED_TO_LIBC(mq_close, "2.3.4");

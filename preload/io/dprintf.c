@@ -9,6 +9,7 @@
 DECLARE_REAL(gnu_get_libc_version);
 
 #define UNCHECKED INT_MIN
+#define FIRST_WITHOUT_STREAM 37
 
 static bool hooks_see_it;
 
@@ -60,21 +61,19 @@ static int print_checked(int fd, int checks, const char *format, ...)
 /* Only a jump can pass a variable list of arguments on to the next library's function. */
 __attribute__((used)) static void *plain_target = print_plain, *checked_target = print_checked;
 
-DEFINE_WRAPPER(__attribute__((naked)) void, dprintf, (void))
-{
-	ARCH_JUMP_THROUGH(plain_target);
-}
-
-DEFINE_WRAPPER(__attribute__((naked)) void, __dprintf_chk, (void))
-{
-	ARCH_JUMP_THROUGH(checked_target);
-}
+DECLARE_REAL(dprintf);
+DECLARE_REAL(__dprintf_chk);
+ASSEMBLY_FUNCTION(dprintf, ARCH_JUMP_THROUGH(plain_target));
+ASSEMBLY_FUNCTION(__dprintf_chk, ARCH_JUMP_THROUGH(checked_target));
 
 void dprintf_leave_to_hooks(void)
 {
 	const char *(*version)(void) = real_address(&real_gnu_get_libc_version);
-	const char *minor = str_skip_prefix(version(), "2.3");
-	if (!minor || *minor > '6')
+	const char *digit = str_skip_prefix(version(), "2.");
+	int minor = 0;
+	while (digit && *digit >= '0' && *digit <= '9')
+		minor = 10 * minor + (*digit++ - '0');
+	if (!minor || minor >= FIRST_WITHOUT_STREAM)
 		return;
 	hooks_see_it = true;
 	plain_target = real_address(&real_dprintf);

@@ -1,6 +1,7 @@
 /* Wrappers of the calls on names, attributes and folders. */
 #include <dirent.h>
 
+#include "preload/interpose/versions.h"
 #include "preload/io/call.h"
 
 #define BY_PATH(type, symbol, arity, name) WRAP_ON_PATH(type, symbol, arity, name, AT_FDCWD, a)
@@ -124,3 +125,15 @@ WRAP_FOLDER_STEP(void *, fts_read, 1, fts_read, NO_FD)
 WRAP_FOLDER_STEP(void *, fts64_read, 1, fts_read, NO_FD)
 WRAP_FOLDER_STEP(void *, fts_children, 2, fts_read, NO_FD)
 WRAP_FOLDER_STEP(void *, fts64_children, 2, fts_read, NO_FD)
+
+ONLY_IN_VERSION(stat, "GLIBC_2.33");
+ONLY_IN_VERSION(stat64, "GLIBC_2.33");
+ONLY_IN_VERSION(lstat, "GLIBC_2.33");
+ONLY_IN_VERSION(lstat64, "GLIBC_2.33");
+ONLY_IN_VERSION(fstat, "GLIBC_2.33");
+ONLY_IN_VERSION(fstat64, "GLIBC_2.33");
+ONLY_IN_VERSION(fstatat, "GLIBC_2.33");
+ONLY_IN_VERSION(fstatat64, "GLIBC_2.33");
+ONLY_IN_VERSION(mknod, "GLIBC_2.33");
+ONLY_IN_VERSION(mknodat, "GLIBC_2.33");
+ONLY_IN_VERSION(getdents64, "GLIBC_2.30");

@@ -1,6 +1,7 @@
 /* Wrappers of the calls that create descriptors. */
 #include <dirent.h>
 
+#include "preload/interpose/versions.h"
 #include "preload/io/call.h"
 
 #define WRAP_OPEN(type, symbol, arity, name, folder, path, open_flags)                             \
@@ -66,3 +67,5 @@ WRAP_PAIR(socketpair, 4, socketpair, d, STATUS(b))
 WRAP_IO(DIR *, opendir, 1, call_begin_on_path(&call, (const char *)a),
 	call_end_with_descriptor(&call, result ? dirfd(result) : -1), opendir, .fd = AT_FDCWD,
 	.flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+MOVED_TO_LIBC(shm_open, "2.2.5");

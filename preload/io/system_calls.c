@@ -1,7 +1,5 @@
 #include "preload/io/system_calls.h"
 
-#include <linux/openat2.h>
-
 #include "preload/io/call.h"
 #include "preload/io/pointers.h"
 #include "preload/runtime/readable.h"
@@ -59,9 +57,10 @@ bool system_call_is_recorded(int number)
 	       library.domains & DOMAIN_IO;
 }
 
-static int flags_of_how(const struct open_how *how)
+/** @param how The first member of struct open_how. */
+static int flags_of_how(const uint64_t *how)
 {
-	return memory_is_readable(how, sizeof(*how)) ? (int)how->flags : 0;
+	return memory_is_readable(how, sizeof(*how)) ? (int)*how : 0;
 }
 
 static void begin(struct call *call, enum signature signature, PARAMS_5)
@@ -98,8 +97,7 @@ static void begin(struct call *call, enum signature signature, PARAMS_5)
 	case OPEN_AT:
 	case OPEN_HOW:
 	case PATH_AT:
-		call->flags =
-			signature == OPEN_HOW ? flags_of_how((const struct open_how *)c) : (int)c;
+		call->flags = signature == OPEN_HOW ? flags_of_how((const uint64_t *)c) : (int)c;
 		call_begin_on_path(call, (const char *)b);
 		break;
 	case DUPLICATE:

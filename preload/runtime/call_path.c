@@ -105,7 +105,7 @@ static uintptr_t end_of_stack(uintptr_t sp, size_t max_bytes)
 static bool send_stack(const struct stack_record *head, uintptr_t end)
 {
 	for (uintptr_t from = head->sp, to; from < end; from = to) {
-		/* The first word is our caller's. */
+		/* The first word is in use. */
 		if (from != head->sp && !page_is_readable(from))
 			break;
 		to = min_u64(end, align_up(from + 1, SMALLEST_PAGE));
@@ -149,16 +149,13 @@ __attribute__((noinline)) uint64_t call_path_identify(uint64_t tag, size_t max_s
 		image = call_path_hash(clock_now(), (uint64_t)sys(getpid)) | 1;
 		image_id = image;
 	}
-	/* The registers as they will be when this function has returned. */
-	const struct arch_frame *frame = __builtin_frame_address(0);
-	uint64_t sp = (uintptr_t)(frame + 1);
+	struct code_position position = arch_position();
+	uint64_t sp = position.sp;
 	uint64_t key = call_path_hash(image, (uintptr_t)&self);
 	key = call_path_hash(call_path_hash(key, sp), tag);
 	uint64_t id = find_in_cache(cache, key, (const char *)sp);
 	if (likely(id != NO_CALL_PATH))
 		return id;
-	struct stack_record head = {
-		.key = key, .pc = frame->return_address, .sp = sp, .fp = frame->caller_fp
-	};
+	struct stack_record head = { .key = key, .pc = position.pc, .sp = sp, .fp = position.fp };
 	return identify_slow(cache, &head, max_stack_bytes);
 }

@@ -157,12 +157,9 @@ void kernel_metrics_start(void)
 		return;
 	long memory = map_anonymous(library.settings.slot_count * sizeof(*all_metrics));
 	all_metrics = memory < 0 ? NULL : (struct thread_metrics *)memory;
-	struct object libc;
-	if (!object_find_libc(&libc))
-		return;
-	int (*create_key)(pthread_key_t *, void (*)(void *)) =
-		object_symbol(&libc, "pthread_key_create");
-	set_key = object_symbol(&libc, "pthread_setspecific");
+
+	int (*create_key)(pthread_key_t *, void (*)(void *)) = libc_symbol("pthread_key_create");
+	set_key = libc_symbol("pthread_setspecific");
 	if (create_key && set_key)
 		create_key(&exit_key, on_thread_end);
 	kernel_metrics_follow_thread();

@@ -3,8 +3,12 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include "base/decimal.h"
 #include "preload/runtime/state.h"
 #include "preload/runtime/str.h"
+
+/* Unlike strerror, it neither translates nor allocates. glibc has it from 2.32 on. */
+__attribute__((weak)) const char *describe_error(int error) __asm__("strerrordesc_np");
 
 bool stderr_is_original(void)
 {
@@ -30,11 +34,12 @@ void print_error(const char *cause, int error)
 	char line[256], *limit = line + sizeof(line);
 	char *end = str_append(line, limit, "lo2s: error: ");
 	end = str_append(end, limit, cause);
-	/* Unlike strerror, this neither translates nor allocates. */
-	const char *description = strerrordesc_np(error);
-	if (error && description) {
+	if (error) {
+		char number[32];
+		append_number(stpcpy(number, "error "), (uint64_t)error);
+		const char *description = describe_error ? describe_error(error) : NULL;
 		end = str_append(end, limit, " (");
-		end = str_append(end, limit, description);
+		end = str_append(end, limit, description ? description : number);
 		end = str_append(end, limit, ")");
 	}
 	*end++ = '\n';

@@ -3,8 +3,6 @@
 #include "preload/runtime/state.h"
 #include "preload/runtime/str.h"
 
-#define VERSION_HIDDEN 0x8000
-
 /** The loader has added the base to most such values, but not in read-only dynamic sections. */
 static const void *relocated(const struct object *object, uintptr_t value)
 {
@@ -146,6 +144,22 @@ static bool keep_if_libc(const struct object *object, void *context)
 bool object_find_libc(struct object *ret)
 {
 	return objects_visit(keep_if_libc, ret);
+}
+
+static bool keep_if_libpthread(const struct object *object, void *context)
+{
+	const char *name = object_soname(object);
+	*(struct object *)context = *object;
+	return name && str_equal(name, "libpthread.so.0");
+}
+
+void *libc_symbol(const char *name)
+{
+	struct object object;
+	void *found = object_find_libc(&object) ? object_symbol(&object, name) : NULL;
+	if (!found && objects_visit(keep_if_libpthread, &object))
+		found = object_symbol(&object, name);
+	return found;
 }
 
 static const ElfW(Sym) *

@@ -8,6 +8,9 @@
 
 #include "base/util.h"
 
+/** Marks a symbol's version as not the default one. */
+#define VERSION_HIDDEN 0x8000
+
 struct object {
 	const char *path;
 	uintptr_t base;
@@ -51,6 +54,9 @@ bool object_find(const void *address, struct object *ret);
 bool object_find_libc(struct object *ret);
 /** The default version of a symbol that the object defines, or NULL. */
 void *object_symbol(const struct object *object, const char *name);
+
+/** glibc's own definition, which before 2.34 may be in libpthread; or NULL. */
+void *libc_symbol(const char *name);
 
 /** Its entry in the table of symbols. */
 const ElfW(Sym) * object_symbol_entry(const struct object *object, const char *name);

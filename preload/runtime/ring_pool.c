@@ -12,12 +12,10 @@ static int (*unlock_mutex)(pthread_mutex_t *mutex);
 
 bool ring_pool_init(void)
 {
-	struct object libc;
-	if (!object_find_libc(&libc))
-		return false;
-	try_mutex = object_symbol(&libc, "pthread_mutex_trylock");
-	repair_mutex = object_symbol(&libc, "pthread_mutex_consistent");
-	unlock_mutex = object_symbol(&libc, "pthread_mutex_unlock");
+
+	try_mutex = libc_symbol("pthread_mutex_trylock");
+	repair_mutex = libc_symbol("pthread_mutex_consistent");
+	unlock_mutex = libc_symbol("pthread_mutex_unlock");
 	return try_mutex && repair_mutex && unlock_mutex;
 }
 

@@ -68,16 +68,6 @@ static _Noreturn void become_writer(int control, long program)
 	exit_group(EXIT_TRACER_ERROR);
 }
 
-static void close_all_descriptors(void)
-{
-	if (sys(close_range, 0, UINT_MAX) == 0)
-		return;
-	struct rlimit limit = { 0 };
-	sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-	for (rlim_t fd = 0; fd < limit.rlim_cur; fd++)
-		sys(close, fd);
-}
-
 /** A writer that exits has said why. One that is stopped would keep the program from starting. */
 static void await_writer_ready(long writer, int control)
 {
@@ -110,7 +100,7 @@ static _Noreturn void run_intermediate(const int control[static 2], long program
 	if (writer > 0)
 		await_writer_ready(writer, control[0]);
 	if (writer > 0 && program == 1) {
-		close_all_descriptors();
+		close_descriptors_from(0);
 		sys(wait4, writer, NULL, 0, NULL);
 	}
 	exit_group(0);

@@ -121,7 +121,7 @@ static void join_run(void)
 {
 	find_clock();
 	if (!ring_pool_init()) {
-		print_error("nothing is recorded: the library needs glibc 2.34 or later", 0);
+		print_error("nothing is recorded: the library needs glibc 2.28 or later", 0);
 		return;
 	}
 	struct register_reply reply;

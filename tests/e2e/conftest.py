@@ -15,6 +15,7 @@ import host  # noqa: E402
 import skips  # noqa: E402
 from browsers import BROWSERS, Page  # noqa: E402
 from harness import ROOT, Installation, Recorder, Sandbox  # noqa: E402
+from machines import MACHINES  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -24,6 +25,8 @@ def pytest_addoption(parser):
                      help="when root, do not run commands as nobody")
     parser.addoption("--browser", choices=BROWSERS, default="chromium",
                      help="the browser for the HTML report (default: chromium)")
+    parser.addoption("--machine", choices=MACHINES, default="this",
+                     help="where commands run; scripts/test-platforms sets up the others")
     parser.addoption("--keep", action="store_true", help="keep the programs and traces")
     parser.addoption("--strict-skips", action="store_true",
                      help="fail a test whose skip does not follow from the machine; see skips.py")
@@ -80,9 +83,12 @@ def installation(pytestconfig, public_folder):
     build = Path(pytestconfig.getoption("build_dir"))
     if not (build / "bin/lo2s-run").exists():
         pytest.exit(f"{build} holds no build; name one with --build-dir=DIR")
-    installation = Installation(build, public_folder)
+    machine = MACHINES[pytestconfig.getoption("machine")]()
+    installation = Installation(build, public_folder, machine)
     subprocess.run(["chmod", "-R", "a+rX", public_folder], check=True)
-    return installation
+    machine.boot(public_folder)
+    yield installation
+    machine.close()
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Builds test programs and runs commands as an ordinary user."""
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -14,7 +15,7 @@ from traces import Trace
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests/programs"
-TIMEOUT = 120
+TIMEOUT = int(os.environ.get("E2E_TIMEOUT", 120))
 
 
 def line_of(source, mark):
@@ -41,11 +42,29 @@ def process_state(pid):
         return None
 
 
+class Machine:
+    """Where programs are compiled and run. machines.py has others than this one."""
+
+    architecture = platform.machine()
+
+    def boot(self, public_folder):
+        pass
+
+    def close(self):
+        pass
+
+    def compile(self, command, folder):
+        subprocess.run(command, cwd=folder, check=True)
+
+    def start(self, command, **popen):
+        return Job(command, **popen)
+
+
 class Installation:
     """A copy of the build, and the compiled test programs, where every user can reach them."""
 
-    def __init__(self, build, folder):
-        self.folder = folder
+    def __init__(self, build, folder, machine=Machine()):
+        self.folder, self.machine = folder, machine
         for part in "bin", "lib":
             shutil.copytree(build / part, folder / part, symlinks=True)
         self.launcher = folder / "bin/lo2s-run"
@@ -66,8 +85,8 @@ class Installation:
         steps.append((source, name, ["-L.", "-Wl,-rpath,$ORIGIN"] if steps else []))
         for file, output, linking in steps:
             own = shlex.split(" ".join(re.findall(r"^// build:(.*)", file.read_text(), re.M)))
-            subprocess.run([compiler, "-O1", "-g", "-pthread", "-fno-optimize-sibling-calls",
-                            file, "-o", output, *linking, *own, *flags], cwd=folder, check=True)
+            self.machine.compile([compiler, "-O1", "-g", "-pthread", "-fno-optimize-sibling-calls",
+                                  file, "-o", output, *linking, *own, *flags], folder)
         self._programs[key] = folder / name
         return folder / name
 
@@ -141,7 +160,7 @@ class Sandbox:
     def __init__(self, installation, checker, folder, user):
         self.folder, self.user, self._checker = folder, user, checker
         self.launcher, self.library = installation.launcher, installation.library
-        self.compile = installation.compile
+        self.compile, self.machine = installation.compile, installation.machine
         self._jobs = []
         if user:
             os.chown(folder, user.pw_uid, user.pw_gid)
@@ -150,8 +169,8 @@ class Sandbox:
         if self.user:
             popen |= dict(user=self.user.pw_uid, group=self.user.pw_gid, extra_groups=[])
         variables = {"PATH": "/usr/bin:/bin", "HOME": self.folder, "LC_ALL": "C", **(env or {})}
-        self._jobs.append(Job(command, cwd=self.folder,
-                              env={name: str(value) for name, value in variables.items()}, **popen))
+        env = {name: str(value) for name, value in variables.items()}
+        self._jobs.append(self.machine.start(command, cwd=self.folder, env=env, **popen))
         return self._jobs[-1]
 
     def run(self, *command, timeout=TIMEOUT, **keywords):

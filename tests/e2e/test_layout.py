@@ -28,11 +28,20 @@ MAY_INCLUDE = {
     "writer/main/": [*SHARED, "writer/", "collectors/"],
     "launcher/main.c": [*SHARED, "launcher/", "collectors/options.h"],
 }
+# Each file in arch/NAME/ is a part of another module.
+ARCH_PARTS = {"base.h": "base/arch.h", "registers.h": "writer/unwind/arch.h",
+              "unwind.c": "writer/unwind/processor.c", "references.c": "writer/symbols/arch.c",
+              "assembly.c": "writer/symbols/instruction.c"}
 
 
 def includes():
-    return {str(file.relative_to(ROOT)): re.findall(r'^#include "(.*/.*)"', file.read_text(), re.M)
-            for folder in SHARED + STAGES for file in (ROOT / folder).rglob("*.[ch]")}
+    graph, tops = {}, [*SHARED, *STAGES, "arch"]
+    for file in (each for top in tops for each in (ROOT / top).rglob("*.[ch]")):
+        name = str(file.relative_to(ROOT))
+        name = ARCH_PARTS[file.name] if name.startswith("arch/") else name
+        headers = re.findall(r'^#include "(?!arch/)(.*/.*)"', file.read_text(), re.M)
+        graph.setdefault(name, []).extend(headers)
+    return graph
 
 
 def forbidden(graph):

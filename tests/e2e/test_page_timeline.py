@@ -191,7 +191,20 @@ def test_wide_bars_have_labels(phases):
     phases.open()
     assert "<blocked> sleep" in phases.captions("scheduling")
     assert any(text.startswith("read pipe:") for text in phases.captions("io"))
-    assert 1 <= phases.captions("samples").count("steady") <= 8
+    # Other work on the machine cuts the samples into short runs, so this looks at the longest.
+    length = phases.run("""const { tracks: [{ start, end, value }] } = timeline.view.rows.find(
+            ({ layer }) => layer === 'samples');
+        let [first, from, length] = [0, 0, 0];
+        for (let i = 1; i < start.length; i++) {
+          if (start[i] !== end[i - 1] || value[i] !== value[first]) first = i;
+          if (end[i] > timeline.end - 2e8 && end[i] - start[first] > length) {
+            [from, length] = [start[first], end[i] - start[first]];
+          }
+        }
+        timeline.show(from, length);
+        return length;""")
+    assert length > 1.5e6 and phases.captions("samples") == ["steady"]
+    phases.find("#zoom-all").click()
     canvas = phases.bring_into_view(CANVAS)
     y = phases.row("scheduling")
     row = phases.pixels(y - 5)

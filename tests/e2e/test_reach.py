@@ -135,8 +135,8 @@ def test_a_reused_id_is_a_new_location(box, flags):
     result = box.run(*private, box.launcher, "-o", "trace", "-e", "cpu-clock",
                      box.compile("reused_ids", *flags))
     assert result.status == 0
-    _, *turns = box.trace().threads
-    assert [thread.tid for thread in turns] == [1000] * 40
+    turns = [thread for thread in box.trace().threads if thread.tid == 1000]
+    assert len(turns) == 40
     assert len({thread.process for thread in turns}) == 21
     assert sum(bool(thread.samples) for thread in turns) >= (20 if flags else 40)
 

@@ -306,7 +306,10 @@ def dynamic_symbols(library, kind):
 
 def test_the_library_needs_libc_and_little_else(installation):
     headers = output_of("readelf", "-dlW", installation.library)
-    assert re.findall(r"\(NEEDED\).*\[(.*)\]", headers) == ["libc.so.6"]
+    needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", headers))
+    # The archive is built for a glibc that still has these apart.
+    is_old = "GLIBC_2.34" not in output_of("nm", "-Du", installation.library)
+    assert needed == {"libc.so.6"} | ({"libdl.so.2", "libpthread.so.0"} if is_old else set())
     [tls_size] = re.findall(r"^ *TLS(?: +\S+){4} +(\S+)", headers, re.M)
     assert int(tls_size, 16) <= 256
 
@@ -350,3 +353,10 @@ def test_the_library_exports_only_what_it_wraps_or_offers(installation):
     # One of libc's names that has no DECLARE_REAL would replace the function, not wrap it.
     chained = re.findall(r" real_(\w+)$", output_of("nm", installation.library), re.M)
     assert not (exported & libc).difference(chained)
+
+
+def test_the_writer_asks_no_name_server(box):
+    """OTF2 would, for the host's id. A node without one would then wait for seconds."""
+    result = box.run("strace", "-f", "-e", "trace=openat,execve", box.launcher, "-o", "t", "true")
+    assert result.status == 0 and "lo2s-writer" in result.stderr
+    assert "/etc/hostid" not in result.stderr and "/etc/hosts" not in result.stderr

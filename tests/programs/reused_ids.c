@@ -7,17 +7,19 @@
 
 #define ID 1000
 
-static OWN_FRAME void *in_turn(void *unused)
+/* Returns NULL with another id, as the kernel frees one only after its task has vanished. */
+static OWN_FRAME void *in_turn(void *success)
 {
-	REQUIRE(gettid() == ID);
+	if (gettid() != ID)
+		return NULL;
 	BURN_MS(8);
-	return unused;
+	return success;
 }
 
 int main(void)
 {
 	int last_id = open("/proc/sys/kernel/ns_last_pid", O_WRONLY);
-	for (int turn = 0; turn < 40; turn++) {
+	for (int turn = 0; turn < 40;) {
 		/* A thread that has been joined keeps its id a little longer. */
 		do
 			usleep(1000);
@@ -25,11 +27,12 @@ int main(void)
 		REQUIRE(pwrite(last_id, "999", 3, 0) == 3);
 		if (turn % 4 < 2) {
 			pthread_t thread;
-			REQUIRE(!pthread_create(&thread, NULL, in_turn, NULL));
-			REQUIRE(!pthread_join(thread, NULL));
+			void *success;
+			REQUIRE(!pthread_create(&thread, NULL, in_turn, &turn));
+			REQUIRE(!pthread_join(thread, &success));
+			turn += success != NULL;
 		} else if (fork()) {
-			int status;
-			REQUIRE(wait(&status) == ID && !status);
+			turn += wait(NULL) == ID;
 		} else {
 			in_turn(NULL);
 			_exit(0);

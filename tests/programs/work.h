@@ -11,6 +11,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#if __GLIBC__ == 2 && __GLIBC_MINOR__ < 30
+#define gettid() (pid_t) syscall(SYS_gettid)
+#endif
+
 #define INLINED static inline __attribute__((always_inline))
 /* Keeps its name and, as the tests forbid sibling calls, its frame. */
 #ifdef __clang__

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/procfs.h"
+#include "base/syscall.h"
 #include "collectors/options.h"
 #include "otf2/rank_folders.h"
 #include "protocol/launch.h"
@@ -32,7 +33,7 @@ static void use_what_is_allowed(void)
 static void detach(void)
 {
 	setsid();
-	closefrom(WRITER_CONTROL_FD + 1);
+	close_descriptors_from(WRITER_CONTROL_FD + 1);
 	int null = open("/dev/null", O_RDWR);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
 		if (fd != STDERR_FILENO || fcntl(fd, F_GETFD) < 0)

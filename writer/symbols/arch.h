@@ -1,23 +1,25 @@
-/* What can only be learnt from a binary's machine code. */
+/* What the reader of binaries knows of the processor. arch/NAME/references.c defines it. */
 #pragma once
 
-#include "writer/symbols/symbol_table.h"
+#include "writer/symbols/cursor.h"
 
-/** Adds the extent of each PLT section, and sorts. */
-void read_plt_sections(range_index *ranges, const struct elf_file *file);
-/** Adds each PLT entry under the name of its target, and sorts. */
-void read_plt_entries(struct symbol_table *entries, const struct elf_file *file,
-		      const struct symbol_table *symbols, struct string_set *names);
-
-/**
- * Where the code takes the address of an outlined body, or calls it. clang's debug information does
- * not say which function a body came from, and a template's instances share even their lines.
- */
-struct reference {
-	uint64_t body, address;
+struct instruction_set {
+	uint16_t machine;
+	uint32_t relative, irelative; /**< Two types of relocation. */
+	/** The instruction that calls the kernel. */
+	uint8_t system_call[4], system_call_size;
 };
-typedef ARRAY(struct reference) reference_list;
+extern const struct instruction_set instruction_set;
 
-/** Appends those to the outlined bodies among @p symbols, in the order of their addresses. */
-void find_references(reference_list *references, const struct elf_file *file,
-		     const struct symbol_table *symbols);
+/** An instruction at @p address, or the PLT entry there, that names the address @p target. */
+struct code_reference {
+	uint64_t address, target;
+};
+typedef void reference_taker(void *context, struct code_reference reference);
+
+/** Passes on each entry with its slot in the GOT. @return The size of an entry. */
+size_t arch_find_plt_entries(struct cursor code, uint64_t address, uint64_t stated_size,
+			     reference_taker *take, void *context);
+/** Passes on what may call or take an address. Data may look like that too. */
+void arch_find_references(struct cursor code, uint64_t address, bool has_fixed_addresses,
+			  reference_taker *take, void *context);

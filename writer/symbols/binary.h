@@ -1,9 +1,9 @@
 /* The insides of a binary, for frames.c. Each table is read when an address first needs it. */
 #pragma once
 
-#include "writer/symbols/arch.h"
 #include "writer/symbols/cfi_table.h"
 #include "writer/symbols/debug_info.h"
+#include "writer/symbols/machine_code.h"
 
 struct binary {
 	struct binary_description description; /**< Owns what it points to. */

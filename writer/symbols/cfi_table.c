@@ -1,4 +1,5 @@
 #include "writer/symbols/cfi_table.h"
+#include "writer/symbols/cfi_signing.h"
 
 #include <dwarf.h>
 
@@ -71,9 +72,10 @@ static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *v
 		      int writes, void *context)
 {
 	(void)space, (void)writes;
-	if (number < 0 || number > UNW_REG_LAST)
+	const struct cfi_target *target = context;
+	if (number < 0 || number >= target->register_count)
 		return -UNW_EBADREG;
-	*value_ret = ((struct cfi_target *)context)->registers[number];
+	*value_ret = target->registers[number];
 	return 0;
 }
 
@@ -221,6 +223,16 @@ void cfi_table_read_debug_frame(struct cfi_table *table, const struct elf_file *
 	table->own_entries = copy;
 	table->entries = (struct cursor){ .bytes = copy, .size = original.size };
 	build_index(table);
+}
+
+void cfi_table_drop_signing(struct cfi_table *table)
+{
+	if (!table->entries.size)
+		return;
+	if (!table->own_entries)
+		table->own_entries = xmemdup(table->entries.bytes, table->entries.size);
+	table->entries.bytes = table->own_entries;
+	cfi_drop_signing(table->own_entries, table->entries.size);
 }
 
 void cfi_table_free(struct cfi_table *table)

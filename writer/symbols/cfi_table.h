@@ -19,6 +19,8 @@ struct cfi_table {
 
 void cfi_table_read_eh_frame(struct cfi_table *table, const struct elf_file *file);
 void cfi_table_read_debug_frame(struct cfi_table *table, const struct elf_file *file);
+/** For a table of Arm's: see cfi_signing.h. */
+void cfi_table_drop_signing(struct cfi_table *table);
 void cfi_table_free(struct cfi_table *table);
 /** @return The start of the function that holds @p address, or 0. */
 uint64_t cfi_table_find_function(const struct cfi_table *table, uint64_t address);
@@ -45,7 +47,8 @@ static inline bool stack_memory_read(struct stack_memory *stack, uint64_t addres
 /** All that libunwind gets to see. */
 struct cfi_target {
 	const struct cfi_table *table;
-	const uint64_t *registers;  /**< By DWARF number, up to UNW_REG_LAST. */
+	const uint64_t *registers; /**< By DWARF number. */
+	int register_count;
 	struct stack_memory *stack; /**< May be NULL. */
 	size_t read_count;
 };

@@ -7,8 +7,9 @@
 
 #include "base/hash_map.h"
 #include "base/lazy_library.h"
+#include "writer/symbols/arch.h"
 #include "writer/symbols/cfi_table.h"
-#include "writer/symbols/x86_64_traits.h"
+#include "writer/symbols/traits.h"
 
 #define MAX_INSTRUCTION_SIZE 15
 /* Enough for the prefix and opcode of an AVX-512 or AMX instruction. */
@@ -88,9 +89,10 @@ static enum code_trait trait_of_function(struct reader *reader, uint64_t address
 	uint64_t known = hash_map_get(&reader->function_traits, start, 0);
 	if (known || !start || !elf_file_offset(reader->file, start, &offset))
 		return known ? (enum code_trait)(known - 1) : CODE_PLAIN;
-	uint8_t bytes[MAX_INSTRUCTION_SIZE];
+	uint8_t bytes[PROLOGUE_SIZE] = { 0 };
+	elf_file_read(reader->file, offset, bytes, sizeof(bytes));
 	AUTO_ARRAY decoded_list function = { 0 };
-	if (sets_frame_pointer(bytes, elf_file_read(reader->file, offset, bytes, sizeof(bytes))))
+	if (has_plain_prologue(bytes))
 		function = decode(reader, start, true);
 	enum code_trait trait = is_unoptimized(&function) ? CODE_UNOPTIMIZED : CODE_PLAIN;
 	hash_map_put(&reader->function_traits, start, 0, trait + 1U);
@@ -120,13 +122,13 @@ static enum code_trait trait_of_loop(struct reader *reader, uint64_t address)
 
 static enum code_trait trait_at(struct reader *reader, uint64_t offset)
 {
-	uint8_t before[2];
+	uint8_t before[sizeof(instruction_set.system_call)];
+	size_t size = instruction_set.system_call_size;
 	uint64_t address;
 	if (!elf_file_address(reader->file, offset, &address))
 		return CODE_PLAIN;
-	if (elf_file_read(reader->file, offset - sizeof(before), before, sizeof(before)) ==
-		    sizeof(before) &&
-	    !memcmp(before, "\x0f\x05", sizeof(before)))
+	if (elf_file_read(reader->file, offset - size, before, size) == size &&
+	    !memcmp(before, instruction_set.system_call, size))
 		return CODE_SYSTEM_CALL;
 	enum code_trait trait = trait_of_function(reader, address);
 	return trait == CODE_PLAIN ? trait_of_loop(reader, address) : trait;
@@ -150,6 +152,14 @@ static void find_traits(csh handle, const struct elf_file *file, instruction_lis
 	hash_map_free(&reader.function_traits);
 }
 
+static bool open_decoder(int machine, csh *ret)
+{
+	if (machine == EM_AARCH64)
+		return !capstone.cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, ret);
+	return (machine == EM_X86_64 || machine == EM_386) &&
+	       !capstone.cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, ret);
+}
+
 void disassemble(const struct binary_description *binary, instruction_list *instructions)
 {
 	struct elf_file file;
@@ -158,11 +168,10 @@ void disassemble(const struct binary_description *binary, instruction_list *inst
 	GElf_Ehdr header;
 	int machine = gelf_getehdr(file.elf, &header) ? header.e_machine : EM_NONE;
 	csh handle;
-	if ((machine == EM_X86_64 || machine == EM_386) &&
-	    !capstone.cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, &handle)) {
+	if (open_decoder(machine, &handle)) {
 		array_for_each (instruction, instructions)
 			instruction->ret->text = text_at(handle, &file, instruction->offset);
-		if (machine == EM_X86_64)
+		if (machine == instruction_set.machine)
 			find_traits(handle, &file, instructions);
 		capstone.cs_close(&handle);
 	}

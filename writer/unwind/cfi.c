@@ -7,7 +7,7 @@
 #include "writer/unwind/rule.h"
 
 enum {
-	CFA_REGISTER_COLUMN = REGISTER_COUNT,
+	CFA_REGISTER_COLUMN = TABLE_REGISTER_COUNT,
 	CFA_OFFSET_COLUMN,
 	COLUMN_COUNT
 };
@@ -72,6 +72,9 @@ static int take_row(void *context, void *row, size_t size, unw_word_t start, unw
 	if (search->address < start || search->address >= end)
 		return 0;
 	memcpy(&search->row, row, size);
+	/* Vector registers lead to no caller, and SVE's have expressions that libunwind lacks. */
+	for (int column = REGISTER_COUNT; column < CFA_REGISTER_COLUMN; column++)
+		search->row.kinds[column] = COLUMN_SAME;
 	return -UNW_ESTOPUNWIND;
 }
 
@@ -123,7 +126,8 @@ static bool is_safe_row(const struct cfi_table *table, const struct row *row)
 		    !is_safe_expression(table, row->values[column]))
 			return false;
 	}
-	return row->return_address_column == REGISTER_PC &&
+	return row->return_address_column < REGISTER_COUNT &&
+	       (HAS_LINK_REGISTER || row->return_address_column == REGISTER_PC) &&
 	       row->kinds[CFA_REGISTER_COLUMN] != COLUMN_SAME;
 }
 
@@ -134,22 +138,26 @@ static bool make_compact(const struct row *row, struct rule *rule)
 	    row->values[CFA_REGISTER_COLUMN] == REGISTER_PC ||
 	    row->values[CFA_OFFSET_COLUMN] > INT32_MAX)
 		return false;
-	if (row->kinds[REGISTER_PC] != COLUMN_AT_OFFSET ||
-	    (int64_t)row->values[REGISTER_PC] != RETURN_ADDRESS_AT)
+	bool is_saved = row->kinds[REGISTER_RETURN] != COLUMN_SAME;
+	int64_t return_at = is_saved ? (int64_t)row->values[REGISTER_RETURN] : 0;
+	if (row->return_address_column != REGISTER_RETURN ||
+	    (is_saved && (row->kinds[REGISTER_RETURN] != COLUMN_AT_OFFSET || return_at >= 0 ||
+			  return_at != (frame_offset)return_at)))
 		return false;
 	if (row->kinds[REGISTER_SP] != COLUMN_SAME && row->kinds[REGISTER_SP] != COLUMN_IS_CFA)
 		return false;
 	*rule = (struct rule){ .kind = RULE_COMPACT,
 			       .cfa_register = (uint8_t)row->values[CFA_REGISTER_COLUMN],
-			       .cfa_offset = (int32_t)row->values[CFA_OFFSET_COLUMN] };
+			       .cfa_offset = (int32_t)row->values[CFA_OFFSET_COLUMN],
+			       .return_at = (frame_offset)return_at };
 	for (unsigned i = 0; i < PRESERVED_COUNT; i++) {
 		uint8_t kind = row->kinds[preserved_registers[i]];
 		int64_t offset = (int64_t)row->values[preserved_registers[i]];
 		if (kind == COLUMN_SAME || kind == COLUMN_UNDEFINED)
 			continue;
-		if (kind != COLUMN_AT_OFFSET || offset != (int16_t)offset)
+		if (kind != COLUMN_AT_OFFSET || offset != (frame_offset)offset)
 			return false;
-		rule->saved_at[i] = (int16_t)offset;
+		rule->saved_at[i] = (frame_offset)offset;
 		rule->saved_mask |= (uint8_t)(1U << i);
 	}
 	return true;
@@ -158,7 +166,9 @@ static bool make_compact(const struct row *row, struct rule *rule)
 bool cfi_find_rule(const struct cfi_table *table, uint64_t address, struct rule *rule_ret)
 {
 	const uint64_t registers[REGISTER_COUNT] = { [REGISTER_PC] = address };
-	struct cfi_target target = { .table = table, .registers = registers };
+	struct cfi_target target = { .table = table,
+				     .registers = registers,
+				     .register_count = REGISTER_COUNT };
 	struct row_search search = { .address = address };
 	unw_cursor_t cursor;
 	if (!table->index.size || !cfi_target_begin(&target, &cursor))
@@ -170,9 +180,10 @@ bool cfi_find_rule(const struct cfi_table *table, uint64_t address, struct rule 
 		return false;
 
 	bool is_signal = unw_is_signal_frame(&cursor) > 0;
-	if (search.row.kinds[REGISTER_PC] == COLUMN_UNDEFINED) {
+	uint8_t return_kind = search.row.kinds[search.row.return_address_column];
+	if (return_kind == COLUMN_UNDEFINED) {
 		*rule_ret = (struct rule){ .kind = RULE_OUTERMOST };
-	} else if (search.row.kinds[REGISTER_PC] == COLUMN_SAME) {
+	} else if (!HAS_LINK_REGISTER && return_kind == COLUMN_SAME) {
 		*rule_ret = (struct rule){ .kind = RULE_DEAD_END };
 	} else if (is_signal || !make_compact(&search.row, rule_ret)) {
 		*rule_ret = (struct rule){ .kind = RULE_GENERAL,
@@ -199,6 +210,7 @@ bool cfi_step(const struct rule *rule, struct unwind_state *state)
 	struct row *row = &rule->general->row;
 	struct cfi_target target = { .table = rule->general->table,
 				     .registers = state->registers,
+				     .register_count = REGISTER_COUNT,
 				     .stack = &state->stack };
 	unw_cursor_t cursor;
 	unw_word_t cfa;
@@ -207,11 +219,12 @@ bool cfi_step(const struct rule *rule, struct unwind_state *state)
 		return false;
 
 	bool is_signal = rule->flags & RULE_SIGNAL;
+	int return_column = (int)row->return_address_column;
 	uint64_t caller[REGISTER_COUNT];
 	memcpy(caller, state->registers, sizeof(caller));
 	for (int number = 0; number < REGISTER_COUNT; number++) {
 		/* A slot outside the frame is stale: the epilogue has restored the register. */
-		bool is_stale = !is_signal && number != REGISTER_PC &&
+		bool is_stale = !is_signal && number != return_column &&
 				find_slot(&cursor, row, number) >= cfa;
 		if (row->kinds[number] != COLUMN_SAME && !is_stale)
 			unw_get_reg(&cursor, number, &caller[number]);
@@ -225,8 +238,10 @@ bool cfi_step(const struct rule *rule, struct unwind_state *state)
 		return false;
 	if (!is_signal && caller[REGISTER_SP] < state->registers[REGISTER_SP])
 		return false;
+	caller[REGISTER_PC] = caller[return_column];
 	memcpy(state->registers, caller, sizeof(caller));
-	state->return_slot = find_slot(&cursor, row, REGISTER_PC);
+	state->sp_is_too_low = false;
+	state->return_slot = find_slot(&cursor, row, return_column);
 	state->stack.missed = 0;
 	return true;
 }

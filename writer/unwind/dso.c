@@ -96,6 +96,10 @@ static void read_tables(struct loaded_dso *loaded, const struct elf_file *file)
 		if (!loaded->go.contents.size)
 			cfi_table_read_debug_frame(&loaded->debug_frame, file);
 	}
+	if (loaded->is_native && header.e_machine == EM_AARCH64) {
+		cfi_table_drop_signing(&loaded->eh_frame);
+		cfi_table_drop_signing(&loaded->debug_frame);
+	}
 	elf_file_detach(&loaded->file);
 }
 
@@ -267,10 +271,14 @@ void dso_find_rule(struct dso *dso, uint64_t offset, bool after_call, struct rul
 	if (!address_at(loaded, offset, &address))
 		return;
 	struct elf_file code;
-	if (find_in_tables(loaded, address, rule_ret) || !reopen(loaded, &code))
+	bool is_listed = find_in_tables(loaded, address, rule_ret);
+	/* Old kernels' vDSO has an inexact table for the return from a signal. */
+	if ((is_listed && (!dso->image || rule_ret->kind == RULE_GENERAL)) ||
+	    !reopen(loaded, &code))
 		return;
 	struct rule inferred;
-	if (arch_rule_from_code(&code, after_call ? offset + 1 : offset, after_call, &inferred))
+	if (arch_rule_from_code(&code, after_call ? offset + 1 : offset, after_call, &inferred) &&
+	    (!is_listed || inferred.kind == RULE_SIGNAL_FRAME))
 		*rule_ret = inferred;
 	elf_file_close(&code);
 }

@@ -6,6 +6,7 @@
 
 /* Byte positions in the table's header and in a function's record. */
 enum {
+	HEADER_INSTRUCTION_SIZE = 6,
 	HEADER_FUNCTION_COUNT = 8,
 	HEADER_TEXT = 24,
 	HEADER_PC_TABLES = 56,
@@ -30,7 +31,7 @@ struct go_table go_table_read(const struct elf_file *file)
 	return table;
 }
 
-/* The table holds pairs: a zigzag change of the value, and for how many bytes of code it holds. */
+/* The table holds pairs: a zigzag change of the value, and for how much code it holds. */
 static int64_t frame_size_at(struct cursor pairs, uint64_t distance)
 {
 	int64_t size = -1;
@@ -81,9 +82,11 @@ bool go_find_rule(const struct go_table *table, uint64_t address, struct rule *r
 	struct cursor pc_tables =
 		cursor_from(header, cursor_number_at(header, HEADER_PC_TABLES, 8));
 	uint64_t sizes = cursor_number_at(function, FUNCTION_SP_TABLE, 4);
-	int64_t size = frame_size_at(cursor_from(pc_tables, sizes), target - start_of(index, low));
+	uint64_t unit = max_u64(cursor_number_at(header, HEADER_INSTRUCTION_SIZE, 1), 1);
+	int64_t size = frame_size_at(cursor_from(pc_tables, sizes),
+				     (target - start_of(index, low)) / unit);
 	if (!sizes || size < 0 || size > INT32_MAX - WORD_SIZE)
 		return false;
-	*rule_ret = rule_of_frame_size((int32_t)size + WORD_SIZE);
+	*rule_ret = arch_rule_of_go_frame((int32_t)size);
 	return true;
 }

@@ -8,6 +8,10 @@
 #include <sys/vfs.h>
 #include <time.h>
 
+#ifndef FUSE_SUPER_MAGIC
+#define FUSE_SUPER_MAGIC 0x65735546
+#endif
+
 #define MAX_COPY_SIZE (16 * MIB)
 #define MAX_TOTAL_SIZE (32 * MIB)
 #define MAX_DESCRIPTORS 32

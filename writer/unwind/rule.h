@@ -9,6 +9,7 @@ enum rule_kind {
 	RULE_COMPACT,	    /**< The CFA is a register plus an offset, and all is saved near it. */
 	RULE_GENERAL,	    /**< Any other rule from a table. libunwind applies it. */
 	RULE_ONE_WORD,	    /**< The frame is one word, which may be the caller's frame pointer. */
+	RULE_SIGNAL_FRAME,  /**< The kernel has saved all registers at SIGNAL_REGISTERS_AT. */
 	RULE_OUTERMOST,
 	RULE_DEAD_END, /**< The code has changed stacks, and its caller is on the other one. */
 };
@@ -25,8 +26,11 @@ struct rule {
 	uint8_t saved_mask; /**< Which of saved_at are valid. */
 	int32_t cfa_offset;
 	union {
-		int16_t saved_at[PRESERVED_COUNT]; /**< From the CFA. */
-		struct cfi_rule *general;	   /**< Allocated. */
+		/** From the CFA. A return_at of 0 stands for the link register. */
+		struct {
+			frame_offset return_at, saved_at[PRESERVED_COUNT];
+		};
+		struct cfi_rule *general; /**< Allocated. */
 	};
 };
 
@@ -35,7 +39,8 @@ static inline struct rule rule_of_frame_size(int32_t size)
 {
 	return (struct rule){ .kind = RULE_COMPACT,
 			      .cfa_register = REGISTER_SP,
-			      .cfa_offset = size };
+			      .cfa_offset = size,
+			      .return_at = -WORD_SIZE };
 }
 
 /* cfi.c */
@@ -43,6 +48,9 @@ static inline struct rule rule_of_frame_size(int32_t size)
 struct unwind_state {
 	uint64_t registers[REGISTER_COUNT];
 	uint64_t return_slot; /**< Where the last step found the program counter, or 0. */
+	/** The last step went by the frame pointer, which on Arm does not tell where a frame ends.
+	 */
+	bool sp_is_too_low;
 	struct stack_memory stack;
 };
 /** @return false if @p table, which must outlive the rule, has no valid one for the address. */

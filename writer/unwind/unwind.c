@@ -27,9 +27,9 @@ void unwinder_destroy(struct unwinder *unwinder)
 void unwind_set_registers(uint64_t *registers, uint64_t pc, uint64_t sp, uint64_t fp)
 {
 	memset(registers, 0, REGISTER_COUNT * sizeof(*registers));
-	registers[sampled_registers[REGISTER_PC]] = pc;
-	registers[sampled_registers[REGISTER_SP]] = sp;
-	registers[sampled_registers[REGISTER_FP]] = fp;
+	registers[position_in_sample(REGISTER_PC)] = pc;
+	registers[position_in_sample(REGISTER_SP)] = sp;
+	registers[position_in_sample(REGISTER_FP)] = fp;
 }
 
 /* unw_apply_reg_state() would do the same, but takes 120 ns a frame instead of 10. */
@@ -38,9 +38,14 @@ static inline bool step_compact(const struct rule *rule, struct unwind_state *st
 	uint64_t *registers = state->registers;
 	uint64_t sp = registers[REGISTER_SP];
 	uint64_t cfa = registers[rule->cfa_register] + (uint64_t)rule->cfa_offset;
-	state->return_slot = cfa + (uint64_t)RETURN_ADDRESS_AT;
-	if (cfa <= sp ||
-	    !stack_memory_read(&state->stack, state->return_slot, &registers[REGISTER_PC]))
+	if (HAS_LINK_REGISTER && state->sp_is_too_low && rule->saved_mask & 1U << PRESERVED_FP)
+		cfa = registers[REGISTER_FP] - (uint64_t)rule->saved_at[PRESERVED_FP];
+	state->sp_is_too_low = false;
+	state->return_slot = rule->return_at ? cfa + (uint64_t)rule->return_at : 0;
+	if (HAS_LINK_REGISTER && !rule->return_at)
+		registers[REGISTER_PC] = registers[REGISTER_RETURN];
+	else if (cfa <= sp ||
+		 !stack_memory_read(&state->stack, state->return_slot, &registers[REGISTER_PC]))
 		return false;
 	for (unsigned mask = rule->saved_mask; mask; mask &= mask - 1) {
 		int i = __builtin_ctz(mask);
@@ -59,11 +64,26 @@ static bool step_frame_pointer(struct unwind_state *state)
 	static const struct rule rule = { .kind = RULE_COMPACT,
 					  .cfa_register = REGISTER_FP,
 					  .cfa_offset = 2 * WORD_SIZE,
+					  .return_at = -WORD_SIZE,
 					  .saved_mask = 1U << PRESERVED_FP,
 					  .saved_at[PRESERVED_FP] = -2 * WORD_SIZE };
 	uint64_t fp = state->registers[REGISTER_FP];
-	return fp % WORD_SIZE == 0 && fp >= state->registers[REGISTER_SP] &&
-	       step_compact(&rule, state);
+	if (fp % WORD_SIZE || fp < state->registers[REGISTER_SP] || !step_compact(&rule, state))
+		return false;
+	state->sp_is_too_low = true;
+	return true;
+}
+
+static bool step_signal_frame(struct unwind_state *state)
+{
+	uint64_t saved = state->registers[REGISTER_SP] + SIGNAL_REGISTERS_AT;
+	if (state->sp_is_too_low)
+		return false;
+	state->return_slot = saved + (uint64_t)REGISTER_PC * WORD_SIZE;
+	for (size_t i = 0; i < REGISTER_COUNT; i++)
+		if (!stack_memory_read(&state->stack, saved + i * WORD_SIZE, &state->registers[i]))
+			return false;
+	return true;
 }
 
 /* Python makes its trampolines at run time, without a table and maybe without a frame pointer. */
@@ -77,8 +97,14 @@ static bool step_one_word(struct unwind_state *state)
 
 static inline bool step(const struct rule *rule, struct unwind_state *state)
 {
+	/* Of a blocked thread, the link register is unknown. The caller's frame is then skipped. */
+	if (HAS_LINK_REGISTER && rule->kind == RULE_COMPACT && !rule->return_at &&
+	    !state->registers[REGISTER_RETURN])
+		return step_frame_pointer(state);
 	if (likely(rule->kind == RULE_COMPACT))
 		return step_compact(rule, state);
+	if (rule->kind == RULE_SIGNAL_FRAME)
+		return step_signal_frame(state);
 	if (rule->kind == RULE_GENERAL)
 		return cfi_step(rule, state);
 	if (rule->kind == RULE_ONE_WORD)
@@ -110,7 +136,7 @@ size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 	struct unwind_state state = { .stack.contents = { .bytes = stack->bytes,
 							  .size = stack->size } };
 	for (size_t i = 0; i < REGISTER_COUNT; i++)
-		state.registers[i] = stack->registers[sampled_registers[i]];
+		state.registers[i] = stack->registers[position_in_sample(i)];
 	state.stack.start = state.registers[REGISTER_SP];
 	*end_ret = UNWIND_FAILED;
 
@@ -133,14 +159,18 @@ size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 			return count;
 		}
 		/* What lies in no executable mapping is no return address, so it makes no frame. */
-		uint64_t pc = state.registers[REGISTER_PC];
-		cached = rule_cache_find(space, pc, !(cached->rule.flags & RULE_SIGNAL));
+		uint64_t word = state.registers[REGISTER_PC];
+		bool after_call = !(cached->rule.flags & RULE_SIGNAL);
+		if (HAS_LINK_REGISTER && after_call)
+			state.registers[REGISTER_RETURN] = 0;
+		state.registers[REGISTER_PC] = without_signature(word);
+		cached = rule_cache_find(space, state.registers[REGISTER_PC], after_call);
 		if (unlikely(!cached))
 			return count;
 		frames[count] = (struct frame){ .dso = cached->dso,
 						.offset = cached->offset,
 						.return_slot = state.return_slot,
-						.return_address = pc };
+						.return_address = word };
 	}
 }
 

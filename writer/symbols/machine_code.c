@@ -1,17 +1,7 @@
+#include "writer/symbols/machine_code.h"
+
 #include "writer/symbols/arch.h"
 #include "writer/symbols/names.h"
-
-#define JUMP_SIZE 6
-
-enum {
-	CALL = 0xe8,
-	JUMP = 0xe9,
-	LEA = 0x8d,
-	MOVE_CONSTANT = 0xb8, /* Plus the register. */
-	REGISTER_BITS = 0x07,
-	MODE_BITS = 0xc7,
-	MODE_RELATIVE = 0x05,
-};
 
 /* A PLT entry jumps through a GOT slot, and the slot's relocation names the target. */
 static const char *const plt_sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
@@ -25,35 +15,34 @@ void read_plt_sections(range_index *ranges, const struct elf_file *file)
 	ranges_sort(ranges);
 }
 
+struct plt_scan {
+	struct symbol_table *entries;
+	struct hash_map *by_slot;
+};
+
+static void add_plt_entry(void *context, struct code_reference entry)
+{
+	const struct plt_scan *scan = context;
+	array_append(&scan->entries->symbols,
+		     (struct symbol){ .start = entry.address, .is_sized = true });
+	hash_map_put(scan->by_slot, entry.target, 0, scan->entries->symbols.count);
+}
+
 /* Notes each entry, yet unnamed, under the address of its slot. */
 static void scan_section(struct symbol_table *entries, struct hash_map *by_slot,
 			 const GElf_Shdr *header, struct cursor contents)
 {
-	static const uint8_t jump[] = { 0xff, 0x25 }, nop_then_jump[] = { 0x66, 0x90, 0xff, 0x25 };
-	const uint8_t *code = contents.bytes;
-	/* Static programs have short entries, and do not state their size. */
-	bool is_short = header->sh_entsize == 8 ||
-			(contents.size >= 16 && memcmp(code + JUMP_SIZE, nop_then_jump, 4) == 0);
-	size_t size = is_short ? 8 : 16;
-	for (size_t start = 0; start + size <= contents.size; start += size) {
-		const uint8_t *found = memmem(code + start, size - 4, jump, sizeof(jump));
-		if (!found)
-			continue;
-		int32_t distance;
-		memcpy(&distance, found + sizeof(jump), sizeof(distance));
-		uint64_t address = header->sh_addr + start;
-		array_append(&entries->symbols, (struct symbol){ .start = address,
-								 .end = address + size,
-								 .is_sized = true });
-		uint64_t next = header->sh_addr + (uint64_t)(found - code) + JUMP_SIZE;
-		hash_map_put(by_slot, next + (uint64_t)distance, 0, entries->symbols.count);
-	}
+	size_t first = entries->symbols.count;
+	size_t size = arch_find_plt_entries(contents, header->sh_addr, header->sh_entsize,
+					    add_plt_entry, &(struct plt_scan){ entries, by_slot });
+	for (size_t i = first; i < entries->symbols.count; i++)
+		entries->symbols.items[i].end = entries->symbols.items[i].start + size;
 }
 
 static const char *target_name(Elf *elf, size_t symbol_section, const GElf_Rela *relocation,
 			       const struct symbol_table *symbols)
 {
-	if (GELF_R_TYPE(relocation->r_info) == R_X86_64_IRELATIVE) {
+	if (GELF_R_TYPE(relocation->r_info) == instruction_set.irelative) {
 		const struct symbol *resolver =
 			symbol_table_find(symbols, (uint64_t)relocation->r_addend);
 		return resolver ? resolver->name : NULL;
@@ -82,7 +71,7 @@ void read_plt_entries(struct symbol_table *entries, const struct elf_file *file,
 		Elf_Data *data = elf_getdata(section, NULL);
 		GElf_Rela relocation;
 		for (int i = 0; i < INT32_MAX && gelf_getrela(data, i, &relocation); i++) {
-			if (GELF_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE)
+			if (GELF_R_TYPE(relocation.r_info) == instruction_set.relative)
 				continue;
 			uint64_t number = hash_map_get(&by_slot, relocation.r_offset, 0);
 			if (!number)
@@ -103,47 +92,39 @@ void read_plt_entries(struct symbol_table *entries, const struct elf_file *file,
 	symbol_table_sort(entries);
 }
 
-/** @return What the four bytes at @p operand would refer to after the two before them, or 0. */
-static uint64_t target_of(const uint8_t *operand, uint64_t address, bool has_fixed_addresses)
+struct body_search {
+	reference_list *references;
+	struct hash_map body_ends;
+};
+
+static void keep_if_to_body(void *context, struct code_reference found)
 {
-	int32_t value;
-	memcpy(&value, operand, sizeof(value));
-	if (operand[-1] == CALL || operand[-1] == JUMP ||
-	    (operand[-2] == LEA && (operand[-1] & MODE_BITS) == MODE_RELATIVE))
-		return address + sizeof(value) + (uint64_t)value;
-	if (has_fixed_addresses && (operand[-1] & ~REGISTER_BITS) == MOVE_CONSTANT)
-		return (uint32_t)value;
-	return 0;
+	struct body_search *search = context;
+	uint64_t end = hash_map_get(&search->body_ends, found.target, 0);
+	if (end && (found.address < found.target || found.address >= end))
+		array_append(search->references,
+			     (struct reference){ .body = found.target, .address = found.address });
 }
 
-static void search_section(reference_list *references, Elf_Scn *section,
-			   const struct hash_map *body_ends, bool has_fixed_addresses)
+static void search_section(struct body_search *search, Elf_Scn *section, bool has_fixed_addresses)
 {
 	GElf_Shdr header;
-	if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
-		return;
-	struct cursor code = cursor_of(elf_getdata(section, NULL));
-	for (size_t i = 2; i + sizeof(int32_t) <= code.size; i++) {
-		uint64_t address = header.sh_addr + i;
-		uint64_t body = target_of(code.bytes + i, address, has_fixed_addresses);
-		uint64_t end = body ? hash_map_get(body_ends, body, 0) : 0;
-		if (end && (address < body || address >= end))
-			array_append(references,
-				     (struct reference){ .body = body, .address = address });
-	}
+	if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+		arch_find_references(cursor_of(elf_getdata(section, NULL)), header.sh_addr,
+				     has_fixed_addresses, keep_if_to_body, search);
 }
 
 void find_references(reference_list *references, const struct elf_file *file,
 		     const struct symbol_table *symbols)
 {
 	GElf_Ehdr header;
-	if (!gelf_getehdr(file->elf, &header) || header.e_machine != EM_X86_64)
+	if (!gelf_getehdr(file->elf, &header) || header.e_machine != instruction_set.machine)
 		return;
-	struct hash_map body_ends = { 0 };
+	struct body_search search = { .references = references };
 	array_for_each (symbol, &symbols->symbols)
 		if (name_outlined_mark(symbol->name))
-			hash_map_put(&body_ends, symbol->start, 0, symbol->end);
+			hash_map_put(&search.body_ends, symbol->start, 0, symbol->end);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-		search_section(references, section, &body_ends, header.e_type == ET_EXEC);
-	hash_map_free(&body_ends);
+		search_section(&search, section, header.e_type == ET_EXEC);
+	hash_map_free(&search.body_ends);
 }

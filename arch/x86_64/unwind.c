@@ -324,3 +324,8 @@ bool arch_frame_size(const struct elf_file *code, uint64_t offset, uint64_t *siz
 	}
 	return true;
 }
+
+struct rule arch_rule_of_go_frame(int32_t size)
+{
+	return rule_of_frame_size(size + WORD_SIZE);
+}

@@ -4,8 +4,6 @@
 #include <asm/perf_regs.h>
 #include <linux/audit.h>
 
-#include "base/util.h"
-
 /** The registers that a sample carries: all but the flags and the segments. */
 #define PERF_USER_REGISTERS                                                                        \
 	(((UINT64_C(2) << PERF_REG_X86_IP) - 1) | UINT64_C(0xff) << PERF_REG_X86_R8)
@@ -13,6 +11,8 @@
 #define ARCH_SECCOMP_ID AUDIT_ARCH_X86_64
 #define ARCH_VDSO_CLOCK_GETTIME "__vdso_clock_gettime"
 #define ARCH_SA_RESTORER 0x04000000
+/** The symbol version of a function that glibc has had since the given release. */
+#define ARCH_GLIBC_VERSION(release) "GLIBC_" release
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -42,13 +42,17 @@ static inline void arch_prefetch_for_write(const char *address)
 
 #define ARCH_CALL_IFUNC_RESOLVER(resolver) ((void *(*)(void))(resolver))()
 
-/** What __builtin_frame_address(0) points to. The caller's stack pointer follows it. */
-struct arch_frame {
-	uint64_t caller_fp, return_address;
-};
+/** A position from which the calling function's callers can be found: that after its return. */
+__attribute__((always_inline)) static inline struct code_position arch_position(void)
+{
+	const uint64_t *frame = __builtin_frame_address(0);
+	return (struct code_position){ .pc = frame[1],
+				       .sp = (uintptr_t)(frame + 2),
+				       .fp = frame[0] };
+}
 
-/** The body of a naked function that jumps to the address in a static variable. */
-#define ARCH_JUMP_THROUGH(variable) __asm__("jmp *" #variable "(%rip)")
+/** The body of an ASSEMBLY_FUNCTION that jumps to the address in a static variable. */
+#define ARCH_JUMP_THROUGH(variable) "endbr64; jmp *" #variable "(%rip)"
 
 #define PUSH_ONE(name) "push %" #name "; .cfi_adjust_cfa_offset 8\n"
 #define POP_ONE(name) "pop %" #name "; .cfi_adjust_cfa_offset -8\n"
@@ -56,13 +60,13 @@ struct arch_frame {
 #define POP_THREE(a, b, c) POP_ONE(c) POP_ONE(b) POP_ONE(a)
 
 /**
- * The body of a naked function that leaves no frame: calls @p hook with the function's integer
+ * The body of an ASSEMBLY_FUNCTION that leaves no frame: calls @p hook with the function's integer
  * arguments, then jumps with them to the address that it returns.
  */
 // clang-format off
 #define ARCH_JUMP_TO_RESULT_OF(hook)                                                               \
-	__asm__(PUSH_THREE(rdi, rsi, rdx) PUSH_THREE(rcx, r8, r9) PUSH_ONE(rax)                    \
-		"call " #hook "; mov %rax, %r11\n"                                                 \
-		POP_ONE(rax) POP_THREE(rcx, r8, r9) POP_THREE(rdi, rsi, rdx)                       \
-		"jmp *%r11")
+	"endbr64\n" PUSH_THREE(rdi, rsi, rdx) PUSH_THREE(rcx, r8, r9) PUSH_ONE(rax)                \
+	"call " #hook "; mov %rax, %r11\n"                                                         \
+	POP_ONE(rax) POP_THREE(rcx, r8, r9) POP_THREE(rdi, rsi, rdx)                               \
+	"jmp *%r11"
 // clang-format on

@@ -1,0 +1,122 @@
+/*
+ * Just enough of the instruction set to leave code without a table: the PLT, the linker's and the
+ * compiler's stubs, and the return from a signal.
+ */
+#include "writer/unwind/rule.h"
+
+#define MAX_INSTRUCTIONS 48
+#define INSTRUCTION_SIZE UINT64_C(4)
+#define LOAD_SIGRETURN_NUMBER 0xd2801168 /* mov x8, 139 */
+#define SYSTEM_CALL 0xd4000001
+
+/** 0, which is no instruction, past the end. */
+static uint32_t instruction_at(const struct elf_file *code, uint64_t offset)
+{
+	uint32_t instruction = 0;
+	elf_file_read(code, offset, &instruction, sizeof(instruction));
+	return instruction;
+}
+
+/** br or ret, with or without authentication. */
+static bool jumps_by_register(uint32_t instruction)
+{
+	return (instruction & 0xfebff000) == 0xd61f0000;
+}
+
+/** b */
+static bool jumps(uint32_t instruction)
+{
+	return instruction >> 26 == 0x05;
+}
+
+/** bl or blr */
+static bool calls(uint32_t instruction)
+{
+	return instruction >> 26 == 0x25 || (instruction & 0xfefff000) == 0xd63f0000;
+}
+
+/** Whether it loads or stores by the stack pointer, or adds a constant to it. */
+static bool uses_stack(uint32_t instruction)
+{
+	bool is_access = (instruction & 0x0a000000) == 0x08000000;
+	bool is_addition = (instruction & 0xbf000000) == 0x91000000;
+	return (is_access || is_addition) && (instruction >> 5 & 0x1f) == REGISTER_SP;
+}
+
+/** stp x29, x30, [sp, -N]!, or the PLT's stp x16, x30 */
+static bool opens_frame(uint32_t instruction)
+{
+	return (instruction & 0xffe07fe0) == 0xa9a07be0;
+}
+
+/** Whether the code from there on shows that the function has no frame now. */
+static bool is_without_frame(const struct elf_file *code, uint64_t offset)
+{
+	for (int i = 0; i < MAX_INSTRUCTIONS; i++, offset += INSTRUCTION_SIZE) {
+		uint32_t instruction = instruction_at(code, offset);
+		if (jumps_by_register(instruction) || opens_frame(instruction))
+			return true;
+		if (!instruction || calls(instruction) || uses_stack(instruction))
+			return false;
+		if (jumps(instruction))
+			offset += (uint64_t)((int32_t)(instruction << 6) / 16) - INSTRUCTION_SIZE;
+	}
+	return false;
+}
+
+/** Whether the straight run of code from the entry point holds this byte. */
+static bool is_in_entry_code(const struct elf_file *code, uint64_t offset)
+{
+	GElf_Ehdr header;
+	uint64_t entry;
+	if (!gelf_getehdr(code->elf, &header) || !elf_file_offset(code, header.e_entry, &entry) ||
+	    !entry || offset - entry >= 2 * INSTRUCTION_SIZE * MAX_INSTRUCTIONS)
+		return false;
+	for (; entry + INSTRUCTION_SIZE <= offset; entry += INSTRUCTION_SIZE) {
+		uint32_t instruction = instruction_at(code, entry);
+		if (jumps_by_register(instruction) || opens_frame(instruction))
+			return false;
+	}
+	return true;
+}
+
+static bool returns_from_signal(const struct elf_file *code, uint64_t offset)
+{
+	return instruction_at(code, offset) == LOAD_SIGRETURN_NUMBER &&
+	       instruction_at(code, offset + INSTRUCTION_SIZE) == SYSTEM_CALL;
+}
+
+bool arch_rule_from_code(const struct elf_file *code, uint64_t offset, bool after_call,
+			 struct rule *rule_ret)
+{
+	if (returns_from_signal(code, offset) ||
+	    (!after_call && returns_from_signal(code, offset - INSTRUCTION_SIZE))) {
+		*rule_ret = (struct rule){ .kind = RULE_SIGNAL_FRAME,
+					   .flags = RULE_SIGNAL | RULE_TRAMPOLINE };
+		return true;
+	}
+	/* This comes first because old linkers make a stub the entry point of each library. */
+	if (!after_call && is_without_frame(code, offset)) {
+		*rule_ret = (struct rule){ .kind = RULE_COMPACT, .cfa_register = REGISTER_SP };
+		return true;
+	}
+	*rule_ret = (struct rule){ .kind = RULE_OUTERMOST };
+	return is_in_entry_code(code, after_call ? offset - 1 : offset);
+}
+
+/* gcc puts the frame pointer at the bottom of a frame, above only the arguments of calls. */
+bool arch_frame_size(const struct elf_file *code, uint64_t offset, uint64_t *size_ret)
+{
+	(void)code, (void)offset;
+	*size_ret = 0;
+	return true;
+}
+
+/* Go saves the return address at the bottom of a frame. */
+struct rule arch_rule_of_go_frame(int32_t size)
+{
+	return (struct rule){ .kind = RULE_COMPACT,
+			      .cfa_register = REGISTER_SP,
+			      .cfa_offset = size,
+			      .return_at = -size };
+}

@@ -1,0 +1,28 @@
+"""Whole stacks past each kind of frame. scripts/test-platforms also runs this on Arm."""
+import pytest
+
+from harness import line_of
+from reports import analysis, by
+
+PATHS = [("main", "large_frame", "burn", "leaf"), ("main", "variable_frame", "burn", "leaf"),
+         ("main", "interrupted", "handler", "burn", "leaf"),
+         ("main", "through_libc", "compare", "burn", "leaf"), ("hold", "burn", "leaf")]
+NAMES = sum(PATHS, ())
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("pointer", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+def test_every_sample_and_wait_has_its_callers(box, launch, compiler, pointer):
+    trace = launch(box.compile("frame_kinds", pointer, compiler=compiler)).trace
+    own = [tuple(filter(NAMES.count, stack.names)) for stack in trace.samples_in("leaf")]
+    counts = [own.count(path) for path in PATHS]
+    assert min(counts) >= 50 and sum(counts) == len(own), set(own)
+    assert not any(stack.has("<truncated>") for stack in trace.samples_in("burn"))
+    in_call = [stack for stack in trace.samples if "fileno" in stack[-1].name]
+    assert len(in_call) >= 20 and all(stack.has("main", "through_plt") for stack in in_call)
+    assert not [stack for stack in trace.samples_in("through_plt")
+                if stack[-1].name.startswith("frame_kinds+")]
+
+    waits = by("reason", reversed(analysis(box)["blocked"]))
+    assert waits["sleep"]["line"] == line_of("frame_kinds.c", "sleep")
+    assert waits["lock"]["line"] == line_of("frame_kinds.c", "lock")
