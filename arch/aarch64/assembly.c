@@ -57,6 +57,7 @@ static void describe_arithmetic(const struct decoded *decoded, const struct oper
 		return;
 	ret->arithmetic = strchr(decoded->operands, '.') ? PACKED_ARITHMETIC : SCALAR_ARITHMETIC;
 	ret->divides = IS_ONE_OF(name, "fdiv", "fsqrt");
+	ret->is_fused = count == 4;
 	size_t uses = 0;
 	for (size_t i = 1; i < count; i++)
 		uses += operands[i].base == operands->base;

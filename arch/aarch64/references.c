@@ -68,7 +68,10 @@ void arch_find_references(struct cursor code, uint64_t address, bool has_fixed_a
 			  reference_taker *take, void *context)
 {
 	(void)has_fixed_addresses;
-	uint64_t pages[32] = { 0 };
+	/* What adrp has last put into each register. A stale one gives an address that nothing has.
+	 */
+	uint64_t pages[32];
+	memset(pages, 0x80, sizeof(pages));
 	for (size_t at = 0; at < code.size; at += INSTRUCTION_SIZE) {
 		uint32_t instruction = instruction_at(code, at);
 		uint64_t here = address + at, page = pages[instruction >> 5 & 0x1f], target = 0;
@@ -78,7 +81,7 @@ void arch_find_references(struct cursor code, uint64_t address, bool has_fixed_a
 			target = address_from(instruction, here);
 		else if ((instruction & 0x7c000000) == 0x14000000) /* b or bl */
 			target = here + sign_extended(instruction, 26) * INSTRUCTION_SIZE;
-		else if ((instruction & 0xffc00000) == 0x91000000 && page) /* add */
+		else if ((instruction & 0xffc00000) == 0x91000000) /* add */
 			target = page + constant_of(instruction);
 		if (target)
 			take(context, (struct code_reference){ here, target });

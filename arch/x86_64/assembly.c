@@ -75,9 +75,10 @@ static void describe_arithmetic(const char *name, const struct operand *operands
 	ret->divides = IS_ONE_OF(name, "div", "sqrt");
 	for (size_t i = 0; i < count; i++)
 		uses += only(operands[i].base) == ret->writes;
-	bool is_fused = *name == 'f' && strstr(name, "231");
+	ret->is_fused = *name == 'f';
+	bool adds_to_first = ret->is_fused && strstr(name, "231");
 	ret->accumulates =
-		is_fused ? uses == 1 : IS_ONE_OF(name, "add", "sub") && uses == count - 1;
+		adds_to_first ? uses == 1 : IS_ONE_OF(name, "add", "sub") && uses == count - 1;
 }
 
 static void describe_counting(const char *name, const struct operand *operands,

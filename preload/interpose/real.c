@@ -24,6 +24,9 @@ void real_functions_resolve(void)
 	objects_visit_next(resolve_from, NULL);
 	/* libc comes before this library if it is preloaded too, or if this one is opened later. */
 	struct object libc;
-	if (object_find_libc(&libc))
-		resolve_from(&libc, NULL);
+	if (!object_find_libc(&libc) || resolve_from(&libc, NULL))
+		return;
+	/* A later glibc may keep a function only for old programs, without a default version. */
+	libc.versions = NULL;
+	resolve_from(&libc, NULL);
 }

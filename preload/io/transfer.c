@@ -20,6 +20,9 @@ WRAP_TRANSFER(ssize_t, __pread64_chk, 5, pread, c, d)
 WITH_64(WRAP_TRANSFER, ssize_t, pwrite, 4, pwrite, c, d)
 WRAP_TRANSFER(ssize_t, __pwrite64, 4, pwrite, c, d)
 WRAP_TRANSFER(ssize_t, send, 4, send, c, NO_OFFSET)
+#ifdef __x86_64__ /* Elsewhere glibc keeps this name to itself. */
+WRAP_TRANSFER(ssize_t, __send, 4, send, c, NO_OFFSET)
+#endif
 WRAP_TRANSFER(ssize_t, sendto, 6, sendto, c, NO_OFFSET)
 
 #define WRAP_EVENT_COUNT(symbol, name)                                                             \

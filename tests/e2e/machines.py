@@ -41,7 +41,8 @@ class Root(Machine):
 
     def compile(self, command, folder):
         skip_without(self.root, command[0])
-        subprocess.run([*command, *OLD_LIBRARIES], preexec_fn=lambda: self.enter(folder), check=True)
+        subprocess.run([*command, *OLD_LIBRARIES], check=True,
+                       preexec_fn=lambda: self.enter(folder))
 
     def start(self, command, cwd, user=None, group=None, extra_groups=None, preexec_fn=None,
               **popen):

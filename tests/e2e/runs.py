@@ -51,7 +51,7 @@ def processes(box):
     found = {}
     for entry in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if Path(os.readlink(entry / "cwd")) == box.folder:
+            if (entry / "cwd").samefile(box.folder):
                 found[int(entry.name)] = (entry / "comm").read_text().strip()
     return found
 

@@ -26,3 +26,12 @@ def test_every_sample_and_wait_has_its_callers(box, launch, compiler, pointer):
     waits = by("reason", reversed(analysis(box)["blocked"]))
     assert waits["sleep"]["line"] == line_of("frame_kinds.c", "sleep")
     assert waits["lock"]["line"] == line_of("frame_kinds.c", "lock")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_the_body_of_a_parallel_region_has_its_functions_name(box, launch, compiler):
+    program = box.compile("omp_paths", "-O2", compiler=compiler)
+    samples = launch(program, env={"OMP_WAIT_POLICY": "passive"}).trace.samples_in("kernel")
+    parallel = f"!$omp parallel @omp_paths.c:{line_of('omp_paths.c', 'solve')}"
+    assert len(samples) >= 50
+    assert all(stack.has("solve", parallel, "solve", "kernel") for stack in samples)

@@ -38,8 +38,8 @@ def wrapped(installation):
     _, *places = re.split(r"^0x\w+\n", flags=re.M, string=output_of(
         "addr2line", "-ai", "-e", installation.library, *(address for address, _ in exports)))
     found = {name for (_, name), place in zip(exports, places) if "preload/io/" in place}
-    assert {"open", "mmap", "dprintf"} <= found
-    return found
+    assert {"open", "mmap", "vdprintf"} <= found
+    return found | {"dprintf", "__dprintf_chk"}  # These are assembly, which has no lines.
 
 
 def test_open_read_write_close(box, record):
@@ -115,9 +115,13 @@ def test_every_call(box, record, wrapped):
                 if key.endswith("path")} == attributes, claim
         for operation in call.operations:
             operation.file = short_name(operation.file, box.folder)
+            # From glibc 2.37 on, nothing tells beforehand how much dprintf will write.
+            if "dprintf" in symbol and not operation.requested:
+                operation.requested = operation.moved
         assert call.operations == operations, claim
     # sync would wait for every file system of the machine.
-    assert wrapped - symbols == {"sync"}
+    places = box.run(box.compile("finds_symbols", "-lrt", "-lutil"), *wrapped).stdout
+    assert wrapped - symbols == {"sync", *re.findall(r"^(\w+) none$", places, re.M)}
     rows = re.findall(r"X\((\w+), [A-Z_]+\)", (ROOT / "protocol/io_calls.h").read_text())
     assert set(rows) - regions == {"sync"}
 

@@ -142,7 +142,7 @@ def test_waiting_time_and_call_paths(box, record, compiler):
         samples = [stack for stack in thread.samples if stack.has("kernel")]
         callers = Counter(caller for stack in samples for caller in ("often", "once")
                           if stack.has("main", caller, "solve", parallel, "solve", "kernel"))
-        assert callers.total() == len(samples)
+        assert callers.total() == len(samples), samples[0].names
         assert callers["once"] > 50 * ms and callers["often"] > 25 * ms
 
 

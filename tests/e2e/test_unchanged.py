@@ -328,7 +328,7 @@ def test_the_library_imports_nothing_that_allocates_or_prints(installation):
     """A new name here must be as harmless as these: see docs/guarantees.md."""
     from_the_compiler = {"_ITM_deregisterTMCloneTable", "_ITM_registerTMCloneTable",
                          "__gmon_start__"}
-    variables = {"environ", "__environ", "program_invocation_name", "__progname_full",
+    variables = {"environ", "_environ", "__environ", "program_invocation_name", "__progname_full",
                  "__errno_location", "_r_debug"}
     functions = {"dl_iterate_phdr", "getauxval", "strerrordesc_np", "__register_atfork", "syscall",
                  "dirfd"}

@@ -12,6 +12,11 @@ static void *hold_input(void *unused)
 	char line[8];
 	REQUIRE(pipe(ends) == 0);
 	FILE *input = fdopen(ends[0], "r");
+	/* From glibc 2.38 on, exit would wait for the stream's lock, with or without a tracer. */
+#if __GLIBC_PREREQ(2, 38)
+	sem_post(&ready);
+	pause();
+#endif
 	flockfile(input);
 	sem_post(&ready);
 	REQUIRE(!fgets(line, sizeof(line), input) && !"fgets returned");

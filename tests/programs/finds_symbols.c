@@ -1,7 +1,9 @@
 // Prints which of the named functions dlsym finds, and then which of some weak references resolve.
 // An old glibc's libpthread is linked, as the library would bring that.
 // build: -Wl,--no-as-needed -lpthread -ldl
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <dlfcn.h>
 #include <stdio.h>
 

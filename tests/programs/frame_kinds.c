@@ -45,7 +45,8 @@ OWN_FRAME static void handler(int signal)
 
 OWN_FRAME static void interrupted(void)
 {
-	REQUIRE(signal(SIGUSR1, handler) != SIG_ERR && raise(SIGUSR1) == 0);
+	struct sigaction action = { .sa_handler = handler };
+	REQUIRE(sigaction(SIGUSR1, &action, NULL) == 0 && raise(SIGUSR1) == 0);
 }
 
 OWN_FRAME static int compare(const void *left, const void *right)

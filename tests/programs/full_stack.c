@@ -10,6 +10,19 @@
 static atomic_bool is_deep;
 static bool sleeps;
 
+INLINED void wait_for_signal(void)
+{
+#ifdef __x86_64__
+	long call = SYS_pause;
+	__asm__ volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");
+#else
+	__asm__ volatile("mov x0, 0; mov x1, 0; mov x2, 0; mov x3, 0; mov x8, %0; svc 0"
+			 :
+			 : "i"(SYS_ppoll)
+			 : "x0", "x1", "x2", "x3", "x8", "memory");
+#endif
+}
+
 static void *use_up_stack(void *unused)
 {
 	pthread_attr_t attributes;
@@ -22,9 +35,9 @@ static void *use_up_stack(void *unused)
 	used[0] = 1;
 	is_deep = true;
 	/* Not through libc, whose frames would not fit. */
-	for (long call = SYS_pause; used[0]; call = SYS_pause) {
+	while (used[0]) {
 		if (sleeps)
-			__asm__ volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");
+			wait_for_signal();
 	}
 	return unused;
 }

@@ -1,4 +1,5 @@
 /* Calls every I/O wrapper by name, and prints what the trace must say of each call. */
+// build: -Wl,--no-as-needed -lrt -lutil
 #include "check.h"
 
 #include <aio.h>
@@ -30,11 +31,10 @@ static struct iovec parts[] = { { bytes, 1 }, { bytes, 3 } };
 static function *next_variant(const char **symbols)
 {
 	int length;
-	if (sscanf(*symbols, "%63s%n", symbol, &length) != 1)
-		return NULL;
-	*symbols += length;
-	function *found = (function *)dlsym(RTLD_DEFAULT, symbol);
-	REQUIRE(found);
+	function *found = NULL;
+	/* The test knows which of them a libc may lack. */
+	for (; !found && sscanf(*symbols, "%63s%n", symbol, &length) == 1; *symbols += length)
+		found = (function *)dlsym(RTLD_DEFAULT, symbol);
 	return found;
 }
 
@@ -222,7 +222,8 @@ static void on_descriptors(void)
 	TRY("close_range", "close_range", 0, 203, 203, 0);
 	TRY("closefrom", "closefrom", ANYTHING, 204);
 	TRY("read", "read", -EBADF, 200, bytes, 1L);
-	TRY("read", "read", -EBADF, 204, bytes, 1L);
+	if (dlsym(RTLD_DEFAULT, "closefrom"))
+		TRY("read", "read", -EBADF, 204, bytes, 1L);
 	TRY("login_tty", "-", -EBADF, -1);
 }
 

@@ -56,6 +56,7 @@ static void check_masks(void)
 	expect_mask(&mask);
 	REQUIRE(sigpending(&pending) == 0 && sigismember(&pending, SIGUSR1));
 
+#if __GLIBC_PREREQ(2, 32)
 	pthread_attr_t attributes;
 	pthread_t thread;
 	sigaddset(&mask, SIGUSR2);
@@ -63,6 +64,7 @@ static void check_masks(void)
 	pthread_attr_setsigmask_np(&attributes, &mask);
 	REQUIRE(pthread_create(&thread, &attributes, expect_mask, &mask) == 0);
 	REQUIRE(pthread_join(thread, NULL) == 0);
+#endif
 }
 
 static void check_interruptions(void)

@@ -46,7 +46,7 @@ contains
 
   subroutine exclusion()
     integer :: i, next, count
-    real(10) :: wide
+    real(selected_real_kind(18)) :: wide
     integer(omp_lock_kind) :: lock
     integer(omp_nest_lock_kind) :: nest
     call omp_init_lock(lock)

@@ -8,6 +8,12 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
+#ifdef _SC_MINSIGSTKSZ
+#define SIGNAL_FRAME_SIZE (size_t) sysconf(_SC_MINSIGSTKSZ)
+#else
+#define SIGNAL_FRAME_SIZE (size_t)12288 /* Enough for AMX. */
+#endif
+
 /* What the guarantees allow a wrapper, with a little for the frames here. */
 #define ROOM 1536
 
@@ -29,7 +35,7 @@ static void handle(int signal)
 
 static void *on_signal_stack(void *unused)
 {
-	stack_t stack = guarded_stack((size_t)sysconf(_SC_MINSIGSTKSZ) + ROOM), old;
+	stack_t stack = guarded_stack(SIGNAL_FRAME_SIZE + ROOM), old;
 	REQUIRE(sigaltstack(&stack, &old) == 0 && old.ss_flags == SS_DISABLE);
 	raise(SIGUSR1);
 	return unused;

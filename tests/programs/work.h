@@ -4,6 +4,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,8 +12,16 @@
 #include <time.h>
 #include <unistd.h>
 
-#if __GLIBC__ == 2 && __GLIBC_MINOR__ < 30
+/* Stand-ins for what an old glibc lacks. */
+#if !__GLIBC_PREREQ(2, 30)
 #define gettid() (pid_t) syscall(SYS_gettid)
+#endif
+#if !__GLIBC_PREREQ(2, 34)
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+#define closefrom(fd) syscall(SYS_close_range, fd, ~0U, 0)
+#define _Fork() (pid_t) syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)
 #endif
 
 #define INLINED static inline __attribute__((always_inline))

@@ -35,7 +35,7 @@ struct instruction {
 	bool stores;
 	bool uses_variable; /**< The memory is where unoptimized code keeps its variables. */
 	enum arithmetic arithmetic; /**< On floating-point numbers. */
-	bool divides;
+	bool divides, is_fused;
 	bool accumulates; /**< All that it does with the register that it writes is to add to it. */
 	int counter;	  /**< The register that it changes by `step`, or compares with `limit`. */
 	int64_t step, limit;

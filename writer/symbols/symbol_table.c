@@ -22,8 +22,9 @@ static void add_symbol(struct symbol_table *table, Elf *elf, size_t names, const
 			end = home.sh_addr + home.sh_size;
 	}
 	const char *name = elf_strptr(elf, names, symbol->st_name);
-	/* annobin, which builds all of RHEL, puts a marker at the start of each function. */
-	if (!name || !*name || (type == STT_NOTYPE && *name == '.'))
+	/* annobin, which builds all of RHEL, marks the start of each function, and Arm's $x all
+	 * code. */
+	if (!name || !*name || (type == STT_NOTYPE && (*name == '.' || *name == '$')))
 		return;
 	bool is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
 	array_append(&table->symbols,

@@ -136,7 +136,8 @@ enum code_trait judge_loop(const decoded_list *decoded)
 		if (instruction->arithmetic == PACKED_ARITHMETIC ||
 		    (instruction->memory.is_memory && !is_independent(&loop, instruction)))
 			return CODE_PLAIN;
-		operations += instruction->arithmetic == SCALAR_ARITHMETIC;
+		if (instruction->arithmetic == SCALAR_ARITHMETIC)
+			operations += instruction->is_fused ? 2 : 1;
 		divides |= instruction->divides;
 		elements += instruction->memory.is_memory && stride_of(&loop, &instruction->memory);
 	}

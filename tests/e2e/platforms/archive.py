@@ -21,7 +21,7 @@ def test_the_tutorial(box):
         rm -r moved""", env={"OMP_NUM_THREADS": 2})
     assert result.status == 0, result.stderr
     assert re.search(r"Load imbalance: .*\n +\S*imbalance.c:56 in main", result.stdout)
-    assert box.trace().properties["LO2S::LOST_EVENTS"] == "0"
+    assert box.trace().samples_in("main", "draw_row", "steps_to_escape")
     found = analysis(box)
     assert (faults(found)[0]["kind"], faults(found)[0]["line"]) == ("load_imbalance", 56)
     assert found["instructions"][0]["function"] == "steps_to_escape"

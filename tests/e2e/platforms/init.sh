@@ -12,6 +12,8 @@ for module in /modules/*.ko /modules/*.ko /modules/*.ko; do
 	busybox insmod "$module" 2>/dev/null
 done
 busybox ip link set lo up
+# Today's default. strict.py tries that of old kernels.
+prlimit --pid $$ --memlock=8388608
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 while echo "guest is ready" && read -r _; do
 	tar -xf /dev/vda -C / --numeric-owner --warning=no-timestamp

@@ -4,8 +4,11 @@ import re
 from pytest import approx
 
 from reports import analysis, by
+from test_system_counters import readings
 
 LONGER, SHORTER = 120e6, 60e6
+# QEMU may hold back an overflow until the next tick, which is 4 million instructions later.
+SKID, PERIOD = 4_000_000, 5_000_000
 TOO_MANY = [f"armv8_pmuv3/event=0x8,name=copy{number}/" for number in range(9)]
 
 
@@ -23,12 +26,12 @@ def totals(box, event):
 
 
 def test_sampling_instructions(box):
-    run(box, "-e", "instructions", "-c", "1000000")
+    run(box, "-e", "instructions", "-c", PERIOD)
     trace = box.trace()
-    assert len(trace.samples_in("main", "longer")) == approx(120, abs=1)
-    assert len(trace.samples_in("work", "shorter")) == approx(60, abs=1)
+    assert len(trace.samples_in("main", "longer")) == approx(LONGER / PERIOD, abs=1)
+    assert len(trace.samples_in("work", "shorter")) == approx(SHORTER / PERIOD, abs=1)
     functions = by("name", analysis(box)["functions"])
-    assert functions["longer"]["self_count"] == approx(LONGER, abs=1e6)
+    assert functions["longer"]["self_count"] == approx(LONGER, abs=PERIOD)
 
 
 def test_sampling_cycles_by_frequency(box):
@@ -48,9 +51,9 @@ def test_counters_by_thread_and_region(box):
 
 
 def test_a_leader_that_overflows(box):
-    run(box, "-E", "cycles", "--metric-leader", "instructions", "--metric-count", "10000000")
-    readings = max((each.metrics["instructions"] for each in box.trace()._contents[0]), key=len)
-    assert readings[:12] == approx([10e6 * step for step in range(1, 13)], rel=0.001)
+    run(box, "-E", "cycles", "--metric-leader", "instructions", "--metric-count", PERIOD)
+    values = max((each.metrics["instructions"] for each in box.trace()._contents[0]), key=len)
+    assert values[:23] == approx([PERIOD * step for step in range(1, 24)], abs=SKID)
 
 
 def test_a_group_that_does_not_fit_is_refused(box):
@@ -60,10 +63,8 @@ def test_a_group_that_does_not_fit_is_refused(box):
 
 def test_polled_events_take_turns(box):
     run(box, *(f"--userspace-metric-event={event}" for event in TOO_MANY))
-    [names] = {tuple(each.metrics) for each in box.trace()._contents[0] if each.metrics}
-    assert len(names) == len(TOO_MANY)
-    for name in names:
-        assert totals(box, name)[0] == approx(LONGER, rel=0.15)
+    for number in range(len(TOO_MANY)):
+        assert totals(box, f"copy{number}")[0] == approx(LONGER, rel=0.15)
 
 
 def test_standard_metrics_take_what_there_is(box):
@@ -74,9 +75,9 @@ def test_standard_metrics_take_what_there_is(box):
 
 def test_counting_on_the_whole_node(box):
     box.user = None
-    run(box, "--system-event", "instructions", "--system-auto-pause", "off")
-    [series] = [values for each in box.trace()._contents[0] for values in each.metrics.values()]
-    assert LONGER + SHORTER < sum(series) < 3 * (LONGER + SHORTER)
+    run(box, "--system-event", "instructions", "--system-auto-pause=off")
+    [series] = readings(box.trace())["instructions"].values()
+    assert LONGER + SHORTER < series[-1][1] < 3 * (LONGER + SHORTER)
 
 
 def test_the_list_of_events(box):

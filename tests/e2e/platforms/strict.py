@@ -1,10 +1,8 @@
 """The settings that restrict an ordinary user, changed in a guest's kernel."""
-import shutil
-
 import pytest
 
-from harness import ROOT, line_of
-from reports import analysis, by, faults
+from harness import line_of
+from reports import analysis, by
 
 
 @pytest.fixture
@@ -18,16 +16,22 @@ def restrict(box):
 
 def test_without_perf_openmp_and_io_are_reported(box, record, restrict):
     restrict("perf_event_paranoid", 3)
-    shutil.copy(ROOT / "examples/imbalance.c", box.folder)
-    box.machine.compile(["gcc", "-O2", "-g", "-fopenmp", "imbalance.c", "-o", "imbalance"],
-                        box.folder)
-    result = record("./imbalance")
+    program = box.compile("omp_paths")
+    result = record("sh", "-c", f"exec {program} >written", env={"OMP_WAIT_POLICY": "passive"})
     assert "no samples" in result.stderr and "perf_event_paranoid" in result.stderr
     found = analysis(box)
     assert not found["samples"]
-    assert (faults(found)[0]["kind"], faults(found)[0]["line"]) == ("load_imbalance", 56)
-    image = box.folder / "mandelbrot.pgm"
-    assert result.trace.files[str(image)].written >= image.stat().st_size > 0
+    finding = by("kind", found["findings"])["load_imbalance"]
+    assert finding["line"] == line_of("omp_paths.c", "solve")
+    file = box.folder / "written"
+    assert result.trace.files[str(file)].bytes_written == file.stat().st_size > 0
+
+
+def test_with_the_locked_memory_of_an_old_kernel(box):
+    result = box.run("prlimit", "--memlock=65536", box.launcher, "-o", "trace",
+                     box.compile("frame_kinds"))
+    assert result.status == 0 and "raise ulimit -l" in result.stderr
+    assert len(box.trace().samples_in("main", "variable_frame", "burn", "leaf")) >= 50
 
 
 def test_yama_at_scope_1_hides_no_wait(box, record, restrict):
