@@ -135,7 +135,7 @@ const struct option_row trailing_options[] = {
 		  "the locked-memory limit." },
 	{ .name = "ringbuf-size", OPTION(NUMBER, run_options.ringbuf_pages), .value_name = "PAGES",
 	  .initial = "256", .min = 1, .max = MAX_PAGES, .round = to_power_of_two,
-	  .help = "Pages in each thread's ring of events, rounded up to a power of two." },
+	  .help = "Pages of 4 KiB in each thread's ring of events, rounded up to a power of two." },
 	{ .name = "readout-interval", .letter = 'i',
 	  OPTION(DURATION, run_options.readout_interval_ns), .value_name = "MS", .min = 1,
 	  .initial = "100",

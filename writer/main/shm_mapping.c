@@ -9,6 +9,8 @@
 #include "protocol/kernel_files.h"
 
 #define FEWEST_SLOTS 4
+/* Not the machine's, or a ring would take 16 times the memory on some. */
+#define RING_PAGE_SIZE (4 * KIB)
 #define FIRST_INSTANCES 200000
 #define SLOTS_PER_FOLD_AREA (SHM_MAX_SLOTS / SHM_MAX_FOLD_AREAS)
 /* So that it shrinks with the rest. At full size it holds some 20,000 call paths. */
@@ -44,7 +46,7 @@ static struct shm_settings choose_settings(const struct run_plan *plan, uint64_t
 		.clock = run_options.clock,
 		.uses_tsc = runs_on_tsc(run_options.clock),
 		.slot_count = SHM_MAX_SLOTS,
-		.ring_size = (uint32_t)max_u64(run_options.ringbuf_pages * (size_t)getpagesize(),
+		.ring_size = (uint32_t)max_u64(run_options.ringbuf_pages * RING_PAGE_SIZE,
 					       SHM_ALIGNMENT),
 		/* More than the team that any program starts once. */
 		.inherit_after = 2 * (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) + 4,
