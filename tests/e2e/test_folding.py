@@ -224,10 +224,11 @@ def test_parts_of_a_run_add_up(box, launch):
     whole = analysis(box)
     middle = whole["duration"] * 0.6
     parts = [analysis(box, option, middle) for option in ("--to", "--from")]
-    for key in "writes", "bytes_written", "failures":
+    # A call that is under way at the boundary lies in neither part.
+    for key, of_one_call in {"writes": 1, "bytes_written": 4096, "failures": 1}.items():
         values = [by("path", part["files"])["/dev/null"][key] for part in parts]
         assert min(values) > 0
-        assert sum(values) == by("path", whole["files"])["/dev/null"][key]
+        assert 0 <= by("path", whole["files"])["/dev/null"][key] - sum(values) <= of_one_call
 
 
 def test_merging_and_exports_keep_the_totals(box, launch):

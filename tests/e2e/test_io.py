@@ -119,11 +119,12 @@ def test_every_call(box, record, wrapped):
             if "dprintf" in symbol and not operation.requested:
                 operation.requested = operation.moved
         assert call.operations == operations, claim
-    # sync would wait for every file system of the machine.
     places = box.run(box.compile("finds_symbols", "-lrt", "-lutil"), *wrapped).stdout
-    assert wrapped - symbols == {"sync", *re.findall(r"^(\w+) none$", places, re.M)}
+    lacking = set(re.findall(r"^(\w+) none$", places, re.M))
+    # sync would wait for every file system of the machine.
+    assert wrapped - symbols == {"sync"} | lacking
     rows = re.findall(r"X\((\w+), [A-Z_]+\)", (ROOT / "protocol/io_calls.h").read_text())
-    assert set(rows) - regions == {"sync"}
+    assert set(rows) - regions - lacking == {"sync"}
 
 
 def test_no_variant_in_libc_is_missed(wrapped):

@@ -73,7 +73,8 @@ def test_a_busy_row_has_no_blank_column(dense):
             });
             return Array.from({ length: arguments[0] }, (_, x) => busy[x] || 0)""", len(pixels))
         filled = [pixel for pixel, share in zip(pixels, busy) if share > 0.7]
-        assert len(filled) > len(pixels) / 4 and all(pixel[3] == 255 for pixel in filled)
+        # The pixels of one interval share its opacity, so one beside a real gap is a little paler.
+        assert len(filled) > len(pixels) / 4 and all(pixel[3] > 170 for pixel in filled)
         assert set(filled) & set(colours)
         dense.press("+")
 

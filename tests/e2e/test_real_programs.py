@@ -118,7 +118,8 @@ def compare(box, record, *command, status=0):
 
 @pytest.fixture
 def sources(box):
-    shutil.copytree(ROOT / "base", box.folder / "base")
+    for folder in "base", "arch":
+        shutil.copytree(ROOT / folder, box.folder / folder)
     (box.folder / "base").chmod(0o777)
 
 

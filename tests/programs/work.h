@@ -20,6 +20,9 @@
 #ifndef SYS_close_range
 #define SYS_close_range 436
 #endif
+#ifndef SYS_openat2
+#define SYS_openat2 437
+#endif
 #define closefrom(fd) syscall(SYS_close_range, fd, ~0U, 0)
 #define _Fork() (pid_t) syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)
 #endif
