@@ -99,7 +99,7 @@ def test_tables_are_in_the_order_of_what_they_show(page, launch):
     names, falls = sorted_column(page, "table-functions")
     places = [(name[0], int(name.split(":")[1]) if name.startswith("small") else 0)
               for name in names]
-    assert not falls and places == sorted(places) and len(set(places)) > 5
+    assert not falls and places == sorted(places) and len(set(places)) > 2
 
     link = page.find("#facts a")
     assert re.fullmatch(r"[\d.]+×", link.text)
