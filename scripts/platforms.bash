@@ -20,10 +20,7 @@ once() {
 
 # conda_install PACKAGE...: into the current folder.
 conda_install() {
-	if ! command -v micromamba >/dev/null; then
-		say "micromamba is missing; install it as its manual says, and put it into PATH"
-		return 1
-	fi
+	need_micromamba || return
 	quietly micromamba create -y -p "$PWD/conda" -c conda-forge "$@"
 }
 

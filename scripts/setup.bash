@@ -113,6 +113,12 @@ quietly() {
 	return 1
 }
 
+need_micromamba() {
+	command -v micromamba >/dev/null && return
+	say "micromamba is missing; install it as its manual says, and put it into PATH"
+	return 1
+}
+
 # configure TREE [CMAKE-OPTION...]. An existing tree keeps its generator.
 configure() {
 	local tree=$root/$1 generator=()

@@ -1,19 +1,10 @@
 #include "preload/interpose/versions.h"
 
-#include <sys/auxv.h>
-
 #include "preload/runtime/objects.h"
 
 /* The linker gathers what ONLY_IN_VERSION defines between these two. */
 extern const struct real_function *const first_wrapper[] __asm__("__start_versioned_wrappers");
 extern const struct real_function *const wrappers_end[] __asm__("__stop_versioned_wrappers");
-
-static bool protect_versions(const struct object *ours, size_t count, int extra_protection)
-{
-	uintptr_t start = (uintptr_t)ours->versions & -getauxval(AT_PAGESZ);
-	return !sys(mprotect, start, (uintptr_t)(ours->versions + count) - start,
-		    object_protection(ours, ours->versions) | extra_protection);
-}
 
 static size_t index_of(struct object ours, const struct real_function *wrapper)
 {
@@ -31,12 +22,13 @@ void versions_publish_wrappers(void)
 	size_t count = 0;
 	for (size_t i = 0; i < wrappers; i++)
 		count = max_u64(count, index_of(ours, first_wrapper[i]) + 1);
-	if (!protect_versions(&ours, count, PROT_WRITE))
+	uintptr_t from = (uintptr_t)ours.versions, to = (uintptr_t)(ours.versions + count);
+	if (!object_protect(&ours, from, to, PROT_WRITE))
 		return;
 	for (size_t i = 0; i < wrappers; i++) {
 		if (first_wrapper[i]->address)
 			((ElfW(Versym) *)ours.versions)[index_of(ours, first_wrapper[i])] &=
 				VERSION_HIDDEN - 1;
 	}
-	protect_versions(&ours, count, 0);
+	object_protect(&ours, from, to, 0);
 }

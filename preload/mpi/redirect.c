@@ -1,7 +1,5 @@
 #include "preload/mpi/redirect.h"
 
-#include <sys/auxv.h>
-
 #include "preload/interpose/real.h"
 #include "preload/mpi/wrappers.h"
 #include "preload/runtime/got.h"
@@ -52,10 +50,7 @@ static bool protect_symbols(const struct object *mpi, int extra_protection)
 			last = max_u64(last, (uintptr_t)entry);
 		}
 	}
-	int protection = object_protection(mpi, (const void *)first);
-	first &= -getauxval(AT_PAGESZ);
-	return protection & PROT_WRITE || !sys(mprotect, first, last + sizeof(ElfW(Sym)) - first,
-					       protection | extra_protection);
+	return object_protect(mpi, first, last + sizeof(ElfW(Sym)), extra_protection);
 }
 
 /** The loader then gives a wrapper to whoever it would have given the function. */

@@ -1,5 +1,7 @@
 #include "preload/runtime/objects.h"
 
+#include <sys/auxv.h>
+
 #include "preload/runtime/state.h"
 #include "preload/runtime/str.h"
 
@@ -235,6 +237,14 @@ int object_protection(const struct object *object, const void *address)
 			       (segment->p_flags & PF_X ? PROT_EXEC : 0);
 	}
 	return 0;
+}
+
+bool object_protect(const struct object *object, uintptr_t from, uintptr_t to, int extra_protection)
+{
+	int protection = object_protection(object, (const void *)from);
+	from &= -getauxval(AT_PAGESZ);
+	return protection & PROT_WRITE ||
+	       !sys(mprotect, from, to - from, protection | extra_protection);
 }
 
 uintptr_t object_dynamic_value(const struct object *object, ElfW(Sxword) tag)

@@ -62,6 +62,9 @@ void *libc_symbol(const char *name);
 const ElfW(Sym) * object_symbol_entry(const struct object *object, const char *name);
 /** The protection with which the segment at an address was mapped, or 0. */
 int object_protection(const struct object *object, const void *address);
+/** Gives a part of one segment the protection that it was mapped with, and @p extra_protection. */
+bool object_protect(const struct object *object, uintptr_t from, uintptr_t to,
+		    int extra_protection);
 
 /* An entry of the dynamic section, or 0. */
 uintptr_t object_dynamic_value(const struct object *object, ElfW(Sxword) tag);
