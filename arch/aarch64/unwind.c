@@ -8,6 +8,8 @@
 #define INSTRUCTION_SIZE UINT64_C(4)
 #define LOAD_SIGRETURN_NUMBER 0xd2801168 /* mov x8, 139 */
 #define SYSTEM_CALL 0xd4000001
+#define PUSH_FOR_BINDING 0xa9bf7bf0 /* stp x16, x30, [sp, -16]! */
+#define BINDING_INSTRUCTIONS 4
 
 /** 0, which is no instruction, past the end. */
 static uint32_t instruction_at(const struct elf_file *code, uint64_t offset)
@@ -64,6 +66,16 @@ static bool is_without_frame(const struct elf_file *code, uint64_t offset)
 	return false;
 }
 
+/** Whether the PLT's first entry, which leads to the dynamic linker, has pushed its two words. */
+static bool has_pushed_for_binding(const struct elf_file *code, uint64_t offset)
+{
+	for (uint64_t back = 1; back <= BINDING_INSTRUCTIONS; back++) {
+		if (instruction_at(code, offset - back * INSTRUCTION_SIZE) == PUSH_FOR_BINDING)
+			return true;
+	}
+	return false;
+}
+
 /** Whether the straight run of code from the entry point holds this byte. */
 static bool is_in_entry_code(const struct elf_file *code, uint64_t offset)
 {
@@ -93,6 +105,10 @@ bool arch_rule_from_code(const struct elf_file *code, uint64_t offset, bool afte
 	    (!after_call && returns_from_signal(code, offset - INSTRUCTION_SIZE))) {
 		*rule_ret = (struct rule){ .kind = RULE_SIGNAL_FRAME,
 					   .flags = RULE_SIGNAL | RULE_TRAMPOLINE };
+		return true;
+	}
+	if (!after_call && has_pushed_for_binding(code, offset)) {
+		*rule_ret = rule_of_frame_size(2 * WORD_SIZE);
 		return true;
 	}
 	/* This comes first because old linkers make a stub the entry point of each library. */

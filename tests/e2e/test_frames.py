@@ -35,3 +35,13 @@ def test_the_body_of_a_parallel_region_has_its_functions_name(box, launch, compi
     parallel = f"!$omp parallel @omp_paths.c:{line_of('omp_paths.c', 'solve')}"
     assert len(samples) >= 50
     assert all(stack.has("solve", parallel, "solve", "kernel") for stack in samples)
+
+
+def test_the_dynamic_linker_has_its_callers(box, launch):
+    """With this variable, each call through the PLT looks its function up again."""
+    program = box.compile("lazy_calls")
+    samples = launch(program, env={"LD_BIND_NOT": "1"}, options={"frequency": 4000}).trace.samples
+    binding = [stack for stack in samples if stack.has("call_often")]
+    assert len([stack for stack in binding if stack[-1].name != "call_often"]) > len(samples) / 2
+    assert {tuple(name for name in stack.names if name in ("_start", "main", "call_often"))
+            for stack in binding} == {("_start", "main", "call_often")}

@@ -163,7 +163,8 @@ static bool make_compact(const struct row *row, struct rule *rule)
 	return true;
 }
 
-bool cfi_find_rule(const struct cfi_table *table, uint64_t address, struct rule *rule_ret)
+static bool find_row(const struct cfi_table *table, uint64_t address, struct row *row_ret,
+		     bool *is_signal_ret)
 {
 	const uint64_t registers[REGISTER_COUNT] = { [REGISTER_PC] = address };
 	struct cfi_target target = { .table = table,
@@ -178,18 +179,63 @@ bool cfi_find_rule(const struct cfi_table *table, uint64_t address, struct rule 
 	is_decoding = false;
 	if (result != -UNW_ESTOPUNWIND || !is_safe_row(table, &search.row))
 		return false;
+	*row_ret = search.row;
+	*is_signal_ret = unw_is_signal_frame(&cursor) > 0;
+	return true;
+}
 
-	bool is_signal = unw_is_signal_frame(&cursor) > 0;
-	uint8_t return_kind = search.row.kinds[search.row.return_address_column];
+/* On Arm, the PLT pushes two words for glibc's lazy binding, whose table leaves them to the caller.
+ */
+static bool omits_pushed_words(const struct row *row)
+{
+	return row->kinds[CFA_REGISTER_COLUMN] == COLUMN_IN_REGISTER &&
+	       row->values[CFA_REGISTER_COLUMN] == REGISTER_SP &&
+	       row->kinds[REGISTER_RETURN] == COLUMN_AT_OFFSET &&
+	       row->values[REGISTER_RETURN] == WORD_SIZE;
+}
+
+static void correct_lazy_binding(const struct cfi_table *table, uint64_t address, struct row *row)
+{
+	enum {
+		LANDING_PAD_SIZE = 4,
+		PUSHED_SIZE = 2 * WORD_SIZE
+	};
+	struct row next;
+	bool is_signal;
+	/* The row of its first instruction does not mention them at all. */
+	if (cfi_table_find_function(table, address) == address &&
+	    find_row(table, address + LANDING_PAD_SIZE, &next, &is_signal) &&
+	    omits_pushed_words(&next) && !next.values[CFA_OFFSET_COLUMN])
+		*row = next;
+	if (!omits_pushed_words(row))
+		return;
+	for (int column = 0; column < REGISTER_COUNT; column++) {
+		if (row->kinds[column] == COLUMN_AT_OFFSET)
+			row->values[column] -= PUSHED_SIZE;
+	}
+	row->values[CFA_OFFSET_COLUMN] += PUSHED_SIZE;
+	if (!row->values[CFA_OFFSET_COLUMN])
+		row->kinds[REGISTER_RETURN] = COLUMN_SAME;
+}
+
+bool cfi_find_rule(const struct cfi_table *table, uint64_t address, struct rule *rule_ret)
+{
+	struct row row;
+	bool is_signal;
+	if (!find_row(table, address, &row, &is_signal))
+		return false;
+	if (HAS_LINK_REGISTER && !is_signal)
+		correct_lazy_binding(table, address, &row);
+	uint8_t return_kind = row.kinds[row.return_address_column];
 	if (return_kind == COLUMN_UNDEFINED) {
 		*rule_ret = (struct rule){ .kind = RULE_OUTERMOST };
 	} else if (!HAS_LINK_REGISTER && return_kind == COLUMN_SAME) {
 		*rule_ret = (struct rule){ .kind = RULE_DEAD_END };
-	} else if (is_signal || !make_compact(&search.row, rule_ret)) {
+	} else if (is_signal || !make_compact(&row, rule_ret)) {
 		*rule_ret = (struct rule){ .kind = RULE_GENERAL,
 					   .flags = is_signal ? RULE_SIGNAL | RULE_TRAMPOLINE : 0,
 					   .general = xcalloc(1, sizeof(struct cfi_rule)) };
-		*rule_ret->general = (struct cfi_rule){ .table = table, .row = search.row };
+		*rule_ret->general = (struct cfi_rule){ .table = table, .row = row };
 	}
 	return true;
 }
