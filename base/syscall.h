@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -47,17 +46,6 @@
 		SYS_LIST(SYS_##name);                                                              \
 		SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0);                        \
 	})
-
-/** closefrom, which glibc has only from 2.34 on. */
-static inline void close_descriptors_from(int first)
-{
-	if (sys(close_range, first, UINT_MAX) == 0)
-		return;
-	struct rlimit limit = { 0 };
-	sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-	for (rlim_t fd = (rlim_t)first; fd < limit.rlim_cur; fd++)
-		sys(close, fd);
-}
 
 static inline struct timespec timespec_from_ns(uint64_t ns)
 {

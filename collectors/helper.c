@@ -8,9 +8,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/descriptors.h"
 #include "base/installation.h"
 #include "base/memory.h"
-#include "base/syscall.h"
 
 /** A process that hangs in a driver outlasts even SIGKILL. */
 #define KILL_TIMEOUT_MS 1000

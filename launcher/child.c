@@ -7,8 +7,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/descriptors.h"
 #include "base/memory.h"
-#include "base/syscall.h"
 
 #define ANSWER_TIMEOUT_MS 1000
 

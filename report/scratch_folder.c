@@ -4,10 +4,10 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "base/descriptors.h"
 #include "base/folders.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/syscall.h"
 
 static _Noreturn void remove_once_unused(const char *path, int pipe_end)
 {

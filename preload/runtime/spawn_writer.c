@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "base/descriptors.h"
 #include "preload/runtime/log.h"
 #include "preload/runtime/objects.h"
 #include "preload/runtime/str.h"

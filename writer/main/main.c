@@ -4,9 +4,9 @@
 #include <sched.h>
 #include <signal.h>
 
+#include "base/descriptors.h"
 #include "base/log.h"
 #include "base/procfs.h"
-#include "base/syscall.h"
 #include "collectors/options.h"
 #include "otf2/rank_folders.h"
 #include "protocol/launch.h"

@@ -1,5 +1,6 @@
 lo2s_unit_test(array lo2s_base)
 lo2s_unit_test(clock_map lo2s_base)
+lo2s_unit_test(descriptors lo2s_base)
 lo2s_unit_test(log lo2s_base)
 lo2s_unit_test(ring lo2s_base)
 lo2s_unit_test(shell_word lo2s_base)
