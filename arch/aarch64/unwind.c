@@ -1,15 +1,18 @@
 /*
  * Just enough of the instruction set to leave code without a table: the PLT, the linker's and the
- * compiler's stubs, and the return from a signal.
+ * compiler's stubs, and the return from a signal or a context.
  */
+#include "base/syscall.h"
 #include "writer/unwind/rule.h"
 
 #define MAX_INSTRUCTIONS 48
 #define INSTRUCTION_SIZE UINT64_C(4)
-#define LOAD_SIGRETURN_NUMBER 0xd2801168 /* mov x8, 139 */
+#define LOAD_CALL_NUMBER(name) (0xd2800008 | SYS_##name << 5) /* mov x8, N */
+#define COMPARE_RESULT 0xf100001f			      /* cmp x0, 0 */
 #define SYSTEM_CALL 0xd4000001
 #define PUSH_FOR_BINDING 0xa9bf7bf0 /* stp x16, x30, [sp, -16]! */
 #define BINDING_INSTRUCTIONS 4
+#define LOAD_NEXT_CONTEXT 0xaa1303e0 /* mov x0, x19 */
 
 /** 0, which is no instruction, past the end. */
 static uint32_t instruction_at(const struct elf_file *code, uint64_t offset)
@@ -94,8 +97,29 @@ static bool is_in_entry_code(const struct elf_file *code, uint64_t offset)
 
 static bool returns_from_signal(const struct elf_file *code, uint64_t offset)
 {
-	return instruction_at(code, offset) == LOAD_SIGRETURN_NUMBER &&
+	return instruction_at(code, offset) == LOAD_CALL_NUMBER(rt_sigreturn) &&
 	       instruction_at(code, offset + INSTRUCTION_SIZE) == SYSTEM_CALL;
+}
+
+/** Within glibc's mov x8, N; svc; cmp x0, 0; b.eq child, past the system call. */
+static bool is_after_clone(const struct elf_file *code, uint64_t offset)
+{
+	if (instruction_at(code, offset) != COMPARE_RESULT)
+		offset -= INSTRUCTION_SIZE;
+	uint32_t number = instruction_at(code, offset - 2 * INSTRUCTION_SIZE);
+	return (number == LOAD_CALL_NUMBER(clone) || number == LOAD_CALL_NUMBER(clone3)) &&
+	       instruction_at(code, offset - INSTRUCTION_SIZE) == SYSTEM_CALL &&
+	       instruction_at(code, offset) == COMPARE_RESULT;
+}
+
+/** glibc's __startcontext, to which the function of makecontext returns: mov; cbnz x0; b exit. */
+static bool ends_context(const struct elf_file *code, uint64_t offset)
+{
+	if (instruction_at(code, offset) != LOAD_NEXT_CONTEXT)
+		offset += INSTRUCTION_SIZE; /* Past a landing pad. */
+	return instruction_at(code, offset) == LOAD_NEXT_CONTEXT &&
+	       (instruction_at(code, offset + INSTRUCTION_SIZE) & 0xff00001f) == 0xb5000000 &&
+	       jumps(instruction_at(code, offset + 2 * INSTRUCTION_SIZE));
 }
 
 bool arch_rule_from_code(const struct elf_file *code, uint64_t offset, bool after_call,
@@ -105,6 +129,17 @@ bool arch_rule_from_code(const struct elf_file *code, uint64_t offset, bool afte
 	    (!after_call && returns_from_signal(code, offset - INSTRUCTION_SIZE))) {
 		*rule_ret = (struct rule){ .kind = RULE_SIGNAL_FRAME,
 					   .flags = RULE_SIGNAL | RULE_TRAMPOLINE };
+		return true;
+	}
+	if (after_call && !calls(instruction_at(code, offset - INSTRUCTION_SIZE)) &&
+	    ends_context(code, offset)) {
+		*rule_ret = (struct rule){ .kind = RULE_OUTERMOST, .flags = RULE_TRAMPOLINE };
+		return true;
+	}
+	if (!after_call && is_after_clone(code, offset)) {
+		*rule_ret = (struct rule){ .kind = RULE_COMPACT,
+					   .flags = RULE_AFTER_CLONE,
+					   .cfa_register = REGISTER_SP };
 		return true;
 	}
 	if (!after_call && has_pushed_for_binding(code, offset)) {

@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "writer/unwind/rule.h"
 
+#define LANDING_PAD_SIZE 4
+
 enum {
 	CFA_REGISTER_COLUMN = TABLE_REGISTER_COUNT,
 	CFA_OFFSET_COLUMN,
@@ -194,28 +196,28 @@ static bool omits_pushed_words(const struct row *row)
 	       row->values[REGISTER_RETURN] == WORD_SIZE;
 }
 
-static void correct_lazy_binding(const struct cfi_table *table, uint64_t address, struct row *row)
+static void include_pushed_words(struct row *row)
 {
-	enum {
-		LANDING_PAD_SIZE = 4,
-		PUSHED_SIZE = 2 * WORD_SIZE
-	};
-	struct row next;
-	bool is_signal;
-	/* The row of its first instruction does not mention them at all. */
-	if (cfi_table_find_function(table, address) == address &&
-	    find_row(table, address + LANDING_PAD_SIZE, &next, &is_signal) &&
-	    omits_pushed_words(&next) && !next.values[CFA_OFFSET_COLUMN])
-		*row = next;
-	if (!omits_pushed_words(row))
-		return;
+	const unw_word_t size = 2 * (unw_word_t)WORD_SIZE;
 	for (int column = 0; column < REGISTER_COUNT; column++) {
 		if (row->kinds[column] == COLUMN_AT_OFFSET)
-			row->values[column] -= PUSHED_SIZE;
+			row->values[column] -= size;
 	}
-	row->values[CFA_OFFSET_COLUMN] += PUSHED_SIZE;
+	row->values[CFA_OFFSET_COLUMN] += size;
 	if (!row->values[CFA_OFFSET_COLUMN])
 		row->kinds[REGISTER_RETURN] = COLUMN_SAME;
+}
+
+/* glibc's assembly for Arm states how a function was entered only after its landing pad. */
+static void look_past_landing_pad(const struct cfi_table *table, uint64_t address, struct row *row)
+{
+	struct row next;
+	bool is_signal;
+	if (cfi_table_find_function(table, address) == address &&
+	    find_row(table, address + LANDING_PAD_SIZE, &next, &is_signal) &&
+	    (next.kinds[REGISTER_RETURN] == COLUMN_UNDEFINED ||
+	     (omits_pushed_words(&next) && !next.values[CFA_OFFSET_COLUMN])))
+		*row = next;
 }
 
 bool cfi_find_rule(const struct cfi_table *table, uint64_t address, struct rule *rule_ret)
@@ -224,8 +226,11 @@ bool cfi_find_rule(const struct cfi_table *table, uint64_t address, struct rule 
 	bool is_signal;
 	if (!find_row(table, address, &row, &is_signal))
 		return false;
-	if (HAS_LINK_REGISTER && !is_signal)
-		correct_lazy_binding(table, address, &row);
+	if (HAS_LINK_REGISTER && !is_signal) {
+		look_past_landing_pad(table, address, &row);
+		if (omits_pushed_words(&row))
+			include_pushed_words(&row);
+	}
 	uint8_t return_kind = row.kinds[row.return_address_column];
 	if (return_kind == COLUMN_UNDEFINED) {
 		*rule_ret = (struct rule){ .kind = RULE_OUTERMOST };

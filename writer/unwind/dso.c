@@ -263,6 +263,18 @@ static bool find_in_tables(const struct loaded_dso *loaded, uint64_t address, st
 	       cfi_find_rule(&loaded->debug_frame, address, rule_ret);
 }
 
+/**
+ * Old kernels' vDSO has an inexact table for the return from a signal. On Arm, that of clone takes
+ * the new thread for the old one.
+ */
+static bool may_be_inexact(const struct dso *dso, const struct rule *listed, bool after_call)
+{
+	if (dso->image)
+		return listed->kind != RULE_GENERAL;
+	return HAS_LINK_REGISTER && !after_call && listed->kind == RULE_COMPACT &&
+	       !listed->return_at;
+}
+
 void dso_find_rule(struct dso *dso, uint64_t offset, bool after_call, struct rule *rule_ret)
 {
 	struct loaded_dso *loaded = (struct loaded_dso *)dso;
@@ -272,13 +284,11 @@ void dso_find_rule(struct dso *dso, uint64_t offset, bool after_call, struct rul
 		return;
 	struct elf_file code;
 	bool is_listed = find_in_tables(loaded, address, rule_ret);
-	/* Old kernels' vDSO has an inexact table for the return from a signal. */
-	if ((is_listed && (!dso->image || rule_ret->kind == RULE_GENERAL)) ||
-	    !reopen(loaded, &code))
+	if ((is_listed && !may_be_inexact(dso, rule_ret, after_call)) || !reopen(loaded, &code))
 		return;
 	struct rule inferred;
 	if (arch_rule_from_code(&code, after_call ? offset + 1 : offset, after_call, &inferred) &&
-	    (!is_listed || inferred.kind == RULE_SIGNAL_FRAME))
+	    (!is_listed || inferred.kind == RULE_SIGNAL_FRAME || inferred.flags & RULE_AFTER_CLONE))
 		*rule_ret = inferred;
 	elf_file_close(&code);
 }

@@ -118,12 +118,18 @@ static bool is_outermost(const struct rule *rule, const struct unwind_state *sta
 	       (rule->flags & RULE_AFTER_CLONE && !state->registers[REGISTER_RESULT]);
 }
 
-static enum unwind_end explain_failure(const struct rule *rule, const struct unwind_state *state)
+/** @param was_called Whether the copy holds a return address into the frame that has failed. */
+static enum unwind_end explain_failure(const struct rule *rule, const struct unwind_state *state,
+				       bool was_called)
 {
 	const struct stack_memory *stack = &state->stack;
-	/* After a handler on an alternate stack, the stack pointer is far from the copy. */
+	/*
+	 * After a handler on an alternate stack, the stack pointer is far from the copy. On Arm it
+	 * is so after a large frame too, whose return address comes first.
+	 */
 	bool is_trusted = rule->kind != RULE_FRAME_POINTER &&
-			  state->registers[REGISTER_SP] - stack->start <= stack->contents.size;
+			  (state->registers[REGISTER_SP] - stack->start <= stack->contents.size ||
+			   (HAS_LINK_REGISTER && was_called));
 	uint64_t reach =
 		stack->contents.size + (is_trusted ? PLAUSIBLE_FRAME_SIZE : PLAUSIBLE_GUESS_SIZE);
 	return stack->missed && stack->missed - stack->start < reach ? UNWIND_STACK_CUT
@@ -147,6 +153,7 @@ size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 		return 1;
 	}
 	frames[0] = (struct frame){ .dso = cached->dso, .offset = cached->offset };
+	bool after_call = false;
 	for (size_t count = 1;; count++) {
 		if (unlikely(is_outermost(&cached->rule, &state))) {
 			*end_ret = UNWIND_WHOLE;
@@ -155,12 +162,13 @@ size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 		if (unlikely(count >= capacity))
 			return count;
 		if (unlikely(!step(&cached->rule, &state))) {
-			*end_ret = explain_failure(&cached->rule, &state);
+			*end_ret = explain_failure(&cached->rule, &state,
+						   after_call && frames[count - 1].return_slot);
 			return count;
 		}
 		/* What lies in no executable mapping is no return address, so it makes no frame. */
 		uint64_t word = state.registers[REGISTER_PC];
-		bool after_call = !(cached->rule.flags & RULE_SIGNAL);
+		after_call = !(cached->rule.flags & RULE_SIGNAL);
 		if (HAS_LINK_REGISTER && after_call)
 			state.registers[REGISTER_RETURN] = 0;
 		state.registers[REGISTER_PC] = without_signature(word);
