@@ -8,6 +8,7 @@
 /** x0 to x30, sp and pc. */
 #define PERF_USER_REGISTERS ((UINT64_C(2) << PERF_REG_ARM64_PC) - 1)
 
+#define ARCH_TSC_CLOCKSOURCE "arch_sys_counter"
 #define ARCH_SECCOMP_ID AUDIT_ARCH_AARCH64
 #define ARCH_VDSO_CLOCK_GETTIME "__kernel_clock_gettime"
 #define ARCH_SA_RESTORER 0x04000000

@@ -8,6 +8,8 @@
 #define PERF_USER_REGISTERS                                                                        \
 	(((UINT64_C(2) << PERF_REG_X86_IP) - 1) | UINT64_C(0xff) << PERF_REG_X86_R8)
 
+/** The kernel's name for the counter that arch_read_tsc() reads. */
+#define ARCH_TSC_CLOCKSOURCE "tsc"
 #define ARCH_SECCOMP_ID AUDIT_ARCH_X86_64
 #define ARCH_VDSO_CLOCK_GETTIME "__vdso_clock_gettime"
 #define ARCH_SA_RESTORER 0x04000000

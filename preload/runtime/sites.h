@@ -85,8 +85,9 @@ static inline void site_enter_history(struct scope_stack *stack, uint64_t now, u
 	stack->site_in_history = site;
 	struct fold_area *area = stack->area;
 	uint64_t count = ++stack->history_count;
+	/* Behind the last count, by which the drain tells that an entry has been overwritten. */
 	atomic_store_explicit(&area->history[(count - 1) % HISTORY_LENGTH],
-			      history_entry(now, site), memory_order_relaxed);
+			      history_entry(now, site), memory_order_release);
 	atomic_store_explicit(&area->history_count, count, memory_order_release);
 	/* The drain must look up its samples before their entries are overwritten. */
 	if (unlikely(count % (HISTORY_LENGTH / 2) == 0) && library.settings.has_perf)

@@ -21,7 +21,8 @@ static bool runs_on_tsc(clockid_t clock)
 {
 	AUTO_FREE char *clocksource =
 		read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource");
-	return clock == CLOCK_MONOTONIC_RAW && clocksource && !strcmp(clocksource, "tsc\n");
+	return clock == CLOCK_MONOTONIC_RAW && clocksource &&
+	       !strcmp(clocksource, ARCH_TSC_CLOCKSOURCE "\n");
 }
 
 static uint32_t choose_first_instances(uint64_t spool_limit)
