@@ -2,12 +2,13 @@
 pkg_check_modules(BPF libbpf>=1.0)
 find_library(BPF_LIBRARY NAMES libbpf.a bpf HINTS ${BPF_LIBRARY_DIRS})
 find_program(BPF_CLANG clang)
-if(BPF_FOUND AND BPF_LIBRARY AND BPF_CLANG AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+if(BPF_FOUND AND BPF_LIBRARY AND BPF_CLANG)
   set(BPF_USABLE TRUE)
   # For the BPF target, clang does not look where the host keeps asm/types.h.
   set(bpf_includes ${BPF_INCLUDE_DIRS} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})
   list(TRANSFORM bpf_includes PREPEND -idirafter)
-  set(BPF_COMPILE ${BPF_CLANG} -target bpf -mcpu=v3 -O2 -g -I${PROJECT_SOURCE_DIR} ${bpf_includes})
+  set(BPF_COMPILE ${BPF_CLANG} -target bpf -mcpu=v3 -O2 -g -I${PROJECT_SOURCE_DIR} ${bpf_includes}
+    -DTARGET_${CMAKE_SYSTEM_PROCESSOR})
   trial_run(BPF_USABLE ${BPF_COMPILE} -c collectors/bpf_io/probe.bpf.c -o ${trial_folder}/probe.o)
 endif()
 lo2s_feature(libbpf BPF_USABLE "even root gets no I/O of static programs and of -p"
@@ -30,7 +31,8 @@ set(object ${CMAKE_CURRENT_BINARY_DIR}/probe.bpf.o)
 add_custom_command(OUTPUT ${object}
   COMMAND ${BPF_COMPILE} -Wall -Wextra -Wno-gnu $<$<BOOL:${LO2S_WERROR}>:-Werror>
     -c ${CMAKE_CURRENT_SOURCE_DIR}/probe.bpf.c -o ${object}
-  DEPENDS probe.bpf.c kernel.bpf.h processes.bpf.h messages.h COMMAND_EXPAND_LISTS)
+  DEPENDS probe.bpf.c kernel.bpf.h processes.bpf.h messages.h ${LO2S_ARCH_FOLDER}/kernel.bpf.h
+  COMMAND_EXPAND_LISTS)
 add_custom_target(lo2s_bpf_program DEPENDS ${object})
 add_dependencies(lo2s_collectors lo2s_bpf_program)
 set_source_files_properties(probe.c TARGET_DIRECTORY lo2s_collectors PROPERTIES

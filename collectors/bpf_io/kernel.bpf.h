@@ -7,9 +7,11 @@
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 #endif
 
-struct pt_regs {
-	unsigned long di, si, dx, r10, r8, r9, orig_ax, ip;
-};
+#ifdef TARGET_aarch64
+#include "arch/aarch64/kernel.bpf.h"
+#else
+#include "arch/x86_64/kernel.bpf.h"
+#endif
 
 struct qstr {
 	const unsigned char *name;
@@ -96,10 +98,6 @@ struct signal_struct {
 	atomic_t live;
 };
 
-struct thread_info {
-	__u32 status;
-};
-
 struct task_struct {
 	struct thread_info thread_info;
 	int pid, tgid;
@@ -115,5 +113,4 @@ struct task_struct {
 #pragma clang attribute pop
 #endif
 
-#define STATUS_IN_32_BIT_CALL 2
 #define MODE_SEEKS 4

@@ -299,9 +299,8 @@ static __always_inline struct scratch *prepare(__u32 side, struct pt_regs *regis
 		return NULL;
 	struct task_struct *task = current_task();
 	struct scratch *scratch = bpf_map_lookup_elem(&scratches, &side);
-	__u64 number = BPF_CORE_READ(registers, orig_ax);
-	if (!scratch || number >= SYSCALL_LIMIT ||
-	    BPF_CORE_READ(task, thread_info.status) & STATUS_IN_32_BIT_CALL)
+	__u64 number = (__u64)BPF_CORE_READ(registers, CALL_NUMBER);
+	if (!scratch || number >= SYSCALL_LIMIT || IS_IN_32_BIT_CALL(task))
 		return NULL;
 	scratch->signature = ((const struct syscall_signature *)settings.signatures)[number];
 	if (!scratch->signature.call && process->announced)
@@ -319,13 +318,13 @@ static __always_inline struct scratch *prepare(__u32 side, struct pt_regs *regis
 	if (!scratch->signature.call)
 		return NULL;
 	message->call = scratch->signature.call - 1;
-	message->caller = BPF_CORE_READ(registers, ip);
-	scratch->arguments[1] = BPF_CORE_READ(registers, di);
-	scratch->arguments[2] = BPF_CORE_READ(registers, si);
-	scratch->arguments[3] = BPF_CORE_READ(registers, dx);
-	scratch->arguments[4] = BPF_CORE_READ(registers, r10);
-	scratch->arguments[5] = BPF_CORE_READ(registers, r8);
-	scratch->arguments[6] = BPF_CORE_READ(registers, r9);
+	message->caller = BPF_CORE_READ(registers, CALL_ADDRESS);
+	scratch->arguments[1] = BPF_CORE_READ(registers, CALL_ARGUMENT_1);
+	scratch->arguments[2] = BPF_CORE_READ(registers, CALL_ARGUMENT_2);
+	scratch->arguments[3] = BPF_CORE_READ(registers, CALL_ARGUMENT_3);
+	scratch->arguments[4] = BPF_CORE_READ(registers, CALL_ARGUMENT_4);
+	scratch->arguments[5] = BPF_CORE_READ(registers, CALL_ARGUMENT_5);
+	scratch->arguments[6] = BPF_CORE_READ(registers, CALL_ARGUMENT_6);
 	if (scratch->signature.traits & TRAIT_MAPS && scratch->arguments[4] & MAP_ANONYMOUS)
 		return NULL;
 	if (scratch->signature.traits & TRAIT_CLOSES_MANY && side == LEAVING)

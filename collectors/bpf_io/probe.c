@@ -3,12 +3,12 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <linux/capability.h>
-#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/epoll.h"
 #include "base/log.h"
 #include "base/procfs.h"
+#include "base/syscall.h"
 #include "protocol/io_calls.h"
 
 __asm__(".pushsection .rodata\n"
@@ -31,13 +31,10 @@ extern const char probe_object_end[] __attribute__((visibility("hidden")));
 
 /** By number. */
 static const struct syscall_signature syscall_signatures[SYSCALL_LIMIT] = {
-	ROW(open, .traits = TRAIT_CREATES, .path = 1, .flags = 2),
 	ROW(openat, .traits = TRAIT_CREATES, AT, .flags = 3),
 	AS(openat2, openat, .traits = TRAIT_CREATES, AT),
-	ROW(creat, .traits = TRAIT_CREATES, .path = 1),
 	ROW(open_by_handle_at, .traits = TRAIT_CREATES, .flags = 3),
 	ROW(memfd_create, .traits = TRAIT_CREATES),
-	ROW(pipe, .traits = TRAIT_CREATES_PAIR, .buffer = 1),
 	AS(pipe2, pipe, .traits = TRAIT_CREATES_PAIR, .buffer = 1),
 	ROW(socket, .traits = TRAIT_CREATES),
 	ROW(socketpair, .traits = TRAIT_CREATES_PAIR, .buffer = 4),
@@ -85,49 +82,55 @@ static const struct syscall_signature syscall_signatures[SYSCALL_LIMIT] = {
 	ROW(ftruncate, .fd = 1),
 	ROW(flock, .fd = 1),
 	ROW(dup, .traits = TRAIT_DUPLICATES, .fd = 1),
-	ROW(dup2, .traits = TRAIT_DUPLICATES, .fd = 1),
 	ROW(dup3, .traits = TRAIT_DUPLICATES, .fd = 1, .flags = 3),
 	ROW(fcntl, .traits = TRAIT_CONTROLS, .fd = 1, .flags = 2, .offset = 3),
 	ROW(close, .traits = TRAIT_CLOSES, .fd = 1),
 	ROW(close_range, .traits = TRAIT_CLOSES_MANY, .fd = 1, .offset = 2, .flags = 3),
 
-	ROW(unlink, .path = 1),
 	ROW(unlinkat, AT),
-	ROW(rmdir, .path = 1),
-	ROW(rename, .path = 1, .second_path = 2),
 	ROW(renameat, AT, .second_fd = 3, .second_path = 4),
 	AS(renameat2, renameat, AT, .second_fd = 3, .second_path = 4),
 	ROW(chdir, .traits = TRAIT_CHANGES_FOLDER, .path = 1),
 	ROW(fchdir, .fd = 1),
-	ROW(stat, .path = 1),
-	ROW(lstat, .path = 1),
 	ROW(fstat, .fd = 1),
 	AS(newfstatat, fstatat, AT),
 	ROW(statx, AT),
 	ROW(statfs, .path = 1),
 	ROW(fstatfs, .fd = 1),
-	ROW(access, .path = 1),
 	ROW(faccessat, AT),
 	AS(faccessat2, faccessat, AT),
-	ROW(readlink, .path = 1),
 	ROW(readlinkat, AT),
 	AS(getdents64, getdents, .fd = 1),
-	ROW(mkdir, .path = 1),
 	ROW(mkdirat, AT),
-	ROW(link, .path = 2),
 	AS(linkat, link, .fd = 3, .path = 4),
-	ROW(symlink, .path = 2),
 	AS(symlinkat, symlink, .fd = 2, .path = 3),
-	ROW(chmod, .path = 1),
 	AS(fchmod, chmod, .fd = 1),
 	AS(fchmodat, chmod, AT),
-	ROW(chown, .path = 1),
 	AS(fchown, chown, .fd = 1),
 	AS(fchownat, chown, AT),
 	ROW(utimensat, AT),
 	ROW(getxattr, .path = 1),
 	ROW(setxattr, .path = 1),
 	ROW(listxattr, .path = 1),
+
+#ifdef SYS_open /* Newer processors have only the successors of these. */
+	ROW(open, .traits = TRAIT_CREATES, .path = 1, .flags = 2),
+	ROW(creat, .traits = TRAIT_CREATES, .path = 1),
+	ROW(pipe, .traits = TRAIT_CREATES_PAIR, .buffer = 1),
+	ROW(dup2, .traits = TRAIT_DUPLICATES, .fd = 1),
+	ROW(unlink, .path = 1),
+	ROW(rmdir, .path = 1),
+	ROW(rename, .path = 1, .second_path = 2),
+	ROW(stat, .path = 1),
+	ROW(lstat, .path = 1),
+	ROW(access, .path = 1),
+	ROW(readlink, .path = 1),
+	ROW(mkdir, .path = 1),
+	ROW(link, .path = 2),
+	ROW(symlink, .path = 2),
+	ROW(chmod, .path = 1),
+	ROW(chown, .path = 1),
+#endif
 };
 
 struct probe {

@@ -43,7 +43,7 @@ def test_paths_start_at_a_root_that_is_a_mount_point(box, launch, bpf):
 
 @pytest.mark.as_root
 @pytest.mark.parametrize("command", [f"busybox {DD}", f"env -i {DD}", DD,
-                                     f"busybox sh -c '/usr/bin/{DD}; exit'"])
+                                     f"busybox sh -c '/bin/{DD}; exit'"])
 def test_each_call_is_recorded_once(box, record, bpf, command):
     trace = record("sh", "-c", f"echo before >shell; {command}; echo after >>shell").trace
     assert written(trace, box.folder / "data") == (50, 50000)

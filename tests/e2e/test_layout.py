@@ -30,6 +30,7 @@ MAY_INCLUDE = {
 }
 # Each file in arch/NAME/ is a part of another module.
 ARCH_PARTS = {"base.h": "base/arch.h", "registers.h": "writer/unwind/arch.h",
+              "kernel.bpf.h": "collectors/bpf_io/kernel.bpf.h",
               "unwind.c": "writer/unwind/processor.c", "references.c": "writer/symbols/arch.c",
               "assembly.c": "writer/symbols/instruction.c"}
 
