@@ -11,6 +11,7 @@ ln -s /proc/self/fd /dev/fd
 for module in /modules/*.ko /modules/*.ko /modules/*.ko; do
 	busybox insmod "$module" 2>/dev/null
 done
+busybox hostname guest
 busybox ip link set lo up
 # Today's default. strict.py tries that of old kernels.
 prlimit --pid $$ --memlock=8388608

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "base/procfs.h"
+#include "base/syscall.h"
 
 static void files_are_read_whole(void **state)
 {
@@ -27,7 +28,7 @@ static void a_name_cannot_fake_the_status(void **state)
 	const char *name = "a) Z 1 (\n) b";
 	prctl(PR_SET_NAME, name);
 	struct task_status status;
-	assert_true(task_status_read(getpid(), gettid(), &status));
+	assert_true(task_status_read(getpid(), (int)sys(gettid), &status));
 	assert_string_equal(status.name, name);
 	assert_true(status.state == 'R' && !status.exiting);
 	assert_int_equal(status.parent_pid, getppid());
@@ -44,7 +45,7 @@ static void a_child_runs_ends_and_vanishes(void **state)
 	assert_true(process_is_older(child, 0));
 	assert_false(process_is_older(child, 3600 * NS_PER_S));
 	id_list children = { 0 };
-	task_list_children(getpid(), gettid(), &children);
+	task_list_children(getpid(), (int)sys(gettid), &children);
 	assert_true(children.count == 1 && children.items[0] == child);
 	array_free(&children);
 
@@ -61,8 +62,9 @@ static void a_child_runs_ends_and_vanishes(void **state)
 
 static void *look_for_itself(void *found)
 {
-	*(bool *)found = task_outer_id(getpid(), gettid()) == gettid() &&
-			 task_exists(getpid(), gettid()) && !task_exists(gettid(), gettid());
+	*(bool *)found = task_outer_id(getpid(), (int)sys(gettid)) == (int)sys(gettid) &&
+			 task_exists(getpid(), (int)sys(gettid)) &&
+			 !task_exists((int)sys(gettid), (int)sys(gettid));
 	return NULL;
 }
 

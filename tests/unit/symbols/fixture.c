@@ -51,7 +51,16 @@ EXPORT const char *start_of_hidden(void)
 EXPORT const char *plt_entry(void)
 {
 	const char *address;
+#ifdef __x86_64__
 	__asm__("lea getpid@PLT(%%rip), %0" : "=r"(address));
+#else
+	/* Only a jump can name an entry there, so this follows one that never runs. */
+	__asm__("b 2f; 1: b getpid; 2: adr %0, 1b; ldr w16, [%0]; sbfiz x16, x16, 2, 26; add %0, "
+		"%0, x16"
+		: "=r"(address)
+		:
+		: "x16");
+#endif
 	return getpid() ? address : NULL;
 }
 

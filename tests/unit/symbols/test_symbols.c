@@ -98,7 +98,7 @@ static void test_nested_function(void **state)
 	(void)state;
 	if (!reported_address(PLAIN, "in_nested"))
 		skip();
-	assert_location(PLAIN, "in_nested", "nested:67 inner:15");
+	assert_location(PLAIN, "in_nested", "nested:76 inner:15");
 }
 
 static void test_stripped(void **state)

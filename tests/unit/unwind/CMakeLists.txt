@@ -27,6 +27,7 @@ find_program(GO_PROGRAM go)
 if(GO_PROGRAM)
   add_custom_command(OUTPUT unwind_go DEPENDS fixture.go
     COMMAND ${CMAKE_COMMAND} -E env GOCACHE=${CMAKE_CURRENT_BINARY_DIR}/go-cache
+      GOARCH=$<IF:$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>,arm64,amd64>
       ${GO_PROGRAM} build "-ldflags=-s -w" -o unwind_go ${CMAKE_CURRENT_SOURCE_DIR}/fixture.go
     VERBATIM)
   add_custom_target(unwind_go_fixture DEPENDS unwind_go)

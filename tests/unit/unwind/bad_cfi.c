@@ -1,13 +1,15 @@
 /* Stops in functions whose call frame information would crash or hang libunwind. */
+#include "tests/unit/unwind/processor.h"
+
 #define BAD_FUNCTION(name, directives)                                                             \
 	void name(void);                                                                           \
-	__asm__(".text; .globl " #name "; " #name ": .cfi_startproc; " directives                  \
-		"; int3; ret; .cfi_endproc")
+	__asm__(".text; .balign 4; .globl " #name "; " #name ": .cfi_startproc; " directives       \
+		"; " BREAKPOINT "; ret; .cfi_endproc")
 
 /* The linker would complain of them in .eh_frame. */
 __asm__(".cfi_sections .debug_frame");
 
-/* rbx is kept in register 2^40. */
+/* Register 3 is kept in register 2^40. */
 BAD_FUNCTION(far_register, ".cfi_escape 0x09, 3, 0x80, 0x80, 0x80, 0x80, 0x80, 0x20");
 BAD_FUNCTION(far_return_column, ".cfi_return_column 200");
 /* The CFA is (1 << 63) / -1. */

@@ -7,6 +7,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "tests/unit/unwind/processor.h"
+
 /* Keeps a value alive, and the call before it from becoming a jump. */
 #define USE(value) __asm__ volatile("" : : "r"(value) : "memory")
 #define FUNCTION __attribute__((noinline, used))
@@ -18,7 +20,7 @@ static char other_stack[65536];
 FUNCTION static void leaf(void)
 {
 	if (wants_breakpoint)
-		__asm__ volatile("int3; nop");
+		__asm__ volatile(BREAKPOINT);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
@@ -94,11 +96,12 @@ FUNCTION static void on_context(void)
 
 FUNCTION static void on_generated_code(void)
 {
-	/* push %rbp; mov %rsp,%rbp; call *%rdi; pop %rbp; ret */
-	static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
-	void *page = mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
+	static const uint32_t code[] = { GENERATED_CODE };
+	char *page = mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	((void (*)(void (*)(void)))memcpy(page, code, sizeof(code)))(leaf);
+	memcpy(page, code, sizeof(code));
+	__builtin___clear_cache(page, page + sizeof(code));
+	((void (*)(void (*)(void)))page)(leaf);
 	USE(0);
 }
 

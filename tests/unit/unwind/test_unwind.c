@@ -1,14 +1,13 @@
 /* Unwinds real programs, stopped through ptrace at breakpoints and at every instruction. */
-#include <asm/perf_regs.h>
 #include <fcntl.h>
 #include <libunwind.h>
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <sys/user.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "tests/unit/symbols/files.h"
+#include "tests/unit/unwind/processor.h"
 #include "writer/symbols/symbols.h"
 #include "writer/unwind/rule_cache.h"
 #include "writer/unwind/unwind.h"
@@ -21,7 +20,7 @@ struct subject {
 	int memory;
 	struct unwinder *unwinder;
 	struct address_space *space;
-	struct user_regs_struct user;
+	struct stopped_thread thread;
 	uint64_t registers[UNWIND_MAX_REGISTERS];
 	uint8_t bytes[32 * KIB];
 	struct stack_copy stack;
@@ -93,15 +92,12 @@ static void unwind(struct subject *subject)
 
 static void capture(struct subject *subject, pid_t thread)
 {
-	struct user_regs_struct *r = &subject->user;
-	assert_return_code(ptrace(PTRACE_GETREGS, thread, NULL, r), 0);
-	const uint64_t values[] = { r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi,
-				    r->rbp, r->rsp, r->rip, r->r8,  r->r9,  r->r10,
-				    r->r11, r->r12, r->r13, r->r14, r->r15 };
-	assert_int_equal(COUNT_OF(values), __builtin_popcountll(PERF_USER_REGISTERS));
-	memcpy(subject->registers, values, sizeof(values));
-	ssize_t size =
-		pread(subject->memory, subject->bytes, sizeof(subject->bytes), (off_t)r->rsp);
+	struct user_regs_struct user;
+	struct iovec room = { &user, sizeof(user) };
+	assert_return_code(ptrace(PTRACE_GETREGSET, thread, NT_PRSTATUS, &room), 0);
+	subject->thread = take_registers(&user, subject->registers);
+	ssize_t size = pread(subject->memory, subject->bytes, sizeof(subject->bytes),
+			     (off_t)subject->thread.sp);
 	assert_return_code(size, 0);
 	subject->stack = (struct stack_copy){ subject->registers, subject->bytes, (size_t)size };
 }
@@ -161,8 +157,11 @@ static void check_stacks(struct subject *subject, const char *program)
 		{ "thread", UNWIND_WHOLE, "leaf worker -" },
 		{ "context", UNWIND_WHOLE, "leaf coroutine -" },
 		{ "generated", UNWIND_WHOLE, "leaf - on_generated_code main -" },
-		{ "large", UNWIND_STACK_CUT, "leaf large" },
-		{ "alternate", UNWIND_FAILED, "leaf handler -" },
+		/* On Arm, one more return address is at hand, as it is not yet on the stack or lies
+		   low. */
+		{ "large", UNWIND_STACK_CUT, HAS_LINK_REGISTER ? "leaf large main" : "leaf large" },
+		{ "alternate", UNWIND_FAILED,
+		  HAS_LINK_REGISTER ? "leaf handler - on_signal" : "leaf handler -" },
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		run_to_breakpoint(subject, program, cases[i].kind);
@@ -180,7 +179,7 @@ static void check_every_instruction(struct subject *subject, const char *program
 		if (!WIFSTOPPED(status))
 			continue;
 		capture(subject, thread);
-		if (subject->user.orig_rax == SYS_mmap)
+		if (subject->thread.has_mapped)
 			address_space_load(subject->space, subject->pid);
 		unwind(subject);
 		const struct frame *leaf = &subject->frames[0];
@@ -190,9 +189,14 @@ static void check_every_instruction(struct subject *subject, const char *program
 		steps++;
 		in_vdso += leaf->dso->image != NULL;
 		on_threads += thread != subject->pid;
+		uint32_t instruction;
+		assert_int_equal(pread(subject->memory, &instruction, sizeof(instruction),
+				       (off_t)subject->thread.pc),
+				 sizeof(instruction));
 		/* The vDSO reads the clock again after each tick, so slow steps would never end. */
-		ptrace(leaf->dso->image && in_vdso > 200 ? PTRACE_SYSCALL : PTRACE_SINGLESTEP,
-		       thread, NULL, signal_to_pass(status));
+		bool runs_on = (leaf->dso->image && in_vdso > 200) || FAILS_IF_STEPPED(instruction);
+		ptrace(runs_on ? PTRACE_SYSCALL : PTRACE_SINGLESTEP, thread, NULL,
+		       signal_to_pass(status));
 	}
 	subject->pid = 0;
 	assert_int_equal(status, 0);
@@ -257,9 +261,9 @@ static void test_return_slots(void **state)
 {
 	struct subject *subject = *state;
 	run_to_breakpoint(subject, DYNAMIC, "realigned");
-	uint64_t sp = subject->registers[PERF_REG_X86_SP];
+	uint64_t sp = subject->thread.sp;
 	assert_int_equal(subject->frames[0].return_slot, 0);
-	for (size_t i = 1; i < subject->count; i++) {
+	for (size_t i = 1 + HAS_LINK_REGISTER; i < subject->count; i++) {
 		const struct frame *frame = &subject->frames[i];
 		/* Before 1.4, libunwind does not tell the slot after a DWARF expression. */
 		if (!frame->return_slot && UNW_VERSION_MAJOR == 1 && UNW_VERSION_MINOR < 4)
@@ -276,9 +280,11 @@ static void test_limits(void **state)
 {
 	struct subject *subject = *state;
 	run_to_breakpoint(subject, DYNAMIC, "recursion");
-	uint64_t sp = subject->registers[PERF_REG_X86_SP];
+	uint64_t sp = subject->thread.sp;
 	size_t whole = subject->count;
-	unwind_set_registers(subject->registers, subject->user.rip, sp, subject->user.rbp);
+	if (!HAS_LINK_REGISTER)
+		unwind_set_registers(subject->registers, subject->thread.pc, sp,
+				     subject->thread.fp);
 	subject->stack.size = subject->frames[whole - 1].return_slot + sizeof(uint64_t) - sp;
 	struct frame few[2];
 	assert_int_equal(unwind_stack(subject->space, &subject->stack, few, 2, &subject->end), 2);
