@@ -27,6 +27,8 @@ def pytest_addoption(parser):
                      help="the browser for the HTML report (default: chromium)")
     parser.addoption("--machine", choices=MACHINES, default="this",
                      help="where commands run; scripts/test-platforms sets up the others")
+    parser.addoption("--kernel", type=Path,
+                     help="a kernel image for the guest, with virtio's disk built in")
     parser.addoption("--keep", action="store_true", help="keep the programs and traces")
     parser.addoption("--strict-skips", action="store_true",
                      help="fail a test whose skip does not follow from the machine; see skips.py")
@@ -84,6 +86,7 @@ def installation(pytestconfig, public_folder):
     if not (build / "bin/lo2s-run").exists():
         pytest.exit(f"{build} holds no build; name one with --build-dir=DIR")
     machine = MACHINES[pytestconfig.getoption("machine")]()
+    machine.own_kernel = pytestconfig.getoption("kernel")
     installation = Installation(build, public_folder, machine)
     subprocess.run(["chmod", "-R", "a+rX", public_folder], check=True)
     machine.boot(public_folder)

@@ -91,8 +91,9 @@ class Guest(Machine):
         console = "ttyS0" if self.architecture == "x86_64" else "ttyAMA0"
         self.qemu = subprocess.Popen(
             [f"qemu-system-{self.architecture}", *self.hardware.split(), "-m", "3G", "-nodefaults",
-             "-display", "none", "-serial", "stdio", "-no-reboot", "-kernel", kernel / "kernel",
-             "-initrd", kernel / "initrd", "-append", f"console={console} quiet panic=-1",
+             "-display", "none", "-serial", "stdio", "-no-reboot",
+             "-kernel", self.own_kernel or kernel / "kernel", "-initrd", kernel / "initrd",
+             "-append", f"console={console} quiet panic=-1",
              "-drive", f"file={self.disk.name},format=raw,if=virtio,cache=unsafe"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         self.await_prompt()
