@@ -16,6 +16,7 @@ enum {
 #define ARCH_ELF_MACHINE EM_AARCH64
 #define TABLE_REGISTER_COUNT 97
 #define HAS_LINK_REGISTER true
+#define CALL_SIZE 4
 #define SIGNAL_REGISTERS_AT (sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs))
 
 /* No compiler finds a caller's frame by another register. */

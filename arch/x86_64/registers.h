@@ -16,6 +16,8 @@ enum {
 #define TABLE_REGISTER_COUNT 17
 /** Whether a call leaves its return address in REGISTER_RETURN, rather than on the stack. */
 #define HAS_LINK_REGISTER false
+/** Of a call to a fixed address. */
+#define CALL_SIZE 5
 /** Where a signal's frame has all registers, from its start. Here libc's table tells that. */
 #define SIGNAL_REGISTERS_AT 0
 

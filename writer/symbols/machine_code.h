@@ -10,6 +10,13 @@ void read_plt_entries(struct symbol_table *entries, const struct elf_file *file,
 		      const struct symbol_table *symbols, struct string_set *names);
 
 /**
+ * @param offset In the file, of an instruction of @p size bytes.
+ *
+ * @return The function that it calls through the PLT, allocated; or NULL.
+ */
+char *import_called_at(const struct elf_file *file, uint64_t offset, size_t size);
+
+/**
  * Where the code takes the address of an outlined body, or calls it. clang's debug information does
  * not say which function a body came from, and a template's instances share even their lines.
  */

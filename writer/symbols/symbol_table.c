@@ -197,3 +197,17 @@ char *symbol_name_of_variable(const struct elf_file *file, uint64_t address)
 	}
 	return xstrdup("");
 }
+
+uint64_t symbol_address_of_export(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(elf_file_section(file, ".dynsym", &header), NULL);
+	GElf_Sym symbol;
+	for (int i = 0; data && i < INT32_MAX && gelf_getsym(data, i, &symbol); i++) {
+		const char *own = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+		    own && !strcmp(own, name))
+			return symbol.st_value;
+	}
+	return 0;
+}

@@ -39,3 +39,5 @@ void symbol_table_free(struct symbol_table *table);
 
 /** The variable that holds an address, as its author named it. @return Allocated; empty if none. */
 char *symbol_name_of_variable(const struct elf_file *file, uint64_t address);
+/** @return 0 unless the file exports a function of that name. */
+uint64_t symbol_address_of_export(const struct elf_file *file, const char *name);

@@ -127,6 +127,9 @@ struct frame address_space_locate(struct address_space *space, uint64_t address)
 const char *address_space_variable(const struct address_space *space, uint64_t address)
 {
 	size_t following = first_ending_after(space, address);
+	/* If code comes first in a binary, its mapping is reported with room for all the rest. */
+	if (following < space->ranges.count && space->ranges.items[following].start <= address)
+		following++;
 	if (!following)
 		return NULL;
 	const struct mapped_range *code = &space->ranges.items[following - 1];

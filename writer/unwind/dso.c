@@ -8,6 +8,7 @@
 #include <sys/auxv.h>
 
 #include "base/string_set.h"
+#include "writer/symbols/machine_code.h"
 #include "writer/symbols/names.h"
 #include "writer/symbols/symbol_table.h"
 #include "writer/unwind/mapped_file.h"
@@ -17,6 +18,7 @@
 #define PART_SIZE MIB
 /** Each takes a search through the symbols. */
 #define MOST_VARIABLES 256
+#define MOST_CALLS 1024
 
 struct loaded_dso {
 	struct dso dso;
@@ -36,6 +38,7 @@ struct loaded_dso {
 		frame_sizes;	   /* By function: the size plus 2, or 1 without a frame pointer. */
 	struct hash_map variables; /* By address: a name from variable_names, which may be empty. */
 	struct string_set variable_names;
+	struct hash_map called; /* By call and library: the offset of the function plus 1. */
 };
 
 struct dso_set {
@@ -70,6 +73,7 @@ void dso_set_destroy(struct dso_set *set)
 		elf_file_close(&loaded->file);
 		hash_map_free(&loaded->frame_sizes);
 		hash_map_free(&loaded->variables);
+		hash_map_free(&loaded->called);
 		string_set_free(&loaded->variable_names);
 		free(loaded->dso.path);
 		free(loaded->dso.build_id);
@@ -293,24 +297,57 @@ void dso_find_rule(struct dso *dso, uint64_t offset, bool after_call, struct rul
 	elf_file_close(&code);
 }
 
-bool dso_frame_size(struct dso *dso, uint64_t offset, uint64_t *size_ret)
+uint64_t dso_function_start(struct dso *dso, uint64_t offset)
 {
 	struct loaded_dso *loaded = (struct loaded_dso *)dso;
 	uint64_t address;
 	uint64_t function = address_at(loaded, offset, &address)
 				    ? cfi_table_find_function(&loaded->eh_frame, address)
 				    : 0;
+	return function ? offset - (address - function) : 0;
+}
+
+bool dso_frame_size(struct dso *dso, uint64_t offset, uint64_t *size_ret)
+{
+	struct loaded_dso *loaded = (struct loaded_dso *)dso;
+	uint64_t function = dso_function_start(dso, offset);
 	uint64_t known = hash_map_get(&loaded->frame_sizes, function, 0);
 	struct elf_file code;
 	if (function && !known && reopen(loaded, &code)) {
-		known = arch_frame_size(&code, offset - (address - function), size_ret)
-				? *size_ret + 2
-				: 1;
+		known = arch_frame_size(&code, function, size_ret) ? *size_ret + 2 : 1;
 		hash_map_put(&loaded->frame_sizes, function, 0, known);
 		elf_file_close(&code);
 	}
 	*size_ret = known - 2;
 	return known >= 2;
+}
+
+static uint64_t find_called_function(struct loaded_dso *caller, uint64_t offset,
+				     struct loaded_dso *library)
+{
+	struct elf_file file;
+	if (!is_native(caller) || !is_native(library) || !reopen(caller, &file))
+		return 0;
+	AUTO_FREE char *name = import_called_at(&file, offset + 1 - CALL_SIZE, CALL_SIZE);
+	elf_file_close(&file);
+	if (!name || !reopen(library, &file))
+		return 0;
+	uint64_t address = symbol_address_of_export(&file, name), function = 0;
+	if (address)
+		elf_file_offset(&file, address, &function);
+	elf_file_close(&file);
+	return function;
+}
+
+uint64_t dso_called_function(struct dso *dso, uint64_t offset, struct dso *library)
+{
+	struct loaded_dso *loaded = (struct loaded_dso *)dso;
+	uint64_t known = hash_map_get(&loaded->called, offset, (uintptr_t)library);
+	if (!known && loaded->called.count < MOST_CALLS) {
+		known = find_called_function(loaded, offset, (struct loaded_dso *)library) + 1;
+		hash_map_put(&loaded->called, offset, (uintptr_t)library, known);
+	}
+	return known ? known - 1 : 0;
 }
 
 static bool address_after_code(const struct elf_file *file, uint64_t offset, uint64_t *address_ret)

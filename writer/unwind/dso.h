@@ -42,6 +42,14 @@ bool dso_frame_size(struct dso *dso, uint64_t offset, uint64_t *size_ret);
  */
 const char *dso_variable_name(struct dso *dso, uint64_t offset);
 
+/**
+ * @param offset Of a call's last byte.
+ * @return The offset in @p library of the function that this calls through the PLT, or 0.
+ */
+uint64_t dso_called_function(struct dso *dso, uint64_t offset, struct dso *library);
+/** @return The offset of the start of the function that holds another; or 0. */
+uint64_t dso_function_start(struct dso *dso, uint64_t offset);
+
 struct dso_set *dso_set_create(void);
 void dso_set_destroy(struct dso_set *set);
 struct dso *dso_set_get(struct dso_set *set, int pid, const struct mapping *mapping);

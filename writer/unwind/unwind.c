@@ -185,9 +185,9 @@ size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 /** What a function that aligns its frame, or passes arguments in it, may add to its size. */
 #define MOST_FRAME_SLACK 64
 
-size_t unwind_blocked(struct address_space *space, uint64_t pc, uint64_t sp,
-		      const struct stack_copy *stack, struct frame *frames, size_t capacity,
-		      enum unwind_end *end_ret)
+static size_t unwind_without_frame_pointer(struct address_space *space, uint64_t pc, uint64_t sp,
+					   const struct stack_copy *stack, struct frame *frames,
+					   size_t capacity, enum unwind_end *end_ret)
 {
 	uint64_t registers[UNWIND_MAX_REGISTERS];
 	struct stack_copy copy = { registers, stack->bytes, stack->size };
@@ -209,6 +209,36 @@ size_t unwind_blocked(struct address_space *space, uint64_t pc, uint64_t sp,
 	}
 	*end_ret = UNWIND_FAILED;
 	return count;
+}
+
+/**
+ * Puts the frame back that step() has skipped, if that is of a library's function which the next
+ * frame has called. Its name tells a lock from other waits. @return Whether there is one more.
+ */
+static bool restore_skipped_frame(struct address_space *space, uint64_t pc, struct frame *frames,
+				  size_t count)
+{
+	const struct rule *rule = &rule_cache_find(space, pc, false)->rule;
+	if (rule->kind != RULE_COMPACT || rule->return_at)
+		return false;
+	struct dso *library = frames[0].dso;
+	uint64_t function = dso_called_function(frames[1].dso, frames[1].offset, library);
+	/* Otherwise another library has stood in for that function. */
+	if (!function || function == dso_function_start(library, frames[0].offset))
+		return false;
+	memmove(frames + 2, frames + 1, (count - 1) * sizeof(*frames));
+	frames[1] = (struct frame){ .dso = library, .offset = function };
+	return true;
+}
+
+size_t unwind_blocked(struct address_space *space, uint64_t pc, uint64_t sp,
+		      const struct stack_copy *stack, struct frame *frames, size_t capacity,
+		      enum unwind_end *end_ret)
+{
+	size_t count =
+		unwind_without_frame_pointer(space, pc, sp, stack, frames, capacity, end_ret);
+	bool may_lack_frame = HAS_LINK_REGISTER && count > 1 && count < capacity;
+	return count + (may_lack_frame && restore_skipped_frame(space, pc, frames, count));
 }
 
 size_t unwind_chain(struct address_space *space, const uint64_t *addresses, size_t count,
