@@ -41,9 +41,11 @@ def check_reasons(box):
     ("gcc", ["-O0"]), ("gcc", ["-O2"]), ("clang", ["-O0"]), ("clang", ["-O2"]),
     ("gcc", ["-O2", "-static"]),
 ])
-def test_each_wait_has_its_reason_and_whole_call_path(box, launch, compiler, flags):
+def test_each_wait_has_its_reason_and_whole_call_path(box, compiler, flags):
     program = box.compile("wait_kinds", *flags, compiler=compiler)
-    assert let_wait(launch.start(program, stdin=subprocess.PIPE)).status == 0
+    # As let_wait, but a guest can run this too. After env, only the kernel tells of the mappings.
+    script = 'mkfifo out; (read ready; sleep 1) <out | "$0" -o trace env "$1" >out'
+    assert box.run("sh", "-c", script, box.launcher, program).status == 0
     stacks = [wait.stack for wait in box.trace().regions("<blocked>") if wait.duration > 0.2]
     for name in REASONS:
         own = [stack for stack in stacks if stack.has(name)]
@@ -179,6 +181,31 @@ def test_a_barrier_at_which_one_thread_always_waits(box, steps, costs):
         other.calling_context_leave(1000 * MS, run.root)
     assert [(each["kind"], each["line"], each["cost"]) for each in analysis(box)["findings"]] == [
         ("load_imbalance", 5, approx(cost)) for cost in costs]
+
+
+@pytest.mark.parametrize("states, costs", [(["<sleep>", "<blocked>"], [0.3]), (["<blocked>"], []),
+                                           (["<preempted>"], [])])
+def test_only_what_a_waiter_does_can_overlap_with_a_sleeping_holder(box, states, costs):
+    with made_up_run(box.folder / "trace") as run:
+        run.allow_cpus(2)
+        frame = run.frames([("step", "/src/app.c", 5)])
+        call = run.define.region("pthread_mutex_lock", description="/lib/libc.so.6",
+                                 paradigm=otf2.Paradigm.SAMPLING)
+        at_lock = run.state("<futex>", run.define.calling_context(call, None, frame))
+        asleep = run.state("<blocked>", run.state("<sleep>", frame))
+        holder = run.define.attribute("holder", type=otf2.Type.CALLING_CONTEXT)
+        run.visit(run.thread, asleep, 0, 1000 * MS)
+        waiter = run.trace.event_writer("app (8)", group=run.process)
+        waiter.calling_context_enter(0, run.root, 2)
+        waiter.calling_context_enter(0, run.state("<blocked>", at_lock), 2,
+                                     attributes={holder: asleep})
+        waiter.calling_context_leave(700 * MS, run.state("<blocked>", at_lock))
+        for state in states:
+            frame = run.state(state, frame)
+        run.visit(waiter, frame, 701 * MS, 1000 * MS)
+        waiter.calling_context_leave(1000 * MS, run.root)
+    assert [each["cost"] for each in analysis(box)["findings"]
+            if each["kind"] == "lock_contention"] == approx(costs)
 
 
 @pytest.mark.parametrize("case", ["idle_pool", "gate", "heartbeat"])

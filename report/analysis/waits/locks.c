@@ -137,6 +137,18 @@ static uint64_t room_in(const struct run *run, const struct process_work *proces
 	return excess(lifetime, max_u64(least, keeps_shares ? work->most_running : 0));
 }
 
+/** The time for which the waiters are blocked in something else that the program has asked for. */
+static uint64_t other_waiting(const struct run *run, const struct contended *group)
+{
+	uint64_t time = 0;
+	array_for_each (wait, waits_of(run)) {
+		if (wait->reason != REASON_UNKNOWN && wait->reason != REASON_TRACER &&
+		    hash_map_get(&group->by_location, wait->location, 0))
+			time += wait->time;
+	}
+	return excess(time, group->time);
+}
+
 /** The time by which the run would be shorter without these waits. */
 static uint64_t cost_of(const struct run *run, const struct contended *group,
 			const struct process_work *processes)
@@ -170,7 +182,7 @@ static uint64_t cost_of(const struct run *run, const struct contended *group,
 	/* Only what the waiters do after their wait can overlap with the holder. */
 	bool holder_waits = group->holder_blocked > group->sighted_time / 2;
 	return min_u64(min_u64(max_u64(longest, mean), room),
-		       holder_waits ? excess(lifetimes, group->time) : running);
+		       running + (holder_waits ? other_waiting(run, group) : 0));
 }
 
 /** A semaphore is a lock if only its waiters can have posted it. Otherwise they are an idle pool.
