@@ -53,6 +53,10 @@ class Machine:
     def close(self):
         pass
 
+    def copy_of(self, file):
+        """The file here that equals an installed one there."""
+        return file
+
     def compile(self, command, folder):
         subprocess.run(command, cwd=folder, check=True)
 

@@ -106,6 +106,10 @@ class Guest(Machine):
         self.qemu.wait()
         self.disk.close()
 
+    def copy_of(self, file):
+        [unpacked] = PLATFORMS.glob(f"lo2s-*-{self.architecture}")
+        return unpacked / file.relative_to(self.folder)
+
     def await_prompt(self):
         seen = b""
         while b"guest is ready" not in seen:

@@ -33,10 +33,11 @@ def calls_on(trace, path, name):
 @pytest.fixture(scope="module")
 def wrapped(installation):
     """The library's exports that preload/io defines."""
-    exports = re.findall(r"(\w+) T (\w+)", output_of("nm", "-D", installation.library))
+    library = installation.machine.copy_of(installation.library)
+    exports = re.findall(r"(\w+) T (\w+)", output_of("nm", "-D", library))
     # With the places that inlined code was called from.
     _, *places = re.split(r"^0x\w+\n", flags=re.M, string=output_of(
-        "addr2line", "-ai", "-e", installation.library, *(address for address, _ in exports)))
+        "addr2line", "-ai", "-e", library, *(address for address, _ in exports)))
     found = {name for (_, name), place in zip(exports, places) if "preload/io/" in place}
     assert {"open", "mmap", "vdprintf"} <= found
     return found | {"dprintf", "__dprintf_chk"}  # These are assembly, which has no lines.

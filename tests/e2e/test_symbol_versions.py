@@ -6,7 +6,8 @@ OUR_OWN = {"ompt_start_tool", "__asan_default_options", "__gmon_start__", "lo2s_
 
 
 def test_the_same_functions_are_found(box, record):
-    listing = subprocess.check_output(["nm", "-D", "--defined-only", box.library], text=True)
+    library = box.machine.copy_of(box.library)
+    listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
     names = sorted(set(re.findall(r" T (\w+)", listing)) - OUR_OWN)
     assert {"close_range", "aio_read", "GOMP_parallel", "write"} < set(names)
     command = [box.compile("finds_symbols"), *names]

@@ -18,6 +18,12 @@
 #define POINTER 1000001
 #define ANYTHING 1000002 /* The file system or the kernel decides. */
 #define BAD ((void *)8)
+/* What programs for glibc before 2.33 pass to the functions behind stat. */
+#ifdef __x86_64__
+#define STAT_VERSION 1
+#else
+#define STAT_VERSION 0
+#endif
 #define HERE AT_FDCWD
 
 typedef long function();
@@ -260,10 +266,10 @@ static void attributes(void)
 	TRY("fstat fstat64", "fstat path=a", 0, data, bytes);
 	TRY("fstatat fstatat64", "fstatat path=d/b", 0, folder, "b", bytes, 0);
 	TRY("statx", "statx path=a", 0, data, "", AT_EMPTY_PATH, 0, bytes);
-	TRY("__xstat __xstat64", "stat path=a", 0, 1, "a", bytes);
-	TRY("__lxstat __lxstat64", "lstat path=a", 0, 1, "a", bytes);
-	TRY("__fxstat __fxstat64", "fstat path=a", 0, 1, data, bytes);
-	TRY("__fxstatat __fxstatat64", "fstatat path=d/b", 0, 1, folder, "b", bytes, 0);
+	TRY("__xstat __xstat64", "stat path=a", 0, STAT_VERSION, "a", bytes);
+	TRY("__lxstat __lxstat64", "lstat path=a", 0, STAT_VERSION, "a", bytes);
+	TRY("__fxstat __fxstat64", "fstat path=a", 0, STAT_VERSION, data, bytes);
+	TRY("__fxstatat __fxstatat64", "fstatat path=d/b", 0, STAT_VERSION, folder, "b", bytes, 0);
 	TRY("statfs statfs64 __statfs", "statfs path=a", 0, "a", bytes);
 	TRY("fstatfs fstatfs64", "fstatfs path=a", 0, data, bytes);
 	TRY("statvfs statvfs64", "statvfs path=a", 0, "a", bytes);
@@ -319,7 +325,10 @@ static void names(void)
 
 static void by_number(void)
 {
+	TRY("syscall", "openat path=n", SUCCESS, (long)SYS_openat, HERE, "n", O_CREAT, 0600);
+#ifdef SYS_open
 	TRY("syscall", "open path=n", SUCCESS, (long)SYS_open, "n", O_CREAT, 0600);
+#endif
 	TRY("syscall", "openat path=n", SUCCESS, (long)SYS_openat2, HERE, "n",
 	    &(struct open_how){ 0 }, sizeof(struct open_how));
 	TRY("syscall", "openat path=n", SUCCESS, (long)SYS_openat, folder, "../n", O_RDWR);
@@ -349,10 +358,12 @@ static void invalid_pointers(void)
 	TRY("pread", "pread read:a:0/5@0", -EFAULT, data, BAD, 5L, 0L);
 	TRY("preadv", "preadv read:a:0/0@0", -EFAULT, data, BAD, 2, 0L);
 	TRY("sendfile", "sendfile read:a:0/1@51 write:a:0/1@51", -EFAULT, data, data, BAD, 1L);
-	char *page = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	REQUIRE(munmap(page + 4096, 4096) == 0);
-	page[4095] = 'z';
-	TRY("open", "open path=z", -EFAULT, page + 4095, 0);
+	size_t size = (size_t)getpagesize();
+	char *page =
+		mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	REQUIRE(munmap(page + size, size) == 0);
+	page[size - 1] = 'z';
+	TRY("open", "open path=z", -EFAULT, page + size - 1, 0);
 }
 
 int main(void)

@@ -15,7 +15,8 @@ static ssize_t own_read(FILE *stream, void *bytes, ssize_t size)
 __attribute__((constructor)) static void hook(void)
 {
 	void **slot = (void **)dlsym(RTLD_DEFAULT, "_IO_file_jumps") + 14;
-	REQUIRE(mprotect((char *)slot - (uintptr_t)slot % 4096, 4096, PROT_READ | PROT_WRITE) == 0);
+	size_t page = (size_t)getpagesize();
+	REQUIRE(mprotect((char *)slot - (uintptr_t)slot % page, page, PROT_READ | PROT_WRITE) == 0);
 	next_read = *slot;
 	*slot = own_read;
 }
