@@ -1,6 +1,7 @@
 #include "collectors/perf/budget.h"
 
 #include <linux/capability.h>
+#include <sys/utsname.h>
 
 #include "base/procfs.h"
 #include "collectors/events/open.h"
@@ -15,16 +16,27 @@ static bool exempt_from_limit(void)
 	return (has_capability(CAP_IPC_LOCK) && !nested) || perf_paranoid_level() < 0;
 }
 
+/**
+ * Before Linux 5.4, each buffer costs a process all that the user has beyond the allowance by then,
+ * so a few buffers use up any limit.
+ */
+static bool kernel_charges_repeatedly(void)
+{
+	struct utsname system = { 0 };
+	uname(&system);
+	return strverscmp(system.release, "5.4") < 0;
+}
+
 struct perf_allowance perf_allowance(size_t cpu_count)
 {
 	size_t page = (size_t)getpagesize();
 	struct rlimit limit = resource_limit(RLIMIT_MEMLOCK);
 	size_t per_cpu = (size_t)read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * KIB;
-	return (struct perf_allowance){
-		.of_user = per_cpu / page * cpu_count,
-		.of_process = exempt_from_limit() ? UNLIMITED_PAGES
-						  : min_u64(limit.rlim_cur / page, UNLIMITED_PAGES),
-	};
+	size_t of_process = exempt_from_limit() ? UNLIMITED_PAGES
+						: min_u64(limit.rlim_cur / page, UNLIMITED_PAGES);
+	if (of_process < UNLIMITED_PAGES && kernel_charges_repeatedly())
+		of_process = 0;
+	return (struct perf_allowance){ per_cpu / page * cpu_count, of_process };
 }
 
 struct perf_budget perf_budget(const struct perf_plan *plan, size_t cpu_count,
@@ -57,6 +69,13 @@ size_t perf_budget_next_own(const struct perf_budget *budget)
 size_t perf_ample_pages(const struct perf_plan *plan, size_t cpu_count)
 {
 	return (cpu_count + 2) * (plan->most_pages + OWN_EXTRA_PAGES);
+}
+
+char *perf_ample_limit(const struct perf_plan *plan, size_t cpu_count)
+{
+	if (kernel_charges_repeatedly())
+		return xstrdup("unlimited");
+	return xasprintf("%zu", perf_ample_pages(plan, cpu_count) * (size_t)getpagesize() / KIB);
 }
 
 struct perf_event_attr perf_sampler_for(const struct perf_plan *plan, size_t pages)

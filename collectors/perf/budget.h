@@ -26,6 +26,8 @@ struct perf_budget perf_budget(const struct perf_plan *plan, size_t cpu_count,
 size_t perf_budget_next_own(const struct perf_budget *budget);
 /** The ulimit -l with which no buffer is cut down, whatever else the user runs. */
 size_t perf_ample_pages(const struct perf_plan *plan, size_t cpu_count);
+/** The same as an argument of ulimit -l. The caller frees it. */
+char *perf_ample_limit(const struct perf_plan *plan, size_t cpu_count);
 
 /** The plan's sampler, with a stack copy short enough for a buffer of that size. */
 struct perf_event_attr perf_sampler_for(const struct perf_plan *plan, size_t pages);

@@ -37,9 +37,9 @@ static void check_locked_memory(check_printer *print, const struct perf_plan *pl
 	struct perf_budget budget = perf_budget(plan, cpus, perf_allowance(cpus));
 	bool ample = budget.cpu_pages == plan->most_pages;
 	uint32_t stack = perf_sampler_for(plan, budget.cpu_pages).sample_stack_user;
-	size_t wanted = perf_ample_pages(plan, cpus) * (size_t)getpagesize() / KIB;
+	AUTO_FREE char *wanted = perf_ample_limit(plan, cpus);
 	AUTO_FREE char *remedy = xasprintf(
-		"smaller ones %s; allow them with: ulimit -l %zu, or memlock in "
+		"smaller ones %s; allow them with: ulimit -l %s, or memlock in "
 		"/etc/security/limits.conf",
 		stack < plan->events[EVENT_SAMPLER].sample_stack_user ? "hold shorter call stacks"
 								      : "lose samples sooner",

@@ -59,11 +59,12 @@ static void report_short_stacks(struct losses *told, const struct event_sets *se
 	if (sets->shortest_stack < plan->events[EVENT_SAMPLER].sample_stack_user &&
 	    !told->short_stacks) {
 		told->short_stacks = true;
-		size_t ample = perf_ample_pages(plan, (size_t)sysconf(_SC_NPROCESSORS_ONLN));
+		AUTO_FREE char *ample =
+			perf_ample_limit(plan, (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 		AUTO_FREE char *text = xasprintf(
 			"stack copies were shortened to %zu KiB to fit the locked memory; for "
-			"deeper call stacks, raise ulimit -l to %zu",
-			sets->shortest_stack / KIB, ample * (size_t)getpagesize() / KIB);
+			"deeper call stacks, raise ulimit -l to %s",
+			sets->shortest_stack / KIB, ample);
 		queue_note(sets->reader.queue, time, text);
 	}
 }

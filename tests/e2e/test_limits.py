@@ -102,6 +102,13 @@ def test_little_locked_memory_shortens_stacks(box, record, memlock_kib):
     assert_sampled_once(result)
 
 
+def test_an_old_kernel_gets_no_buffer_beyond_the_users_allowance(box):
+    """It would charge them many times over, and leave later threads without any."""
+    result = box.run("setarch", "--uname-2.6", box.launcher, "-o", "trace",
+                     box.compile("many_threads"), "live", 4, **limits())
+    assert re.search(r"shortened to 32 KiB.*ulimit -l to unlimited", result.stderr)
+
+
 def start_holder(box):
     """A run that takes all the locked memory which the user's processes share."""
     holder = Recorder(box, "launcher").start(
