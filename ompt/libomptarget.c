@@ -48,22 +48,17 @@ static bool hook_imports(const struct object *object, UNUSED void *context)
 	return got_visit(object, GOT_IMPORTS, hook_import, (void *)object);
 }
 
-static bool has_soname(const struct object *object, void *prefix)
-{
-	const char *soname = object_soname(object);
-	return soname && str_skip_prefix(soname, prefix);
-}
-
 __attribute__((constructor)) static void prepare_runtime(void)
 {
-	if (!recording(DOMAIN_OFFLOAD) || !objects_visit(has_soname, "libomptarget.so"))
+	struct object runtime;
+	if (!recording(DOMAIN_OFFLOAD) || !object_find_by_soname("libomptarget.so", &runtime))
 		return;
 	KEEP_ERRNO;
 	/*
 	 * It reports only if it can open "libomp.so", and Debian calls that runtime libomp.so.5.
 	 * The alias is an empty library with the one name that stands for the other.
 	 */
-	if (objects_visit(has_soname, "libomp.so.5"))
+	if (object_find_by_soname("libomp.so.5", &runtime))
 		dlopen("$ORIGIN/lo2s/libomp_alias.so", RTLD_LAZY);
 	/*
 	 * clang gives a construct's call no line, or that of other code. Its first argument has the

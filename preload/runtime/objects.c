@@ -148,18 +148,27 @@ bool object_find_libc(struct object *ret)
 	return objects_visit(keep_if_libc, ret);
 }
 
-static bool keep_if_libpthread(const struct object *object, void *context)
+static bool keep_if_named(const struct object *object, void *context)
 {
-	const char *name = object_soname(object);
-	*(struct object *)context = *object;
-	return name && str_equal(name, "libpthread.so.0");
+	struct object *wanted = context;
+	const char *soname = object_soname(object);
+	if (!soname || !str_skip_prefix(soname, wanted->path))
+		return false;
+	*wanted = *object;
+	return true;
+}
+
+bool object_find_by_soname(const char *prefix, struct object *ret)
+{
+	*ret = (struct object){ .path = prefix };
+	return objects_visit(keep_if_named, ret);
 }
 
 void *libc_symbol(const char *name)
 {
 	struct object object;
 	void *found = object_find_libc(&object) ? object_symbol(&object, name) : NULL;
-	if (!found && objects_visit(keep_if_libpthread, &object))
+	if (!found && object_find_by_soname("libpthread.so.0", &object))
 		found = object_symbol(&object, name);
 	return found;
 }

@@ -52,6 +52,7 @@ static inline bool object_contains(const struct object *object, const void *addr
 bool object_is_ours(const struct object *object);
 bool object_find(const void *address, struct object *ret);
 bool object_find_libc(struct object *ret);
+bool object_find_by_soname(const char *prefix, struct object *ret);
 /** The default version of a symbol that the object defines, or NULL. */
 void *object_symbol(const struct object *object, const char *name);
 
