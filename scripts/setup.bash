@@ -119,6 +119,38 @@ need_micromamba() {
 	return 1
 }
 
+# choose_stages [STAGE...] [-- PYTEST-ARGUMENT...]: sets stages, by default to all_stages.
+# shellcheck disable=SC2034,SC2154
+choose_stages() {
+	stages=()
+	while (($#)) && [[ $1 != -- ]]; do
+		if [[ " ${all_stages[*]} " != *" $1 "* ]]; then
+			say "there is no stage '$1'; choose from: ${all_stages[*]}"
+			exit 2
+		fi
+		stages+=("$1")
+		shift
+	done
+	pytest_arguments=("${@:2}")
+	((${#stages[@]})) || stages=("${all_stages[@]}")
+}
+
+# run_stages FUNCTION: calls it with each stage, also after one has failed.
+run_stages() {
+	local stage start failed=()
+	for stage in "${stages[@]}"; do
+		echo "== $stage"
+		start=$SECONDS
+		"$1" "$stage" || failed+=("$stage")
+		echo "== $stage took $((SECONDS - start)) s"
+	done
+	if ((${#failed[@]})); then
+		say "failed: ${failed[*]}"
+		exit 1
+	fi
+	say "passed: ${stages[*]}"
+}
+
 # configure TREE [CMAKE-OPTION...]. An existing tree keeps its generator.
 configure() {
 	local tree=$root/$1 generator=()

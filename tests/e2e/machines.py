@@ -14,10 +14,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Job, Machine
+from harness import ROOT, TIMEOUT, Job, Machine
 
 PLATFORMS = ROOT / "build-platforms"
-GUEST_TIMEOUT = 300
+GUEST_TIMEOUT = 3 * TIMEOUT
 # glibc has had these in itself since 2.34.
 OLD_LIBRARIES = ["-Wl,--as-needed", "-ldl", "-lrt", "-lutil"]
 DISK_SIZE = 1 << 30

@@ -13,7 +13,7 @@ from runs import lost
 from tracefs import record, refusal, with_tracefs
 
 pytestmark = pytest.mark.as_root
-GETPGID = 121
+GETPGID = {"x86_64": 121, "aarch64": 155}
 
 
 def calls(thread, name):
@@ -23,12 +23,12 @@ def calls(thread, name):
 
 @pytest.mark.parametrize("mode", ["launcher", "preload", "system"])
 def test_calls_lie_on_their_threads_inside_the_io_calls(box, mode):
-    program = box.compile("system_calls")
+    program, getpgid = box.compile("system_calls"), GETPGID[box.machine.architecture]
     if mode == "preload":
         box.run(*with_tracefs(box), "env", f"LD_PRELOAD={box.library}", "LO2S_OUTPUT_TRACE=trace",
-                f"LO2S_SYSCALL=fsync,{GETPGID}", program)
+                f"LO2S_SYSCALL=fsync,{getpgid}", program)
     else:
-        record(box, *["-a"] * (mode == "system"), "-s", " FSYNC", "-s", GETPGID, program)
+        record(box, *["-a"] * (mode == "system"), "-s", " FSYNC", "-s", getpgid, program)
     threads = [thread for thread in box.trace().threads if "system_calls" in thread.location.name]
     assert sorted(len(calls(thread, "getpgid")) for thread in threads) == [2, 3, 5]
     syncs = [call for thread in threads for call in calls(thread, "fsync")]

@@ -17,8 +17,9 @@ PROGRAMS = {test["name"]: Path(test["command"][-1]) for test in TESTS if "tsan" 
 @pytest.fixture(scope="module")
 def guest_with_tests(installation):
     # Debian's compiler cannot link the oldest glibc statically.
-    installation.machine.compile(["gcc", "-O2", "-g", "-static", "-I.", "tests/unit/unwind/fixture.c",
-                                  "-o", TREE / "tests/unit/unwind/unwind_static"], ROOT)
+    installation.machine.compile(
+        ["gcc", "-O2", "-g", "-static", "-I.", "tests/unit/unwind/fixture.c",
+         "-o", TREE / "tests/unit/unwind/unwind_static"], ROOT)
     files = [file for file in (TREE / "tests/unit").glob("*/*") if file.is_file()]
     installation.machine.as_root("", *PROGRAMS.values(), *files, ROOT / "tests/fixtures")
 
