@@ -45,3 +45,9 @@ def test_the_dynamic_linker_has_its_callers(box, launch):
     assert len([stack for stack in binding if stack[-1].name != "call_often"]) > len(samples) / 2
     assert {tuple(name for name in stack.names if name in ("_start", "main", "call_often"))
             for stack in binding} == {("_start", "main", "call_often")}
+
+
+def test_a_thread_that_waits_in_clone_is_not_the_new_one(box, launch):
+    waits = launch(box.compile("slow_spawn")).trace.threads[0].instances
+    longest = max(waits, key=lambda wait: wait.duration)
+    assert longest.stack.has("_start") and longest.stack.has("main"), longest.stack.names

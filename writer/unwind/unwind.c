@@ -27,6 +27,8 @@ void unwinder_destroy(struct unwinder *unwinder)
 void unwind_set_registers(uint64_t *registers, uint64_t pc, uint64_t sp, uint64_t fp)
 {
 	memset(registers, 0, REGISTER_COUNT * sizeof(*registers));
+	/* A result of 0 would make a thread that waits in clone the new one. */
+	registers[position_in_sample(REGISTER_RESULT)] = 1;
 	registers[position_in_sample(REGISTER_PC)] = pc;
 	registers[position_in_sample(REGISTER_SP)] = sp;
 	registers[position_in_sample(REGISTER_FP)] = fp;
