@@ -356,6 +356,20 @@ def test_writer_killed_at_the_end(box, record):
     assert exit_status(trace) == "7" and trace.counts["events"] > 400000
 
 
+def test_a_library_that_is_opened_during_an_overflow_has_its_names(box, launch):
+    job = launch.start(box.compile("late_plugin"), stdin=subprocess.PIPE)
+    assert job.first_line() == "ready"
+    writer = job.child_named("lo2s-writer")
+    os.kill(writer, signal.SIGSTOP)
+    os.write(job.process.stdin.fileno(), b"\n")
+    wait_until((box.folder / "opened").exists)
+    os.kill(writer, signal.SIGCONT)
+    await_checkpoint(box.folder / "trace/spool")
+    job.process.stdin.close()
+    assert "buffer full" in job.wait().stderr
+    assert len(box.trace().samples_in("main", "plugin_work")) > 50
+
+
 def test_writer_stopped_for_a_while(box, record):
     run = Run(record, options=SMALL_RING)
     writer = run.writer

@@ -131,18 +131,24 @@ void tasks_end_all(struct drain_state *state, uint64_t time)
 	hash_map_free(&state->threads);
 }
 
-struct code_address process_call_address(struct process *process, uint64_t return_address,
-					 uint64_t time)
+struct frame process_locate(struct process *process, uint64_t address, uint64_t time)
 {
-	if (!return_address)
-		return NO_ADDRESS;
-	struct frame frame = address_space_locate(process->space, return_address - 1);
+	struct frame frame = address_space_locate(process->space, address);
 	/* Without perf, or after a loss, no record tells of a library that is opened later. */
 	if (unlikely(!frame.dso) && !process->is_unconfirmed &&
 	    time > process->mappings_read_at + REREAD_MAPPINGS_NS) {
 		process->mappings_read_at = time;
 		address_space_load(process->space, process->pid);
-		frame = address_space_locate(process->space, return_address - 1);
+		frame = address_space_locate(process->space, address);
 	}
+	return frame;
+}
+
+struct code_address process_call_address(struct process *process, uint64_t return_address,
+					 uint64_t time)
+{
+	if (!return_address)
+		return NO_ADDRESS;
+	struct frame frame = process_locate(process, return_address - 1, time);
 	return (struct code_address){ frame.dso, frame.offset };
 }

@@ -9,6 +9,8 @@ struct process *process_create(struct drain_state *state, int pid, const struct 
 void process_end(struct process *process, uint64_t time);
 /** Replaces the program of the thread's process. */
 void process_exec(struct thread *thread, uint64_t time);
+/** For an address at which the process has run. */
+struct frame process_locate(struct process *process, uint64_t address, uint64_t time);
 /** Where the call that returns to @p return_address is. */
 struct code_address process_call_address(struct process *process, uint64_t return_address,
 					 uint64_t time);

@@ -125,6 +125,10 @@ static uint32_t sample_node(const struct owner *owner, uint32_t node,
 	state->samples->count++;
 	enum unwind_end end;
 	size_t depth = find_user_frames(owner, sample, &end);
+	if (unlikely(depth && !state->frames[0].dso) && owner->thread &&
+	    !sample->sample.in_kernel &&
+	    process_locate(owner->process, sample->sample.address, sample->time).dso)
+		depth = find_user_frames(owner, sample, &end);
 	bool in_tracer = tracer_frames_remove(&state->own_calls, state->frames, &depth);
 	if (owner->thread) {
 		if (in_tracer && timeline_find(owner->thread, SCOPE_RING_WAIT, 0))

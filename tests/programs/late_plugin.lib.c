@@ -1,0 +1,1 @@
+#include "plugin.lib.c" // NOLINT(bugprone-suspicious-include)
