@@ -1,4 +1,6 @@
 """Time in the kernel goes to the line that causes it, and slow machine code is found."""
+import re
+
 import otf2
 import pytest
 
@@ -59,6 +61,14 @@ def test_other_causes(box, launch, role, case, kind, mark):
     finding = by("kind", analysis(box)["findings"])[kind]
     assert finding["line"] == line_of("advice_system.c", mark)
     assert ("sched_getaffinity" if mark == "call" else "mapped.out") in finding["evidence"]
+
+
+def test_a_fault_in_a_new_mapping_has_its_file(box, launch):
+    trace = launch(box.compile("late_mapping")).trace
+    events = box.run("otf2-print", trace.anchor).stdout
+    in_file = ["mapped.out" in fault for fault in re.findall(r'\("page".*', events)]
+    # The two kinds take turns, each with two samples.
+    assert in_file and abs(in_file.count(True) - in_file.count(False)) <= 4, in_file
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -4,16 +4,20 @@
 #include "writer/drain/core/timeline.h"
 #include "writer/drain/modules/samples.h"
 
-/** How long the list of a process's mappings is trusted. */
+/** How long the list of a process's mappings is trusted for the addresses that it has. */
 #define MAPPINGS_LIFETIME (250 * NS_PER_MS)
+/** A program that maps a file again and again may be between two times when the list is read. */
+#define UNMAPPED_FILE_LIFETIME NS_PER_S
 
-struct mapped_file {
-	uint64_t start, size;
-	char *path;
+struct listed_mapping {
+	uint64_t start, size, listed_at;
+	char *path; /**< NULL for memory without a file. */
 };
 
+typedef ARRAY(struct listed_mapping) mapping_list;
+
 struct page_faults_process {
-	ARRAY(struct mapped_file) files;
+	mapping_list mappings; /**< Those of the last reading come first. */
 	uint64_t listed_at;
 };
 
@@ -25,43 +29,66 @@ struct page_faults_run {
 	uint32_t region; /**< 0 until it is needed. */
 };
 
-static void forget_files(struct process *process)
+static void forget_mappings(struct process *process)
 {
-	array_for_each (file, &process->page_faults->files)
-		free(file->path);
-	array_free(&process->page_faults->files);
+	array_for_each (mapping, &process->page_faults->mappings)
+		free(mapping->path);
+	array_free(&process->page_faults->mappings);
 	process->page_faults->listed_at = 0;
 }
 
 /** A process that has ended shows no mappings, and keeps its last list. */
-static void list_files(struct process *process)
+static void list_mappings(struct process *process)
 {
+	struct page_faults_process *known = process->page_faults;
 	AUTO_FREE char *maps =
 		process->is_unconfirmed ? NULL : read_text("/proc/%d/maps", process->pid);
-	if (maps && *maps)
-		forget_files(process);
-	process->page_faults->listed_at = trace_time(process->state->setup.clock);
+	uint64_t now = known->listed_at = trace_time(process->state->setup.clock);
+	if (!maps || !*maps)
+		return;
+	mapping_list list = { 0 };
+	struct hash_map starts = { 0 };
 	struct mapping mapping;
 	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
+		if (!parse_mapping(line, &mapping))
+			continue;
 		/* Shared anonymous memory has a name too, of a file that is "(deleted)". */
-		if (parse_mapping(line, &mapping) && *mapping.path == '/' &&
-		    !strstr(mapping.path, " (deleted)"))
-			array_append(&process->page_faults->files,
-				     (struct mapped_file){ mapping.start, mapping.size,
-							   xstrdup(mapping.path) });
+		bool is_file = *mapping.path == '/' && !strstr(mapping.path, " (deleted)");
+		array_append(&list,
+			     (struct listed_mapping){ mapping.start, mapping.size, now,
+						      is_file ? xstrdup(mapping.path) : NULL });
+		hash_map_put(&starts, mapping.start, 0, 1);
 	}
+	array_for_each (old, &known->mappings) {
+		if (old->path && now < old->listed_at + UNMAPPED_FILE_LIFETIME &&
+		    !hash_map_get(&starts, old->start, 0))
+			array_append(&list, *old);
+		else
+			free(old->path);
+	}
+	hash_map_free(&starts);
+	array_free(&known->mappings);
+	known->mappings = list;
+}
+
+static const struct listed_mapping *mapping_at(const struct process *process, uint64_t address)
+{
+	array_for_each (mapping, &process->page_faults->mappings)
+		if (address - mapping->start < mapping->size)
+			return mapping;
+	return NULL;
 }
 
 /** @return 0 for memory without a file. */
 static uint32_t file_at(struct process *process, const struct observation *fault)
 {
-	if (!process->page_faults->listed_at ||
-	    fault->time > process->page_faults->listed_at + MAPPINGS_LIFETIME)
-		list_files(process);
-	array_for_each (file, &process->page_faults->files)
-		if (fault->sample.data_address - file->start < file->size)
-			return defs_file(&process->state->defs, file->path);
-	return 0;
+	const struct listed_mapping *mapping = mapping_at(process, fault->sample.data_address);
+	uint64_t listed_at = process->page_faults->listed_at;
+	if (!listed_at || fault->time > listed_at + (mapping ? MAPPINGS_LIFETIME : 0)) {
+		list_mappings(process);
+		mapping = mapping_at(process, fault->sample.data_address);
+	}
+	return mapping && mapping->path ? defs_file(&process->state->defs, mapping->path) : 0;
 }
 
 static void observe_fault(struct drain_state *state, const struct observation *fault)
@@ -89,6 +116,6 @@ const struct drain_module page_faults_drain_module = {
 	.process_size = sizeof(struct page_faults_process),
 	.thread_size = sizeof(struct page_faults_thread),
 	.observations[OBSERVED_PAGE_FAULT] = observe_fault,
-	.exec = forget_files,
-	.process_exit = forget_files,
+	.exec = forget_mappings,
+	.process_exit = forget_mappings,
 };
