@@ -50,4 +50,7 @@ def test_the_dynamic_linker_has_its_callers(box, launch):
 def test_a_thread_that_waits_in_clone_is_not_the_new_one(box, launch):
     waits = launch(box.compile("slow_spawn")).trace.threads[0].instances
     longest = max(waits, key=lambda wait: wait.duration)
-    assert longest.stack.has("_start") and longest.stack.has("main"), longest.stack.names
+    is_whole = longest.stack.has("_start") and longest.stack.has("main")
+    # On Arm, the caller's address is in a register that the kernel does not show.
+    is_marked = box.machine.architecture == "aarch64" and longest.stack.has("<truncated>")
+    assert is_whole or is_marked, longest.stack.names
