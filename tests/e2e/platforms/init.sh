@@ -16,7 +16,7 @@ busybox ip link set lo up
 # Today's default. strict.py tries that of old kernels.
 prlimit --pid $$ --memlock=8388608
 # On a kernel that --kernel names, no other limit may be of use.
-! grep -q '^4' /proc/sys/kernel/osrelease || prlimit --pid $$ --memlock=unlimited
+! busybox grep -q '^4' /proc/sys/kernel/osrelease || prlimit --pid $$ --memlock=unlimited
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 while echo "guest is ready" && read -r _; do
 	tar -xf /dev/vda -C / --numeric-owner --warning=no-timestamp
