@@ -1,7 +1,7 @@
 /*
  * The processor's time stamp counter, or Arm's generic timer. If it is the kernel's clock source,
- * threads record its raw values, which costs less than half of a call into the vDSO. The writer
- * converts them.
+ * threads record its raw values, which on x86-64 costs less than half of a call into the vDSO. The
+ * writer converts them.
  */
 #pragma once
 

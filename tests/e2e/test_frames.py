@@ -51,6 +51,6 @@ def test_a_thread_that_waits_in_clone_is_not_the_new_one(box, launch):
     waits = launch(box.compile("slow_spawn")).trace.threads[0].instances
     longest = max(waits, key=lambda wait: wait.duration)
     is_whole = longest.stack.has("_start") and longest.stack.has("main")
-    # On Arm, the caller's address is in a register that the kernel does not show.
+    # On Arm, the walk fails above clone for an unknown reason; see docs/platforms.md.
     is_marked = box.machine.architecture == "aarch64" and longest.stack.has("<truncated>")
     assert is_whole or is_marked, longest.stack.names

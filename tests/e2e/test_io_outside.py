@@ -56,7 +56,9 @@ def test_events_equal_the_librarys(box, launch, bpf):
     assert trace.files[str(box.folder / "data")] == File(2, 2, 4, 10, 10000, 10000)
     writes = trace.regions("write")[:10]
     assert [write.attributes["offset"] for write in writes] == list(range(0, 10000, 1000))
-    [failed] = [call for call in trace.regions("open") if "errno" in call.attributes]
+    # Arm has no system call open.
+    name = {"x86_64": "open", "aarch64": "openat"}[box.machine.architecture]
+    [failed] = [call for call in trace.regions(name) if "errno" in call.attributes]
     assert failed.attributes == {"errno": 2, "path": str(box.folder / "absent")}
 
 
