@@ -1,4 +1,4 @@
-/* Formats numbers without stdio. Safe in the preloaded library. */
+/* Formats and reads numbers without stdio. Safe in the preloaded library. */
 #pragma once
 
 #include "base/util.h"
@@ -13,4 +13,13 @@ static inline char *append_number(char *end, uint64_t number)
 	for (size_t i = digits; i-- > 0; number /= 10)
 		end[i] = (char)('0' + number % 10);
 	return end + digits;
+}
+
+/** The number that a text starts with, or 0. Unlike strtoul, it leaves errno alone. */
+static inline uint64_t leading_number(const char *text)
+{
+	uint64_t number = 0;
+	for (; *text >= '0' && *text <= '9'; text++)
+		number = 10 * number + (uint64_t)(*text - '0');
+	return number;
 }

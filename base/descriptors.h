@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 
+#include "base/decimal.h"
 #include "base/syscall.h"
 
 /** closefrom, which glibc has only from 2.34 on. */
@@ -19,9 +20,7 @@ static inline void close_descriptors_from(int first)
 		const struct dirent64 *entry;
 		for (long at = 0; at < size; at += entry->d_reclen) {
 			entry = (const struct dirent64 *)(entries + at);
-			long fd = 0;
-			for (const char *digit = entry->d_name; *digit >= '0'; digit++)
-				fd = 10 * fd + *digit - '0';
+			long fd = (long)leading_number(entry->d_name);
 			if (entry->d_name[0] != '.' && fd >= first && fd != folder)
 				sys(close, fd);
 		}

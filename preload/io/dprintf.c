@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 
+#include "base/decimal.h"
 #include "preload/io/call.h"
 #include "preload/runtime/str.h"
 
@@ -69,10 +70,8 @@ ASSEMBLY_FUNCTION(__dprintf_chk, ARCH_JUMP_THROUGH(checked_target));
 void dprintf_leave_to_hooks(void)
 {
 	const char *(*version)(void) = real_address(&real_gnu_get_libc_version);
-	const char *digit = str_skip_prefix(version(), "2.");
-	int minor = 0;
-	while (digit && *digit >= '0' && *digit <= '9')
-		minor = 10 * minor + (*digit++ - '0');
+	const char *rest = str_skip_prefix(version(), "2.");
+	uint64_t minor = rest ? leading_number(rest) : 0;
 	if (!minor || minor >= FIRST_WITHOUT_STREAM)
 		return;
 	hooks_see_it = true;
