@@ -76,6 +76,12 @@ bool task_status_read(int pid, int tid, struct task_status *ret)
 	return true;
 }
 
+uint64_t task_cpu_time(int pid, int tid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/schedstat", pid, tid);
+	return (uint64_t)read_number(path, 0);
+}
+
 bool task_exists(int pid, int tid)
 {
 	long result = sys(tgkill, pid, tid, 0);

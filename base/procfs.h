@@ -43,6 +43,8 @@ struct task_status {
 #define WHOLE_PROCESS 0
 
 bool task_status_read(int pid, int tid, struct task_status *ret);
+/** In nanoseconds; 0 if unknown. That of a running task lags by up to a scheduler tick. */
+uint64_t task_cpu_time(int pid, int tid);
 /** Whether a thread of that process has this id; true of a zombie too. */
 bool task_exists(int pid, int tid);
 /** False once only a zombie is left. */

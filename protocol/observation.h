@@ -93,7 +93,8 @@ struct observation {
 		} wait;
 		struct {
 			int32_t pid, tid;
-			bool blocked; /**< The found task is. */
+			bool blocked;	   /**< The found task is. */
+			uint64_t cpu_time; /**< What the found task has used in its life. */
 		} parent;
 		struct {
 			uint64_t start, size, file_offset, device, inode;

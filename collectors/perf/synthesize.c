@@ -14,6 +14,7 @@ void synthesize_task(struct observations *queue, uint64_t time, int pid, int tid
 	struct observation found = task_observation(OBSERVED_FOUND, time, pid, tid);
 	found.parent.pid = found.parent.tid = status.parent_pid;
 	found.parent.blocked = status.state != 'R';
+	found.parent.cpu_time = task_cpu_time(pid, tid);
 	observations_add_text(queue, &found, status.name, sizeof(status.name));
 	found.kind = OBSERVED_EXEC;
 	if (after_exec)

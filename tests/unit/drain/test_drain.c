@@ -168,6 +168,38 @@ static void an_event_committed_after_a_preemption_keeps_its_time(void **state)
 		      { SPOOL_ON_CPU, 50 }, { SPOOL_THREAD_END, 60 });
 }
 
+static void find(uint64_t time, bool is_blocked, uint64_t cpu_time)
+{
+	struct observation found = { time, 0, OBSERVED_FOUND, PID, PID, .cpu = NO_CPU };
+	found.parent.blocked = is_blocked;
+	found.parent.cpu_time = cpu_time;
+	observations_add_text(drain_inbox(rig.drain), &found, "new", sizeof("new"));
+}
+
+static void a_thread_found_blocked_has_run_only_for_its_cpu_time(void **state)
+{
+	rig_start(&rig, 0);
+	observe(OBSERVED_FORK, 10);
+	find(40, true, 3);
+	observe(OBSERVED_SWITCH_IN, 50);
+	finish_and_read(60);
+	ASSERT_EVENTS({ SPOOL_THREAD_BEGIN, 10 }, { SPOOL_ON_CPU, 13 }, { SPOOL_ENTER, 13 },
+		      { SPOOL_LEAVE, 50 }, { SPOOL_ON_CPU, 50 }, { SPOOL_THREAD_END, 60 });
+}
+
+static void a_thread_found_running_has_run_only_for_its_cpu_time(void **state)
+{
+	rig_start(&rig, 0);
+	observe(OBSERVED_FORK, 10);
+	find(40, false, 3);
+	observe(OBSERVED_BLOCK, 45);
+	observe(OBSERVED_SWITCH_IN, 50);
+	finish_and_read(60);
+	ASSERT_EVENTS({ SPOOL_THREAD_BEGIN, 10 }, { SPOOL_ON_CPU, 37 }, { SPOOL_ON_CPU, 45 },
+		      { SPOOL_ENTER, 45 }, { SPOOL_LEAVE, 50 }, { SPOOL_ON_CPU, 50 },
+		      { SPOOL_THREAD_END, 60 });
+}
+
 static void a_window_starts_inside_the_regions_open_then(void **state)
 {
 	rig_start(&rig, 25);
@@ -321,6 +353,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(rings_merge_by_time_wherever_rounds_end, clean_up),
 		cmocka_unit_test_teardown(an_event_committed_after_a_preemption_keeps_its_time,
+					  clean_up),
+		cmocka_unit_test_teardown(a_thread_found_blocked_has_run_only_for_its_cpu_time,
+					  clean_up),
+		cmocka_unit_test_teardown(a_thread_found_running_has_run_only_for_its_cpu_time,
 					  clean_up),
 		cmocka_unit_test_teardown(a_window_starts_inside_the_regions_open_then, clean_up),
 		cmocka_unit_test_teardown(a_call_that_never_returned_ends_at_the_next, clean_up),

@@ -168,6 +168,8 @@ struct thread {
 	int cpu, shown_cpu;
 	int last_shown_cpu;	   /**< That was a CPU. */
 	int64_t unseen_migrations; /**< Neither an event nor a total has them yet. */
+	uint64_t may_run_since; /**< It was found ready, and has run since if it leaves a CPU first.
+				 */
 	uint64_t off_since;
 	uint32_t off_parent; /**< The folded node that it left the CPU in, or ROOT_NODE. */
 	uint32_t off_node;   /**< Of <blocked> or <preempted>, once that has been entered. */

@@ -76,6 +76,20 @@ static void observe_fork(struct drain_state *state, const struct observation *se
 	thread_begin(process, seen->tid, name, seen->time);
 }
 
+/**
+ * A new thread may wait long for a CPU, or for the writer, before it has events. No record tells
+ * when it ran until then, but its CPU time tells for how long.
+ */
+static void note_first_state(struct thread *thread, const struct observation *found)
+{
+	uint64_t unobserved = found->time - min_u64(found->time, thread->last_time);
+	uint64_t ran = min_u64(found->parent.cpu_time, unobserved);
+	if (found->parent.blocked)
+		timeline_off_cpu(thread, found->time - unobserved + ran, CPU_BLOCKED);
+	else
+		thread->may_run_since = found->time - ran;
+}
+
 static void observe_found(struct drain_state *state, const struct observation *seen)
 {
 	struct thread *thread = find_and_rename(state, seen);
@@ -88,7 +102,9 @@ static void observe_found(struct drain_state *state, const struct observation *s
 		thread->process->parent_id = parent->id;
 		redefine(thread->process);
 	}
-	if (seen->parent.blocked)
+	if (thread->cpu_state == CPU_UNKNOWN && seen->cpu == NO_CPU)
+		note_first_state(thread, seen);
+	else if (seen->parent.blocked)
 		timeline_off_cpu(thread, seen->time, CPU_BLOCKED);
 	else
 		note_cpu(thread, seen);
@@ -124,6 +140,10 @@ static void observe_switch(struct drain_state *state, const struct observation *
 	struct thread *thread = thread_find(state, seen->tid);
 	if (!thread)
 		return;
+	if (thread->cpu_state == CPU_UNKNOWN && thread->may_run_since &&
+	    seen->kind != OBSERVED_SWITCH_IN)
+		timeline_on_cpu(thread, max_u64(thread->may_run_since, thread->last_time),
+				seen->cpu);
 	if (seen->kind == OBSERVED_BLOCK)
 		timeline_off_cpu(thread, seen->time, CPU_BLOCKED);
 	else if (seen->kind == OBSERVED_PREEMPTION)
