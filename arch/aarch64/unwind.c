@@ -12,6 +12,9 @@
 #define SYSTEM_CALL 0xd4000001
 #define PUSH_FOR_BINDING 0xa9bf7bf0 /* stp x16, x30, [sp, -16]! */
 #define BINDING_INSTRUCTIONS 4
+#define WITHOUT_CONSTANT 0xff8003ff
+#define SET_FRAME_POINTER 0x910003fd /* add x29, sp, N */
+#define LOWER_STACK 0xd10003ff	     /* sub sp, sp, N */
 #define LOAD_NEXT_CONTEXT 0xaa1303e0 /* mov x0, x19 */
 
 /** 0, which is no instruction, past the end. */
@@ -155,11 +158,27 @@ bool arch_rule_from_code(const struct elf_file *code, uint64_t offset, bool afte
 	return is_in_entry_code(code, after_call ? offset - 1 : offset);
 }
 
-/* gcc puts the frame pointer at the bottom of a frame, above only the arguments of calls. */
+/** The constant of an addition or a subtraction. */
+static uint64_t constant_of(uint32_t instruction)
+{
+	return (uint64_t)(instruction >> 10 & 0xfff) << (instruction & 1U << 22 ? 12 : 0);
+}
+
+/* clang puts a function's variables below its frame pointer. So does gcc with a stack protector. */
 bool arch_frame_size(const struct elf_file *code, uint64_t offset, uint64_t *size_ret)
 {
-	(void)code, (void)offset;
+	bool has_frame = false;
 	*size_ret = 0;
+	for (int i = 0; i < MAX_INSTRUCTIONS; i++, offset += INSTRUCTION_SIZE) {
+		uint32_t instruction = instruction_at(code, offset);
+		uint32_t operation = instruction & WITHOUT_CONSTANT;
+		if (calls(instruction) || jumps(instruction) || jumps_by_register(instruction))
+			break;
+		if (operation == (has_frame ? LOWER_STACK : SET_FRAME_POINTER)) {
+			*size_ret += constant_of(instruction);
+			has_frame = true;
+		}
+	}
 	return true;
 }
 

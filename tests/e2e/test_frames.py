@@ -47,10 +47,19 @@ def test_the_dynamic_linker_has_its_callers(box, launch):
             for stack in binding} == {("_start", "main", "call_often")}
 
 
+def longest_wait(trace):
+    return max(trace.threads[0].instances, key=lambda wait: wait.duration).stack
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_wait_in_a_leaf_has_its_own_callers_and_no_earlier_ones(box, launch, compiler):
+    stack = longest_wait(launch(box.compile("wait_in_leaf", compiler=compiler)).trace)
+    assert stack.has("_start") and stack.has("main", "outer"), stack.names
+    assert not stack.has("earlier")
+
+
 def test_a_thread_that_waits_in_clone_is_not_the_new_one(box, launch):
-    waits = launch(box.compile("slow_spawn")).trace.threads[0].instances
-    longest = max(waits, key=lambda wait: wait.duration)
-    is_whole = longest.stack.has("_start") and longest.stack.has("main")
-    # On Arm, the walk fails above clone for an unknown reason; see docs/platforms.md.
-    is_marked = box.machine.architecture == "aarch64" and longest.stack.has("<truncated>")
-    assert is_whole or is_marked, longest.stack.names
+    stack = longest_wait(launch(box.compile("slow_spawn")).trace)
+    # On Arm, nothing leads to the frame of the function that calls clone; see docs/platforms.md.
+    is_marked = box.machine.architecture == "aarch64" and stack.has("<truncated>")
+    assert is_marked or (stack.has("_start") and stack.has("main")), stack.names

@@ -97,18 +97,22 @@ static void keep_target(void *target, struct code_reference reference)
 	*(uint64_t *)target = reference.target;
 }
 
-char *import_called_at(const struct elf_file *file, uint64_t offset, size_t size)
+uint64_t address_called_at(const struct elf_file *file, uint64_t offset, size_t size)
 {
 	AUTO_FREE uint8_t *bytes = xcalloc(size, 1);
 	struct cursor code = { .bytes = bytes, .size = elf_file_read(file, offset, bytes, size) };
 	uint64_t address, target = 0;
-	if (!elf_file_address(file, offset, &address))
-		return NULL;
-	arch_find_references(code, address, false, keep_target, &target);
+	if (elf_file_address(file, offset, &address))
+		arch_find_references(code, address, false, keep_target, &target);
+	return target;
+}
+
+char *import_at(const struct elf_file *file, uint64_t address)
+{
 	struct symbol_table entries = { 0 };
 	struct string_set names = { 0 };
 	read_plt_entries(&entries, file, &(struct symbol_table){ 0 }, &names);
-	const struct symbol *entry = symbol_table_find(&entries, target);
+	const struct symbol *entry = symbol_table_find(&entries, address);
 	char *name = entry ? xstrdup(entry->name) : NULL;
 	symbol_table_free(&entries);
 	string_set_free(&names);

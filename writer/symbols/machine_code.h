@@ -12,9 +12,11 @@ void read_plt_entries(struct symbol_table *entries, const struct elf_file *file,
 /**
  * @param offset In the file, of an instruction of @p size bytes.
  *
- * @return The function that it calls through the PLT, allocated; or NULL.
+ * @return The address that it calls or jumps to directly, or 0.
  */
-char *import_called_at(const struct elf_file *file, uint64_t offset, size_t size);
+uint64_t address_called_at(const struct elf_file *file, uint64_t offset, size_t size);
+/** @return The function that the PLT's entry at @p address leads to, allocated; or NULL. */
+char *import_at(const struct elf_file *file, uint64_t address);
 
 /**
  * Where the code takes the address of an outlined body, or calls it. clang's debug information does

@@ -328,11 +328,14 @@ static uint64_t find_called_function(struct loaded_dso *caller, uint64_t offset,
 	struct elf_file file;
 	if (!is_native(caller) || !is_native(library) || !reopen(caller, &file))
 		return 0;
-	AUTO_FREE char *name = import_called_at(&file, offset + 1 - CALL_SIZE, CALL_SIZE);
+	uint64_t address = address_called_at(&file, offset + 1 - CALL_SIZE, CALL_SIZE);
+	AUTO_FREE char *name = address ? import_at(&file, address) : NULL;
 	elf_file_close(&file);
-	if (!name || !reopen(library, &file))
+	if ((!name && library != caller) || !reopen(library, &file))
 		return 0;
-	uint64_t address = symbol_address_of_export(&file, name), function = 0;
+	if (name)
+		address = symbol_address_of_export(&file, name);
+	uint64_t function = 0;
 	if (address)
 		elf_file_offset(&file, address, &function);
 	elf_file_close(&file);

@@ -44,7 +44,7 @@ const char *dso_variable_name(struct dso *dso, uint64_t offset);
 
 /**
  * @param offset Of a call's last byte.
- * @return The offset in @p library of the function that this calls through the PLT, or 0.
+ * @return The offset in @p library of the function that this calls, unless by a pointer; or 0.
  */
 uint64_t dso_called_function(struct dso *dso, uint64_t offset, struct dso *library);
 /** @return The offset of the start of the function that holds another; or 0. */

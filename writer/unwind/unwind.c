@@ -184,65 +184,6 @@ size_t unwind_stack(struct address_space *space, const struct stack_copy *stack,
 	}
 }
 
-/** What a function that aligns its frame, or passes arguments in it, may add to its size. */
-#define MOST_FRAME_SLACK 64
-
-static size_t unwind_without_frame_pointer(struct address_space *space, uint64_t pc, uint64_t sp,
-					   const struct stack_copy *stack, struct frame *frames,
-					   size_t capacity, enum unwind_end *end_ret)
-{
-	uint64_t registers[UNWIND_MAX_REGISTERS];
-	struct stack_copy copy = { registers, stack->bytes, stack->size };
-	unwind_set_registers(registers, pc, sp, 0);
-	size_t count = unwind_stack(space, &copy, frames, capacity, end_ret);
-	struct frame last = frames[count - 1];
-	uint64_t size;
-	/* The walk has failed if this frame needs its frame pointer, and no callee has saved that.
-	 */
-	if (*end_ret != UNWIND_FAILED || !last.dso || !dso_frame_size(last.dso, last.offset, &size))
-		return count;
-	uint64_t fp = (count > 1 ? last.return_slot + WORD_SIZE : sp) + size;
-	for (uint64_t slack = 0; slack <= MOST_FRAME_SLACK; slack += WORD_SIZE) {
-		unwind_set_registers(registers, pc, sp, fp + slack);
-		size_t longer = unwind_stack(space, &copy, frames, capacity, end_ret);
-		if (*end_ret == UNWIND_WHOLE ||
-		    (*end_ret == UNWIND_STACK_CUT && !slack && longer > count + 1))
-			return longer;
-	}
-	*end_ret = UNWIND_FAILED;
-	return count;
-}
-
-/**
- * Puts the frame back that step() has skipped, if that is of a library's function which the next
- * frame has called. Its name tells a lock from other waits. @return Whether there is one more.
- */
-static bool restore_skipped_frame(struct address_space *space, uint64_t pc, struct frame *frames,
-				  size_t count)
-{
-	const struct rule *rule = &rule_cache_find(space, pc, false)->rule;
-	if (rule->kind != RULE_COMPACT || rule->return_at)
-		return false;
-	struct dso *library = frames[0].dso;
-	uint64_t function = dso_called_function(frames[1].dso, frames[1].offset, library);
-	/* Otherwise another library has stood in for that function. */
-	if (!function || function == dso_function_start(library, frames[0].offset))
-		return false;
-	memmove(frames + 2, frames + 1, (count - 1) * sizeof(*frames));
-	frames[1] = (struct frame){ .dso = library, .offset = function };
-	return true;
-}
-
-size_t unwind_blocked(struct address_space *space, uint64_t pc, uint64_t sp,
-		      const struct stack_copy *stack, struct frame *frames, size_t capacity,
-		      enum unwind_end *end_ret)
-{
-	size_t count =
-		unwind_without_frame_pointer(space, pc, sp, stack, frames, capacity, end_ret);
-	bool may_lack_frame = HAS_LINK_REGISTER && count > 1 && count < capacity;
-	return count + (may_lack_frame && restore_skipped_frame(space, pc, frames, count));
-}
-
 size_t unwind_chain(struct address_space *space, const uint64_t *addresses, size_t count,
 		    struct frame *frames, enum unwind_end *end_ret)
 {
