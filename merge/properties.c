@@ -116,14 +116,26 @@ static void set_number(OTF2_Archive *archive, const char *name, uint64_t number)
 	set(archive, name, text);
 }
 
+static uint64_t number_of(const struct input *input, const char *name)
+{
+	const char *number = input_property(input, name);
+	return number ? strtoull(number, NULL, 10) : 0;
+}
+
 static uint64_t sum_of(const struct merge *merge, const char *name)
 {
 	uint64_t sum = 0;
-	array_for_each (input, &merge->inputs) {
-		const char *number = input_property(input, name);
-		sum += number ? strtoull(number, NULL, 10) : 0;
-	}
+	array_for_each (input, &merge->inputs)
+		sum += number_of(input, name);
 	return sum;
+}
+
+static uint64_t largest_of(const struct merge *merge, const char *name)
+{
+	uint64_t largest = 0;
+	array_for_each (input, &merge->inputs)
+		largest = max_u64(largest, number_of(input, name));
+	return largest;
 }
 
 void write_properties(const struct merge *merge, OTF2_Archive *archive)
@@ -149,6 +161,8 @@ void write_properties(const struct merge *merge, OTF2_Archive *archive)
 		if (sum_of(merge, times[i]))
 			set_number(archive, times[i], sum_of(merge, times[i]));
 	}
+	if (largest_of(merge, PROPERTY_STOLEN_TIME))
+		set_number(archive, PROPERTY_STOLEN_TIME, largest_of(merge, PROPERTY_STOLEN_TIME));
 	set_number(archive, PROPERTY_MERGED, merge->runs.count);
 	AUTO_FREE char *pairs = xasprintf("%" PRIu64 ":%" PRIu64 " %" PRIu64 ":%" PRIu64,
 					  merge->start, merge->start, merge->end, merge->end);

@@ -316,7 +316,7 @@ static void find_busy_node(struct run *run, const struct shortage *all)
 	if (has_account_of_node(run))
 		by_others = min_u64(by_others, other_cpu_time(run));
 	double share = ratio(by_others, all->taken_time, 0);
-	uint64_t cost = scale(all->taken_cost, share);
+	uint64_t cost = scale(all->taken_cost, share) + run->stolen_time;
 	if (ratio(cost, recorded_time(run), 0) < LEAST_OTHER_WORK || !is_worth_finding(run, cost))
 		return;
 	/* A team waits as long as any one member does. */
@@ -326,7 +326,7 @@ static void find_busy_node(struct run *run, const struct shortage *all)
 	add_finding(run, &busy_node_kind, cost, UNKNOWN_SOURCE,
 		    "For %s in all, threads were ready to run while something outside the trace "
 		    "had their CPUs.",
-		    say_time(by_others).text);
+		    say_time(by_others + run->stolen_time).text);
 }
 
 static void finish(struct state *contention)

@@ -286,6 +286,11 @@ static void finish(struct state *timing)
 	uint64_t seen = max_u64(run->has_scheduling ? timing->running : 0, timing->sampled);
 	uint64_t accounted = accounted_time(run);
 	run->cpu_time = max_u64(seen, accounted);
+	/* A thread seems to run while the host has its CPU, but the kernel does not account that.
+	 */
+	if (accounted)
+		run->stolen_time = min_u64(excess(seen, accounted),
+					   trace_number(run->trace, PROPERTY_STOLEN_TIME));
 	if (!is_time(run->measure))
 		return;
 	if (run->measure == MEASURE_CPU_TIME && run->trace->sample_is_timed) {

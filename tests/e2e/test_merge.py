@@ -179,13 +179,15 @@ def test_shifted_drifting_and_stepping_clocks_line_up(box):
 
 
 def test_a_merged_trace_merges_again(box):
-    make_up(box, "a", 0, LOST_EVENTS=3, NOTES="lost some\nno symbols")
+    make_up(box, "a", 0, LOST_EVENTS=3, STOLEN_TIME=7, NOTES="lost some\nno symbols")
     make_up(box, "b", 1, offset=HOUR, LOST_EVENTS=4, NOTES="no symbols", EXIT_STATUS="signal 9")
-    make_up(box, "c", 2, "other", offset=2 * HOUR, drift=1e-4, LOST_EVENTS=5, RECOVERED="true")
+    make_up(box, "c", 2, "other", offset=2 * HOUR, drift=1e-4, LOST_EVENTS=5, RECOVERED="true",
+            STOLEN_TIME=2)
     merge(box, "a", "b", output="ab")
     twice, once = merge(box, "ab", "c", output="twice"), merge(box, "a", "b", "c")
     for trace in twice, once:
         assert trace.properties["LO2S::LOST_EVENTS"] == "12"
+        assert trace.properties["LO2S::STOLEN_TIME"] == "7"
         assert trace.properties["LO2S::EXIT_STATUS"] == "signal 9"
         assert trace.properties["LO2S::MERGED"] == "3"
         assert sorted(trace.properties["LO2S::NOTES"].splitlines()) == [

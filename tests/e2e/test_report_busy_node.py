@@ -58,6 +58,32 @@ def test_why_two_threads_share_a_cpu(box, allowed_cpus, properties, kinds):
         (kind, 0.5) for kind in kinds]
 
 
+@pytest.mark.parametrize("accounted, stolen, expected", [
+    (520, 480, [("busy_node", 0.48)]),
+    (800, 200, [("oversubscription", 0.5), ("busy_node", 0.2)]),
+    (1000, 480, [("oversubscription", 0.5)]),
+    (520, 0, [("oversubscription", 0.5)]),
+], ids=["explains the cost", "too little", "from other work", "children not waited for"])
+def test_time_that_the_host_has_taken(box, accounted, stolen, expected):
+    write_shared_cpu(box, allowed_cpus=1, CPU_TIME=accounted * MS, STOLEN_TIME=stolen * MS)
+    assert [(each["kind"], each["cost"]) for each in analysis(box)["findings"]] == expected
+
+
+@needs_two_cpus
+def test_the_trace_has_the_most_that_the_host_took_from_one_cpu(box):
+    def table(*stolen):
+        return "cpu 0\n" + "".join(f"cpu{cpu} 1 1 1 1 1 1 1 {ticks} 0 0\n"
+                                   for cpu, ticks in zip(CPUS, stolen))
+
+    if box.run("unshare", "-Urm", "true").status:
+        pytest.skip("needs user namespaces")
+    script = ('printf %s "$1" >stat && mount --bind stat /proc/stat && '
+              '"$0" -o trace sh -c \'printf %s "$0" >stat\' "$2"')
+    assert box.run("unshare", "-Urm", "sh", "-c", script, box.launcher, table(500, 100),
+                   table(503, 107)).status == 0
+    assert box.trace().properties["LO2S::STOLEN_TIME"] == str(70 * MS)
+
+
 def test_pinned_threads_that_hardly_get_their_cpus_are_not_too_many(box):
     with made_up_run(box.folder / "trace") as run:
         run.allow_cpus(1)

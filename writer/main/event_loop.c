@@ -161,12 +161,12 @@ static void end_cpu_times(struct event_loop *loop)
 {
 	struct cpu_times *times = &loop->end.last_times;
 	uint64_t of_program = times->program;
-	*times = cpu_times_read();
+	*times = (struct cpu_times){ 0 };
 	/* The kernel's account is of the whole run, not of a window in it. */
 	if (run_options.delay_ns || run_options.duration_ns)
-		*times = (struct cpu_times){ 0 };
-	else
-		times->program = of_program;
+		return;
+	*times = cpu_times_read();
+	times->program = of_program;
 }
 
 /** @return The timeout for the next turn. */

@@ -127,10 +127,12 @@ static bool run(struct session *session)
 	/* Before the conversion, which needs the descriptors and the memory. */
 	collection_destroy(session->collection);
 	session->collection = NULL;
-	if (end.started)
-		return session_finish(session, &end);
-	folder_discard(&session->folder);
-	return true;
+	bool is_done = !end.started || session_finish(session, &end);
+	if (!end.started)
+		folder_discard(&session->folder);
+	array_free(&end.first_times.stolen);
+	array_free(&end.last_times.stolen);
+	return is_done;
 }
 
 bool record(enum run_mode mode, int first_pid)

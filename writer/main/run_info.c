@@ -85,7 +85,7 @@ uint64_t cpu_time_of_process(int pid)
 	return timespec_to_ns(own) + status.children_time;
 }
 
-static uint64_t time_of_node(void)
+static void read_times_of_node(struct cpu_times *times)
 {
 	/* The fields of a CPU's line, as in proc(5). */
 	enum {
@@ -95,24 +95,27 @@ static uint64_t time_of_node(void)
 	};
 	AUTO_ARRAY id_list allowed = list_allowed_cpus(0);
 	AUTO_FREE char *text = read_text("/proc/stat");
-	uint64_t ticks = 0;
+	uint64_t tick = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 	for (char *at = text; at && (at = strstr(at, "\ncpu"));) {
 		long cpu = strtol(at + strlen("\ncpu"), &at, 10);
 		if (!id_list_has(&allowed, (int)cpu))
 			continue;
+		array_cover(&times->stolen, (size_t)cpu);
 		for (int field = 1; field <= STEAL; field++) {
-			uint64_t value = strtoull(at, &at, 10);
+			uint64_t time = strtoull(at, &at, 10) * tick;
 			if (field != IDLE && field != IO_WAIT)
-				ticks += value;
+				times->node += time;
+			if (field == STEAL)
+				times->stolen.items[cpu] = time;
 		}
 	}
-	return ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 struct cpu_times cpu_times_read(void)
 {
-	return (struct cpu_times){ .writer = clock_read(CLOCK_PROCESS_CPUTIME_ID),
-				   .node = time_of_node() };
+	struct cpu_times times = { .writer = clock_read(CLOCK_PROCESS_CPUTIME_ID) };
+	read_times_of_node(&times);
+	return times;
 }
 
 static void define_increase(struct spool_writer *spool, const char *name, uint64_t first,
@@ -129,4 +132,10 @@ void cpu_times_define(struct spool_writer *spool, const struct cpu_times *first,
 	define_increase(spool, "CPU_TIME", first->program, last->program);
 	define_increase(spool, "WRITER_CPU_TIME", first->writer, last->writer);
 	define_increase(spool, "NODE_CPU_TIME", first->node, last->node);
+	uint64_t most = 0;
+	for (size_t cpu = 0; cpu < min_u64(first->stolen.count, last->stolen.count); cpu++) {
+		uint64_t before = first->stolen.items[cpu];
+		most = max_u64(most, max_u64(last->stolen.items[cpu], before) - before);
+	}
+	define_increase(spool, "STOLEN_TIME", 0, most);
 }

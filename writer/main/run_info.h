@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "writer/spool/writer.h"
 
 void define_property(struct spool_writer *spool, const char *name, const char *value);
@@ -19,10 +20,11 @@ void define_note(struct spool_writer *spool, const char *sentence);
 struct cpu_times {
 	uint64_t program; /**< Of the first process, and of the descendants that were waited for. */
 	uint64_t writer;
-	uint64_t node; /**< Of all that ran on the CPUs that the job may use. */
+	uint64_t node;		/**< Of all that ran on the CPUs that the job may use. */
+	ARRAY(uint64_t) stolen; /**< By CPU: what a virtual machine's host has taken. */
 };
 
-/** Leaves out the program's. */
+/** Leaves out the program's. The caller frees `stolen`. */
 struct cpu_times cpu_times_read(void);
 /** With the descendants that it has waited for. @return 0 if it is gone. */
 uint64_t cpu_time_of_process(int pid);

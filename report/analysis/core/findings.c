@@ -98,8 +98,23 @@ static int compare_findings(const void *left, const void *right)
 	return descending(a->cost, b->cost);
 }
 
+/** Nothing tells when a virtual machine's host took a CPU, so it may have caused any one cost. */
+static void drop_those_of_host(struct run *run)
+{
+	size_t kept = 0;
+	array_for_each (finding, &run->findings) {
+		if (!run->stolen_time || finding->kind->is_outside_program ||
+		    is_worth_finding(run, excess(finding->cost, run->stolen_time)))
+			run->findings.items[kept++] = *finding;
+		else
+			free((char *)finding->evidence);
+	}
+	run->findings.count = kept;
+}
+
 void finish_findings(struct run *run)
 {
 	add_sums(run);
+	drop_those_of_host(run);
 	array_sort(&run->findings, compare_findings);
 }

@@ -44,5 +44,5 @@ struct finding *add_finding(struct run *run, const struct finding_kind *kind, ui
  */
 void add_finding_of_lines(struct run *run, const struct finding_kind *kind,
 			  const line_amounts *lines, const char *evidence);
-/** Adds those sums, and sorts. */
+/** Adds those sums, drops what a virtual machine's host may have caused, and sorts. */
 void finish_findings(struct run *run);

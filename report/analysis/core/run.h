@@ -129,7 +129,8 @@ struct run {
 	uint64_t paused;	       /**< The part of the duration that is not recorded. */
 	uint64_t undisturbed_duration; /**< An estimate of the run without pauses and preemption. */
 	enum measure measure;
-	uint64_t cpu_time; /**< 0 if unknown. */
+	uint64_t cpu_time;    /**< 0 if unknown. */
+	uint64_t stolen_time; /**< The most that a virtual machine's host took from one thread. */
 	struct tracer_cost tracer;
 	bool shows_libraries; /**< See enum code_view. */
 	uint64_t other_work;  /**< What other programs on the node have cost the run, if much. */
