@@ -19,7 +19,7 @@ static inline uint64_t sync_points_apply(const sync_points *all, size_t *cursor,
 		++*cursor;
 	const struct sync_point *from = &all->items[*cursor];
 	if (time < from->own)
-		return from->wall - min_u64(from->own - time, from->wall);
+		return excess(from->wall, from->own - time);
 	if (*cursor + 1 == all->count)
 		return from->wall + (time - from->own);
 	return from->wall + (uint64_t)((unsigned __int128)(time - from->own) *

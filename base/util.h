@@ -26,6 +26,11 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
 	return a > b ? a : b;
 }
 
+static inline uint64_t excess(uint64_t value, uint64_t limit)
+{
+	return value > limit ? value - limit : 0;
+}
+
 /** @param alignment A power of two. */
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 {

@@ -49,7 +49,7 @@ static bool wait_until(const struct instance *thread, uint64_t due)
 	struct pollfd inputs[] = { { .fd = thread->collection->stop_fd, .events = POLLIN },
 				   { .fd = thread->context.epoll_fd, .events = POLLIN } };
 	uint64_t now = trace_time(thread->context.clock);
-	struct timespec timeout = timespec_from_ns(due - min_u64(due, now));
+	struct timespec timeout = timespec_from_ns(excess(due, now));
 	ppoll(inputs, COUNT_OF(inputs), due == COLLECTOR_NEVER_DUE ? NULL : &timeout, NULL);
 	return !inputs[0].revents;
 }

@@ -45,7 +45,7 @@ static uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denominator)
 
 static uint64_t distance(uint64_t from, uint64_t to)
 {
-	return to - min_u64(from, to);
+	return excess(to, from);
 }
 
 bool alignment_init(sync_points *alignment, const char *pairs, size_t *steps)

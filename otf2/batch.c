@@ -79,8 +79,7 @@ static bool cross_window(struct batch *batch, uint64_t time)
 bool batch_advance(struct batch *batch, uint64_t ticks)
 {
 	const struct references *references = batch->trace->references;
-	uint64_t time =
-		ticks_to_nanoseconds(references, ticks - min_u64(ticks, references->start_ticks));
+	uint64_t time = ticks_to_nanoseconds(references, excess(ticks, references->start_ticks));
 	time = sync_points_apply(&process_of(batch->trace, batch->location)->correction,
 				 &batch->correction_cursor, time);
 	time = batch->record_time = max_u64(time, batch->record_time);
@@ -140,8 +139,8 @@ static bool cut_to_window(struct event_totals *totals, const struct selection *w
 void batch_add_totals(struct batch *batch, struct event *event, struct event_totals totals)
 {
 	uint64_t time = batch->record_time;
-	totals.end = time - min_u64(totals.values[TOTAL_ENDED], time);
-	totals.start = min_u64(time - min_u64(totals.values[TOTAL_BEGAN], time), totals.end);
+	totals.end = excess(time, totals.values[TOTAL_ENDED]);
+	totals.start = min_u64(excess(time, totals.values[TOTAL_BEGAN]), totals.end);
 	if (batch->state == BATCH_BEFORE_WINDOW || !cut_to_window(&totals, batch->selection))
 		return;
 	if (!batch->has_begun)

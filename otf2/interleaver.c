@@ -151,7 +151,7 @@ static void start_decoders(struct interleaver *interleaver, uint64_t events)
 {
 	struct rlimit files = { 0 };
 	getrlimit(RLIMIT_NOFILE, &files);
-	uint64_t descriptors = files.rlim_cur - min_u64(files.rlim_cur, OTHER_DESCRIPTORS);
+	uint64_t descriptors = excess(files.rlim_cur, OTHER_DESCRIPTORS);
 	size_t other_cpus = events < LEAST_PARALLEL_EVENTS ? 0 : allowed_cpus() - 1;
 	size_t threads = min_u64(min_u64(other_cpus, interleaver->lanes.count),
 				 min_u64(MAX_DECODERS, descriptors / 2 / DECODER_DESCRIPTORS));

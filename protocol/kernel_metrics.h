@@ -98,8 +98,7 @@ static inline void kernel_advance(struct kernel_totals *totals,
 	struct kernel_reading *known = &totals->reading;
 	known->faults = max_u64(known->faults, reading->faults);
 	known->switches = max_u64(known->switches, reading->switches);
-	known->transfers = max_u64(known->transfers,
-				   reading->transfers - min_u64(reading->transfers, own_transfers));
+	known->transfers = max_u64(known->transfers, excess(reading->transfers, own_transfers));
 	known->busy = max_u64(known->busy, reading->busy);
 	known->age = max_u64(known->age, reading->age);
 	known->idle = max_u64(known->idle, reading->idle);
@@ -118,8 +117,7 @@ static inline double kernel_rising_value(const struct kernel_totals *totals,
 	case KERNEL_TOTAL_TIME:
 		return (double)reading->age / NS_PER_MS;
 	case KERNEL_IDLE_TIME:
-		return (double)(reading->idle - min_u64(reading->idle, choice->idle_before)) /
-		       NS_PER_MS;
+		return (double)excess(reading->idle, choice->idle_before) / NS_PER_MS;
 	case KERNEL_CONTEXT_SWITCH:
 		return (double)reading->switches;
 	default:

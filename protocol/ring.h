@@ -104,7 +104,7 @@ static inline void *ring_reserve(const struct ring *ring, size_t size, size_t he
 	ring_commit(ring, 0);
 	uint64_t to_end = ring_bytes_to_end(ring, ring_head(ring));
 	uint64_t padding = size > to_end ? to_end : 0;
-	uint64_t available = ring->size - min_u64(ring_used(ring), ring->size);
+	uint64_t available = excess(ring->size, ring_used(ring));
 	if (padding + size + headroom > available)
 		return NULL;
 	if (padding) {

@@ -72,7 +72,7 @@ static void choose_sampled(struct task_table *tasks, struct look *look)
 		if (!task)
 			continue;
 		task->is_listed_as_sampled = false;
-		uint64_t age = look->time - min_u64(task->known_since, look->time);
+		uint64_t age = excess(look->time, task->known_since);
 		if (task->fault_event_set != task->event_set && !task->ended &&
 		    look->time >= task->faults_counted_at + age / COUNTS_PER_LIFETIME)
 			array_append(&look->sampled,
@@ -116,11 +116,11 @@ static void consider_faults(struct attacher *attacher, struct task *task, uint64
 			    uint64_t time)
 {
 	uint64_t since = task->faults_counted_at ? task->faults_counted_at : task->known_since;
-	uint64_t gained = faults - min_u64(task->page_faults, faults);
+	uint64_t gained = excess(faults, task->page_faults);
 	task->page_faults = faults;
 	task->faults_counted_at = time;
 	if (faults < MANY_FAULTS ||
-	    gained < (time - min_u64(since, time)) / (NS_PER_S / MANY_FAULTS_PER_SECOND))
+	    gained < excess(time, since) / (NS_PER_S / MANY_FAULTS_PER_SECOND))
 		return;
 	task->fault_event_set = task->event_set;
 	event_sets_sample_faults(&attacher->sets, task);
@@ -175,7 +175,7 @@ static size_t take_look(struct inspector *inspector, uint64_t period)
 
 static double period_at(const struct inspector *inspector, uint64_t start, uint64_t now)
 {
-	uint64_t quiet_time = now - min_u64(max_u64(inspector->quiet_since, start), now);
+	uint64_t quiet_time = excess(now, max_u64(inspector->quiet_since, start));
 	uint64_t period =
 		max_u64((now - start) / PERIODS_PER_RUN, quiet_time / PERIODS_PER_QUIET_TIME);
 	return (double)min_u64(max_u64(period, SHORTEST_PERIOD), LONGEST_PERIOD);

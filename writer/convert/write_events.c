@@ -96,8 +96,7 @@ static struct stream_position take_events(const struct writing *writing,
 	if (cursor.error)
 		archive_fail(writing->archive, OTF2_ERROR_EIO);
 	spool_cursor_deinit(&cursor);
-	writer->totals.unreadable =
-		stream->event_count - min_u64(position.count, stream->event_count);
+	writer->totals.unreadable = excess(stream->event_count, position.count);
 	return position;
 }
 

@@ -127,8 +127,10 @@ static bool run(struct session *session)
 	/* Before the conversion, which needs the descriptors and the memory. */
 	collection_destroy(session->collection);
 	session->collection = NULL;
-	bool is_done = !end.started || session_finish(session, &end);
-	if (!end.started)
+	bool is_done = true;
+	if (end.started)
+		is_done = session_finish(session, &end);
+	else
 		folder_discard(&session->folder);
 	array_free(&end.first_times.stolen);
 	array_free(&end.last_times.stolen);

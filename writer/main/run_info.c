@@ -133,9 +133,7 @@ void cpu_times_define(struct spool_writer *spool, const struct cpu_times *first,
 	define_increase(spool, "WRITER_CPU_TIME", first->writer, last->writer);
 	define_increase(spool, "NODE_CPU_TIME", first->node, last->node);
 	uint64_t most = 0;
-	for (size_t cpu = 0; cpu < min_u64(first->stolen.count, last->stolen.count); cpu++) {
-		uint64_t before = first->stolen.items[cpu];
-		most = max_u64(most, max_u64(last->stolen.items[cpu], before) - before);
-	}
+	for (size_t cpu = 0; cpu < min_u64(first->stolen.count, last->stolen.count); cpu++)
+		most = max_u64(most, excess(last->stolen.items[cpu], first->stolen.items[cpu]));
 	define_increase(spool, "STOLEN_TIME", 0, most);
 }

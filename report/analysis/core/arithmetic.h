@@ -14,11 +14,6 @@ static inline uint64_t scale(uint64_t amount, double factor)
 	return (uint64_t)((double)amount * factor);
 }
 
-static inline uint64_t excess(uint64_t value, uint64_t limit)
-{
-	return value > limit ? value - limit : 0;
-}
-
 static inline void add_to_map(struct hash_map *sums, uint64_t a, uint64_t b, uint64_t amount)
 {
 	if (amount)

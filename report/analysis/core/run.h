@@ -130,7 +130,7 @@ struct run {
 	uint64_t undisturbed_duration; /**< An estimate of the run without pauses and preemption. */
 	enum measure measure;
 	uint64_t cpu_time;    /**< 0 if unknown. */
-	uint64_t stolen_time; /**< The most that a virtual machine's host took from one thread. */
+	uint64_t stolen_time; /**< What a virtual machine's host may have cost the run. */
 	struct tracer_cost tracer;
 	bool shows_libraries; /**< See enum code_view. */
 	uint64_t other_work;  /**< What other programs on the node have cost the run, if much. */

@@ -83,7 +83,7 @@ void budget_update(struct budget *budget, uint64_t time)
 		return;
 	if (!budget->start)
 		budget->start = max_u64(time, budget->setup->window_start);
-	uint64_t elapsed = time - min_u64(time, budget->start);
+	uint64_t elapsed = excess(time, budget->start);
 	update_halvings(budget, elapsed);
 	budget->long_time = min_u64(LONG_TIME << budget->halvings, MAX_LONG_TIME);
 	budget->event_cost = EVENT_COST << budget->halvings;
@@ -91,7 +91,7 @@ void budget_update(struct budget *budget, uint64_t time)
 	budget->totals_period = min_u64(TOTALS_PERIOD << budget->halvings, elapsed / 32);
 	/* By the wall clock, so that the ranks on other nodes have the same windows. */
 	uint64_t wall_offset = clock_read(CLOCK_REALTIME) - trace_time(budget->setup->clock);
-	budget->window_start = time - min_u64((time + wall_offset) % budget->window_spacing, time);
+	budget->window_start = excess(time, (time + wall_offset) % budget->window_spacing);
 	publish(budget);
 }
 

@@ -37,7 +37,7 @@ static uint64_t start_of(int pid)
 		return 0;
 	uint64_t now = clock_read(CLOCK_REALTIME);
 	uint64_t age = clock_read(CLOCK_BOOTTIME) - status.start_time;
-	return now - min_u64(now, age + FILE_TIME_LAG_NS);
+	return excess(now, age + FILE_TIME_LAG_NS);
 }
 
 static struct jit *jit_create(const struct drain_state *state, int pid)

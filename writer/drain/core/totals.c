@@ -60,7 +60,7 @@ static bool is_in_window(struct totals_table *table, const struct budget *budget
 struct fold_totals *totals_fold(struct totals_table *table, const struct budget *budget,
 				struct totals_key key, uint64_t start, uint64_t end)
 {
-	uint64_t time = end - min_u64(start, end), cost = budget->event_cost;
+	uint64_t time = excess(end, start), cost = budget->event_cost;
 	struct totals_entry *entry = find_entry(table, key, !totals_are_many(table));
 	if (!entry)
 		return NULL;
@@ -87,9 +87,9 @@ static void write_entries(const struct totals_table *table, struct spool_stream 
 		if (!entry->last_end)
 			continue;
 		uint64_t *values = entry->totals.values;
-		values[TOTAL_ENDED] = time - min_u64(entry->last_end, time);
+		values[TOTAL_ENDED] = excess(time, entry->last_end);
 		values[TOTAL_BEGAN] =
-			max_u64(time - min_u64(entry->first_start, time), values[TOTAL_ENDED]);
+			max_u64(excess(time, entry->first_start), values[TOTAL_ENDED]);
 		for (uint64_t i = 0; i < TOTALS_SIZE; i++) {
 			if (values[i])
 				spool_event(stream, SPOOL_TOTAL, time, FIELDS(i, values[i]));

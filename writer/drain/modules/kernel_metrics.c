@@ -86,7 +86,7 @@ static void write_rising(struct thread *thread, uint64_t time)
 		return;
 	/* These two go on without the thread. */
 	kernel->totals.reading.idle = run->idle;
-	kernel->totals.reading.age += time - min_u64(time, kernel->read_at);
+	kernel->totals.reading.age += excess(time, kernel->read_at);
 	kernel->read_at = max_u64(time, kernel->read_at);
 	uint8_t listed[KERNEL_VALUES];
 	union metric_value values[KERNEL_VALUES];

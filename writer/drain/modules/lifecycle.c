@@ -82,7 +82,7 @@ static void observe_fork(struct drain_state *state, const struct observation *se
  */
 static void note_first_state(struct thread *thread, const struct observation *found)
 {
-	uint64_t unobserved = found->time - min_u64(found->time, thread->last_time);
+	uint64_t unobserved = excess(found->time, thread->last_time);
 	uint64_t ran = min_u64(found->parent.cpu_time, unobserved);
 	if (found->parent.blocked)
 		timeline_off_cpu(thread, found->time - unobserved + ran, CPU_BLOCKED);
@@ -102,12 +102,10 @@ static void observe_found(struct drain_state *state, const struct observation *s
 		thread->process->parent_id = parent->id;
 		redefine(thread->process);
 	}
-	if (thread->cpu_state == CPU_UNKNOWN && seen->cpu == NO_CPU)
+	if (thread->cpu_state == CPU_UNKNOWN)
 		note_first_state(thread, seen);
 	else if (seen->parent.blocked)
 		timeline_off_cpu(thread, seen->time, CPU_BLOCKED);
-	else
-		note_cpu(thread, seen);
 }
 
 static void observe_name(struct drain_state *state, const struct observation *seen)

@@ -209,7 +209,7 @@ static int64_t ticks_after(const struct fold_area *area, uint64_t number, uint64
 static uint32_t site_at(const struct budget *budget, const struct fold_area *area, uint64_t time)
 {
 	uint64_t ticks = budget_ticks(budget, time), count = area->history_count;
-	uint64_t oldest = count - min_u64(count, HISTORY_LENGTH), low = oldest, high = count;
+	uint64_t oldest = excess(count, HISTORY_LENGTH), low = oldest, high = count;
 	while (low < high) {
 		uint64_t middle = low + (high - low) / 2;
 		if (ticks_after(area, middle, ticks) >= 0)

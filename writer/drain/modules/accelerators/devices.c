@@ -181,7 +181,7 @@ static bool fold_activity(struct thread *thread, struct device_stream *stream,
 {
 	const struct budget *budget = &thread->state->budget;
 	struct device *device = stream->device;
-	uint64_t gap = activity->start - min_u64(activity->start, device->last_end);
+	uint64_t gap = excess(activity->start, device->last_end);
 	device->last_end = max_u64(device->last_end, activity->end);
 	bool follows_closely = activity->start >= stream->shown_until &&
 			       activity->start < stream->folded_until + budget->long_time;
