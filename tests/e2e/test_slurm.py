@@ -162,7 +162,7 @@ def test_a_folder_that_is_not_shared_can_be_gathered(cluster, box):
     result = cluster.run(box, box.launcher, "-o", folder, "srun", *FOUR_TASKS, "true")
     assert result.status == 0
     assert "ranks 2-3 are missing; if ranks ran on nodes that do not share" in result.stderr
-    gather = f"mkdir trace; srun --ntasks-per-node=1 --nodes=2 cp -r {folder}/. trace"
+    gather = f"mkdir -p trace/unmerged; srun --ntasks-per-node=1 --nodes=2 cp -r {folder}/. trace"
     assert cluster.run(box, "sh", "-c", gather).status == 0
     assert hosts_by_rank(box) == {0: "node1", 1: "node1"}
     assert cluster.run(box, box.launcher, "--recover", "trace").status == 0
